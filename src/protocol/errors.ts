@@ -1,0 +1,73 @@
+import { z } from 'zod';
+
+/** The closed set of error codes: the same on the wire, in the audit, in JSON output and in tests. */
+export const ERROR_MEANINGS = {
+  // Frames and envelopes
+  'frame-too-large': 'The frame is over the size limit.',
+  'frame-truncated': 'The frame ended, or stalled, before its stated length.',
+  malformed: 'The message is not in the stated format.',
+  'unknown-field': 'The message has a field that its schema lacks.',
+  'unknown-intent': 'The intent is not part of the protocol.',
+  'unsupported-version': 'The protocol version is not supported.',
+  'bad-signature': 'The signature does not match the message.',
+  'wrong-recipient': 'The message is addressed to another node.',
+  'unknown-key': "The key or connection is not the sender's current one.",
+  replay: 'This envelope was received before.',
+  'clock-skew': 'The two clocks differ by more than ten minutes.',
+  'invalid-path': 'The path is not a plain path inside the vault.',
+  'rate-limited': 'Too many requests in a minute. Retry later.',
+  busy: 'The node is busy. Retry shortly.',
+  unreachable: 'The peer could not be reached.',
+  timeout: 'No reply came in time.',
+
+  // Bonds and decisions
+  denied: "The owner's rules do not allow this.",
+  'invite-mistyped': 'The invite is incomplete or has a wrong character.',
+  'invite-expired': 'The invite has expired.',
+  'invite-used': 'The invite has already been used.',
+  'invite-unknown': 'The node did not issue this invite.',
+  'unknown-peer': 'No bond has that name or id.',
+
+  // The owner and the control socket
+  'invalid-input': 'An argument is missing, unknown or out of range.',
+  'unknown-method': 'The catalog has no such method.',
+  'owner-only': 'Only the owner may do this.',
+  'wrong-passphrase': 'The passphrase is wrong.',
+  'not-found': 'The thing named does not exist.',
+
+  // The node
+  'not-initialised': 'The folder holds no node.',
+  'already-initialised': 'The folder already holds a node.',
+  'not-running': 'The node is not running.',
+  'already-running': 'The node is already running.',
+  'unusable-home': "The node's folder, key or store cannot be used.",
+  'unusable-vault': 'The vault folder cannot be used.',
+  'listen-failed': 'An address could not be listened on.',
+  'sandbox-unavailable': 'A sandbox could not be built.',
+  'not-confined': 'A process reached something that its sandbox must hide.',
+  unavailable: 'A part of the node is down. Retry shortly.',
+  'audit-broken': 'The audit chain does not verify.',
+  internal: 'An unexpected fault. The log has the details.',
+} as const;
+
+export type ErrorCode = keyof typeof ERROR_MEANINGS;
+
+export const errorCode = z.enum(Object.keys(ERROR_MEANINGS) as [ErrorCode, ...ErrorCode[]]);
+
+export class NuncioError extends Error {
+  readonly code: ErrorCode;
+  /** What the reader can do about it. */
+  readonly hint: string | undefined;
+
+  constructor(code: ErrorCode, message: string = ERROR_MEANINGS[code], hint?: string) {
+    super(message);
+    this.code = code;
+    this.hint = hint;
+  }
+}
+
+/** An unexpected error's own message may hold paths or text, so it is kept only as the cause. */
+export function asNuncioError(error: unknown): NuncioError {
+  if (error instanceof NuncioError) return error;
+  return Object.assign(new NuncioError('internal'), { cause: error });
+}

@@ -1,0 +1,27 @@
+import { join, resolve } from 'node:path';
+
+/** Where everything lives in a node's data folder. */
+export function homePaths(folder: string) {
+  const root = resolve(folder);
+  return {
+    root,
+    key: join(root, 'identity.json'),
+    store: join(root, 'store.sqlite'),
+    log: join(root, 'nuncio.log'),
+    defaultVault: join(root, 'shared_vault'),
+    /** The Vault's own folder, the only one that it can write. */
+    index: join(root, 'index'),
+    /** Sockets and settings of the running processes. Nothing here outlasts a run. */
+    run: join(root, 'run'),
+    controlSocket: join(root, 'run', 'control.sock'),
+    linkSocket: join(root, 'run', 'link', 'core.sock'),
+  };
+}
+export type Home = ReturnType<typeof homePaths>;
+
+/** Where a confined process finds its mounts. */
+export const INSIDE = {
+  vault: '/vault',
+  index: '/index',
+  linkSocket: '/run/link/core.sock',
+} as const;

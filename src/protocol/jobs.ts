@@ -1,0 +1,109 @@
+import { z } from 'zod';
+import { LIMITS } from './limits.ts';
+import { sensitivity, textView } from './terms.ts';
+
+/** The Core numbers the documents; a number stays with its file through edits and renames. */
+const documentId = z.int().positive();
+
+/** Hex SHA-256 of the file's bytes. */
+const contentHash = z.string().regex(/^[0-9a-f]{64}$/);
+
+const question = z.string().max(LIMITS.questionCharacters);
+
+/** The unit that is picked, cited and charged. A text is cut the same way whatever the question. */
+const sentence = z.strictObject({
+  text: z.string().max(LIMITS.summaryCharacters),
+  line: z.int().positive().optional(),
+  page: z.int().positive().optional(),
+});
+
+const passage = z.strictObject({
+  document: documentId,
+  hash: contentHash,
+  /** The document's title and the headings above the passage. */
+  heading: z.string().max(400),
+  sentences: z.array(sentence).max(64),
+  score: z.number(),
+});
+export type Passage = z.infer<typeof passage>;
+
+/** Numbers only, so that no text reaches the Brain around the Core's scope check. */
+const statistics = z.strictObject({
+  passages: z.int().nonnegative(),
+  frequencies: z.array(z.int().nonnegative()).max(LIMITS.questionCharacters),
+});
+
+const indexedFile = z.strictObject({
+  document: documentId,
+  state: z.enum(['indexed', 'failed']),
+  reason: z.string().max(300).optional(),
+  /** `fileStamp` of the file as it was read; absent when it could not be opened. */
+  stamp: z.string().max(100).optional(),
+  hash: contentHash.optional(),
+  /** What the file says of itself; `private` where a note's front matter could not be read. */
+  declared: sensitivity.optional(),
+  /** The length of the text that a peer could be told, for the disclosure budget. */
+  characters: z.int().nonnegative(),
+});
+export type IndexedFile = z.infer<typeof indexedFile>;
+
+/** Every job that the Core gives a worker. The Core parses each output, since a worker may be hostile. */
+export const JOBS = {
+  vault: {
+    index: {
+      input: z.strictObject({ files: z.array(z.strictObject({ document: documentId, path: z.string() })) }),
+      output: z.strictObject({ files: z.array(indexedFile) }),
+    },
+    forget: {
+      input: z.strictObject({ documents: z.array(documentId) }),
+      output: z.strictObject({}),
+    },
+    /** What the index holds, so that the Core can mend a difference after a crash or a lost index. */
+    inventory: {
+      input: z.strictObject({}),
+      output: z.strictObject({ documents: z.array(z.tuple([documentId, contentHash])) }),
+    },
+    search: {
+      input: z.strictObject({
+        question,
+        /** Base64 bitmap of the documents to search: document n is bit `n & 7` of byte `n >> 3`. */
+        scope: z.base64(),
+        view: textView,
+        limit: z.int().min(1).max(100).optional(),
+      }),
+      output: z.strictObject({ passages: z.array(passage).max(100), statistics }),
+    },
+  },
+  brain: {
+    pick: {
+      input: z.strictObject({
+        question,
+        passages: z.array(passage.omit({ hash: true })),
+        statistics,
+        /** The most that the picked sentences may add up to, with one character between each two. */
+        characters: z.int().positive(),
+      }),
+      /** `[passage index, sentence index]`, best first. None means that no passage answers the question. */
+      output: z.strictObject({ picks: z.array(z.tuple([z.int().nonnegative(), z.int().nonnegative()])).max(64) }),
+    },
+  },
+} as const;
+
+export type WorkerRole = keyof typeof JOBS;
+export type JobKind<Role extends WorkerRole> = keyof (typeof JOBS)[Role] & string;
+
+type Schema<Role extends WorkerRole, Kind extends JobKind<Role>, Side extends string> =
+  (typeof JOBS)[Role][Kind] extends Record<Side, infer Found extends z.ZodType> ? z.infer<Found> : never;
+export type JobInput<Role extends WorkerRole, Kind extends JobKind<Role>> = Schema<Role, Kind, 'input'>;
+export type JobOutput<Role extends WorkerRole, Kind extends JobKind<Role>> = Schema<Role, Kind, 'output'>;
+
+export type JobHandlers<Role extends WorkerRole> = {
+  [Kind in JobKind<Role>]: (
+    input: JobInput<Role, Kind>,
+  ) => JobOutput<Role, Kind> | Promise<JobOutput<Role, Kind>>;
+};
+
+/** The Core's side of a worker's queue. A call rejects with `unavailable`, `busy` or `timeout`. */
+export interface JobQueue<Role extends WorkerRole> {
+  call<Kind extends JobKind<Role>>(kind: Kind, input: JobInput<Role, Kind>): Promise<JobOutput<Role, Kind>>;
+}

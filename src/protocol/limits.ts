@@ -1,0 +1,17 @@
+import { DAY, MINUTE } from './time.ts';
+
+/** Limits on messages. docs/limits.md explains each. */
+export const LIMITS = {
+  requestBytes: 64 * 1024,
+  strangerRequestBytes: 16 * 1024,
+  replyBytes: 2 * 1024 * 1024,
+  questionCharacters: 1000,
+  summaryCharacters: 400,
+  pathCharacters: 1024,
+  nameCharacters: 40,
+  addressesPerPeer: 12,
+  documentsPerPage: 500,
+  requestsInFlightPerPeer: 64,
+  clockSkewMs: 10 * MINUTE,
+  inviteLifetimeMs: 7 * DAY,
+} as const;
