@@ -1,0 +1,59 @@
+import type { TextView } from '../protocol/terms.ts';
+import { findContacts } from './redaction/contacts.ts';
+import { findNumbers } from './redaction/numbers.ts';
+import { findPasswords } from './redaction/passwords.ts';
+import { PLACEHOLDER, type SensitiveSpan } from './redaction/span.ts';
+import { findTableSecrets } from './redaction/tables.ts';
+import { findTokens } from './redaction/tokens.ts';
+
+export type { SensitiveSpan };
+
+const FINDERS = [findTokens, findPasswords, findNumbers, findTableSecrets, findContacts];
+const MAXIMUM_PASSES = 6;
+
+/** Where the text holds secrets and contact details: sorted, and not overlapping. */
+export function findSensitive(text: string): SensitiveSpan[] {
+  const plain = withPlainPunctuation(text);
+  const found = FINDERS.flatMap((find) => [...find(plain)]).sort((a, b) => a.start - b.start);
+  const merged: SensitiveSpan[] = [];
+  for (const span of found) {
+    if (span.end <= span.start || text.slice(span.start, span.end) === PLACEHOLDER) continue;
+    const last = merged.at(-1);
+    if (!last || span.start >= last.end) {
+      merged.push(span);
+      continue;
+    }
+    last.end = Math.max(last.end, span.end);
+    if (last.kind === 'contact') Object.assign(last, { kind: span.kind, label: span.label });
+  }
+  return merged;
+}
+
+/** The same for every span, so that a reader learns neither the kind nor the length of what is gone. */
+export function placeholder(_span: SensitiveSpan): string {
+  return PLACEHOLDER;
+}
+
+/** The text as that view may see it. Redacting the result again changes nothing. */
+export function redact(text: string, view: TextView): string {
+  if (view === 'owner') return text;
+  // Removing one span can bring a label next to another value, so repeat until nothing is found.
+  let current = text;
+  for (let pass = 0; pass < MAXIMUM_PASSES; pass++) {
+    const spans = findSensitive(current).filter((span) => view === 'redacted' || span.kind === 'secret');
+    if (spans.length === 0) return current;
+    const kept = spans.map((span, index) => current.slice(spans[index - 1]?.end ?? 0, span.start));
+    current = [...kept, current.slice(spans.at(-1)?.end)].join(PLACEHOLDER);
+  }
+  return PLACEHOLDER;
+}
+
+/** Swaps typographic and full-width characters for ASCII, one for one, so that offsets still hold. */
+function withPlainPunctuation(text: string): string {
+  return text
+    .replace(/[\u00a0\u2000-\u200b\u202f\u2060\u3000\ufeff\r]/g, ' ')
+    .replace(/[\u2010-\u2015\u2212]/g, '-')
+    .replace(/[“”„«»「」]/g, '"')
+    .replace(/[‘’]/g, "'")
+    .replace(/[\uff01-\uff5e]/g, (character) => character.normalize('NFKC'));
+}

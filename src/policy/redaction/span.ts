@@ -1,0 +1,29 @@
+export interface SensitiveSpan {
+  start: number;
+  end: number;
+  kind: 'secret' | 'contact';
+  /** What was found, for the owner's eyes: `password`, `card number` and so on. */
+  label: string;
+}
+
+export const PLACEHOLDER = '[redacted]';
+
+export function secret(start: number, length: number, label: string): SensitiveSpan {
+  return { start, end: start + length, kind: 'secret', label };
+}
+
+/** The span of a match's `value` group, which must end the match, or else of the whole match. */
+export function secretOf(match: RegExpExecArray, label: string): SensitiveSpan {
+  const { length } = match.groups?.value ?? match[0];
+  return secret(match.index + match[0].length - length, length, label);
+}
+
+/** Runs a sticky pattern at one position. */
+export function matchAt(pattern: RegExp, text: string, position: number): RegExpExecArray | null {
+  pattern.lastIndex = position;
+  return pattern.exec(text);
+}
+
+export function digitsOf(text: string): string {
+  return text.replace(/\D/g, '');
+}

@@ -1,0 +1,102 @@
+import { secret, secretOf, type SensitiveSpan } from './span.ts';
+
+const KEY_BLOCK_START =
+  /-{2,5} ?BEGIN [A-Z0-9 ]{0,40}(?:PRIVATE|SECRET|STATIC) KEY[A-Z0-9 ]{0,10}-{0,5}|PuTTY-User-Key-File-\d/gi;
+const KEY_BLOCK_END = /-{2,5} ?END [A-Z0-9 ]{0,60}-{0,5}|Private-MAC: *\w*/gi;
+
+const TOKEN_SHAPES = [
+  /eyJ[\w-]{8,}\.[\w-]{2,}(?:\.[\w-]*){1,3}/,
+  /(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}/,
+  /(?:gh[pousr]_|github_pat_|glpat-|npm_|hf_|pypi-|dop_v1_|shp(?:at|ss|ca)_|whsec_|lin_api_)(?=[a-z_-]{0,40}[A-Z0-9])[\w-]{20,}/,
+  /[sr]k_(?:live|test)_\w{10,}/,
+  /sk-(?=[a-z-]{0,40}[A-Z0-9])[\w-]{20,}/,
+  /(?:xox[a-z]|xapp|tskey)-[\w-]{10,}/,
+  /(?:AIza|ya29\.|GOCSPX-)[\w-]{20,}/,
+  /SG\.[\w-]{16,}\.[\w-]{16,}/,
+  /AGE-SECRET-KEY-1[A-Z0-9]{20,}/,
+  /\d{8,10}:AA[\w-]{30,}/,
+];
+const KNOWN_TOKEN = new RegExp(`(?<![\\w-])(?:${TOKEN_SHAPES.map((shape) => shape.source).join('|')})`, 'g');
+
+const CREDENTIALS = [
+  /:\/\/(?<value>[^\s:/@]{0,128}:[^\s/]{1,256})(?=@[\w[])/g,
+  /[?&;](?:[\w-]{0,20}(?:token|secret|signature|password|api_?key)|key|sig|pwd|pass|auth)=(?<value>[^\s&#)>"']+)/gi,
+  /(?:hooks\.slack\.com\/services|discord(?:app)?\.com\/api\/webhooks)\/(?<value>[\w/-]+)/g,
+  /authorization["']? ?[:=] {0,4}["']?(?:bearer|basic|token|digest|apikey|bot) {1,4}(?<value>[^\s"'`]+)/gi,
+  /\b(?:bearer|authorization:|cookie:) (?<value>(?=[^\s\d]{0,40}\d)[\w.~+/=-]{12,})/gi,
+  /\bcurl [^\n]{0,120}?(?:-u|--user) ["']?(?<value>[^\s:]{1,64}:[^\s"']+)/g,
+];
+
+/** A name in a settings file or a shell line, with its value. */
+const ASSIGNMENT = new RegExp(
+  '(?<name>key|secret|token|pass(?:word|wd|phrase)?|pwd?|credentials?|auth|salt|pin|dsn)' +
+    '(?:_[a-z0-9_]{1,30})?["\']?(?<sign> {0,8}[=:] {0,8})(?<value>"[^"\\n]{1,400}"|\'[^\'\\n]{1,400}\'|[^\\s=]\\S{0,400})',
+  'gi',
+);
+const REST_OF_WORD = /\S*/y;
+
+const LONG_RUN = /(?<![\w+/-])[\w+/-]{24,}={0,2}/g;
+
+/** Keys, tokens and credentials that a program made. */
+export function* findTokens(text: string): Generator<SensitiveSpan> {
+  yield* findKeyBlocks(text);
+  for (const match of text.matchAll(KNOWN_TOKEN)) yield secretOf(match, 'token');
+  for (const pattern of CREDENTIALS) {
+    for (const match of text.matchAll(pattern)) yield secretOf(match, 'credential');
+  }
+  yield* findAssignments(text);
+  for (const match of text.matchAll(LONG_RUN)) {
+    if (looksRandom(match[0])) yield secretOf(match, 'token');
+  }
+}
+
+/** Nothing says where an unclosed key ends, so it takes the rest of the text. */
+function* findKeyBlocks(text: string): Generator<SensitiveSpan> {
+  let end = 0;
+  for (const { index } of text.matchAll(KEY_BLOCK_START)) {
+    if (index < end) continue;
+    KEY_BLOCK_END.lastIndex = index;
+    end = KEY_BLOCK_END.test(text) ? KEY_BLOCK_END.lastIndex : text.length;
+    yield secret(index, end - index, 'private key');
+  }
+}
+
+function* findAssignments(text: string): Generator<SensitiveSpan> {
+  for (const match of text.matchAll(ASSIGNMENT)) {
+    const { name = '', sign = '', value = '' } = match.groups ?? {};
+    const before = text[match.index - 1] ?? ' ';
+    const joined = /[_.-]/.test(before) || (/[a-z]/.test(before) && /^[A-Z]/.test(name));
+    const shouted = name === name.toUpperCase() && sign.includes('=');
+    if (
+      /[a-z]/i.test(before) &&
+      !joined &&
+      !shouted &&
+      !/api$/i.test(text.slice(match.index - 3, match.index))
+    )
+      continue;
+    if (/^["']?(?:true|false|null|none|yes|no|\[redacted\]|[[{])["',;]*$/i.test(value)) continue;
+    // A bare "key:" or "secret:" also occurs in prose, so there the value must look like one.
+    if (!joined && !shouted && !/^(?=.*\d)(?=.*[a-z]).{6}|^["'][^ ]{6,}["']$/i.test(value)) continue;
+    const span = secretOf(match, 'credential');
+    if (/^["'].*["']$/.test(value)) yield secret(span.start + 1, value.length - 2, span.label);
+    else if (value.length <= 400) yield span;
+    else {
+      REST_OF_WORD.lastIndex = span.end;
+      yield { ...span, end: span.end + (REST_OF_WORD.exec(text)?.[0].length ?? 0) };
+    }
+  }
+}
+
+/** Words, paths and slugs keep to one class of character for long stretches; random text does not. */
+function looksRandom(run: string): boolean {
+  if (/[0-9a-f]{32}/i.test(run)) return /\d/.test(run) && /[a-f]/i.test(run);
+  const parts = run.split(/[_/+-]/);
+  if (!parts.some((part) => part.length >= 13)) return false;
+  const pieces = run.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g) ?? [];
+  const characters = pieces.reduce((sum, piece) => sum + piece.length, 0);
+  return characters / pieces.length < 3.4 || parts.some(mixesLettersAndDigits);
+}
+
+function mixesLettersAndDigits(part: string): boolean {
+  return part.length >= 24 && (part.match(/\d[a-z]/gi)?.length ?? 0) >= 3;
+}
