@@ -1,0 +1,40 @@
+import { NuncioError } from '../protocol/errors.ts';
+import { parse, parseJson } from '../protocol/parse.ts';
+import { INTENTS, WIRE_VERSION, envelopeHeader, type Envelope, type Intent, type Message } from '../protocol/wire.ts';
+import { newId } from '../system/random-id.ts';
+import { isSignedBy, type Signer } from './signatures.ts';
+
+const KEY_BYTES = 32;
+const SIGNED_FROM = KEY_BYTES + 64;
+
+export function newEnvelope<Of extends Intent>(from: string, to: string, message: Message<Of>): Envelope<Of> {
+  return { version: WIRE_VERSION, id: newId(16), from, to, time: Date.now(), ...message };
+}
+
+/** The payload of a frame: the signer's key, its signature, then the exact bytes that were signed. */
+export function signEnvelope(signer: Signer, envelope: Envelope): Buffer {
+  const bytes = Buffer.from(JSON.stringify(envelope));
+  return Buffer.concat([Buffer.from(signer.publicKey, 'base64url'), signer.sign('envelope', bytes), bytes]);
+}
+
+/** Checks the signature before anything is parsed. Whose key it is remains for the caller to establish. */
+export function verifyPayload(payload: Buffer): { publicKey: string; signed: Buffer } {
+  if (payload.length <= SIGNED_FROM) throw new NuncioError('malformed', 'The payload is too short to be signed.');
+  const publicKey = payload.toString('base64url', 0, KEY_BYTES);
+  const signed = payload.subarray(SIGNED_FROM);
+  if (!isSignedBy(publicKey, 'envelope', signed, payload.subarray(KEY_BYTES, SIGNED_FROM))) {
+    throw new NuncioError('bad-signature');
+  }
+  return { publicKey, signed };
+}
+
+export function parseVerifiedEnvelope(signed: Buffer): Envelope {
+  const value = parseJson(signed.toString(), 'malformed');
+  const version = (value as { version?: unknown } | null)?.version;
+  if (typeof version === 'number' && version !== WIRE_VERSION) {
+    throw new NuncioError('unsupported-version', `This node speaks version ${WIRE_VERSION}, not ${version}.`);
+  }
+  const header = parse(envelopeHeader, value, 'malformed');
+  if (!Object.hasOwn(INTENTS, header.intent)) throw new NuncioError('unknown-intent');
+  return { ...header, body: parse(INTENTS[header.intent as Intent], header.body, 'malformed') } as Envelope;
+}

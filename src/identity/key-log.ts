@@ -1,0 +1,43 @@
+import { hash } from 'node:crypto';
+import { base32 } from 'multiformats/bases/base32';
+import { NuncioError } from '../protocol/errors.ts';
+import type { KeyLog } from '../protocol/wire.ts';
+import { isSignedBy } from './signatures.ts';
+
+export function commitmentTo(publicKey: string): string {
+  return hash('sha256', `nuncio/1 next\n${publicKey}`, 'base64url');
+}
+
+/** The id covers the first commitment too, so a thief of the first key cannot swap in a next key of their own. */
+export function idOf(keys: KeyLog): string {
+  const { key, next } = keys[0]!;
+  return base32.baseEncode(hash('sha256', `nuncio/1 id\n${key} ${next}`, 'buffer').subarray(0, 20));
+}
+
+export function currentKey(keys: KeyLog): string {
+  return keys.at(-1)!.key;
+}
+
+export function rotationStatement(id: string, position: number, next: string): string {
+  return `${id} ${position} ${next}`;
+}
+
+/** Throws unless the log belongs to `id` and every rotation in it was made with the key committed to before. */
+export function verifyKeyLog(id: string, keys: KeyLog): void {
+  const isSound = keys.every(({ key, next, signature }, position) => {
+    if (position === 0) return idOf(keys) === id && signature === undefined;
+    return (
+      signature !== undefined &&
+      commitmentTo(key) === keys[position - 1]!.next &&
+      isSignedBy(key, 'rotation', rotationStatement(id, position, next), Buffer.from(signature, 'base64url'))
+    );
+  });
+  if (!isSound) throw new NuncioError('unknown-key', "The key log does not belong to the sender's id.");
+}
+
+/** How a verified log stands to the one already known for the same id. */
+export function compareVerifiedLogs(known: KeyLog, offered: KeyLog): 'same' | 'newer' | 'older' | 'conflicting' {
+  if (offered.some((entry, position) => known[position] && known[position].next !== entry.next)) return 'conflicting';
+  if (offered.length === known.length) return 'same';
+  return offered.length > known.length ? 'newer' : 'older';
+}

@@ -1,0 +1,47 @@
+import { setup } from 'xstate';
+
+export type BondEvent =
+  | { type: 'INVITE_PROVED'; issuedAfterRevocation: boolean }
+  | { type: 'OWNER_JOINED' | 'KNOCKED' | 'CHALLENGE_MET' | 'APPROVED' | 'REFUSED' | 'EXPIRED' | 'REVOKED' };
+
+/** The life of a bond. Only an act of the owner leads to `bonded`: an invite, a join or an approval. */
+export const bondMachine = setup({
+  types: { events: {} as BondEvent },
+  guards: {
+    'the invite is newer than the revocation': ({ event }) => event.type === 'INVITE_PROVED' && event.issuedAfterRevocation,
+  },
+}).createMachine({
+  id: 'bond',
+  initial: 'stranger',
+  states: {
+    stranger: {
+      description: 'No bond. It can only present an invite or knock.',
+      on: { INVITE_PROVED: 'bonded', OWNER_JOINED: 'bonded', KNOCKED: 'challenge' },
+    },
+    challenge: {
+      description: 'It must do some work before it may take the attention of the owner.',
+      on: { CHALLENGE_MET: 'approval-required', EXPIRED: 'stranger' },
+    },
+    'approval-required': {
+      description: 'A card waits for the owner.',
+      on: { APPROVED: 'bonded', INVITE_PROVED: 'bonded', OWNER_JOINED: 'bonded', REFUSED: 'denied', EXPIRED: 'stranger' },
+    },
+    bonded: {
+      description: 'Its requests are decided at the level that the owner gave it.',
+      on: { INVITE_PROVED: 'bonded', OWNER_JOINED: 'bonded', REVOKED: 'revoked' },
+    },
+    denied: {
+      description: 'The owner said no. Knocking again raises no card.',
+      on: { INVITE_PROVED: 'bonded', OWNER_JOINED: 'bonded' },
+    },
+    revoked: {
+      description: 'The owner ended the bond. Only a new act of the owner renews it.',
+      on: {
+        INVITE_PROVED: { guard: 'the invite is newer than the revocation', target: 'bonded' },
+        OWNER_JOINED: 'bonded',
+      },
+    },
+  },
+});
+
+export type BondState = 'stranger' | 'challenge' | 'approval-required' | 'bonded' | 'denied' | 'revoked';

@@ -1,0 +1,101 @@
+import { isWithin, WHOLE_VAULT } from '../protocol/paths.ts';
+import type { Effect, Rule } from '../protocol/rules.ts';
+import type { Level, Operation, Sensitivity, Verdict } from '../protocol/terms.ts';
+import { isStricter } from './labels.ts';
+
+export interface Asker {
+  id: string;
+  level: Level | 'agent' | 'owner';
+  /** Set by the owner in place of the level's own ceiling. */
+  ceiling?: Sensitivity | null;
+}
+
+export interface Query {
+  asker: Asker;
+  operation: Operation;
+  /** Absent when the request as a whole is decided, before any document is known. */
+  document?: { path: string; sensitivity: Sensitivity } | undefined;
+  now: number;
+}
+
+export interface Decision {
+  verdict: Verdict;
+  /** What decided: `limit:NAME`, `default:LEVEL`, or the ids of the rules. */
+  rules: string[];
+}
+
+type Standing = Exclude<Asker['level'], 'owner' | 'blocked'>;
+
+const CEILINGS: Record<Standing, Sensitivity | undefined> = {
+  stranger: undefined,
+  agent: 'public',
+  friend: 'friends',
+  trusted: 'trusted',
+  device: 'trusted',
+};
+
+const ASK = 'approval-required';
+const BONDED = { 'metadata.read': 'allow', 'summary.read': 'allow', 'snippet.read': ASK, 'task.submit': ASK, 'file.read': ASK } as const;
+
+/** What is not listed is denied. */
+const DEFAULTS: Record<Standing, Partial<Record<Operation, Verdict>>> = {
+  stranger: { 'bond.request': 'challenge' },
+  agent: BONDED,
+  friend: BONDED,
+  trusted: BONDED,
+  device: { ...BONDED, 'snippet.read': 'allow', 'task.submit': 'allow', 'state.sync': 'allow' },
+};
+
+const limit = (name: string, verdict: Verdict = 'deny'): Decision => ({ verdict, rules: [`limit:${name}`] });
+
+export function ceilingOf({ level, ceiling }: Asker): Sensitivity | undefined {
+  if (level === 'owner') return 'private';
+  return level === 'blocked' || level === 'stranger' ? undefined : (ceiling ?? CEILINGS[level]);
+}
+
+function fixedLimit({ asker, operation, document }: Query): Decision | undefined {
+  if (asker.level === 'stranger' && operation !== 'bond.request') return limit('no-bond');
+  if (operation === 'state.sync' && asker.level !== 'device') return limit('not-own-device');
+  const ceiling = ceilingOf(asker);
+  if (document && (!ceiling || isStricter(document.sensitivity, ceiling))) return limit('ceiling');
+  return undefined;
+}
+
+export function isInForce(rule: Rule, now: number): boolean {
+  return rule.expires === null || rule.expires > now;
+}
+
+function matches(rule: Rule, { asker, operation, document, now }: Query): boolean {
+  return (
+    isInForce(rule, now) &&
+    (rule.subject === null || rule.subject === asker.id) &&
+    (rule.kind === operation || (rule.kind === 'read' && operation.endsWith('.read'))) &&
+    isWithin(rule.pattern, document?.path ?? WHOLE_VAULT)
+  );
+}
+
+/** Deny beats ask beats allow, whatever their order, save that an allow from a card beats the asks that raised it. */
+export function weighRules(matching: readonly Rule[]): Decision | undefined {
+  const overridden = new Set(matching.flatMap((rule) => (rule.effect === 'allow' ? rule.overrides : [])));
+  const by = (effect: Effect, verdict: Verdict): Decision | undefined => {
+    const deciding = matching.filter((rule) => rule.effect === effect && !(effect === 'ask' && overridden.has(rule.id)));
+    return deciding.length > 0 ? { verdict, rules: deciding.map((rule) => rule.id).toSorted() } : undefined;
+  };
+  return by('deny', 'deny') ?? by('ask', ASK) ?? by('allow', 'allow');
+}
+
+/** The one place where a request is decided: fixed limits, then the owner's rules, then the defaults. */
+export function decide(query: Query, rules: readonly Rule[]): Decision {
+  const { level } = query.asker;
+  if (level === 'owner') return { verdict: 'allow', rules: ['default:owner'] };
+  if (level === 'blocked') return limit('blocked');
+  const decision = fixedLimit(query) ??
+    weighRules(rules.filter((rule) => matches(rule, query))) ?? {
+      verdict: DEFAULTS[level][query.operation] ?? 'deny',
+      rules: [`default:${level}`],
+    };
+  if (decision.verdict === 'deny') return decision;
+  if (level === 'stranger') return { verdict: 'challenge', rules: ['default:stranger'] };
+  if (query.operation === 'file.read' && decision.verdict === 'allow') return limit('raw-file', ASK);
+  return decision;
+}

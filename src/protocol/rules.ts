@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import { operation } from './terms.ts';
+
+export const effect = z.enum(['allow', 'ask', 'deny']);
+export type Effect = z.infer<typeof effect>;
+
+/** `read` stands for all four ways of reading a document. */
+export const ruleKind = z.enum([...operation.options, 'read']);
+export type RuleKind = z.infer<typeof ruleKind>;
+
+export const rule = z.strictObject({
+  id: z.string(),
+  effect,
+  kind: ruleKind,
+  pattern: z.string().describe('A document or folder in the vault; "." is all of it.'),
+  subject: z.string().nullable().describe('The id of the peer that it is for; null is everyone.'),
+  expires: z.int().nullable(),
+  overrides: z.array(z.string()).describe('For an allow given on a card: the asks that raised the card.'),
+});
+export type Rule = z.infer<typeof rule>;

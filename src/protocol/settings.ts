@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import { LIMITS } from './limits.ts';
+import { sensitivity } from './terms.ts';
+
+export const displayName = z
+  .string()
+  .trim()
+  .min(1)
+  .max(LIMITS.nameCharacters)
+  .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N} '’._-]*$/u, "may hold letters, digits, spaces and ' . _ -");
+
+const listenAddress = z
+  .string()
+  .regex(/^\/ip[46]\/[0-9a-f.:]+\/tcp\/\d{1,5}$/i, 'must look like /ip4/0.0.0.0/tcp/4747');
+
+/** Every setting, with its default and meaning. A key that is not here is an error. */
+export const SETTINGS = {
+  name: displayName.describe('The name that this node gives to new peers.'),
+  vault: z.string().min(1).describe('The one folder that can be shared. Changing it drops all labels.'),
+  'network.listen': z
+    .array(listenAddress)
+    .max(8)
+    .default(['/ip4/0.0.0.0/tcp/0'])
+    .describe('Where peers reach the node. Port 0 takes a free port and keeps it across restarts.'),
+  'limits.requestsPerMinute': z.int().min(1).default(60).describe('Requests a minute for each bonded peer.'),
+  'redact.contacts': z
+    .boolean()
+    .default(true)
+    .describe('Remove e-mail addresses and phone numbers from what peers are told.'),
+  'agents.ceiling': sensitivity.default('public').describe('The most sensitive documents that agents may read.'),
+} as const;
+
+export type SettingKey = keyof typeof SETTINGS;
+export type Setting<Key extends SettingKey> = z.output<(typeof SETTINGS)[Key]>;
+
+export const SETTING_KEYS = Object.keys(SETTINGS) as [SettingKey, ...SettingKey[]];
+export const settingKey = z.enum(SETTING_KEYS, {
+  error: (issue) => `there is no setting ${JSON.stringify(issue.input)}; "nuncio config get" lists them`,
+});

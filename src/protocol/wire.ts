@@ -1,0 +1,109 @@
+import { z } from 'zod';
+import { errorCode } from './errors.ts';
+import { LIMITS } from './limits.ts';
+
+export const WIRE_VERSION = 1;
+
+/** Only the canonical spelling passes, so that equal bytes are equal strings. */
+const bytes = (length: number): z.ZodString =>
+  z
+    .string()
+    .length(Math.ceil((length * 4) / 3))
+    .refine((text) => Buffer.from(text, 'base64url').toString('base64url') === text, 'must be base64url');
+
+export const nodeId = z.string().regex(/^[a-z2-7]{32}$/);
+export const randomId = z.string().regex(/^[0-9a-f]{16,32}$/);
+const publicKey = bytes(32);
+const signature = bytes(64);
+const time = z.int().nonnegative().max(8e15);
+const name = z.string().min(1).max(LIMITS.nameCharacters);
+export const question = z.string().trim().min(1).max(LIMITS.questionCharacters);
+
+/** The first entry gives the node its id. Each later one reveals the key that the one before committed to. */
+const keyLog = z
+  .array(z.strictObject({ key: publicKey, next: bytes(32), signature: signature.optional() }))
+  .min(1)
+  .max(64);
+export type KeyLog = z.infer<typeof keyLog>;
+
+/** Who a node is and where. It travels inside an envelope, whose signature certifies the transport key. */
+export const profile = z.strictObject({
+  name,
+  keys: keyLog,
+  transportKey: publicKey,
+  addresses: z.array(z.string().regex(/^\/[\w./:%-]{1,300}$/)).max(LIMITS.addressesPerPeer),
+});
+export type Profile = z.infer<typeof profile>;
+
+/** Intents that make and keep a bond. Each carries the sender's profile. */
+export const BOND_INTENTS = {
+  'bond.join': z.strictObject({ profile, invite: publicKey, proof: signature }),
+  'peer.hello': z.strictObject({ profile }),
+} as const;
+
+/** Intents that ask for something. `request` stays the same on every attempt. */
+export const REQUEST_INTENTS = {
+  'summary.read': z.strictObject({ request: randomId, question }),
+  'metadata.read': z.strictObject({ request: randomId, offset: z.int().nonnegative().optional() }),
+} as const;
+
+export const source = z.strictObject({
+  path: z.string().max(LIMITS.pathCharacters),
+  line: z.int().positive().optional(),
+  page: z.int().positive().optional(),
+});
+export type Source = z.infer<typeof source>;
+
+const content = z.discriminatedUnion('type', [
+  z.strictObject({
+    type: z.literal('summary'),
+    answer: z.string().max(LIMITS.summaryCharacters),
+    sources: z.array(source).max(64),
+  }),
+  z.strictObject({
+    type: z.literal('listing'),
+    documents: z.array(source.pick({ path: true })).max(LIMITS.documentsPerPage),
+    next: z.int().positive().optional(),
+  }),
+]);
+export type Content = z.infer<typeof content>;
+
+export const reply = z.discriminatedUnion('outcome', [
+  z.strictObject({ outcome: z.literal('answered'), content }),
+  z.strictObject({ outcome: z.literal('not-found') }),
+  z.strictObject({ outcome: z.literal('denied'), note: z.string().max(LIMITS.summaryCharacters).optional() }),
+  z.strictObject({ outcome: z.literal('pending'), until: time }),
+  z.strictObject({ outcome: z.literal('expired') }),
+  z.strictObject({ outcome: z.literal('bonded'), profile }),
+  z.strictObject({ outcome: z.literal('error'), code: errorCode, message: z.string().max(400) }),
+]);
+export type Reply = z.infer<typeof reply>;
+
+export const INTENTS = {
+  ...BOND_INTENTS,
+  ...REQUEST_INTENTS,
+  reply: z.strictObject({ envelope: randomId, reply }),
+} as const;
+
+export type Intent = keyof typeof INTENTS;
+export type BondIntent = keyof typeof BOND_INTENTS;
+export type RequestIntent = keyof typeof REQUEST_INTENTS;
+export type Body<Of extends Intent> = z.infer<(typeof INTENTS)[Of]>;
+export type Message<Of extends Intent = Intent> = { [Each in Of]: { intent: Each; body: Body<Each> } }[Of];
+
+export const envelopeHeader = z.strictObject({
+  version: z.literal(WIRE_VERSION),
+  id: randomId,
+  from: nodeId,
+  to: nodeId,
+  time,
+  intent: z.string().max(40),
+  body: z.unknown(),
+});
+export type Envelope<Of extends Intent = Intent> = Omit<z.infer<typeof envelopeHeader>, 'intent' | 'body'> &
+  Message<Of>;
+
+export function isBondMessage(envelope: Envelope): envelope is Envelope<BondIntent> {
+  return Object.hasOwn(BOND_INTENTS, envelope.intent);
+}
+

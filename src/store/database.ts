@@ -1,0 +1,109 @@
+import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
+import { migrate } from './migrate.ts';
+
+interface Waiting {
+  /** Runs the work, and returns how to settle its promise once the commit has succeeded. */
+  run(): () => void;
+  reject(error: unknown): void;
+}
+
+/** SQLite with every commit synced to disk. No transaction stays open while the event loop turns. */
+export class Database {
+  readonly #sqlite: DatabaseSync;
+  readonly #statements = new Map<string, StatementSync>();
+  readonly #caches: { clear(): void }[] = [];
+  #waiting: Waiting[] = [];
+
+  constructor(path: string) {
+    this.#sqlite = new DatabaseSync(path);
+    try {
+      migrate(this.#sqlite);
+    } catch (error) {
+      this.#sqlite.close();
+      throw error;
+    }
+  }
+
+  run(sql: string, ...values: SQLInputValue[]): { changes: number; rowId: number } {
+    const { changes, lastInsertRowid } = this.#statement(sql).run(...values);
+    return { changes: Number(changes), rowId: Number(lastInsertRowid) };
+  }
+
+  get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
+    return this.#statement(sql).get(...values) as Row | undefined;
+  }
+
+  all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
+    return this.#statement(sql).all(...values) as Row[];
+  }
+
+  /** Inserts a row, or updates the one with the same key. Column names come from our own code alone. */
+  put(table: string, row: Record<string, SQLInputValue>): void {
+    const columns = Object.keys(row);
+    const updates = columns.map((column) => `${column} = excluded.${column}`);
+    const slots = columns.map(() => '?');
+    const sql = `insert into ${table} (${columns.join()}) values (${slots.join()}) on conflict do update set ${updates.join()}`;
+    this.run(sql, ...Object.values(row));
+  }
+
+  /** All of `work` or none of it. Calls may nest. */
+  transaction<Result>(work: () => Result): Result {
+    this.run('savepoint work');
+    try {
+      const result = work();
+      this.run('release work');
+      return result;
+    } catch (error) {
+      // A full disk may already have ended the transaction.
+      if (this.#sqlite.isTransaction) this.#sqlite.exec('rollback to work; release work');
+      for (const cache of this.#caches) cache.clear();
+      throw error;
+    }
+  }
+
+  /** Like `transaction`, but work that arrives together shares one sync. Resolves once it is on disk. */
+  together<Result>(work: () => Result): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const run = (): (() => void) => {
+        try {
+          const result = this.transaction(work);
+          return () => resolve(result);
+        } catch (error) {
+          if (!this.#sqlite.isTransaction) throw error;
+          return () => reject(error);
+        }
+      };
+      if (this.#waiting.push({ run, reject }) === 1) setImmediate(() => this.#commitWaiting());
+    });
+  }
+
+  /** A value read from the store and kept until `clear`, or until a transaction is rolled back. */
+  cached<Value>(read: () => Value): { get(): Value; clear(): void } {
+    let held: { value: Value } | undefined;
+    const cache = { get: (): Value => (held ??= { value: read() }).value, clear: (): void => (held = undefined) };
+    this.#caches.push(cache);
+    return cache;
+  }
+
+  close(): void {
+    this.#commitWaiting();
+    this.#sqlite.close();
+  }
+
+  #commitWaiting(): void {
+    const waiting = this.#waiting;
+    if (waiting.length === 0) return;
+    this.#waiting = [];
+    try {
+      for (const settle of this.transaction(() => waiting.map((each) => each.run()))) settle();
+    } catch (error) {
+      for (const each of waiting) each.reject(error);
+    }
+  }
+
+  #statement(sql: string): StatementSync {
+    let statement = this.#statements.get(sql);
+    if (!statement) this.#statements.set(sql, (statement = this.#sqlite.prepare(sql)));
+    return statement;
+  }
+}

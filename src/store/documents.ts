@@ -1,0 +1,72 @@
+import type { Sensitivity } from '../protocol/terms.ts';
+import type { Database } from './database.ts';
+
+/**
+ * A file in the vault. `waiting` is not indexed yet, `unsupported` has a format that is not read, and
+ * `gone` is kept so that a file which comes back keeps its number, and with it its disclosure budget.
+ */
+export interface Document {
+  id: number;
+  /** With composed accents, as labels and peers spell it. */
+  path: string;
+  diskPath: string;
+  state: 'waiting' | 'indexed' | 'failed' | 'unsupported' | 'gone';
+  reason: string | null;
+  inode: string;
+  stamp: string;
+  hash: string | null;
+  declared: Sensitivity | null;
+  characters: number;
+  goneSince: number | null;
+}
+
+export type IndexedDocument = Pick<Document, 'id' | 'path' | 'declared'>;
+
+export class Documents {
+  readonly #database: Database;
+  readonly #indexed: { get(): IndexedDocument[]; clear(): void };
+
+  constructor(database: Database) {
+    this.#database = database;
+    this.#indexed = database.cached(() =>
+      database.all<IndexedDocument>("select id, path, declared from documents where state = 'indexed' order by path"),
+    );
+  }
+
+  get(id: number): Document | undefined {
+    return this.#database.get('select * from documents where id = ?', id);
+  }
+
+  at(path: string): Document | undefined {
+    return this.#database.get('select * from documents where path = ?', path);
+  }
+
+  withHash(hash: string): Document[] {
+    return this.#database.all('select * from documents where hash = ? limit 50', hash);
+  }
+
+  all(): Document[] {
+    return this.#database.all('select * from documents order by path');
+  }
+
+  /** The same array until a document changes. */
+  indexed(): readonly IndexedDocument[] {
+    return this.#indexed.get();
+  }
+
+  add(file: Pick<Document, 'path' | 'diskPath' | 'inode' | 'stamp' | 'state'>): number {
+    const sql = 'insert into documents (path, diskPath, inode, stamp, state) values (?, ?, ?, ?, ?)';
+    return this.#database.run(sql, file.path, file.diskPath, file.inode, file.stamp, file.state).rowId;
+  }
+
+  update(id: number, changes: Partial<Omit<Document, 'id'>>): void {
+    const columns = Object.keys(changes).map((column) => `${column} = ?`);
+    this.#database.run(`update documents set ${columns.join()} where id = ?`, ...Object.values(changes), id);
+    this.#indexed.clear();
+  }
+
+  remove(id: number): void {
+    this.#database.run('delete from documents where id = ?', id);
+    this.#indexed.clear();
+  }
+}

@@ -1,0 +1,41 @@
+import type { Labels } from '../policy/labels.ts';
+import type { Sensitivity } from '../protocol/terms.ts';
+import type { Database } from './database.ts';
+
+type Author = 'owner' | 'agent';
+
+export class LabelTable {
+  readonly #database: Database;
+  readonly #labels: { get(): Labels; clear(): void };
+
+  constructor(database: Database) {
+    this.#database = database;
+    this.#labels = database.cached(() => ({ owner: this.#by('owner'), floors: this.#by('agent') }));
+  }
+
+  /** The same object until a label changes, so that what is derived from it can be kept as long. */
+  current(): Labels {
+    return this.#labels.get();
+  }
+
+  set(path: string, sensitivity: Sensitivity, author: Author): void {
+    this.#database.put('labels', { path, author, sensitivity });
+    this.#labels.clear();
+  }
+
+  remove(path: string, author: Author): void {
+    this.#database.run('delete from labels where path = ? and author = ?', path, author);
+    this.#labels.clear();
+  }
+
+  removeAll(): void {
+    this.#database.run('delete from labels');
+    this.#labels.clear();
+  }
+
+  #by(author: Author): Map<string, Sensitivity> {
+    const sql = 'select path, sensitivity from labels where author = ? order by path';
+    const rows = this.#database.all<{ path: string; sensitivity: Sensitivity }>(sql, author);
+    return new Map(rows.map((row) => [row.path, row.sensitivity]));
+  }
+}

@@ -1,0 +1,21 @@
+import type { DatabaseSync } from 'node:sqlite';
+import { NuncioError } from '../protocol/errors.ts';
+import { SPINE } from './migrations/001-spine.ts';
+
+/** Migration n brings a store from format n - 1 to n. A released one is never edited. */
+const MIGRATIONS = [SPINE];
+
+export function migrate(sqlite: DatabaseSync): void {
+  const format = Number(sqlite.prepare('pragma user_version').get()?.['user_version']);
+  if (format > MIGRATIONS.length) {
+    throw new NuncioError(
+      'unusable-home',
+      `The store has format ${format}, and this version reads up to ${MIGRATIONS.length}. It was left untouched.`,
+      'Upgrade Nuncio.',
+    );
+  }
+  sqlite.exec('pragma journal_mode = wal; pragma synchronous = full');
+  for (const [index, statements] of MIGRATIONS.entries()) {
+    if (index >= format) sqlite.exec(`begin; ${statements}; pragma user_version = ${index + 1}; commit`);
+  }
+}

@@ -1,0 +1,57 @@
+import type { Message, Reply, RequestIntent } from '../protocol/wire.ts';
+import type { Database } from './database.ts';
+
+/** A request of this node's to a peer. `queued` has not arrived yet; `pending` waits for that peer's owner. */
+export interface SentRequest {
+  id: string;
+  peer: string;
+  author: string;
+  message: Message<RequestIntent>;
+  state: 'queued' | 'pending' | 'done';
+  reply: Reply | null;
+  created: number;
+  attempts: number;
+  nextAttempt: number | null;
+}
+
+type Row = Omit<SentRequest, 'message' | 'reply'> & { message: string; reply: string };
+
+const fromRow = (row: Row): SentRequest => ({
+  ...row,
+  message: JSON.parse(row.message) as SentRequest['message'],
+  reply: JSON.parse(row.reply) as Reply | null,
+});
+
+export class Outbox {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  get(id: string): SentRequest | undefined {
+    const row = this.#database.get<Row>('select * from outbox where id = ?', id);
+    return row && fromRow(row);
+  }
+
+  latest(count: number): SentRequest[] {
+    return this.#database.all<Row>('select * from outbox order by rowid desc limit ?', count).map(fromRow);
+  }
+
+  due(now: number): SentRequest[] {
+    const sql = 'select * from outbox where nextAttempt <= ? order by nextAttempt limit 32';
+    return this.#database.all<Row>(sql, now).map(fromRow);
+  }
+
+  save(request: SentRequest): void {
+    this.#database.put('outbox', { ...request, message: JSON.stringify(request.message), reply: JSON.stringify(request.reply) });
+  }
+
+  makeDue(peer: string): void {
+    this.#database.run('update outbox set nextAttempt = 0 where nextAttempt is not null and peer = ?', peer);
+  }
+
+  prune(before: number): void {
+    this.#database.run("delete from outbox where state = 'done' and created < ?", before);
+  }
+}

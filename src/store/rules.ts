@@ -1,0 +1,41 @@
+import type { Rule } from '../protocol/rules.ts';
+import { newId } from '../system/random-id.ts';
+import type { Database } from './database.ts';
+
+export type StoredRule = Rule & { author: string; created: number; hits: number };
+
+export class Rules {
+  readonly #database: Database;
+  readonly #rules: { get(): Rule[]; clear(): void };
+
+  constructor(database: Database) {
+    this.#database = database;
+    this.#rules = database.cached(() => this.withHits());
+  }
+
+  /** The same array until a rule changes. */
+  current(): readonly Rule[] {
+    return this.#rules.get();
+  }
+
+  withHits(): StoredRule[] {
+    const rows = this.#database.all<Omit<StoredRule, 'overrides'> & { overrides: string }>('select * from rules order by rowid');
+    return rows.map((row) => ({ ...row, overrides: JSON.parse(row.overrides) as string[] }));
+  }
+
+  add(draft: Omit<Rule, 'id'>, author: string): StoredRule {
+    const rule = { ...draft, id: newId(4), author, created: Date.now(), hits: 0 };
+    this.#database.put('rules', { ...rule, overrides: JSON.stringify(rule.overrides) });
+    this.#rules.clear();
+    return rule;
+  }
+
+  remove(id: string): void {
+    this.#database.run('delete from rules where id = ?', id);
+    this.#rules.clear();
+  }
+
+  countHits(ids: readonly string[]): void {
+    for (const id of ids) if (!id.includes(':')) this.#database.run('update rules set hits = hits + 1 where id = ?', id);
+  }
+}

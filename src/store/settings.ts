@@ -1,0 +1,60 @@
+import { SETTINGS, type Setting, type SettingKey } from '../protocol/settings.ts';
+import type { Database } from './database.ts';
+
+/** What the node remembers for itself, as opposed to what the owner sets. */
+interface KnownFacts {
+  id: string;
+  addresses: string[];
+}
+
+class JsonTable {
+  readonly #database: Database;
+  readonly #table: string;
+  readonly #values: { get(): Map<string, unknown>; clear(): void };
+
+  constructor(database: Database, table: string) {
+    this.#database = database;
+    this.#table = table;
+    this.#values = database.cached(() => {
+      const rows = database.all<{ key: string; value: string }>(`select key, value from ${table}`);
+      return new Map(rows.map(({ key, value }) => [key, JSON.parse(value)]));
+    });
+  }
+
+  protected read(key: string): unknown {
+    return this.#values.get().get(key);
+  }
+
+  protected write(key: string, value: unknown): void {
+    this.#database.put(this.#table, { key, value: JSON.stringify(value) });
+    this.#values.clear();
+  }
+}
+
+export class Settings extends JsonTable {
+  constructor(database: Database) {
+    super(database, 'settings');
+  }
+
+  get<Key extends SettingKey>(key: Key): Setting<Key> {
+    return (this.read(key) ?? SETTINGS[key].parse(undefined)) as Setting<Key>;
+  }
+
+  set<Key extends SettingKey>(key: Key, value: Setting<Key>): void {
+    this.write(key, value);
+  }
+}
+
+export class Facts extends JsonTable {
+  constructor(database: Database) {
+    super(database, 'facts');
+  }
+
+  get<Key extends keyof KnownFacts>(key: Key): KnownFacts[Key] | undefined {
+    return this.read(key) as KnownFacts[Key] | undefined;
+  }
+
+  set<Key extends keyof KnownFacts>(key: Key, value: KnownFacts[Key]): void {
+    this.write(key, value);
+  }
+}

@@ -1,0 +1,30 @@
+import { Audit } from './audit.ts';
+import { Database } from './database.ts';
+import { Documents } from './documents.ts';
+import { Invites } from './invites.ts';
+import { LabelTable } from './labels.ts';
+import { Outbox } from './outbox.ts';
+import { Peers } from './peers.ts';
+import { Requests } from './requests.ts';
+import { Rules } from './rules.ts';
+import { SeenEnvelopes } from './seen-envelopes.ts';
+import { Facts, Settings } from './settings.ts';
+
+export function openStore(path: string) {
+  const database = new Database(path);
+  return {
+    database,
+    audit: new Audit(database),
+    documents: new Documents(database),
+    facts: new Facts(database),
+    invites: new Invites(database),
+    labels: new LabelTable(database),
+    outbox: new Outbox(database),
+    peers: new Peers(database),
+    requests: new Requests(database),
+    rules: new Rules(database),
+    seenEnvelopes: new SeenEnvelopes(database),
+    settings: new Settings(database),
+  };
+}
+export type Store = ReturnType<typeof openStore>;
