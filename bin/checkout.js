@@ -1,0 +1,110 @@
+import { spawnSync } from 'node:child_process';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { basename, join } from 'node:path';
+import { digest, ROOT, say, SetupError, withLock } from './common.js';
+
+const SOURCE = join(ROOT, 'src');
+const DIST = join(ROOT, 'dist');
+const STAMP = join(DIST, '.sources');
+const LOCKFILE = join(ROOT, 'package-lock.json');
+const INSTALLED = join(ROOT, 'node_modules', '.package-lock.json');
+
+/** Bundled CommonJS packages call `require` for Node's own modules. */
+const REQUIRE_SHIM =
+  "import { createRequire as createBundleRequire } from 'node:module'; const require = createBundleRequire(import.meta.url);";
+
+/** BullMQ's other back ends and an optional native add-on, none of which is loaded. */
+const LEFT_OUT = ['pg', '@valkey/valkey-glide', 'msgpackr-extract'];
+
+/** Brings dist/ up to date in a checkout. A published package has no sources, and is left alone. */
+export async function ensureBuilt() {
+  if (!existsSync(SOURCE) || isBuilt(sourceStamp())) return;
+  await ensureDependencies();
+  await withLock(ROOT, async () => {
+    const stamp = sourceStamp();
+    if (isBuilt(stamp)) return;
+    await bundle();
+    writeAtomically(STAMP, stamp);
+  });
+}
+
+export async function ensureDependencies() {
+  if (dependenciesMatchLockfile()) return;
+  await withLock(ROOT, () => {
+    if (dependenciesMatchLockfile()) return;
+    say('installing dependencies with npm ci');
+    const flags = ['--include=dev', '--include=optional', '--ignore-scripts', '--no-audit', '--no-fund'];
+    const { status } = spawnSync('npm', ['ci', ...flags], { cwd: ROOT, stdio: ['ignore', 2, 2] });
+    if (status !== 0) throw new SetupError(`npm ci failed. Run it in ${ROOT}, then try again.`);
+  });
+}
+
+function dependenciesMatchLockfile() {
+  if (!existsSync(INSTALLED)) return false;
+  const [wanted, installed] = [LOCKFILE, INSTALLED].map(
+    (path) => JSON.parse(readFileSync(path, 'utf8')).packages,
+  );
+  return Object.entries(wanted).every(
+    ([path, entry]) => path === '' || !isNeeded(path, entry) || installed[path]?.version === entry.version,
+  );
+}
+
+/** An older Node's npm silently drops native packages whose `engines` exclude it, so those count too. */
+function isNeeded(path, { optional, os, cpu }) {
+  if (!optional) return true;
+  return Boolean(os?.includes(process.platform) && cpu?.includes(process.arch) && !path.includes('musl'));
+}
+
+function entryNames() {
+  return readdirSync(SOURCE).filter((name) => existsSync(join(SOURCE, name, 'main.ts')));
+}
+
+function sourceStamp() {
+  const sources = readdirSync(SOURCE, { recursive: true }).map((path) => join(SOURCE, path));
+  const lines = [LOCKFILE, join(ROOT, 'package.json'), import.meta.filename, ...sources].map((path) => {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return `${path} ${stats?.size} ${stats?.mtimeMs}`;
+  });
+  return digest(lines.join('\n'));
+}
+
+function isBuilt(stamp) {
+  if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp) return false;
+  return entryNames().every((name) => existsSync(join(DIST, `${name}.js`)));
+}
+
+async function bundle() {
+  const { build } = await import('esbuild');
+  const { outputFiles } = await build({
+    absWorkingDir: ROOT,
+    entryPoints: Object.fromEntries(entryNames().map((name) => [name, join(SOURCE, name, 'main.ts')])),
+    outdir: DIST,
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    target: 'node24',
+    banner: { js: REQUIRE_SHIM },
+    external: LEFT_OUT,
+    logLevel: 'error',
+    write: false,
+  }).catch(() => {
+    throw new SetupError('the sources could not be bundled.');
+  });
+  mkdirSync(DIST, { recursive: true });
+  for (const file of outputFiles) writeAtomically(file.path, file.contents);
+}
+
+/** A running node may restart a process from this file at any moment. */
+function writeAtomically(path, contents) {
+  const draft = join(DIST, `.draft-${basename(path)}`);
+  writeFileSync(draft, contents);
+  renameSync(draft, path);
+}

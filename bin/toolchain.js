@@ -1,0 +1,123 @@
+import { spawnSync } from 'node:child_process';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { cacheFolder, ROOT, say, SetupError, withLock } from './common.js';
+
+const OLDEST_NODE = 24;
+const OLDEST_REDIS = 7;
+const PINNED = JSON.parse(readFileSync(join(ROOT, 'infra', 'toolchain.json'), 'utf8'));
+
+/** Puts Node, Valkey and bubblewrap on PATH, fetching those that the system lacks. Returns the Node to use. */
+export async function prepareToolchain() {
+  if (process.platform !== 'linux') {
+    throw new SetupError('Nuncio needs Linux for its sandboxes. Run it in a Linux virtual machine or WSL 2.');
+  }
+  let node = findNode();
+  const found = { nodejs: node, 'valkey-server': findQueueServer(), bubblewrap: onPath('bwrap')[0] };
+  const missing = Object.keys(PINNED).filter((name) => !found[name]);
+  if (missing.length > 0) {
+    try {
+      const programs = join(await fetchOnce(missing), 'bin');
+      prependToPath(programs);
+      node ??= join(programs, 'node');
+    } catch (error) {
+      const message = `${error.message}\n${installCommands(missing)}`;
+      if (!node) throw new SetupError(message);
+      // `doctor` and `--help` need only Node, and `up` refuses by itself.
+      say(message);
+    }
+  }
+  const first = onPath('node')[0];
+  if (!first || realpathSync(first) !== realpathSync(node)) prependToPath(dirname(node));
+  return node;
+}
+
+function prependToPath(folder) {
+  process.env.PATH = [folder, process.env.PATH].filter(Boolean).join(delimiter);
+}
+
+function onPath(name) {
+  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
+  return folders.map((folder) => join(folder, name)).filter(isExecutable);
+}
+
+function isExecutable(path) {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function majorVersion(program) {
+  const { stdout } = spawnSync(program, ['--version'], { encoding: 'utf8' });
+  return Number(/v=?(\d+)\./.exec(stdout ?? '')?.[1]);
+}
+
+function findNode() {
+  if (Number.parseInt(process.versions.node, 10) >= OLDEST_NODE) return process.execPath;
+  const others = new Set(onPath('node').map((path) => realpathSync(path)));
+  others.delete(process.execPath);
+  return [...others].find((path) => majorVersion(path) >= OLDEST_NODE);
+}
+
+function findQueueServer() {
+  const [valkey] = onPath('valkey-server');
+  if (valkey) return valkey;
+  const [redis] = onPath('redis-server');
+  return redis && majorVersion(redis) >= OLDEST_REDIS ? redis : undefined;
+}
+
+function specifications(names) {
+  return names.map((name) => `${name}=${PINNED[name]}`);
+}
+
+async function fetchOnce(names) {
+  const prefix = join(cacheFolder(), 'toolchain', names.map((name) => `${name}-${PINNED[name]}`).join('_'));
+  const complete = join(prefix, '.complete');
+  if (existsSync(complete)) return prefix;
+
+  const wanted = specifications(names).join(', ');
+  const micromamba = onPath('micromamba')[0] ?? process.env.MAMBA_EXE;
+  if (!micromamba) throw new SetupError(`this system lacks ${wanted}, and has no micromamba to fetch with.`);
+  await withLock(cacheFolder(), () => {
+    if (existsSync(complete)) return;
+    say(`fetching ${wanted} from conda-forge into ${prefix} (only this once)`);
+    rmSync(prefix, { recursive: true, force: true });
+    mkdirSync(dirname(prefix), { recursive: true, mode: 0o700 });
+    const places = ['--root-prefix', join(cacheFolder(), 'micromamba'), '--prefix', prefix];
+    const channel = ['--override-channels', '--channel', 'conda-forge'];
+    const command = ['create', '--yes', '--quiet', ...places, ...channel, ...specifications(names)];
+    const { status } = spawnSync(micromamba, command, { stdio: ['ignore', 2, 2] });
+    if (status !== 0) throw new SetupError(`micromamba could not fetch ${wanted}.`);
+    writeFileSync(complete, '');
+  });
+  return prefix;
+}
+
+function installCommands(names) {
+  const packages = names.filter((name) => name !== 'nodejs').join(' ');
+  const lines = ['Install what is missing, then run this again.'];
+  if (names.includes('nodejs')) lines.push(`  Node, with nvm:  nvm install ${OLDEST_NODE}`);
+  if (packages) {
+    lines.push(
+      `  Debian, Ubuntu:  sudo apt-get install ${packages.replace('valkey-server', 'redis-server')}`,
+      `  Fedora:          sudo dnf install ${packages.replace('valkey-server', 'valkey')}`,
+      `  Arch:            sudo pacman -S ${packages.replace('valkey-server', 'valkey')}`,
+    );
+  }
+  lines.push(
+    `  With conda:      conda create -n nuncio -c conda-forge ${specifications(names).join(' ')} && conda activate nuncio`,
+  );
+  return lines.join('\n');
+}

@@ -1,0 +1,48 @@
+// Every npm script starts here, so that each works on a fresh clone under Node 20.
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { ensureBuilt, ensureDependencies } from '../bin/checkout.js';
+import { ROOT } from '../bin/common.js';
+import { handOver, launch } from '../bin/launch.js';
+
+const [name, ...args] = process.argv.slice(2);
+
+function tool(program) {
+  return join(ROOT, 'node_modules', '.bin', program);
+}
+
+/** npm moves to the package's root; the user's relative paths start where they typed the command. */
+function runWhereTyped(script, ...leading) {
+  const cwd = process.env.INIT_CWD ?? process.cwd();
+  handOver(process.execPath, [join(ROOT, script), ...leading, ...args], { cwd });
+}
+
+function check(program, ...leading) {
+  const { status } = spawnSync(tool(program), [...leading, ...args], { cwd: ROOT, stdio: 'inherit' });
+  if (status !== 0) process.exitCode = 1;
+}
+
+const NEEDING_A_BUILD = {
+  build: () => {},
+  demo: () => runWhereTyped('bin/nuncio.js', 'demo'),
+  bench: () => runWhereTyped('bench/main.js'),
+  test: () => handOver(tool('vitest'), ['run', ...args], { cwd: ROOT }),
+};
+
+const ON_SOURCES = {
+  lint: () => {
+    check('oxlint', '--deny-warnings', '--type-aware', 'src');
+    check('oxlint', '--deny-warnings', '--ignore-pattern', '/src/');
+  },
+  typecheck: () => check('tsc'),
+  format: () => check('oxfmt'),
+  'format:check': () => check('oxfmt', '--check'),
+  boundaries: () => check('depcruise', 'src'),
+};
+
+async function prepare() {
+  await ensureDependencies();
+  if (name in NEEDING_A_BUILD) await ensureBuilt();
+}
+
+await launch(import.meta.url, NEEDING_A_BUILD[name] ?? ON_SOURCES[name], prepare);

@@ -1,0 +1,22 @@
+import { MINUTE } from '../protocol/time.ts';
+
+/** How calls of one kind travel. Each kind has a lane of its own, so a slow one never holds up a quick one. */
+export interface Pace {
+  callsPerJob: number;
+  jobsInFlight: number;
+  /** Calls that may wait for a place in a job; one more is `busy`. */
+  backlog: number;
+  deadlineMs: number;
+}
+
+const QUICK: Pace = { callsPerJob: 32, jobsInFlight: 2, backlog: 1024, deadlineMs: 10_000 };
+const SLOW: Pace = { callsPerJob: 1, jobsInFlight: 2, backlog: 256, deadlineMs: 10 * MINUTE };
+
+const QUICK_KINDS = new Set(['search', 'pick']);
+
+/** A job takes no further call once it holds this much JSON. */
+export const FULL_JOB_BYTES = 1024 * 1024;
+
+export function paceOf(kind: string): Pace {
+  return QUICK_KINDS.has(kind) ? QUICK : SLOW;
+}

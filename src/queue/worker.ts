@@ -1,0 +1,102 @@
+import { type Job, Worker } from 'bullmq';
+import { Redis } from 'ioredis';
+import { type ErrorCode, NuncioError } from '../protocol/errors.ts';
+import type { JobHandlers, WorkerRole } from '../protocol/jobs.ts';
+import { DAY } from '../protocol/time.ts';
+import { assertConfined, readSettings, report, REPORTS } from '../sandbox/probe.ts';
+import { type JobData, MESSAGE_BYTES, QUEUE_SOCKET, replyChannel, schemasOf } from './messages.ts';
+
+const CONNECT_RETRY_MS = 25;
+type Handlers = Record<string, (input: unknown) => unknown>;
+
+/** Makes this process the role's worker. Resolves once it takes jobs. */
+export async function serveJobs<Role extends WorkerRole>(
+  role: Role,
+  handlers: JobHandlers<Role> | (() => JobHandlers<Role>),
+): Promise<void> {
+  await assertConfined(role);
+  // Node would print the error's message, which may quote a document, into the log.
+  process.on('uncaughtException', (error) => {
+    logFault('the worker crashed', error);
+    process.exit(1);
+  });
+  const built = (typeof handlers === 'function' ? handlers() : handlers) as Handlers;
+  const redis = await connect(role);
+  // The Core keeps the deadlines and never repeats a job, so locks need neither renewal nor a stall check.
+  const worker = new Worker<JobData>(role, null, { connection: redis, lockDuration: DAY, drainDelay: 60 });
+  worker.on('error', leave);
+  await worker.waitUntilReady();
+
+  async function run(job: Job<JobData>): Promise<void> {
+    const replies = await Promise.all(
+      job.data.map(([call, input]) => answer(role, built, job.name, call, input)),
+    );
+    const published = packed(replies).map((message) => redis.publish(replyChannel(role), message));
+    await Promise.all([...published, job.moveToCompleted(null, role, false)]);
+  }
+
+  // BullMQ's own loop asks for a second job before it starts the first, which adds a round trip to each call.
+  async function takeJobs(): Promise<never> {
+    for (;;) {
+      const job = await worker.getNextJob(role);
+      if (job) run(job).catch(leave);
+    }
+  }
+
+  takeJobs().catch(leave);
+  report(REPORTS.serving);
+}
+
+/** Valkey starts at the same moment, so its socket may not be there yet. */
+async function connect(role: WorkerRole): Promise<Redis> {
+  const redis = new Redis({
+    path: QUEUE_SOCKET,
+    username: role,
+    password: readSettings().queuePassword,
+    maxRetriesPerRequest: null,
+    disableClientInfo: true,
+    retryStrategy: () => CONNECT_RETRY_MS,
+  });
+  redis.on('error', () => {});
+  await new Promise((resolve) => redis.once('ready', resolve));
+  return redis.on('close', leave);
+}
+
+/** The jobs are gone with the connection. The Core starts a new worker, which has nothing stale to finish. */
+function leave(): never {
+  console.error('the queue was lost');
+  process.exit(1);
+}
+
+async function answer(
+  role: WorkerRole,
+  handlers: Handlers,
+  kind: string,
+  call: number,
+  input: unknown,
+): Promise<string> {
+  const refusal = (error: ErrorCode): string => JSON.stringify({ call, error });
+  try {
+    const parsed = schemasOf(role, kind).input.safeParse(input);
+    if (!parsed.success) return refusal('invalid-input');
+    const reply = JSON.stringify({ call, output: await handlers[kind]?.(parsed.data) });
+    return Buffer.byteLength(`[${reply}]`) > MESSAGE_BYTES ? refusal('frame-too-large') : reply;
+  } catch (error) {
+    if (error instanceof NuncioError) return refusal(error.code);
+    logFault(`a ${kind} job failed`, error);
+    return refusal('internal');
+  }
+}
+
+function packed(replies: string[]): string[] {
+  const together = `[${replies.join(',')}]`;
+  return Buffer.byteLength(together) <= MESSAGE_BYTES ? [together] : replies.map((reply) => `[${reply}]`);
+}
+
+/** Says which error and where, but not its message. */
+function logFault(what: string, thrown: unknown): void {
+  const error: NodeJS.ErrnoException = thrown instanceof Error ? thrown : new Error();
+  const frames = (error.stack ?? '').replace(error.message, '').match(/^ {4}at .*/gm) ?? [];
+  const where = frames.slice(0, 5).map((frame) => frame.trim());
+  console.error([`${what}:`, error.name, error.code ?? '', ...where].join(' '));
+}

@@ -1,0 +1,82 @@
+import { readFileSync } from 'node:fs';
+import { NuncioError } from '../protocol/errors.ts';
+import type { Program } from './programs.ts';
+import { type Mount, type Role, ROLES } from './roles.ts';
+
+export const INFO_DESCRIPTOR = 3;
+const BUNDLE_INSIDE = '/app/main.mjs';
+
+/** The loader's index, and the parts of Node that Debian keeps outside the program. */
+const RUNTIME_FILES = ['/etc/ld.so.cache', '/usr/share/nodejs'];
+const RESOLVER_FILES = ['/etc/resolv.conf', '/etc/hosts', '/etc/nsswitch.conf', '/etc/gai.conf'];
+
+/** A small young generation and few helper threads keep an idle process small. */
+const NODE_FLAGS = ['--max-semi-space-size=4', '--v8-pool-size=1', '--disable-warning=ExperimentalWarning'];
+
+export interface Layout {
+  role: Role;
+  programs: Program[];
+  mounts: Mount[];
+  bundle: string;
+  bundleArguments: string[];
+  /** Read-only files, filled in this order from the descriptors after INFO_DESCRIPTOR. */
+  files: string[];
+}
+
+export function bubblewrapArguments({
+  role,
+  programs,
+  mounts,
+  bundle,
+  bundleArguments,
+  files,
+}: Layout): string[] {
+  const { network, heapMegabytes } = ROLES[role];
+  const libraries = new Set(programs.flatMap((program) => program.libraries));
+  const programFiles = [...[...libraries].toSorted(), ...programs.map(({ path }) => path)];
+  return [
+    ['--unshare-all', '--unshare-user', ...(network ? ['--share-net'] : [])],
+    ['--cap-drop', 'ALL', '--new-session', '--die-with-parent', '--as-pid-1', '--hostname', role],
+    ['--info-fd', String(INFO_DESCRIPTOR), '--proc', '/proc', '--dev', '/dev'],
+    ...programFiles.map((path) => ['--ro-bind', path, path]),
+    ...[...RUNTIME_FILES, ...(network ? RESOLVER_FILES : [])].map((path) => ['--ro-bind-try', path, path]),
+    ['--ro-bind', bundle, BUNDLE_INSIDE],
+    ...mounts.map(({ outside, inside, writable }) => [writable ? '--bind' : '--ro-bind', outside, inside]),
+    ...files.map((path, index) => ['--ro-bind-data', String(INFO_DESCRIPTOR + 1 + index), path]),
+    ...['/proc', '/dev', '/'].map((path) => ['--remount-ro', path]),
+    // With no /tmp, SQLite puts its temporary files in the working folder.
+    ['--chdir', mounts.find(({ writable }) => writable)?.inside ?? '/'],
+    ['--', process.execPath, ...NODE_FLAGS, `--max-old-space-size=${heapMegabytes}`],
+    [BUNDLE_INSIDE, ...bundleArguments],
+  ].flat();
+}
+
+export function sandboxUnavailable(role: Role, bubblewrap: string, complaint: string): NuncioError {
+  const message = `The ${role}'s sandbox could not be built: ${complaint}`;
+  return new NuncioError('sandbox-unavailable', message, fixFor(bubblewrap, complaint));
+}
+
+function fixFor(bubblewrap: string, complaint: string): string {
+  if (/source path|bind mount/.test(complaint))
+    return 'Check that this path exists and that you can read it.';
+  if (kernelSetting('apparmor_restrict_unprivileged_userns') === '1') {
+    const profile = `abi <abi/4.0>, profile nuncio-bwrap "${bubblewrap}" flags=(unconfined) { userns, }`;
+    return (
+      `AppArmor keeps bubblewrap from making namespaces. Save the line \`${profile}\` as ` +
+      '/etc/apparmor.d/nuncio-bwrap, then run `sudo apparmor_parser -r /etc/apparmor.d/nuncio-bwrap`.'
+    );
+  }
+  return (
+    'bubblewrap needs user namespaces. On a host, run `sudo sysctl user.max_user_namespaces=15000` (on Debian ' +
+    'also `kernel.unprivileged_userns_clone=1`). In Docker, whose seccomp profile blocks them, add `--security-opt ' +
+    'seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`.'
+  );
+}
+
+function kernelSetting(name: string): string | undefined {
+  try {
+    return readFileSync(`/proc/sys/kernel/${name}`, 'utf8').trim();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,68 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { asNuncioError, NuncioError } from '../protocol/errors.ts';
+import { confine } from './confine.ts';
+import { REPORTS } from './probe.ts';
+import { bundlePath, findBubblewrap, findQueueServer } from './programs.ts';
+import { hiddenFrom, mountsOf, type Places, type Role, ROLE_NAMES, ROLES } from './roles.ts';
+
+export interface Finding {
+  name: string;
+  ok: boolean;
+  detail: string;
+  fix?: string;
+}
+
+/** Checks the requirements, and runs each role's probe in a sandbox of its own beside any running node. */
+export async function diagnose(places: Places): Promise<Finding[]> {
+  const standIn = mkdtempSync(join(tmpdir(), 'nuncio-doctor-'));
+  try {
+    return await Promise.all([
+      check('node', () => `${process.version} at ${process.execPath}`),
+      check('bubblewrap', () => describeProgram(findBubblewrap(), 'bwrap')),
+      check('valkey', () => describeProgram(findQueueServer(), 'valkey-server')),
+      ...ROLE_NAMES.map((role) => check(`${role} sandbox`, () => probe(role, places, standIn))),
+    ]);
+  } finally {
+    rmSync(standIn, { recursive: true });
+  }
+}
+
+async function check(name: string, examine: () => string | Promise<string>): Promise<Finding> {
+  try {
+    return { name, ok: true, detail: await examine() };
+  } catch (error) {
+    const { message, hint } = asNuncioError(error);
+    return { name, ok: false, detail: message, fix: hint };
+  }
+}
+
+function describeProgram(path: string, argv0: string): string {
+  const { status, stdout } = spawnSync(path, ['--version'], { argv0, encoding: 'utf8', timeout: 10_000 });
+  if (status !== 0)
+    throw new NuncioError('sandbox-unavailable', `${path} does not run.`, 'Install it again.');
+  return `${/\d+(\.\d+)+/.exec(stdout)?.[0] ?? 'unknown version'} at ${path}`;
+}
+
+async function probe(role: Role, places: Places, standIn: string): Promise<string> {
+  // A node that has never run lacks its working folders, and a check should not make them.
+  const mounts = mountsOf(role, places).map((mount) =>
+    mount.folder === 'vault' || existsSync(mount.outside) ? mount : { ...mount, outside: standIn },
+  );
+  const { ended } = await confine({
+    role,
+    places,
+    mounts,
+    bundle: bundlePath('sandbox'),
+    bundleArguments: [role],
+    readyLine: REPORTS.confined,
+    onOutput: () => {},
+    signal: new AbortController().signal,
+  });
+  await ended;
+  const tried = Object.entries(hiddenFrom(role, places)).filter(([, path]) => existsSync(path));
+  const unreachable = [...(ROLES[role].network ? [] : ['the network']), ...tried.map(([name]) => name)];
+  return `cannot reach ${['other processes', ...unreachable].join(', ')}`;
+}

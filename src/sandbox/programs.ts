@@ -1,0 +1,52 @@
+import { execFile } from 'node:child_process';
+import { existsSync, realpathSync } from 'node:fs';
+import { delimiter, dirname, isAbsolute, join, normalize } from 'node:path';
+import { promisify } from 'node:util';
+import { NuncioError } from '../protocol/errors.ts';
+
+/** A program with the folders that its shared libraries are in. */
+export interface Program {
+  path: string;
+  libraries: string[];
+}
+
+export function findBubblewrap(): string {
+  return findOnPath(['bwrap'], 'bubblewrap');
+}
+
+export function findQueueServer(): string {
+  return findOnPath(['valkey-server', 'redis-server'], 'redis-server');
+}
+
+function findOnPath(names: string[], debianPackage: string): string {
+  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
+  const found = names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+  if (found) return realpathSync(found);
+  throw new NuncioError(
+    'sandbox-unavailable',
+    `${names.join(' or ')} is not installed.`,
+    `Install it (Debian, Ubuntu: \`sudo apt-get install ${debianPackage}\`), or install micromamba and Nuncio will fetch it.`,
+  );
+}
+
+const described = new Map<string, Promise<Program>>();
+
+export function withLibraries(path: string): Promise<Program> {
+  const program = described.get(path) ?? listLibraryFolders(path).then((libraries) => ({ path, libraries }));
+  described.set(path, program);
+  return program;
+}
+
+async function listLibraryFolders(path: string): Promise<string[]> {
+  // ldd fails on a static program, which needs no folder.
+  const listing = promisify(execFile)('ldd', [path], { env: { PATH: process.env.PATH } });
+  const { stdout } = await listing.catch(() => ({ stdout: '' }));
+  const files = stdout.match(/\/.*?(?= =>| \(0x)/g) ?? [];
+  return [...new Set(files.flatMap((file) => [normalize(file), realpathSync(file)]).map(dirname))];
+}
+
+/** Bundles sit side by side in dist/, and this module is part of one unless it runs from source. */
+export function bundlePath(name: string): string {
+  const folder = import.meta.filename.endsWith('.ts') ? '../../dist' : '.';
+  return join(import.meta.dirname, folder, `${name}.js`);
+}

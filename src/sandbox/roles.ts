@@ -1,0 +1,89 @@
+import { basename, dirname, join } from 'node:path';
+import { type Home, INSIDE } from '../protocol/home.ts';
+import { QUEUE_SOCKET } from '../queue/messages.ts';
+import { REPORTS } from './probe.ts';
+
+/** The folders of one node. */
+export interface Places {
+  home: Home;
+  vault: string;
+}
+
+const FOLDERS = {
+  vault: { outside: ({ vault }: Places) => vault, inside: INSIDE.vault },
+  index: { outside: ({ home }: Places) => home.index, inside: INSIDE.index },
+  link: { outside: ({ home }: Places) => dirname(home.linkSocket), inside: dirname(INSIDE.linkSocket) },
+  queue: { outside: ({ home }: Places) => join(home.run, 'queue'), inside: dirname(QUEUE_SOCKET) },
+};
+type Folder = keyof typeof FOLDERS;
+
+interface Holdings {
+  network: boolean;
+  /** A socket in a folder that is only read can still be connected to. */
+  reads: Folder[];
+  writes: Folder[];
+  /** The most that its JavaScript heap may grow to. */
+  heapMegabytes: number;
+  /** Part of the line that it prints once it can do its work. */
+  readyLine: string;
+}
+
+/** What each confined process holds. It gets nothing else but its program and that program's libraries. */
+export const ROLES = {
+  valkey: {
+    network: false,
+    reads: [],
+    writes: ['queue'],
+    heapMegabytes: 64,
+    readyLine: 'to accept connections',
+  },
+  diplomat: { network: true, reads: ['link'], writes: [], heapMegabytes: 512, readyLine: REPORTS.confined },
+  vault: {
+    network: false,
+    reads: ['vault', 'queue'],
+    writes: ['index'],
+    heapMegabytes: 2048,
+    readyLine: REPORTS.serving,
+  },
+  brain: { network: false, reads: ['queue'], writes: [], heapMegabytes: 512, readyLine: REPORTS.serving },
+} satisfies Record<string, Holdings>;
+
+export type Role = keyof typeof ROLES;
+export const ROLE_NAMES = Object.keys(ROLES) as Role[];
+
+export interface Mount {
+  folder: Folder;
+  outside: string;
+  inside: string;
+  writable: boolean;
+}
+
+export function mountsOf(role: Role, places: Places): Mount[] {
+  const { reads, writes }: Holdings = ROLES[role];
+  return [...reads, ...writes].map((folder) => ({
+    folder,
+    outside: FOLDERS[folder].outside(places),
+    inside: FOLDERS[folder].inside,
+    writable: writes.includes(folder),
+  }));
+}
+
+/** What the role's probe must fail to reach, by name. */
+export function hiddenFrom(role: Role, places: Places): Record<string, string> {
+  const { reads, writes }: Holdings = ROLES[role];
+  const { key, store, controlSocket } = places.home;
+  const hidden: Record<string, string> = {
+    'the key': key,
+    'the store': store,
+    'the control socket': controlSocket,
+  };
+  for (const folder of Object.keys(FOLDERS) as Folder[]) {
+    if (![...reads, ...writes].includes(folder))
+      hidden[`the ${folder} folder`] = FOLDERS[folder].outside(places);
+  }
+  return hidden;
+}
+
+export function queueSocketOf(places: Places): string {
+  return join(FOLDERS.queue.outside(places), basename(QUEUE_SOCKET));
+}

@@ -1,0 +1,6 @@
+import { defineConfig } from 'vitest/config';
+
+// Most tests start real processes, so the time-outs allow for a small, busy machine.
+export default defineConfig({
+  test: { include: ['test/**/*.test.js'], maxWorkers: 2, testTimeout: 120_000, hookTimeout: 120_000 },
+});
