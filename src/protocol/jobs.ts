@@ -10,28 +10,56 @@ const contentHash = z.string().regex(/^[0-9a-f]{64}$/);
 
 const question = z.string().max(LIMITS.questionCharacters);
 
+/** The languages with a stemmer or stop words. Any other is searched by whole words. */
+export const LANGUAGES = [
+  'en',
+  'de',
+  'fr',
+  'es',
+  'it',
+  'pt',
+  'nl',
+  'sv',
+  'da',
+  'no',
+  'fi',
+  'ru',
+  'tr',
+  'zh',
+  'ja',
+] as const;
+const language = z.enum(LANGUAGES);
+export type Language = z.infer<typeof language>;
+
 /** The unit that is picked, cited and charged. A text is cut the same way whatever the question. */
 const sentence = z.strictObject({
   text: z.string().max(LIMITS.summaryCharacters),
   line: z.int().positive().optional(),
   page: z.int().positive().optional(),
 });
+export type Sentence = z.infer<typeof sentence>;
 
 const passage = z.strictObject({
   document: documentId,
   hash: contentHash,
   /** The document's title and the headings above the passage. */
   heading: z.string().max(400),
+  language,
   sentences: z.array(sentence).max(64),
   score: z.number(),
 });
 export type Passage = z.infer<typeof passage>;
 
-/** Numbers only, so that no text reaches the Brain around the Core's scope check. */
+/** Numbers and enums only, so that no text reaches the Brain around the Core's scope check. */
 const statistics = z.strictObject({
+  /** The language that the question was read in. */
+  language,
+  /** How many passages are in scope. */
   passages: z.int().nonnegative(),
+  /** For each of the question's keywords, how many of those passages hold it. */
   frequencies: z.array(z.int().nonnegative()).max(LIMITS.questionCharacters),
 });
+export type Statistics = z.infer<typeof statistics>;
 
 const indexedFile = z.strictObject({
   document: documentId,
@@ -84,7 +112,9 @@ export const JOBS = {
         characters: z.int().positive(),
       }),
       /** `[passage index, sentence index]`, best first. None means that no passage answers the question. */
-      output: z.strictObject({ picks: z.array(z.tuple([z.int().nonnegative(), z.int().nonnegative()])).max(64) }),
+      output: z.strictObject({
+        picks: z.array(z.tuple([z.int().nonnegative(), z.int().nonnegative()])).max(64),
+      }),
     },
   },
 } as const;

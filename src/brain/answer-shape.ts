@@ -1,0 +1,24 @@
+import { fold } from '../text/words.ts';
+
+const NUMBER =
+  /\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|dozen|hundred|thousand|million|half|zwei|drei|vier|fünf|sechs|sieben|acht|neun|zehn|zwölf)\b|[两二三四五六七八九十百千万]/i;
+const TIME =
+  /\d|\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun|to)day|tomorrow|tonight|noon|midnight|morning|evening|weekend|january|february|march|april|june|july|august|september|october|november|december|century|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch)s?\b|星期|周[一二三四五六日末]|[今明]天/i;
+
+/** Questions that say what their answer looks like, in folded form. */
+const SHAPES: [question: RegExp, answer: RegExp][] = [
+  [
+    /\bhow (?:many|much|long|old|far|big|large|high|tall)\b|\bwhat (?:percent|number)|\bwie ?(?:viel|lang|alt|hoch|gross)|\bcombien\b|\bcuant[oa]|\bquant[oiea]s?\b|\bhoeveel\b|сколько|多少|几|多[久长大]/,
+    NUMBER,
+  ],
+  [
+    /^(?:\w+ )?(?:when|wann|quand|cuando|quando|wanneer)\b|\b(?:what|which) (?:year|time|day|date|century|month|decade)\b|\bwelche[mns]? (?:jahr|tag|datum)|когда|什么时[候间]|何时|哪一?[年天]|いつ/,
+    TIME,
+  ],
+];
+
+/** What a sentence must hold to answer the question, where the question says so: a number, or a time. */
+export function answerShape(question: string): RegExp | undefined {
+  const folded = fold(question).trim();
+  return SHAPES.find(([asks]) => asks.test(folded))?.[1];
+}

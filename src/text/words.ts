@@ -1,0 +1,70 @@
+const WORD = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu;
+const PLAIN_WORD = /[a-z0-9]+/g;
+const BEYOND_ASCII = /[^\p{ASCII}]/u;
+const ACCENTS_AND_INVISIBLES = /[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]|\p{Default_Ignorable_Code_Point}/gu;
+const LONGEST_WORD = 64;
+
+/** Letters that Unicode does not take apart, as people type them on a keyboard that lacks them. */
+const PLAIN_LETTERS: Record<string, string> = {
+  ß: 'ss',
+  ø: 'o',
+  æ: 'ae',
+  œ: 'oe',
+  ł: 'l',
+  đ: 'd',
+  ı: 'i',
+  ς: 'σ',
+};
+const SPECIAL_LETTER = new RegExp(`[${Object.keys(PLAIN_LETTERS).join('')}]`, 'g');
+
+const SYLLABIC = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}ー`;
+const UNSPACED = String.raw`\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}`;
+const SYLLABIC_START = new RegExp(`^[${SYLLABIC}]`, 'u');
+const UNSPACED_START = new RegExp(`^[${UNSPACED}]`, 'u');
+const NEEDS_SPLITTING = new RegExp(`[${SYLLABIC}${UNSPACED}]`, 'u');
+const SCRIPT_RUN = new RegExp(`[${SYLLABIC}]+|[${UNSPACED}]+|[^${SYLLABIC}${UNSPACED}]+`, 'gu');
+
+const segmenter = new Intl.Segmenter('und', { granularity: 'word' });
+
+/** Lower case, without accents, ligatures or invisible characters. */
+export function fold(text: string): string {
+  if (!BEYOND_ASCII.test(text)) return text.toLowerCase();
+  return text
+    .normalize('NFKD')
+    .toLowerCase()
+    .replace(ACCENTS_AND_INVISIBLES, '')
+    .replace(SPECIAL_LETTER, (letter) => PLAIN_LETTERS[letter] ?? letter)
+    .normalize('NFC');
+}
+
+/** Chinese, Japanese and Korean, which are matched by characters and pairs of characters. */
+export function isSyllabic(word: string): boolean {
+  return word.charCodeAt(0) >= 0x1100 && SYLLABIC_START.test(word);
+}
+
+/** Splits by dictionary. In pieces, because the segmenter's time grows with the square of the length. */
+export function segment(run: string): string[] {
+  const pieces = run.match(/.{1,400}/gsu) ?? [];
+  return pieces.flatMap((piece) => Array.from(segmenter.segment(piece), (part) => part.segment));
+}
+
+/** The folded words of a text. A run of syllabic characters stays one word. */
+export function words(text: string): string[] {
+  const folded = fold(text);
+  if (!BEYOND_ASCII.test(folded)) return (folded.match(PLAIN_WORD) ?? []).map(shorten);
+  const found = folded.match(WORD) ?? [];
+  if (!NEEDS_SPLITTING.test(folded)) return found.map(shorten);
+  return found
+    .flatMap((word) => word.match(SCRIPT_RUN) ?? [])
+    .flatMap((run) => (UNSPACED_START.test(run) ? segment(run) : isSyllabic(run) ? run : shorten(run)));
+}
+
+function shorten(word: string): string {
+  return word.length > LONGEST_WORD ? word.slice(0, LONGEST_WORD).toWellFormed() : word;
+}
+
+/** Each character of a run, and each pair of neighbours. */
+export function charactersAndPairs(run: string): { characters: string[]; pairs: string[] } {
+  const characters = Array.from(run);
+  return { characters, pairs: characters.slice(1).map((character, index) => characters[index] + character) };
+}

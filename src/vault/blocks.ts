@@ -1,0 +1,39 @@
+/** What a format's reader makes of a document: plain text, in reading order. */
+export interface Block {
+  /** In `lines`, every line stands alone; in `prose`, a line break may be mere wrapping. */
+  kind: 'heading' | 'prose' | 'lines';
+  text: string;
+  /** Where it starts, from 1. */
+  line: number;
+  /** A heading's depth, from 1. */
+  depth?: number;
+  /** The same content in other forms, such as its markup, in which a secret may be easier to recognise. */
+  readings?: string[];
+}
+
+/** Plain text: a paragraph ends at an empty line. */
+export function readPlainText(text: string): Block[] {
+  const blocks: Block[] = [];
+  let open: Block | undefined;
+  for (const [index, line] of text.split('\n').entries()) {
+    if (line.trim() === '') open = undefined;
+    else if (open) open.text += `\n${line}`;
+    else {
+      open = { kind: 'prose', text: line, line: index + 1 };
+      blocks.push(open);
+    }
+  }
+  return blocks;
+}
+
+/** A table row as a sentence, each cell after its column's name. */
+export function tableRow(header: string[], cells: string[], line: number): Block {
+  const named = cells.flatMap((cell, column) =>
+    cell && header[column] ? `${header[column]}: ${cell}` : cell || [],
+  );
+  // In many tables it is the cell to the left, not the one above, that names a value.
+  const neighbours = [header, cells].flatMap((row) =>
+    row.slice(1).map((cell, left) => `${row[left]}: ${cell}`),
+  );
+  return { kind: 'lines', text: named.join('; '), line, readings: [...named, ...neighbours] };
+}

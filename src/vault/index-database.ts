@@ -1,0 +1,63 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+
+/** Raise it with any change to the tables, or to how text is read, redacted, cut or stemmed. */
+const FORMAT_VERSION = 1;
+
+// Terms arrive folded and stemmed, so the tokenizer only has to split at spaces.
+const SCHEMA = `
+  CREATE TABLE documents (id INTEGER PRIMARY KEY, hash TEXT NOT NULL);
+  CREATE TABLE passages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, document INTEGER NOT NULL, views INTEGER NOT NULL,
+    language TEXT NOT NULL, length INTEGER NOT NULL, heading TEXT NOT NULL, sentences TEXT NOT NULL
+  );
+  CREATE INDEX passages_of_document ON passages (document);
+  CREATE VIRTUAL TABLE search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
+  CREATE VIRTUAL TABLE occurrences USING fts5vocab (search, instance);
+  PRAGMA user_version = ${FORMAT_VERSION};
+`;
+
+// A power cut may lose the last writes, which the inventory shows, but leaves the file whole.
+const SETTINGS = `
+  PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+  PRAGMA temp_store = MEMORY; PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 8192;
+`;
+
+const SQLITE_CORRUPT = 11;
+const SQLITE_NOTADB = 26;
+
+export function isCorruption(error: unknown): boolean {
+  if (!(error instanceof Error) || !('errcode' in error)) return false;
+  return [SQLITE_CORRUPT, SQLITE_NOTADB].includes(Number(error.errcode) & 0xff);
+}
+
+/** The index is only a cache, so one that is damaged or of another format is replaced by an empty one. */
+export function openIndexDatabase(folder: string): DatabaseSync {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const database = new DatabaseSync(join(folder, 'index.sqlite'));
+  if (isUsable(database)) return database;
+  database.close();
+  return createIndexDatabase(folder);
+}
+
+export function createIndexDatabase(folder: string): DatabaseSync {
+  const path = join(folder, 'index.sqlite');
+  for (const suffix of ['', '-wal', '-shm']) rmSync(path + suffix, { force: true });
+  const database = new DatabaseSync(path);
+  database.exec(`${SETTINGS} BEGIN; ${SCHEMA} COMMIT;`);
+  return database;
+}
+
+function isUsable(database: DatabaseSync): boolean {
+  try {
+    database.exec(SETTINGS);
+    return (
+      database.prepare('PRAGMA user_version').get()?.user_version === FORMAT_VERSION &&
+      database.prepare('PRAGMA quick_check(passages)').get()?.quick_check === 'ok'
+    );
+  } catch (error) {
+    if (isCorruption(error)) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,125 @@
+import type { DatabaseSync, StatementSync } from 'node:sqlite';
+import type { Language, Passage, Sentence } from '../protocol/jobs.ts';
+import type { TextView } from '../protocol/terms.ts';
+import { guessLanguage, terms } from '../text/languages.ts';
+import { words } from '../text/words.ts';
+import type { Rendition } from './document.ts';
+
+export const VIEW_BITS: Record<TextView, number> = { redacted: 1, contacts: 2, owner: 4 };
+
+/** What ranking needs to know of a passage, kept in memory. */
+export interface Entry {
+  id: number;
+  document: number;
+  /** The `VIEW_BITS` of the views that it belongs to. */
+  views: number;
+  language: Language;
+  /** In terms. */
+  length: number;
+}
+
+/** One stop word of another language is not enough to leave English. */
+const HEAD_START = new Map<Language, number>([['en', 1]]);
+
+const STATEMENTS = {
+  addDocument: 'INSERT INTO documents VALUES (?, ?)',
+  addPassage: 'INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)',
+  addTerms: 'INSERT INTO search (rowid, terms) VALUES (?, ?)',
+  removeDocument: 'DELETE FROM documents WHERE id = ?',
+  removePassages: 'DELETE FROM passages WHERE document = ? RETURNING id',
+  removeTerms: 'DELETE FROM search WHERE rowid = ?',
+  documents: 'SELECT id, hash FROM documents',
+  entries: 'SELECT id, document, views, language, length FROM passages',
+  occurrences: 'SELECT json_group_array(doc) AS ids FROM occurrences WHERE term = ?',
+  passage: `SELECT hash, heading, sentences FROM passages JOIN documents ON documents.id = document
+            WHERE passages.id = ?`,
+};
+type Statements = Record<keyof typeof STATEMENTS, StatementSync>;
+
+export class PassageIndex {
+  readonly entries = new Map<number, Entry>();
+  readonly #database: DatabaseSync;
+  readonly #statements: Statements;
+
+  constructor(database: DatabaseSync) {
+    this.#database = database;
+    const prepared = Object.entries(STATEMENTS).map(([name, sql]) => [name, database.prepare(sql)]);
+    this.#statements = Object.fromEntries(prepared) as Statements;
+    this.#loadEntries();
+  }
+
+  /** Runs `put` and `remove` calls as one transaction. */
+  write(changes: () => void): void {
+    this.#database.exec('BEGIN');
+    try {
+      changes();
+      this.#database.exec('COMMIT');
+    } catch (error) {
+      if (this.#database.isTransaction) this.#database.exec('ROLLBACK');
+      this.#loadEntries();
+      throw error;
+    }
+  }
+
+  put(document: number, hash: string, renditions: Rendition[]): void {
+    this.remove(document);
+    this.#statements.addDocument.run(document, hash);
+    for (const rendition of renditions) this.#addRendition(document, rendition);
+  }
+
+  remove(document: number): void {
+    if (this.#statements.removeDocument.run(document).changes === 0) return;
+    for (const { id } of this.#statements.removePassages.all(document)) {
+      this.#statements.removeTerms.run(Number(id));
+      this.entries.delete(Number(id));
+    }
+  }
+
+  documents(): [number, string][] {
+    return this.#statements.documents.all().map(({ id, hash }) => [Number(id), String(hash)]);
+  }
+
+  /** The ids of the passages that hold a term, in order, each as many times as it holds it. */
+  occurrences(term: string): number[] {
+    return JSON.parse(String(this.#statements.occurrences.get(term)?.ids)) as number[];
+  }
+
+  passage({ id, document, language }: Entry, score: number): Passage {
+    const row = this.#statements.passage.get(id);
+    const sentences = JSON.parse(String(row?.sentences)) as Sentence[];
+    return { document, hash: String(row?.hash), heading: String(row?.heading), language, sentences, score };
+  }
+
+  close(): void {
+    this.#database.close();
+  }
+
+  #addRendition(document: number, rendition: Rendition): void {
+    const views = rendition.views.reduce((bits, view) => bits | VIEW_BITS[view], 0);
+    for (const { heading, sentences } of rendition.passages) {
+      const found = words([heading, ...sentences.map((sentence) => sentence.text)].join(' '));
+      const language = guessLanguage(found, HEAD_START);
+      const held = terms(found, language);
+      const { length } = held;
+      const added = this.#statements.addPassage.run(
+        document,
+        views,
+        language,
+        length,
+        heading,
+        JSON.stringify(sentences),
+      );
+      const id = Number(added.lastInsertRowid);
+      this.#statements.addTerms.run(id, held.join(' '));
+      this.entries.set(id, { id, document, views, language, length });
+    }
+  }
+
+  #loadEntries(): void {
+    this.entries.clear();
+    for (const row of this.#statements.entries.iterate()) {
+      const { id, document, views, language, length } = row as unknown as Entry;
+      this.entries.set(id, { id, document, views, language, length });
+    }
+  }
+}

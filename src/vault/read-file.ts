@@ -1,0 +1,65 @@
+import { closeSync, constants, fstatSync, lstatSync, openSync, readSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { NuncioError } from '../protocol/errors.ts';
+import { fileStamp } from '../system/file-stamp.ts';
+
+export const FILE_BYTES = 4 * 1024 * 1024;
+
+/** A fault of one file. Its message is the reason that the owner reads. */
+export function unreadable(reason: string): NuncioError {
+  return new NuncioError('malformed', reason);
+}
+
+/** `root` must be a real path. A file over the size limit has a stamp and no bytes. */
+export function readVaultFile(root: string, path: string): { stamp: string; bytes?: Buffer } {
+  if (path.includes('\0') || path.split('/').some((part) => ['', '.', '..'].includes(part))) {
+    throw new NuncioError('invalid-path');
+  }
+  const fullPath = join(root, path);
+  refuseLinks(fullPath);
+  const handle = openSync(fullPath, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    const stats = fstatSync(handle, { bigint: true });
+    if (!stats.isFile()) throw unreadable('It is not a regular file.');
+    // A folder above the file may have been swapped for a link between the check and the opening.
+    refuseLinks(fullPath);
+    const named = lstatSync(fullPath, { bigint: true });
+    if (named.ino !== stats.ino || named.dev !== stats.dev)
+      throw unreadable('It was replaced while being read.');
+
+    const stamp = fileStamp(stats);
+    return stats.size > FILE_BYTES ? { stamp } : { stamp, bytes: readUpTo(handle, Number(stats.size)) };
+  } finally {
+    closeSync(handle);
+  }
+}
+
+function refuseLinks(fullPath: string): void {
+  if (realpathSync.native(fullPath) !== fullPath)
+    throw unreadable('It is a symbolic link, or lies behind one.');
+}
+
+function readUpTo(handle: number, size: number): Buffer {
+  const bytes = Buffer.allocUnsafe(size);
+  let filled = 0;
+  while (filled < size) {
+    const count = readSync(handle, bytes, filled, size - filled, filled);
+    if (count === 0) break;
+    filled += count;
+  }
+  return bytes.subarray(0, filled);
+}
+
+/** The text, with `\n` for every line end. A guessed encoding could garble a label, so none is guessed. */
+export function decodeText(bytes: Uint8Array): string {
+  let text: string;
+  try {
+    text = new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw unreadable('Its encoding is not UTF-8 or UTF-16. Save it as UTF-8.');
+  }
+  if (text.includes('\0'))
+    throw unreadable('It is binary, or UTF-16 with no byte order mark. Save it as UTF-8.');
+  return text.replace(/\r\n?|[\u0085\u2028\u2029]/g, '\n');
+}
