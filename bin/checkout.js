@@ -8,14 +8,13 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { digest, ROOT, say, SetupError, withLock } from './common.js';
 
 const SOURCE = join(ROOT, 'src');
 const DIST = join(ROOT, 'dist');
 const STAMP = join(DIST, '.sources');
 const LOCKFILE = join(ROOT, 'package-lock.json');
-const INSTALLED = join(ROOT, 'node_modules', '.package-lock.json');
 
 /** Bundled CommonJS packages call `require` for Node's own modules. */
 const REQUIRE_SHIM =
@@ -31,7 +30,7 @@ export async function ensureBuilt() {
   await withLock(ROOT, async () => {
     const stamp = sourceStamp();
     if (isBuilt(stamp)) return;
-    await bundle();
+    await bundle(Object.fromEntries(entryNames().map((name) => [name, join(SOURCE, name, 'main.ts')])), DIST);
     writeAtomically(STAMP, stamp);
   });
 }
@@ -48,13 +47,20 @@ export async function ensureDependencies() {
 }
 
 function dependenciesMatchLockfile() {
-  if (!existsSync(INSTALLED)) return false;
-  const [wanted, installed] = [LOCKFILE, INSTALLED].map(
-    (path) => JSON.parse(readFileSync(path, 'utf8')).packages,
+  // npm writes this file last, so an install that was cut short lacks it.
+  if (!existsSync(join(ROOT, 'node_modules', '.package-lock.json'))) return false;
+  return Object.entries(readJson(LOCKFILE).packages).every(
+    ([path, entry]) => path === '' || !isNeeded(path, entry) || installedVersion(path) === entry.version,
   );
-  return Object.entries(wanted).every(
-    ([path, entry]) => path === '' || !isNeeded(path, entry) || installed[path]?.version === entry.version,
-  );
+}
+
+function installedVersion(path) {
+  const manifest = join(ROOT, path, 'package.json');
+  return existsSync(manifest) ? readJson(manifest).version : undefined;
+}
+
+function readJson(path) {
+  return JSON.parse(readFileSync(path, 'utf8'));
 }
 
 /** An older Node's npm silently drops native packages whose `engines` exclude it, so those count too. */
@@ -81,12 +87,13 @@ function isBuilt(stamp) {
   return entryNames().every((name) => existsSync(join(DIST, `${name}.js`)));
 }
 
-async function bundle() {
+/** Makes each entry one self-contained file, so that a sandbox mounts nothing else. */
+export async function bundle(entryPoints, folder) {
   const { build } = await import('esbuild');
   const { outputFiles } = await build({
     absWorkingDir: ROOT,
-    entryPoints: Object.fromEntries(entryNames().map((name) => [name, join(SOURCE, name, 'main.ts')])),
-    outdir: DIST,
+    entryPoints,
+    outdir: folder,
     bundle: true,
     platform: 'node',
     format: 'esm',
@@ -98,13 +105,13 @@ async function bundle() {
   }).catch(() => {
     throw new SetupError('the sources could not be bundled.');
   });
-  mkdirSync(DIST, { recursive: true });
+  mkdirSync(folder, { recursive: true });
   for (const file of outputFiles) writeAtomically(file.path, file.contents);
 }
 
 /** A running node may restart a process from this file at any moment. */
 function writeAtomically(path, contents) {
-  const draft = join(DIST, `.draft-${basename(path)}`);
+  const draft = join(dirname(path), `.draft-${basename(path)}`);
   writeFileSync(draft, contents);
   renameSync(draft, path);
 }
