@@ -28,7 +28,8 @@ export function* findTableSecrets(text: string): Generator<SensitiveSpan> {
       let afterLabel = false;
       for (const [column, cell] of cells.entries()) {
         const value = cell[0].trim();
-        const isValue = secretColumns.has(column) || (afterLabel && (!isHeading || /\d/.test(value)));
+        const isValue: boolean =
+          secretColumns.has(column) || (afterLabel && (!isHeading || /\d/.test(value)));
         if (isValue && !isProse(value)) {
           yield secret(
             table.index + row.index + cell.index + cell[0].indexOf(value),

@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import { errorCode } from './errors.ts';
+import { LIMITS } from './limits.ts';
+import { SECOND } from './time.ts';
+
+/** Limits that both ends of the link between the Core and the Diplomat keep to. */
+export const LINK_LIMITS = {
+  /** Unanswered calls, in each direction. */
+  callsInFlight: 1024,
+  /** Bytes that one end has not read yet. Past this the other hangs up. */
+  unsentBytes: 256 * 1024 * 1024,
+  /** How long the Core may take over a peer's request. */
+  answerMs: 60 * SECOND,
+  /** Longer than the Diplomat's own deadlines for a dial and a reply together. */
+  sendMs: 120 * SECOND,
+  startMs: 30 * SECOND,
+  countsPerReport: 256,
+} as const;
+
+const PLAIN_TCP = /^\/(?:ip4\/[\d.]{7,15}|ip6\/[\da-fA-F:.]{2,45}|dns[46]?\/[\w.-]{1,253})\/tcp\/\d{1,5}$/;
+
+/** A host and a TCP port and nothing more: never a unix path, and no peer id. */
+export function isPlainTcpAddress(address: string): boolean {
+  return PLAIN_TCP.test(address);
+}
+
+const transport = z.string().regex(/^[1-9A-HJ-NP-Za-km-z]{32,100}$/);
+const address = z.string().regex(PLAIN_TCP);
+
+/** Who sent a frame: the libp2p peer id that the handshake proved, and where it connected from. */
+const origin = z.strictObject({ transport, address: z.string().regex(/^\/[\w./:%-]{1,400}$/) });
+export type Origin = z.infer<typeof origin>;
+
+const configuration = z.strictObject({
+  /** 32 bytes, base64url: the seed of the Ed25519 transport key. */
+  transportSeed: z.string(),
+  listen: z.array(z.string()),
+  lastAddresses: z.array(z.string()),
+  requestsPerMinute: z.number(),
+  bonded: z.array(z.string()),
+});
+export type Configuration = z.infer<typeof configuration>;
+
+const destination = z.strictObject({ transport: z.string(), addresses: z.array(z.string()) });
+export type Destination = z.infer<typeof destination>;
+
+const faultCode = errorCode.extract(['frame-too-large', 'frame-truncated', 'malformed']);
+export type FaultCode = z.infer<typeof faultCode>;
+
+/** What the Diplomat turned away by itself. Strangers are counted together, without a `transport`. */
+const droppedCount = z.strictObject({
+  code: errorCode.extract(['rate-limited', 'busy']),
+  count: z.int().positive(),
+  transport: transport.optional(),
+});
+export type DroppedCount = z.infer<typeof droppedCount>;
+
+export const coreMessage = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.literal('configure'), configuration }),
+  z.strictObject({ type: z.literal('bonded'), transport: z.string(), bonded: z.boolean() }),
+  z.strictObject({ type: z.literal('send'), to: destination }),
+]);
+export type CoreMessage = z.infer<typeof coreMessage>;
+
+export const diplomatMessage = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.literal('request'), origin }),
+  z.strictObject({ type: z.literal('fault'), origin, code: faultCode }),
+  z.strictObject({
+    type: z.literal('dropped'),
+    counts: z.array(droppedCount).max(LINK_LIMITS.countsPerReport),
+  }),
+  z.strictObject({ type: z.literal('addresses'), addresses: z.array(address).max(LIMITS.addressesPerPeer) }),
+]);
+export type DiplomatMessage = z.infer<typeof diplomatMessage>;
