@@ -65,10 +65,15 @@ export function isInForce(rule: Rule, now: number): boolean {
   return rule.expires === null || rule.expires > now;
 }
 
+/** Agents' rules and peers' rules never mix: "everyone" is every peer, and `agent` is every agent. */
+export function isRuleFor(rule: Rule, asker: Asker): boolean {
+  return rule.subject === asker.id || rule.subject === (asker.level === 'agent' ? 'agent' : null);
+}
+
 function matches(rule: Rule, { asker, operation, document, now }: Query): boolean {
   return (
     isInForce(rule, now) &&
-    (rule.subject === null || rule.subject === asker.id) &&
+    isRuleFor(rule, asker) &&
     (rule.kind === operation || (rule.kind === 'read' && operation.endsWith('.read'))) &&
     isWithin(rule.pattern, document?.path ?? WHOLE_VAULT)
   );

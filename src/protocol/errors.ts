@@ -26,6 +26,11 @@ export const ERROR_MEANINGS = {
   'invite-expired': 'The invite has expired.',
   'invite-used': 'The invite has already been used.',
   'invite-unknown': 'The node did not issue this invite.',
+  paused: 'The node is paused. Retry later.',
+  'too-many-cards': 'This asker already has as many cards waiting as it may.',
+  'already-decided': 'The card is no longer waiting.',
+  expired: 'The card expired before it was answered. Nothing was run.',
+  'target-changed': 'What the card showed has changed since. Nothing was run.',
   'unknown-peer': 'No bond has that name or id.',
 
   // The owner and the control socket
@@ -42,6 +47,7 @@ export const ERROR_MEANINGS = {
   'already-running': 'The node is already running.',
   'unusable-home': "The node's folder, key or store cannot be used.",
   'unusable-vault': 'The vault folder cannot be used.',
+  'not-a-file': 'It is a link, a pipe or a device, not a regular file.',
   'listen-failed': 'An address could not be listened on.',
   'sandbox-unavailable': 'A sandbox could not be built.',
   'not-confined': 'A process reached something that its sandbox must hide.',

@@ -12,6 +12,8 @@ export const LIMITS = {
   addressesPerPeer: 12,
   documentsPerPage: 500,
   requestsInFlightPerPeer: 64,
+  cardsPerAsker: 20,
+  cardLifetimeMs: 7 * DAY,
   clockSkewMs: 10 * MINUTE,
   inviteLifetimeMs: 7 * DAY,
 } as const;

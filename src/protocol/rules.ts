@@ -4,8 +4,8 @@ import { operation } from './terms.ts';
 export const effect = z.enum(['allow', 'ask', 'deny']);
 export type Effect = z.infer<typeof effect>;
 
-/** `read` stands for all four ways of reading a document. */
-export const ruleKind = z.enum([...operation.options, 'read']);
+/** `read` stands for all four ways of reading a document. Allowing `budget` lifts the disclosure budget. */
+export const ruleKind = z.enum([...operation.options, 'read', 'budget']);
 export type RuleKind = z.infer<typeof ruleKind>;
 
 export const rule = z.strictObject({
@@ -13,7 +13,7 @@ export const rule = z.strictObject({
   effect,
   kind: ruleKind,
   pattern: z.string().describe('A document or folder in the vault; "." is all of it.'),
-  subject: z.string().nullable().describe('The id of the peer that it is for; null is everyone.'),
+  subject: z.string().nullable().describe('A peer\'s id, "agent" for the agents on this machine, or null for every peer.'),
   expires: z.int().nullable(),
   overrides: z.array(z.string()).describe('For an allow given on a card: the asks that raised the card.'),
 });

@@ -23,6 +23,12 @@ export const SETTINGS = {
     .default(['/ip4/0.0.0.0/tcp/0'])
     .describe('Where peers reach the node. Port 0 takes a free port and keeps it across restarts.'),
   'limits.requestsPerMinute': z.int().min(1).default(60).describe('Requests a minute for each bonded peer.'),
+  'limits.disclosurePercent': z
+    .number()
+    .min(0)
+    .max(100)
+    .default(25)
+    .describe('How much of a document one peer may be told before the owner is asked. 100 lifts the budget.'),
   'redact.contacts': z
     .boolean()
     .default(true)

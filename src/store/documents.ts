@@ -65,6 +65,17 @@ export class Documents {
     this.#indexed.clear();
   }
 
+  /** Each folder's inode at the last scan, by which a renamed folder is known again. */
+  folders(): Map<string, string> {
+    const rows = this.#database.all<{ path: string; inode: string }>('select * from folders');
+    return new Map(rows.map((row) => [row.path, row.inode]));
+  }
+
+  setFolder(path: string, inode: string | undefined): void {
+    if (inode) this.#database.put('folders', { path, inode });
+    else this.#database.run('delete from folders where path = ?', path);
+  }
+
   remove(id: number): void {
     this.#database.run('delete from documents where id = ?', id);
     this.#indexed.clear();

@@ -5,6 +5,7 @@ import type { Database } from './database.ts';
 interface KnownFacts {
   id: string;
   addresses: string[];
+  isPaused: boolean;
 }
 
 class JsonTable {

@@ -1,8 +1,10 @@
 import { Audit } from './audit.ts';
+import { Cards } from './cards.ts';
 import { Database } from './database.ts';
 import { Documents } from './documents.ts';
 import { Invites } from './invites.ts';
 import { LabelTable } from './labels.ts';
+import { Ledger } from './ledger.ts';
 import { Outbox } from './outbox.ts';
 import { Peers } from './peers.ts';
 import { Requests } from './requests.ts';
@@ -15,10 +17,12 @@ export function openStore(path: string) {
   return {
     database,
     audit: new Audit(database),
+    cards: new Cards(database),
     documents: new Documents(database),
     facts: new Facts(database),
     invites: new Invites(database),
     labels: new LabelTable(database),
+    ledger: new Ledger(database),
     outbox: new Outbox(database),
     peers: new Peers(database),
     requests: new Requests(database),

@@ -60,6 +60,8 @@ export const SPINE = `
   ) strict;
   create index documents_by_hash on documents (hash);
 
+  create table folders (path text primary key, inode text not null) strict;
+
   create table requests (
     asker text not null,
     id text not null,

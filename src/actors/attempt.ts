@@ -1,0 +1,205 @@
+import { hash } from 'node:crypto';
+import type { RequestEvent } from '../machines/request.ts';
+import type { Decision } from '../policy/bond-engine.ts';
+import type { Draft } from '../policy/draft.ts';
+import { asNuncioError, NuncioError } from '../protocol/errors.ts';
+import type { Content, Message, Reply, RequestIntent } from '../protocol/wire.ts';
+import type { Card } from '../store/cards.ts';
+import type { ServedRequest } from '../store/requests.ts';
+import type { Core } from './core.ts';
+import { passExitGate, refuseWhilePaused, review } from './exit-gate.ts';
+import type { Handler, Reach } from './handlers/handler.ts';
+import { HANDLERS } from './handlers/handlers.ts';
+import { reachFor } from './reach.ts';
+import { requestCard, type HeldReply } from './request-card.ts';
+import { recordServed, type Sender } from './served-record.ts';
+import { decideNow, isLocal, standingOf } from './standing.ts';
+
+export interface Outcome {
+  reply: Reply;
+  decision: Decision;
+  states: string[];
+  card?: string | undefined;
+  /** In a preview, the reply that would wait on a card. */
+  held?: Content | undefined;
+}
+
+export function errorReply(error: NuncioError): Reply {
+  return { outcome: 'error', code: error.code, message: error.message.slice(0, 400) };
+}
+
+/** The effects of one run of the request machine. Each returns the event that the machine gets next. */
+export class Attempt {
+  readonly #core: Core;
+  readonly #sender: Sender;
+  readonly #message: Message<RequestIntent>;
+  /** A preview goes the same way, but raises no card, charges nothing and records nothing. */
+  readonly #isPreview: boolean;
+  readonly #handler: Handler<RequestIntent>;
+  readonly #reach: Reach;
+  readonly #row: ServedRequest;
+  readonly #states: string[] = [];
+  #decision: Decision = { verdict: 'deny', rules: ['limit:error'] };
+  #found: unknown;
+  #draft: Draft | undefined;
+  #card: Card | undefined;
+  #held: Content | undefined;
+  #sent: Reply | undefined;
+  #error = new NuncioError('internal');
+
+  constructor(core: Core, sender: Sender, message: Message<RequestIntent>, isPreview: boolean) {
+    this.#core = core;
+    this.#sender = sender;
+    this.#message = message;
+    this.#isPreview = isPreview;
+    this.#handler = HANDLERS[message.intent] as Handler<RequestIntent>;
+    this.#reach = reachFor(core, sender.asker, message.intent);
+    const digest = hash('sha256', JSON.stringify([message.intent, message.body]), 'base64url');
+    this.#row = { asker: sender.asker, id: message.body.request, digest, draft: null, card: null, created: Date.now() };
+  }
+
+  /** Any error denies. */
+  async perform(state: string): Promise<RequestEvent> {
+    if (state === 'retrieving' && this.#states.at(-1) === 'deciding') this.#states.push('allow');
+    this.#states.push(state);
+    try {
+      if (state === 'deciding') return this.#decide();
+      if (state === 'retrieving') return await this.#retrieve();
+      if (state === 'answering') return await this.#answer();
+      if (state === 'disclosing') return await this.#disclose();
+      return await this.#askOwner();
+    } catch (error) {
+      this.#error = asNuncioError(error);
+      if (this.#error.code === 'internal') this.#core.log.error({ err: error }, 'a request failed');
+      return { type: 'FAILED' };
+    }
+  }
+
+  /** The reply for a final state. It is on disk by the time that this resolves. */
+  async finish(state: string): Promise<Outcome> {
+    const states = [...this.#states, state];
+    const reply = this.#sent ?? this.#replyWithoutContent(state);
+    const served = { message: this.#message, decision: this.#decision, reply, states };
+    if (!this.#sent && !this.#isPreview) await this.#core.store.database.together(() => recordServed(this.#core, this.#sender, served));
+    return { ...served, card: this.#card?.id, held: this.#held };
+  }
+
+  #replyWithoutContent(state: string): Reply {
+    if (state === 'not-found' || state === 'expired') return { outcome: state };
+    if (state === 'pending') return { outcome: 'pending', until: this.#card?.deadline ?? 0 };
+    if (state === 'failed') return errorReply(this.#error);
+    return { outcome: 'denied', ...(this.#card?.state === 'denied' && this.#card.note && { note: this.#card.note }) };
+  }
+
+  #decide(): RequestEvent {
+    const { store, approvals } = this.#core;
+    this.#decision = decideNow(store, standingOf(store, this.#sender.asker), this.#message.intent);
+    if (this.#decision.verdict === 'deny') return { type: 'DECIDED', verdict: 'deny', isHidden: false };
+    if (!this.#isPreview) refuseWhilePaused(this.#core, this.#sender.asker);
+    const earlier = store.requests.get(this.#row.asker, this.#row.id);
+    if (earlier && earlier.digest !== this.#row.digest) throw new NuncioError('malformed', 'That request id was used for another request.');
+    Object.assign(this.#row, earlier);
+    this.#card = earlier?.card ? approvals.get(earlier.card) : undefined;
+    if (this.#card) this.#decision = { verdict: 'approval-required', rules: [`card:${this.#card.id}`] };
+    return { type: 'DECIDED', verdict: this.#decision.verdict, isHidden: false };
+  }
+
+  async #retrieve(): Promise<RequestEvent> {
+    const stored = this.#row.draft;
+    if (stored && review(this.#core, this.#sender.asker, this.#message.intent, stored)) this.#draft = stored;
+    else this.#found = await this.#handler.retrieve(this.#message.body, this.#reach);
+    return { type: this.#draft || this.#found ? 'FOUND' : 'NOTHING' };
+  }
+
+  async #answer(): Promise<RequestEvent> {
+    this.#draft ??= await this.#handler.answer(this.#message.body, this.#found, this.#reach);
+    return { type: this.#draft ? 'DRAFTED' : 'NOTHING' };
+  }
+
+  async #disclose(): Promise<RequestEvent> {
+    const { store, approvals } = this.#core;
+    if (this.#isPreview) return this.#previewDisclosure();
+    const [draft, card] = [this.#draft!, this.#card];
+    const passage = await store.database.together(() => {
+      const release = card && { card: card.id, fingerprint: card.fingerprint };
+      // Sending again what was released is harmless, so only the first delivery moves the card.
+      const isFirstDelivery = card && approvals.get(card.id)?.state !== 'done';
+      const states = [...this.#states, 'answered'];
+      const result = passExitGate(this.#core, { sender: this.#sender, message: this.#message, operation: this.#message.intent, draft, release, states });
+      if (result.is !== 'sent') return result;
+      if (isFirstDelivery) for (const type of ['START', 'FINISH'] as const) approvals.send(card.id, { type });
+      if (!card && !isLocal(this.#sender.asker)) store.requests.save({ ...this.#row, draft });
+      return result;
+    });
+    if (passage.is !== 'sent') return passage.is === 'held' ? { type: 'HELD' } : this.#withdrawn();
+    this.#sent = passage.reply;
+    this.#decision = passage.decision;
+    return { type: 'SENT' };
+  }
+
+  #previewDisclosure(): RequestEvent {
+    const reviewed = review(this.#core, this.#sender.asker, this.#message.intent, this.#draft!);
+    if (!reviewed) return this.#withdrawn();
+    this.#decision = reviewed.decision;
+    if (reviewed.decision.verdict !== 'allow') return { type: 'HELD' };
+    this.#sent = { outcome: 'answered', content: reviewed.content };
+    return { type: 'SENT' };
+  }
+
+  /** Something changed while the request was in flight: the bond, a rule, a label or the file. */
+  #withdrawn(): RequestEvent {
+    const { store } = this.#core;
+    const decision = decideNow(store, standingOf(store, this.#sender.asker), this.#message.intent);
+    if (decision.verdict !== 'deny') return { type: 'NOTHING' };
+    this.#decision = decision;
+    return { type: 'REFUSED' };
+  }
+
+  /** Reading has no outside effect, so the reply is drafted first and the owner sees exactly what would leave. */
+  async #askOwner(): Promise<RequestEvent> {
+    if (this.#card) return this.#ownersAnswer(this.#card);
+    if (!this.#draft && (await this.#retrieve()).type === 'FOUND') await this.#answer();
+    const { store, approvals } = this.#core;
+    const { asker } = this.#sender;
+    const operation = this.#message.intent;
+    const reviewed = this.#draft && review(this.#core, asker, operation, this.#draft);
+    if (this.#draft && !reviewed) return this.#withdrawn();
+    if (!reviewed && this.#withdrawn().type === 'REFUSED') return { type: 'REFUSED' };
+    if (reviewed && reviewed.decision.verdict !== 'allow') this.#decision = reviewed.decision;
+    if (this.#isPreview) {
+      this.#held = reviewed?.content;
+      return { type: 'WAITING' };
+    }
+    const held: HeldReply = { operation, draft: this.#draft ?? null };
+    this.#card = store.database.transaction(() => {
+      const card = approvals.raise(requestCard(this.#core, asker, this.#message, held, this.#decision.rules, reviewed));
+      store.requests.save({ ...this.#row, card: card.id });
+      return card;
+    });
+    return { type: 'WAITING' };
+  }
+
+  #ownersAnswer(card: Card): RequestEvent {
+    if (card.state === 'pending') return { type: 'WAITING' };
+    if (card.state === 'expired' || card.deadline <= Date.now()) return { type: 'EXPIRED' };
+    const { draft, operation } = card.held as HeldReply;
+    if (card.state === 'changed' || card.state === 'approved' || card.state === 'done') {
+      // A document that was made private must look like one that was deleted, and both like one that never was.
+      if (!draft || !this.#isStillVisible(draft)) return { type: 'NOTHING' };
+      if (card.state === 'changed' || !review(this.#core, card.asker, operation, draft)) throw new NuncioError('target-changed');
+      this.#draft = draft;
+      return { type: 'APPROVED', holdsReply: true };
+    }
+    this.#decision = { ...this.#decision, verdict: 'deny' };
+    return { type: 'REFUSED' };
+  }
+
+  #isStillVisible(draft: Draft): boolean {
+    const { store } = this.#core;
+    const asker = standingOf(store, this.#sender.asker);
+    return draft.uses.every((use) => {
+      const document = store.documents.get(use.document);
+      return document && document.state !== 'gone' && decideNow(store, asker, this.#message.intent, document).verdict !== 'deny';
+    });
+  }
+}

@@ -1,0 +1,52 @@
+import { advance } from '../machines/advance.ts';
+import { bondMachine, type BondEvent } from '../machines/bond.ts';
+import { nameForPeer } from '../policy/names.ts';
+import { NuncioError } from '../protocol/errors.ts';
+import { LEVELS, type Level } from '../protocol/terms.ts';
+import type { Profile } from '../protocol/wire.ts';
+import type { Peer } from '../store/peers.ts';
+import type { Core } from './core.ts';
+import { savePeer, transportOf } from './profiles.ts';
+
+export const isHigher = (one: Level, other: Level): boolean => LEVELS.indexOf(one) > LEVELS.indexOf(other);
+
+/** Makes or renews a bond through the bond machine. A bond that stands is never lowered by this. */
+export function bondWithVerified(core: Core, id: string, profile: Profile, level: Level, event: BondEvent): Peer {
+  const { peers } = core.store;
+  const known = peers.get(id);
+  const state = advance(bondMachine, known?.state ?? 'stranger', event);
+  if (state !== 'bonded' || known?.level === 'blocked') throw new NuncioError('denied');
+  const standing = known?.state === 'bonded' ? known : undefined;
+  return savePeer(core, {
+    id,
+    name: known?.name ?? nameForPeer(profile.name, id, (name) => peers.named(name) !== undefined),
+    state,
+    level: standing && isHigher(standing.level, level) ? standing.level : level,
+    ceiling: standing?.ceiling ?? null,
+    profile,
+    transport: transportOf(profile),
+    since: standing?.since ?? Date.now(),
+    lastSeen: Date.now(),
+  });
+}
+
+export function revoke(core: Core, peer: Peer): Peer {
+  const state = advance(bondMachine, peer.state, { type: 'REVOKED' });
+  if (!state) return peer;
+  core.approvals.withdrawAll(peer.id, `${peer.name} was revoked.`);
+  return savePeer(core, { ...peer, state, level: peer.level === 'blocked' ? 'blocked' : 'stranger', since: Date.now() });
+}
+
+export function setLevel(core: Core, peer: Peer, level: Level): Peer {
+  if (peer.state !== 'bonded' && level !== 'blocked' && peer.level !== 'blocked') {
+    throw new NuncioError('denied', `There is no bond with ${peer.name}.`, 'Send a new invite to make one.');
+  }
+  const isLowered = isHigher(peer.level, level);
+  if (isLowered) core.approvals.withdrawAll(peer.id, `${peer.name} was lowered to ${level}.`);
+  return savePeer(core, {
+    ...peer,
+    level: peer.state === 'bonded' || level === 'blocked' ? level : 'stranger',
+    // A ceiling that was raised by hand must not outlast the trust that it rested on.
+    ceiling: isLowered && peer.ceiling !== 'public' ? null : peer.ceiling,
+  });
+}

@@ -1,0 +1,50 @@
+import type { EventEmitter } from 'node:events';
+import type { Logger } from 'pino';
+import type { Identity } from '../identity/identity.ts';
+import type { Library } from '../library/library.ts';
+import { NuncioError } from '../protocol/errors.ts';
+import type { Home } from '../protocol/home.ts';
+import type { Processes } from '../sandbox/processes.ts';
+import type { Store } from '../store/store.ts';
+import type { Approvals } from './approvals.ts';
+import type { Conversations } from './conversations.ts';
+import type { DiplomatLink } from './diplomat-link.ts';
+import type { Floods } from './floods.ts';
+import type { Postbox } from './postbox.ts';
+import type { Scopes } from './scopes.ts';
+
+export interface Running {
+  link: DiplomatLink;
+  processes: Processes;
+}
+
+export interface CoreEvents {
+  /** A card was raised or has changed its state. */
+  card: [id: string];
+  /** A request of this node's got a reply. */
+  reply: [request: string];
+  /** The owner has asked the node to stop. */
+  stop: [];
+}
+
+/** The parts of one node's Core. Some commands use it while the node is down, with nothing running. */
+export interface Core {
+  readonly home: Home;
+  readonly log: Logger;
+  readonly identity: Identity;
+  readonly store: Store;
+  readonly events: EventEmitter<CoreEvents>;
+  readonly library: Library;
+  readonly scopes: Scopes;
+  readonly floods: Floods;
+  readonly approvals: Approvals;
+  readonly conversations: Conversations;
+  readonly postbox: Postbox;
+  /** Absent while the node is down. */
+  running: Running | undefined;
+}
+
+export function running(core: Core): Running {
+  if (!core.running) throw new NuncioError('not-running', undefined, 'Start it with "nuncio up --detach".');
+  return core.running;
+}

@@ -1,0 +1,100 @@
+import { newEnvelope, parseVerifiedEnvelope, signEnvelope, verifyPayload } from '../identity/envelope.ts';
+import { currentKey } from '../identity/key-log.ts';
+import { asNuncioError, NuncioError } from '../protocol/errors.ts';
+import type { BondIntent, Envelope, Message, Profile, Reply } from '../protocol/wire.ts';
+import type { Peer } from '../store/peers.ts';
+import { running, type Core } from './core.ts';
+import { applyVerifiedProfile, ownProfile, verifyProfile } from './profiles.ts';
+import { responseTypeOf } from './served-record.ts';
+
+export interface Contact {
+  id: string;
+  transport: string;
+  addresses: string[];
+}
+
+/** Work that must be on disk in the same commit as the audit record. */
+interface Alongside {
+  sending?(): void;
+  received?(reply: Reply): void;
+}
+
+const contactOf = ({ id, transport, profile }: Peer): Contact => ({ id, transport, addresses: profile.addresses });
+
+/** A reply is fresh because it names the envelope that it answers, so its own time is not checked. */
+function openReply(payload: Buffer, sent: Envelope): { publicKey: string; reply: Reply } {
+  const { publicKey, signed } = verifyPayload(payload);
+  const envelope = parseVerifiedEnvelope(signed);
+  if (envelope.from !== sent.to || envelope.to !== sent.from) throw new NuncioError('wrong-recipient');
+  if (envelope.intent !== 'reply' || envelope.body.envelope !== sent.id) throw new NuncioError('replay');
+  return { publicKey, reply: envelope.body.reply };
+}
+
+/** Audits, sends, and audits the reply. `authenticate` throws unless the reply's key is the peer's. */
+async function carry(
+  core: Core,
+  to: Contact,
+  message: Message,
+  actor: string,
+  authenticate: (publicKey: string, reply: Reply) => void,
+  alongside: Alongside = {},
+): Promise<Reply> {
+  const { store, identity } = core;
+  const { link } = running(core);
+  const about = { actor, peer: to.id, intent: message.intent };
+  const left = 'profile' in message.body ? { profile: message.body.profile } : message.body;
+  await store.database.together(() => {
+    alongside.sending?.();
+    store.audit.append({ kind: 'sent', ...about, decision: 'allow', left });
+  });
+  const envelope = newEnvelope(identity.id, to.id, message);
+  let opened: ReturnType<typeof openReply>;
+  try {
+    opened = openReply(await link.send(to, signEnvelope(identity.signer, envelope)), envelope);
+    authenticate(opened.publicKey, opened.reply);
+  } catch (error) {
+    const { code } = asNuncioError(error);
+    await store.database.together(() => store.audit.append({ kind: 'received', ...about, decision: 'deny', error: code }));
+    throw error;
+  }
+  const { publicKey, reply } = opened;
+  await store.database.together(() => {
+    alongside.received?.(reply);
+    store.peers.markSeen(to.id);
+    const error = reply.outcome === 'error' ? reply.code : undefined;
+    store.audit.append({ kind: 'received', ...about, publicKey, decision: 'allow', responseType: responseTypeOf(reply), error });
+  });
+  return reply;
+}
+
+/** Sends a message that carries this node's profile, and returns the peer's, verified. */
+export async function exchangeProfiles(core: Core, to: Contact, message: Message<BondIntent>, actor: string): Promise<Profile> {
+  const reply = await carry(core, to, message, actor, (publicKey, received) => {
+    if (received.outcome === 'bonded') return verifyProfile(core, to.id, received.profile, { publicKey, transport: to.transport });
+    throw received.outcome === 'error' ? new NuncioError(received.code, received.message) : new NuncioError('denied', 'The other node refused.');
+  });
+  return (reply as Extract<Reply, { outcome: 'bonded' }>).profile;
+}
+
+/** Tells a bonded peer where this node is and which key it has, and learns the same in return. */
+export async function greet(core: Core, peer: Peer): Promise<Peer> {
+  const profile = await exchangeProfiles(core, contactOf(peer), { intent: 'peer.hello', body: { profile: ownProfile(core) } }, 'node');
+  return applyVerifiedProfile(core, core.store.peers.get(peer.id)!, profile);
+}
+
+/** Sends to a bonded peer. Where either side's key has moved on, the two catch up and it is sent once more. */
+export async function sendToPeer(core: Core, peer: Peer, message: Message, actor: string, alongside?: Alongside): Promise<Reply> {
+  const send = (to: Peer): Promise<Reply> => {
+    const authenticate = (publicKey: string, reply: Reply): void => {
+      const isOursUnknown = reply.outcome === 'error' && reply.code === 'unknown-key';
+      if (isOursUnknown || publicKey !== currentKey(to.profile.keys)) throw new NuncioError('unknown-key');
+    };
+    return carry(core, contactOf(to), message, actor, authenticate, alongside);
+  };
+  try {
+    return await send(peer);
+  } catch (error) {
+    if (asNuncioError(error).code !== 'unknown-key') throw error;
+    return send(await greet(core, peer));
+  }
+}

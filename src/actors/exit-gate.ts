@@ -1,0 +1,113 @@
+import { hash } from 'node:crypto';
+import type { Asker, Decision } from '../policy/bond-engine.ts';
+import { allowanceFor, chargesFor, isBudgetLifted, type Charge } from '../policy/budget.ts';
+import { render, type Draft, type Use } from '../policy/draft.ts';
+import { NuncioError } from '../protocol/errors.ts';
+import type { Operation } from '../protocol/terms.ts';
+import type { Content, Message, Reply } from '../protocol/wire.ts';
+import type { Document } from '../store/documents.ts';
+import type { Core } from './core.ts';
+import { recordServed, type Sender } from './served-record.ts';
+import { decideNow, isLocal, OWNER, standingOf, viewFor } from './standing.ts';
+
+export interface Overdraft {
+  document: Document;
+  /** With this reply. */
+  told: number;
+  allowance: number;
+}
+
+/** A draft as it would leave now, and what stands in its way. */
+export interface Review {
+  decision: Decision;
+  content: Content;
+  documents: Document[];
+  charges: Charge[];
+  overdrafts: Overdraft[];
+  /** Of the exact reply and the versions that it came from. */
+  fingerprint: string;
+}
+
+export function refuseWhilePaused({ store }: Core, asker: string): void {
+  if (asker !== OWNER && store.facts.get('isPaused')) throw new NuncioError('paused');
+}
+
+/** The document, if it is still in the version that was read, by the store and by the disk. */
+export function currentDocument({ store, library }: Core, use: Use): Document | undefined {
+  const document = store.documents.get(use.document);
+  return document?.state === 'indexed' && document.hash === use.version && library.isUnchangedOnDisk(document)
+    ? document
+    : undefined;
+}
+
+function overdraftsOf({ store }: Core, asker: Asker, documents: Document[], charges: Charge[]): Overdraft[] {
+  const percent = store.settings.get('limits.disclosurePercent');
+  if (percent === 100) return [];
+  return documents.flatMap((document) => {
+    const own = charges.filter((charge) => charge.document === document.id);
+    if (own.length === 0 || isBudgetLifted(store.rules.current(), asker, document.path, Date.now())) return [];
+    const told = own.reduce((sum, charge) => sum + charge.characters, store.ledger.told(asker.id, document.id, own[0]!.version));
+    const allowance = store.ledger.forgiven(asker.id, document.id) + allowanceFor(document.characters, percent);
+    return told > allowance ? [{ document, told, allowance }] : [];
+  });
+}
+
+/** Nothing, where a document that the draft draws on has changed or is no longer the asker's to see. */
+export function review(core: Core, askerId: string, operation: Operation, draft: Draft): Review | undefined {
+  const { store } = core;
+  const asker = standingOf(store, askerId);
+  const current = new Map<number, Document>();
+  for (const use of draft.uses) {
+    const known = current.get(use.document);
+    const document = known?.hash === use.version ? known : currentDocument(core, use);
+    if (!document) return undefined;
+    current.set(use.document, document);
+  }
+  const decisions = [...current.values()].map((document) => decideNow(store, asker, operation, document));
+  if (decisions.length === 0) decisions.push(decideNow(store, asker, operation));
+  if (decisions.some(({ verdict }) => verdict !== 'allow' && verdict !== 'approval-required')) return undefined;
+  const verdict = decisions.every((each) => each.verdict === 'allow') ? 'allow' : 'approval-required';
+  const rules = [...new Set(decisions.flatMap((each) => (each.verdict === verdict ? each.rules : [])))];
+
+  const rendered = render(draft, (id) => current.get(id)!.path, viewFor(store, asker));
+  const documents = [...new Set(rendered.uses.map((use) => current.get(use.document)!))];
+  const charges = isLocal(askerId) ? [] : chargesFor(rendered).filter((charge) => !store.ledger.hasTold(askerId, charge.sentence));
+  const overdrafts = overdraftsOf(core, asker, documents, charges);
+  return {
+    decision: overdrafts.length > 0 && verdict === 'allow' ? { verdict: 'approval-required', rules: ['limit:budget'] } : { verdict, rules },
+    content: rendered.content,
+    documents,
+    charges,
+    overdrafts,
+    fingerprint: hash('sha256', JSON.stringify([rendered.content, draft.uses.map((use) => use.version)])),
+  };
+}
+
+export interface Disclosure {
+  sender: Sender;
+  message: Message;
+  operation: Operation;
+  draft: Draft;
+  /** The card on which the owner released this exact reply. */
+  release?: { card: string; fingerprint: string } | undefined;
+  states: string[];
+}
+
+export type Passage = { is: 'sent'; reply: Reply; decision: Decision } | { is: 'held' | 'withdrawn' };
+
+/**
+ * The one way for a document's text or name to leave: decide again, redact, cap, charge, audit.
+ * Call it inside a transaction, and send the reply only once that is on disk.
+ */
+export function passExitGate(core: Core, { sender, message, operation, draft, release, states }: Disclosure): Passage {
+  refuseWhilePaused(core, sender.asker);
+  const reviewed = review(core, sender.asker, operation, draft);
+  if (!reviewed) return { is: 'withdrawn' };
+  if (release && release.fingerprint !== reviewed.fingerprint) throw new NuncioError('target-changed');
+  if (!release && reviewed.decision.verdict !== 'allow') return { is: 'held' };
+  const decision: Decision = release ? { verdict: 'allow', rules: [`card:${release.card}`] } : reviewed.decision;
+  const reply: Reply = { outcome: 'answered', content: reviewed.content };
+  core.store.ledger.charge(sender.asker, reviewed.charges);
+  recordServed(core, sender, { message, decision, reply, documents: reviewed.documents, states });
+  return { is: 'sent', reply, decision };
+}

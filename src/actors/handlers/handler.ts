@@ -1,0 +1,17 @@
+import type { Draft, Use } from '../../policy/draft.ts';
+import type { JobOutput, JobQueue } from '../../protocol/jobs.ts';
+import type { Body, RequestIntent } from '../../protocol/wire.ts';
+
+/** All that a handler can see, already narrowed to what the asker may learn. */
+export interface Reach {
+  search(question: string): Promise<JobOutput<'vault', 'search'>>;
+  /** In order of path. */
+  documents(offset: number, count: number): { uses: Use[]; hasMore: boolean };
+  brain: JobQueue<'brain'>;
+}
+
+/** A handler finds and drafts. It has no way to decide, to audit or to reply. */
+export interface Handler<Of extends RequestIntent, Found = unknown> {
+  retrieve(body: Body<Of>, reach: Reach): Found | undefined | Promise<Found | undefined>;
+  answer(body: Body<Of>, found: Found, reach: Reach): Draft | undefined | Promise<Draft | undefined>;
+}

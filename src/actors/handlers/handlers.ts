@@ -1,0 +1,9 @@
+import type { RequestIntent } from '../../protocol/wire.ts';
+import type { Handler } from './handler.ts';
+import { listingHandler } from './listing.ts';
+import { summaryHandler } from './summary.ts';
+
+export const HANDLERS: { [Of in RequestIntent]: Handler<Of> } = {
+  'metadata.read': listingHandler,
+  'summary.read': summaryHandler,
+};

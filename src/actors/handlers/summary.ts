@@ -1,0 +1,29 @@
+import type { Extract } from '../../policy/draft.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import type { JobOutput } from '../../protocol/jobs.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+import type { Handler } from './handler.ts';
+
+export const summaryHandler: Handler<'summary.read', JobOutput<'vault', 'search'>> = {
+  async retrieve({ question }, reach) {
+    const found = await reach.search(question);
+    return found.passages.length > 0 ? found : undefined;
+  },
+
+  async answer({ question }, { passages, statistics }, { brain }) {
+    const { picks } = await brain.call('pick', {
+      question,
+      passages: passages.map(({ hash: _hash, ...passage }) => passage),
+      statistics,
+      characters: LIMITS.summaryCharacters,
+    });
+    // The Brain names sentences and writes none, so the text is the Core's own copy.
+    const uses = picks.map(([passageIndex, sentenceIndex]): Extract => {
+      const passage = passages[passageIndex];
+      const sentence = passage?.sentences[sentenceIndex];
+      if (!passage || !sentence) throw new NuncioError('internal');
+      return { document: passage.document, version: passage.hash, ...sentence };
+    });
+    return uses.length > 0 ? { type: 'summary', uses } : undefined;
+  },
+};

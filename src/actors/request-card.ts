@@ -1,0 +1,96 @@
+import type { Draft } from '../policy/draft.ts';
+import { parentOf, WHOLE_VAULT } from '../protocol/paths.ts';
+import type { Operation } from '../protocol/terms.ts';
+import type { Content, Message, RequestIntent } from '../protocol/wire.ts';
+import type { Card } from '../store/cards.ts';
+import type { CardDraft } from './approvals.ts';
+import type { Core } from './core.ts';
+import { review, type Review } from './exit-gate.ts';
+import { withoutSecrets } from './served-record.ts';
+import { isAgent, nameOf } from './standing.ts';
+
+/** What a request's card holds: the draft of the exact reply, or none where the reply is "not found". */
+export interface HeldReply {
+  operation: Operation;
+  draft: Draft | null;
+}
+
+const NOTHING_FOUND = 'nothing found';
+
+function wishIn({ intent, body }: Message<RequestIntent>): string {
+  switch (intent) {
+    case 'summary.read':
+      return `asks: ${body.question}`;
+    case 'metadata.read':
+      return 'asks for the list of documents';
+  }
+}
+
+function shownReply(content: Content | undefined): Card['shows'] {
+  switch (content?.type) {
+    case undefined:
+      return [{ title: 'Reply', text: 'Not found.' }];
+    case 'listing':
+      return [{ title: 'Reply', text: content.documents.map(({ path }) => path).join('\n') }];
+    case 'summary':
+      return [
+        { title: 'Reply', text: content.answer },
+        { title: 'From', text: content.sources.map(({ path }) => path).join('\n') },
+      ];
+  }
+}
+
+function reasonsFor(rules: string[], reviewed: Review | undefined): string[] {
+  const byRule = rules.flatMap((rule) => {
+    if (rule === 'limit:budget') return [];
+    if (rule === 'limit:raw-file') return ['A raw file always needs your word.'];
+    return [rule.startsWith('default:') ? `By default this needs your word (${rule}).` : `Rule ${rule} says to ask.`];
+  });
+  const byBudget = (reviewed?.overdrafts ?? []).map(
+    ({ document, told, allowance }) =>
+      `The budget for ${document.path} is spent: this reply makes ${told} of its ${document.characters} characters, and ${allowance} are allowed.`,
+  );
+  return [...byRule, ...byBudget];
+}
+
+/** The narrowest rules that would have let this request through. A raw file gets none. */
+function standingAllows({ store }: Core, asker: string, operation: Operation, rules: string[], reviewed: Review | undefined): Card['always'] {
+  if (operation === 'file.read') return [];
+  const allow = { effect: 'allow' as const, subject: isAgent(asker) ? 'agent' : asker };
+  const asks = store.rules.current().filter((rule) => rules.includes(rule.id));
+  const paths = rules.some((rule) => rule.startsWith('default:')) ? (reviewed?.documents.map(({ path }) => path) ?? [WHOLE_VAULT]) : [];
+  const folders = new Set(reviewed?.overdrafts.map(({ document }) => parentOf(document.path)));
+  return [
+    ...asks.map(({ id, pattern }) => ({ ...allow, kind: operation, pattern, overrides: [id] })),
+    ...paths.map((pattern) => ({ ...allow, kind: operation, pattern, overrides: [] })),
+    ...[...folders].map((pattern) => ({ ...allow, kind: 'budget' as const, pattern, overrides: [] })),
+  ];
+}
+
+export function requestCard(core: Core, asker: string, message: Message<RequestIntent>, held: HeldReply, rules: string[], reviewed: Review | undefined): CardDraft {
+  const { request: _request, ...input } = message.body;
+  return {
+    kind: 'request',
+    asker,
+    summary: withoutSecrets(`${nameOf(core.store, asker)} ${wishIn(message)}`) as string,
+    call: { method: message.intent, input: withoutSecrets(input) },
+    reason: reasonsFor(rules, reviewed).join(' '),
+    shows: shownReply(reviewed?.content),
+    always: standingAllows(core, asker, held.operation, rules, reviewed),
+    offersAllowance: (reviewed?.overdrafts.length ?? 0) > 0,
+    fingerprint: reviewed?.fingerprint ?? NOTHING_FOUND,
+    held,
+  };
+}
+
+/** The fingerprint that the card would have if it were raised now. */
+export function requestFingerprint(core: Core, card: Card): string | undefined {
+  const { operation, draft } = card.held as HeldReply;
+  return draft ? review(core, card.asker, operation, draft)?.fingerprint : NOTHING_FOUND;
+}
+
+export function grantAllowances(core: Core, card: Card): void {
+  const { operation, draft } = card.held as HeldReply;
+  const overdrafts = (draft && review(core, card.asker, operation, draft)?.overdrafts) ?? [];
+  for (const { document } of overdrafts) core.store.ledger.grantAllowance(card.asker, document.id, document.hash ?? '');
+}

@@ -1,0 +1,39 @@
+import { decide, type Asker, type Decision } from '../policy/bond-engine.ts';
+import { sensitivityOf } from '../policy/labels.ts';
+import type { Operation, Sensitivity, TextView } from '../protocol/terms.ts';
+import type { IndexedDocument } from '../store/documents.ts';
+import type { Store } from '../store/store.ts';
+
+export const OWNER = 'owner';
+export const AGENT = 'agent';
+export const STRANGER = 'stranger';
+
+export const isAgent = (id: string): boolean => id === AGENT || id.startsWith(`${AGENT}:`);
+export const isLocal = (id: string): boolean => id === OWNER || isAgent(id);
+
+/** Read from the store each time, so that a revocation counts for requests already in flight. */
+export function standingOf(store: Store, id: string): Asker {
+  if (id === OWNER) return { id, level: 'owner' };
+  if (isAgent(id)) return { id, level: 'agent', ceiling: store.settings.get('agents.ceiling') };
+  const peer = store.peers.get(id);
+  if (peer?.level === 'blocked') return { id, level: 'blocked' };
+  return peer?.state === 'bonded' ? { id, level: peer.level, ceiling: peer.ceiling } : { id, level: 'stranger' };
+}
+
+export function nameOf(store: Store, id: string): string {
+  return store.peers.get(id)?.name ?? id;
+}
+
+export function viewFor(store: Store, asker: Asker): TextView {
+  if (asker.level === 'owner') return 'owner';
+  return store.settings.get('redact.contacts') ? 'redacted' : 'contacts';
+}
+
+export function sensitivityOfDocument(store: Store, { path, declared }: Omit<IndexedDocument, 'id'>): Sensitivity {
+  return sensitivityOf(store.labels.current(), path, declared);
+}
+
+export function decideNow(store: Store, asker: Asker, operation: Operation, about?: Omit<IndexedDocument, 'id'>): Decision {
+  const document = about && { path: about.path, sensitivity: sensitivityOfDocument(store, about) };
+  return decide({ asker, operation, document, now: Date.now() }, store.rules.current());
+}

@@ -1,0 +1,73 @@
+import { isStricter, sensitivityOf, type Labels } from '../policy/labels.ts';
+import { parentOf, selfAndAncestors } from '../protocol/paths.ts';
+import type { Sensitivity } from '../protocol/terms.ts';
+import type { Store } from '../store/store.ts';
+
+/** Keeps labels and restricting rules with a file or folder that moved, during one pass over the vault. */
+export class LabelFollower {
+  readonly #store: Store;
+  readonly #before: Labels;
+  readonly #exists: (path: string) => boolean;
+
+  constructor(store: Store, exists: (path: string) => boolean) {
+    this.#store = store;
+    this.#before = store.labels.current();
+    this.#exists = exists;
+  }
+
+  /** `from` is certainly `to` now, in the same folder, so its label goes with it as it is. */
+  renamed(from: string, to: string): void {
+    const own = this.#before.owner.get(from);
+    if (own && !this.#before.owner.has(to)) this.#label(from, to, own, 'owner');
+    this.restrict(from, to);
+    this.dropLoosening(from);
+  }
+
+  /** `to` may be what `from` was, or is in another folder now, so the stricter of the two applies. */
+  restrict(from: string, to: string): void {
+    // A folder that is still there keeps its label to itself: moving a note out of it is how one shares.
+    const places = selfAndAncestors(from).filter((place) => place === from || !this.#exists(place));
+    const label = places.map((place) => this.#before.owner.get(place)).find(Boolean);
+    if (label) this.#tighten(from, to, label, 'owner');
+    for (const place of places) {
+      const floor = this.#before.floors.get(place);
+      if (floor) this.#tighten(from, to, floor, 'agent');
+      this.#copyRestrictingRules(place, to);
+    }
+  }
+
+  /** A label that opened up one file or folder must not open up the next one to take its name. */
+  dropLoosening(path: string): void {
+    const own = this.#store.labels.current().owner.get(path);
+    if (own && own === this.#before.owner.get(path) && isStricter(sensitivityOf(this.#before, parentOf(path)), own)) {
+      this.#store.labels.remove(path, 'owner');
+    }
+  }
+
+  /** Whether the path has a label or a rule of its own. */
+  isMarked(path: string): boolean {
+    const { owner, floors } = this.#before;
+    return owner.has(path) || floors.has(path) || this.#store.rules.current().some((rule) => rule.pattern === path);
+  }
+
+  #tighten(from: string, to: string, label: Sensitivity, author: 'owner' | 'agent'): void {
+    if (isStricter(label, sensitivityOf(this.#store.labels.current(), to))) this.#label(from, to, label, author);
+  }
+
+  #copyRestrictingRules(from: string, to: string): void {
+    const { rules } = this.#store;
+    const covering = selfAndAncestors(to);
+    for (const rule of rules.current().filter((each) => each.pattern === from && each.effect !== 'allow')) {
+      const { effect, kind, subject, expires } = rule;
+      const isCovered = rules
+        .current()
+        .some((each) => each.effect === effect && each.kind === kind && each.subject === subject && covering.includes(each.pattern));
+      if (!isCovered) rules.add({ effect, kind, subject, expires, pattern: to, overrides: [] }, 'node');
+    }
+  }
+
+  #label(from: string, to: string, sensitivity: Sensitivity, author: 'owner' | 'agent'): void {
+    this.#store.labels.set(to, sensitivity, author);
+    this.#store.audit.append({ kind: 'act', actor: 'node', intent: 'label.follow', decision: 'allow', resources: [from, to], sensitivity });
+  }
+}

@@ -1,0 +1,130 @@
+import { lstatSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import type { JobQueue } from '../protocol/jobs.ts';
+import { MINUTE, SECOND } from '../protocol/time.ts';
+import type { Document } from '../store/documents.ts';
+import type { Store } from '../store/store.ts';
+import { fileStamp } from '../system/file-stamp.ts';
+import { indexWaiting, matchInventory } from './indexing.ts';
+import { reconcile } from './reconcile.ts';
+import { walkVault, type Skipped, type Walk } from './walk.ts';
+import { FolderWatcher } from './watcher.ts';
+
+const SETTLE_MS = 200;
+const RETRY_MS = 2 * SECOND;
+const RESCAN_MS = 5 * MINUTE;
+const MOST_SPECIAL_FILES_AUDITED = 100;
+
+/**
+ * The Core's own account of which files the vault holds. It looks at names and stats and opens nothing,
+ * so a taken-over Vault can neither invent a document nor keep a deleted one alive.
+ */
+export class Library {
+  readonly root: string;
+  readonly #store: Store;
+  readonly #log: Logger;
+  readonly #watcher: FolderWatcher;
+  readonly #auditedSpecialFiles = new Set<string>();
+  #vault: JobQueue<'vault'> | undefined;
+  #isInventoryMatched = false;
+  #skipped: Skipped[] = [];
+  #currentPass: Promise<unknown> = Promise.resolve();
+  #nextPass: Promise<void> | undefined;
+  #timer: { handle: NodeJS.Timeout; due: number } | undefined;
+
+  constructor(root: string, store: Store, log: Logger) {
+    this.root = root;
+    this.#store = store;
+    this.#log = log;
+    this.#watcher = new FolderWatcher(root, () => this.#refreshWithin(SETTLE_MS));
+  }
+
+  get skipped(): readonly Skipped[] {
+    return this.#skipped;
+  }
+
+  /** Starts watching and indexing. Also called when the Vault has restarted, as its index may be new. */
+  attach(vault: JobQueue<'vault'>): void {
+    this.#vault = vault;
+    this.#isInventoryMatched = false;
+    this.#refreshWithin(0);
+  }
+
+  detach(): void {
+    this.#vault = undefined;
+    clearTimeout(this.#timer?.handle);
+    this.#watcher.keepOnly(new Set());
+  }
+
+  /** Resolves when everything that was in the folder at the time of the call is indexed, or has failed. */
+  refresh(): Promise<void> {
+    this.#nextPass ??= this.#currentPass.then(async () => {
+      this.#nextPass = undefined;
+      const pass = this.#pass();
+      this.#currentPass = pass.catch(() => {});
+      // A long pass gives way to a newer one, so that an edit does not wait behind a first index.
+      await pass;
+      await this.#nextPass;
+    });
+    return this.#nextPass;
+  }
+
+  /** Whether the file on disk is still the one that was looked at, and is reached through no link. */
+  isUnchangedOnDisk({ diskPath, stamp }: Document): boolean {
+    const path = join(this.root, diskPath);
+    try {
+      return fileStamp(lstatSync(path, { bigint: true })) === stamp && realpathSync.native(path) === path;
+    } catch {
+      return false;
+    }
+  }
+
+  #refreshWithin(delayMs: number): void {
+    const due = Date.now() + delayMs;
+    if (!this.#vault || (this.#timer && this.#timer.due <= due)) return;
+    clearTimeout(this.#timer?.handle);
+    const handle = setTimeout(() => {
+      this.#timer = undefined;
+      this.refresh().catch((error: unknown) => this.#log.warn({ err: error }, 'indexing was interrupted'));
+    }, delayMs);
+    this.#timer = { handle, due };
+  }
+
+  async #pass(): Promise<void> {
+    try {
+      const walk = await walkVault(this.root, (diskPath, inode) => this.#vault && this.#watcher.add(diskPath, inode));
+      this.#watcher.keepOnly(new Set(walk.folders.values()));
+      this.#skipped = walk.skipped;
+      const dropped = this.#store.database.transaction(() => {
+        this.#auditSpecialFiles(walk);
+        return reconcile(this.#store, walk, Date.now());
+      });
+      if (this.#vault) await this.#index(this.#vault, walk, dropped);
+      this.#refreshWithin(RESCAN_MS);
+    } catch (error) {
+      this.#isInventoryMatched = false;
+      this.#refreshWithin(RETRY_MS);
+      throw error;
+    }
+  }
+
+  async #index(vault: JobQueue<'vault'>, walk: Walk, dropped: number[]): Promise<void> {
+    if (dropped.length > 0) await vault.call('forget', { documents: dropped });
+    if (!this.#isInventoryMatched) {
+      this.#isInventoryMatched = true;
+      await matchInventory(this.#store, vault);
+    }
+    const exists = (path: string): boolean => walk.files.has(path) || walk.folders.has(path);
+    await indexWaiting(this.#store, vault, exists, () => this.#nextPass === undefined);
+  }
+
+  #auditSpecialFiles({ skipped }: Walk): void {
+    for (const { path, code } of skipped) {
+      const audited = this.#auditedSpecialFiles;
+      if (!code || audited.has(path) || audited.size >= MOST_SPECIAL_FILES_AUDITED) continue;
+      audited.add(path);
+      this.#store.audit.append({ kind: 'act', actor: 'node', intent: 'vault.index', decision: 'deny', resources: [path], error: code });
+    }
+  }
+}

@@ -1,0 +1,70 @@
+import { LIMITS } from '../protocol/limits.ts';
+import type { TextView } from '../protocol/terms.ts';
+import type { Content, Source } from '../protocol/wire.ts';
+import { redact } from './redaction.ts';
+
+/** A document that a reply draws on, in the version that was read. */
+export interface Use {
+  document: number;
+  version: string;
+}
+
+export interface Extract extends Use {
+  text: string;
+  line?: number | undefined;
+  page?: number | undefined;
+}
+
+/** What a handler proposes to send. Only the exit gate turns it into a reply. */
+export type Draft =
+  | { type: 'summary'; uses: Extract[] }
+  | { type: 'listing'; uses: Use[]; next?: number | undefined };
+
+export interface Rendered {
+  content: Content;
+  /** The part of the draft that made it under the cap. */
+  uses: (Use | Extract)[];
+}
+
+/** Whole sentences only, so that what is charged is what left. */
+function fitting(extracts: Extract[], characters: number): Extract[] {
+  let used = -1;
+  return extracts.filter(({ text }) => {
+    if (used + 1 + text.length > characters) return false;
+    used += 1 + text.length;
+    return true;
+  });
+}
+
+function joined(extracts: Extract[]): string {
+  const separator = (extract: Extract, before: Extract | undefined): string => {
+    if (!before) return '';
+    return before.document === extract.document && before.line === extract.line && before.page === extract.page ? ' ' : '\n';
+  };
+  return extracts.map((extract, index) => separator(extract, extracts[index - 1]) + extract.text).join('');
+}
+
+/** One source for each document, at the place of its best sentence. */
+function sourcesOf(extracts: Extract[], nameOf: (document: number) => string): Source[] {
+  return [...Map.groupBy(extracts, (extract) => extract.document)].map(([document, [first]]) => ({
+    path: nameOf(document),
+    ...(first!.page ? { page: first!.page } : first!.line && { line: first!.line }),
+  }));
+}
+
+/** Redacts and caps a draft, names included. */
+export function render(draft: Draft, pathOf: (document: number) => string, view: TextView): Rendered {
+  const nameOf = (document: number): string => redact(pathOf(document), view).slice(0, LIMITS.pathCharacters);
+  switch (draft.type) {
+    case 'listing': {
+      const uses = draft.uses.slice(0, LIMITS.documentsPerPage);
+      const documents = uses.map((use) => ({ path: nameOf(use.document) }));
+      return { uses, content: { type: 'listing', documents, ...(draft.next && { next: draft.next }) } };
+    }
+    case 'summary': {
+      const uses = fitting(draft.uses, LIMITS.summaryCharacters);
+      const answer = redact(joined(uses), view).slice(0, LIMITS.summaryCharacters).toWellFormed();
+      return { uses, content: { type: draft.type, answer, sources: sourcesOf(uses, nameOf) } };
+    }
+  }
+}

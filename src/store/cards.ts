@@ -1,0 +1,54 @@
+import type { CardState, CardView } from '../protocol/cards.ts';
+import type { Database } from './database.ts';
+
+export interface Card<Held = unknown> extends CardView {
+  /** Of the target as the card showed it. */
+  fingerprint: string;
+  /** Cards with the same key are the same question, asked again. */
+  mergeKey: string;
+  /** What the card's kind needs in order to carry it out. */
+  held: Held;
+}
+
+export class Cards {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  get(id: string): Card | undefined {
+    return this.#where('id = ?', id)[0];
+  }
+
+  inState(state: CardState): Card[] {
+    return this.#where('state = ? order by rowid', state);
+  }
+
+  /** Pending, or approved and not collected yet. */
+  openFor(asker: string): Card[] {
+    return this.#where("state in ('pending', 'approved') and asker = ? order by rowid", asker);
+  }
+
+  overdue(now: number): Card[] {
+    return this.#where("state in ('pending', 'approved') and deadline <= ?", now);
+  }
+
+  latest(count: number): Card[] {
+    return this.#where('true order by rowid desc limit ?', count);
+  }
+
+  save(card: Card): void {
+    const { id, kind, asker, state, mergeKey, deadline } = card;
+    this.#database.put('cards', { id, kind, asker, state, mergeKey, deadline, card: JSON.stringify(card) });
+  }
+
+  prune(before: number): void {
+    this.#database.run("delete from cards where deadline < ? and state not in ('pending', 'approved', 'running')", before);
+  }
+
+  #where(condition: string, value: string | number): Card[] {
+    const rows = this.#database.all<{ card: string }>(`select card from cards where ${condition}`, value);
+    return rows.map((row) => JSON.parse(row.card) as Card);
+  }
+}

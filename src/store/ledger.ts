@@ -1,0 +1,48 @@
+import type { Charge } from '../policy/budget.ts';
+import type { Database } from './database.ts';
+
+/** Which sentences each peer has been told, by hash, and so how much of each document. */
+export class Ledger {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  hasTold(peer: string, sentence: string): boolean {
+    return this.#database.get('select 1 from disclosures where peer = ? and sentence = ?', peer, sentence) !== undefined;
+  }
+
+  /** Counted by content as well as by number, so that a copy of a document is no second allowance. */
+  told(peer: string, document: number, version: string): number {
+    const sql = `select total(characters) as told from (
+      select sentence, characters from disclosures where peer = ?1 and document = ?2
+      union select sentence, characters from disclosures where peer = ?1 and version = ?3)`;
+    return this.#database.get<{ told: number }>(sql, peer, document, version)!.told;
+  }
+
+  /** What had been told when the owner last granted another allowance. */
+  forgiven(peer: string, document: number): number {
+    const sql = 'select forgiven from allowances where peer = ? and document = ?';
+    return this.#database.get<{ forgiven: number }>(sql, peer, document)?.forgiven ?? 0;
+  }
+
+  grantAllowance(peer: string, document: number, version: string): void {
+    this.#database.put('allowances', { peer, document, forgiven: this.told(peer, document, version) });
+  }
+
+  charge(peer: string, charges: readonly Charge[]): void {
+    for (const { sentence, document, version, characters } of charges) {
+      this.#database.run('insert or ignore into disclosures values (?, ?, ?, ?, ?)', peer, sentence, document, version, characters);
+    }
+  }
+
+  /** A file that came back under a new number answers for what its old one was charged. */
+  transfer(from: number, to: number): void {
+    this.#database.run('update disclosures set document = ? where document = ?', to, from);
+  }
+
+  accounts(): { peer: string; document: number }[] {
+    return this.#database.all('select distinct peer, document from disclosures');
+  }
+}
