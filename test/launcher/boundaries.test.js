@@ -1,0 +1,49 @@
+import { spawnSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { makeCheckout } from './support.js';
+
+const uses = (path) => `import { value as used } from '${path}';\nexport const value: number = used;\n`;
+const usesType = (path) =>
+  `import type { value as used } from '${path}';\nexport const value: typeof used = 1;\n`;
+
+const ALLOWED = {
+  'src/protocol/terms.ts': 'export const value: number = 1;\n',
+  'src/policy/engine.ts': uses('../protocol/terms.ts'),
+  'src/store/rows.ts': uses('../policy/engine.ts'),
+  'src/vault/search.ts': uses('../policy/engine.ts'),
+  'src/core/first.ts': uses('./second.ts'),
+  'src/core/second.ts': usesType('./first.ts'),
+};
+
+const FORBIDDEN = [
+  ['protocol-stands-alone', 'src/protocol/bad.ts', uses('../policy/engine.ts')],
+  ['pure-code', 'src/policy/bad.ts', "import { readFileSync } from 'node:fs';\nreadFileSync('x');\n"],
+  ['pure-code', 'src/machines/bad.ts', uses('../store/rows.ts')],
+  ['shared-code', 'src/text/bad.ts', uses('../store/rows.ts')],
+  ['confined-processes', 'src/diplomat/bad.ts', usesType('../store/rows.ts')],
+  ['confined-processes', 'src/brain/bad.ts', uses('../vault/search.ts')],
+  ['core-runs-no-confined-code', 'src/actors/bad.ts', uses('../vault/search.ts')],
+  ['no-runtime-cycles', 'src/core/one.ts', uses('./two.ts')],
+];
+
+function checkBoundaries(files) {
+  const { root } = makeCheckout(files);
+  return spawnSync(process.execPath, ['scripts/run.js', 'boundaries'], { cwd: root, encoding: 'utf8' });
+}
+
+test('imports that keep to the layout pass', () => {
+  const { status, stdout } = checkBoundaries(ALLOWED);
+  expect(stdout).toContain('6 modules');
+  expect(status).toBe(0);
+});
+
+test('each import across a boundary fails, by the rule that it breaks', () => {
+  const violations = Object.fromEntries(FORBIDDEN.map(([, path, source]) => [path, source]));
+  const { status, stdout } = checkBoundaries({
+    ...ALLOWED,
+    ...violations,
+    'src/core/two.ts': uses('./one.ts'),
+  });
+  for (const [rule, path] of FORBIDDEN) expect(stdout).toContain(`${rule}: ${path}`);
+  expect(status).toBe(1);
+});
