@@ -1,0 +1,60 @@
+import { LIMITS } from '../protocol/limits.ts';
+import { MINUTE, SECOND } from '../protocol/time.ts';
+
+const KIBIBYTE = 1024;
+const MEBIBYTE = 1024 * KIBIBYTE;
+
+/** The Diplomat's own limits. docs/limits.md explains each. */
+export const DIPLOMAT_LIMITS = {
+  // Connections
+  connections: 1024,
+  strangerConnections: 128,
+  connectionsPerPeer: 4,
+  /** libp2p's default of 5 turns away friends who share a router. */
+  connectionsPerHostPerSecond: 50,
+  handshakesInFlight: 128,
+  handshakeMs: 15 * SECOND,
+  /** A connection to or from a stranger is closed after this long without a stream. */
+  strangerIdleMs: 30 * SECOND,
+  dialMs: 6 * SECOND,
+  /** The head start that each of a peer's addresses has over the next. */
+  dialStaggerMs: 250,
+
+  // Streams
+  streamsPerConnection: 8,
+  streamWindowBytes: MEBIBYTE,
+  /** No progress for this long ends a stream; it is also the time that a request has to arrive whole. */
+  stallMs: 30 * SECOND,
+  /** A little longer than the peer's Core has for its answer. */
+  replyMs: 65 * SECOND,
+  askerIdleMs: 3 * SECOND,
+  /** How long a peer has to close its half of a stream after this node closed its own. */
+  closingMs: 5 * SECOND,
+
+  // Replies that peers have not read
+  /** Past this, no more requests are read from the stream. */
+  pauseBytes: MEBIBYTE,
+  /** Over all streams. Past this, the stream that holds the most is reset. */
+  unsentBytes: LIMITS.requestsInFlightPerPeer * LIMITS.replyBytes,
+  unsentBytesPerConnection: 8 * MEBIBYTE,
+
+  // Requests, counted in fixed windows
+  windowMs: MINUTE,
+  strangerRequestsPerKey: 20,
+  strangerRequestsPerHost: 60,
+  strangerRequests: 300,
+  strangerRequestsInFlight: 64,
+  /** A bonded peer is cut off at this many times its `requestsPerMinute`, plus the margin. */
+  bondedRateFactor: 4,
+  bondedRateMargin: 600,
+  bondedRequestsInFlight: 4 * LIMITS.requestsInFlightPerPeer,
+  /** A request with a reply this large is part of a transfer, and does not count towards the rate. */
+  transferReplyBytes: 256 * KIBIBYTE,
+  /** A stream that has had this many requests turned away loses its connection. */
+  turnedAwayPerStream: 256,
+
+  /** How often deadlines are checked, and how often counts and new addresses are reported. */
+  tickMs: 500,
+  reportMs: 3 * SECOND,
+};
+export type DiplomatLimits = typeof DIPLOMAT_LIMITS;
