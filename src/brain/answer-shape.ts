@@ -3,7 +3,9 @@ import { fold } from '../text/words.ts';
 const NUMBER =
   /\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|dozen|hundred|thousand|million|half|zwei|drei|vier|fünf|sechs|sieben|acht|neun|zehn|zwölf)\b|[两二三四五六七八九十百千万]/i;
 const TIME =
-  /\d|\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun|to)day|tomorrow|tonight|noon|midnight|morning|evening|weekend|january|february|march|april|june|july|august|september|october|november|december|century|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch)s?\b|星期|周[一二三四五六日末]|[今明]天/i;
+  /\d{3}|\d[:./-]\d|\d ?(?:[ap]\.?m\b|o.clock|uhr|h\b|st\b|nd\b|rd\b|th\b|[年月日点時世])|\d\. \S|\b(?:at|um) \d|\d (?:jan|feb|mar|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])|\bmay \d|\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun|to)day|tomorrow|tonight|noon|midnight|morning|evening|weekend|january|february|march|april|june|july|august|september|october|november|december|century|year|month|week|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch)s?\b|星期|周[一二三四五六日末]|[今明]天/i;
+const PLACE =
+  /\b(?:[Ii]n|[Aa]t|to|from|under|near|behind|inside|on the|next to) \D|\b(?:[Ss]treet|[Rr]oad|[Aa]ddress)\b/;
 
 /** Questions that say what their answer looks like, in folded form. */
 const SHAPES: [question: RegExp, answer: RegExp][] = [
@@ -15,9 +17,10 @@ const SHAPES: [question: RegExp, answer: RegExp][] = [
     /^(?:\w+ )?(?:when|wann|quand|cuando|quando|wanneer)\b|\b(?:what|which) (?:year|time|day|date|century|month|decade)\b|\bwelche[mns]? (?:jahr|tag|datum)|когда|什么时[候间]|何时|哪一?[年天]|いつ/,
     TIME,
   ],
+  [/^where\b/, PLACE],
 ];
 
-/** What a sentence must hold to answer the question, where the question says so: a number, or a time. */
+/** What a sentence must hold to answer the question, where the question says so: a number, a time or a place. */
 export function answerShape(question: string): RegExp | undefined {
   const folded = fold(question).trim();
   return SHAPES.find(([asks]) => asks.test(folded))?.[1];

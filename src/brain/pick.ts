@@ -1,86 +1,56 @@
 import type { JobInput } from '../protocol/jobs.ts';
-import { keywords, rarity } from '../text/keywords.ts';
-import { answerShape } from './answer-shape.ts';
-import { createMatcher } from './matching.ts';
+import { isOnlyStopWords, keywords } from '../text/keywords.ts';
+import { type Candidate, scoreSentences } from './score.ts';
 
-type PickInput = JobInput<'brain', 'pick'>;
-
-interface Candidate {
-  position: [passage: number, sentence: number];
-  document: number;
-  text: string;
-  /** The share of the question that its passage holds. */
-  coverage: number;
-  score: number;
-}
-
-/** In a vault of a few notes every word looks common, so rarity is reckoned as if there were more. */
-const UNSEEN_PASSAGES = 30;
-/** What a keyword is worth when it is not in the sentence but in its heading, beside it, or elsewhere in its passage. */
-const CONTEXT = { heading: 0.5, previous: 0.45, next: 0.3, passage: 0.2 };
-const SEARCH_RANK_WEIGHT = 0.3;
-const WRONG_SHAPE = 0.75;
-/** Below this share of the question, a passage is taken to be about something else. */
-const LEAST_COVERAGE = 0.4;
-/** How close to the best sentence another must come to be sent with it. */
-const SAME_DOCUMENT_SHARE = 0.55;
-const OTHER_DOCUMENT_SHARE = 0.9;
+/** With less evidence than this, a passage is taken to be about something else. */
+const LEAST_EVIDENCE = 0.3;
+/** How close to the best sentence's score another must come to be sent with it. */
+const SHARE_NEEDED = { samePassage: 0.45, sameDocument: 0.6, afterFullAnswer: 0.8, otherDocument: 0.9 };
 const MOST_PICKS = 64;
 
 /** The sentences that answer the question, best first; none when no passage covers it. */
-export function pickSentences(input: PickInput): [number, number][] {
-  const candidates = scoreSentences(input).sort((first, second) => second.score - first.score);
-  const [best] = candidates;
-  if (!best || best.coverage < LEAST_COVERAGE) return [];
+export function pickSentences(input: JobInput<'brain', 'pick'>): [number, number][] {
+  const asked = keywords(input.question, input.statistics.language);
+  if (asked.length === 0) return [];
+  const candidates = scoreSentences(asked, input).sort((first, second) => second.score - first.score);
+  const best = candidates.find(({ evidence }) => evidence > 0);
+  if (!best || best.evidence < LEAST_EVIDENCE) return [];
+  if (best.completeness < 1 && isOnlyStopWords(asked, input.statistics.language)) return [];
 
+  const linked = candidates.filter((other) => isLinked(other, best));
+  const rivals = candidates.filter((other) => isRival(other, best));
   const picked: Candidate[] = [];
   let room = input.characters + 1;
-  for (const candidate of candidates) {
-    const share = candidate.document === best.document ? SAME_DOCUMENT_SHARE : OTHER_DOCUMENT_SHARE;
-    if (candidate.score < share * best.score || candidate.text.length + 1 > room) continue;
-    if (picked.some(({ text }) => text === candidate.text)) continue;
+  for (const candidate of best.text.endsWith(':')
+    ? [best, ...linked, ...rivals]
+    : [best, ...rivals, ...linked]) {
+    if (candidate.text.length + 1 > room || picked.some(({ text }) => text === candidate.text)) continue;
     picked.push(candidate);
     room -= candidate.text.length + 1;
   }
-  return picked.slice(0, MOST_PICKS).map(({ position }) => position);
+  // What is left without the best sentence would be a disclosure and no answer.
+  return picked[0] === best
+    ? picked.slice(0, MOST_PICKS).map(({ passage, sentence }) => [passage, sentence])
+    : [];
 }
 
-function scoreSentences({ question, passages, statistics }: PickInput): Candidate[] {
-  const asked = keywords(question, statistics.language);
-  const weights = asked.map(
-    ({ share }, at) =>
-      share * rarity(Math.max(1, statistics.frequencies[at] ?? 0), statistics.passages + UNSEEN_PASSAGES),
+/** Whether it could be the answer as well as the best one. Everything that leaves is a disclosure. */
+function isRival(other: Candidate, best: Candidate): boolean {
+  const isUnderAskedHeading = other.isAskedByHeading && other.passage === best.passage && other.fitsShape;
+  if (!other.isOnPoint && !isUnderAskedHeading) return false;
+  let share = other.passage === best.passage ? SHARE_NEEDED.samePassage : SHARE_NEEDED.sameDocument;
+  if (best.completeness === 1 && !isUnderAskedHeading) share = SHARE_NEEDED.afterFullAnswer;
+  if (other.document !== best.document) share = SHARE_NEEDED.otherDocument;
+  return other.score >= best.score * share;
+}
+
+/** Whether the best sentence leads into it, or one of the two says "it" or "this" of the other. */
+function isLinked(other: Candidate, best: Candidate): boolean {
+  if (other.passage !== best.passage) return false;
+  const distance = other.sentence - best.sentence;
+  if (distance === -1) return best.refersBack && !best.isAskedByHeading;
+  return (
+    distance === 1 &&
+    (best.text.endsWith(':') || (other.refersBack && other.fitsShape && best.completeness < 1))
   );
-  const total = weights.reduce((sum, weight) => sum + weight, 0);
-  if (total <= 0) return [];
-  const shareOf = (match: (keyword: number) => number): number =>
-    weights.reduce((sum, weight, keyword) => sum + weight * match(keyword), 0) / total;
-  const shape = answerShape(question);
-  const topScore = Math.max(...passages.map(({ score }) => score)) || 1;
-
-  return passages.flatMap((passage, passageIndex) => {
-    const match = createMatcher(
-      asked.map(({ word }) => word),
-      passage.language,
-    );
-    const heading = match(passage.heading);
-    const rows = passage.sentences.map(({ text }) => match(text));
-    const anywhere = heading.map((held, keyword) => Math.max(held, ...rows.map((row) => row[keyword] ?? 0)));
-    const coverage = shareOf((keyword) => anywhere[keyword] ?? 0);
-
-    return passage.sentences.map(({ text }, at): Candidate => {
-      const held = shareOf((keyword) =>
-        Math.max(
-          rows[at]?.[keyword] ?? 0,
-          CONTEXT.heading * (heading[keyword] ?? 0),
-          CONTEXT.previous * (rows[at - 1]?.[keyword] ?? 0),
-          CONTEXT.next * (rows[at + 1]?.[keyword] ?? 0),
-          CONTEXT.passage * (anywhere[keyword] ?? 0),
-        ),
-      );
-      const rank = 1 - SEARCH_RANK_WEIGHT + (SEARCH_RANK_WEIGHT * passage.score) / topScore;
-      const score = held * rank * (shape && !shape.test(text) ? WRONG_SHAPE : 1);
-      return { position: [passageIndex, at], document: passage.document, text, coverage, score };
-    });
-  });
 }

@@ -27,6 +27,11 @@ export function keywords(question: string, language: Language): Keyword[] {
   return Array.from(shares, ([word, share]) => ({ word, share })).slice(0, MOST_KEYWORDS);
 }
 
+/** Such as "what is it?", or "The Who". */
+export function isOnlyStopWords(asked: Keyword[], language: Language): boolean {
+  return asked.every(({ word }) => isStopWord(word, language));
+}
+
 function withoutStopWords(word: string, language: Language): string[] {
   if (!isSyllabic(word)) return isStopWord(word, language) ? [] : [word];
   const kept = segment(word).map((part) => (isStopWord(part, language) ? ' ' : part));

@@ -44,7 +44,7 @@ const PROFILES: Record<Language, Profile> = {
   en: profile(
     english,
     stopword.eng,
-    'when why whom whose does doing done will shall not its she us so s t d ll re ve please tell know anything something whats kind type called',
+    'when why whom whose does doing done will shall not its she us so s t d ll re ve hey hi hello thanks please remind remember again tell know anything something whats kind type called',
   ),
   de: profile(german, stopword.deu, 'wofür womit wodurch worauf woraus worin worum wovon wozu wonach bitte'),
   fr: profile(french, stopword.fra, 'quand quoi comment combien pourquoi lequel laquelle'),

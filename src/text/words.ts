@@ -3,6 +3,8 @@ const PLAIN_WORD = /[a-z0-9]+/g;
 const BEYOND_ASCII = /[^\p{ASCII}]/u;
 const ACCENTS_AND_INVISIBLES = /[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]|\p{Default_Ignorable_Code_Point}/gu;
 const LONGEST_WORD = 64;
+/** In "Wi-Fi" and "e-mail", which are written without it just as often. */
+const OPTIONAL_HYPHEN = /[-\u2010](?<=(?:^|[^\p{L}\p{N}-])(?:e|[a-z]{2}).)(?=[a-z]{2})/gu;
 
 /** Letters that Unicode does not take apart, as people type them on a keyboard that lacks them. */
 const PLAIN_LETTERS: Record<string, string> = {
@@ -50,7 +52,7 @@ export function segment(run: string): string[] {
 
 /** The folded words of a text. A run of syllabic characters stays one word. */
 export function words(text: string): string[] {
-  const folded = fold(text);
+  const folded = fold(text).replace(OPTIONAL_HYPHEN, '');
   if (!BEYOND_ASCII.test(folded)) return (folded.match(PLAIN_WORD) ?? []).map(shorten);
   const found = folded.match(WORD) ?? [];
   if (!NEEDS_SPLITTING.test(folded)) return found.map(shorten);

@@ -26,7 +26,8 @@ const ANY_KEY = new RegExp(`${KEY}["']?\\s{0,9}[:=]`);
 const TOML_LABEL = new RegExp(`${KEY}["']? *[:=](.*)`, 'g');
 /** A label outside well-formed front matter: below a title, in a comment, with no fences. */
 const LOOSE_LABEL = new RegExp(
-  `(?:^|[{,]|<!--|%%|---)[^\\p{L}\\n]{0,12}${KEY}[^\\p{L}\\n]{0,4}[:=]\\P{L}{0,12}(friends|trusted|private)\\b`,
+  `(?:^|[{,]|<!--|%%|---)[^\\p{L}\\n]{0,12}${KEY}[^\\p{L}\\n]{0,4}[:=]` +
+    `(?:\\P{L}{0,12}(friends|trusted|private)\\b|[ :*"']{0,4}([a-z]{1,20})[ *"']{0,9}$)`,
   'gmu',
 );
 
@@ -34,7 +35,7 @@ const LOOSE_LABEL = new RegExp(
 export function readNote(text: string): Note {
   const { length, values } = readFrontMatter(text);
   const frontMatter = text.slice(0, length);
-  const loose = Array.from(fold(text).matchAll(LOOSE_LABEL), (match) => match[1]);
+  const loose = Array.from(fold(text).matchAll(LOOSE_LABEL), (match) => match[1] ?? match[2]);
   const labels = [...(values ?? []), ...loose].map(asSensitivity);
   let doubt: string | undefined;
   if (!values) doubt = 'Private, because its front matter cannot be read.';

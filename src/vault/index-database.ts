@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 
 /** Raise it with any change to the tables, or to how text is read, redacted, cut or stemmed. */
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 
 // Terms arrive folded and stemmed, so the tokenizer only has to split at spaces.
 const SCHEMA = `

@@ -31,6 +31,7 @@ const STATEMENTS = {
   documents: 'SELECT id, hash FROM documents',
   entries: 'SELECT id, document, views, language, length FROM passages',
   occurrences: 'SELECT json_group_array(doc) AS ids FROM occurrences WHERE term = ?',
+  compounds: 'SELECT json_group_array(rowid) AS ids FROM search WHERE search MATCH ?',
   passage: `SELECT hash, heading, sentences FROM passages JOIN documents ON documents.id = document
             WHERE passages.id = ?`,
 };
@@ -84,6 +85,12 @@ export class PassageIndex {
     return JSON.parse(String(this.#statements.occurrences.get(term)?.ids)) as number[];
   }
 
+  /** The ids of the passages with a word that starts with the term, in order. */
+  compounds(term: string): number[] {
+    // A term is only letters, marks and digits, so it cannot leave the quotes.
+    return JSON.parse(String(this.#statements.compounds.get(`"${term}"*`)?.ids)) as number[];
+  }
+
   passage({ id, document, language }: Entry, score: number): Passage {
     const row = this.#statements.passage.get(id);
     const sentences = JSON.parse(String(row?.sentences)) as Sentence[];
@@ -97,7 +104,8 @@ export class PassageIndex {
   #addRendition(document: number, rendition: Rendition): void {
     const views = rendition.views.reduce((bits, view) => bits | VIEW_BITS[view], 0);
     for (const { heading, sentences } of rendition.passages) {
-      const found = words([heading, ...sentences.map((sentence) => sentence.text)].join(' '));
+      // The heading goes in twice, so that its words weigh more.
+      const found = words([heading, heading, ...sentences.map((sentence) => sentence.text)].join(' '));
       const language = guessLanguage(found, HEAD_START);
       const held = terms(found, language);
       const { length } = held;

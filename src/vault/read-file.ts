@@ -1,5 +1,6 @@
 import { closeSync, constants, fstatSync, lstatSync, openSync, readSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { NuncioError } from '../protocol/errors.ts';
 import { fileStamp } from '../system/file-stamp.ts';
@@ -61,5 +62,6 @@ export function decodeText(bytes: Uint8Array): string {
   }
   if (text.includes('\0'))
     throw unreadable('It is binary, or UTF-16 with no byte order mark. Save it as UTF-8.');
-  return text.replace(/\r\n?|[\u0085\u2028\u2029]/g, '\n');
+  // Colour codes in a pasted terminal log would come between a secret and the word that names it.
+  return stripVTControlCharacters(text).replace(/\r\n?|[\u0085\u2028\u2029]/g, '\n');
 }

@@ -8,8 +8,13 @@ const DEFAULT_LIMIT = 4;
 /** BM25's k1 and b, at their usual values. */
 const SATURATION = 1.2;
 const LENGTH_EFFECT = 0.75;
+/** A word that no passage holds is looked for as the start of a longer one, if it is long enough itself. */
+const COMPOUND_START = /^\p{L}{5,}$/u;
+const COMPOUND_WEIGHT = 0.6;
 
 type InScope = (entry: Entry) => boolean;
+type Lookup = 'occurrences' | 'compounds';
+type Match = { entry: Entry; count: number };
 
 /**
  * BM25 over the passages in scope. FTS5's own `bm25()` counts every row, so with it a hidden document
@@ -29,10 +34,12 @@ export function search(
   const headStart = new Map(Array.from(languages, ([language, count]) => [language, 0.5 + count / passages]));
   const language = guessLanguage(words(input.question), headStart);
 
+  const find = (word: string, as: Lookup): Match[] => findMatches(index, word, as, languages.keys(), inScope);
   const scores = new Map<Entry, number>();
   const frequencies = keywords(input.question, language).map(({ word, share }) => {
-    const matches = findMatches(index, word, languages.keys(), inScope);
-    const weight = share * rarity(matches.length, passages);
+    const exact = find(word, 'occurrences');
+    const matches = exact.length === 0 && COMPOUND_START.test(word) ? find(word, 'compounds') : exact;
+    const weight = share * (matches === exact ? 1 : COMPOUND_WEIGHT) * rarity(matches.length, passages);
     for (const { entry, count } of matches) {
       const damping = SATURATION * (1 - LENGTH_EFFECT + (LENGTH_EFFECT * entry.length) / averageLength);
       scores.set(entry, (scores.get(entry) ?? 0) + (weight * count * (SATURATION + 1)) / (count + damping));
@@ -66,12 +73,13 @@ function survey(
 function findMatches(
   index: PassageIndex,
   word: string,
+  lookup: Lookup,
   languages: Iterable<Language>,
   inScope: InScope,
-): { entry: Entry; count: number }[] {
-  const matches: { entry: Entry; count: number }[] = [];
+): Match[] {
+  const matches: Match[] = [];
   for (const [term, stemmedAlike] of Map.groupBy(languages, (language) => stem(word, language))) {
-    const ids = index.occurrences(term);
+    const ids = index[lookup](term);
     let count = 0;
     ids.forEach((id, position) => {
       count += 1;

@@ -1,0 +1,57 @@
+import { expect, test } from 'vitest';
+import { indexedFolder } from '../vault/folder.js';
+
+const NOTES = {
+  'cabin.md':
+    '# Cabin\n\nThe Wi-Fi is PineCone. The key is under the blue pot. Firewood is in the shed.\n\nRent is 900 a month.',
+  'party.md':
+    "# Maya's birthday party\n\nBring a salad. It starts on Saturday at 7pm. We meet at Elm Street 4.",
+  'shopping list.txt': 'milk\neggs\nbread\n',
+};
+
+test.each([
+  ['What is the wifi name at the cabin?', ['The Wi-Fi is PineCone.']],
+  ['when is the party', ['It starts on Saturday at 7pm.']],
+  ['Where is the party?', ['We meet at Elm Street 4.']],
+  ['firewood', ['Firewood is in the shed.']],
+  ['Hey, could you remind me where you keep the key?', ['The key is under the blue pot.']],
+  ['How much is the rent at the cabin?', ['Rent is 900 a month.']],
+  ["what's on the shopping list", ['milk', 'eggs', 'bread']],
+])('%s gets its answer and nothing else', async (question, sentences) => {
+  expect((await indexedFolder(NOTES)).answer(question)).toEqual(sentences);
+});
+
+test.each([
+  'What is the capital of France?',
+  'Does the cabin have a sauna?',
+  "What is Maya's salary?",
+  'Which blue whale species migrates furthest?',
+  'what is it?',
+  '?',
+])('%s is not found', async (question) => {
+  expect((await indexedFolder(NOTES)).answer(question)).toEqual([]);
+});
+
+test('the picks fit the room, with one character between each two', async () => {
+  const { answer } = await indexedFolder(NOTES);
+  expect(answer('shopping list', 9)).toEqual(['milk', 'eggs']);
+  expect(answer('shopping list', 8)).toEqual(['milk']);
+});
+
+test('a sentence that says "she" brings the one that names her', async () => {
+  const { answer } = await indexedFolder({
+    'club.md': 'Dues are low. Ana joined in spring. She repairs the sails.',
+  });
+  expect(answer('Who repairs the sails?')).toEqual(['She repairs the sails.', 'Ana joined in spring.']);
+});
+
+test.each([
+  [
+    'Der Zug fährt um 9 Uhr ab. Das Hotel liegt am Hafen.',
+    'Wo liegt das Hotel?',
+    'Das Hotel liegt am Hafen.',
+  ],
+  ['我的猫很胖。钥匙在花盆下面。', '钥匙在哪里？', '钥匙在花盆下面。'],
+])('%s answers in its own language', async (note, question, sentence) => {
+  expect((await indexedFolder({ ...NOTES, 'a.md': note })).answer(question)).toEqual([sentence]);
+});

@@ -1,0 +1,45 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { createBrainHandlers } from '../../src/brain/handlers.ts';
+import { JOBS } from '../../src/protocol/jobs.ts';
+import { createVaultHandlers } from '../../src/vault/handlers.ts';
+
+export function scopeOf(documents) {
+  const bitmap = Buffer.alloc((Math.max(0, ...documents) >> 3) + 1);
+  for (const document of documents) bitmap[document >> 3] |= 1 << (document & 7);
+  return bitmap.toString('base64');
+}
+
+/** A real folder with these files, indexed as documents 1, 2, 3 and so on. */
+export async function indexedFolder(contents) {
+  const root = mkdtempSync(join(tmpdir(), 'nuncio-vault-'));
+  onTestFinished(() => rmSync(root, { recursive: true }));
+  const folders = { vault: join(root, 'vault'), index: join(root, 'index') };
+  mkdirSync(folders.vault);
+  const write = (path, content) => {
+    mkdirSync(dirname(join(folders.vault, path)), { recursive: true });
+    writeFileSync(join(folders.vault, path), content);
+  };
+  for (const [path, content] of Object.entries(contents)) write(path, content);
+
+  const vault = createVaultHandlers(folders);
+  const index = async (files) => JOBS.vault.index.output.parse(await vault.index({ files })).files;
+  const files = await index(Object.keys(contents).map((path, at) => ({ document: at + 1, path })));
+  const search = (
+    question,
+    { view = 'redacted', documents = files.map((file) => file.document), limit } = {},
+  ) => JOBS.vault.search.output.parse(vault.search({ question, view, scope: scopeOf(documents), limit }));
+  const sentences = (question, options) =>
+    search(question, options).passages.flatMap((passage) => passage.sentences);
+  const found = (question, options) => sentences(question, options).map(({ text }) => text);
+  const answer = (question, characters = 400) => {
+    const result = search(question);
+    const { picks } = JOBS.brain.pick.output.parse(
+      createBrainHandlers().pick({ question, ...result, characters }),
+    );
+    return picks.map(([passage, sentence]) => result.passages[passage].sentences[sentence].text);
+  };
+  return { root, folders, vault, files, write, index, search, sentences, found, answer };
+}
