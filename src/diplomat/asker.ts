@@ -48,14 +48,14 @@ export class Asker {
 
   async #openOn(connection: Connection, onRetired: () => void): Promise<OutboundStream> {
     const { limits } = this.#context;
+    const signal = AbortSignal.timeout(limits.handshakeMs);
     try {
-      const stream = await connection.newStream(PROTOCOL, {
-        signal: AbortSignal.timeout(limits.handshakeMs),
-      });
+      const stream = await connection.newStream(PROTOCOL, { signal });
       if (stream.status !== 'open' || stream.readableEnded) throw new NuncioError('unreachable');
       return new OutboundStream(stream, connection, { ...this.#context, onRetired });
     } catch (error) {
-      connection.abort(error as Error);
+      // A peer that lost power or changed networks leaves a connection that looks open and is silent.
+      if (signal.aborted) connection.abort(error as Error);
       throw error;
     }
   }
