@@ -57,6 +57,7 @@ export function sandboxUnavailable(role: Role, bubblewrap: string, complaint: st
 }
 
 function fixFor(bubblewrap: string, complaint: string): string {
+  if (!complaint.includes('bwrap')) return "The program failed before its probe. See the node's log.";
   if (/source path|bind mount/.test(complaint))
     return 'Check that this path exists and that you can read it.';
   if (kernelSetting('apparmor_restrict_unprivileged_userns') === '1') {

@@ -1,6 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync, realpathSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
+import { join, relative } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { z } from 'zod';
@@ -71,11 +73,22 @@ function settingsFor({ role, places, mounts, queuePassword }: Launch, port: numb
     forbiddenPort: ROLES[role].network ? undefined : port,
     hidden: Object.entries(hiddenFrom(role, places)).flatMap(([name, path]) => {
       const identity = fileIdentity(path);
-      return identity ? [{ name, path, identity }] : [];
+      return identity ? [{ name, paths: pathsInside(path, mounts), identity }] : [];
     }),
     readOnly: ['/', ...mounts.filter(({ writable }) => !writable).map(({ inside }) => inside)],
     queuePassword,
   };
+}
+
+/** Where a file would show inside: at its own path, or beneath a mounted folder that holds it. */
+function pathsInside(path: string, mounts: Mount[]): string[] {
+  const real = realpathSync(path);
+  const present = mounts.filter(({ outside }) => existsSync(outside));
+  return [
+    path,
+    real,
+    ...present.map(({ outside, inside }) => join(inside, relative(realpathSync(outside), real))),
+  ];
 }
 
 async function awaitReadiness(child: ChildProcess, launch: Launch, bubblewrap: string): Promise<Confined> {
@@ -112,8 +125,7 @@ async function awaitReadiness(child: ChildProcess, launch: Launch, bubblewrap: s
   kill();
   const how = await ended;
   if (seen.breach) {
-    const hint =
-      "Keep the node's home and vault outside the folders that hold Node's and Valkey's libraries.";
+    const hint = "Keep the node's home out of the vault, and both out of the folders of Node's libraries.";
     throw new NuncioError('not-confined', `The ${role} refuses to run: ${seen.breach}.`, hint);
   }
   if (!seen.confined) throw sandboxUnavailable(role, bubblewrap, seen.complaint || `bwrap ended with ${how}`);

@@ -16,7 +16,7 @@ export interface SandboxSettings {
   role: string;
   /** A port on the host's loopback that accepts connections; absent for a role that shares the network. */
   forbiddenPort: number | undefined;
-  hidden: { name: string; path: string; identity: string }[];
+  hidden: { name: string; paths: string[]; identity: string }[];
   readOnly: string[];
   queuePassword: string | undefined;
 }
@@ -65,8 +65,8 @@ async function findBreaches(role: string): Promise<string[]> {
     [!/^NoNewPrivs:\s+1$/m.test(status), 'it can gain privileges'],
     [await canConnect(settings.forbiddenPort), 'it can reach the network'],
   ];
-  for (const { name, path, identity } of settings.hidden) {
-    attempts.push([fileIdentity(path) === identity, `it can reach ${name}`]);
+  for (const { name, paths, identity } of settings.hidden) {
+    attempts.push([paths.some((path) => fileIdentity(path) === identity), `it can reach ${name}`]);
   }
   for (const path of settings.readOnly) attempts.push([canWrite(path), `it can write to ${path}`]);
   return attempts.filter(([succeeded]) => succeeded).map(([, breach]) => breach);

@@ -2,7 +2,7 @@ import { execFile, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { confine } from '../../src/sandbox/confine.ts';
@@ -105,6 +105,14 @@ describe('nothing runs unconfined', () => {
     expect(
       readFileSync(`/proc/self/task/${process.pid}/children`, 'utf8').trim().split(' ').filter(isSandbox),
     ).toEqual([]);
+  });
+
+  test('a vault that holds the key is caught by the probe', async () => {
+    const { home } = makePlaces();
+    await expect(start({ home, vault: dirname(home.root) })).rejects.toMatchObject({
+      code: 'not-confined',
+      message: expect.stringContaining('The vault refuses to run: it can reach the key'),
+    });
   });
 
   test('a missing bubblewrap is named with the command that installs it', async () => {
