@@ -11,6 +11,8 @@ export interface Block {
   readings?: string[];
 }
 
+const LONGEST_COLUMN_NAME = 120;
+
 /** Plain text: a paragraph ends at an empty line. */
 export function readPlainText(text: string): Block[] {
   const blocks: Block[] = [];
@@ -27,7 +29,9 @@ export function readPlainText(text: string): Block[] {
 }
 
 /** A table row as a sentence, each cell after its column's name. */
-export function tableRow(header: string[], cells: string[], line: number): Block {
+export function tableRow(columns: string[], cells: string[], line: number): Block {
+  // The names are repeated in every row, so a long one would multiply the document's size.
+  const header = columns.map((name) => (name.length > LONGEST_COLUMN_NAME ? '' : name));
   const named = cells.flatMap((cell, column) =>
     cell && header[column] ? `${header[column]}: ${cell}` : cell || [],
   );

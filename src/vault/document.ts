@@ -6,7 +6,7 @@ import { readNote } from './front-matter.ts';
 import { withoutHiddenComments } from './hidden-comments.ts';
 import { readMarkdown } from './markdown.ts';
 import { cutPassages, type PassageText } from './passages.ts';
-import { decodeText } from './read-file.ts';
+import { decodeText, unreadable } from './read-file.ts';
 import { findSensitiveInBlocks, redactBlock } from './redact-blocks.ts';
 
 /** A document as the readers with these views get it. Most documents are the same in every view. */
@@ -26,6 +26,9 @@ interface Content extends Omit<ParsedDocument, 'renditions'> {
   written: Block[];
   visible: Block[];
 }
+
+/** Time and memory grow with these more than with bytes. */
+const MOST_LINES_AND_CELLS = 100_000;
 
 export function parseDocument(path: string, bytes: Uint8Array): ParsedDocument {
   const { name, ext } = parse(path);
@@ -50,7 +53,11 @@ export function parseDocument(path: string, bytes: Uint8Array): ParsedDocument {
 }
 
 function readTextContent(bytes: Uint8Array, read: (text: string) => Block[]): Content {
-  const { frontMatter, body, declared, doubt } = readNote(decodeText(bytes));
+  const text = decodeText(bytes);
+  if (text.split(/[\n|]/, MOST_LINES_AND_CELLS + 1).length > MOST_LINES_AND_CELLS) {
+    throw unreadable('It has more than 100,000 lines and table cells.');
+  }
+  const { frontMatter, body, declared, doubt } = readNote(text);
   const shown = withoutHiddenComments(body);
   const visible = read(shown);
   const properties: Block[] = frontMatter ? [{ kind: 'lines', text: frontMatter, line: 1 }] : [];

@@ -27,10 +27,10 @@ test('an overlong sentence is cut at a clause', () => {
   expect(split(clauses.join(' '))).toEqual(clauses);
 });
 
-test('no letter is lost, and every piece fits in a summary', () => {
+test('no letter is lost, and every piece fits in a summary', async () => {
   const part = fc.constantFrom('word', 'Word', ' ', '. ', ', ', '\n', '𠀀'.repeat(150), 'x'.repeat(333));
   const letters = (text) => text.replace(/\P{L}/gu, '');
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(part, { maxLength: 40, size: 'max' }), (parts) => {
       const pieces = split(parts.join(''));
       expect(letters(pieces.join(''))).toBe(letters(parts.join('')));

@@ -14,6 +14,7 @@ test('each bad file fails alone, private and with its reason', async () => {
   symlinkSync(root, join(folders.vault, 'up'));
   execFileSync('mkfifo', [join(folders.vault, 'pipe.md')]);
   write('huge.md', 'a'.repeat(FILE_BYTES + 1));
+  write('long.md', 'a\n'.repeat(100_001));
   write('binary.txt', Buffer.of(65, 0, 1));
   write('latin.txt', Buffer.from('Café', 'latin1'));
   write('good.md', 'The boat is red.');
@@ -24,6 +25,7 @@ test('each bad file fails alone, private and with its reason', async () => {
     [join(root, 'outside.md')]: /not a plain path/,
     'pipe.md': /not a regular file/,
     'huge.md': /larger than 4 MiB/,
+    'long.md': /100,000 lines/,
     'binary.txt': /binary/,
     'latin.txt': /Save it as UTF-8/,
     'gone.md': /no longer exists/,
@@ -57,7 +59,7 @@ test('an edit, a rename, a failure and forgetting each replace what was there', 
   expect(found('green')).toEqual([]);
   expect(vault.inventory({}).documents).toEqual([[1, renamed.hash]]);
 
-  vault.forget({ documents: [1, 99] });
+  await vault.forget({ documents: [1, 99] });
   expect(found('yacht')).toEqual([]);
   expect(vault.inventory({}).documents).toEqual([]);
 });
