@@ -2,13 +2,14 @@ import type { TextView } from '../protocol/terms.ts';
 import { findContacts } from './redaction/contacts.ts';
 import { findNumbers } from './redaction/numbers.ts';
 import { findPasswords } from './redaction/passwords.ts';
+import { findRecoveryPhrases } from './redaction/recovery.ts';
 import { PLACEHOLDER, type SensitiveSpan } from './redaction/span.ts';
 import { findTableSecrets } from './redaction/tables.ts';
 import { findTokens } from './redaction/tokens.ts';
 
 export type { SensitiveSpan };
 
-const FINDERS = [findTokens, findPasswords, findNumbers, findTableSecrets, findContacts];
+const FINDERS = [findTokens, findPasswords, findRecoveryPhrases, findNumbers, findTableSecrets, findContacts];
 const MAXIMUM_PASSES = 6;
 
 /** Where the text holds secrets and contact details: sorted, and not overlapping. */
@@ -45,6 +46,7 @@ export function redact(text: string, view: TextView): string {
     const kept = spans.map((span, index) => current.slice(spans[index - 1]?.end ?? 0, span.start));
     current = [...kept, current.slice(spans.at(-1)?.end)].join(PLACEHOLDER);
   }
+  // Only text made to do so keeps changing, and none of it is let out.
   return PLACEHOLDER;
 }
 

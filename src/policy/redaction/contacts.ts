@@ -15,11 +15,14 @@ const PHONE_SHAPES = [
   /^1[3-9]\d[ -]\d{4}[ -]\d{4}$/,
   /^[6-9]\d\d \d\d \d\d \d\d$/,
 ];
+/** American and Chinese numbers without spaces look like any large number, unless they are introduced. */
+const UNSPACED_PHONE = /^(?:1?[2-9]\d\d[2-9]\d{6}|1[3-9]\d{9})(?<!000)$/;
+const INTRODUCTION = /(?:^|[\n:|(-]|\b(?:on|at))[* ]{0,4}$/;
 const NOT_A_PHONE = [
   /^\d\d?[./-]\d\d?[./-](?:\d\d|\d{4})(?:$|[ -])/,
   /^\d{4}[./-]\d\d?[./-]\d\d?(?:$|[ -])/,
   /^(?:1[5-9]|20)\d\d ?[/-] ?(?:1[5-9]|20)\d\d$/,
-  /^[+(]?\d{1,3}\.\d+(?:\D+\d+\.\d+)*$/,
+  /^[+(]?\d{1,3}\.\d+(?:[ -]+\d+\.\d+)*$/,
   /^0\d{3} ?- ?[0-2]\d[0-5]\d$/,
   /^\+?\d{1,3}(?:[ .]\d{3})?(?:[ .]000){1,4}$/,
 ];
@@ -52,7 +55,7 @@ export function* findContacts(text: string): Generator<SensitiveSpan> {
 /** A neighbouring number can run into a phone number, so the run is also tried without its ends. */
 function holdsPhoneNumber(run: string, before: string): boolean {
   if (NOT_A_PHONE.some((shape) => shape.test(run) && !/ .{9}/.test(run.replace(shape, ' ')))) return false;
-  if (PHONE_WORD.test(before)) return true;
+  if (PHONE_WORD.test(before) || (UNSPACED_PHONE.test(run) && INTRODUCTION.test(before))) return true;
   const candidates = [
     run,
     run.replace(/^\((?!.*\))/, ''),

@@ -8,7 +8,7 @@ function anyOf(...lines: string[]): string {
 export const PASSWORD = anyOf(
   'pass[ -]?(?:words?|phrases?|codes?)|passwd|passw[oö]rt(?:er)?|kennwort|mots? de passe|contrase[ñn]as?',
   'palavra-passe|wachtwoord|lösenord|passord|adgangskode|salasana|has[łl]o|jelszó|şifre(?:si)?|пароль',
-  '密码|密碼|口令|パスワード|비밀번호|\\b(?:pwd?|psk|mdp|senha|heslo|pass(?=\\W{0,2}[:=])|clave(?= ?:| del? ?(?:la )?wi))',
+  '密码|密碼|口令|パスワード|비밀번호|\\b(?:pwd?|psk|mdp|senha|heslo|pass(?=\\W{0,2}[:=]\\W{0,3}[^\\s,]{1,64}(?:,| ?\\n| ?$)| ?\\||$)|clave(?= ?:| del? ?(?:la )?wi))',
   '\\b(?:wi-?fi|wlan|wpa2?|network|api|secret|access|licen[cs]e|product|recovery|encryption)[ -](?:key|schlüssel)',
   '\\bwi-?fi code|\\b(?:api|access|auth|bot|refresh) token|\\b(?:client|app|totp|2fa) secret|\\bsecurity answer',
 );
@@ -26,6 +26,7 @@ export const CODE = anyOf(
     'verification|(?:lock|key) ?(?:box|safe))[ -]?(?:code|combination|combo)',
   '\\b(?:code|combination|combo) (?:for|to|of|on) (?:the|my|our) (?:\\w{1,12} )?' +
     '(?:door|gate|alarm|garage|lock|padlock|safe|building|locker|keypad|(?:lock|key) ?box)',
+  '\\b(?:the|my|our) (?:code|combination|combo)(?= is \\d)|\\b(?:alarm|door|gate|garage|keypad|lockbox|padlock|safe)(?=\\*{0,2}:\\*{0,2} \\d{4})',
   "(?:tür|tor|alarm|zugangs|sicherheits|deur)-?code|code (?:d'entrée|d'accès|de la porte|secret|confidentiel)",
   'c[óo]digo (?:de la puerta|da porta|de acc?ess?o|de seguridad|de la alarma)|код (?:от )?(?:двери|домофона)',
 );
@@ -41,6 +42,6 @@ export const ACCOUNT = anyOf(
 
 /** "Is" and its kin: what stands between a label and its value in a sentence. */
 export const COPULA = anyOf(
-  "(?: (?:is|was|are|will be|ist|lautet|war|est|es|era|é|è|är|er|это|(?:changed|set|reset|updated) to)|'s)(?=[\\s:])",
+  "(?: (?:(?:was |is |has been )?(?:changed|set|reset|updated) to|is|was|are|will be|ist|lautet|war|est|es|era|é|è|är|er|это)|'s)(?=[\\s:])",
   ' ?[是为為は는]',
 );

@@ -1,19 +1,21 @@
+import { countrySpecs } from 'ibantools';
 import { ACCOUNT, CODE, COPULA } from './labels.ts';
 import { digitsOf, matchAt, secret, secretOf, type SensitiveSpan } from './span.ts';
 
 const LABEL = new RegExp(`(?:(?<code>${CODE})|${ACCOUNT})(?![a-zà-ÿ])`, 'gi');
 const MARKS = '[\\s*_`"\':=|#>.(→-]{0,12}';
 const LABELLED_NUMBER = new RegExp(
-  `(?:(?:[^\\n.!?。]{0,50}?(?:${COPULA}|[:=]| - )| (?:for|to|of|on|at)\\b[^\\n.!?\\d]{0,30}?| to)(?: now| still)?)??` +
+  `(?:(?:[^\\n.!?。[]{0,50}?(?:${COPULA}|[:=]| - )| (?:for|to|of|on|at)\\b[^\\n.!?\\d[]{0,30}?| to)(?: now| still)?)??` +
     `${MARKS}(?<value>(?:[a-z]{2} \\d\\d |[a-z#*]{0,4})\\d(?:[ ./-]?\\d|[a-z#]){2,40}(?: [A-Z0-9]{2,4}\\b){0,8})(?![\\d%])`,
   'iy',
 );
 
-const DIGIT_RUN = /(?<![\w]|\d[.,])\d(?:[ .-]{0,3}\d){12,}/g;
+/** Any group of digits may start a card, so the groups after it are only looked at. */
+const CARD_START = /(?<!\w|\d\.)(?=(?<groups>\d{4}(?:[\s.-]{1,3}\d{1,7}(?!\d)){2,4}|\d{13,19}(?!\d)))\d+/g;
 /** An expiry date and a security code, in the few characters after a card's number. */
 const CARD_TAIL =
   /^(?:[^\d\n]{1,20}\d\d? ?\/ ?(?:20)?\d\d\b(?:[^\d\n]{1,12}\d{3,4}\b)?|[ ,/|(]{1,3}\d{3}\b(?! \w))/;
-const IBAN = /\b[A-Z]{2}\d\d(?:[ -]?[A-Z0-9]){11,30}/gi;
+const IBAN_START = /\b(?<country>[A-Z]{2})\d\d(?=(?<rest>(?:[\s-]{0,2}[A-Z0-9]){11,31}))/gi;
 const SOCIAL_SECURITY = /(?<![\w-])\d{3}-\d\d-\d{4}(?![\w-])/g;
 
 /** Card, account and identity numbers, PINs and door codes. */
@@ -26,30 +28,21 @@ export function* findNumbers(text: string): Generator<SensitiveSpan> {
     if (digitsOf(value).length < (isCode ? 3 : 6) || (isCode && /^\d+\.\d+$/.test(value))) continue;
     yield secret(secretOf(match, '').start, value.length, isCode ? 'code' : 'account number');
   }
-  for (const run of text.matchAll(DIGIT_RUN)) yield* findCards(text, run);
-  for (const match of text.matchAll(IBAN)) {
-    const length = ibanLength(match[0]);
-    if (length > 0) yield secret(match.index, length, 'IBAN');
-  }
+  yield* findCards(text);
+  yield* findIbans(text);
   for (const match of text.matchAll(SOCIAL_SECURITY)) yield secretOf(match, 'social security number');
 }
 
-/** A run of digits may hold a card between other numbers, so each group is tried as its start. */
-function* findCards(text: string, run: RegExpExecArray): Generator<SensitiveSpan> {
-  const groups = [...run[0].matchAll(/\d+/g)];
-  for (const [position, first] of groups.entries()) {
-    if (first[0].length !== 4 && first[0].length < 13) continue;
-    const start = run.index + first.index;
-    let digits = '';
-    let years = true;
-    for (const group of groups.slice(position, position + 5)) {
-      digits += group[0];
-      years &&= /^(?:19|20)\d\d$/.test(group[0]);
-      if (digits.length > 19) break;
-      if (years || !isCardNumber(digits)) continue;
-      const end = run.index + group.index + group[0].length;
-      const tail = CARD_TAIL.exec(text.slice(end, end + 50))?.[0] ?? '';
-      yield secret(start, end - start + tail.length, 'card number');
+function* findCards(text: string): Generator<SensitiveSpan> {
+  for (const { index: start, groups } of text.matchAll(CARD_START)) {
+    const candidate = groups?.groups ?? '';
+    // A row of years, or a column of figures, passes the check digit one time in ten.
+    if (/^(?:(?:19|20)\d\d\D+){3}|\n.*\n.*\n/.test(candidate)) continue;
+    for (const group of candidate.matchAll(/\d+/g)) {
+      const length = group.index + group[0].length;
+      if (!isCardNumber(digitsOf(candidate.slice(0, length)))) continue;
+      const tail = CARD_TAIL.exec(text.slice(start + length, start + length + 50))?.[0] ?? '';
+      yield secret(start, length + tail.length, 'card number');
     }
   }
 }
@@ -64,14 +57,16 @@ function isCardNumber(digits: string): boolean {
   return luhnSum % 10 === 0;
 }
 
-/** The length of the longest prefix that ends a word and passes the mod 97 check, or 0. */
-function ibanLength(candidate: string): number {
-  const ends = [...candidate.matchAll(/[a-z0-9]+/gi)].map((word) => word.index + word[0].length);
-  const end = ends.findLast((length) => {
-    const compact = candidate.slice(0, length).replace(/[ -]/g, '');
-    if (compact.length < 15 || digitsOf(compact).length < 10) return false;
-    const moved = compact.slice(4) + compact.slice(0, 4);
-    return BigInt(moved.replace(/[a-z]/gi, (letter) => String(parseInt(letter, 36)))) % 97n === 1n;
-  });
-  return end ?? 0;
+/** Goes by the country's format and not the check digits: one wrong digit still gives an account away. */
+function* findIbans(text: string): Generator<SensitiveSpan> {
+  for (const { index: start, groups } of text.matchAll(IBAN_START)) {
+    const { chars, bban_regexp: format } = countrySpecs[groups?.country?.toUpperCase() ?? ''] ?? {};
+    if (!chars || !format) continue;
+    const characters = [...(groups?.rest ?? '').matchAll(/\w/g)].slice(0, chars - 4);
+    const account = characters.map(([character]) => character.toUpperCase()).join('');
+    const length = 4 + (characters.at(-1)?.index ?? 0) + 1;
+    const fits = account.length === chars - 4 && !/\w/.test(text[start + length] ?? '');
+    if (fits && digitsOf(account).length >= 8 && new RegExp(format).test(account))
+      yield secret(start, length, 'IBAN');
+  }
 }

@@ -16,7 +16,7 @@ const DESCRIPTIONS = words(`
   correct incorrect wrong right invalid valid expired weak strong long short enough case sensitive case-sensitive
   important different easy hard good bad secure insecure safe unique private compromised forgotten lost known
   stored saved kept hashed encrypted protected shown hidden sent written printed changed set reset used shared
-  see ask check use enter choose type keep store write here there below above available usually often again
+  see ask check use enter choose type keep store write here there below above available usual usually often again
   yes true false null string
   erforderlich falsch geheim abgelaufen notwendig requis obligatoire obligatoria incorrecta necesaria obrigatória
 `);
@@ -29,6 +29,7 @@ export function isProse(clause: string): boolean {
   if (/^[\u4e00-\u9fff]{5}|^(?:必|什么|多少)/.test(first)) return true;
   const known = (word: string): boolean => FUNCTION_WORDS.has(word) || DESCRIPTIONS.has(word);
   if (known(first) && rest.every(known)) return true;
+  if (/^an?$/.test(first) && rest.length <= 2) return true;
   if (/^(?:in|on|at|for|with|see|ask|not|im|auf|dans|sur|en)$/.test(first)) return true;
   const opensRemark = known(first) || /^[a-z]{3,20}(?:ed|ing|ly)$/.test(first);
   return opensRemark && rest.some((word) => FUNCTION_WORDS.has(word));

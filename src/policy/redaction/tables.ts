@@ -2,44 +2,74 @@ import { ACCOUNT, CODE, PASSWORD, RECOVERY } from './labels.ts';
 import { isProse } from './prose.ts';
 import { secret, type SensitiveSpan } from './span.ts';
 
-const TABLE = /(?<![^\n])[^\n|]*\|[^\n]*(?:\n[^\n|]*\|[^\n]*)*/g;
+interface Cell {
+  start: number;
+  value: string;
+}
+
+interface Format {
+  separator: string;
+  /** Captures each cell, empty ones too. */
+  cells: RegExp;
+}
+
+const MARKDOWN: Format = { separator: '|', cells: /(?:^ ?\||^|\|)((?:\\\||[^|]){0,2000})/g };
+const DELIMITED: Format[] = [
+  { separator: '\t', cells: /(?:^|\t)([^\t]*)/g },
+  { separator: ',', cells: /(?:^|,)("[^"]{0,2000}"|[^,]*)/g },
+  { separator: ';', cells: /(?:^|;)("[^"]{0,2000}"|[^;]*)/g },
+];
+/** Short names with no space after a comma, which a sentence would have. */
+const DELIMITED_HEADING = /^(?:[\p{L}"][\p{L}\d"_ -]{0,30}[\t,;]){1,40}[\p{L}\d"_][\p{L}\d"_ -]{0,30}$/u;
 const RULE = /^[\s|:-]+$/;
-const CELL = /(?:\\\||[^|])+/g;
 const LABEL_CELL = new RegExp(
-  `(?:${PASSWORD}|${RECOVERY}|${CODE}|${ACCOUNT}|\\bpass|\\bsecret|\\btoken)[*_\`: ]{0,6}(?:$|\\(|for )`,
+  `(?:${PASSWORD}|${RECOVERY}|${CODE}|${ACCOUNT}|\\bsecret|\\btoken)(?:[*_\`": ]{0,6}$| \\(| for )`,
   'i',
 );
 
-function isLabel(cell: string): boolean {
-  return cell.length <= 50 && LABEL_CELL.test(cell);
+function isLabel({ value }: Cell): boolean {
+  return value.length <= 50 && LABEL_CELL.test(value);
 }
 
-/** In a Markdown table, the cells beneath a heading such as "Password", or to the right of such a cell. */
+function labelColumns(cells: Cell[]): Set<number> {
+  return new Set(cells.flatMap((cell, column) => (isLabel(cell) ? [column] : [])));
+}
+
+/** The cells beneath a heading such as "Password" and, in Markdown, the cell to the right of such a cell. */
 export function* findTableSecrets(text: string): Generator<SensitiveSpan> {
-  if (!text.includes('|')) return;
-  for (const table of text.matchAll(TABLE)) {
-    const rows = [...table[0].matchAll(/[^\n]+/g)];
-    const hasHeading = RULE.test(rows[1]?.[0] ?? '');
-    const secretColumns = new Set<number>();
-    for (const [rowNumber, row] of rows.entries()) {
-      if (RULE.test(row[0])) continue;
-      const isHeading = hasHeading && rowNumber === 0;
-      const cells = [...row[0].matchAll(CELL)];
-      let afterLabel = false;
-      for (const [column, cell] of cells.entries()) {
-        const value = cell[0].trim();
-        const isValue: boolean =
-          secretColumns.has(column) || (afterLabel && (!isHeading || /\d/.test(value)));
-        if (isValue && !isProse(value)) {
-          yield secret(
-            table.index + row.index + cell.index + cell[0].indexOf(value),
-            value.length,
-            'password',
-          );
-        }
-        afterLabel = !isValue && isLabel(value);
-        if (isHeading && afterLabel) secretColumns.add(column);
+  const lines = text.split('\n');
+  let table: { format: Format; secretColumns: Set<number> } | undefined;
+  let nextStart = 0;
+  for (const [number, line] of lines.entries()) {
+    const start = nextStart;
+    nextStart += line.length + 1;
+    if (table && !line.includes(table.format.separator)) table = undefined;
+    const format = table?.format ?? formatOf(line);
+    if (!format || RULE.test(line)) continue;
+    const cells = cellsOf(line, start, format);
+    const isHeading = !table && (format !== MARKDOWN || RULE.test(lines[number + 1] ?? ''));
+    const labels = format === MARKDOWN || isHeading ? labelColumns(cells) : undefined;
+    for (const [column, { start: cellStart, value }] of cells.entries()) {
+      const besideLabel = labels?.has(column - 1) && (!isHeading || /\d/.test(value));
+      if ((besideLabel || table?.secretColumns.has(column)) && !isProse(value)) {
+        yield secret(cellStart, value.length, 'password');
       }
     }
+    if (isHeading && labels) table = { format, secretColumns: labels };
   }
+}
+
+function formatOf(line: string): Format | undefined {
+  if (line.includes('|')) return MARKDOWN;
+  const format = DELIMITED.find(({ separator }) => line.includes(separator));
+  return format && DELIMITED_HEADING.test(line) ? format : undefined;
+}
+
+function cellsOf(line: string, lineStart: number, format: Format): Cell[] {
+  // An empty first cell would match nothing at all, and the search would then step over its separator.
+  const padding = format !== MARKDOWN && line.startsWith(format.separator) ? ' ' : '';
+  return [...(padding + line).matchAll(format.cells)].map(({ 0: whole, 1: cell = '', index }) => ({
+    start: lineStart - padding.length + index + whole.length - cell.trimStart().length,
+    value: cell.trim(),
+  }));
 }

@@ -1,4 +1,4 @@
-import { secret, secretOf, type SensitiveSpan } from './span.ts';
+import { matchAt, secret, secretOf, type SensitiveSpan } from './span.ts';
 
 const KEY_BLOCK_START =
   /-{2,5} ?BEGIN [A-Z0-9 ]{0,40}(?:PRIVATE|SECRET|STATIC) KEY[A-Z0-9 ]{0,10}-{0,5}|PuTTY-User-Key-File-\d/gi;
@@ -27,13 +27,11 @@ const CREDENTIALS = [
   /\bcurl [^\n]{0,120}?(?:-u|--user) ["']?(?<value>[^\s:]{1,64}:[^\s"']+)/g,
 ];
 
-/** A name in a settings file or a shell line, with its value. */
-const ASSIGNMENT = new RegExp(
-  '(?<name>key|secret|token|pass(?:word|wd|phrase)?|pwd?|credentials?|auth|salt|pin|dsn)' +
-    '(?:_[a-z0-9_]{1,30})?["\']?(?<sign> {0,8}[=:] {0,8})(?<value>"[^"\\n]{1,400}"|\'[^\'\\n]{1,400}\'|[^\\s=]\\S{0,400})',
-  'gi',
-);
-const REST_OF_WORD = /\S*/y;
+/** The end of a name in a settings file or a shell line, up to its value. */
+const ASSIGNMENT =
+  /(?<name>(?:api)?key|secret|token|pass(?:word|wd|phrase)?|pwd?|credentials?|auth|salt|pin|dsn)(?:_\w{1,30})?["']?(?<sign> {0,8}[=:] {0,8})/gi;
+const ASSIGNED_VALUE = /(["'])(?<quoted>[^\n]{1,2000}?)\1|[^\s=:]\S*/y;
+const NO_SECRET = /^(?:true|false|null|none|yes|no|\[redacted\]|[[{]|""|'')[.,;]?$/i;
 
 const LONG_RUN = /(?<![\w+/-])[\w+/-]{24,}={0,2}/g;
 
@@ -62,28 +60,27 @@ function* findKeyBlocks(text: string): Generator<SensitiveSpan> {
 }
 
 function* findAssignments(text: string): Generator<SensitiveSpan> {
+  let covered = 0;
   for (const match of text.matchAll(ASSIGNMENT)) {
-    const { name = '', sign = '', value = '' } = match.groups ?? {};
+    if (match.index < covered) continue;
+    const { name = '', sign = '' } = match.groups ?? {};
     const before = text[match.index - 1] ?? ' ';
-    const joined = /[_.-]/.test(before) || (/[a-z]/.test(before) && /^[A-Z]/.test(name));
-    const shouted = name === name.toUpperCase() && sign.includes('=');
-    if (
-      /[a-z]/i.test(before) &&
-      !joined &&
-      !shouted &&
-      !/api$/i.test(text.slice(match.index - 3, match.index))
-    )
-      continue;
-    if (/^["']?(?:true|false|null|none|yes|no|\[redacted\]|[[{])["',;]*$/i.test(value)) continue;
-    // A bare "key:" or "secret:" also occurs in prose, so there the value must look like one.
-    if (!joined && !shouted && !/^(?=.*\d)(?=.*[a-z]).{6}|^["'][^ ]{6,}["']$/i.test(value)) continue;
-    const span = secretOf(match, 'credential');
-    if (/^["'].*["']$/.test(value)) yield secret(span.start + 1, value.length - 2, span.label);
-    else if (value.length <= 400) yield span;
-    else {
-      REST_OF_WORD.lastIndex = span.end;
-      yield { ...span, end: span.end + (REST_OF_WORD.exec(text)?.[0].length ?? 0) };
-    }
+    const inWord = /[a-z]/i.test(before);
+    const isVariable =
+      /[_.-]/.test(before) ||
+      /^api/i.test(name) ||
+      (/[a-z]/.test(before) && /^[A-Z]/.test(name)) ||
+      (name === name.toUpperCase() && sign.includes('='));
+    if ((inWord && !isVariable) || before === '?' || before === '&') continue;
+    const start = match.index + match[0].length;
+    // A bare "key:" or "secret:" also occurs in prose, so there the value must mix letters and digits.
+    if (!isVariable && !/^(?=\S*\d)(?=\S*[a-z])\S{6}/i.test(text.slice(start, start + 40))) continue;
+    const assigned = matchAt(ASSIGNED_VALUE, text, start);
+    const quoted = assigned?.groups?.quoted;
+    const value = quoted ?? assigned?.[0];
+    if (!value || NO_SECRET.test(value)) continue;
+    covered = start + value.length;
+    yield secret(quoted ? start + 1 : start, value.length, 'credential');
   }
 }
 
@@ -91,10 +88,12 @@ function* findAssignments(text: string): Generator<SensitiveSpan> {
 function looksRandom(run: string): boolean {
   if (/[0-9a-f]{32}/i.test(run)) return /\d/.test(run) && /[a-f]/i.test(run);
   const parts = run.split(/[_/+-]/);
-  if (!parts.some((part) => part.length >= 13)) return false;
-  const pieces = run.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g) ?? [];
-  const characters = pieces.reduce((sum, piece) => sum + piece.length, 0);
-  return characters / pieces.length < 3.4 || parts.some(mixesLettersAndDigits);
+  const caseChanges = run.match(/[a-z][A-Z]|[A-Z]{2}[a-z]/g)?.length ?? 0;
+  if (caseChanges < 3 && !parts.some((part) => part.length >= 13)) return false;
+  const stretches = run.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g) ?? [];
+  const characters = stretches.reduce((sum, stretch) => sum + stretch.length, 0);
+  const isLowInVowels = caseChanges >= 3 && (run.match(/[aeiouy]/gi)?.length ?? 0) < characters / 4;
+  return characters / stretches.length < (isLowInVowels ? 4.5 : 3.4) || parts.some(mixesLettersAndDigits);
 }
 
 function mixesLettersAndDigits(part: string): boolean {
