@@ -45,7 +45,7 @@ describe.each(['tls', 'noise'])('over %s', (encryption) => {
 test('200 requests in a row and 50 at once share one stream, which then closes', async () => {
   const streams = [];
   const server = await startServer((stream) => (streams.push(stream), echo(stream)));
-  const node = await startNode({ limits: { askerIdleMs: 1000 } });
+  const node = await startNode();
   const ask = async (number) => String(await node.link.send(server, Buffer.from(String(number))));
   for (let number = 0; number < 200; number++) expect(await ask(number)).toBe(String(number));
   const numbers = Array.from({ length: 50 }, (_, number) => String(number));
@@ -152,6 +152,12 @@ test('a dial that gets no answer ends at its deadline', async () => {
     code: 'unreachable',
     message: expect.stringContaining('in time'),
   });
+});
+
+test('a host name is dialled', async () => {
+  const [asker, node] = await Promise.all([startNode(), startNode()]);
+  const addresses = [node.addresses[0].replace('/ip4/127.0.0.1', '/dns4/localhost')];
+  expect(await asker.link.send({ ...node, addresses }, hello)).toEqual(hello);
 });
 
 test('a unix path is never dialled', async () => {

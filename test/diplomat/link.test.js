@@ -25,7 +25,7 @@ test("transportId is libp2p's own peer id", async () => {
   }
 });
 
-test('frames are the same however their bytes are cut', () => {
+test('frames are the same however their bytes are cut', async () => {
   const property = fc.property(
     fc.array(fc.uint8Array()),
     fc.integer({ min: 1, max: 40 }),
@@ -39,7 +39,7 @@ test('frames are the same however their bytes are cut', () => {
       expect(reader.midFrame).toBe(false);
     },
   );
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test('the socket is private, works in a deep folder, and replaces a stale one', async () => {

@@ -36,7 +36,7 @@ export async function startCore({ handlers, folder = 'link', ...settings } = {})
     dropped: [],
     addresses: [],
     get address() {
-      return `${core.addresses[0]}/p2p/${core.transport}`;
+      return `${String(core.addresses[0])}/p2p/${core.transport}`;
     },
   };
   core.link = await openDiplomatLink(

@@ -31,7 +31,15 @@ const SECRETS = [
   '⟦hunter2⟧ is the wifi password.',
   'The password for the\nrouter is ⟦hunter2⟧',
   'The password is\n⟦hunter2⟧',
+  'Our wifi is called Home, password ⟦bluebird⟧.',
+  'The password, which Bob chose, is ⟦tulip⟧.',
+  'The password is ⟦I love my cat⟧',
+  'Q: What is the wifi password?\nA: ⟦bluebird⟧',
   // Passwords as fields
+  'Password: ⟦the cat sat on the mat⟧',
+  'Password for admin, root: ⟦tulip⟧',
+  '<b>Password:</b> ⟦tulip⟧',
+  'Wifi password\n=====\n⟦bluebird⟧',
   '**Password:** ⟦sunshine⟧',
   '**Password**: ⟦sunshine⟧',
   '- Password (guest): ⟦two words⟧\n- Bins: Tuesday',
@@ -72,6 +80,9 @@ const SECRETS = [
   'The code for the front door is ⟦48 21⟧.',
   'The safe combination is ⟦12-34-56⟧.',
   'The code is ⟦4821⟧.',
+  '⟦4821⟧ is the door code.',
+  'The door code is ⟦four eight two one⟧.',
+  'The garage opens with code ⟦4821⟧.',
   'Alarm: ⟦4821⟧',
   'Der Türcode ist ⟦4821⟧.',
   `Do not lose: ⟦${twelveWords}⟧.`,
@@ -111,6 +122,8 @@ const SECRETS = [
   'export STRIPE_KEY=⟦abc⟧\nPORT=8080',
   'DB_PASSWORD="⟦two words⟧"',
   '{"apiKey": "⟦abc⟧", "size": 3}',
+  'backup --password ⟦tulip⟧ --all',
+  'mysql -u root -p⟦tulip⟧',
   'client_secret: ⟦abc⟧',
 ];
 
@@ -206,7 +219,7 @@ test('nearly every random token is found', () => {
   expect(tokens.filter((token) => redact(token, 'contacts') !== '[redacted]').length).toBeLessThan(10);
 });
 
-test('spans are sorted and apart, and redacting twice changes nothing', () => {
+test('spans are sorted and apart, and redacting twice changes nothing', async () => {
   const pieces = [...SECRETS, ...CONTACTS, ...PROSE].flatMap((sample) => [
     written(sample),
     ...written(sample).split(' '),
@@ -219,7 +232,11 @@ test('spans are sorted and apart, and redacting twice changes nothing', () => {
     const once = redact(text, view);
     expect(redact(once, view)).toBe(once);
   });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  await fc.assert(property, { seed: 1, numRuns: 2000 });
+});
+
+test('ten megabytes without a space do not overflow the stack', () => {
+  expect(redact(`eyJ${'a'.repeat(10_000_000)} PIN 4821`, 'redacted').slice(-14)).toBe('PIN [redacted]');
 });
 
 // A quadratic search would take hours over these.

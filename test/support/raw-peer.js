@@ -56,7 +56,7 @@ export async function rawPeer({
     const first = readFrames(stream).next();
     stream.send(bytes);
     if (end) stream.close().catch((error) => stream.abort(error));
-    const { value: { tag: _tag, ...reply } = {} } = await first;
+    const { tag: _tag, ...reply } = (await first).value ?? {};
     stream.abort(new Error('The test has its reply.'));
     return reply;
   }

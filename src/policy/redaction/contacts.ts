@@ -2,7 +2,7 @@ import { digitsOf, type SensitiveSpan } from './span.ts';
 
 /** Found from the `@` outwards, which is far quicker than trying every word as a mailbox. */
 const AT_DOMAIN = /(?:@| ?[[(]at[\])] ?)[\p{L}\d-]{1,63}(?:(?:\.| ?[[(]dot[\])] ?)[\p{L}\d-]{1,63}){1,8}/gu;
-const MAILBOX_CHARACTER = /[\p{Script=Latin}\p{Script=Cyrillic}\p{M}\d._%+'-]/u;
+const MAILBOX_CHARACTER = /[\p{Script=Latin}\p{Script=Cyrillic}\p{M}\d._%+'\\-]/u;
 const NOT_A_DOMAIN = /\.(?:\d[\w-]*|png|jpe?g|svg|webp|x)$/i;
 
 const NUMBER = /(?<![\w+]|\d[.,:])(?:\(?\+ ?|\()?\d(?:(?:\)? ?[./-] ?\(?|\)? {0,2}\(?)\d){6,40}/g;
@@ -21,13 +21,13 @@ const INTRODUCTION = /(?:^|[\n:|(-]|\b(?:on|at))[* ]{0,4}$/;
 const NOT_A_PHONE = [
   /^\d\d?[./-]\d\d?[./-](?:\d\d|\d{4})(?:$|[ -])/,
   /^\d{4}[./-]\d\d?[./-]\d\d?(?:$|[ -])/,
-  /^(?:1[5-9]|20)\d\d ?[/-] ?(?:1[5-9]|20)\d\d$/,
+  /^(?:1[5-9]|20)\d\d ?[ /-] ?(?:1[5-9]|20)\d\d$/,
   /^[+(]?\d{1,3}\.\d+(?:[ -]+\d+\.\d+)*$/,
   /^0\d{3} ?- ?[0-2]\d[0-5]\d$/,
   /^\+?\d{1,3}(?:[ .]\d{3})?(?:[ .]000){1,4}$/,
 ];
 const PHONE_WORD = new RegExp(
-  '(?:\\b(?:(?:tele|cell ?)?phone|t[eé]l(?:[eé]fono?e?|éphone|efonnummer)?|ph|mob(?:ile?)?|cell(?=:)|fax|call|text|ring|dial|' +
+  '(?:\\b(?:(?:tele|cell ?)?phone|t[eé]l(?:[eé]fono?e?|éphone|efonnummer)?|ph|mob(?:ile?)?|cell(?=:)|fax|call|text (?:me|us|him|her)|ring|dial|' +
     "sms|whatsapp|signal(?=:)|reach|handy(?:nummer)?|rufnummer|m[oó]vil|celular|portable|landline|(?:my|his|her|our|their|'s) (?:number|cell))\\b" +
     '|тел|电话|電話|手机|전화)[^\\d\\n]{0,24}$',
   'i',

@@ -26,7 +26,7 @@ export const CODE = anyOf(
     'verification|(?:lock|key) ?(?:box|safe))[ -]?(?:code|combination|combo)',
   '\\b(?:code|combination|combo) (?:for|to|of|on) (?:the|my|our) (?:\\w{1,12} )?' +
     '(?:door|gate|alarm|garage|lock|padlock|safe|building|locker|keypad|(?:lock|key) ?box)',
-  '\\b(?:the|my|our) (?:code|combination|combo)(?= is \\d)|\\b(?:alarm|door|gate|garage|keypad|lockbox|padlock|safe)(?=\\*{0,2}:\\*{0,2} \\d{4})',
+  '\\b(?:the|my|our) (?:code|combination|combo)(?=(?: (?:to|for) [a-z ]{1,30})? is \\d)|\\b(?:opens? with|unlocks? with|enter|type) (?:the )?code|\\b(?:alarm|door|gate|garage|keypad|lockbox|padlock|safe)(?=\\*{0,2}:\\*{0,2} \\d{4})',
   "(?:tür|tor|alarm|zugangs|sicherheits|deur)-?code|code (?:d'entrée|d'accès|de la porte|secret|confidentiel)",
   'c[óo]digo (?:de la puerta|da porta|de acc?ess?o|de seguridad|de la alarma)|код (?:от )?(?:двери|домофона)',
 );
@@ -34,7 +34,7 @@ export const CODE = anyOf(
 /** Followed by six digits or more. */
 export const ACCOUNT = anyOf(
   '\\b(?:account|acct|a/c|routing|transit|card|passport|insurance)\\.? ?(?:number|no\\b\\.?|nr\\b\\.?|#)',
-  '\\b(?:account|acct|routing|checking|savings)(?=\\W{0,2}[:#]| \\d{8})|\\bbank account|\\bsort code|\\baba|\\bbsb|\\biban',
+  '\\b(?:account|acct|routing|checking|savings|konto)(?=\\W{0,2}[:#]| \\d{8})|\\bbank account|\\bsort code|\\baba|\\bbsb|\\biban',
   '\\bssn|\\bsocial[ -]security(?: (?:number|no\\b\\.?|#)|(?=\\W{0,2}:))|\\btax id|\\bcpf',
   'konto-?(?:nummer|nr\\.?)|bankleitzahl|\\bblz|sozialversicherungsnummer|steuer-?id|rekeningnummer',
   'numéro de (?:compte|sécurité sociale)|número d[ea] (?:cuenta|conta)|номер сч[её]та|账号|卡号|身份证号码?|口座番号',

@@ -10,6 +10,14 @@ const LABELLED_NUMBER = new RegExp(
   'iy',
 );
 
+const DIGIT_WORD = '(?:zero|oh|one|two|three|four|five|six|seven|eight|nine)';
+/** A code that has no digits: `one two three four` or `ABCD`. */
+const SPELLED_CODE = new RegExp(
+  `(?: is|:)[* ]{1,4}(?<value>${DIGIT_WORD}(?:[ ,-]{1,2}${DIGIT_WORD}){2,11}|[A-Z#*]{4,12})\\b`,
+  'y',
+);
+const CODE_FIRST = /\b(?<value>\d{4,8}[#*]?) (?:is|as) (?:the|my|our|your) (?:[\w-]+ )?$/;
+
 /** Any group of digits may start a card, so the groups after it are only looked at. */
 const CARD_START = /(?<!\w|\d\.)(?=(?<groups>\d{4}(?:[\s.-]{1,3}\d{1,7}(?!\d)){2,4}|\d{13,19}(?!\d)))\d+/g;
 /** An expiry date and a security code, in the few characters after a card's number. */
@@ -21,16 +29,33 @@ const SOCIAL_SECURITY = /(?<![\w-])\d{3}-\d\d-\d{4}(?![\w-])/g;
 /** Card, account and identity numbers, PINs and door codes. */
 export function* findNumbers(text: string): Generator<SensitiveSpan> {
   for (const label of text.matchAll(LABEL)) {
-    const match = matchAt(LABELLED_NUMBER, text, label.index + label[0].length);
-    if (!match) continue;
-    const value = (match.groups?.value ?? '').replace(/ [A-Z]?[a-z].*/, '');
     const isCode = label.groups?.code !== undefined;
-    if (digitsOf(value).length < (isCode ? 3 : 6) || (isCode && /^\d+\.\d+$/.test(value))) continue;
-    yield secret(secretOf(match, '').start, value.length, isCode ? 'code' : 'account number');
+    const span =
+      numberAfter(text, label.index + label[0].length, isCode) ??
+      (isCode ? otherCode(text, label) : undefined);
+    if (span) yield span;
   }
   yield* findCards(text);
   yield* findIbans(text);
   for (const match of text.matchAll(SOCIAL_SECURITY)) yield secretOf(match, 'social security number');
+}
+
+function numberAfter(text: string, labelEnd: number, isCode: boolean): SensitiveSpan | undefined {
+  const match = matchAt(LABELLED_NUMBER, text, labelEnd);
+  if (!match) return undefined;
+  // The pattern ignores case, so its trailing groups of capitals may have taken in a short word.
+  const value = (match.groups?.value ?? '').replace(/ [A-Z]?[a-z].*/, '');
+  if (digitsOf(value).length < (isCode ? 3 : 6) || (isCode && /^\d\.\d+$/.test(value))) return undefined;
+  const span = secretOf(match, isCode ? 'code' : 'account number');
+  return { ...span, end: span.start + value.length };
+}
+
+function otherCode(text: string, label: RegExpExecArray): SensitiveSpan | undefined {
+  const spelled = matchAt(SPELLED_CODE, text, label.index + label[0].length);
+  if (spelled) return secretOf(spelled, 'code');
+  const from = Math.max(0, label.index - 50);
+  const first = CODE_FIRST.exec(text.slice(from, label.index));
+  return first ? secret(from + first.index, first.groups?.value?.length ?? 0, 'code') : undefined;
 }
 
 function* findCards(text: string): Generator<SensitiveSpan> {

@@ -1,22 +1,28 @@
 import { COPULA, PASSWORD } from './labels.ts';
-import { isProse } from './prose.ts';
+import { isProse, isRemark } from './prose.ts';
 import { matchAt, PLACEHOLDER, secret, secretOf, type SensitiveSpan } from './span.ts';
 
 const LABEL = new RegExp(`${PASSWORD}(?![a-zà-ÿ0-9])`, 'gi');
 
+const ANSWER =
+  "\\?[*_]{0,2}\\s{1,4}(?:[*_]{0,2}(?:a|answer):|it'?s |it is |(?=\\S{0,40}[^\\s.?!] ?(?:\\n|$)))";
 /** What follows a label up to its value: perhaps "for the router", then a sign or a verb. */
 const LINK = new RegExp(
-  `(?<qualifier>(?:[^\\n.!?,;。]|\\.(?=\\w)|(?<=\\b(?:for|to|of|the|our|my)) ?\\n){0,60}?)` +
-    `(?:(?<verb>${COPULA})(?: ?:)?|::?(?!//)|=>?|->|→|\\t| --? )`,
+  `(?<qualifier>, (?:which|if|as|by the way)[^\\n,]{0,50},|` +
+    `(?:[^\\n.!?,;。]|\\.(?=\\w)|,(?= \\w{1,20}:)|(?<=\\b(?:for|to|of|the|our|my)) ?\\n){0,60}?)` +
+    `(?:(?<verb>${COPULA})(?: ?:)?|::?(?!//)|=>?|->|→|\\t| --? |${ANSWER})`,
   'iy',
 );
 const QUALIFIER =
-  /^[*_`"'\] ]*(?:$|\(|(?:for|to|of|on|at|in|i|we|für|fürs|vom|zum|des|der|pour|du|de|del|da|do|para|per|voor|van|от|для)\s)/i;
+  /^[*_`"'\] ]*(?:$|\(|, (?:which|if|as|by) |(?:for|to|of|on|at|in|i|we|für|fürs|vom|zum|des|der|pour|du|de|del|da|do|para|per|voor|van|от|для)\s)/i;
 const CHANGED = /\b(?:changed?|set|reset|updated?) (?:[\w-]+ ){0,3}$/i;
-const PADDING = /(?:[*_]{1,3}(?=\s)|[ \t]){0,40}(?:(?:now|still|just|currently|simply|always|jetzt) )?/iy;
-const NEXT_LINE = /[*_: ]{0,8}\n\s{0,40}(?:(?:```|~~~)\w{0,20} ?\n\s{0,40})?(?<bullet>[-*>] )?/y;
+const PADDING =
+  /(?:[*_]{1,3}(?=\s)|<\/\w{1,8}>|[ \t]){0,40}(?:(?:now|still|just|currently|simply|always|jetzt) )?/iy;
+const NEXT_LINE =
+  /[*_: ]{0,8}\n\s{0,40}(?:(?:```\w{0,20}|~~~|[=-]{3,80}) ?\n\s{0,40})?(?:[:>] |(?<bullet>[-*] ))?/y;
 const BULLETS = /[^\n]*(?:\n[ \t]{0,8}[-*] [^\n]*){0,500}/y;
 const QUOTED = /(?<mark>["'`]|\*\*)(?<inner>[^\n]{1,200}?)\k<mark>(?![a-z0-9])/iy;
+const LAST_WORD = /\w{3,64}(?=[.,;)]? ?(?:\n|$)|[.,;)] | --)/y;
 const REST_OF_LINE = /[^\n]*/y;
 const CLAUSE_END = /(?<=\S{3})\.(?: |$)|[,;] |。|,(?=[\u3000-\u9fff])| (?:and|but|if|so|und|et|y) | \| /;
 const FIELD_END = /(?<=\w{4})\. +(?=[A-Z])|(?<=\d)[,;] |。| \|(?: |$)/;
@@ -60,7 +66,11 @@ function valueAfterLink(text: string, labelEnd: number, before: string): Sensiti
   const { qualifier = '', verb } = link?.groups ?? {};
   // In "password manager: Bitwarden" the sign belongs to another word.
   if (!link || !QUALIFIER.test(qualifier)) {
-    return text[labelEnd] === ' ' ? quotedAt(text, labelEnd + 1) : undefined;
+    if (text[labelEnd] !== ' ') return undefined;
+    const isListed = /(?:^|\n|[,;(] ?|\bwith |\band |--)(?:wi-?fi )?$/i.test(before);
+    const word = isListed ? matchAt(LAST_WORD, text, labelEnd + 1)?.[0] : undefined;
+    const lone = word && !isRemark(word) ? secret(labelEnd + 1, word.length, 'password') : undefined;
+    return quotedAt(text, labelEnd + 1) ?? lone;
   }
   const afterLink = labelEnd + link[0].length;
   const start = afterLink + (matchAt(PADDING, text, afterLink)?.[0].length ?? 0);
@@ -104,7 +114,7 @@ function valueAt(text: string, start: number, ending: RegExp): SensitiveSpan | u
   if (line.startsWith(PLACEHOLDER) || /^#+ /.test(line)) return undefined;
   const stop = line.search(ending);
   const clause = (stop < 0 ? line : line.slice(0, stop)).trimEnd();
-  if (isProse(clause)) return undefined;
+  if (ending === CLAUSE_END ? isProse(clause) : isRemark(clause)) return undefined;
   const [first = ''] = clause.split(' ', 1);
   if (first.length < WINDOW && ODD_WORD.test(first) && isProse(clause.slice(first.length))) {
     return secret(start, first.length, 'password');

@@ -17,20 +17,32 @@ const DESCRIPTIONS = words(`
   important different easy hard good bad secure insecure safe unique private compromised forgotten lost known
   stored saved kept hashed encrypted protected shown hidden sent written printed changed set reset used shared
   see ask check use enter choose type keep store write here there below above available usual usually often again
+  manager managers policy protection authentication hint recovery field prompt login sharing
   yes true false null string
   erforderlich falsch geheim abgelaufen notwendig requis obligatoire obligatoria incorrecta necesaria obrigatória
 `);
 
-/** Whether a clause reads as a remark ("required", "on the fridge") and not as a value ("sunshine"). */
-export function isProse(clause: string): boolean {
+function wordsOf(clause: string): string[] {
   const all = clause.toLowerCase().split(/\s+/).filter(Boolean);
-  const [first, ...rest] = all.map((word) => word.replace(/^[(*_]{1,3}|[.,;:!?)*_]{1,4}$/g, ''));
-  if (first === undefined) return true;
-  if (/^[\u4e00-\u9fff]{5}|^(?:必|什么|多少)/.test(first)) return true;
-  const known = (word: string): boolean => FUNCTION_WORDS.has(word) || DESCRIPTIONS.has(word);
-  if (known(first) && rest.every(known)) return true;
+  return all.map((word) => word.replace(/^[(*_]{1,3}|[.,;:!?)*_]{1,4}$/g, ''));
+}
+
+function isKnown(word: string): boolean {
+  return FUNCTION_WORDS.has(word) || DESCRIPTIONS.has(word);
+}
+
+/** Whether a field holds a remark ("required", "on the fridge") and not a value ("sunshine"). */
+export function isRemark(field: string): boolean {
+  const all = wordsOf(field);
+  return all.every(isKnown) || /^(?:in|on|at|for|with|see|ask|not|im|auf|dans|sur|en)$/.test(all[0] ?? '');
+}
+
+/** The same for the rest of a sentence, which is more often about a password than the password itself. */
+export function isProse(clause: string): boolean {
+  const [first = '', ...rest] = wordsOf(clause);
+  if (isRemark(clause) || /^[\u4e00-\u9fff]{5}|^(?:必|什么|多少)/.test(first)) return true;
   if (/^an?$/.test(first) && rest.length <= 2) return true;
-  if (/^(?:in|on|at|for|with|see|ask|not|im|auf|dans|sur|en)$/.test(first)) return true;
-  const opensRemark = known(first) || /^[a-z]{3,20}(?:ed|ing|ly)$/.test(first);
+  if (/^(?:i|my|we|our)$/.test(first)) return false;
+  const opensRemark = isKnown(first) || /^[a-z]{3,20}(?:ed|ing|ly)$/.test(first);
   return opensRemark && rest.some((word) => FUNCTION_WORDS.has(word));
 }

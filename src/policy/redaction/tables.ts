@@ -1,5 +1,5 @@
 import { ACCOUNT, CODE, PASSWORD, RECOVERY } from './labels.ts';
-import { isProse } from './prose.ts';
+import { isRemark } from './prose.ts';
 import { secret, type SensitiveSpan } from './span.ts';
 
 interface Cell {
@@ -22,13 +22,11 @@ const DELIMITED: Format[] = [
 /** Short names with no space after a comma, which a sentence would have. */
 const DELIMITED_HEADING = /^(?:[\p{L}"][\p{L}\d"_ -]{0,30}[\t,;]){1,40}[\p{L}\d"_][\p{L}\d"_ -]{0,30}$/u;
 const RULE = /^[\s|:-]+$/;
-const LABEL_CELL = new RegExp(
-  `(?:${PASSWORD}|${RECOVERY}|${CODE}|${ACCOUNT}|\\bsecret|\\btoken)(?:[*_\`": ]{0,6}$| \\(| for )`,
-  'i',
-);
+const LABEL = new RegExp(`(?:${PASSWORD}|${RECOVERY}|${CODE}|${ACCOUNT}|\\bsecret|\\btoken)`, 'i');
+const LABEL_CELL = new RegExp(`${LABEL.source}(?:[*_\`": ]{0,6}$| \\(| for )`, 'i');
 
 function isLabel({ value }: Cell): boolean {
-  return value.length <= 50 && LABEL_CELL.test(value);
+  return value.length >= 2 && value.length <= 50 && LABEL_CELL.test(value);
 }
 
 function labelColumns(cells: Cell[]): Set<number> {
@@ -51,7 +49,7 @@ export function* findTableSecrets(text: string): Generator<SensitiveSpan> {
     const labels = format === MARKDOWN || isHeading ? labelColumns(cells) : undefined;
     for (const [column, { start: cellStart, value }] of cells.entries()) {
       const besideLabel = labels?.has(column - 1) && (!isHeading || /\d/.test(value));
-      if ((besideLabel || table?.secretColumns.has(column)) && !isProse(value)) {
+      if ((besideLabel || table?.secretColumns.has(column)) && !isRemark(value)) {
         yield secret(cellStart, value.length, 'password');
       }
     }
@@ -60,7 +58,7 @@ export function* findTableSecrets(text: string): Generator<SensitiveSpan> {
 }
 
 function formatOf(line: string): Format | undefined {
-  if (line.includes('|')) return MARKDOWN;
+  if (line.includes('|')) return LABEL.test(line) ? MARKDOWN : undefined;
   const format = DELIMITED.find(({ separator }) => line.includes(separator));
   return format && DELIMITED_HEADING.test(line) ? format : undefined;
 }

@@ -5,16 +5,16 @@ const KEY_BLOCK_START =
 const KEY_BLOCK_END = /-{2,5} ?END [A-Z0-9 ]{0,60}-{0,5}|Private-MAC: *\w*/gi;
 
 const TOKEN_SHAPES = [
-  /eyJ[\w-]{8,}\.[\w-]{2,}(?:\.[\w-]*){1,3}/,
+  /eyJ[\w-]{8,9999}\.[\w-]{2,9999}(?:\.[\w-]*){1,3}/,
   /(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}/,
-  /(?:gh[pousr]_|github_pat_|glpat-|npm_|hf_|pypi-|dop_v1_|shp(?:at|ss|ca)_|whsec_|lin_api_)(?=[a-z_-]{0,40}[A-Z0-9])[\w-]{20,}/,
-  /[sr]k_(?:live|test)_\w{10,}/,
-  /sk-(?=[a-z-]{0,40}[A-Z0-9])[\w-]{20,}/,
-  /(?:xox[a-z]|xapp|tskey)-[\w-]{10,}/,
-  /(?:AIza|ya29\.|GOCSPX-)[\w-]{20,}/,
-  /SG\.[\w-]{16,}\.[\w-]{16,}/,
-  /AGE-SECRET-KEY-1[A-Z0-9]{20,}/,
-  /\d{8,10}:AA[\w-]{30,}/,
+  /(?:gh[pousr]_|github_pat_|glpat-|npm_|hf_|pypi-|dop_v1_|shp(?:at|ss|ca)_|whsec_|lin_api_)(?=[a-z_-]{0,40}[A-Z0-9])[\w-]{20,9999}/,
+  /[sr]k_(?:live|test)_\w{10,9999}/,
+  /sk-(?=[a-z-]{0,40}[A-Z0-9])[\w-]{20,9999}/,
+  /(?:xox[a-z]|xapp|tskey)-[\w-]{10,9999}/,
+  /(?:AIza|ya29\.|GOCSPX-)[\w-]{20,9999}/,
+  /SG\.[\w-]{16,9999}\.[\w-]{16,9999}/,
+  /AGE-SECRET-KEY-1[A-Z0-9]{20,9999}/,
+  /\d{8,10}:AA[\w-]{30,9999}/,
 ];
 const KNOWN_TOKEN = new RegExp(`(?<![\\w-])(?:${TOKEN_SHAPES.map((shape) => shape.source).join('|')})`, 'g');
 
@@ -23,7 +23,8 @@ const CREDENTIALS = [
   /[?&;](?:[\w-]{0,20}(?:token|secret|signature|password|api_?key)|key|sig|pwd|pass|auth)=(?<value>[^\s&#)>"']+)/gi,
   /(?:hooks\.slack\.com\/services|discord(?:app)?\.com\/api\/webhooks)\/(?<value>[\w/-]+)/g,
   /authorization["']? ?[:=] {0,4}["']?(?:bearer|basic|token|digest|apikey|bot) {1,4}(?<value>[^\s"'`]+)/gi,
-  /\b(?:bearer|authorization:|cookie:) (?<value>(?=[^\s\d]{0,40}\d)[\w.~+/=-]{12,})/gi,
+  /\b(?:bearer|authorization:|cookie:) (?<value>(?=[^\s\d]{0,40}\d)[\w.~+/=-]{12,9999})/gi,
+  /\bmysql(?:dump)? [^\n]{0,120}? -p(?<value>\S+)/g,
   /\bcurl [^\n]{0,120}?(?:-u|--user) ["']?(?<value>[^\s:]{1,64}:[^\s"']+)/g,
 ];
 
@@ -33,7 +34,8 @@ const ASSIGNMENT =
 const ASSIGNED_VALUE = /(["'])(?<quoted>[^\n]{1,2000}?)\1|[^\s=:]\S*/y;
 const NO_SECRET = /^(?:true|false|null|none|yes|no|\[redacted\]|[[{]|""|'')[.,;]?$/i;
 
-const LONG_RUN = /(?<![\w+/-])[\w+/-]{24,}={0,2}/g;
+/** Not `{24,}`: V8 keeps a stack entry for each step of a counted loop, and megabytes overflow it. */
+const LONG_RUN = /(?<![\w+/-])[\w+/-]{24}[\w+/-]*={0,2}/g;
 
 /** Keys, tokens and credentials that a program made. */
 export function* findTokens(text: string): Generator<SensitiveSpan> {
