@@ -16,6 +16,8 @@ import type { Scopes } from './scopes.ts';
 export interface Running {
   link: DiplomatLink;
   processes: Processes;
+  /** Applies the stored settings to the listeners and processes. */
+  reconfigure(): Promise<void>;
 }
 
 export interface CoreEvents {

@@ -65,7 +65,7 @@ export class Library {
       this.#currentPass = pass.catch(() => {});
       // A long pass gives way to a newer one, so that an edit does not wait behind a first index.
       await pass;
-      await this.#nextPass;
+      await this.#queuedPass();
     });
     return this.#nextPass;
   }
@@ -78,6 +78,10 @@ export class Library {
     } catch {
       return false;
     }
+  }
+
+  #queuedPass(): Promise<void> | undefined {
+    return this.#nextPass;
   }
 
   #refreshWithin(delayMs: number): void {

@@ -37,6 +37,7 @@ export const ERROR_MEANINGS = {
   'invalid-input': 'An argument is missing, unknown or out of range.',
   'unknown-method': 'The catalog has no such method.',
   'owner-only': 'Only the owner may do this.',
+  'approval-required': 'Nothing has happened yet. A card waits for the owner.',
   'wrong-passphrase': 'The passphrase is wrong.',
   'not-found': 'The thing named does not exist.',
 

@@ -1,5 +1,7 @@
 import { join, resolve } from 'node:path';
 
+export const DEFAULT_VAULT = 'shared_vault';
+
 /** Where everything lives in a node's data folder. */
 export function homePaths(folder: string) {
   const root = resolve(folder);
@@ -8,7 +10,8 @@ export function homePaths(folder: string) {
     key: join(root, 'identity.json'),
     store: join(root, 'store.sqlite'),
     log: join(root, 'nuncio.log'),
-    defaultVault: join(root, 'shared_vault'),
+    lock: join(root, 'lock'),
+    defaultVault: join(root, DEFAULT_VAULT),
     /** The Vault's own folder, the only one that it can write. */
     index: join(root, 'index'),
     /** Sockets and settings of the running processes. Nothing here outlasts a run. */

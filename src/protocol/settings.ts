@@ -38,6 +38,7 @@ export const SETTINGS = {
 
 export type SettingKey = keyof typeof SETTINGS;
 export type Setting<Key extends SettingKey> = z.output<(typeof SETTINGS)[Key]>;
+export type AllSettings = { [Key in SettingKey]: Setting<Key> };
 
 export const SETTING_KEYS = Object.keys(SETTINGS) as [SettingKey, ...SettingKey[]];
 export const settingKey = z.enum(SETTING_KEYS, {

@@ -52,6 +52,12 @@ export class Peers {
     return this.#database.all<Row>('select * from peers order by name').map(fromRow);
   }
 
+  /** Those seen most lately come first. */
+  bondedIds(): string[] {
+    const sql = "select id from peers where state = 'bonded' order by lastSeen desc";
+    return this.#database.all<{ id: string }>(sql).map((row) => row.id);
+  }
+
   bondedTransports(): string[] {
     const sql = "select transport from peers where state = 'bonded' and level != 'blocked'";
     return this.#database.all<{ transport: string }>(sql).map((row) => row.transport);

@@ -25,6 +25,11 @@ export class Requests {
     return row && { ...row, draft: row.draft === null ? null : (JSON.parse(row.draft) as Draft) };
   }
 
+  /** The id of a request that the card answers. */
+  forCard(card: string): string | undefined {
+    return this.#database.get<{ id: string }>('select id from requests where card = ?', card)?.id;
+  }
+
   save(request: ServedRequest): void {
     this.#database.put('requests', { ...request, draft: request.draft && JSON.stringify(request.draft) });
   }

@@ -6,6 +6,7 @@ interface KnownFacts {
   id: string;
   addresses: string[];
   isPaused: boolean;
+  wrongPassphrases: { count: number; at: number };
 }
 
 class JsonTable {

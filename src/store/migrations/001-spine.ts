@@ -72,6 +72,8 @@ export const SPINE = `
     unique (asker, id)
   ) strict;
 
+  create index requests_by_card on requests (card) where card is not null;
+
   create table outbox (
     id text primary key,
     peer text not null,

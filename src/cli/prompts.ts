@@ -1,0 +1,61 @@
+import { openSync, readFileSync } from 'node:fs';
+import { createInterface } from 'node:readline/promises';
+import { ReadStream } from 'node:tty';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { NuncioError } from '../protocol/errors.ts';
+
+/** A file as the user's editor saved it. `-` is standard input. */
+export function readUserFile(path: string, what: string): string {
+  try {
+    return legacyHookDecode(readFileSync(path === '-' ? 0 : path), 'utf-8');
+  } catch (error) {
+    throw new NuncioError('invalid-input', `Cannot read ${what}, ${path} (${(error as NodeJS.ErrnoException).code}).`);
+  }
+}
+
+export const withoutLineEnd = (text: string): string => text.replace(/[\r\n]+$/, '');
+
+export function canPrompt(): boolean {
+  return process.stdin.isTTY || (process.stderr.isTTY && !process.env['CI']);
+}
+
+/** Asks on the terminal even where standard input is a pipe. */
+export async function promptHidden(message: string): Promise<string> {
+  const { default: password } = await import('@inquirer/password');
+  const input = process.stdin.isTTY ? process.stdin : new ReadStream(openSync('/dev/tty', 'r'));
+  try {
+    return await password({ message }, { input, output: process.stderr, clearPromptOnDone: true });
+  } catch {
+    // Ctrl-C.
+    return process.exit(130);
+  } finally {
+    if (input !== process.stdin) input.destroy();
+  }
+}
+
+export async function confirm(question: string): Promise<boolean> {
+  using lines = createInterface({ input: process.stdin, output: process.stderr });
+  return /^y(es)?$/i.test((await lines.question(`${question} [y/N] `)).trim());
+}
+
+function passphraseFromFile(): string | undefined {
+  const path = process.env['NUNCIO_PASSPHRASE_FILE'];
+  return path ? withoutLineEnd(readUserFile(path, 'the passphrase file')) : undefined;
+}
+
+/** Nothing means that the caller is an agent. */
+export async function currentPassphrase(): Promise<string | undefined> {
+  return passphraseFromFile() ?? ((canPrompt() && (await promptHidden('Passphrase (none, to act as an agent):'))) || undefined);
+}
+
+export async function promptTwice(message: string): Promise<string> {
+  const first = await promptHidden(message);
+  if (first !== (await promptHidden('Once more:'))) throw new NuncioError('invalid-input', 'The two differ. Nothing was changed.');
+  return first;
+}
+
+export async function firstPassphrase(): Promise<string> {
+  const passphrase = passphraseFromFile() ?? (canPrompt() ? await promptTwice("Choose the owner's passphrase:") : undefined);
+  if (passphrase !== undefined) return passphrase;
+  throw new NuncioError('invalid-input', "A node needs its owner's passphrase.", 'Run this in a terminal, or name a file that holds it in NUNCIO_PASSPHRASE_FILE.');
+}

@@ -1,0 +1,46 @@
+import { resolve } from 'node:path';
+import type { Output } from '../../protocol/catalog/catalog.ts';
+import type { NODE_METHODS } from '../../protocol/catalog/node.ts';
+import { EXIT } from '../invocation.ts';
+import { count, say, styled, table } from '../terminal.ts';
+import type { Views } from './view.ts';
+
+const spell = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
+
+export function showStatus(status: Output<'status'>): void {
+  say(styled('bold', status.name), ` is ${status.isPaused ? 'paused' : 'up'}, with id ${status.id}`);
+  for (const address of status.addresses) say(`  listening  ${address}`);
+  if (status.consoleUrl) say(`  console    ${status.consoleUrl}`);
+  if (status.webhookUrl) say(`  webhooks   ${status.webhookUrl}`);
+  say(`  processes  ${status.processes.map(({ role, pid, state }) => `${role} ${pid ?? state}`).join(', ')}`);
+  if (status.waitingCards > 0) say(styled('yellow', `${count(status.waitingCards, 'card')} waiting: nuncio inbox`));
+}
+
+const showStopped = (): void => say('The node has stopped.');
+const showSetting = ({ key, value }: Output<'config.set'>): void => say(`${key} = ${spell(value)}`);
+
+export const nodeViews: Views<typeof NODE_METHODS> = {
+  status: { show: showStatus, isAnonymous: true },
+  down: {
+    show: showStopped,
+    async run(client, _given, invocation) {
+      await client.call('down', {});
+      await client.closed;
+      invocation.report({ stopped: true }, showStopped);
+      return EXIT.done;
+    },
+  },
+  'config.get': {
+    show(output) {
+      if ('key' in output) return say(spell(output.value));
+      table(['KEY', 'VALUE', 'MEANING'], output.settings.map(({ key, value, description }) => [key, spell(value), description]));
+    },
+  },
+  'config.set': {
+    show: showSetting,
+    async run(client, { key, value }, invocation) {
+      invocation.report(await client.call('config.set', { key, value: key === 'vault' ? resolve(String(value)) : value }), showSetting);
+      return EXIT.done;
+    },
+  },
+};

@@ -1,0 +1,49 @@
+import type { Output } from '../../protocol/catalog/catalog.ts';
+import type { Source } from '../../protocol/wire.ts';
+import { EXIT, type ExitStatus } from '../invocation.ts';
+import { localTime, quote, say, styled } from '../terminal.ts';
+
+export type Result = Output<'wait'>;
+
+export function exitFor({ outcome }: Result): ExitStatus {
+  if (outcome === 'denied' || outcome === 'expired') return EXIT.failed;
+  return outcome === 'pending' || outcome === 'queued' ? EXIT.waiting : EXIT.done;
+}
+
+const cite = ({ path, line, page }: Source): string => `${path}${page ? `, page ${page}` : line ? `, line ${line}` : ''}`;
+
+function showAnswer({ answer, sources, documents }: Result): void {
+  if (answer !== null) quote(answer);
+  for (const source of sources) say(styled('dim', '  source: '), cite(source));
+  for (const { path } of documents ?? []) say(path);
+  if (documents?.length === 0) say('No documents are shared with this node.');
+}
+
+function showOutcome(result: Result): void {
+  const { outcome, peer, request, until, decision } = result;
+  const collect = `Collect it with: nuncio wait ${request}`;
+  switch (outcome) {
+    case 'answered':
+      return showAnswer(result);
+    case 'done':
+      return say('Approved, and done.');
+    case 'not-found':
+      return say('Not found.');
+    case 'denied':
+      return say('Denied.');
+    case 'expired':
+      return say('Expired, not run: nobody answered in time.');
+    case 'queued':
+      return say(`Queued: ${peer} cannot answer just now, so this node keeps trying. ${collect}`);
+    case 'pending':
+      if (decision) return say('That would wait for your word.');
+      return say(`Pending: it waits for ${peer === 'self' ? 'the' : `${peer}'s`} owner${until ? `, until ${localTime(until)}` : ''}. ${collect}`);
+  }
+}
+
+export function showResult(result: Result): void {
+  showOutcome(result);
+  const { note, held, decision, rules = [], states = [] } = result;
+  if (note ?? held) quote((note ?? held)!);
+  if (decision) say(styled('dim', `  ${decision}, by ${rules.join(', ')}: ${states.join(' → ')}`));
+}

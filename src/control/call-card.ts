@@ -1,0 +1,55 @@
+import { hash } from 'node:crypto';
+import type { Core } from '../actors/core.ts';
+import { withoutSecrets } from '../actors/served-record.ts';
+import { findMethod } from '../protocol/catalog/catalog.ts';
+import type { Method } from '../protocol/catalog/method.ts';
+import { NuncioError } from '../protocol/errors.ts';
+import type { Card } from '../store/cards.ts';
+import { TARGETS, type Described } from './targets.ts';
+
+/** The answer to an agent's call that only the owner may make. */
+export class CardRaised extends NuncioError {
+  readonly card: string;
+
+  constructor({ id }: Card) {
+    super(
+      'approval-required',
+      `Nothing has happened yet: this needs the owner, and waits as card ${id}.`,
+      `The owner answers with "nuncio approve ${id}". "nuncio wait ${id}" waits for that. Do not look for another way round.`,
+    );
+    this.card = id;
+  }
+}
+
+/** The input as it may be stored: without its secret fields. */
+export function storableInput({ secrets = [] }: Method, input: Record<string, unknown>): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(input).filter(([key]) => !secrets.includes(key)));
+}
+
+const describeTarget = (core: Core, method: Method, input: unknown): Described => TARGETS[method.target!](core, input as never);
+const fingerprintOf = (target: Described): string => hash('sha256', JSON.stringify(target));
+
+export function raiseCallCard(core: Core, agent: string, name: string, method: Method, given: Record<string, unknown>): Card {
+  const input = storableInput(method, given);
+  const target = describeTarget(core, method, input);
+  return core.approvals.raise({
+    kind: 'call',
+    asker: agent,
+    summary: withoutSecrets(`An agent wants: ${method.command?.words ?? name} ${JSON.stringify(input)}`.slice(0, 300)) as string,
+    call: { method: name, input },
+    reason: `Only the owner may do this. ${method.description}`,
+    shows: target.shown ? [{ title: 'Now', text: target.shown }] : [],
+    needs: method.secrets ?? [],
+    fingerprint: fingerprintOf(target),
+  });
+}
+
+/** The fingerprint that the card would have if it were raised now; nothing, if its target is gone. */
+export function callFingerprint(core: Core, { call }: Card): string | undefined {
+  try {
+    return fingerprintOf(describeTarget(core, findMethod(call.method)!, call.input));
+  } catch (error) {
+    if (error instanceof NuncioError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,30 @@
+import type { Core } from '../actors/core.ts';
+import type { OwnerKey } from '../identity/passphrase.ts';
+import type { CATALOG, Input, MethodName, Output } from '../protocol/catalog/catalog.ts';
+
+export interface Caller {
+  /** `owner`, `agent` or `agent:RUN`. */
+  id: string;
+  /** Present where the owner proved the passphrase on this connection. */
+  ownerKey?: OwnerKey | undefined;
+  /** Where the owner approved an agent's card: that agent. */
+  onBehalfOf?: string | undefined;
+  /** Aborted when the caller has gone. */
+  signal: AbortSignal;
+}
+
+export type Handler<Name extends MethodName> = (
+  core: Core,
+  input: Input<Name>,
+  caller: Caller,
+) => Output<Name> | Promise<Output<Name>>;
+
+/** The handlers for one group of the catalog's methods. */
+export type Handlers<Group> = { [Name in keyof Group & MethodName]: Handler<Name> };
+
+type Conditional = { [Name in MethodName]: (typeof CATALOG)[Name] extends { agents: 'conditional' } ? Name : never }[MethodName];
+
+/** For each conditional method of a group: whether this call of an agent's may go ahead without a card. */
+export type Conditions<Group> = {
+  [Name in keyof Group & Conditional]: (core: Core, input: Input<Name>, caller: Caller) => boolean;
+};

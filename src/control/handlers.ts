@@ -1,0 +1,20 @@
+import type { CATALOG } from '../protocol/catalog/catalog.ts';
+import type { Conditions, Handlers } from './call.ts';
+import { askingConditions, askingHandlers } from './methods/asking.ts';
+import { auditHandlers } from './methods/audit.ts';
+import { nodeHandlers } from './methods/node.ts';
+import { peerHandlers } from './methods/peers.ts';
+import { vaultConditions, vaultHandlers } from './methods/vault.ts';
+
+export const HANDLERS: Handlers<typeof CATALOG> = {
+  ...askingHandlers,
+  ...auditHandlers,
+  ...nodeHandlers,
+  ...peerHandlers,
+  ...vaultHandlers,
+};
+
+export const CONDITIONS: Conditions<typeof CATALOG> = {
+  ...askingConditions,
+  ...vaultConditions,
+};

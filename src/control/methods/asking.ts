@@ -1,0 +1,50 @@
+import type { Core } from '../../actors/core.ts';
+import { withoutSecrets } from '../../actors/served-record.ts';
+import type { ASKING_METHODS, RequestResult } from '../../protocol/catalog/asking.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import { SECOND } from '../../protocol/time.ts';
+import type { Body, Message, RequestIntent } from '../../protocol/wire.ts';
+import { newId } from '../../system/random-id.ts';
+import type { Caller, Conditions, Handlers } from '../call.ts';
+import { resultOf, resultOfSent } from '../request-result.ts';
+import { waitFor } from '../waiting.ts';
+
+interface Whom {
+  peer: string;
+  as?: string | undefined;
+}
+
+const SELF = 'self';
+
+async function preview(core: Core, as: string, message: Message<RequestIntent>): Promise<RequestResult> {
+  const { reply, decision, states, held } = await core.conversations.serve({ asker: core.store.peers.resolve(as).id }, message, true);
+  const explained = { decision: decision.verdict, rules: decision.rules, states, held: held && 'answer' in held ? held.answer : undefined };
+  return { ...resultOf(message.body.request, SELF, reply), ...explained, until: undefined };
+}
+
+async function request<Of extends RequestIntent>(core: Core, caller: Caller, { peer, as }: Whom, intent: Of, asked: Omit<Body<Of>, 'request'>): Promise<RequestResult> {
+  const messageOf = (body: unknown): Message<RequestIntent> => ({ intent, body: { request: newId(8), ...(body as object) } }) as Message<RequestIntent>;
+  if (peer !== SELF) {
+    if (as) throw new NuncioError('invalid-input', '"as" goes with "self".');
+    // A question leaves the machine too, so a key that was pasted into it stays behind.
+    const message = messageOf('question' in asked ? { ...asked, question: withoutSecrets(asked.question) } : asked);
+    return resultOfSent(core, await core.postbox.post(core.store.peers.resolve(peer), message, caller.onBehalfOf ?? caller.id));
+  }
+  const message = messageOf(asked);
+  if (as) return preview(core, as, message);
+  const { reply, card } = await core.conversations.serve({ asker: caller.id }, message);
+  return resultOf(card ?? message.body.request, SELF, reply);
+}
+
+function staysOnThisMachine(_core: Core, { peer, as }: Whom): boolean {
+  if (as) throw new NuncioError('owner-only', "Only the owner may look through a peer's eyes.");
+  return peer === SELF;
+}
+
+export const askingConditions: Conditions<typeof ASKING_METHODS> = { ask: staysOnThisMachine, list: staysOnThisMachine };
+
+export const askingHandlers: Handlers<typeof ASKING_METHODS> = {
+  ask: (core, { question, ...whom }, caller) => request(core, caller, whom, 'summary.read', { question }),
+  list: (core, { offset, ...whom }, caller) => request(core, caller, whom, 'metadata.read', { offset }),
+  wait: (core, { request: id, timeout }, caller) => waitFor(core, caller, id, timeout * SECOND),
+};

@@ -1,0 +1,29 @@
+import { nameOf, OWNER } from '../../actors/standing.ts';
+import type { AUDIT_METHODS } from '../../protocol/catalog/audit.ts';
+import { duration, millisecondsIn } from '../../protocol/catalog/method.ts';
+import { signCheckpoint, verifyChain } from '../../store/audit-chain.ts';
+import type { Handlers } from '../call.ts';
+
+/** A bare date is a day in the node's own time zone, from its first moment to its last. */
+function isoTime(moment: string | undefined, timeOfDay: '00:00' | '24:00'): string | undefined {
+  if (moment === undefined) return undefined;
+  if (duration.safeParse(moment).success) return new Date(Date.now() - millisecondsIn(moment)).toISOString();
+  return new Date(moment.includes('T') ? moment : `${moment}T${timeOfDay}`).toISOString();
+}
+
+export const auditHandlers: Handlers<typeof AUDIT_METHODS> = {
+  'audit.list'({ store, floods }, { peer, since, until, ...filter }, caller) {
+    floods.flush();
+    const records = store.audit.find({
+      ...filter,
+      actor: caller.id === OWNER ? undefined : caller.id,
+      peer: peer && store.peers.resolve(peer).id,
+      since: isoTime(since, '00:00'),
+      until: isoTime(until, '24:00'),
+    });
+    const peers = new Set(records.flatMap((record) => record.peer ?? []));
+    return { records, names: Object.fromEntries([...peers].map((id) => [id, nameOf(store, id)])) };
+  },
+  'audit.verify': async ({ store, identity }, { checkpoint }) => ({ ok: true, ...(await verifyChain(store.audit, identity, checkpoint)) }),
+  'audit.checkpoint': ({ store, identity }) => signCheckpoint(store.audit, identity),
+};

@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import { running, type Core } from '../../actors/core.ts';
+import { transportOf } from '../../actors/profiles.ts';
+import { checkedVault } from '../../library/vault-folder.ts';
+import type { NODE_METHODS } from '../../protocol/catalog/node.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import { parse } from '../../protocol/parse.ts';
+import { SETTING_KEYS, SETTINGS, type Setting, type SettingKey } from '../../protocol/settings.ts';
+import type { Handlers } from '../call.ts';
+
+function settingView({ store }: Core, key: SettingKey): { key: string; value: unknown; description: string } {
+  return { key, value: store.settings.get(key), description: SETTINGS[key].description ?? '' };
+}
+
+/** A command line gives text, whatever the setting's type. */
+function readValue(key: SettingKey, value: unknown): Setting<SettingKey> {
+  const schema = SETTINGS[key];
+  if (value === undefined) throw new NuncioError('invalid-input', `Give a value for ${key}.`);
+  if (typeof value === 'string' && !schema.safeParse(value).success) {
+    try {
+      value = JSON.parse(value);
+    } catch {
+      if (schema.safeParse([]).success) value = (value as string).split(/[\s,]+/).filter(Boolean);
+    }
+  }
+  return parse(z.object({ [key]: schema }), { [key]: value }, 'invalid-input')[key]!;
+}
+
+/** Labels are paths, and would open up whatever has those paths in another folder. */
+function moveVault(core: Core, folder: string): string {
+  if (core.running) throw new NuncioError('already-running', 'The vault can be changed only while the node is down.', 'Run "nuncio down" first.');
+  const vault = checkedVault(core.home, folder);
+  if (vault !== core.store.settings.get('vault')) core.store.labels.removeAll();
+  return vault;
+}
+
+export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
+  status(core) {
+    const { identity, store } = core;
+    return {
+      id: identity.id,
+      name: store.settings.get('name'),
+      addresses: (store.facts.get('addresses') ?? []).map((address) => `${address}/p2p/${transportOf(identity)}`),
+      consoleUrl: null,
+      webhookUrl: null,
+      isPaused: store.facts.get('isPaused') ?? false,
+      waitingCards: core.approvals.pending().length,
+      processes: [{ role: 'core', pid: process.pid, state: 'running', restarts: 0 }, ...running(core).processes.list()],
+    };
+  },
+
+  down({ events }) {
+    // After this call has been answered.
+    setImmediate(() => events.emit('stop'));
+    return {};
+  },
+
+  'config.get': (core, { key }) => (key ? settingView(core, key) : { settings: SETTING_KEYS.map((each) => settingView(core, each)) }),
+
+  async 'config.set'(core, { key, value }) {
+    const { settings } = core.store;
+    const before = settings.get(key);
+    const wanted = readValue(key, value);
+    settings.set(key, key === 'vault' ? moveVault(core, wanted as string) : wanted);
+    try {
+      await core.running?.reconfigure();
+    } catch (error) {
+      settings.set(key, before);
+      await core.running?.reconfigure();
+      throw error;
+    }
+    return settingView(core, key);
+  },
+};

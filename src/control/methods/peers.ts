@@ -1,0 +1,40 @@
+import { revoke, setLevel } from '../../actors/bonds.ts';
+import type { Core } from '../../actors/core.ts';
+import { issueInvite, join } from '../../actors/invitations.ts';
+import { savePeer } from '../../actors/profiles.ts';
+import { catchUp } from '../../actors/reach.ts';
+import { readInvite } from '../../identity/invite.ts';
+import type { PEER_METHODS, PeerView } from '../../protocol/catalog/peers.ts';
+import type { Level } from '../../protocol/terms.ts';
+import type { Peer } from '../../store/peers.ts';
+import type { Handlers } from '../call.ts';
+import { visibleAt } from './vault.ts';
+
+function peerView({ id, name, level, state, ceiling, lastSeen }: Peer): PeerView {
+  return { id, name, level, state, ceiling, lastSeen };
+}
+
+async function sharingAt(core: Core, level: Level): Promise<{ visibleDocuments: number; vault: string }> {
+  await catchUp(core);
+  return { visibleDocuments: visibleAt(core, level).length, vault: core.library.root };
+}
+
+export const peerHandlers: Handlers<typeof PEER_METHODS> = {
+  invite: async (core, { level }) => ({ ...issueInvite(core, level), level, ...(await sharingAt(core, level)) }),
+
+  async join(core, { invite, level }) {
+    const peer = await join(core, readInvite(invite), level);
+    return { peer: peerView(peer), ...(await sharingAt(core, peer.level)) };
+  },
+
+  'peers.list': ({ store }, { all }) => ({
+    peers: store.peers.all().filter((peer) => all || peer.state === 'bonded').map(peerView),
+  }),
+
+  'peers.set'(core, { peer: name, level, ceiling }) {
+    const peer = setLevel(core, core.store.peers.resolve(name), level);
+    return { peer: peerView(ceiling ? savePeer(core, { ...peer, ceiling: ceiling === 'default' ? null : ceiling }) : peer) };
+  },
+
+  revoke: (core, { peer }) => ({ peer: peerView(revoke(core, core.store.peers.resolve(peer))) }),
+};

@@ -1,0 +1,92 @@
+import type { Core } from '../../actors/core.ts';
+import { catchUp } from '../../actors/reach.ts';
+import { decideNow, OWNER, sensitivityOfDocument, standingOf } from '../../actors/standing.ts';
+import { isStricter, sensitivityOf, strictest, type Labels } from '../../policy/labels.ts';
+import type { Output } from '../../protocol/catalog/catalog.ts';
+import type { VAULT_METHODS } from '../../protocol/catalog/vault.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import { isWithin } from '../../protocol/paths.ts';
+import type { Level, Sensitivity } from '../../protocol/terms.ts';
+import type { Document, IndexedDocument } from '../../store/documents.ts';
+import type { Conditions, Handlers } from '../call.ts';
+
+const MOST_PATHS_NAMED = 10;
+
+/** What a new peer at that level could draw answers from. */
+export function visibleAt({ scopes }: Core, level: Level): readonly IndexedDocument[] {
+  return scopes.for({ id: '', level }, 'summary.read').documents;
+}
+
+function exposureOf(core: Core, path: string, sensitivity: Sensitivity, before: Labels): Output<'label'>['exposure'] {
+  const { store } = core;
+  const { owner, floors } = store.labels.current();
+  const isBeneath = (document: { path: string }): boolean => isWithin(path, document.path);
+  const beneath = store.documents.indexed().filter(isBeneath);
+  const listed = (labels: Labels['owner']): { path: string; sensitivity: Sensitivity }[] =>
+    [...labels].map(([place, label]) => ({ path: place, sensitivity: label }));
+  return {
+    documents: beneath.length,
+    friend: visibleAt(core, 'friend').filter(isBeneath).length,
+    trusted: visibleAt(core, 'trusted').filter(isBeneath).length,
+    unread: store.documents.all().filter((document) => document.state === 'waiting' && isBeneath(document)).length,
+    newlyExposed: beneath
+      .filter((document) => isStricter(sensitivityOf(before, document.path, document.declared), sensitivityOfDocument(store, document)))
+      .slice(0, MOST_PATHS_NAMED)
+      .map((document) => document.path),
+    looserBeneath: listed(owner).filter((label) => isBeneath(label) && isStricter(sensitivity, label.sensitivity)),
+    floorsAbove: listed(floors).filter((floor) => isWithin(floor.path, path) && isStricter(floor.sensitivity, sensitivity)),
+  };
+}
+
+/** A label on a mistyped name would protect nothing, and say that it did. */
+function requireExisting({ store, library }: Core, path: string): void {
+  const state = store.documents.at(path)?.state;
+  if ((state && state !== 'gone') || store.documents.folders().has(path)) return;
+  const skipped = library.skipped.find((each) => isWithin(each.path, path));
+  if (skipped) throw new NuncioError('not-found', `${skipped.path} is never shared, so it takes no label: ${skipped.reason}.`);
+  throw new NuncioError('not-found', `The vault has no file or folder "${path}".`, `Paths are relative to ${library.root}.`);
+}
+
+function fileView({ store }: Core, document: Document): Output<'vault.status'>['files'][number] {
+  const { path, state, reason } = document;
+  const sensitivity = sensitivityOfDocument(store, document);
+  if (state === 'unsupported' || state === 'gone') return { path, sensitivity, state: 'ignored', reason: 'a format that is not read' };
+  return { path, sensitivity, state, reason };
+}
+
+export const vaultConditions: Conditions<typeof VAULT_METHODS> = {
+  label: ({ store }, { path, sensitivity }) => !isStricter(sensitivityOf(store.labels.current(), path), sensitivity),
+};
+
+export const vaultHandlers: Handlers<typeof VAULT_METHODS> = {
+  async label(core, { path, sensitivity }, caller) {
+    const { labels } = core.store;
+    if (caller.id !== OWNER) {
+      labels.set(path, strictest(sensitivity, labels.current().floors.get(path)), 'agent');
+      return { path, sensitivity };
+    }
+    // A move that has not been noticed yet must carry the old labels before this one is laid over them.
+    if (!caller.onBehalfOf) await catchUp(core);
+    requireExisting(core, path);
+    const before = labels.current();
+    core.store.database.transaction(() => {
+      labels.set(path, sensitivity, 'owner');
+      labels.remove(path, 'agent');
+    });
+    return { path, sensitivity, exposure: exposureOf(core, path, sensitivity, before) };
+  },
+
+  async 'vault.status'(core, { wait }, caller) {
+    const { store, library } = core;
+    if (wait) await library.refresh();
+    const present = store.documents.all().filter((document) => document.state !== 'gone');
+    if (caller.id !== OWNER) {
+      const agent = standingOf(store, caller.id);
+      const visible = present.filter((each) => each.state === 'indexed' && decideNow(store, agent, 'metadata.read', each).verdict === 'allow');
+      return { vault: library.root, files: visible.map((document) => fileView(core, document)) };
+    }
+    const skipped = library.skipped.map((each) => ({ ...each, sensitivity: 'private' as const }));
+    const files = [...present.map((document) => fileView(core, document)), ...skipped];
+    return { vault: library.root, files: files.toSorted((one, other) => (one.path < other.path ? -1 : 1)) };
+  },
+};

@@ -1,0 +1,33 @@
+import type { Core } from '../actors/core.ts';
+import { nameOf } from '../actors/standing.ts';
+import type { RequestResult } from '../protocol/catalog/asking.ts';
+import { NuncioError } from '../protocol/errors.ts';
+import type { Content, Reply } from '../protocol/wire.ts';
+import type { SentRequest } from '../store/outbox.ts';
+
+function fieldsOf(content: Content): Partial<RequestResult> {
+  const { type: _type, ...fields } = content;
+  return fields;
+}
+
+/** A reply as callers see it. An error is thrown. */
+export function resultOf(request: string, peer: string, reply: Reply): RequestResult {
+  const blank = { request, peer, answer: null, sources: [] };
+  switch (reply.outcome) {
+    case 'error':
+      throw new NuncioError(reply.code, peer === 'self' ? reply.message : `${peer}: ${reply.message}`);
+    case 'bonded':
+      throw new NuncioError('malformed', `${peer} sent a reply of the wrong kind.`);
+    case 'answered':
+      return { outcome: reply.outcome, ...blank, ...fieldsOf(reply.content) };
+    default:
+      return { ...reply, ...blank };
+  }
+}
+
+export function resultOfSent({ store }: Core, { id, peer, state, reply }: SentRequest): RequestResult {
+  const name = nameOf(store, peer);
+  if (reply && (state === 'done' || reply.outcome === 'pending')) return resultOf(id, name, reply);
+  const note = reply?.outcome === 'error' ? reply.message : undefined;
+  return { outcome: state === 'pending' ? 'pending' : 'queued', request: id, peer: name, answer: null, sources: [], note };
+}

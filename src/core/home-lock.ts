@@ -1,0 +1,25 @@
+import { DatabaseSync } from 'node:sqlite';
+import { NuncioError } from '../protocol/errors.ts';
+import type { Home } from '../protocol/home.ts';
+
+const SQLITE_BUSY = 5;
+
+/** One Core for each home. The kernel frees SQLite's lock when its process dies, so it is never stale. */
+export function lockHome(home: Home): () => void {
+  let lock: DatabaseSync | undefined;
+  try {
+    lock = new DatabaseSync(home.lock, { timeout: 1500 });
+    lock.exec('pragma journal_mode = memory; begin exclusive');
+  } catch (error) {
+    lock?.close();
+    if ((error as { errcode?: number }).errcode === SQLITE_BUSY) {
+      throw new NuncioError('already-running', `A node is already running in ${home.root}.`, '"nuncio status" shows it, and "nuncio down" stops it.');
+    }
+    throw unwritableHome(home);
+  }
+  return () => lock.close();
+}
+
+export function unwritableHome({ root }: Home): NuncioError {
+  return new NuncioError('unusable-home', `Cannot write in ${root}: give it to this user with "chown -R ${process.getuid?.()} ${root}", or choose another --home.`);
+}

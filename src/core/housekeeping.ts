@@ -1,0 +1,36 @@
+import type { Core } from '../actors/core.ts';
+import { DAY, MINUTE, SECOND } from '../protocol/time.ts';
+import { signCheckpoint } from '../store/audit-chain.ts';
+
+/** Longer than any card lives. The audit keeps what these rows were about. */
+const KEEP_FINISHED_MS = 30 * DAY;
+
+function meetDeadlines({ approvals, postbox }: Core): void {
+  approvals.expireOverdue();
+  postbox.attemptDue();
+}
+
+function tidy({ store, floods, conversations, identity }: Core): void {
+  const now = Date.now();
+  conversations.prune(now);
+  store.database.transaction(() => {
+    floods.flush();
+    store.seenEnvelopes.prune(now);
+    for (const table of [store.requests, store.outbox, store.cards]) table.prune(now - KEEP_FINISHED_MS);
+    signCheckpoint(store.audit, identity);
+  });
+}
+
+/** Deadlines are rows, not timers, so one sweep serves them all and a restart loses none. Returns its stop function. */
+export function keepHouse(core: Core): () => void {
+  const every = (intervalMs: number, chore: (core: Core) => void): NodeJS.Timeout =>
+    setInterval(() => {
+      try {
+        chore(core);
+      } catch (error) {
+        core.log.error({ err: error }, 'housekeeping failed');
+      }
+    }, intervalMs);
+  const timers = [every(SECOND, meetDeadlines), every(MINUTE, tidy)];
+  return () => timers.forEach(clearInterval);
+}

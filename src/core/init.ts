@@ -1,0 +1,60 @@
+import { chmodSync, existsSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { Identity } from '../identity/identity.ts';
+import { checkedVault } from '../library/vault-folder.ts';
+import { NuncioError } from '../protocol/errors.ts';
+import { DEFAULT_VAULT, type Home } from '../protocol/home.ts';
+import { signCheckpoint } from '../store/audit-chain.ts';
+import { openStore } from '../store/store.ts';
+import { lockHome, unwritableHome } from './home-lock.ts';
+
+const STARTER_FOLDERS = ['public', 'friends', 'trusted'] as const;
+
+export interface NewNode {
+  id: string;
+  name: string;
+  vault: string;
+  /** Always none: a folder that already holds notes is private until the owner labels it. */
+  visibleDocuments: 0;
+  labelledFolders: readonly string[];
+}
+
+export function refuseExistingNode(home: Home): void {
+  if (!existsSync(home.key) && !existsSync(home.store)) return;
+  throw new NuncioError('already-initialised', `${home.root} already holds a node.`, 'Start it with "nuncio up", or choose another --home.');
+}
+
+export async function initNode(home: Home, given: { name: string; vault?: string | undefined; passphrase: string }): Promise<NewNode> {
+  process.umask(0o077);
+  refuseExistingNode(home);
+  try {
+    mkdirSync(given.vault ? home.root : home.defaultVault, { recursive: true });
+    chmodSync(home.root, 0o700);
+  } catch {
+    throw unwritableHome(home);
+  }
+  const vault = checkedVault(home, given.vault ?? home.defaultVault);
+  const labelledFolders = !given.vault && readdirSync(vault).length === 0 ? STARTER_FOLDERS : [];
+  const unlock = lockHome(home);
+  try {
+    refuseExistingNode(home);
+    const identity = await Identity.create(home.key, given.passphrase);
+    const store = openStore(home.store);
+    store.database.transaction(() => {
+      store.facts.set('id', identity.id);
+      store.settings.set('name', given.name);
+      // A default vault is stored by its name alone, so that the home can be moved with it.
+      store.settings.set('vault', vault === join(realpathSync(home.root), DEFAULT_VAULT) ? DEFAULT_VAULT : vault);
+      for (const folder of labelledFolders) {
+        mkdirSync(join(vault, folder));
+        store.labels.set(folder, folder, 'owner');
+      }
+      store.audit.append({ kind: 'act', actor: 'owner', intent: 'init', decision: 'allow', asked: { name: given.name, vault } });
+      signCheckpoint(store.audit, identity);
+    });
+    store.database.close();
+    return { id: identity.id, name: given.name, vault, visibleDocuments: 0, labelledFolders };
+  } finally {
+    unlock();
+  }
+}

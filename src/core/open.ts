@@ -1,0 +1,104 @@
+import { EventEmitter } from 'node:events';
+import { existsSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { destination, pino } from 'pino';
+import { Approvals } from '../actors/approvals.ts';
+import { Conversations } from '../actors/conversations.ts';
+import type { Core, CoreEvents } from '../actors/core.ts';
+import { Floods } from '../actors/floods.ts';
+import { Postbox } from '../actors/postbox.ts';
+import { Scopes } from '../actors/scopes.ts';
+import { createDispatch } from '../control/dispatch.ts';
+import { CONDITIONS, HANDLERS } from '../control/handlers.ts';
+import { Session } from '../control/session.ts';
+import { Identity } from '../identity/identity.ts';
+import { Library } from '../library/library.ts';
+import { NuncioError } from '../protocol/errors.ts';
+import type { Home } from '../protocol/home.ts';
+import { SETTING_KEYS, type AllSettings } from '../protocol/settings.ts';
+import { signCheckpoint } from '../store/audit-chain.ts';
+import { openStore, type Store } from '../store/store.ts';
+import { lockHome } from './home-lock.ts';
+
+export interface OpenCore {
+  core: Core;
+  newSession(role?: string): Session;
+  close(): void;
+}
+
+function requireNode(home: Home): void {
+  if (existsSync(home.key) || existsSync(home.store)) return;
+  throw new NuncioError('not-initialised', `There is no node in ${home.root}.`, 'Make one with "nuncio init --name NAME", or name its folder with --home.');
+}
+
+function openStoreOf(home: Home, identity: Identity): Store {
+  const unusable = (why: string): NuncioError => new NuncioError('unusable-home', `The store, ${home.store}, ${why}.`, 'Put it back from a backup.');
+  if (!existsSync(home.store)) throw unusable('is missing');
+  let store: Store;
+  try {
+    store = openStore(home.store);
+  } catch (error) {
+    throw error instanceof NuncioError ? error : unusable(`cannot be opened (${(error as Error).message})`);
+  }
+  if (store.facts.get('id') === identity.id) return store;
+  store.database.close();
+  throw unusable('belongs to another key');
+}
+
+/** It takes no lock, so it works beside a running node. */
+export function storedSettings(home: Home): AllSettings {
+  requireNode(home);
+  const store = openStoreOf(home, Identity.load(home.key));
+  const settings = Object.fromEntries(SETTING_KEYS.map((key) => [key, store.settings.get(key)])) as AllSettings;
+  store.database.close();
+  return settings;
+}
+
+export function vaultAt(home: Home, setting: string): string {
+  const vault = resolve(home.root, setting);
+  return existsSync(vault) ? realpathSync(vault) : vault;
+}
+
+function assemble(home: Home, identity: Identity, store: Store): Core {
+  // A log that cannot be written must not stop the node.
+  const log = pino({ base: null }, destination({ dest: home.log, maxLength: 1024 * 1024 }).on('error', () => {}));
+  const core = {
+    home,
+    log,
+    identity,
+    store,
+    events: new EventEmitter<CoreEvents>().setMaxListeners(0),
+    library: new Library(vaultAt(home, store.settings.get('vault')), store, log),
+    scopes: new Scopes(store),
+    floods: new Floods(store.audit),
+    running: undefined,
+  } as Core;
+  return Object.assign(core, { approvals: new Approvals(core), conversations: new Conversations(core), postbox: new Postbox(core) });
+}
+
+/** Takes the home's lock and opens its key and store. It starts nothing. */
+export function openCore(home: Home): OpenCore {
+  process.umask(0o077);
+  requireNode(home);
+  const unlock = lockHome(home);
+  try {
+    const identity = Identity.load(home.key);
+    const store = openStoreOf(home, identity);
+    const core = assemble(home, identity, store);
+    const dispatch = createDispatch(core, { handlers: HANDLERS, conditions: CONDITIONS });
+    core.approvals.recoverInterrupted();
+    const close = (): void => {
+      try {
+        core.floods.flush();
+        signCheckpoint(store.audit, identity);
+      } finally {
+        store.database.close();
+        unlock();
+      }
+    };
+    return { core, newSession: (role) => new Session(core, dispatch, role), close };
+  } catch (error) {
+    unlock();
+    throw error;
+  }
+}

@@ -1,0 +1,53 @@
+import { mkdirSync } from 'node:fs';
+import { openDiplomatLink } from '../actors/diplomat-link.ts';
+import { greetEveryone, nudgeAsker } from '../actors/greetings.ts';
+import { listenForControl } from '../control/control-socket.ts';
+import { checkedVault } from '../library/vault-folder.ts';
+import type { Output } from '../protocol/catalog/catalog.ts';
+import type { Home } from '../protocol/home.ts';
+import { startProcesses } from '../sandbox/processes.ts';
+import { keepHouse } from './housekeeping.ts';
+import { linkHandlers } from './link-handlers.ts';
+import { openCore } from './open.ts';
+
+export interface RunningNode {
+  status: Output<'status'>;
+  /** Resolves once the node has been asked to stop, and everything has. */
+  stopped: Promise<void>;
+  stop(): void;
+}
+
+/** Resolves when the node takes calls and requests. If any part cannot start, none is left running. */
+export async function startNode(home: Home): Promise<RunningNode> {
+  await using parts = new AsyncDisposableStack();
+  let closeControl: (() => void) | undefined;
+  // Last of all, so that whoever asked for the stop sees its connection close only when the home is free.
+  parts.defer(() => closeControl?.());
+  const { core, newSession, close } = openCore(home);
+  parts.defer(close);
+  const { log, library, events } = core;
+  const vault = checkedVault(home, library.root);
+  mkdirSync(home.run, { recursive: true });
+
+  const link = await openDiplomatLink(home.linkSocket, linkHandlers(core), log);
+  parts.defer(() => link.close());
+  const onRestart = (role: string): void => void (role === 'vault' && core.running && library.attach(core.running.processes.vault));
+  const processes = await startProcesses({ home, vault, log, onRestart });
+  parts.defer(() => processes.stop());
+  core.running = { link, processes, reconfigure: () => link.reconfigure() };
+  parts.defer(() => void (core.running = undefined));
+  await link.ready();
+
+  library.attach(processes.vault);
+  parts.defer(() => library.detach());
+  parts.defer(keepHouse(core));
+  events.on('card', (id) => nudgeAsker(core, id));
+  closeControl = await listenForControl(home.controlSocket, newSession);
+  void greetEveryone(core);
+  log.info({ id: core.identity.id }, 'the node is up');
+
+  const status = (await newSession().call('status')) as Output<'status'>;
+  const started = parts.move();
+  const stopped = new Promise<void>((resolve) => events.once('stop', resolve)).then(() => started.disposeAsync());
+  return { status, stopped, stop: () => void events.emit('stop') };
+}

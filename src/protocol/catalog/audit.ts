@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { auditRecord, checkpoint } from '../audit.ts';
+import { vaultPath } from '../paths.ts';
+import { duration, method, peerName } from './method.ts';
+
+const moment = z.union([duration, z.iso.date(), z.iso.datetime({ offset: true, local: true })], {
+  error: 'must be an age such as 2h, a date such as 2026-03-01, or an ISO time',
+});
+
+export const AUDIT_METHODS = {
+  'audit.list': method({
+    description: 'Show what came in, what was decided and exactly what left. An agent sees only its own records.',
+    agents: 'allowed',
+    isRead: true,
+    worksOffline: true,
+    input: {
+      peer: peerName.optional(),
+      document: vaultPath.optional().describe('A document, or a folder of them.'),
+      since: moment.optional().describe('An age such as 2h, a date, or an ISO time.'),
+      until: moment.optional().describe('Likewise. A date includes all of that day.'),
+      last: z.int().min(1).max(10_000).optional().describe('Only so many of the newest records.'),
+      after: z.int().nonnegative().optional().describe('Only records after this sequence number.'),
+    },
+    output: z.object({ records: z.array(auditRecord).describe('Up to 1,000; ask again with "after" for more.'), names: z.record(z.string(), z.string()).describe("The peers' names, by id.") }),
+    command: { words: 'audit', example: 'audit --peer bob --since 7d' },
+  }),
+  'audit.verify': method({
+    description: 'Check that no record was edited, removed or reordered.',
+    agents: 'refused',
+    isRead: true,
+    worksOffline: true,
+    input: { checkpoint: checkpoint.optional().describe('A file from "audit checkpoint", to find a cut tail too.') },
+    output: z.object({ ok: z.literal(true), records: z.int(), signedThrough: z.int() }),
+    command: { words: 'audit verify', example: 'audit verify --checkpoint kept.json' },
+  }),
+  'audit.checkpoint': method({
+    description: 'Sign the newest record. Keep the result on another machine.',
+    agents: 'refused',
+    isRead: true,
+    worksOffline: true,
+    input: {},
+    output: checkpoint,
+    command: { words: 'audit checkpoint', example: 'audit checkpoint > kept.json' },
+  }),
+};

@@ -1,0 +1,27 @@
+import type { z } from 'zod';
+import { ASKING_METHODS } from './asking.ts';
+import { AUDIT_METHODS } from './audit.ts';
+import type { Method } from './method.ts';
+import { NODE_METHODS } from './node.ts';
+import { PEER_METHODS } from './peers.ts';
+import { VAULT_METHODS } from './vault.ts';
+
+/** Every operation of a node. The command line, JSON-RPC and the reference are all made from this. */
+export const CATALOG = {
+  ...NODE_METHODS,
+  ...VAULT_METHODS,
+  ...PEER_METHODS,
+  ...ASKING_METHODS,
+  ...AUDIT_METHODS,
+};
+
+export type MethodName = keyof typeof CATALOG;
+export type Input<Name extends MethodName> = z.output<(typeof CATALOG)[Name]['input']>;
+export type Arguments<Name extends MethodName> = z.input<(typeof CATALOG)[Name]['input']>;
+export type Output<Name extends MethodName> = z.output<(typeof CATALOG)[Name]['output']>;
+
+export const METHODS = Object.entries(CATALOG) as [MethodName, Method][];
+
+export function findMethod(name: string): Method | undefined {
+  return Object.hasOwn(CATALOG, name) ? CATALOG[name as MethodName] : undefined;
+}

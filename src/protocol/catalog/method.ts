@@ -1,0 +1,48 @@
+import { z } from 'zod';
+
+/** What a card for the method is bound to. If that changes before the owner answers, approving fails. */
+export type Target = 'node' | 'peer' | 'label' | 'setting' | 'rule';
+
+export interface Method<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
+  description: string;
+  input: Input;
+  output: Output;
+  /**
+   * What an agent's call comes to. `card`, the default: nothing happens until the owner approves.
+   * `conditional`: a card, unless the call is harmless, such as one that only tightens.
+   */
+  agents: 'card' | 'conditional' | 'allowed' | 'refused';
+  /** Every method that can become a card has one. */
+  target?: Target;
+  /** Reads leave no record in the audit. */
+  isRead?: true;
+  /** Inputs that are never stored, logged or put on a card. */
+  secrets?: string[];
+  /** An agent whose call was approved may see the result. Others are for the owner alone. */
+  sharesResult?: true;
+  /** The command line can run it on the node's folder while the node is down. */
+  worksOffline?: true;
+  /** Its command. Inputs that are not listed as arguments become options. */
+  command?: { words: string; arguments?: string[]; example: string };
+}
+
+type Access =
+  | { agents?: 'conditional'; target: Target }
+  | { agents: 'allowed' | 'refused'; target?: never };
+
+/** A method is the owner's alone unless its entry says otherwise. */
+export function method<const Shape extends z.ZodRawShape, Output extends z.ZodType, const Who extends Access>(
+  entry: Omit<Method<z.ZodObject, Output>, 'input' | 'agents' | 'target'> & { input: Shape } & Who,
+): Method<z.ZodObject<Shape, z.core.$strict>, Output> & { agents: Who extends { agents: infer Given } ? Given : 'card' } {
+  return { agents: 'card', ...entry, input: z.strictObject(entry.input) } as never;
+}
+
+export const peerName = z.string().min(1).max(100).describe("A peer's name or id.");
+export const nothing = z.object({});
+
+const UNITS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+export const duration = z.string().regex(/^[1-9]\d{0,3}[smhdw]$/, 'must look like 30m, 2h or 7d');
+
+export function millisecondsIn(text: string): number {
+  return Number(text.slice(0, -1)) * UNITS[text.at(-1) as keyof typeof UNITS];
+}

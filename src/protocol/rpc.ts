@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { errorCode } from './errors.ts';
+
+export const RPC_LINE_BYTES = 4 * 1024 * 1024;
+
+export const rpcRequest = z.strictObject({
+  jsonrpc: z.literal('2.0'),
+  id: z.union([z.string(), z.number(), z.null()]).optional(),
+  method: z.string(),
+  params: z.unknown().optional(),
+});
+
+/** The `data` of a JSON-RPC error. */
+export const rpcFailure = z.object({ code: errorCode, hint: z.string().optional(), card: z.string().optional() });
+
+export type RpcResponse = { jsonrpc: '2.0'; id: string | number | null } & (
+  | { result: unknown }
+  | { error: { code: number; message: string; data: z.infer<typeof rpcFailure> } }
+);
+
+/** Methods about the connection itself, which the catalog's roles rest on. */
+export const SESSION_METHODS = {
+  'session.salt': {
+    description: 'The salt for turning the passphrase into the owner key: scrypt, N 131072, r 8, p 1, 32 bytes, after NFKC.',
+    input: z.strictObject({}),
+    output: z.object({ salt: z.string() }),
+  },
+  'session.open': {
+    description: "Take the owner's role. It works only before any other call on the connection.",
+    input: z.strictObject({ ownerKey: z.string().max(100) }),
+    output: z.object({ role: z.string() }),
+  },
+  'session.lower': {
+    description: "Become an agent for the rest of the connection. Only the owner may name a run that is not the caller's own.",
+    input: z.strictObject({ run: z.string().regex(/^[0-9a-f]{8,32}$/).optional() }),
+    output: z.object({ role: z.string() }),
+  },
+} as const;
