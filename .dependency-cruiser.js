@@ -3,7 +3,10 @@ const SHARED = ['^src/(protocol|system|text|policy)/', '^src/sandbox/probe\\.ts$
 const QUEUE_WORKER_SIDE = '^src/queue/(worker|messages)\\.ts$';
 
 /** What pure code may import from outside src/: libraries that only compute. */
-const PURE_LIBRARIES = ['^(node:)?(crypto|path|path/posix|buffer)$', 'node_modules/(zod|xstate|yaml)/'];
+const PURE_LIBRARIES = [
+  '^(node:)?(crypto|path|path/posix|buffer)$',
+  'node_modules/(zod|xstate|yaml|ibantools|@scure/bip39)/',
+];
 
 function rule(name, comment, from, to) {
   return { name, comment, severity: 'error', from, to };

@@ -15,15 +15,22 @@ export type CardDraft = Pick<Card, Essential> &
 
 const NODE = 'node';
 
-export function viewOfCard({ fingerprint: _fingerprint, mergeKey: _mergeKey, held: _held, ...view }: Card): CardView {
+export function viewOfCard({
+  fingerprint: _fingerprint,
+  mergeKey: _mergeKey,
+  held: _held,
+  ...view
+}: Card): CardView {
   return view;
 }
 
 /** Why a card cannot be answered any more. */
 export function closedCardError(card: Card): NuncioError {
   if (card.state === 'expired') return new NuncioError('expired', `Card ${card.id} expired, not run.`);
-  if (card.state === 'changed') return new NuncioError('target-changed', undefined, 'If it is still wanted, it must be asked for again.');
-  if (card.state === 'void') return new NuncioError('already-decided', `Card ${card.id} is void: ${card.note}`);
+  if (card.state === 'changed')
+    return new NuncioError('target-changed', undefined, 'If it is still wanted, it must be asked for again.');
+  if (card.state === 'void')
+    return new NuncioError('already-decided', `Card ${card.id} is void: ${card.note}`);
   const answer = card.state === 'denied' ? 'denied' : 'approved';
   const when = new Date(card.decidedAt ?? card.created).toISOString();
   return new NuncioError('already-decided', `Card ${card.id} was ${answer} by ${card.decidedBy} at ${when}.`);
@@ -47,23 +54,53 @@ export class Approvals {
     if (same) return this.#save({ ...same, repeats: same.repeats + 1 });
     if (waiting.length >= LIMITS.cardsPerAsker) throw new NuncioError('too-many-cards');
     const created = Date.now();
-    const blank = { shows: [], always: [], offersAllowance: false, needs: [], held: null, deadline: created + LIMITS.cardLifetimeMs };
+    const blank = {
+      shows: [],
+      always: [],
+      offersAllowance: false,
+      needs: [],
+      held: null,
+      deadline: created + LIMITS.cardLifetimeMs,
+    };
     const askerName = nameOf(store, draft.asker);
-    return this.#save({ ...blank, ...draft, id: newId(4), state: 'pending', askerName, mergeKey, created, repeats: 0 });
+    return this.#save({
+      ...blank,
+      ...draft,
+      id: newId(4),
+      state: 'pending',
+      askerName,
+      mergeKey,
+      created,
+      repeats: 0,
+    });
   }
 
   /** Tells the owner something. Answering the card only clears it. Past the cap, the audit alone has it. */
   notify(summary: string, reason: string): void {
     const { audit, cards } = this.#core.store;
-    audit.append({ kind: 'act', actor: NODE, intent: 'notice', decision: 'allow', asked: { summary, reason } });
+    audit.append({
+      kind: 'act',
+      actor: NODE,
+      intent: 'notice',
+      decision: 'allow',
+      asked: { summary, reason },
+    });
     if (cards.openFor(NODE).length >= LIMITS.cardsPerAsker) return;
-    this.raise({ kind: 'notice', asker: NODE, summary, reason, call: { method: 'notice', input: { summary } }, fingerprint: '' });
+    this.raise({
+      kind: 'notice',
+      asker: NODE,
+      summary,
+      reason,
+      call: { method: 'notice', input: { summary } },
+      fingerprint: '',
+    });
   }
 
   /** The card as it stands now: a deadline counts whether or not the node was running when it passed. */
   get(id: string): Card | undefined {
     const card = this.#core.store.cards.get(id);
-    const isOverdue = card && (card.state === 'pending' || card.state === 'approved') && card.deadline <= Date.now();
+    const isOverdue =
+      card && (card.state === 'pending' || card.state === 'approved') && card.deadline <= Date.now();
     return isOverdue ? this.#close(card, { type: 'DEADLINE' }) : card;
   }
 
@@ -92,7 +129,10 @@ export class Approvals {
   recoverInterrupted(): void {
     for (const card of this.#core.store.cards.inState('running')) {
       this.#close(card, { type: 'RESTARTED' });
-      this.notify(`Check whether this happened: ${card.summary}`, `The node stopped while it ran card ${card.id}. It was not tried again.`);
+      this.notify(
+        `Check whether this happened: ${card.summary}`,
+        `The node stopped while it ran card ${card.id}. It was not tried again.`,
+      );
     }
   }
 
@@ -101,7 +141,15 @@ export class Approvals {
     return store.database.transaction(() => {
       const closed = this.send(card.id, event, note ? { note } : {});
       const peer = store.peers.get(card.asker)?.id;
-      store.audit.append({ kind: 'act', actor: NODE, peer, intent: 'card.close', decision: 'deny', rule: `card:${card.id}`, responseType: closed.state });
+      store.audit.append({
+        kind: 'act',
+        actor: NODE,
+        peer,
+        intent: 'card.close',
+        decision: 'deny',
+        rule: `card:${card.id}`,
+        responseType: closed.state,
+      });
       return closed;
     });
   }

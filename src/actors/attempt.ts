@@ -55,7 +55,14 @@ export class Attempt {
     this.#handler = HANDLERS[message.intent] as Handler<RequestIntent>;
     this.#reach = reachFor(core, sender.asker, message.intent);
     const digest = hash('sha256', JSON.stringify([message.intent, message.body]), 'base64url');
-    this.#row = { asker: sender.asker, id: message.body.request, digest, draft: null, card: null, created: Date.now() };
+    this.#row = {
+      asker: sender.asker,
+      id: message.body.request,
+      digest,
+      draft: null,
+      card: null,
+      created: Date.now(),
+    };
   }
 
   /** Any error denies. */
@@ -80,7 +87,8 @@ export class Attempt {
     const states = [...this.#states, state];
     const reply = this.#sent ?? this.#replyWithoutContent(state);
     const served = { message: this.#message, decision: this.#decision, reply, states };
-    if (!this.#sent && !this.#isPreview) await this.#core.store.database.together(() => recordServed(this.#core, this.#sender, served));
+    if (!this.#sent && !this.#isPreview)
+      await this.#core.store.database.together(() => recordServed(this.#core, this.#sender, served));
     return { ...served, card: this.#card?.id, held: this.#held };
   }
 
@@ -88,7 +96,10 @@ export class Attempt {
     if (state === 'not-found' || state === 'expired') return { outcome: state };
     if (state === 'pending') return { outcome: 'pending', until: this.#card?.deadline ?? 0 };
     if (state === 'failed') return errorReply(this.#error);
-    return { outcome: 'denied', ...(this.#card?.state === 'denied' && this.#card.note && { note: this.#card.note }) };
+    return {
+      outcome: 'denied',
+      ...(this.#card?.state === 'denied' && this.#card.note && { note: this.#card.note }),
+    };
   }
 
   #decide(): RequestEvent {
@@ -97,7 +108,8 @@ export class Attempt {
     if (this.#decision.verdict === 'deny') return { type: 'DECIDED', verdict: 'deny', isHidden: false };
     if (!this.#isPreview) refuseWhilePaused(this.#core, this.#sender.asker);
     const earlier = store.requests.get(this.#row.asker, this.#row.id);
-    if (earlier && earlier.digest !== this.#row.digest) throw new NuncioError('malformed', 'That request id was used for another request.');
+    if (earlier && earlier.digest !== this.#row.digest)
+      throw new NuncioError('malformed', 'That request id was used for another request.');
     Object.assign(this.#row, earlier);
     this.#card = earlier?.card ? approvals.get(earlier.card) : undefined;
     if (this.#card) this.#decision = { verdict: 'approval-required', rules: [`card:${this.#card.id}`] };
@@ -125,7 +137,14 @@ export class Attempt {
       // Sending again what was released is harmless, so only the first delivery moves the card.
       const isFirstDelivery = card && approvals.get(card.id)?.state !== 'done';
       const states = [...this.#states, 'answered'];
-      const result = passExitGate(this.#core, { sender: this.#sender, message: this.#message, operation: this.#message.intent, draft, release, states });
+      const result = passExitGate(this.#core, {
+        sender: this.#sender,
+        message: this.#message,
+        operation: this.#message.intent,
+        draft,
+        release,
+        states,
+      });
       if (result.is !== 'sent') return result;
       if (isFirstDelivery) for (const type of ['START', 'FINISH'] as const) approvals.send(card.id, { type });
       if (!card && !isLocal(this.#sender.asker)) store.requests.save({ ...this.#row, draft });
@@ -172,7 +191,9 @@ export class Attempt {
     }
     const held: HeldReply = { operation, draft: this.#draft ?? null };
     this.#card = store.database.transaction(() => {
-      const card = approvals.raise(requestCard(this.#core, asker, this.#message, held, this.#decision.rules, reviewed));
+      const card = approvals.raise(
+        requestCard(this.#core, asker, this.#message, held, this.#decision.rules, reviewed),
+      );
       store.requests.save({ ...this.#row, card: card.id });
       return card;
     });
@@ -186,7 +207,8 @@ export class Attempt {
     if (card.state === 'changed' || card.state === 'approved' || card.state === 'done') {
       // A document that was made private must look like one that was deleted, and both like one that never was.
       if (!draft || !this.#isStillVisible(draft)) return { type: 'NOTHING' };
-      if (card.state === 'changed' || !review(this.#core, card.asker, operation, draft)) throw new NuncioError('target-changed');
+      if (card.state === 'changed' || !review(this.#core, card.asker, operation, draft))
+        throw new NuncioError('target-changed');
       this.#draft = draft;
       return { type: 'APPROVED', holdsReply: true };
     }
@@ -199,7 +221,11 @@ export class Attempt {
     const asker = standingOf(store, this.#sender.asker);
     return draft.uses.every((use) => {
       const document = store.documents.get(use.document);
-      return document && document.state !== 'gone' && decideNow(store, asker, this.#message.intent, document).verdict !== 'deny';
+      return (
+        document &&
+        document.state !== 'gone' &&
+        decideNow(store, asker, this.#message.intent, document).verdict !== 'deny'
+      );
     });
   }
 }

@@ -11,7 +11,13 @@ import { savePeer, transportOf } from './profiles.ts';
 export const isHigher = (one: Level, other: Level): boolean => LEVELS.indexOf(one) > LEVELS.indexOf(other);
 
 /** Makes or renews a bond through the bond machine. A bond that stands is never lowered by this. */
-export function bondWithVerified(core: Core, id: string, profile: Profile, level: Level, event: BondEvent): Peer {
+export function bondWithVerified(
+  core: Core,
+  id: string,
+  profile: Profile,
+  level: Level,
+  event: BondEvent,
+): Peer {
   const { peers } = core.store;
   const known = peers.get(id);
   const state = advance(bondMachine, known?.state ?? 'stranger', event);
@@ -34,7 +40,12 @@ export function revoke(core: Core, peer: Peer): Peer {
   const state = advance(bondMachine, peer.state, { type: 'REVOKED' });
   if (!state) return peer;
   core.approvals.withdrawAll(peer.id, `${peer.name} was revoked.`);
-  return savePeer(core, { ...peer, state, level: peer.level === 'blocked' ? 'blocked' : 'stranger', since: Date.now() });
+  return savePeer(core, {
+    ...peer,
+    state,
+    level: peer.level === 'blocked' ? 'blocked' : 'stranger',
+    since: Date.now(),
+  });
 }
 
 export function setLevel(core: Core, peer: Peer, level: Level): Peer {

@@ -30,7 +30,11 @@ export class Conversations {
   admit(peer: string): void {
     const perMinute = this.#core.store.settings.get('limits.requestsPerMinute');
     const bucket = take(this.#buckets.get(peer), perMinute, MINUTE, Date.now());
-    if (!bucket) throw new NuncioError('rate-limited', `This node takes ${perMinute} requests a minute from each peer. Retry later.`);
+    if (!bucket)
+      throw new NuncioError(
+        'rate-limited',
+        `This node takes ${perMinute} requests a minute from each peer. Retry later.`,
+      );
     this.#buckets.set(peer, bucket);
   }
 
@@ -40,7 +44,10 @@ export class Conversations {
   }
 
   async serve(sender: Sender, message: Message<RequestIntent>, isPreview = false): Promise<Outcome> {
-    const conversation = this.#open.get(sender.asker) ?? { actor: createActor(conversationMachine).start(), inFlight: 0 };
+    const conversation = this.#open.get(sender.asker) ?? {
+      actor: createActor(conversationMachine).start(),
+      inFlight: 0,
+    };
     if (conversation.inFlight >= LIMITS.requestsInFlightPerPeer) throw new NuncioError('busy');
     this.#open.set(sender.asker, conversation);
     const id = `attempt-${++this.#attempts}`;
@@ -49,7 +56,8 @@ export class Conversations {
     try {
       const request = conversation.actor.getSnapshot().children[id] as ActorRefFrom<typeof requestMachine>;
       const attempt = new Attempt(this.#core, sender, message, isPreview);
-      while (request.getSnapshot().status === 'active') request.send(await attempt.perform(request.getSnapshot().value));
+      while (request.getSnapshot().status === 'active')
+        request.send(await attempt.perform(request.getSnapshot().value));
       return await attempt.finish(request.getSnapshot().value);
     } finally {
       conversation.actor.send({ type: 'CLOSED', attempt: id });

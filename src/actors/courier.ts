@@ -19,7 +19,11 @@ interface Alongside {
   received?(reply: Reply): void;
 }
 
-const contactOf = ({ id, transport, profile }: Peer): Contact => ({ id, transport, addresses: profile.addresses });
+const contactOf = ({ id, transport, profile }: Peer): Contact => ({
+  id,
+  transport,
+  addresses: profile.addresses,
+});
 
 /** A reply is fresh because it names the envelope that it answers, so its own time is not checked. */
 function openReply(payload: Buffer, sent: Envelope): { publicKey: string; reply: Reply } {
@@ -54,7 +58,9 @@ async function carry(
     authenticate(opened.publicKey, opened.reply);
   } catch (error) {
     const { code } = asNuncioError(error);
-    await store.database.together(() => store.audit.append({ kind: 'received', ...about, decision: 'deny', error: code }));
+    await store.database.together(() =>
+      store.audit.append({ kind: 'received', ...about, decision: 'deny', error: code }),
+    );
     throw error;
   }
   const { publicKey, reply } = opened;
@@ -62,28 +68,54 @@ async function carry(
     alongside.received?.(reply);
     store.peers.markSeen(to.id);
     const error = reply.outcome === 'error' ? reply.code : undefined;
-    store.audit.append({ kind: 'received', ...about, publicKey, decision: 'allow', responseType: responseTypeOf(reply), error });
+    store.audit.append({
+      kind: 'received',
+      ...about,
+      publicKey,
+      decision: 'allow',
+      responseType: responseTypeOf(reply),
+      error,
+    });
   });
   return reply;
 }
 
 /** Sends a message that carries this node's profile, and returns the peer's, verified. */
-export async function exchangeProfiles(core: Core, to: Contact, message: Message<BondIntent>, actor: string): Promise<Profile> {
+export async function exchangeProfiles(
+  core: Core,
+  to: Contact,
+  message: Message<BondIntent>,
+  actor: string,
+): Promise<Profile> {
   const reply = await carry(core, to, message, actor, (publicKey, received) => {
-    if (received.outcome === 'bonded') return verifyProfile(core, to.id, received.profile, { publicKey, transport: to.transport });
-    throw received.outcome === 'error' ? new NuncioError(received.code, received.message) : new NuncioError('denied', 'The other node refused.');
+    if (received.outcome === 'bonded')
+      return verifyProfile(core, to.id, received.profile, { publicKey, transport: to.transport });
+    throw received.outcome === 'error'
+      ? new NuncioError(received.code, received.message)
+      : new NuncioError('denied', 'The other node refused.');
   });
   return (reply as Extract<Reply, { outcome: 'bonded' }>).profile;
 }
 
 /** Tells a bonded peer where this node is and which key it has, and learns the same in return. */
 export async function greet(core: Core, peer: Peer): Promise<Peer> {
-  const profile = await exchangeProfiles(core, contactOf(peer), { intent: 'peer.hello', body: { profile: ownProfile(core) } }, 'node');
+  const profile = await exchangeProfiles(
+    core,
+    contactOf(peer),
+    { intent: 'peer.hello', body: { profile: ownProfile(core) } },
+    'node',
+  );
   return applyVerifiedProfile(core, core.store.peers.get(peer.id)!, profile);
 }
 
 /** Sends to a bonded peer. Where either side's key has moved on, the two catch up and it is sent once more. */
-export async function sendToPeer(core: Core, peer: Peer, message: Message, actor: string, alongside?: Alongside): Promise<Reply> {
+export async function sendToPeer(
+  core: Core,
+  peer: Peer,
+  message: Message,
+  actor: string,
+  alongside?: Alongside,
+): Promise<Reply> {
   const send = (to: Peer): Promise<Reply> => {
     const authenticate = (publicKey: string, reply: Reply): void => {
       const isOursUnknown = reply.outcome === 'error' && reply.code === 'unknown-key';

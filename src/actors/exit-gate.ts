@@ -45,9 +45,14 @@ function overdraftsOf({ store }: Core, asker: Asker, documents: Document[], char
   if (percent === 100) return [];
   return documents.flatMap((document) => {
     const own = charges.filter((charge) => charge.document === document.id);
-    if (own.length === 0 || isBudgetLifted(store.rules.current(), asker, document.path, Date.now())) return [];
-    const told = own.reduce((sum, charge) => sum + charge.characters, store.ledger.told(asker.id, document.id, own[0]!.version));
-    const allowance = store.ledger.forgiven(asker.id, document.id) + allowanceFor(document.characters, percent);
+    if (own.length === 0 || isBudgetLifted(store.rules.current(), asker, document.path, Date.now()))
+      return [];
+    const told = own.reduce(
+      (sum, charge) => sum + charge.characters,
+      store.ledger.told(asker.id, document.id, own[0]!.version),
+    );
+    const allowance =
+      store.ledger.forgiven(asker.id, document.id) + allowanceFor(document.characters, percent);
     return told > allowance ? [{ document, told, allowance }] : [];
   });
 }
@@ -65,16 +70,22 @@ export function review(core: Core, askerId: string, operation: Operation, draft:
   }
   const decisions = [...current.values()].map((document) => decideNow(store, asker, operation, document));
   if (decisions.length === 0) decisions.push(decideNow(store, asker, operation));
-  if (decisions.some(({ verdict }) => verdict !== 'allow' && verdict !== 'approval-required')) return undefined;
+  if (decisions.some(({ verdict }) => verdict !== 'allow' && verdict !== 'approval-required'))
+    return undefined;
   const verdict = decisions.every((each) => each.verdict === 'allow') ? 'allow' : 'approval-required';
   const rules = [...new Set(decisions.flatMap((each) => (each.verdict === verdict ? each.rules : [])))];
 
   const rendered = render(draft, (id) => current.get(id)!.path, viewFor(store, asker));
   const documents = [...new Set(rendered.uses.map((use) => current.get(use.document)!))];
-  const charges = isLocal(askerId) ? [] : chargesFor(rendered).filter((charge) => !store.ledger.hasTold(askerId, charge.sentence));
+  const charges = isLocal(askerId)
+    ? []
+    : chargesFor(rendered).filter((charge) => !store.ledger.hasTold(askerId, charge.sentence));
   const overdrafts = overdraftsOf(core, asker, documents, charges);
   return {
-    decision: overdrafts.length > 0 && verdict === 'allow' ? { verdict: 'approval-required', rules: ['limit:budget'] } : { verdict, rules },
+    decision:
+      overdrafts.length > 0 && verdict === 'allow'
+        ? { verdict: 'approval-required', rules: ['limit:budget'] }
+        : { verdict, rules },
     content: rendered.content,
     documents,
     charges,
@@ -99,13 +110,18 @@ export type Passage = { is: 'sent'; reply: Reply; decision: Decision } | { is: '
  * The one way for a document's text or name to leave: decide again, redact, cap, charge, audit.
  * Call it inside a transaction, and send the reply only once that is on disk.
  */
-export function passExitGate(core: Core, { sender, message, operation, draft, release, states }: Disclosure): Passage {
+export function passExitGate(
+  core: Core,
+  { sender, message, operation, draft, release, states }: Disclosure,
+): Passage {
   refuseWhilePaused(core, sender.asker);
   const reviewed = review(core, sender.asker, operation, draft);
   if (!reviewed) return { is: 'withdrawn' };
   if (release && release.fingerprint !== reviewed.fingerprint) throw new NuncioError('target-changed');
   if (!release && reviewed.decision.verdict !== 'allow') return { is: 'held' };
-  const decision: Decision = release ? { verdict: 'allow', rules: [`card:${release.card}`] } : reviewed.decision;
+  const decision: Decision = release
+    ? { verdict: 'allow', rules: [`card:${release.card}`] }
+    : reviewed.decision;
   const reply: Reply = { outcome: 'answered', content: reviewed.content };
   core.store.ledger.charge(sender.asker, reviewed.charges);
   recordServed(core, sender, { message, decision, reply, documents: reviewed.documents, states });

@@ -29,7 +29,13 @@ export class Floods {
 
   flush(): void {
     for (const [key, counted] of this.#counts) {
-      this.#audit.append({ kind: 'flood', actor: counted.peer ? 'peer' : 'stranger', intent: 'unread', decision: 'deny', ...counted });
+      this.#audit.append({
+        kind: 'flood',
+        actor: counted.peer ? 'peer' : 'stranger',
+        intent: 'unread',
+        decision: 'deny',
+        ...counted,
+      });
       this.#counts.delete(key);
     }
   }

@@ -27,5 +27,6 @@ export async function greetEveryone(core: Core): Promise<void> {
 /** A greeting makes the peer try its waiting requests again, so it need not poll for the owner's answer. */
 export function nudgeAsker(core: Core, cardId: string): void {
   const card = core.running && core.store.cards.get(cardId);
-  if (card && ['approved', 'denied', 'changed'].includes(card.state)) void greetQuietly(core, core.store.peers.get(card.asker));
+  if (card && ['approved', 'denied', 'changed'].includes(card.state))
+    void greetQuietly(core, core.store.peers.get(card.asker));
 }

@@ -18,18 +18,35 @@ const CROWDED: ReadonlySet<ErrorCode> = new Set(['busy', 'rate-limited']);
 
 export function requireBond(peer: Peer): Peer {
   if (peer.state === 'bonded' && peer.level !== 'blocked') return peer;
-  throw new NuncioError('denied', `${peer.name} is ${peer.level === 'blocked' ? 'blocked' : peer.state}, so nothing is sent to it.`);
+  throw new NuncioError(
+    'denied',
+    `${peer.name} is ${peer.level === 'blocked' ? 'blocked' : peer.state}, so nothing is sent to it.`,
+  );
 }
 
 function afterReply(request: SentRequest, reply: Reply): SentRequest {
   const attempts = request.attempts + 1;
-  const isKept = reply.outcome === 'error' && (PASSING.has(reply.code) || (CROWDED.has(reply.code) && attempts > 1));
-  const isTooOld = request.created + (request.state === 'pending' ? 2 : 1) * LIMITS.cardLifetimeMs < Date.now();
+  const isKept =
+    reply.outcome === 'error' && (PASSING.has(reply.code) || (CROWDED.has(reply.code) && attempts > 1));
+  const isTooOld =
+    request.created + (request.state === 'pending' ? 2 : 1) * LIMITS.cardLifetimeMs < Date.now();
   if ((!isKept && reply.outcome !== 'pending') || isTooOld) {
-    return { ...request, attempts, state: 'done', reply: isKept || reply.outcome === 'pending' ? { outcome: 'expired' } : reply, nextAttempt: null };
+    return {
+      ...request,
+      attempts,
+      state: 'done',
+      reply: isKept || reply.outcome === 'pending' ? { outcome: 'expired' } : reply,
+      nextAttempt: null,
+    };
   }
   const nextAttempt = Date.now() + Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** (attempts - 1));
-  return { ...request, attempts, state: reply.outcome === 'pending' ? 'pending' : request.state, reply, nextAttempt };
+  return {
+    ...request,
+    attempts,
+    state: reply.outcome === 'pending' ? 'pending' : request.state,
+    reply,
+    nextAttempt,
+  };
 }
 
 /** This node's requests to its peers: each is stored, then tried under one id until it has an outcome. */
@@ -44,11 +61,23 @@ export class Postbox {
   post(peer: Peer, message: Message<RequestIntent>, author: string): Promise<SentRequest> {
     const created = Date.now();
     const id = message.body.request;
-    return this.attempt({ id, peer: requireBond(peer).id, author, message, state: 'queued', reply: null, created, attempts: 0, nextAttempt: created });
+    return this.attempt({
+      id,
+      peer: requireBond(peer).id,
+      author,
+      message,
+      state: 'queued',
+      reply: null,
+      created,
+      attempts: 0,
+      nextAttempt: created,
+    });
   }
 
   attempt(request: SentRequest): Promise<SentRequest> {
-    const attempt = this.#inFlight.get(request.id) ?? this.#deliver(request).finally(() => this.#inFlight.delete(request.id));
+    const attempt =
+      this.#inFlight.get(request.id) ??
+      this.#deliver(request).finally(() => this.#inFlight.delete(request.id));
     this.#inFlight.set(request.id, attempt);
     return attempt;
   }
@@ -61,7 +90,9 @@ export class Postbox {
 
   attemptDue(): void {
     for (const request of this.#core.store.outbox.due(Date.now())) {
-      this.attempt(request).catch((error: unknown) => this.#core.log.error({ err: error }, 'a kept request could not be tried'));
+      this.attempt(request).catch((error: unknown) =>
+        this.#core.log.error({ err: error }, 'a kept request could not be tried'),
+      );
     }
   }
 
@@ -71,7 +102,10 @@ export class Postbox {
     const received = (reply: Reply): void => store.outbox.save((result = afterReply(request, reply)));
     try {
       const peer = requireBond(store.peers.get(request.peer)!);
-      await sendToPeer(this.#core, peer, request.message, request.author, { sending: () => store.outbox.save(request), received });
+      await sendToPeer(this.#core, peer, request.message, request.author, {
+        sending: () => store.outbox.save(request),
+        received,
+      });
     } catch (error) {
       received(errorReply(asNuncioError(error)));
     }

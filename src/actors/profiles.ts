@@ -20,12 +20,19 @@ export function transportOf({ transportKey }: { transportKey: string }): string 
 }
 
 /** Throws unless the profile is `id`'s own, was signed by its newest key, and came over the transport that it names. */
-export function verifyProfile({ store }: Core, id: string, profile: Profile, came: { publicKey: string; transport: string }): void {
+export function verifyProfile(
+  { store }: Core,
+  id: string,
+  profile: Profile,
+  came: { publicKey: string; transport: string },
+): void {
   verifyKeyLog(id, profile.keys);
-  if (currentKey(profile.keys) !== came.publicKey || transportOf(profile) !== came.transport) throw new NuncioError('unknown-key');
+  if (currentKey(profile.keys) !== came.publicKey || transportOf(profile) !== came.transport)
+    throw new NuncioError('unknown-key');
   const known = store.peers.get(id);
   const relation = known && compareVerifiedLogs(known.profile.keys, profile.keys);
-  if (relation === 'older' || relation === 'conflicting') throw new NuncioError('unknown-key', 'That key has been replaced.');
+  if (relation === 'older' || relation === 'conflicting')
+    throw new NuncioError('unknown-key', 'That key has been replaced.');
 }
 
 /** Saves a peer, and tells the Diplomat whether its transport is now a bonded one. */

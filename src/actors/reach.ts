@@ -17,13 +17,24 @@ export async function catchUp({ library }: Core): Promise<void> {
 }
 
 /** The Vault is not trusted to keep to the scope, so each passage is decided again before the Brain sees it. */
-async function searchOnce(core: Core, askerId: string, operation: Operation, question: string): Promise<Found & { isStale: boolean }> {
+async function searchOnce(
+  core: Core,
+  askerId: string,
+  operation: Operation,
+  question: string,
+): Promise<Found & { isStale: boolean }> {
   const { store } = core;
   const before = standingOf(store, askerId);
   const scope = core.scopes.for(before, operation).bitmap;
-  const found = await running(core).processes.vault.call('search', { question, scope, view: viewFor(store, before) });
+  const found = await running(core).processes.vault.call('search', {
+    question,
+    scope,
+    view: viewFor(store, before),
+  });
   const asker = standingOf(store, askerId);
-  const passages = [...Map.groupBy(found.passages, (passage) => `${passage.document} ${passage.hash}`).values()].flatMap((group) => {
+  const passages = [
+    ...Map.groupBy(found.passages, (passage) => `${passage.document} ${passage.hash}`).values(),
+  ].flatMap((group) => {
     const document = currentDocument(core, { document: group[0]!.document, version: group[0]!.hash });
     return document && decideNow(store, asker, operation, document).verdict !== 'deny' ? group : [];
   });

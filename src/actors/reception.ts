@@ -17,14 +17,18 @@ function checkClock({ time }: Envelope): void {
   if (Math.abs(gap) <= LIMITS.clockSkewMs) return;
   const minutes = Math.round(Math.abs(gap) / MINUTE);
   const direction = gap > 0 ? 'ahead of' : 'behind';
-  throw new NuncioError('clock-skew', `The sender's clock is ${minutes} minutes ${direction} the recipient's; up to ${LIMITS.clockSkewMs / MINUTE} are allowed.`);
+  throw new NuncioError(
+    'clock-skew',
+    `The sender's clock is ${minutes} minutes ${direction} the recipient's; up to ${LIMITS.clockSkewMs / MINUTE} are allowed.`,
+  );
 }
 
 /** Whose message it is. A captured envelope is no use over another connection, whose end would get the reply. */
 function identify(core: Core, envelope: Envelope, came: { publicKey: string; transport: string }): string {
   const peer = core.store.peers.get(envelope.from);
   if (isBondMessage(envelope)) verifyProfile(core, envelope.from, envelope.body.profile, came);
-  else if (peer && (currentKey(peer.profile.keys) !== came.publicKey || peer.transport !== came.transport)) throw new NuncioError('unknown-key');
+  else if (peer && (currentKey(peer.profile.keys) !== came.publicKey || peer.transport !== came.transport))
+    throw new NuncioError('unknown-key');
   return peer?.id ?? STRANGER;
 }
 
@@ -35,12 +39,17 @@ function serveVerifiedBondMessage(core: Core, sender: Sender, envelope: Envelope
   applyVerifiedProfile(core, peer, envelope.body.profile);
   const reply: Reply = { outcome: 'bonded', profile: ownProfile(core) };
   const rules = [envelope.intent === 'bond.join' ? 'invite:proved' : `default:${peer.level}`];
-  recordServed(core, { ...sender, asker: peer.id }, { message: envelope, decision: { verdict: 'allow', rules }, reply });
+  recordServed(
+    core,
+    { ...sender, asker: peer.id },
+    { message: envelope, decision: { verdict: 'allow', rules }, reply },
+  );
   return reply;
 }
 
 async function serve(core: Core, sender: Sender, envelope: Envelope): Promise<Reply> {
-  if (envelope.intent === 'reply') throw new NuncioError('unknown-intent', 'A reply cannot open an exchange.');
+  if (envelope.intent === 'reply')
+    throw new NuncioError('unknown-intent', 'A reply cannot open an exchange.');
   if (sender.asker !== STRANGER) core.conversations.admit(sender.asker);
   if (!isBondMessage(envelope)) return (await core.conversations.serve(sender, envelope)).reply;
   const reply = await core.store.database.together(() => serveVerifiedBondMessage(core, sender, envelope));
@@ -57,7 +66,9 @@ async function refuse(core: Core, sender: Sender, error: NuncioError, message?: 
 }
 
 /** Until a signature says more, a message is put down to whoever holds the connection. */
-const senderAt = (core: Core, { transport }: Origin): Sender => ({ asker: core.store.peers.atTransport(transport)?.id ?? STRANGER });
+const senderAt = (core: Core, { transport }: Origin): Sender => ({
+  asker: core.store.peers.atTransport(transport)?.id ?? STRANGER,
+});
 
 export async function receiveFault(core: Core, origin: Origin, code: ErrorCode): Promise<void> {
   await refuse(core, senderAt(core, origin), new NuncioError(code));
@@ -90,5 +101,8 @@ export async function receive(core: Core, origin: Origin, payload: Buffer): Prom
     release?.();
   }
   const { from, id } = envelope!;
-  return signEnvelope(identity.signer, newEnvelope(identity.id, from, { intent: 'reply', body: { envelope: id, reply } }));
+  return signEnvelope(
+    identity.signer,
+    newEnvelope(identity.id, from, { intent: 'reply', body: { envelope: id, reply } }),
+  );
 }

@@ -44,7 +44,11 @@ function reasonsFor(rules: string[], reviewed: Review | undefined): string[] {
   const byRule = rules.flatMap((rule) => {
     if (rule === 'limit:budget') return [];
     if (rule === 'limit:raw-file') return ['A raw file always needs your word.'];
-    return [rule.startsWith('default:') ? `By default this needs your word (${rule}).` : `Rule ${rule} says to ask.`];
+    return [
+      rule.startsWith('default:')
+        ? `By default this needs your word (${rule}).`
+        : `Rule ${rule} says to ask.`,
+    ];
   });
   const byBudget = (reviewed?.overdrafts ?? []).map(
     ({ document, told, allowance }) =>
@@ -54,11 +58,19 @@ function reasonsFor(rules: string[], reviewed: Review | undefined): string[] {
 }
 
 /** The narrowest rules that would have let this request through. A raw file gets none. */
-function standingAllows({ store }: Core, asker: string, operation: Operation, rules: string[], reviewed: Review | undefined): Card['always'] {
+function standingAllows(
+  { store }: Core,
+  asker: string,
+  operation: Operation,
+  rules: string[],
+  reviewed: Review | undefined,
+): Card['always'] {
   if (operation === 'file.read') return [];
   const allow = { effect: 'allow' as const, subject: isAgent(asker) ? 'agent' : asker };
   const asks = store.rules.current().filter((rule) => rules.includes(rule.id));
-  const paths = rules.some((rule) => rule.startsWith('default:')) ? (reviewed?.documents.map(({ path }) => path) ?? [WHOLE_VAULT]) : [];
+  const paths = rules.some((rule) => rule.startsWith('default:'))
+    ? (reviewed?.documents.map(({ path }) => path) ?? [WHOLE_VAULT])
+    : [];
   const folders = new Set(reviewed?.overdrafts.map(({ document }) => parentOf(document.path)));
   return [
     ...asks.map(({ id, pattern }) => ({ ...allow, kind: operation, pattern, overrides: [id] })),
@@ -67,7 +79,14 @@ function standingAllows({ store }: Core, asker: string, operation: Operation, ru
   ];
 }
 
-export function requestCard(core: Core, asker: string, message: Message<RequestIntent>, held: HeldReply, rules: string[], reviewed: Review | undefined): CardDraft {
+export function requestCard(
+  core: Core,
+  asker: string,
+  message: Message<RequestIntent>,
+  held: HeldReply,
+  rules: string[],
+  reviewed: Review | undefined,
+): CardDraft {
   const { request: _request, ...input } = message.body;
   return {
     kind: 'request',
@@ -92,5 +111,6 @@ export function requestFingerprint(core: Core, card: Card): string | undefined {
 export function grantAllowances(core: Core, card: Card): void {
   const { operation, draft } = card.held as HeldReply;
   const overdrafts = (draft && review(core, card.asker, operation, draft)?.overdrafts) ?? [];
-  for (const { document } of overdrafts) core.store.ledger.grantAllowance(card.asker, document.id, document.hash ?? '');
+  for (const { document } of overdrafts)
+    core.store.ledger.grantAllowance(card.asker, document.id, document.hash ?? '');
 }

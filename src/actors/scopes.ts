@@ -33,13 +33,15 @@ export class Scopes {
   for(asker: Asker, operation: Operation): Scope {
     const { documents, labels, rules } = this.#store;
     const basis = [documents.indexed(), labels.current(), rules.current()];
-    if (basis.some((part, index) => part !== this.#basis[index]) || this.#kept.size > MOST_SCOPES_KEPT) this.#kept.clear();
+    if (basis.some((part, index) => part !== this.#basis[index]) || this.#kept.size > MOST_SCOPES_KEPT)
+      this.#kept.clear();
     this.#basis = basis;
 
     const now = Date.now();
     const applying = rules.current().filter((rule) => isRuleFor(rule, asker) && isInForce(rule, now));
     const key = [asker.level, asker.ceiling, operation, ...applying.map((rule) => rule.id)].join();
-    const isVisible = (document: IndexedDocument): boolean => decideNow(this.#store, asker, operation, document).verdict !== 'deny';
+    const isVisible = (document: IndexedDocument): boolean =>
+      decideNow(this.#store, asker, operation, document).verdict !== 'deny';
     const scope = this.#kept.get(key) ?? scopeOf(documents.indexed().filter(isVisible));
     this.#kept.set(key, scope);
     return scope;

@@ -17,7 +17,9 @@ export function standingOf(store: Store, id: string): Asker {
   if (isAgent(id)) return { id, level: 'agent', ceiling: store.settings.get('agents.ceiling') };
   const peer = store.peers.get(id);
   if (peer?.level === 'blocked') return { id, level: 'blocked' };
-  return peer?.state === 'bonded' ? { id, level: peer.level, ceiling: peer.ceiling } : { id, level: 'stranger' };
+  return peer?.state === 'bonded'
+    ? { id, level: peer.level, ceiling: peer.ceiling }
+    : { id, level: 'stranger' };
 }
 
 export function nameOf(store: Store, id: string): string {
@@ -29,11 +31,19 @@ export function viewFor(store: Store, asker: Asker): TextView {
   return store.settings.get('redact.contacts') ? 'redacted' : 'contacts';
 }
 
-export function sensitivityOfDocument(store: Store, { path, declared }: Omit<IndexedDocument, 'id'>): Sensitivity {
+export function sensitivityOfDocument(
+  store: Store,
+  { path, declared }: Omit<IndexedDocument, 'id'>,
+): Sensitivity {
   return sensitivityOf(store.labels.current(), path, declared);
 }
 
-export function decideNow(store: Store, asker: Asker, operation: Operation, about?: Omit<IndexedDocument, 'id'>): Decision {
+export function decideNow(
+  store: Store,
+  asker: Asker,
+  operation: Operation,
+  about?: Omit<IndexedDocument, 'id'>,
+): Decision {
   const document = about && { path: about.path, sensitivity: sensitivityOfDocument(store, about) };
   return decide({ asker, operation, document, now: Date.now() }, store.rules.current());
 }

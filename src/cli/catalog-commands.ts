@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import { z } from 'zod';
 import { METHODS, type MethodName } from '../protocol/catalog/catalog.ts';
 import type { Method } from '../protocol/catalog/method.ts';
-import type { Define } from './define.ts';
+import { collect, type Define } from './define.ts';
 import { EXIT } from './invocation.ts';
 import type { View } from './views/view.ts';
 import { VIEWS } from './views/views.ts';
@@ -13,12 +13,17 @@ const MOST_CHOICES_SHOWN = 12;
 const kebab = (name: string): string => name.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
 function innermost(schema: z.ZodType): z.ZodType {
-  return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault ? innermost(schema.unwrap() as z.ZodType) : schema;
+  return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault
+    ? innermost(schema.unwrap() as z.ZodType)
+    : schema;
 }
 
 function helpFor(schema: z.ZodType): string {
   const inner = innermost(schema);
-  const choices = inner instanceof z.ZodEnum && inner.options.length <= MOST_CHOICES_SHOWN ? `One of: ${inner.options.join(', ')}.` : '';
+  const choices =
+    inner instanceof z.ZodEnum && inner.options.length <= MOST_CHOICES_SHOWN
+      ? `One of: ${inner.options.join(', ')}.`
+      : '';
   const preset = schema instanceof z.ZodDefault ? `Default: ${JSON.stringify(schema.def.defaultValue)}.` : '';
   return [schema.description ?? inner.description, choices, preset].filter(Boolean).join(' ');
 }
@@ -26,9 +31,12 @@ function helpFor(schema: z.ZodType): string {
 function optionFor(name: string, schema: z.ZodType): Option {
   const inner = innermost(schema);
   if (inner instanceof z.ZodBoolean) return new Option(`--${kebab(name)}`, helpFor(schema));
-  const option = new Option(`--${kebab(name)} <${inner instanceof z.ZodNumber ? 'number' : 'value'}>`, helpFor(schema));
+  const option = new Option(
+    `--${kebab(name)} <${inner instanceof z.ZodNumber ? 'number' : 'value'}>`,
+    helpFor(schema),
+  );
   if (inner instanceof z.ZodNumber) option.argParser(Number);
-  if (inner instanceof z.ZodArray) option.argParser((value, earlier: string[] = []) => [...earlier, value]);
+  if (inner instanceof z.ZodArray) option.argParser(collect);
   return option.makeOptionMandatory(!schema.safeParse(undefined).success);
 }
 
@@ -40,7 +48,8 @@ function addInputs(command: Command, method: Method, view: View<MethodName>): vo
     command.argument(isOptional ? `[${name}]` : `<${name}>`, helpFor(shape[name]!));
   }
   for (const [name, schema] of Object.entries(shape)) {
-    if (!positional.includes(name) && !view.hidden?.includes(name)) command.addOption(optionFor(name, schema));
+    if (!positional.includes(name) && !view.hidden?.includes(name))
+      command.addOption(optionFor(name, schema));
   }
   view.extend?.(command);
 }
@@ -50,13 +59,19 @@ export function addCatalogCommands(define: Define): void {
   for (const [name, method] of METHODS) {
     if (!method.command) continue;
     const view = (VIEWS[name] ?? { show: printJson }) as View<MethodName>;
-    const command = define({ ...method.command, description: method.description }, async (invocation, given) => {
-      const client = await invocation.connect({ worksOffline: method.worksOffline, isAnonymous: view.isAnonymous });
-      if (view.run) return view.run(client, given as never, invocation);
-      const output = (await client.call(name as string, given)) as never;
-      invocation.report(output, (each) => view.show(each));
-      return view.exit?.(output) ?? EXIT.done;
-    });
+    const command = define(
+      { ...method.command, description: method.description },
+      async (invocation, given) => {
+        const client = await invocation.connect({
+          worksOffline: method.worksOffline,
+          isAnonymous: view.isAnonymous,
+        });
+        if (view.run) return view.run(client, given as never, invocation);
+        const output = (await client.call(name as string, given)) as never;
+        invocation.report(output, (each) => view.show(each));
+        return view.exit?.(output) ?? EXIT.done;
+      },
+    );
     addInputs(command, method, view);
   }
 }

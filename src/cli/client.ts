@@ -32,18 +32,26 @@ function resultIn(response: RpcResponse): unknown {
   throw Object.assign(new RemoteError(data.code, message, data.hint), { card: data.card });
 }
 
-const requestLine = (id: number, method: string, params: unknown): string => JSON.stringify({ jsonrpc: '2.0', id, method, params });
+const requestLine = (id: number, method: string, params: unknown): string =>
+  JSON.stringify({ jsonrpc: '2.0', id, method, params });
 
 export async function connectToSocket(path: string): Promise<Client> {
   const socket = connect(socketAddress(path));
   await once(socket, 'connect');
   const waiting = new Map<RpcResponse['id'], (response: RpcResponse) => void>();
   const closed = new Promise((resolve) => socket.on('error', () => {}).on('close', resolve));
-  socket.pipe(split(JSON.parse)).on('error', () => socket.destroy()).on('data', (response: RpcResponse) => {
-    // An error without an id is about the connection, and so about every call on it.
-    for (const id of response.id === null ? waiting.keys() : [response.id]) waiting.get(id)?.(response);
+  socket
+    .pipe(split(JSON.parse))
+    .on('error', () => socket.destroy())
+    .on('data', (response: RpcResponse) => {
+      // An error without an id is about the connection, and so about every call on it.
+      for (const id of response.id === null ? waiting.keys() : [response.id]) waiting.get(id)?.(response);
+    });
+  const lost = (id: number): RpcResponse => ({
+    jsonrpc: '2.0',
+    id,
+    error: { code: 0, message: 'The node stopped before it answered.', data: { code: 'not-running' } },
   });
-  const lost = (id: number): RpcResponse => ({ jsonrpc: '2.0', id, error: { code: 0, message: 'The node stopped before it answered.', data: { code: 'not-running' } } });
   void closed.then(() => waiting.forEach((settle, id) => settle(lost(id as number))));
   let calls = 0;
   async function call(method: string, params: unknown): Promise<unknown> {
@@ -63,6 +71,8 @@ export async function openOffline(home: Home): Promise<Client> {
   const { newSession, close } = openCore(home);
   const session = newSession();
   const call = async (method: string, params: unknown): Promise<unknown> =>
-    resultIn(JSON.parse(JSON.stringify(await answerRpc(session, requestLine(1, method, params)))) as RpcResponse);
+    resultIn(
+      JSON.parse(JSON.stringify(await answerRpc(session, requestLine(1, method, params)))) as RpcResponse,
+    );
   return { call, closed: Promise.resolve(), close } as Client;
 }

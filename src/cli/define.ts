@@ -9,3 +9,9 @@ export type Define = <Given = Record<string, unknown>>(
 
 /** Runs one command line, as `shell` and `demo` do many times over. */
 export type Run = (words: string[], credentials: Invocation['credentials']) => Promise<ExitStatus>;
+
+/** For an option that may be repeated. */
+export const collect = (value: string, earlier: string[] | undefined): string[] => [
+  ...(earlier ?? []),
+  value,
+];

@@ -55,9 +55,12 @@ export class Invocation {
 
   async connect({ worksOffline = false, isAnonymous = false } = {}): Promise<Client> {
     const client = await connectToSocket(this.home.controlSocket).catch((error: NodeJS.ErrnoException) => {
-      if (error.code === 'EACCES') throw new NuncioError('unusable-home', `${this.home.root} belongs to another user.`);
+      if (error.code === 'EACCES')
+        throw new NuncioError('unusable-home', `${this.home.root} belongs to another user.`);
       if (worksOffline) return openOffline(this.home);
-      const hint = existsSync(this.home.key) ? 'Start it with "nuncio up --detach".' : 'There is none there yet: "nuncio init --name NAME" makes one.';
+      const hint = existsSync(this.home.key)
+        ? 'Start it with "nuncio up --detach".'
+        : 'There is none there yet: "nuncio init --name NAME" makes one.';
       throw new NuncioError('not-running', `No node is running in ${this.home.root}.`, hint);
     });
     this.#clients.push(client);

@@ -12,7 +12,8 @@ import { EXIT, Invocation, type Credentials, type ExitStatus } from './invocatio
 
 function commandAt(program: Command, words: string): Command {
   return words.split(' ').reduce((parent, word) => {
-    if (parent !== program && !parent.description()) parent.description(`See "nuncio ${parent.name()} --help".`);
+    if (parent !== program && !parent.description())
+      parent.description(`See "nuncio ${parent.name()} --help".`);
     return parent.commands.find((each) => each.name() === word) ?? parent.command(word);
   }, program);
 }
@@ -30,17 +31,31 @@ function buildProgram(credentials: Credentials, finish: (status: ExitStatus) => 
   const define: Define = ({ words, description, example }, action) => {
     const command = commandAt(program, words);
     const perform = async (): Promise<void> => {
-      const named = command.registeredArguments.map((argument, index) => [argument.name(), command.processedArgs[index]]);
+      const named = command.registeredArguments.map((argument, index) => [
+        argument.name(),
+        command.processedArgs[index],
+      ]);
       // A word that is both a command and a group, such as "audit", takes the options that its children share with it.
-      const inherited = command.options.map((option) => [option.attributeName(), command.optsWithGlobals()[option.attributeName()]]);
+      const inherited = command.options.map((option) => [
+        option.attributeName(),
+        command.optsWithGlobals()[option.attributeName()],
+      ]);
       const invocation = new Invocation(program.opts(), credentials);
       try {
-        finish(await action(invocation, Object.fromEntries([...inherited, ...named].filter(([, value]) => value !== undefined))));
+        finish(
+          await action(
+            invocation,
+            Object.fromEntries([...inherited, ...named].filter(([, value]) => value !== undefined)),
+          ),
+        );
       } finally {
         invocation.disconnect();
       }
     };
-    return command.description(description).addHelpText('after', `\nExample:\n  nuncio ${example}`).action(perform);
+    return command
+      .description(description)
+      .addHelpText('after', `\nExample:\n  nuncio ${example}`)
+      .action(perform);
   };
 
   addDemo(define);
@@ -60,7 +75,13 @@ export const run: Run = async (words, credentials) => {
     const isJson = words.includes('--json');
     if (!(error instanceof CommanderError)) return reportFailure(error, isJson);
     if (error.exitCode === 0) return EXIT.done;
-    const message = error.code === 'commander.help' ? 'Name a command.' : error.message.replace(/^error: /, '').replaceAll('\n', ' ');
-    return reportFailure(new NuncioError('invalid-input', message, 'Add --help to see what a command takes.'), isJson);
+    const message =
+      error.code === 'commander.help'
+        ? 'Name a command.'
+        : error.message.replace(/^error: /, '').replaceAll('\n', ' ');
+    return reportFailure(
+      new NuncioError('invalid-input', message, 'Add --help to see what a command takes.'),
+      isJson,
+    );
   }
 };

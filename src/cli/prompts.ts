@@ -9,7 +9,10 @@ export function readUserFile(path: string, what: string): string {
   try {
     return legacyHookDecode(readFileSync(path === '-' ? 0 : path), 'utf-8');
   } catch (error) {
-    throw new NuncioError('invalid-input', `Cannot read ${what}, ${path} (${(error as NodeJS.ErrnoException).code}).`);
+    throw new NuncioError(
+      'invalid-input',
+      `Cannot read ${what}, ${path} (${(error as NodeJS.ErrnoException).code}).`,
+    );
   }
 }
 
@@ -45,17 +48,26 @@ function passphraseFromFile(): string | undefined {
 
 /** Nothing means that the caller is an agent. */
 export async function currentPassphrase(): Promise<string | undefined> {
-  return passphraseFromFile() ?? ((canPrompt() && (await promptHidden('Passphrase (none, to act as an agent):'))) || undefined);
+  return (
+    passphraseFromFile() ??
+    ((canPrompt() && (await promptHidden('Passphrase (none, to act as an agent):'))) || undefined)
+  );
 }
 
 export async function promptTwice(message: string): Promise<string> {
   const first = await promptHidden(message);
-  if (first !== (await promptHidden('Once more:'))) throw new NuncioError('invalid-input', 'The two differ. Nothing was changed.');
+  if (first !== (await promptHidden('Once more:')))
+    throw new NuncioError('invalid-input', 'The two differ. Nothing was changed.');
   return first;
 }
 
 export async function firstPassphrase(): Promise<string> {
-  const passphrase = passphraseFromFile() ?? (canPrompt() ? await promptTwice("Choose the owner's passphrase:") : undefined);
+  const passphrase =
+    passphraseFromFile() ?? (canPrompt() ? await promptTwice("Choose the owner's passphrase:") : undefined);
   if (passphrase !== undefined) return passphrase;
-  throw new NuncioError('invalid-input', "A node needs its owner's passphrase.", 'Run this in a terminal, or name a file that holds it in NUNCIO_PASSPHRASE_FILE.');
+  throw new NuncioError(
+    'invalid-input',
+    "A node needs its owner's passphrase.",
+    'Run this in a terminal, or name a file that holds it in NUNCIO_PASSPHRASE_FILE.',
+  );
 }

@@ -10,7 +10,9 @@ type Part = string | { text: string; style: Style };
 export const styled = (style: Style, text: string): Part => ({ text, style });
 
 function line(parts: Part[], stream: NodeJS.WriteStream): void {
-  const texts = parts.map((part) => (typeof part === 'string' ? visible(part) : styleText(part.style, visible(part.text), { stream })));
+  const texts = parts.map((part) =>
+    typeof part === 'string' ? visible(part) : styleText(part.style, visible(part.text), { stream }),
+  );
   stream.write(`${texts.join('')}\n`);
 }
 
@@ -30,8 +32,15 @@ export function quote(text: string, indent = '  '): void {
 
 export function table(headings: string[], rows: string[][]): void {
   const cells = [headings, ...rows].map((row) => row.map(visible));
-  const widths = headings.map((_, column) => cells.reduce((widest, row) => Math.max(widest, row[column]!.length), 0));
-  const [head, ...body] = cells.map((row) => row.map((cell, column) => cell.padEnd(Math.min(60, widths[column]!))).join('  ').trimEnd());
+  const widths = headings.map((_, column) =>
+    cells.reduce((widest, row) => Math.max(widest, row[column]!.length), 0),
+  );
+  const [head, ...body] = cells.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(Math.min(60, widths[column]!)))
+      .join('  ')
+      .trimEnd(),
+  );
   say(styled('dim', head!));
   for (const row of body) say(row);
 }

@@ -22,20 +22,32 @@ export class CardRaised extends NuncioError {
 }
 
 /** The input as it may be stored: without its secret fields. */
-export function storableInput({ secrets = [] }: Method, input: Record<string, unknown>): Record<string, unknown> {
+export function storableInput(
+  { secrets = [] }: Method,
+  input: Record<string, unknown>,
+): Record<string, unknown> {
   return Object.fromEntries(Object.entries(input).filter(([key]) => !secrets.includes(key)));
 }
 
-const describeTarget = (core: Core, method: Method, input: unknown): Described => TARGETS[method.target!](core, input as never);
+const describeTarget = (core: Core, method: Method, input: unknown): Described =>
+  TARGETS[method.target!](core, input as never);
 const fingerprintOf = (target: Described): string => hash('sha256', JSON.stringify(target));
 
-export function raiseCallCard(core: Core, agent: string, name: string, method: Method, given: Record<string, unknown>): Card {
+export function raiseCallCard(
+  core: Core,
+  agent: string,
+  name: string,
+  method: Method,
+  given: Record<string, unknown>,
+): Card {
   const input = storableInput(method, given);
   const target = describeTarget(core, method, input);
   return core.approvals.raise({
     kind: 'call',
     asker: agent,
-    summary: withoutSecrets(`An agent wants: ${method.command?.words ?? name} ${JSON.stringify(input)}`.slice(0, 300)) as string,
+    summary: withoutSecrets(
+      `An agent wants: ${method.command?.words ?? name} ${JSON.stringify(input)}`.slice(0, 300),
+    ) as string,
     call: { method: name, input },
     reason: `Only the owner may do this. ${method.description}`,
     shows: target.shown ? [{ title: 'Now', text: target.shown }] : [],

@@ -22,7 +22,9 @@ export type Handler<Name extends MethodName> = (
 /** The handlers for one group of the catalog's methods. */
 export type Handlers<Group> = { [Name in keyof Group & MethodName]: Handler<Name> };
 
-type Conditional = { [Name in MethodName]: (typeof CATALOG)[Name] extends { agents: 'conditional' } ? Name : never }[MethodName];
+type Conditional = {
+  [Name in MethodName]: (typeof CATALOG)[Name] extends { agents: 'conditional' } ? Name : never;
+}[MethodName];
 
 /** For each conditional method of a group: whether this call of an agent's may go ahead without a card. */
 export type Conditions<Group> = {

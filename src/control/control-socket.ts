@@ -29,7 +29,9 @@ function serveConnection(socket: Socket, session: Session): void {
   lines.on('data', (line: string) => line.trim() && void answer(line));
   lines.on('end', pace);
   lines.on('error', () => {
-    socket.write(`${JSON.stringify(failure(null, new NuncioError('frame-too-large', `A call may take ${RPC_LINE_BYTES} bytes.`)))}\n`);
+    socket.write(
+      `${JSON.stringify(failure(null, new NuncioError('frame-too-large', `A call may take ${RPC_LINE_BYTES} bytes.`)))}\n`,
+    );
     socket.destroySoon();
   });
   socket.on('drain', pace);

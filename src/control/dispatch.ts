@@ -25,12 +25,21 @@ export function createDispatch(core: Core, { handlers, conditions }: Implementat
   function mayGoAhead(caller: Caller, name: string, method: Method, input: unknown): boolean {
     if (caller.id === OWNER || method.agents === 'allowed') return true;
     if (method.agents === 'refused') {
-      throw new NuncioError('owner-only', undefined, 'The owner proves it at the prompt, or with NUNCIO_PASSPHRASE_FILE. An agent asks the owner.');
+      throw new NuncioError(
+        'owner-only',
+        undefined,
+        'The owner proves it at the prompt, or with NUNCIO_PASSPHRASE_FILE. An agent asks the owner.',
+      );
     }
     return method.agents === 'conditional' && conditions[name]!(core, input as never, caller);
   }
 
-  function entryFor(caller: Caller, name: string, method: Method, input: Record<string, unknown>): Omit<AuditEntry, 'decision'> {
+  function entryFor(
+    caller: Caller,
+    name: string,
+    method: Method,
+    input: Record<string, unknown>,
+  ): Omit<AuditEntry, 'decision'> {
     const { peer, path } = input;
     return {
       kind: 'act',
@@ -44,7 +53,12 @@ export function createDispatch(core: Core, { handlers, conditions }: Implementat
 
   return async (caller, name, params) => {
     const method = findMethod(name);
-    if (!method) throw new NuncioError('unknown-method', `There is no method "${name.slice(0, 80)}".`, '"nuncio schema" lists them.');
+    if (!method)
+      throw new NuncioError(
+        'unknown-method',
+        `There is no method "${name.slice(0, 80)}".`,
+        '"nuncio schema" lists them.',
+      );
     let input: Record<string, unknown> = {};
     let card;
     try {
@@ -60,14 +74,24 @@ export function createDispatch(core: Core, { handlers, conditions }: Implementat
       }
       card = database.transaction(() => {
         const raised = raiseCallCard(core, caller.id, name, method, input);
-        audit.append({ ...entryFor(caller, name, method, input), decision: 'approval-required', rule: `card:${raised.id}`, responseType: 'pending' });
+        audit.append({
+          ...entryFor(caller, name, method, input),
+          decision: 'approval-required',
+          rule: `card:${raised.id}`,
+          responseType: 'pending',
+        });
         return raised;
       });
     } catch (thrown) {
       const error = asNuncioError(thrown);
       if (error.code === 'internal') core.log.error({ err: error.cause, method: name }, 'a call failed');
       if (!method.isRead || error.code === 'owner-only' || error.code === 'invalid-path') {
-        audit.append({ ...entryFor(caller, name, method, input), decision: 'deny', responseType: 'error', error: error.code });
+        audit.append({
+          ...entryFor(caller, name, method, input),
+          decision: 'deny',
+          responseType: 'error',
+          error: error.code,
+        });
       }
       throw error;
     }

@@ -29,5 +29,12 @@ export function resultOfSent({ store }: Core, { id, peer, state, reply }: SentRe
   const name = nameOf(store, peer);
   if (reply && (state === 'done' || reply.outcome === 'pending')) return resultOf(id, name, reply);
   const note = reply?.outcome === 'error' ? reply.message : undefined;
-  return { outcome: state === 'pending' ? 'pending' : 'queued', request: id, peer: name, answer: null, sources: [], note };
+  return {
+    outcome: state === 'pending' ? 'pending' : 'queued',
+    request: id,
+    peer: name,
+    answer: null,
+    sources: [],
+    note,
+  };
 }

@@ -25,7 +25,14 @@ export async function proveOwner({ identity, store, floods }: Core, ownerKey: Ow
     const count = before && before.at > Date.now() - FORGET_FAILURES_MS ? before.count + 1 : 1;
     store.facts.set('wrongPassphrases', { count, at: Date.now() });
     if (count > FAILURES_AUDITED) floods.count(null, 'wrong-passphrase', 1);
-    else store.audit.append({ kind: 'act', actor: AGENT, intent: 'session.open', decision: 'deny', error: 'wrong-passphrase' });
+    else
+      store.audit.append({
+        kind: 'act',
+        actor: AGENT,
+        intent: 'session.open',
+        decision: 'deny',
+        error: 'wrong-passphrase',
+      });
     await setTimeout(Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS * 2 ** (count - 1)));
     throw error;
   }
@@ -55,7 +62,11 @@ export class Session {
     if (method === 'session.lower') return this.#lower(params);
     // A changed passphrase ends the sessions that the old one opened.
     if (this.#ownerKey) this.#core.identity.checkOwner(this.#ownerKey);
-    return this.#dispatch({ id: this.#role, ownerKey: this.#ownerKey, signal: this.#gone.signal }, method, params);
+    return this.#dispatch(
+      { id: this.#role, ownerKey: this.#ownerKey, signal: this.#gone.signal },
+      method,
+      params,
+    );
   }
 
   close(): void {
@@ -75,7 +86,8 @@ export class Session {
   #lower(params: unknown): { role: string } {
     const { run } = parse(SESSION_METHODS['session.lower'].input, params, 'invalid-input');
     const role = run ? `${AGENT}:${run}` : this.#role === OWNER ? AGENT : this.#role!;
-    if (this.#role !== OWNER && role !== this.#role) throw new NuncioError('denied', 'An agent speaks only for its own run.');
+    if (this.#role !== OWNER && role !== this.#role)
+      throw new NuncioError('denied', 'An agent speaks only for its own run.');
     this.#role = role;
     this.#ownerKey = undefined;
     return { role };

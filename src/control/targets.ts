@@ -23,10 +23,14 @@ export const TARGETS: Record<Target, (core: Core, input: never) => Described> = 
     return { shown: `${name} (${id}) is ${state}, at level ${level}.`, bound: [ceiling, since] };
   },
 
-  setting: ({ store }, { key }: { key: SettingKey }) => ({ shown: `${key} is ${JSON.stringify(store.settings.get(key))}.` }),
+  setting: ({ store }, { key }: { key: SettingKey }) => ({
+    shown: `${key} is ${JSON.stringify(store.settings.get(key))}.`,
+  }),
 
   label: ({ store, library }, { path }: { path: string }) => {
-    const beneath = store.documents.all().filter((document) => document.state !== 'gone' && isWithin(path, document.path));
+    const beneath = store.documents
+      .all()
+      .filter((document) => document.state !== 'gone' && isWithin(path, document.path));
     const paths = beneath.slice(0, MOST_PATHS_SHOWN).map((document) => document.path);
     const now = `${path} is ${sensitivityOf(store.labels.current(), path)}, and holds ${beneath.length} files:`;
     return {
@@ -38,6 +42,8 @@ export const TARGETS: Record<Target, (core: Core, input: never) => Described> = 
   rule: ({ store }, { id }: { id: string }) => {
     const rule = store.rules.current().find((each) => each.id === id);
     if (!rule) throw new NuncioError('not-found', `There is no rule ${id}.`);
-    return { shown: `Rule ${id}: ${rule.effect} ${rule.kind} ${rule.pattern} for ${rule.subject ?? 'every peer'}.` };
+    return {
+      shown: `Rule ${id}: ${rule.effect} ${rule.kind} ${rule.pattern} for ${rule.subject ?? 'every peer'}.`,
+    };
   },
 };

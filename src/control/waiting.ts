@@ -21,7 +21,12 @@ export interface Patience {
 const isOver = ({ until, signal }: Patience): boolean => signal.aborted || Date.now() >= until;
 
 /** Resolves with whether the event came for this id, before the next poll or the end of the caller's patience. */
-function heardOf({ events }: Core, event: keyof CoreEvents & ('card' | 'reply'), id: string, { until, signal }: Patience): Promise<boolean> {
+function heardOf(
+  { events }: Core,
+  event: keyof CoreEvents & ('card' | 'reply'),
+  id: string,
+  { until, signal }: Patience,
+): Promise<boolean> {
   return new Promise((resolve) => {
     const finish = (isHeard: boolean): void => {
       clearTimeout(timer);
@@ -29,7 +34,9 @@ function heardOf({ events }: Core, event: keyof CoreEvents & ('card' | 'reply'),
       signal.removeEventListener('abort', giveUp);
       resolve(isHeard);
     };
-    const listen = (changed: string): void => void (changed === id && finish(true));
+    const listen = (changed: string): void => {
+      if (changed === id) finish(true);
+    };
     const giveUp = (): void => finish(false);
     const timer = setTimeout(giveUp, Math.min(POLL_MS, until - Date.now()));
     events.on(event, listen);
@@ -52,32 +59,53 @@ async function awaitReply(core: Core, id: string, patience: Patience): Promise<S
   while (request.state !== 'done' && !isOver(patience)) {
     const isHeard = await heardOf(core, 'reply', id, patience);
     request = core.store.outbox.get(id)!;
-    if (!isHeard && request.state !== 'done' && !isOver(patience)) request = await core.postbox.attempt(request);
+    if (!isHeard && request.state !== 'done' && !isOver(patience))
+      request = await core.postbox.attempt(request);
   }
   return request;
 }
 
-async function finishCard(core: Core, caller: Caller, id: string, patience: Patience): Promise<Output<'wait'>> {
+async function finishCard(
+  core: Core,
+  caller: Caller,
+  id: string,
+  patience: Patience,
+): Promise<Output<'wait'>> {
   const card = await awaitCard(core, id, patience);
   const blank = { request: id, peer: 'self', answer: null, sources: [] };
-  if (card.state === 'pending' || card.state === 'running') return { outcome: 'pending', ...blank, until: card.deadline };
-  if (card.state === 'denied' || card.state === 'expired') return { outcome: card.state, ...blank, note: card.note };
-  if (card.state === 'failed' || card.state === 'unknown') throw new NuncioError('denied', `It was approved, but did not succeed. ${card.note ?? ''}`.trim());
+  if (card.state === 'pending' || card.state === 'running')
+    return { outcome: 'pending', ...blank, until: card.deadline };
+  if (card.state === 'denied' || card.state === 'expired')
+    return { outcome: card.state, ...blank, note: card.note };
+  if (card.state === 'failed' || card.state === 'unknown')
+    throw new NuncioError('denied', `It was approved, but did not succeed. ${card.note ?? ''}`.trim());
   if (card.state !== 'done' && card.state !== 'approved') throw closedCardError(card);
   if (card.kind === 'request' && card.asker === caller.id) {
     const body = { ...(card.call.input as object), request: core.store.requests.forCard(card.id) };
-    const { reply } = await core.conversations.serve({ asker: caller.id }, { intent: card.call.method, body } as Message<RequestIntent>);
+    const { reply } = await core.conversations.serve({ asker: caller.id }, {
+      intent: card.call.method,
+      body,
+    } as Message<RequestIntent>);
     return resultOf(id, 'self', reply);
   }
   const { request } = (card.held ?? {}) as { request?: string };
-  return request ? resultOfSent(core, await awaitReply(core, request, patience)) : { outcome: 'done', ...blank };
+  return request
+    ? resultOfSent(core, await awaitReply(core, request, patience))
+    : { outcome: 'done', ...blank };
 }
 
 /** An agent can wait only on what it asked for itself. */
-export async function waitFor(core: Core, caller: Caller, id: string, timeoutMs: number): Promise<Output<'wait'>> {
+export async function waitFor(
+  core: Core,
+  caller: Caller,
+  id: string,
+  timeoutMs: number,
+): Promise<Output<'wait'>> {
   const patience = { until: Date.now() + timeoutMs, signal: caller.signal };
-  const isCallers = (author: string | undefined): boolean => author !== undefined && (caller.id === OWNER || caller.id === author);
-  if (isCallers(core.store.outbox.get(id)?.author)) return resultOfSent(core, await awaitReply(core, id, patience));
+  const isCallers = (author: string | undefined): boolean =>
+    author !== undefined && (caller.id === OWNER || caller.id === author);
+  if (isCallers(core.store.outbox.get(id)?.author))
+    return resultOfSent(core, await awaitReply(core, id, patience));
   if (isCallers(core.store.cards.get(id)?.asker)) return finishCard(core, caller, id, patience);
   throw new NuncioError('not-found', `There is no request or card ${id} of yours.`);
 }

@@ -9,13 +9,22 @@ import { storedSettings, vaultAt } from './open.ts';
 
 function permissions({ root }: Home): Finding {
   const ok = (statSync(root).mode & 0o077) === 0;
-  return { name: 'home', ok, detail: `${root} is ${ok ? 'closed' : 'open'} to other users`, ...(!ok && { fix: `chmod 700 ${root}` }) };
+  return {
+    name: 'home',
+    ok,
+    detail: `${root} is ${ok ? 'closed' : 'open'} to other users`,
+    ...(!ok && { fix: `chmod 700 ${root}` }),
+  };
 }
 
 /** Before there is a node, the sandboxes are tried on an empty folder. */
 async function examineMachine(home: Home): Promise<Finding[]> {
   using folder = mkdtempDisposableSync(join(tmpdir(), 'nuncio-doctor-'));
-  const absent = { name: 'home', ok: true, detail: `there is no node in ${home.root} yet, so only this machine was checked` };
+  const absent = {
+    name: 'home',
+    ok: true,
+    detail: `there is no node in ${home.root} yet, so only this machine was checked`,
+  };
   return [absent, ...(await diagnose({ home, vault: folder.path }))];
 }
 
@@ -24,7 +33,11 @@ export async function examine(home: Home): Promise<Finding[]> {
   if (!existsSync(home.key) && !existsSync(home.store)) return examineMachine(home);
   try {
     const vault = checkedVault(home, vaultAt(home, storedSettings(home).vault));
-    return [permissions(home), { name: 'key, store and vault', ok: true, detail: `the vault is ${vault}` }, ...(await diagnose({ home, vault }))];
+    return [
+      permissions(home),
+      { name: 'key, store and vault', ok: true, detail: `the vault is ${vault}` },
+      ...(await diagnose({ home, vault })),
+    ];
   } catch (error) {
     if (!(error instanceof NuncioError)) throw error;
     return [{ name: 'key, store and vault', ok: false, detail: error.message, fix: error.hint }];

@@ -13,7 +13,11 @@ export function lockHome(home: Home): () => void {
   } catch (error) {
     lock?.close();
     if ((error as { errcode?: number }).errcode === SQLITE_BUSY) {
-      throw new NuncioError('already-running', `A node is already running in ${home.root}.`, '"nuncio status" shows it, and "nuncio down" stops it.');
+      throw new NuncioError(
+        'already-running',
+        `A node is already running in ${home.root}.`,
+        '"nuncio status" shows it, and "nuncio down" stops it.',
+      );
     }
     throw unwritableHome(home);
   }
@@ -21,5 +25,8 @@ export function lockHome(home: Home): () => void {
 }
 
 export function unwritableHome({ root }: Home): NuncioError {
-  return new NuncioError('unusable-home', `Cannot write in ${root}: give it to this user with "chown -R ${process.getuid?.()} ${root}", or choose another --home.`);
+  return new NuncioError(
+    'unusable-home',
+    `Cannot write in ${root}: give it to this user with "chown -R ${process.getuid?.()} ${root}", or choose another --home.`,
+  );
 }

@@ -21,10 +21,17 @@ export interface NewNode {
 
 export function refuseExistingNode(home: Home): void {
   if (!existsSync(home.key) && !existsSync(home.store)) return;
-  throw new NuncioError('already-initialised', `${home.root} already holds a node.`, 'Start it with "nuncio up", or choose another --home.');
+  throw new NuncioError(
+    'already-initialised',
+    `${home.root} already holds a node.`,
+    'Start it with "nuncio up", or choose another --home.',
+  );
 }
 
-export async function initNode(home: Home, given: { name: string; vault?: string | undefined; passphrase: string }): Promise<NewNode> {
+export async function initNode(
+  home: Home,
+  given: { name: string; vault?: string | undefined; passphrase: string },
+): Promise<NewNode> {
   process.umask(0o077);
   refuseExistingNode(home);
   try {
@@ -44,12 +51,21 @@ export async function initNode(home: Home, given: { name: string; vault?: string
       store.facts.set('id', identity.id);
       store.settings.set('name', given.name);
       // A default vault is stored by its name alone, so that the home can be moved with it.
-      store.settings.set('vault', vault === join(realpathSync(home.root), DEFAULT_VAULT) ? DEFAULT_VAULT : vault);
+      store.settings.set(
+        'vault',
+        vault === join(realpathSync(home.root), DEFAULT_VAULT) ? DEFAULT_VAULT : vault,
+      );
       for (const folder of labelledFolders) {
         mkdirSync(join(vault, folder));
         store.labels.set(folder, folder, 'owner');
       }
-      store.audit.append({ kind: 'act', actor: 'owner', intent: 'init', decision: 'allow', asked: { name: given.name, vault } });
+      store.audit.append({
+        kind: 'act',
+        actor: 'owner',
+        intent: 'init',
+        decision: 'allow',
+        asked: { name: given.name, vault },
+      });
       signCheckpoint(store.audit, identity);
     });
     store.database.close();

@@ -16,7 +16,8 @@ export function linkHandlers(core: Core): LinkHandlers {
     onRequest: (origin, payload) => receive(core, origin, payload),
     onFault: (origin, code) => receiveFault(core, origin, code),
     onDropped(counts) {
-      for (const { code, count, transport } of counts) floods.count((transport && store.peers.atTransport(transport)?.id) || null, code, count);
+      for (const { code, count, transport } of counts)
+        floods.count((transport && store.peers.atTransport(transport)?.id) || null, code, count);
     },
     onAddresses(addresses) {
       if (String(addresses) === String(store.facts.get('addresses'))) return;

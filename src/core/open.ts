@@ -22,17 +22,22 @@ import { lockHome } from './home-lock.ts';
 
 export interface OpenCore {
   core: Core;
-  newSession(role?: string): Session;
-  close(): void;
+  newSession: (role?: string) => Session;
+  close: () => void;
 }
 
 function requireNode(home: Home): void {
   if (existsSync(home.key) || existsSync(home.store)) return;
-  throw new NuncioError('not-initialised', `There is no node in ${home.root}.`, 'Make one with "nuncio init --name NAME", or name its folder with --home.');
+  throw new NuncioError(
+    'not-initialised',
+    `There is no node in ${home.root}.`,
+    'Make one with "nuncio init --name NAME", or name its folder with --home.',
+  );
 }
 
 function openStoreOf(home: Home, identity: Identity): Store {
-  const unusable = (why: string): NuncioError => new NuncioError('unusable-home', `The store, ${home.store}, ${why}.`, 'Put it back from a backup.');
+  const unusable = (why: string): NuncioError =>
+    new NuncioError('unusable-home', `The store, ${home.store}, ${why}.`, 'Put it back from a backup.');
   if (!existsSync(home.store)) throw unusable('is missing');
   let store: Store;
   try {
@@ -49,7 +54,9 @@ function openStoreOf(home: Home, identity: Identity): Store {
 export function storedSettings(home: Home): AllSettings {
   requireNode(home);
   const store = openStoreOf(home, Identity.load(home.key));
-  const settings = Object.fromEntries(SETTING_KEYS.map((key) => [key, store.settings.get(key)])) as AllSettings;
+  const settings = Object.fromEntries(
+    SETTING_KEYS.map((key) => [key, store.settings.get(key)]),
+  ) as AllSettings;
   store.database.close();
   return settings;
 }
@@ -61,7 +68,10 @@ export function vaultAt(home: Home, setting: string): string {
 
 function assemble(home: Home, identity: Identity, store: Store): Core {
   // A log that cannot be written must not stop the node.
-  const log = pino({ base: null }, destination({ dest: home.log, maxLength: 1024 * 1024 }).on('error', () => {}));
+  const log = pino(
+    { base: null },
+    destination({ dest: home.log, maxLength: 1024 * 1024 }).on('error', () => {}),
+  );
   const core = {
     home,
     log,
@@ -73,7 +83,11 @@ function assemble(home: Home, identity: Identity, store: Store): Core {
     floods: new Floods(store.audit),
     running: undefined,
   } as Core;
-  return Object.assign(core, { approvals: new Approvals(core), conversations: new Conversations(core), postbox: new Postbox(core) });
+  return Object.assign(core, {
+    approvals: new Approvals(core),
+    conversations: new Conversations(core),
+    postbox: new Postbox(core),
+  });
 }
 
 /** Takes the home's lock and opens its key and store. It starts nothing. */

@@ -20,9 +20,8 @@ export interface RunningNode {
 /** Resolves when the node takes calls and requests. If any part cannot start, none is left running. */
 export async function startNode(home: Home): Promise<RunningNode> {
   await using parts = new AsyncDisposableStack();
-  let closeControl: (() => void) | undefined;
   // Last of all, so that whoever asked for the stop sees its connection close only when the home is free.
-  parts.defer(() => closeControl?.());
+  const control = parts.use(new DisposableStack());
   const { core, newSession, close } = openCore(home);
   parts.defer(close);
   const { log, library, events } = core;
@@ -31,7 +30,9 @@ export async function startNode(home: Home): Promise<RunningNode> {
 
   const link = await openDiplomatLink(home.linkSocket, linkHandlers(core), log);
   parts.defer(() => link.close());
-  const onRestart = (role: string): void => void (role === 'vault' && core.running && library.attach(core.running.processes.vault));
+  const onRestart = (role: string): void => {
+    if (role === 'vault' && core.running) library.attach(core.running.processes.vault);
+  };
   const processes = await startProcesses({ home, vault, log, onRestart });
   parts.defer(() => processes.stop());
   core.running = { link, processes, reconfigure: () => link.reconfigure() };
@@ -42,12 +43,14 @@ export async function startNode(home: Home): Promise<RunningNode> {
   parts.defer(() => library.detach());
   parts.defer(keepHouse(core));
   events.on('card', (id) => nudgeAsker(core, id));
-  closeControl = await listenForControl(home.controlSocket, newSession);
+  control.defer(await listenForControl(home.controlSocket, newSession));
   void greetEveryone(core);
   log.info({ id: core.identity.id }, 'the node is up');
 
   const status = (await newSession().call('status')) as Output<'status'>;
   const started = parts.move();
-  const stopped = new Promise<void>((resolve) => events.once('stop', resolve)).then(() => started.disposeAsync());
+  const stopped = new Promise<void>((resolve) => events.once('stop', resolve)).then(() =>
+    started.disposeAsync(),
+  );
   return { status, stopped, stop: () => void events.emit('stop') };
 }

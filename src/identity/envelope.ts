@@ -1,6 +1,13 @@
 import { NuncioError } from '../protocol/errors.ts';
 import { parse, parseJson } from '../protocol/parse.ts';
-import { INTENTS, WIRE_VERSION, envelopeHeader, type Envelope, type Intent, type Message } from '../protocol/wire.ts';
+import {
+  INTENTS,
+  WIRE_VERSION,
+  envelopeHeader,
+  type Envelope,
+  type Intent,
+  type Message,
+} from '../protocol/wire.ts';
 import { newId } from '../system/random-id.ts';
 import { isSignedBy, type Signer } from './signatures.ts';
 
@@ -19,7 +26,8 @@ export function signEnvelope(signer: Signer, envelope: Envelope): Buffer {
 
 /** Checks the signature before anything is parsed. Whose key it is remains for the caller to establish. */
 export function verifyPayload(payload: Buffer): { publicKey: string; signed: Buffer } {
-  if (payload.length <= SIGNED_FROM) throw new NuncioError('malformed', 'The payload is too short to be signed.');
+  if (payload.length <= SIGNED_FROM)
+    throw new NuncioError('malformed', 'The payload is too short to be signed.');
   const publicKey = payload.toString('base64url', 0, KEY_BYTES);
   const signed = payload.subarray(SIGNED_FROM);
   if (!isSignedBy(publicKey, 'envelope', signed, payload.subarray(KEY_BYTES, SIGNED_FROM))) {

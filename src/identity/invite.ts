@@ -28,10 +28,17 @@ export function inviteSigner(secret: Buffer): Signer {
 
 export function proveInvite(invite: Invite, joiner: string): { invite: string; proof: string } {
   const signer = inviteSigner(invite.secret);
-  return { invite: signer.publicKey, proof: signer.sign('invite', `${invite.id} ${joiner}`).toString('base64url') };
+  return {
+    invite: signer.publicKey,
+    proof: signer.sign('invite', `${invite.id} ${joiner}`).toString('base64url'),
+  };
 }
 
-export function isInviteProved(offer: { invite: string; proof: string }, inviter: string, joiner: string): boolean {
+export function isInviteProved(
+  offer: { invite: string; proof: string },
+  inviter: string,
+  joiner: string,
+): boolean {
   return isSignedBy(offer.invite, 'invite', `${inviter} ${joiner}`, Buffer.from(offer.proof, 'base64url'));
 }
 
@@ -54,7 +61,9 @@ function checkedFields(letters: string): Buffer | undefined {
   try {
     const bytes = Buffer.from(base32.baseDecode(letters));
     const fields = bytes.subarray(0, -CHECKSUM_BYTES);
-    return fields.length >= END.expires && checksumOf(fields).equals(bytes.subarray(-CHECKSUM_BYTES)) ? fields : undefined;
+    return fields.length >= END.expires && checksumOf(fields).equals(bytes.subarray(-CHECKSUM_BYTES))
+      ? fields
+      : undefined;
   } catch {
     return undefined;
   }
@@ -76,7 +85,8 @@ function findFields(text: string): Buffer | undefined {
 
 export function readInvite(text: string): Invite {
   const fields = findFields(text);
-  if (!fields) throw new NuncioError('invite-mistyped', undefined, 'Copy all of it again. It has not been spent.');
+  if (!fields)
+    throw new NuncioError('invite-mistyped', undefined, 'Copy all of it again. It has not been spent.');
   return {
     id: base32.baseEncode(fields.subarray(0, END.id)),
     transportKey: fields.toString('base64url', END.id, END.transportKey),

@@ -36,8 +36,12 @@ export function verifyKeyLog(id: string, keys: KeyLog): void {
 }
 
 /** How a verified log stands to the one already known for the same id. */
-export function compareVerifiedLogs(known: KeyLog, offered: KeyLog): 'same' | 'newer' | 'older' | 'conflicting' {
-  if (offered.some((entry, position) => known[position] && known[position].next !== entry.next)) return 'conflicting';
+export function compareVerifiedLogs(
+  known: KeyLog,
+  offered: KeyLog,
+): 'same' | 'newer' | 'older' | 'conflicting' {
+  if (offered.some((entry, position) => known[position] && known[position].next !== entry.next))
+    return 'conflicting';
   if (offered.length === known.length) return 'same';
   return offered.length > known.length ? 'newer' : 'older';
 }

@@ -29,15 +29,24 @@ export async function newOwnerKey(passphrase: string): Promise<{ salt: string; o
 export function seal(secret: string, ownerKey: OwnerKey): string {
   const nonce = randomBytes(NONCE_BYTES);
   const cipher = createCipheriv('aes-256-gcm', Buffer.from(ownerKey, 'base64url'), nonce);
-  return Buffer.concat([nonce, cipher.update(secret), cipher.final(), cipher.getAuthTag()]).toString('base64url');
+  return Buffer.concat([nonce, cipher.update(secret), cipher.final(), cipher.getAuthTag()]).toString(
+    'base64url',
+  );
 }
 
 export function unseal(sealed: string, ownerKey: OwnerKey): string {
   const bytes = Buffer.from(sealed, 'base64url');
   try {
-    const decipher = createDecipheriv('aes-256-gcm', Buffer.from(ownerKey, 'base64url'), bytes.subarray(0, NONCE_BYTES));
+    const decipher = createDecipheriv(
+      'aes-256-gcm',
+      Buffer.from(ownerKey, 'base64url'),
+      bytes.subarray(0, NONCE_BYTES),
+    );
     decipher.setAuthTag(bytes.subarray(-TAG_BYTES));
-    return Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]).toString();
+    return Buffer.concat([
+      decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)),
+      decipher.final(),
+    ]).toString();
   } catch {
     throw new NuncioError('wrong-passphrase');
   }

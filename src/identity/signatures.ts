@@ -15,7 +15,10 @@ const MOST_CACHED_KEYS = 256;
 const parsedKeys = new Map<string, KeyObject>();
 
 function prefixed(domain: Domain, message: Uint8Array | string): Buffer {
-  return Buffer.concat([Buffer.from(`nuncio/1 ${domain}\n`), typeof message === 'string' ? Buffer.from(message) : message]);
+  return Buffer.concat([
+    Buffer.from(`nuncio/1 ${domain}\n`),
+    typeof message === 'string' ? Buffer.from(message) : message,
+  ]);
 }
 
 export function newSeed(): string {
@@ -31,7 +34,12 @@ export function signerFromSeed(seed: string): Signer {
   };
 }
 
-export function isSignedBy(publicKey: string, domain: Domain, message: Uint8Array | string, signature: Uint8Array): boolean {
+export function isSignedBy(
+  publicKey: string,
+  domain: Domain,
+  message: Uint8Array | string,
+  signature: Uint8Array,
+): boolean {
   let key = parsedKeys.get(publicKey);
   if (!key) {
     if (parsedKeys.size >= MOST_CACHED_KEYS) parsedKeys.clear();

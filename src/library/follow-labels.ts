@@ -39,7 +39,11 @@ export class LabelFollower {
   /** A label that opened up one file or folder must not open up the next one to take its name. */
   dropLoosening(path: string): void {
     const own = this.#store.labels.current().owner.get(path);
-    if (own && own === this.#before.owner.get(path) && isStricter(sensitivityOf(this.#before, parentOf(path)), own)) {
+    if (
+      own &&
+      own === this.#before.owner.get(path) &&
+      isStricter(sensitivityOf(this.#before, parentOf(path)), own)
+    ) {
       this.#store.labels.remove(path, 'owner');
     }
   }
@@ -47,11 +51,14 @@ export class LabelFollower {
   /** Whether the path has a label or a rule of its own. */
   isMarked(path: string): boolean {
     const { owner, floors } = this.#before;
-    return owner.has(path) || floors.has(path) || this.#store.rules.current().some((rule) => rule.pattern === path);
+    return (
+      owner.has(path) || floors.has(path) || this.#store.rules.current().some((rule) => rule.pattern === path)
+    );
   }
 
   #tighten(from: string, to: string, label: Sensitivity, author: 'owner' | 'agent'): void {
-    if (isStricter(label, sensitivityOf(this.#store.labels.current(), to))) this.#label(from, to, label, author);
+    if (isStricter(label, sensitivityOf(this.#store.labels.current(), to)))
+      this.#label(from, to, label, author);
   }
 
   #copyRestrictingRules(from: string, to: string): void {
@@ -61,13 +68,26 @@ export class LabelFollower {
       const { effect, kind, subject, expires } = rule;
       const isCovered = rules
         .current()
-        .some((each) => each.effect === effect && each.kind === kind && each.subject === subject && covering.includes(each.pattern));
+        .some(
+          (each) =>
+            each.effect === effect &&
+            each.kind === kind &&
+            each.subject === subject &&
+            covering.includes(each.pattern),
+        );
       if (!isCovered) rules.add({ effect, kind, subject, expires, pattern: to, overrides: [] }, 'node');
     }
   }
 
   #label(from: string, to: string, sensitivity: Sensitivity, author: 'owner' | 'agent'): void {
     this.#store.labels.set(to, sensitivity, author);
-    this.#store.audit.append({ kind: 'act', actor: 'node', intent: 'label.follow', decision: 'allow', resources: [from, to], sensitivity });
+    this.#store.audit.append({
+      kind: 'act',
+      actor: 'node',
+      intent: 'label.follow',
+      decision: 'allow',
+      resources: [from, to],
+      sensitivity,
+    });
   }
 }

@@ -40,7 +40,9 @@ export async function indexWaiting(
 ): Promise<void> {
   const waiting = store.documents.all().filter((document) => document.state === 'waiting');
   for (let start = 0; start < waiting.length && (start === 0 || shouldGoOn()); start += FILES_PER_JOB) {
-    const batch = new Map(waiting.slice(start, start + FILES_PER_JOB).map((document) => [document.id, document]));
+    const batch = new Map(
+      waiting.slice(start, start + FILES_PER_JOB).map((document) => [document.id, document]),
+    );
     const files = [...batch.values()].map(({ id, diskPath }) => ({ document: id, path: diskPath }));
     const results = await vault.call('index', { files });
     store.database.transaction(() => {

@@ -97,7 +97,10 @@ export class Library {
 
   async #pass(): Promise<void> {
     try {
-      const walk = await walkVault(this.root, (diskPath, inode) => this.#vault && this.#watcher.add(diskPath, inode));
+      const walk = await walkVault(
+        this.root,
+        (diskPath, inode) => this.#vault && this.#watcher.add(diskPath, inode),
+      );
       this.#watcher.keepOnly(new Set(walk.folders.values()));
       this.#skipped = walk.skipped;
       const dropped = this.#store.database.transaction(() => {
@@ -128,7 +131,14 @@ export class Library {
       const audited = this.#auditedSpecialFiles;
       if (!code || audited.has(path) || audited.size >= MOST_SPECIAL_FILES_AUDITED) continue;
       audited.add(path);
-      this.#store.audit.append({ kind: 'act', actor: 'node', intent: 'vault.index', decision: 'deny', resources: [path], error: code });
+      this.#store.audit.append({
+        kind: 'act',
+        actor: 'node',
+        intent: 'vault.index',
+        decision: 'deny',
+        resources: [path],
+        error: code,
+      });
     }
   }
 }

@@ -10,10 +10,16 @@ import type { FoundFile, Walk } from './walk.ts';
 /** An editor may delete a file and write it again. After this long, the same name is another file. */
 const SAVE_GAP_MS = MINUTE;
 
-const isRecentlyGone = (document: Document, now: number): boolean => (document.goneSince ?? now) > now - SAVE_GAP_MS;
+const isRecentlyGone = (document: Document, now: number): boolean =>
+  (document.goneSince ?? now) > now - SAVE_GAP_MS;
 
 const freshRow = (file: FoundFile) =>
-  ({ ...file, state: isReadableFormat(file.path) ? 'waiting' : 'unsupported', reason: null, goneSince: null }) as const;
+  ({
+    ...file,
+    state: isReadableFormat(file.path) ? 'waiting' : 'unsupported',
+    reason: null,
+    goneSince: null,
+  }) as const;
 
 /** Brings the documents table in line with a walk of the folder. Returns the documents that the index must drop. */
 export function reconcile(store: Store, walk: Walk, now: number): number[] {

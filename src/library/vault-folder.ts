@@ -12,7 +12,11 @@ function readableFolder(folder: string): string {
   } catch {
     // Reported below.
   }
-  throw new NuncioError('unusable-vault', `The vault, ${folder}, is not a folder that can be read.`, 'Make or mount it, or name another with "nuncio config set vault DIR".');
+  throw new NuncioError(
+    'unusable-vault',
+    `The vault, ${folder}, is not a folder that can be read.`,
+    'Make or mount it, or name another with "nuncio config set vault DIR".',
+  );
 }
 
 /** The real path of a folder that may be the vault: one that holds none of the node's own files. */
@@ -21,7 +25,11 @@ export function checkedVault(home: Home, folder: string): string {
   const root = realpathSync(home.root);
   const isOwnFolder = containsPath(root, vault) && !containsPath(join(root, DEFAULT_VAULT), vault);
   if (containsPath(vault, root) || isOwnFolder) {
-    throw new NuncioError('unusable-vault', `The vault, ${vault}, overlaps the node's keys and store in ${root}.`, 'Choose a folder of notes, or another --home.');
+    throw new NuncioError(
+      'unusable-vault',
+      `The vault, ${vault}, overlaps the node's keys and store in ${root}.`,
+      'Choose a folder of notes, or another --home.',
+    );
   }
   return vault;
 }

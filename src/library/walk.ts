@@ -38,11 +38,16 @@ function unreadable(path: string, error: unknown): Skipped | undefined {
   const { code } = error as NodeJS.ErrnoException;
   if (code !== 'ENOENT') return { path, state: 'failed', reason: `cannot be read (${code})` };
   // Any other name that is not found has just been deleted.
-  return path.includes('\uFFFD') ? { path, state: 'failed', reason: 'its name is not UTF-8; rename it' } : undefined;
+  return path.includes('\uFFFD')
+    ? { path, state: 'failed', reason: 'its name is not UTF-8; rename it' }
+    : undefined;
 }
 
 /** Names and stats only: no file is opened and no link is followed. `onFolder` is called before each is listed. */
-export async function walkVault(root: string, onFolder: (diskPath: string, inode: string) => void = () => {}): Promise<Walk> {
+export async function walkVault(
+  root: string,
+  onFolder: (diskPath: string, inode: string) => void = () => {},
+): Promise<Walk> {
   const walk: Walk = { files: new Map(), folders: new Map(), skipped: [] };
   let entries = 0;
 
@@ -52,13 +57,17 @@ export async function walkVault(root: string, onFolder: (diskPath: string, inode
       void walk.skipped.push({ path, state, reason, ...(code && { code }) });
     const ignoredBecause = reasonToIgnore(name);
     if (ignoredBecause) return skip('ignored', ignoredBecause);
-    if (path.length > LIMITS.pathCharacters) return skip('failed', `its path is over ${LIMITS.pathCharacters} characters`);
-    if (walk.files.has(path) || walk.folders.has(path)) return skip('failed', 'another name differs from it only in how an accent is encoded');
+    if (path.length > LIMITS.pathCharacters)
+      return skip('failed', `its path is over ${LIMITS.pathCharacters} characters`);
+    if (walk.files.has(path) || walk.folders.has(path))
+      return skip('failed', 'another name differs from it only in how an accent is encoded');
     if (++entries % ENTRIES_BETWEEN_YIELDS === 0) await setImmediate();
     try {
       const stats = lstatSync(join(root, diskPath), { bigint: true });
-      if (stats.isFile()) return void walk.files.set(path, { path, diskPath, inode: inodeOf(stats), stamp: fileStamp(stats) });
-      if (stats.isSymbolicLink()) return skip('ignored', 'a symbolic link, which is never followed', 'not-a-file');
+      if (stats.isFile())
+        return void walk.files.set(path, { path, diskPath, inode: inodeOf(stats), stamp: fileStamp(stats) });
+      if (stats.isSymbolicLink())
+        return skip('ignored', 'a symbolic link, which is never followed', 'not-a-file');
       if (!stats.isDirectory()) return skip('ignored', 'not a regular file', 'not-a-file');
       walk.folders.set(path, inodeOf(stats));
       onFolder(diskPath, inodeOf(stats));

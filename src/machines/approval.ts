@@ -8,7 +8,8 @@ export type ApprovalEvent =
 export const approvalMachine = setup({
   types: { events: {} as ApprovalEvent },
   guards: {
-    'the target is still what the card showed': ({ event }) => event.type === 'APPROVE' && event.isTargetUnchanged,
+    'the target is still what the card showed': ({ event }) =>
+      event.type === 'APPROVE' && event.isTargetUnchanged,
   },
 }).createMachine({
   id: 'approval',
@@ -17,7 +18,10 @@ export const approvalMachine = setup({
     pending: {
       description: 'It waits for the owner. Silence never approves.',
       on: {
-        APPROVE: [{ guard: 'the target is still what the card showed', target: 'approved' }, { target: 'changed' }],
+        APPROVE: [
+          { guard: 'the target is still what the card showed', target: 'approved' },
+          { target: 'changed' },
+        ],
         DENY: 'denied',
         DEADLINE: 'expired',
         WITHDRAW: 'void',
@@ -33,7 +37,10 @@ export const approvalMachine = setup({
     },
     done: { description: 'It ran, once.', type: 'final' },
     failed: { description: 'It was tried, and failed.', type: 'final' },
-    unknown: { description: 'A crash hid the outcome. The owner is told, and it is not tried again.', type: 'final' },
+    unknown: {
+      description: 'A crash hid the outcome. The owner is told, and it is not tried again.',
+      type: 'final',
+    },
     denied: { description: 'The owner said no.', type: 'final' },
     expired: { description: 'Expired, not run.', type: 'final' },
     changed: { description: 'The target changed before the answer, so nothing ran.', type: 'final' },

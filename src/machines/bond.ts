@@ -8,7 +8,8 @@ export type BondEvent =
 export const bondMachine = setup({
   types: { events: {} as BondEvent },
   guards: {
-    'the invite is newer than the revocation': ({ event }) => event.type === 'INVITE_PROVED' && event.issuedAfterRevocation,
+    'the invite is newer than the revocation': ({ event }) =>
+      event.type === 'INVITE_PROVED' && event.issuedAfterRevocation,
   },
 }).createMachine({
   id: 'bond',
@@ -24,7 +25,13 @@ export const bondMachine = setup({
     },
     'approval-required': {
       description: 'A card waits for the owner.',
-      on: { APPROVED: 'bonded', INVITE_PROVED: 'bonded', OWNER_JOINED: 'bonded', REFUSED: 'denied', EXPIRED: 'stranger' },
+      on: {
+        APPROVED: 'bonded',
+        INVITE_PROVED: 'bonded',
+        OWNER_JOINED: 'bonded',
+        REFUSED: 'denied',
+        EXPIRED: 'stranger',
+      },
     },
     bonded: {
       description: 'Its requests are decided at the level that the owner gave it.',

@@ -10,7 +10,9 @@ export const conversationMachine = setup({
   types: { events: {} as ConversationEvent },
   actors: { request: requestMachine },
   actions: {
-    'start a request': spawnChild('request', { id: ({ event }) => ('attempt' in event ? event.attempt : '') }),
+    'start a request': spawnChild('request', {
+      id: ({ event }) => ('attempt' in event ? event.attempt : ''),
+    }),
     'forget the request': stopChild(({ event }) => ('attempt' in event ? event.attempt : '')),
   },
 }).createMachine({

@@ -4,7 +4,9 @@ import type { Verdict } from '../protocol/terms.ts';
 export type RequestEvent =
   | { type: 'DECIDED'; verdict: Verdict; isHidden: boolean }
   | { type: 'APPROVED'; holdsReply: boolean }
-  | { type: 'FOUND' | 'NOTHING' | 'DRAFTED' | 'SENT' | 'HELD' | 'WAITING' | 'REFUSED' | 'EXPIRED' | 'FAILED' };
+  | {
+      type: 'FOUND' | 'NOTHING' | 'DRAFTED' | 'SENT' | 'HELD' | 'WAITING' | 'REFUSED' | 'EXPIRED' | 'FAILED';
+    };
 
 const verdictIs =
   (verdict: Verdict) =>
@@ -42,7 +44,10 @@ export const requestMachine = setup({
     'approval-required': {
       description: 'A card is raised, or the one raised before is looked up.',
       on: {
-        APPROVED: [{ guard: 'the card holds the exact reply', target: 'disclosing' }, { target: 'retrieving' }],
+        APPROVED: [
+          { guard: 'the card holds the exact reply', target: 'disclosing' },
+          { target: 'retrieving' },
+        ],
         WAITING: 'pending',
         REFUSED: 'deny',
         EXPIRED: 'expired',

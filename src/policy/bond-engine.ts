@@ -35,7 +35,13 @@ const CEILINGS: Record<Standing, Sensitivity | undefined> = {
 };
 
 const ASK = 'approval-required';
-const BONDED = { 'metadata.read': 'allow', 'summary.read': 'allow', 'snippet.read': ASK, 'task.submit': ASK, 'file.read': ASK } as const;
+const BONDED = {
+  'metadata.read': 'allow',
+  'summary.read': 'allow',
+  'snippet.read': ASK,
+  'task.submit': ASK,
+  'file.read': ASK,
+} as const;
 
 /** What is not listed is denied. */
 const DEFAULTS: Record<Standing, Partial<Record<Operation, Verdict>>> = {
@@ -83,7 +89,9 @@ function matches(rule: Rule, { asker, operation, document, now }: Query): boolea
 export function weighRules(matching: readonly Rule[]): Decision | undefined {
   const overridden = new Set(matching.flatMap((rule) => (rule.effect === 'allow' ? rule.overrides : [])));
   const by = (effect: Effect, verdict: Verdict): Decision | undefined => {
-    const deciding = matching.filter((rule) => rule.effect === effect && !(effect === 'ask' && overridden.has(rule.id)));
+    const deciding = matching.filter(
+      (rule) => rule.effect === effect && !(effect === 'ask' && overridden.has(rule.id)),
+    );
     return deciding.length > 0 ? { verdict, rules: deciding.map((rule) => rule.id).toSorted() } : undefined;
   };
   return by('deny', 'deny') ?? by('ask', ASK) ?? by('allow', 'allow');

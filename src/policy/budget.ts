@@ -18,7 +18,11 @@ export function allowanceFor(documentCharacters: number, percent: number): numbe
 
 export function isBudgetLifted(rules: readonly Rule[], asker: Asker, path: string, now: number): boolean {
   const matching = rules.filter(
-    (rule) => rule.kind === 'budget' && isInForce(rule, now) && isRuleFor(rule, asker) && isWithin(rule.pattern, path),
+    (rule) =>
+      rule.kind === 'budget' &&
+      isInForce(rule, now) &&
+      isRuleFor(rule, asker) &&
+      isWithin(rule.pattern, path),
   );
   return weighRules(matching)?.verdict === 'allow';
 }

@@ -39,7 +39,11 @@ function fitting(extracts: Extract[], characters: number): Extract[] {
 function joined(extracts: Extract[]): string {
   const separator = (extract: Extract, before: Extract | undefined): string => {
     if (!before) return '';
-    return before.document === extract.document && before.line === extract.line && before.page === extract.page ? ' ' : '\n';
+    return before.document === extract.document &&
+      before.line === extract.line &&
+      before.page === extract.page
+      ? ' '
+      : '\n';
   };
   return extracts.map((extract, index) => separator(extract, extracts[index - 1]) + extract.text).join('');
 }

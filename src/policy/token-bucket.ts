@@ -4,7 +4,12 @@ export interface Bucket {
 }
 
 /** Lets `size` through at once, and refills evenly over `periodMs`. Returns the new bucket, or nothing when it is empty. */
-export function take(bucket: Bucket | undefined, size: number, periodMs: number, now: number): Bucket | undefined {
+export function take(
+  bucket: Bucket | undefined,
+  size: number,
+  periodMs: number,
+  now: number,
+): Bucket | undefined {
   const refilled = bucket ? (Math.max(0, now - bucket.at) * size) / periodMs : 0;
   const spent = Math.max(0, Math.min(bucket?.spent ?? 0, size) - refilled) + 1;
   return spent <= size ? { spent, at: now } : undefined;

@@ -7,7 +7,9 @@ export const auditRecord = z.strictObject({
   time: z.iso.datetime(),
   kind: z
     .enum(['served', 'sent', 'received', 'act', 'flood'])
-    .describe('A message to this node with its reply; one from it; the reply to that; a local call; a count.'),
+    .describe(
+      'A message to this node with its reply; one from it; the reply to that; a local call; a count.',
+    ),
   actor: z.string().describe('"peer", "stranger", "owner", "node", "agent" or "agent:RUN".'),
   peer: z.string().nullable(),
   publicKey: z.string().nullable().describe("The key that the peer's signature was checked against."),
@@ -25,5 +27,9 @@ export const auditRecord = z.strictObject({
 });
 export type AuditRecord = z.infer<typeof auditRecord>;
 
-export const checkpoint = z.strictObject({ sequence: z.int().positive(), hash: z.string(), signature: z.string() });
+export const checkpoint = z.strictObject({
+  sequence: z.int().positive(),
+  hash: z.string(),
+  signature: z.string(),
+});
 export type Checkpoint = z.infer<typeof checkpoint>;

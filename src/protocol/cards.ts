@@ -17,15 +17,21 @@ export type CardState = z.infer<typeof cardState>;
 
 export const card = z.strictObject({
   id: z.string(),
-  kind: z.enum(['request', 'call', 'notice']).describe("A peer's request, an agent's call, or something to know."),
+  kind: z
+    .enum(['request', 'call', 'notice'])
+    .describe("A peer's request, an agent's call, or something to know."),
   state: cardState,
   asker: z.string().describe('A peer\'s id, "agent", "agent:RUN" or "node".'),
   askerName: z.string(),
   summary: z.string(),
   call: z.strictObject({ method: z.string(), input: z.unknown() }).describe('Exactly what was asked.'),
   reason: z.string().describe('Why it needs the owner.'),
-  shows: z.array(z.strictObject({ title: z.string(), text: z.string() })).describe('What approving would send or change.'),
-  always: z.array(rule.omit({ id: true, expires: true })).describe('The rules that "always" would add; none where it is not offered.'),
+  shows: z
+    .array(z.strictObject({ title: z.string(), text: z.string() }))
+    .describe('What approving would send or change.'),
+  always: z
+    .array(rule.omit({ id: true, expires: true }))
+    .describe('The rules that "always" would add; none where it is not offered.'),
   offersAllowance: z.boolean(),
   needs: z.array(z.string()).describe('Secret inputs that were dropped, to be given when approving.'),
   created: z.int(),

@@ -13,7 +13,11 @@ function codeOf(issue: z.core.$ZodIssue, fallback: ErrorCode): ErrorCode {
 }
 
 /** Parses, or throws an error that names the first field at fault. */
-export function parse<Schema extends z.ZodType>(schema: Schema, value: unknown, code: ErrorCode): z.output<Schema> {
+export function parse<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  code: ErrorCode,
+): z.output<Schema> {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const { issues } = result.error;

@@ -11,7 +11,11 @@ export const rpcRequest = z.strictObject({
 });
 
 /** The `data` of a JSON-RPC error. */
-export const rpcFailure = z.object({ code: errorCode, hint: z.string().optional(), card: z.string().optional() });
+export const rpcFailure = z.object({
+  code: errorCode,
+  hint: z.string().optional(),
+  card: z.string().optional(),
+});
 
 export type RpcResponse = { jsonrpc: '2.0'; id: string | number | null } & (
   | { result: unknown }
@@ -21,7 +25,8 @@ export type RpcResponse = { jsonrpc: '2.0'; id: string | number | null } & (
 /** Methods about the connection itself, which the catalog's roles rest on. */
 export const SESSION_METHODS = {
   'session.salt': {
-    description: 'The salt for turning the passphrase into the owner key: scrypt, N 131072, r 8, p 1, 32 bytes, after NFKC.',
+    description:
+      'The salt for turning the passphrase into the owner key: scrypt, N 131072, r 8, p 1, 32 bytes, after NFKC.',
     input: z.strictObject({}),
     output: z.object({ salt: z.string() }),
   },
@@ -31,8 +36,14 @@ export const SESSION_METHODS = {
     output: z.object({ role: z.string() }),
   },
   'session.lower': {
-    description: "Become an agent for the rest of the connection. Only the owner may name a run that is not the caller's own.",
-    input: z.strictObject({ run: z.string().regex(/^[0-9a-f]{8,32}$/).optional() }),
+    description:
+      "Become an agent for the rest of the connection. Only the owner may name a run that is not the caller's own.",
+    input: z.strictObject({
+      run: z
+        .string()
+        .regex(/^[0-9a-f]{8,32}$/)
+        .optional(),
+    }),
     output: z.object({ role: z.string() }),
   },
 } as const;

@@ -13,7 +13,10 @@ export const rule = z.strictObject({
   effect,
   kind: ruleKind,
   pattern: z.string().describe('A document or folder in the vault; "." is all of it.'),
-  subject: z.string().nullable().describe('A peer\'s id, "agent" for the agents on this machine, or null for every peer.'),
+  subject: z
+    .string()
+    .nullable()
+    .describe('A peer\'s id, "agent" for the agents on this machine, or null for every peer.'),
   expires: z.int().nullable(),
   overrides: z.array(z.string()).describe('For an allow given on a card: the asks that raised the card.'),
 });

@@ -33,7 +33,9 @@ export const SETTINGS = {
     .boolean()
     .default(true)
     .describe('Remove e-mail addresses and phone numbers from what peers are told.'),
-  'agents.ceiling': sensitivity.default('public').describe('The most sensitive documents that agents may read.'),
+  'agents.ceiling': sensitivity
+    .default('public')
+    .describe('The most sensitive documents that agents may read.'),
 } as const;
 
 export type SettingKey = keyof typeof SETTINGS;

@@ -106,4 +106,3 @@ export type Envelope<Of extends Intent = Intent> = Omit<z.infer<typeof envelopeH
 export function isBondMessage(envelope: Envelope): envelope is Envelope<BondIntent> {
   return Object.hasOwn(BOND_INTENTS, envelope.intent);
 }
-

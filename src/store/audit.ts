@@ -3,7 +3,8 @@ import type { AuditRecord, Checkpoint } from '../protocol/audit.ts';
 import type { Database } from './database.ts';
 
 type Required = 'kind' | 'actor' | 'intent' | 'decision';
-export type AuditEntry = Pick<AuditRecord, Required> & Partial<Omit<AuditRecord, Required | 'sequence' | 'time'>>;
+export type AuditEntry = Pick<AuditRecord, Required> &
+  Partial<Omit<AuditRecord, Required | 'sequence' | 'time'>>;
 
 export interface AuditFilter {
   after?: number | undefined;
@@ -22,7 +23,14 @@ export interface Link {
 }
 
 const PAGE = 1000;
-const BLANK = { peer: null, publicKey: null, rule: null, resources: [], sensitivity: null, responseType: null };
+const BLANK = {
+  peer: null,
+  publicKey: null,
+  rule: null,
+  resources: [],
+  sensitivity: null,
+  responseType: null,
+};
 
 const MATCHES = `sequence > ?1
   and (?2 is null or record ->> 'actor' = ?2)
@@ -52,7 +60,12 @@ export class Audit {
   }
 
   head(): Omit<Link, 'record'> {
-    return this.#database.get('select sequence, hash from audit order by sequence desc limit 1') ?? { sequence: 0, hash: '' };
+    return (
+      this.#database.get('select sequence, hash from audit order by sequence desc limit 1') ?? {
+        sequence: 0,
+        hash: '',
+      }
+    );
   }
 
   /** One page, oldest first. */
@@ -64,7 +77,11 @@ export class Audit {
   }
 
   linksAfter(sequence: number): Link[] {
-    return this.#database.all('select * from audit where sequence > ? order by sequence limit ?', sequence, PAGE);
+    return this.#database.all(
+      'select * from audit where sequence > ? order by sequence limit ?',
+      sequence,
+      PAGE,
+    );
   }
 
   checkpoints(): Checkpoint[] {

@@ -44,7 +44,10 @@ export class Cards {
   }
 
   prune(before: number): void {
-    this.#database.run("delete from cards where deadline < ? and state not in ('pending', 'approved', 'running')", before);
+    this.#database.run(
+      "delete from cards where deadline < ? and state not in ('pending', 'approved', 'running')",
+      before,
+    );
   }
 
   #where(condition: string, value: string | number): Card[] {

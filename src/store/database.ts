@@ -80,7 +80,10 @@ export class Database {
   /** A value read from the store and kept until `clear`, or until a transaction is rolled back. */
   cached<Value>(read: () => Value): { get(): Value; clear(): void } {
     let held: { value: Value } | undefined;
-    const cache = { get: (): Value => (held ??= { value: read() }).value, clear: (): void => (held = undefined) };
+    const cache = {
+      get: (): Value => (held ??= { value: read() }).value,
+      clear: (): void => (held = undefined),
+    };
     this.#caches.push(cache);
     return cache;
   }

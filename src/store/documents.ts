@@ -29,7 +29,9 @@ export class Documents {
   constructor(database: Database) {
     this.#database = database;
     this.#indexed = database.cached(() =>
-      database.all<IndexedDocument>("select id, path, declared from documents where state = 'indexed' order by path"),
+      database.all<IndexedDocument>(
+        "select id, path, declared from documents where state = 'indexed' order by path",
+      ),
     );
   }
 

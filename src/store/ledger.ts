@@ -10,7 +10,10 @@ export class Ledger {
   }
 
   hasTold(peer: string, sentence: string): boolean {
-    return this.#database.get('select 1 from disclosures where peer = ? and sentence = ?', peer, sentence) !== undefined;
+    return (
+      this.#database.get('select 1 from disclosures where peer = ? and sentence = ?', peer, sentence) !==
+      undefined
+    );
   }
 
   /** Counted by content as well as by number, so that a copy of a document is no second allowance. */
@@ -33,7 +36,14 @@ export class Ledger {
 
   charge(peer: string, charges: readonly Charge[]): void {
     for (const { sentence, document, version, characters } of charges) {
-      this.#database.run('insert or ignore into disclosures values (?, ?, ?, ?, ?)', peer, sentence, document, version, characters);
+      this.#database.run(
+        'insert or ignore into disclosures values (?, ?, ?, ?, ?)',
+        peer,
+        sentence,
+        document,
+        version,
+        characters,
+      );
     }
   }
 

@@ -44,7 +44,11 @@ export class Outbox {
   }
 
   save(request: SentRequest): void {
-    this.#database.put('outbox', { ...request, message: JSON.stringify(request.message), reply: JSON.stringify(request.reply) });
+    this.#database.put('outbox', {
+      ...request,
+      message: JSON.stringify(request.message),
+      reply: JSON.stringify(request.reply),
+    });
   }
 
   makeDue(peer: string): void {

@@ -44,7 +44,8 @@ export class Peers {
   /** The peer that the user means by a name or an id. */
   resolve(nameOrId: string): Peer {
     const peer = this.get(nameOrId) ?? this.named(nameOrId);
-    if (!peer) throw new NuncioError('unknown-peer', `No peer is called "${nameOrId}".`, '"nuncio peers" lists them.');
+    if (!peer)
+      throw new NuncioError('unknown-peer', `No peer is called "${nameOrId}".`, '"nuncio peers" lists them.');
     return peer;
   }
 

@@ -19,7 +19,9 @@ export class Rules {
   }
 
   withHits(): StoredRule[] {
-    const rows = this.#database.all<Omit<StoredRule, 'overrides'> & { overrides: string }>('select * from rules order by rowid');
+    const rows = this.#database.all<Omit<StoredRule, 'overrides'> & { overrides: string }>(
+      'select * from rules order by rowid',
+    );
     return rows.map((row) => ({ ...row, overrides: JSON.parse(row.overrides) as string[] }));
   }
 
@@ -36,6 +38,7 @@ export class Rules {
   }
 
   countHits(ids: readonly string[]): void {
-    for (const id of ids) if (!id.includes(':')) this.#database.run('update rules set hits = hits + 1 where id = ?', id);
+    for (const id of ids)
+      if (!id.includes(':')) this.#database.run('update rules set hits = hits + 1 where id = ?', id);
   }
 }

@@ -11,7 +11,12 @@ export interface DemoNode {
 }
 
 /** A real node in a throwaway folder, on loopback. It stops with `cleanup`, or when this process ends. */
-export async function startDemoNode(cleanup: AsyncDisposableStack, folder: string, name: string, vault?: string): Promise<DemoNode> {
+export async function startDemoNode(
+  cleanup: AsyncDisposableStack,
+  folder: string,
+  name: string,
+  vault?: string,
+): Promise<DemoNode> {
   const passphrase = newId(16);
   const invocation = new Invocation({ home: join(folder, name) }, new Credentials(passphrase));
   await (await loadCore()).initNode(invocation.home, { name, vault, passphrase });

@@ -20,12 +20,17 @@ interface Given {
 /** Tells the story as it goes, showing each step as the command that a user would type. */
 function narrator({ isJson }: Invocation) {
   return {
-    tell(text: string): void {
+    tell: (text: string): void => {
       if (isJson) return;
       say();
       say(styled('bold', text));
     },
-    async step<Name extends MethodName>(node: DemoNode, typed: string, method: Name, input: Arguments<Name>): Promise<Output<Name>> {
+    step: async <Name extends MethodName>(
+      node: DemoNode,
+      typed: string,
+      method: Name,
+      input: Arguments<Name>,
+    ): Promise<Output<Name>> => {
       if (!isJson) say(styled('cyan', `${node.name}$ nuncio ${typed}`));
       const output = await node.client.call(method, input);
       if (!isJson) (VIEWS[method] as View<Name>).show(output);
@@ -43,8 +48,11 @@ async function playStory(invocation: Invocation, given: Given, cleanup: AsyncDis
   tell('Alice and Bob each start a node. Both are on this machine, and are thrown away afterwards.');
   const alice = await startDemoNode(cleanup, folder, 'alice', vault);
   const bob = await startDemoNode(cleanup, folder, 'bob');
-  const indexed = (await alice.client.call('vault.status', { wait: true })).files.filter((file) => file.state === 'indexed');
-  if (indexed.length === 0) throw new NuncioError('unusable-vault', `${vault} holds no document that can be read.`);
+  const indexed = (await alice.client.call('vault.status', { wait: true })).files.filter(
+    (file) => file.state === 'indexed',
+  );
+  if (indexed.length === 0)
+    throw new NuncioError('unusable-vault', `${vault} holds no document that can be read.`);
 
   tell(`Alice's vault holds ${count(indexed.length, 'document')}, all private until she labels them.`);
   await step(alice, `label ${shared} friends`, 'label', { path: shared, sensitivity: 'friends' });
@@ -54,7 +62,9 @@ async function playStory(invocation: Invocation, given: Given, cleanup: AsyncDis
   await step(bob, `join ${invite.slice(0, 20)}…`, 'join', { invite });
 
   tell("Bob asks. Alice's node answers from what he may see, with any secret taken out.");
-  const question = given.ask ?? (given.vault ? parsePath(indexed[0]!.path).name.replaceAll(/[-_]/g, ' ') : DEMO_STORY.question);
+  const question =
+    given.ask ??
+    (given.vault ? parsePath(indexed[0]!.path).name.replaceAll(/[-_]/g, ' ') : DEMO_STORY.question);
   const answer = await step(bob, `ask alice "${question}"`, 'ask', { peer: 'alice', question });
 
   tell('Alice can read exactly what left.');
@@ -62,7 +72,10 @@ async function playStory(invocation: Invocation, given: Given, cleanup: AsyncDis
 
   if (!given.vault) {
     tell('What is only in her diary looks to Bob as if it did not exist.');
-    await step(bob, `ask alice "${DEMO_STORY.privateQuestion}"`, 'ask', { peer: 'alice', question: DEMO_STORY.privateQuestion });
+    await step(bob, `ask alice "${DEMO_STORY.privateQuestion}"`, 'ask', {
+      peer: 'alice',
+      question: DEMO_STORY.privateQuestion,
+    });
   }
 
   await step(alice, 'audit verify', 'audit.verify', {});
@@ -72,10 +85,15 @@ async function playStory(invocation: Invocation, given: Given, cleanup: AsyncDis
 }
 
 export function addDemo(define: Define): void {
-  const about = { words: 'demo', description: 'Play the whole story on two throwaway nodes.', example: 'demo --vault ~/notes --ask "When is the boiler serviced?"' };
+  const about = {
+    words: 'demo',
+    description: 'Play the whole story on two throwaway nodes.',
+    example: 'demo --vault ~/notes --ask "When is the boiler serviced?"',
+  };
   define<Given>(about, async (invocation, given) => {
     await using cleanup = new AsyncDisposableStack();
-    for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void cleanup.disposeAsync().finally(() => process.exit(130)));
+    for (const signal of ['SIGINT', 'SIGTERM'])
+      process.once(signal, () => void cleanup.disposeAsync().finally(() => process.exit(130)));
     await playStory(invocation, given, cleanup);
     return EXIT.done;
   })

@@ -9,16 +9,27 @@ import { say, styled } from '../terminal.ts';
 import { showSharing } from '../views/peers.ts';
 
 export function addInit(define: Define): void {
-  const about = { words: 'init', description: "Make a node, and set its owner's passphrase.", example: 'init --name alice --vault ~/notes' };
+  const about = {
+    words: 'init',
+    description: "Make a node, and set its owner's passphrase.",
+    example: 'init --name alice --vault ~/notes',
+  };
   define<{ name: string; vault?: string }>(about, async (invocation, given) => {
     const { name } = parse(z.object({ name: displayName }), given, 'invalid-input');
     const { initNode, refuseExistingNode } = await loadCore();
     refuseExistingNode(invocation.home);
     const passphrase = await invocation.credentials.choose();
-    const node = await initNode(invocation.home, { name, vault: given.vault && resolve(given.vault), passphrase });
+    const node = await initNode(invocation.home, {
+      name,
+      vault: given.vault && resolve(given.vault),
+      passphrase,
+    });
     invocation.report(node, ({ id, vault, visibleDocuments, labelledFolders }) => {
       say(styled('green', `Made the node ${name}`), `, with id ${id}, in ${invocation.home.root}.`);
-      if (labelledFolders.length > 0) say(`Notes that you put in the vault's ${labelledFolders.join('/, ')}/ take that label. All else is private.`);
+      if (labelledFolders.length > 0)
+        say(
+          `Notes that you put in the vault's ${labelledFolders.join('/, ')}/ take that label. All else is private.`,
+        );
       showSharing('friend', visibleDocuments, vault);
       say('Start the node with:');
       say(styled('cyan', '  nuncio up --detach'));

@@ -1,9 +1,8 @@
-import { promisify } from 'node:util';
 import { NuncioError } from '../../protocol/errors.ts';
 import type { SettingKey } from '../../protocol/settings.ts';
 import { STARTED_AS, startInBackground, type StartReport } from '../background.ts';
 import { loadCore, openOffline } from '../client.ts';
-import type { Define } from '../define.ts';
+import { collect, type Define } from '../define.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
 import { showStatus } from '../views/node.ts';
 
@@ -18,7 +17,9 @@ async function storeListeners({ home, credentials }: Invocation, given: Given): 
   if (wanted.every(([, value]) => value === undefined)) return;
   const { storedSettings } = await loadCore();
   const stored = storedSettings(home);
-  const changes = wanted.filter(([key, value]) => value !== undefined && JSON.stringify(value) !== JSON.stringify(stored[key]));
+  const changes = wanted.filter(
+    ([key, value]) => value !== undefined && JSON.stringify(value) !== JSON.stringify(stored[key]),
+  );
   if (changes.length === 0) return;
   const client = await openOffline(home);
   try {
@@ -30,17 +31,23 @@ async function storeListeners({ home, credentials }: Invocation, given: Given): 
 }
 
 async function tellStarter(report: StartReport): Promise<void> {
-  if (process.env[STARTED_AS] && process.connected) await promisify<StartReport>(process.send!.bind(process) as never)(report);
+  if (process.env[STARTED_AS] && process.connected)
+    await new Promise((resolve) => process.send!(report, resolve));
 }
 
 async function runInForeground(invocation: Invocation): Promise<void> {
   const { startNode } = await loadCore();
   const starting = startNode(invocation.home);
-  const stop = (): void => void starting.then((node) => node.stop(), () => {});
+  const stop = (): void =>
+    void starting.then(
+      (node) => node.stop(),
+      () => {},
+    );
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop);
   if (process.env[STARTED_AS] === 'attached') process.on('disconnect', stop);
   const node = await starting.catch(async (error: unknown) => {
-    const { code, message, hint } = error instanceof NuncioError ? error : new NuncioError('internal', String(error));
+    const { code, message, hint } =
+      error instanceof NuncioError ? error : new NuncioError('internal', String(error));
     await tellStarter({ code, message, hint });
     throw error;
   });
@@ -50,13 +57,22 @@ async function runInForeground(invocation: Invocation): Promise<void> {
 }
 
 export function addUp(define: Define): void {
-  const about = { words: 'up', description: 'Run the node. The addresses that you give are kept for next time.', example: 'up --detach --listen /ip4/0.0.0.0/tcp/4747' };
+  const about = {
+    words: 'up',
+    description: 'Run the node. The addresses that you give are kept for next time.',
+    example: 'up --detach --listen /ip4/0.0.0.0/tcp/4747',
+  };
   define<Given>(about, async (invocation, given) => {
     await storeListeners(invocation, given);
-    if (given.detach) invocation.report((await startInBackground(invocation.home, 'detached')).status, showStatus);
+    if (given.detach)
+      invocation.report((await startInBackground(invocation.home, 'detached')).status, showStatus);
     else await runInForeground(invocation);
     return EXIT.done;
   })
     .option('--detach', 'Run it in the background, and return when it is ready.')
-    .option('--listen <multiaddr>', 'Where peers reach it; may be repeated. Port 0 is any free port.', (value, earlier: string[] = []) => [...earlier, value]);
+    .option(
+      '--listen <multiaddr>',
+      'Where peers reach it; may be repeated. Port 0 is any free port.',
+      collect,
+    );
 }

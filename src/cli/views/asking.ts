@@ -19,7 +19,8 @@ export async function patiently<Value>(call: () => Promise<Value>): Promise<Valu
     try {
       return await call();
     } catch (error) {
-      const isCrowded = error instanceof NuncioError && (error.code === 'rate-limited' || error.code === 'busy');
+      const isCrowded =
+        error instanceof NuncioError && (error.code === 'rate-limited' || error.code === 'busy');
       if (!isCrowded || tries === TRIES_WHEN_CROWDED) throw error;
       await setTimeout(SECOND);
     }
@@ -32,16 +33,23 @@ function finish(invocation: Invocation, result: Result): ExitStatus {
 }
 
 /** One result a question, in order. A question that fails takes its line, and the rest go on. */
-async function askEach(client: Client, whom: Omit<Arguments<'ask'>, 'question'>, file: string, invocation: Invocation): Promise<ExitStatus> {
+async function askEach(
+  client: Client,
+  whom: Omit<Arguments<'ask'>, 'question'>,
+  file: string,
+  invocation: Invocation,
+): Promise<ExitStatus> {
   const text = readUserFile(file, 'the questions');
-  if (/[\0\uFFFD]/.test(text)) throw new NuncioError('invalid-input', `${file} is not UTF-8 text.`, 'Save it as UTF-8.');
+  if (/[\0\uFFFD]/.test(text))
+    throw new NuncioError('invalid-input', `${file} is not UTF-8 text.`, 'Save it as UTF-8.');
   const statuses = new Set<ExitStatus>();
   for (const question of text.split(/[\r\n]+/).filter((line) => line.trim())) {
     if (!invocation.isJson) say(styled('bold', question));
     try {
       statuses.add(finish(invocation, await patiently(() => client.call('ask', { ...whom, question }))));
     } catch (error) {
-      if (!(error instanceof NuncioError) || error.code === 'not-running' || error.code === 'unknown-peer') throw error;
+      if (!(error instanceof NuncioError) || error.code === 'not-running' || error.code === 'unknown-peer')
+        throw error;
       statuses.add(reportFailure(error, invocation.isJson) === EXIT.waiting ? EXIT.waiting : EXIT.failed);
     }
   }
@@ -52,9 +60,11 @@ export const askingViews: Views<typeof ASKING_METHODS> = {
   ask: {
     show: showResult,
     optional: ['question'],
-    extend: (command) => void command.option('--batch <file>', 'Ask each line of a file, in order; "-" is standard input.'),
+    extend: (command) =>
+      void command.option('--batch <file>', 'Ask each line of a file, in order; "-" is standard input.'),
     async run(client, { batch, question, ...whom }, invocation) {
-      if ((batch === undefined) === (question === undefined)) throw new NuncioError('invalid-input', 'Give a question, or --batch FILE.');
+      if ((batch === undefined) === (question === undefined))
+        throw new NuncioError('invalid-input', 'Give a question, or --batch FILE.');
       if (typeof batch === 'string') return askEach(client, whom, batch, invocation);
       return finish(invocation, await client.call('ask', { ...whom, question }));
     },
@@ -63,7 +73,7 @@ export const askingViews: Views<typeof ASKING_METHODS> = {
     show: showResult,
     async run(client, given, invocation) {
       const result = await client.call('list', given);
-      for (let page = result; page.next !== undefined && page.documents?.length !== 0; ) {
+      for (let page = result; page.next !== undefined && page.documents?.length !== 0;) {
         const offset = page.next;
         page = await patiently(() => client.call('list', { ...given, offset }));
         if (page.outcome !== 'answered') break;

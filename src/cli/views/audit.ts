@@ -4,50 +4,100 @@ import type { AUDIT_METHODS } from '../../protocol/catalog/audit.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import { parseJson } from '../../protocol/parse.ts';
 import { visible } from '../../protocol/visible.ts';
-import type { Reply } from '../../protocol/wire.ts';
 import { EXIT } from '../invocation.ts';
 import { readUserFile } from '../prompts.ts';
 import { count, localTime, printJson, quote, say, styled } from '../terminal.ts';
 import type { Views } from './view.ts';
 
 const COLUMNS = [
-  ...['sequence', 'time', 'kind', 'actor', 'peer', 'publicKey', 'intent', 'decision', 'rule', 'resources'],
-  ...['sensitivity', 'responseType', 'error', 'count', 'asked', 'left'],
+  'sequence',
+  'time',
+  'kind',
+  'actor',
+  'peer',
+  'publicKey',
+  'intent',
+  'decision',
+  'rule',
+  'resources',
+  'sensitivity',
+  'responseType',
+  'error',
+  'count',
+  'asked',
+  'left',
 ] as (keyof AuditRecord)[];
 
-function showLeft(left: unknown): void {
-  const reply = left as Reply;
-  if (reply.outcome !== 'answered') return void (reply.outcome || 'profile' in reply || say(styled('dim', '    left:  '), JSON.stringify(left)));
-  if (!('answer' in reply.content)) return say(styled('dim', '    left:  '), JSON.stringify(reply.content));
+/** A reply without content is told by the record's first line, and a profile is the same each time. */
+function showLeft(left: object): void {
+  if ('profile' in left || ('outcome' in left && !('content' in left))) return;
+  const sent = ('content' in left ? left.content : left) as { answer?: string };
+  if (sent.answer === undefined) return say(styled('dim', '    left:  '), JSON.stringify(sent));
   say(styled('dim', '    left:'));
-  quote(reply.content.answer, '    ');
+  quote(sent.answer, '    ');
 }
 
 function showRecord(record: AuditRecord, names: Record<string, string>): void {
-  const { sequence, time, kind, actor, peer, intent, decision, rule, responseType, error, resources, sensitivity, asked, left } = record;
+  const {
+    sequence,
+    time,
+    kind,
+    actor,
+    peer,
+    intent,
+    decision,
+    rule,
+    responseType,
+    error,
+    resources,
+    sensitivity,
+    asked,
+    left,
+  } = record;
   const peerName = peer && (names[peer] ?? peer);
-  const who = { served: `from ${peerName ?? actor}`, received: `reply from ${peerName}`, sent: `to ${peerName}`, act: `by ${actor}`, flood: `×${record.count} from ${peerName ?? 'strangers'}` }[kind];
-  const outcome = [`${decision}${rule ? ` (${rule})` : ''}`, error ?? responseType].filter(Boolean).join(' → ');
+  const who = {
+    served: `from ${peerName ?? actor}`,
+    received: `reply from ${peerName}`,
+    sent: `to ${peerName}`,
+    act: `by ${actor}`,
+    flood: `×${record.count} from ${peerName ?? 'strangers'}`,
+  }[kind];
+  const outcome = [`${decision}${rule ? ` (${rule})` : ''}`, error ?? responseType]
+    .filter(Boolean)
+    .join(' → ');
   say(styled('dim', `#${sequence} ${localTime(time)} `), styled('bold', intent), ` ${who}: ${outcome}`);
   const { request: _request, ...details } = (asked ?? {}) as Record<string, unknown>;
-  if (Object.keys(details).length > 0) say(styled('dim', '    asked: '), typeof details['question'] === 'string' ? details['question'] : JSON.stringify(details));
-  if (resources.length > 0) say(styled('dim', '    about: '), `${resources.join(', ')}${sensitivity ? ` (${sensitivity})` : ''}`);
+  if (Object.keys(details).length > 0)
+    say(
+      styled('dim', '    asked: '),
+      typeof details['question'] === 'string' ? details['question'] : JSON.stringify(details),
+    );
+  if (resources.length > 0)
+    say(styled('dim', '    about: '), `${resources.join(', ')}${sensitivity ? ` (${sensitivity})` : ''}`);
   if (left) showLeft(left);
 }
 
 /** Cells that a spreadsheet would run as formulas are escaped. */
 function printCsvRow(cells: unknown[]): void {
-  const texts = cells.map((cell) => visible(typeof cell === 'string' ? cell : cell === undefined || cell === null ? '' : JSON.stringify(cell)));
+  const texts = cells.map((cell) =>
+    visible(
+      typeof cell === 'string' ? cell : cell === undefined || cell === null ? '' : JSON.stringify(cell),
+    ),
+  );
   say(stringify([texts], { escape_formulas: true, quoted: true, eof: false }));
 }
 
 const showVerified = ({ records, signedThrough }: Output<'audit.verify'>): void =>
-  say(styled('green', 'The chain verifies:'), ` ${count(records, 'record')}, signed through record ${signedThrough}.`);
+  say(
+    styled('green', 'The chain verifies:'),
+    ` ${count(records, 'record')}, signed through record ${signedThrough}.`,
+  );
 
 export const auditViews: Views<typeof AUDIT_METHODS> = {
   'audit.list': {
     show: ({ records, names }) => records.forEach((record) => showRecord(record, names)),
-    extend: (command) => void command.option('--csv', 'Print CSV for a spreadsheet. --json prints JSON Lines.'),
+    extend: (command) =>
+      void command.option('--csv', 'Print CSV for a spreadsheet. --json prints JSON Lines.'),
     async run(client, { csv, ...filter }, { isJson }) {
       let { records, names } = await client.call('audit.list', filter);
       if (csv) printCsvRow(COLUMNS);
@@ -59,7 +109,10 @@ export const auditViews: Views<typeof AUDIT_METHODS> = {
           else showRecord(record, names);
         }
         if (filter.last) break;
-        ({ records, names } = await client.call('audit.list', { ...filter, after: records.at(-1)!.sequence }));
+        ({ records, names } = await client.call('audit.list', {
+          ...filter,
+          after: records.at(-1)!.sequence,
+        }));
       }
       return EXIT.done;
     },
@@ -67,7 +120,8 @@ export const auditViews: Views<typeof AUDIT_METHODS> = {
   'audit.verify': {
     show: showVerified,
     async run(client, { checkpoint: file }, invocation) {
-      const checkpoint = file && (parseJson(readUserFile(file as never, 'the checkpoint'), 'invalid-input') as Checkpoint);
+      const checkpoint =
+        file && (parseJson(readUserFile(file as never, 'the checkpoint'), 'invalid-input') as Checkpoint);
       invocation.report(await client.call('audit.verify', { checkpoint }), showVerified);
       return EXIT.done;
     },

@@ -13,7 +13,8 @@ export function showStatus(status: Output<'status'>): void {
   if (status.consoleUrl) say(`  console    ${status.consoleUrl}`);
   if (status.webhookUrl) say(`  webhooks   ${status.webhookUrl}`);
   say(`  processes  ${status.processes.map(({ role, pid, state }) => `${role} ${pid ?? state}`).join(', ')}`);
-  if (status.waitingCards > 0) say(styled('yellow', `${count(status.waitingCards, 'card')} waiting: nuncio inbox`));
+  if (status.waitingCards > 0)
+    say(styled('yellow', `${count(status.waitingCards, 'card')} waiting: nuncio inbox`));
 }
 
 const showStopped = (): void => say('The node has stopped.');
@@ -33,13 +34,19 @@ export const nodeViews: Views<typeof NODE_METHODS> = {
   'config.get': {
     show(output) {
       if ('key' in output) return say(spell(output.value));
-      table(['KEY', 'VALUE', 'MEANING'], output.settings.map(({ key, value, description }) => [key, spell(value), description]));
+      table(
+        ['KEY', 'VALUE', 'MEANING'],
+        output.settings.map(({ key, value, description }) => [key, spell(value), description]),
+      );
     },
   },
   'config.set': {
     show: showSetting,
     async run(client, { key, value }, invocation) {
-      invocation.report(await client.call('config.set', { key, value: key === 'vault' ? resolve(String(value)) : value }), showSetting);
+      invocation.report(
+        await client.call('config.set', { key, value: key === 'vault' ? resolve(String(value)) : value }),
+        showSetting,
+      );
       return EXIT.done;
     },
   },

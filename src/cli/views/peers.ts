@@ -4,7 +4,9 @@ import type { Views } from './view.ts';
 
 /** Sharing nothing is never silent. */
 export function showSharing(level: string, visibleDocuments: number, vault: string): void {
-  say(`A ${level === 'friend' ? 'friend' : `${level} peer`} would see ${count(visibleDocuments, 'document')} in ${vault}.`);
+  say(
+    `A ${level === 'friend' ? 'friend' : `${level} peer`} would see ${count(visibleDocuments, 'document')} in ${vault}.`,
+  );
   if (visibleDocuments > 0) return;
   say('To share a folder of the vault, or "." for all of it:');
   say(styled('cyan', `  nuncio label FOLDER ${level === 'friend' ? 'friends' : 'trusted'}`));
@@ -27,14 +29,22 @@ export const peerViews: Views<typeof PEER_METHODS> = {
   },
   join: {
     show({ peer, visibleDocuments, vault }) {
-      say(styled('green', `Bonded with ${peer.name}`), ` (${peer.id}), whom you grant the level ${peer.level}.`);
+      say(
+        styled('green', `Bonded with ${peer.name}`),
+        ` (${peer.id}), whom you grant the level ${peer.level}.`,
+      );
       showSharing(peer.level, visibleDocuments, vault);
     },
   },
   'peers.list': {
     show({ peers }) {
       if (peers.length === 0) return say('No bonds yet. "nuncio invite" makes an invite for a friend.');
-      const row = (peer: PeerView): string[] => [peer.name, peer.state === 'bonded' ? peer.level : peer.state, peer.lastSeen ? localTime(peer.lastSeen) : 'never', peer.id];
+      const row = (peer: PeerView): string[] => [
+        peer.name,
+        peer.state === 'bonded' ? peer.level : peer.state,
+        peer.lastSeen ? localTime(peer.lastSeen) : 'never',
+        peer.id,
+      ];
       table(['NAME', 'LEVEL', 'LAST SEEN', 'ID'], peers.map(row));
     },
   },

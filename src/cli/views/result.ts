@@ -10,7 +10,8 @@ export function exitFor({ outcome }: Result): ExitStatus {
   return outcome === 'pending' || outcome === 'queued' ? EXIT.waiting : EXIT.done;
 }
 
-const cite = ({ path, line, page }: Source): string => `${path}${page ? `, page ${page}` : line ? `, line ${line}` : ''}`;
+const cite = ({ path, line, page }: Source): string =>
+  `${path}${page ? `, page ${page}` : line ? `, line ${line}` : ''}`;
 
 function showAnswer({ answer, sources, documents }: Result): void {
   if (answer !== null) quote(answer);
@@ -37,7 +38,9 @@ function showOutcome(result: Result): void {
       return say(`Queued: ${peer} cannot answer just now, so this node keeps trying. ${collect}`);
     case 'pending':
       if (decision) return say('That would wait for your word.');
-      return say(`Pending: it waits for ${peer === 'self' ? 'the' : `${peer}'s`} owner${until ? `, until ${localTime(until)}` : ''}. ${collect}`);
+      return say(
+        `Pending: it waits for ${peer === 'self' ? 'the' : `${peer}'s`} owner${until ? `, until ${localTime(until)}` : ''}. ${collect}`,
+      );
   }
 }
 

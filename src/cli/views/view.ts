@@ -16,7 +16,11 @@ export interface View<Name extends MethodName> {
   /** Adds options of the command's own. */
   extend?(command: Command): void;
   /** Runs in place of the plain call. `given` also holds the command's own options. */
-  run?(client: Client, given: Arguments<Name> & Record<string, unknown>, invocation: Invocation): Promise<ExitStatus>;
+  run?(
+    client: Client,
+    given: Arguments<Name> & Record<string, unknown>,
+    invocation: Invocation,
+  ): Promise<ExitStatus>;
 }
 
 export type Views<Group> = { [Name in keyof Group & MethodName]: View<Name> };

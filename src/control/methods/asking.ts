@@ -17,18 +17,39 @@ interface Whom {
 const SELF = 'self';
 
 async function preview(core: Core, as: string, message: Message<RequestIntent>): Promise<RequestResult> {
-  const { reply, decision, states, held } = await core.conversations.serve({ asker: core.store.peers.resolve(as).id }, message, true);
-  const explained = { decision: decision.verdict, rules: decision.rules, states, held: held && 'answer' in held ? held.answer : undefined };
+  const { reply, decision, states, held } = await core.conversations.serve(
+    { asker: core.store.peers.resolve(as).id },
+    message,
+    true,
+  );
+  const explained = {
+    decision: decision.verdict,
+    rules: decision.rules,
+    states,
+    held: held && 'answer' in held ? held.answer : undefined,
+  };
   return { ...resultOf(message.body.request, SELF, reply), ...explained, until: undefined };
 }
 
-async function request<Of extends RequestIntent>(core: Core, caller: Caller, { peer, as }: Whom, intent: Of, asked: Omit<Body<Of>, 'request'>): Promise<RequestResult> {
-  const messageOf = (body: unknown): Message<RequestIntent> => ({ intent, body: { request: newId(8), ...(body as object) } }) as Message<RequestIntent>;
+async function request<Of extends RequestIntent>(
+  core: Core,
+  caller: Caller,
+  { peer, as }: Whom,
+  intent: Of,
+  asked: Omit<Body<Of>, 'request'>,
+): Promise<RequestResult> {
+  const messageOf = (body: unknown): Message<RequestIntent> =>
+    ({ intent, body: { request: newId(8), ...(body as object) } }) as Message<RequestIntent>;
   if (peer !== SELF) {
     if (as) throw new NuncioError('invalid-input', '"as" goes with "self".');
     // A question leaves the machine too, so a key that was pasted into it stays behind.
-    const message = messageOf('question' in asked ? { ...asked, question: withoutSecrets(asked.question) } : asked);
-    return resultOfSent(core, await core.postbox.post(core.store.peers.resolve(peer), message, caller.onBehalfOf ?? caller.id));
+    const message = messageOf(
+      'question' in asked ? { ...asked, question: withoutSecrets(asked.question) } : asked,
+    );
+    return resultOfSent(
+      core,
+      await core.postbox.post(core.store.peers.resolve(peer), message, caller.onBehalfOf ?? caller.id),
+    );
   }
   const message = messageOf(asked);
   if (as) return preview(core, as, message);
@@ -41,7 +62,10 @@ function staysOnThisMachine(_core: Core, { peer, as }: Whom): boolean {
   return peer === SELF;
 }
 
-export const askingConditions: Conditions<typeof ASKING_METHODS> = { ask: staysOnThisMachine, list: staysOnThisMachine };
+export const askingConditions: Conditions<typeof ASKING_METHODS> = {
+  ask: staysOnThisMachine,
+  list: staysOnThisMachine,
+};
 
 export const askingHandlers: Handlers<typeof ASKING_METHODS> = {
   ask: (core, { question, ...whom }, caller) => request(core, caller, whom, 'summary.read', { question }),

@@ -28,7 +28,12 @@ function readValue(key: SettingKey, value: unknown): Setting<SettingKey> {
 
 /** Labels are paths, and would open up whatever has those paths in another folder. */
 function moveVault(core: Core, folder: string): string {
-  if (core.running) throw new NuncioError('already-running', 'The vault can be changed only while the node is down.', 'Run "nuncio down" first.');
+  if (core.running)
+    throw new NuncioError(
+      'already-running',
+      'The vault can be changed only while the node is down.',
+      'Run "nuncio down" first.',
+    );
   const vault = checkedVault(core.home, folder);
   if (vault !== core.store.settings.get('vault')) core.store.labels.removeAll();
   return vault;
@@ -40,12 +45,17 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
     return {
       id: identity.id,
       name: store.settings.get('name'),
-      addresses: (store.facts.get('addresses') ?? []).map((address) => `${address}/p2p/${transportOf(identity)}`),
+      addresses: (store.facts.get('addresses') ?? []).map(
+        (address) => `${address}/p2p/${transportOf(identity)}`,
+      ),
       consoleUrl: null,
       webhookUrl: null,
       isPaused: store.facts.get('isPaused') ?? false,
       waitingCards: core.approvals.pending().length,
-      processes: [{ role: 'core', pid: process.pid, state: 'running', restarts: 0 }, ...running(core).processes.list()],
+      processes: [
+        { role: 'core', pid: process.pid, state: 'running', restarts: 0 },
+        ...running(core).processes.list(),
+      ],
     };
   },
 
@@ -55,7 +65,8 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
     return {};
   },
 
-  'config.get': (core, { key }) => (key ? settingView(core, key) : { settings: SETTING_KEYS.map((each) => settingView(core, each)) }),
+  'config.get': (core, { key }) =>
+    key ? settingView(core, key) : { settings: SETTING_KEYS.map((each) => settingView(core, each)) },
 
   async 'config.set'(core, { key, value }) {
     const { settings } = core.store;

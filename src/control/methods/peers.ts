@@ -20,7 +20,11 @@ async function sharingAt(core: Core, level: Level): Promise<{ visibleDocuments: 
 }
 
 export const peerHandlers: Handlers<typeof PEER_METHODS> = {
-  invite: async (core, { level }) => ({ ...issueInvite(core, level), level, ...(await sharingAt(core, level)) }),
+  invite: async (core, { level }) => ({
+    ...issueInvite(core, level),
+    level,
+    ...(await sharingAt(core, level)),
+  }),
 
   async join(core, { invite, level }) {
     const peer = await join(core, readInvite(invite), level);
@@ -28,12 +32,19 @@ export const peerHandlers: Handlers<typeof PEER_METHODS> = {
   },
 
   'peers.list': ({ store }, { all }) => ({
-    peers: store.peers.all().filter((peer) => all || peer.state === 'bonded').map(peerView),
+    peers: store.peers
+      .all()
+      .filter((peer) => all || peer.state === 'bonded')
+      .map(peerView),
   }),
 
   'peers.set'(core, { peer: name, level, ceiling }) {
     const peer = setLevel(core, core.store.peers.resolve(name), level);
-    return { peer: peerView(ceiling ? savePeer(core, { ...peer, ceiling: ceiling === 'default' ? null : ceiling }) : peer) };
+    return {
+      peer: peerView(
+        ceiling ? savePeer(core, { ...peer, ceiling: ceiling === 'default' ? null : ceiling }) : peer,
+      ),
+    };
   },
 
   revoke: (core, { peer }) => ({ peer: peerView(revoke(core, core.store.peers.resolve(peer))) }),

@@ -17,7 +17,12 @@ export function visibleAt({ scopes }: Core, level: Level): readonly IndexedDocum
   return scopes.for({ id: '', level }, 'summary.read').documents;
 }
 
-function exposureOf(core: Core, path: string, sensitivity: Sensitivity, before: Labels): Output<'label'>['exposure'] {
+function exposureOf(
+  core: Core,
+  path: string,
+  sensitivity: Sensitivity,
+  before: Labels,
+): Output<'label'>['exposure'] {
   const { store } = core;
   const { owner, floors } = store.labels.current();
   const isBeneath = (document: { path: string }): boolean => isWithin(path, document.path);
@@ -28,13 +33,23 @@ function exposureOf(core: Core, path: string, sensitivity: Sensitivity, before: 
     documents: beneath.length,
     friend: visibleAt(core, 'friend').filter(isBeneath).length,
     trusted: visibleAt(core, 'trusted').filter(isBeneath).length,
-    unread: store.documents.all().filter((document) => document.state === 'waiting' && isBeneath(document)).length,
+    unread: store.documents.all().filter((document) => document.state === 'waiting' && isBeneath(document))
+      .length,
     newlyExposed: beneath
-      .filter((document) => isStricter(sensitivityOf(before, document.path, document.declared), sensitivityOfDocument(store, document)))
+      .filter((document) =>
+        isStricter(
+          sensitivityOf(before, document.path, document.declared),
+          sensitivityOfDocument(store, document),
+        ),
+      )
       .slice(0, MOST_PATHS_NAMED)
       .map((document) => document.path),
-    looserBeneath: listed(owner).filter((label) => isBeneath(label) && isStricter(sensitivity, label.sensitivity)),
-    floorsAbove: listed(floors).filter((floor) => isWithin(floor.path, path) && isStricter(floor.sensitivity, sensitivity)),
+    looserBeneath: listed(owner).filter(
+      (label) => isBeneath(label) && isStricter(sensitivity, label.sensitivity),
+    ),
+    floorsAbove: listed(floors).filter(
+      (floor) => isWithin(floor.path, path) && isStricter(floor.sensitivity, sensitivity),
+    ),
   };
 }
 
@@ -43,19 +58,29 @@ function requireExisting({ store, library }: Core, path: string): void {
   const state = store.documents.at(path)?.state;
   if ((state && state !== 'gone') || store.documents.folders().has(path)) return;
   const skipped = library.skipped.find((each) => isWithin(each.path, path));
-  if (skipped) throw new NuncioError('not-found', `${skipped.path} is never shared, so it takes no label: ${skipped.reason}.`);
-  throw new NuncioError('not-found', `The vault has no file or folder "${path}".`, `Paths are relative to ${library.root}.`);
+  if (skipped)
+    throw new NuncioError(
+      'not-found',
+      `${skipped.path} is never shared, so it takes no label: ${skipped.reason}.`,
+    );
+  throw new NuncioError(
+    'not-found',
+    `The vault has no file or folder "${path}".`,
+    `Paths are relative to ${library.root}.`,
+  );
 }
 
 function fileView({ store }: Core, document: Document): Output<'vault.status'>['files'][number] {
   const { path, state, reason } = document;
   const sensitivity = sensitivityOfDocument(store, document);
-  if (state === 'unsupported' || state === 'gone') return { path, sensitivity, state: 'ignored', reason: 'a format that is not read' };
+  if (state === 'unsupported' || state === 'gone')
+    return { path, sensitivity, state: 'ignored', reason: 'a format that is not read' };
   return { path, sensitivity, state, reason };
 }
 
 export const vaultConditions: Conditions<typeof VAULT_METHODS> = {
-  label: ({ store }, { path, sensitivity }) => !isStricter(sensitivityOf(store.labels.current(), path), sensitivity),
+  label: ({ store }, { path, sensitivity }) =>
+    !isStricter(sensitivityOf(store.labels.current(), path), sensitivity),
 };
 
 export const vaultHandlers: Handlers<typeof VAULT_METHODS> = {
@@ -82,7 +107,10 @@ export const vaultHandlers: Handlers<typeof VAULT_METHODS> = {
     const present = store.documents.all().filter((document) => document.state !== 'gone');
     if (caller.id !== OWNER) {
       const agent = standingOf(store, caller.id);
-      const visible = present.filter((each) => each.state === 'indexed' && decideNow(store, agent, 'metadata.read', each).verdict === 'allow');
+      const visible = present.filter(
+        (each) =>
+          each.state === 'indexed' && decideNow(store, agent, 'metadata.read', each).verdict === 'allow',
+      );
       return { vault: library.root, files: visible.map((document) => fileView(core, document)) };
     }
     const skipped = library.skipped.map((each) => ({ ...each, sensitivity: 'private' as const }));

@@ -4,7 +4,9 @@ import { question, source } from '../wire.ts';
 import { method, peerName } from './method.ts';
 
 const whom = peerName.describe('A peer\'s name or id, or "self" for the own vault.');
-const as = peerName.optional().describe('With "self": show what that peer would get. Nothing is sent or charged.');
+const as = peerName
+  .optional()
+  .describe('With "self": show what that peer would get. Nothing is sent or charged.');
 
 /** What came of a request to a peer, or to the own vault. */
 export const requestResult = z.object({
@@ -25,14 +27,24 @@ export const requestResult = z.object({
 export type RequestResult = z.infer<typeof requestResult>;
 
 /** A question to a peer leaves the machine, so an agent's needs the owner. One to the own vault does not. */
-const asking = { agents: 'conditional', target: 'peer', isRead: true, sharesResult: true, output: requestResult } as const;
+const asking = {
+  agents: 'conditional',
+  target: 'peer',
+  isRead: true,
+  sharesResult: true,
+  output: requestResult,
+} as const;
 
 export const ASKING_METHODS = {
   ask: method({
     ...asking,
     description: 'Ask a peer, or the own vault, for a short answer with its sources.',
     input: { peer: whom, question, as },
-    command: { words: 'ask', arguments: ['peer', 'question'], example: 'ask alice "Where is the spare key kept?"' },
+    command: {
+      words: 'ask',
+      arguments: ['peer', 'question'],
+      example: 'ask alice "Where is the spare key kept?"',
+    },
   }),
   list: method({
     ...asking,

@@ -9,7 +9,8 @@ const moment = z.union([duration, z.iso.date(), z.iso.datetime({ offset: true, l
 
 export const AUDIT_METHODS = {
   'audit.list': method({
-    description: 'Show what came in, what was decided and exactly what left. An agent sees only its own records.',
+    description:
+      'Show what came in, what was decided and exactly what left. An agent sees only its own records.',
     agents: 'allowed',
     isRead: true,
     worksOffline: true,
@@ -21,7 +22,10 @@ export const AUDIT_METHODS = {
       last: z.int().min(1).max(10_000).optional().describe('Only so many of the newest records.'),
       after: z.int().nonnegative().optional().describe('Only records after this sequence number.'),
     },
-    output: z.object({ records: z.array(auditRecord).describe('Up to 1,000; ask again with "after" for more.'), names: z.record(z.string(), z.string()).describe("The peers' names, by id.") }),
+    output: z.object({
+      records: z.array(auditRecord).describe('Up to 1,000; ask again with "after" for more.'),
+      names: z.record(z.string(), z.string()).describe("The peers' names, by id."),
+    }),
     command: { words: 'audit', example: 'audit --peer bob --since 7d' },
   }),
   'audit.verify': method({
@@ -29,7 +33,9 @@ export const AUDIT_METHODS = {
     agents: 'refused',
     isRead: true,
     worksOffline: true,
-    input: { checkpoint: checkpoint.optional().describe('A file from "audit checkpoint", to find a cut tail too.') },
+    input: {
+      checkpoint: checkpoint.optional().describe('A file from "audit checkpoint", to find a cut tail too.'),
+    },
     output: z.object({ ok: z.literal(true), records: z.int(), signedThrough: z.int() }),
     command: { words: 'audit verify', example: 'audit verify --checkpoint kept.json' },
   }),

@@ -26,14 +26,14 @@ export interface Method<Input extends z.ZodObject = z.ZodObject, Output extends 
   command?: { words: string; arguments?: string[]; example: string };
 }
 
-type Access =
-  | { agents?: 'conditional'; target: Target }
-  | { agents: 'allowed' | 'refused'; target?: never };
+type Access = { agents?: 'conditional'; target: Target } | { agents: 'allowed' | 'refused'; target?: never };
 
 /** A method is the owner's alone unless its entry says otherwise. */
 export function method<const Shape extends z.ZodRawShape, Output extends z.ZodType, const Who extends Access>(
   entry: Omit<Method<z.ZodObject, Output>, 'input' | 'agents' | 'target'> & { input: Shape } & Who,
-): Method<z.ZodObject<Shape, z.core.$strict>, Output> & { agents: Who extends { agents: infer Given } ? Given : 'card' } {
+): Method<z.ZodObject<Shape, z.core.$strict>, Output> & {
+  agents: Who extends { agents: infer Given } ? Given : 'card';
+} {
   return { agents: 'card', ...entry, input: z.strictObject(entry.input) } as never;
 }
 

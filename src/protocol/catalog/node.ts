@@ -18,7 +18,9 @@ export const NODE_METHODS = {
       webhookUrl: z.string().nullable(),
       isPaused: z.boolean(),
       waitingCards: z.int(),
-      processes: z.array(z.object({ role: z.string(), pid: z.int().nullable(), state: z.string(), restarts: z.int() })),
+      processes: z.array(
+        z.object({ role: z.string(), pid: z.int().nullable(), state: z.string(), restarts: z.int() }),
+      ),
     }),
     command: { words: 'status', example: 'status --json' },
   }),
@@ -44,6 +46,10 @@ export const NODE_METHODS = {
     worksOffline: true,
     input: { key: settingKey, value: z.unknown().describe('A list may be given as a,b,c.') },
     output: setting,
-    command: { words: 'config set', arguments: ['key', 'value'], example: 'config set limits.requestsPerMinute 120' },
+    command: {
+      words: 'config set',
+      arguments: ['key', 'value'],
+      example: 'config set limits.requestsPerMinute 120',
+    },
   }),
 };

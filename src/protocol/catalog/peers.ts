@@ -2,7 +2,10 @@ import { z } from 'zod';
 import { level, sensitivity } from '../terms.ts';
 import { method, peerName } from './method.ts';
 
-const grantedLevel = z.enum(['friend', 'trusted']).default('friend').describe('The level that this node grants.');
+const grantedLevel = z
+  .enum(['friend', 'trusted'])
+  .default('friend')
+  .describe('The level that this node grants.');
 
 export const peerView = z.object({
   id: z.string(),
@@ -24,11 +27,17 @@ export const PEER_METHODS = {
     description: 'Make an invite that one friend can use within seven days.',
     target: 'node',
     input: { level: grantedLevel },
-    output: z.object({ invite: z.string(), level, expires: z.int(), addresses: z.array(z.string()), ...sharing }),
+    output: z.object({
+      invite: z.string(),
+      level,
+      expires: z.int(),
+      addresses: z.array(z.string()),
+      ...sharing,
+    }),
     command: { words: 'invite', example: 'invite --level friend' },
   }),
   join: method({
-    description: "Bond with the node that made an invite.",
+    description: 'Bond with the node that made an invite.',
     target: 'node',
     secrets: ['invite'],
     input: { invite: z.string().max(8000), level: grantedLevel },
@@ -50,7 +59,10 @@ export const PEER_METHODS = {
     input: {
       peer: peerName,
       level: z.enum(['blocked', 'friend', 'trusted']),
-      ceiling: z.enum([...sensitivity.options, 'default']).optional().describe("The most sensitive documents that it sees, in place of its level's."),
+      ceiling: z
+        .enum([...sensitivity.options, 'default'])
+        .optional()
+        .describe("The most sensitive documents that it sees, in place of its level's."),
     },
     output: z.object({ peer: peerView }),
     command: { words: 'peers set', arguments: ['peer', 'level'], example: 'peers set bob trusted' },

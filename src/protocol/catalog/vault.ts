@@ -20,8 +20,12 @@ export const VAULT_METHODS = {
           friend: z.int().describe('How many of them a friend can draw answers from.'),
           trusted: z.int(),
           unread: z.int().describe('Files that are not indexed yet, and so not counted.'),
-          newlyExposed: z.array(z.string()).describe('The first of the documents that became less sensitive.'),
-          looserBeneath: z.array(label).describe('Labels beneath the path that still open up more than it does.'),
+          newlyExposed: z
+            .array(z.string())
+            .describe('The first of the documents that became less sensitive.'),
+          looserBeneath: z
+            .array(label)
+            .describe('Labels beneath the path that still open up more than it does.'),
           floorsAbove: z.array(label).describe("Agents' stricter labels that still apply."),
         })
         .optional()
