@@ -62,6 +62,13 @@ export type ErrorCode = keyof typeof ERROR_MEANINGS;
 export const errorCode = z.enum(Object.keys(ERROR_MEANINGS) as [ErrorCode, ...ErrorCode[]]);
 
 export class NuncioError extends Error {
+  /** The command line loads the Core as a second bundle, which has its own copy of this class. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    const isCopy = this === NuncioError && value instanceof Error && value.name === 'NuncioError';
+    return isCopy || Object.prototype.isPrototypeOf.call(this.prototype, value as object);
+  }
+
+  override readonly name = 'NuncioError';
   readonly code: ErrorCode;
   /** What the reader can do about it. */
   readonly hint: string | undefined;
