@@ -77,6 +77,7 @@ export class Attempt {
       return await this.#askOwner();
     } catch (error) {
       this.#error = asNuncioError(error);
+      this.#decision = { verdict: 'deny', rules: [`limit:${this.#error.code}`] };
       if (this.#error.code === 'internal') this.#core.log.error({ err: error }, 'a request failed');
       return { type: 'FAILED' };
     }
