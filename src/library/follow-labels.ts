@@ -48,6 +48,12 @@ export class LabelFollower {
     }
   }
 
+  /** The folder `from` now has the name `to`, whose label was given to another folder and must not open it up. */
+  tookName(from: string, to: string): void {
+    if (isStricter(sensitivityOf(this.#before, from), sensitivityOf(this.#before, to)))
+      this.dropLoosening(to);
+  }
+
   /** Whether the path has a label or a rule of its own. */
   isMarked(path: string): boolean {
     const { owner, floors } = this.#before;

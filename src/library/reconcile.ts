@@ -43,6 +43,7 @@ export function reconcile(store: Store, walk: Walk, now: number): number[] {
     for (const [path, inode] of walk.folders) {
       if (oldFolders.get(path) === inode) continue;
       const from = oldPaths.get(inode);
+      if (from) follower.tookName(from, path);
       if (from && !walk.folders.has(from)) moved(from, path);
       else if (from) follower.restrict(from, path);
       documents.setFolder(path, inode);
