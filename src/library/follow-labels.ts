@@ -38,14 +38,12 @@ export class LabelFollower {
 
   /** A label that opened up one file or folder must not open up the next one to take its name. */
   dropLoosening(path: string): void {
-    const own = this.#store.labels.current().owner.get(path);
-    if (
-      own &&
-      own === this.#before.owner.get(path) &&
-      isStricter(sensitivityOf(this.#before, parentOf(path)), own)
-    ) {
+    const now = this.#store.labels.current();
+    const own = now.owner.get(path);
+    if (!own || own !== this.#before.owner.get(path)) return;
+    // The folder above may have lost its own label earlier in this pass.
+    if ([this.#before, now].some((labels) => isStricter(sensitivityOf(labels, parentOf(path)), own)))
       this.#store.labels.remove(path, 'owner');
-    }
   }
 
   /** The folder `from` now has the name `to`, whose label was given to another folder and must not open it up. */
