@@ -1,0 +1,49 @@
+import { hash } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** The size of the English XQuAD vault: about 98 kB. */
+const SHAPE = { documents: 24, paragraphs: 5, sentences: 5, words: 23, questions: 612 };
+const VOCABULARY = 6000;
+const SYLLABLES = ['b', 'd', 'f', 'g', 'k', 'l', 'm', 'n', 'p', 'r', 't', 'v'].flatMap((consonant) =>
+  ['a', 'e', 'i', 'o', 'u'].map((vowel) => consonant + vowel),
+);
+
+/** `files` maps vault paths to their text. */
+export function loadCorpus(dataFolder) {
+  return dataFolder === undefined ? generate() : readXquad(join(dataFolder, 'xquad', 'en'));
+}
+
+function readXquad(folder) {
+  const read = (...path) => readFileSync(join(folder, ...path), 'utf8');
+  return {
+    name: 'XQuAD (English)',
+    files: Object.fromEntries(readdirSync(join(folder, 'vault')).map((name) => [name, read('vault', name)])),
+    questions: read('questions.jsonl')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line).question),
+  };
+}
+
+function generate() {
+  let draws = 0;
+  const random = () => hash('sha256', `bench ${draws++}`, 'buffer').readUInt32BE() / 2 ** 32;
+  const pick = (items) => items[Math.floor(random() * items.length)];
+  const times = (length, make) => Array.from({ length }, make);
+  const vocabulary = times(VOCABULARY, (_, rank) => times(2 + (rank % 3), () => pick(SYLLABLES)).join(''));
+  // As in prose, a few words are common and most are rare.
+  const word = () => vocabulary[Math.floor(VOCABULARY ** random()) - 1];
+  const sentences = [];
+  function sentence() {
+    sentences.push(times(SHAPE.words, word));
+    return `The ${sentences.at(-1).join(' ')}.`;
+  }
+  const paragraph = () => times(SHAPE.sentences, sentence).join(' ');
+  const note = () => `# ${word()}\n\n${times(SHAPE.paragraphs, paragraph).join('\n\n')}\n`;
+  return {
+    name: 'generated notes',
+    files: Object.fromEntries(times(SHAPE.documents, (_, index) => [`note-${index}.md`, note()])),
+    questions: times(SHAPE.questions, () => `What is the ${pick(sentences).slice(3, 9).join(' ')}?`),
+  };
+}

@@ -1,0 +1,6 @@
+import { askBesideEcho } from '../beside-echo.js';
+
+/** Answers a second through the whole path, with 32 in flight. */
+export function throughput(context) {
+  return askBesideEcho(context, 32, { figure: 'perSecond', unit: 'a second', digits: 0 });
+}
