@@ -30,6 +30,7 @@ const NEEDING_A_BUILD = {
 };
 
 const ON_SOURCES = {
+  docs: () => runWhereTyped('scripts/write-docs.js'),
   lint: () => {
     check('oxlint', '--deny-warnings', '--type-aware', 'src');
     check('oxlint', '--deny-warnings', '--ignore-pattern', '/src/');

@@ -43,6 +43,7 @@ export function revoke(core: Core, peer: Peer): Peer {
   return savePeer(core, {
     ...peer,
     state,
+    ceiling: null,
     level: peer.level === 'blocked' ? 'blocked' : 'stranger',
     since: Date.now(),
   });

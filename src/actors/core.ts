@@ -27,6 +27,7 @@ export interface CoreEvents {
   reply: [request: string];
   /** The owner has asked the node to stop. */
   stop: [];
+  paused: [];
 }
 
 /** The parts of one node's Core. Some commands use it while the node is down, with nothing running. */

@@ -26,6 +26,10 @@ export function nameOf(store: Store, id: string): string {
   return store.peers.get(id)?.name ?? id;
 }
 
+export function subjectName(store: Store, subject: string | null): string {
+  return subject === null ? 'every peer' : subject === AGENT ? 'agents' : nameOf(store, subject);
+}
+
 export function viewFor(store: Store, asker: Asker): TextView {
   if (asker.level === 'owner') return 'owner';
   return store.settings.get('redact.contacts') ? 'redacted' : 'contacts';

@@ -13,7 +13,7 @@ export type ExitStatus = (typeof EXIT)[keyof typeof EXIT];
 
 /** Who runs the commands. It outlives one command in `shell` and `demo`, so that the passphrase is asked once. */
 export class Credentials {
-  readonly #passphrase: string | undefined;
+  #passphrase: string | undefined;
   #ownerKey: Promise<OwnerKey | undefined> | undefined;
 
   /** Without a passphrase, it is read from its file or asked for when first needed. */
@@ -26,8 +26,17 @@ export class Credentials {
     return this.#passphrase ?? firstPassphrase();
   }
 
-  /** Returns whether the connection is now the owner's. */
-  async present(client: Client): Promise<boolean> {
+  /** Known once they have been presented. */
+  async isOwner(): Promise<boolean> {
+    return (await this.#ownerKey) !== undefined;
+  }
+
+  replace(passphrase: string): void {
+    this.#passphrase = passphrase;
+    this.#ownerKey = undefined;
+  }
+
+  async present(client: Client): Promise<void> {
     const derive = async (): Promise<OwnerKey | undefined> => {
       const passphrase = this.#passphrase ?? (await currentPassphrase());
       if (passphrase === undefined) return undefined;
@@ -36,7 +45,6 @@ export class Credentials {
     };
     const ownerKey = await (this.#ownerKey ??= derive());
     if (ownerKey) await client.call('session.open', { ownerKey });
-    return ownerKey !== undefined;
   }
 }
 

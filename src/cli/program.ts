@@ -2,9 +2,11 @@ import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { NuncioError } from '../protocol/errors.ts';
 import { addCatalogCommands } from './catalog-commands.ts';
+import { addCall } from './commands/call.ts';
 import { addDemo } from './commands/demo.ts';
 import { addDoctor } from './commands/doctor.ts';
 import { addInit } from './commands/init.ts';
+import { addShell } from './commands/shell.ts';
 import { addUp } from './commands/up.ts';
 import type { Define, Run } from './define.ts';
 import { reportFailure } from './failure.ts';
@@ -18,7 +20,7 @@ function commandAt(program: Command, words: string): Command {
   }, program);
 }
 
-function buildProgram(credentials: Credentials, finish: (status: ExitStatus) => void): Command {
+export function buildProgram(credentials: Credentials, finish: (status: ExitStatus) => void): Command {
   const program = new Command('nuncio')
     .description(manifest.description)
     .version(manifest.version)
@@ -63,6 +65,8 @@ function buildProgram(credentials: Credentials, finish: (status: ExitStatus) => 
   addUp(define);
   addDoctor(define);
   addCatalogCommands(define);
+  addShell(define, run);
+  addCall(define);
   return program;
 }
 

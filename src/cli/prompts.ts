@@ -71,3 +71,8 @@ export async function firstPassphrase(): Promise<string> {
     'Run this in a terminal, or name a file that holds it in NUNCIO_PASSPHRASE_FILE.',
   );
 }
+
+/** From the prompt, or else from standard input: never an argument, which other users could see. */
+export async function readSecret(name: string, prompt = promptHidden): Promise<string> {
+  return process.stdin.isTTY ? prompt(`The ${name}:`) : withoutLineEnd(readUserFile('-', `the ${name}`));
+}

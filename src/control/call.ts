@@ -1,6 +1,7 @@
 import type { Core } from '../actors/core.ts';
 import type { OwnerKey } from '../identity/passphrase.ts';
 import type { CATALOG, Input, MethodName, Output } from '../protocol/catalog/catalog.ts';
+import { NuncioError } from '../protocol/errors.ts';
 
 export interface Caller {
   /** `owner`, `agent` or `agent:RUN`. */
@@ -11,6 +12,14 @@ export interface Caller {
   onBehalfOf?: string | undefined;
   /** Aborted when the caller has gone. */
   signal: AbortSignal;
+  /** The gate that this call came through, by which an approved call comes too. */
+  dispatch: (caller: Caller, name: string, params: unknown) => Promise<unknown>;
+}
+
+export function provenKey({ ownerKey }: Caller): OwnerKey {
+  if (!ownerKey)
+    throw new NuncioError('owner-only', 'This needs the passphrase itself.', 'Do it in a terminal.');
+  return ownerKey;
 }
 
 export type Handler<Name extends MethodName> = (

@@ -16,7 +16,7 @@ export interface Implementation {
   conditions: Record<string, Run<boolean>>;
 }
 
-export type Dispatch = (caller: Caller, name: string, params: unknown) => Promise<unknown>;
+export type Dispatch = Caller['dispatch'];
 
 /** The one gate for local callers: parse, decide, then either raise a card or audit and act. */
 export function createDispatch(core: Core, { handlers, conditions }: Implementation): Dispatch {
@@ -45,6 +45,7 @@ export function createDispatch(core: Core, { handlers, conditions }: Implementat
       kind: 'act',
       actor: caller.id,
       intent: name,
+      rule: caller.onBehalfOf ? `approved:${caller.onBehalfOf}` : null,
       peer: typeof peer === 'string' ? ((peers.get(peer) ?? peers.named(peer))?.id ?? null) : null,
       resources: typeof path === 'string' ? [path] : [],
       asked: withoutSecrets(storableInput(method, input)),
@@ -66,9 +67,9 @@ export function createDispatch(core: Core, { handlers, conditions }: Implementat
       if (mayGoAhead(caller, name, method, input)) {
         const act = (): unknown => handlers[name]!(core, input as never, caller);
         if (method.isRead) return await act();
-        // The record and what a handler does before its first await are one commit.
+        // The record comes first. A call that then fails gets a second one, with its error.
         return await database.transaction(() => {
-          audit.append({ ...entryFor(caller, name, method, input), decision: 'allow', responseType: 'done' });
+          audit.append({ ...entryFor(caller, name, method, input), decision: 'allow' });
           return act();
         });
       }

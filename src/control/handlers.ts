@@ -2,19 +2,24 @@ import type { CATALOG } from '../protocol/catalog/catalog.ts';
 import type { Conditions, Handlers } from './call.ts';
 import { askingConditions, askingHandlers } from './methods/asking.ts';
 import { auditHandlers } from './methods/audit.ts';
+import { inboxHandlers } from './methods/inbox.ts';
 import { nodeHandlers } from './methods/node.ts';
 import { peerHandlers } from './methods/peers.ts';
+import { ruleConditions, ruleHandlers } from './methods/rules.ts';
 import { vaultConditions, vaultHandlers } from './methods/vault.ts';
 
 export const HANDLERS: Handlers<typeof CATALOG> = {
   ...askingHandlers,
   ...auditHandlers,
+  ...inboxHandlers,
   ...nodeHandlers,
+  ...ruleHandlers,
   ...peerHandlers,
   ...vaultHandlers,
 };
 
 export const CONDITIONS: Conditions<typeof CATALOG> = {
   ...askingConditions,
+  ...ruleConditions,
   ...vaultConditions,
 };

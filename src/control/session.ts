@@ -63,7 +63,7 @@ export class Session {
     // A changed passphrase ends the sessions that the old one opened.
     if (this.#ownerKey) this.#core.identity.checkOwner(this.#ownerKey);
     return this.#dispatch(
-      { id: this.#role, ownerKey: this.#ownerKey, signal: this.#gone.signal },
+      { id: this.#role, ownerKey: this.#ownerKey, signal: this.#gone.signal, dispatch: this.#dispatch },
       method,
       params,
     );

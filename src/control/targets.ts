@@ -1,9 +1,15 @@
 import type { Core } from '../actors/core.ts';
+import { subjectName } from '../actors/standing.ts';
+import { describeRule } from '../policy/explain.ts';
 import { sensitivityOf } from '../policy/labels.ts';
+import type { Input } from '../protocol/catalog/catalog.ts';
 import type { Target } from '../protocol/catalog/method.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { isWithin } from '../protocol/paths.ts';
 import type { SettingKey } from '../protocol/settings.ts';
+import { ASSERTION_PREFIX } from '../store/assertions.ts';
+import type { Store } from '../store/store.ts';
+import { draftRule } from './methods/rules.ts';
 
 export interface Described {
   /** Shown on the card. */
@@ -39,11 +45,35 @@ export const TARGETS: Record<Target, (core: Core, input: never) => Described> = 
     };
   },
 
-  rule: ({ store }, { id }: { id: string }) => {
-    const rule = store.rules.current().find((each) => each.id === id);
-    if (!rule) throw new NuncioError('not-found', `There is no rule ${id}.`);
+  rule: ({ store }, { id }: { id: string }) => ({ shown: describeStoredRule(store, id) }),
+
+  assertion: ({ store }, { id }: { id: string }) => ({
+    shown: describeStoredRule(store, ASSERTION_PREFIX + id),
+  }),
+
+  'new-rule': (core, input: Input<'rules.add'>) => {
+    const rule = draftRule(core, input);
+    const peer = rule.subject === null ? undefined : core.store.peers.get(rule.subject);
     return {
-      shown: `Rule ${id}: ${rule.effect} ${rule.kind} ${rule.pattern} for ${rule.subject ?? 'every peer'}.`,
+      shown: `It would add: ${describeRule(rule, subjectName(core.store, rule.subject))}.`,
+      bound: [peer?.id, peer?.level, peer?.since],
     };
   },
+
+  card: ({ approvals }, { id }: { id: string }) => {
+    const card = approvals.get(id);
+    return { shown: card ? `Card ${id} is ${card.state}: ${card.summary}` : `There is no card ${id}.` };
+  },
+
+  // An agent's wish to end one pause must not end a later one.
+  pause: ({ store }) => ({
+    shown: `The node is ${store.facts.get('isPaused') ? '' : 'not '}paused.`,
+    bound: store.facts.get('pausedAt'),
+  }),
 };
+
+function describeStoredRule(store: Store, id: string): string {
+  const rule = store.rules.current().find((each) => each.id === id);
+  if (!rule) throw new NuncioError('not-found', `Nothing has the id ${id}.`);
+  return `${id}: ${describeRule(rule, subjectName(store, rule.subject))}.`;
+}

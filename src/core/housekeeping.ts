@@ -16,7 +16,8 @@ function tidy({ store, floods, conversations, identity }: Core): void {
   store.database.transaction(() => {
     floods.flush();
     store.seenEnvelopes.prune(now);
-    for (const table of [store.requests, store.outbox, store.cards]) table.prune(now - KEEP_FINISHED_MS);
+    for (const table of [store.requests, store.outbox, store.cards, store.rules])
+      table.prune(now - KEEP_FINISHED_MS);
     signCheckpoint(store.audit, identity);
   });
 }

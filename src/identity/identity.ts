@@ -21,10 +21,12 @@ type KeyFile = z.infer<typeof keyFile>;
 /** The node's keys, and the file that holds them. */
 export class Identity {
   readonly id: string;
+  readonly #path: string;
   #file: KeyFile;
   #signer: Signer;
 
-  private constructor(file: KeyFile) {
+  private constructor(path: string, file: KeyFile) {
+    this.#path = path;
     this.id = idOf(file.keys);
     this.#file = file;
     this.#signer = signerFromSeed(file.seed);
@@ -42,12 +44,12 @@ export class Identity {
       sealedNextSeed: seal(nextSeed, ownerKey),
     };
     replaceFile(path, JSON.stringify(file));
-    return new Identity(file);
+    return new Identity(path, file);
   }
 
   static load(path: string): Identity {
     try {
-      return new Identity(keyFile.parse(JSON.parse(readFileSync(path, 'utf8'))));
+      return new Identity(path, keyFile.parse(JSON.parse(readFileSync(path, 'utf8'))));
     } catch {
       throw new NuncioError(
         'unusable-home',
@@ -80,5 +82,20 @@ export class Identity {
   /** Throws `wrong-passphrase` unless the key came from the owner's passphrase. */
   checkOwner(ownerKey: OwnerKey): void {
     unseal(this.#file.sealedNextSeed, ownerKey);
+  }
+
+  async changePassphrase(oldKey: OwnerKey, passphrase: string): Promise<void> {
+    const { salt, ownerKey } = await newOwnerKey(passphrase);
+    this.#replace({
+      ...this.#file,
+      salt,
+      sealedNextSeed: seal(unseal(this.#file.sealedNextSeed, oldKey), ownerKey),
+    });
+  }
+
+  #replace(file: KeyFile): void {
+    replaceFile(this.#path, JSON.stringify(file));
+    this.#file = file;
+    this.#signer = signerFromSeed(file.seed);
   }
 }

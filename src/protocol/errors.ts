@@ -31,6 +31,7 @@ export const ERROR_MEANINGS = {
   'already-decided': 'The card is no longer waiting.',
   expired: 'The card expired before it was answered. Nothing was run.',
   'target-changed': 'What the card showed has changed since. Nothing was run.',
+  'assertion-broken': 'The change would break something that the owner asserted.',
   'unknown-peer': 'No bond has that name or id.',
 
   // The owner and the control socket

@@ -13,6 +13,7 @@ export const LIMITS = {
   documentsPerPage: 500,
   requestsInFlightPerPeer: 64,
   cardsPerAsker: 20,
+  agentRules: 1000,
   cardLifetimeMs: 7 * DAY,
   clockSkewMs: 10 * MINUTE,
   inviteLifetimeMs: 7 * DAY,

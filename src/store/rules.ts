@@ -1,5 +1,7 @@
+import { NuncioError } from '../protocol/errors.ts';
 import type { Rule } from '../protocol/rules.ts';
 import { newId } from '../system/random-id.ts';
+import { asDenyRule, type Assertion } from './assertions.ts';
 import type { Database } from './database.ts';
 
 export type StoredRule = Rule & { author: string; created: number; hits: number };
@@ -10,7 +12,7 @@ export class Rules {
 
   constructor(database: Database) {
     this.#database = database;
-    this.#rules = database.cached(() => this.withHits());
+    this.#rules = database.cached(() => [...this.withHits(), ...this.assertions().map(asDenyRule)]);
   }
 
   /** The same array until a rule changes. */
@@ -33,12 +35,36 @@ export class Rules {
   }
 
   remove(id: string): void {
-    this.#database.run('delete from rules where id = ?', id);
+    this.#delete('rules', id);
+  }
+
+  assertions(): Assertion[] {
+    return this.#database.all('select * from assertions order by rowid');
+  }
+
+  assert(peer: string, path: string): Assertion {
+    const assertion = { id: newId(4), peer, path };
+    this.#database.put('assertions', assertion);
     this.#rules.clear();
+    return assertion;
+  }
+
+  retract(id: string): void {
+    this.#delete('assertions', id);
+  }
+
+  prune(before: number): void {
+    if (this.#database.run('delete from rules where expires < ?', before).changes > 0) this.#rules.clear();
   }
 
   countHits(ids: readonly string[]): void {
     for (const id of ids)
       if (!id.includes(':')) this.#database.run('update rules set hits = hits + 1 where id = ?', id);
+  }
+
+  #delete(table: 'rules' | 'assertions', id: string): void {
+    const { changes } = this.#database.run(`delete from ${table} where id = ?`, id);
+    if (changes === 0) throw new NuncioError('not-found', `None of the ${table} has the id ${id}.`);
+    this.#rules.clear();
   }
 }

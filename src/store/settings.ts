@@ -6,6 +6,8 @@ interface KnownFacts {
   id: string;
   addresses: string[];
   isPaused: boolean;
+  pausedAt: number;
+  lastLooked: { sequence: number; time: number };
   wrongPassphrases: { count: number; at: number };
 }
 

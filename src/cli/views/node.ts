@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import type { NODE_METHODS } from '../../protocol/catalog/node.ts';
 import { EXIT } from '../invocation.ts';
+import { promptTwice, readSecret } from '../prompts.ts';
 import { count, say, styled, table } from '../terminal.ts';
 import type { Views } from './view.ts';
 
@@ -18,6 +19,7 @@ export function showStatus(status: Output<'status'>): void {
 }
 
 const showStopped = (): void => say('The node has stopped.');
+const showPassphraseChanged = (): void => say('The passphrase is changed.');
 const showSetting = ({ key, value }: Output<'config.set'>): void => say(`${key} = ${spell(value)}`);
 
 export const nodeViews: Views<typeof NODE_METHODS> = {
@@ -28,6 +30,22 @@ export const nodeViews: Views<typeof NODE_METHODS> = {
       await client.call('down', {});
       await client.closed;
       invocation.report({ stopped: true }, showStopped);
+      return EXIT.done;
+    },
+  },
+  pause: {
+    show: () => say('Paused: nothing leaves and nothing runs until "nuncio resume".'),
+    isAnonymous: true,
+  },
+  resume: { show: () => say('The node answers again.') },
+  'passphrase.change': {
+    show: showPassphraseChanged,
+    hidden: ['passphrase'],
+    async run(client, _given, invocation) {
+      const isOwner = await invocation.credentials.isOwner();
+      const passphrase = isOwner ? await readSecret('new passphrase', promptTwice) : '';
+      invocation.report(await client.call('passphrase.change', { passphrase }), showPassphraseChanged);
+      invocation.credentials.replace(passphrase);
       return EXIT.done;
     },
   },

@@ -23,4 +23,5 @@ export interface View<Name extends MethodName> {
   ): Promise<ExitStatus>;
 }
 
-export type Views<Group> = { [Name in keyof Group & MethodName]: View<Name> };
+/** A method without a view prints JSON. */
+export type Views<Group> = { [Name in keyof Group & MethodName]?: View<Name> };

@@ -1,15 +1,19 @@
-import type { CATALOG } from '../../protocol/catalog/catalog.ts';
+import type { CATALOG, MethodName } from '../../protocol/catalog/catalog.ts';
 import { askingViews } from './asking.ts';
 import { auditViews } from './audit.ts';
+import { inboxViews } from './inbox.ts';
 import { nodeViews } from './node.ts';
 import { peerViews } from './peers.ts';
+import { ruleViews } from './rules.ts';
 import { vaultViews } from './vault.ts';
 import type { Views } from './view.ts';
 
-export const VIEWS: Partial<Views<typeof CATALOG>> = {
+export const VIEWS: Views<typeof CATALOG> = {
   ...askingViews,
   ...auditViews,
+  ...inboxViews((method, result) => VIEWS[method as MethodName]?.show(result as never)),
   ...nodeViews,
+  ...ruleViews,
   ...peerViews,
   ...vaultViews,
 };

@@ -3,10 +3,11 @@ import { running, type Core } from '../../actors/core.ts';
 import { transportOf } from '../../actors/profiles.ts';
 import { checkedVault } from '../../library/vault-folder.ts';
 import type { NODE_METHODS } from '../../protocol/catalog/node.ts';
+import { openRpcDocument } from '../../protocol/catalog/open-rpc.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { parse } from '../../protocol/parse.ts';
 import { SETTING_KEYS, SETTINGS, type Setting, type SettingKey } from '../../protocol/settings.ts';
-import type { Handlers } from '../call.ts';
+import { provenKey, type Handlers } from '../call.ts';
 
 function settingView({ store }: Core, key: SettingKey): { key: string; value: unknown; description: string } {
   return { key, value: store.settings.get(key), description: SETTINGS[key].description ?? '' };
@@ -64,6 +65,25 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
     setImmediate(() => events.emit('stop'));
     return {};
   },
+
+  pause({ store, events }) {
+    store.facts.set('isPaused', true);
+    store.facts.set('pausedAt', Date.now());
+    setImmediate(() => events.emit('paused'));
+    return { isPaused: true };
+  },
+
+  resume({ store }) {
+    store.facts.set('isPaused', false);
+    return { isPaused: false };
+  },
+
+  async 'passphrase.change'({ identity }, { passphrase }, caller) {
+    await identity.changePassphrase(provenKey(caller), passphrase);
+    return {};
+  },
+
+  'rpc.discover': openRpcDocument,
 
   'config.get': (core, { key }) =>
     key ? settingView(core, key) : { settings: SETTING_KEYS.map((each) => settingView(core, each)) },

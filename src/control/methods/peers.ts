@@ -1,3 +1,4 @@
+import { keepingAssertions } from '../../actors/assertions.ts';
 import { revoke, setLevel } from '../../actors/bonds.ts';
 import type { Core } from '../../actors/core.ts';
 import { issueInvite, join } from '../../actors/invitations.ts';
@@ -39,12 +40,14 @@ export const peerHandlers: Handlers<typeof PEER_METHODS> = {
   }),
 
   'peers.set'(core, { peer: name, level, ceiling }) {
-    const peer = setLevel(core, core.store.peers.resolve(name), level);
-    return {
-      peer: peerView(
-        ceiling ? savePeer(core, { ...peer, ceiling: ceiling === 'default' ? null : ceiling }) : peer,
-      ),
-    };
+    return keepingAssertions(core.store, () => {
+      const peer = setLevel(core, core.store.peers.resolve(name), level);
+      return {
+        peer: peerView(
+          ceiling ? savePeer(core, { ...peer, ceiling: ceiling === 'default' ? null : ceiling }) : peer,
+        ),
+      };
+    });
   },
 
   revoke: (core, { peer }) => ({ peer: peerView(revoke(core, core.store.peers.resolve(peer))) }),

@@ -1,3 +1,4 @@
+import { keepingAssertions } from '../../actors/assertions.ts';
 import type { Core } from '../../actors/core.ts';
 import { catchUp } from '../../actors/reach.ts';
 import { decideNow, OWNER, sensitivityOfDocument, standingOf } from '../../actors/standing.ts';
@@ -54,14 +55,14 @@ function exposureOf(
 }
 
 /** A label on a mistyped name would protect nothing, and say that it did. */
-function requireExisting({ store, library }: Core, path: string): void {
+export function requireExisting({ store, library }: Core, path: string): void {
   const state = store.documents.at(path)?.state;
   if ((state && state !== 'gone') || store.documents.folders().has(path)) return;
   const skipped = library.skipped.find((each) => isWithin(each.path, path));
   if (skipped)
     throw new NuncioError(
       'not-found',
-      `${skipped.path} is never shared, so it takes no label: ${skipped.reason}.`,
+      `${skipped.path} is never shared, so it takes no label or rule: ${skipped.reason}.`,
     );
   throw new NuncioError(
     'not-found',
@@ -94,7 +95,7 @@ export const vaultHandlers: Handlers<typeof VAULT_METHODS> = {
     if (!caller.onBehalfOf) await catchUp(core);
     requireExisting(core, path);
     const before = labels.current();
-    core.store.database.transaction(() => {
+    keepingAssertions(core.store, () => {
       labels.set(path, sensitivity, 'owner');
       labels.remove(path, 'agent');
     });

@@ -1,9 +1,11 @@
 import type { z } from 'zod';
 import { ASKING_METHODS } from './asking.ts';
 import { AUDIT_METHODS } from './audit.ts';
+import { INBOX_METHODS } from './inbox.ts';
 import type { Method } from './method.ts';
 import { NODE_METHODS } from './node.ts';
 import { PEER_METHODS } from './peers.ts';
+import { RULE_METHODS } from './rules.ts';
 import { VAULT_METHODS } from './vault.ts';
 
 /** Every operation of a node. The command line, JSON-RPC and the reference are all made from this. */
@@ -12,6 +14,8 @@ export const CATALOG = {
   ...VAULT_METHODS,
   ...PEER_METHODS,
   ...ASKING_METHODS,
+  ...INBOX_METHODS,
+  ...RULE_METHODS,
   ...AUDIT_METHODS,
 };
 

@@ -1,7 +1,16 @@
 import { z } from 'zod';
 
 /** What a card for the method is bound to. If that changes before the owner answers, approving fails. */
-export type Target = 'node' | 'peer' | 'label' | 'setting' | 'rule';
+export type Target =
+  | 'node'
+  | 'peer'
+  | 'label'
+  | 'setting'
+  | 'rule'
+  | 'new-rule'
+  | 'assertion'
+  | 'card'
+  | 'pause';
 
 export interface Method<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
   description: string;

@@ -21,6 +21,8 @@ export const CARDS = `
   create index disclosures_by_document on disclosures (peer, document);
   create index disclosures_by_version on disclosures (peer, version);
 
+  create table assertions (id text primary key, peer text not null, path text not null) strict;
+
   create table allowances (
     peer text not null,
     document integer not null,

@@ -1,0 +1,112 @@
+import { describeRule } from '../../policy/explain.ts';
+import type { CardView } from '../../protocol/cards.ts';
+import type { Output } from '../../protocol/catalog/catalog.ts';
+import type { INBOX_METHODS } from '../../protocol/catalog/inbox.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import { EXIT } from '../invocation.ts';
+import { confirm, readSecret } from '../prompts.ts';
+import { count, localTime, mutter, quote, say, styled } from '../terminal.ts';
+import type { Views } from './view.ts';
+
+const ruleLine = (card: CardView, rule: CardView['always'][number]): string =>
+  describeRule(rule, rule.subject === 'agent' ? 'agents' : card.askerName);
+
+export function showCard(card: CardView): void {
+  const { id, state, summary, call, reason, shows, deadline, repeats } = card;
+  say(styled('yellow', id), ' ', styled('bold', summary), repeats > 0 ? ` (${repeats + 1} times)` : '');
+  if (state !== 'pending')
+    return say(
+      `  ${state === 'expired' ? 'expired, not run' : state}${card.decidedAt ? `, by ${card.decidedBy} at ${localTime(card.decidedAt)}` : ''}`,
+    );
+  if (card.kind !== 'notice')
+    say(
+      styled('dim', '  who:    '),
+      card.askerName === card.asker ? card.asker : `${card.askerName} (${card.asker})`,
+    );
+  if (card.kind !== 'notice')
+    say(styled('dim', '  call:   '), `${call.method} ${JSON.stringify(call.input)}`);
+  say(styled('dim', '  why:    '), reason);
+  say(styled('dim', '  until:  '), localTime(deadline));
+  for (const { title, text } of shows) {
+    say(styled('dim', `  ${title.toLowerCase()}:`));
+    quote(text, '    ');
+  }
+  for (const rule of card.always) say(styled('dim', '  always: '), ruleLine(card, rule));
+  const options = [
+    ...(card.always.length > 0 ? ['--for 1h', '--always'] : []),
+    ...(card.offersAllowance ? ['--allowance'] : []),
+  ];
+  say(
+    styled(
+      'cyan',
+      `  nuncio approve ${id}${options.length > 0 ? ` [${options.join(' | ')}]` : ''}    nuncio deny ${id} [--note TEXT]`,
+    ),
+  );
+}
+
+export function showApproved({ card, rules }: Output<'approve'>): void {
+  say(styled('green', 'Approved: '), card.summary);
+  for (const rule of rules)
+    say(
+      `Added rule ${rule.id}: ${ruleLine(card, rule)}${rule.expires ? `, until ${localTime(rule.expires)}` : ''}`,
+    );
+}
+
+function showAway(away: Output<'away'>): void {
+  const lines = [
+    ...away.newBonds.map((name) => `${name} joined.`),
+    ...away.peers.map(
+      ({ name, answered, notFound, refused, documents }) =>
+        `${name}: ${answered} answered, ${notFound} not found, ${refused} refused${documents.length > 0 ? `; from ${documents.join(', ')}` : ''}.`,
+    ),
+    ...away.acts.map((act) => `${act.intent}: ${count(act.count, 'time')}, by agents or the node.`),
+    ...(away.strangersRefused > 0
+      ? [`${count(away.strangersRefused, 'message')} from strangers refused.`]
+      : []),
+    ...(away.wrongPassphrases > 0 ? [`${count(away.wrongPassphrases, 'wrong passphrase')}.`] : []),
+    ...(away.expiredCards > 0 ? [`${count(away.expiredCards, 'card')} expired, not run.`] : []),
+  ];
+  say(styled('bold', `Since ${localTime(away.since)}:`));
+  for (const line of lines.length > 0 ? lines : ['Nothing happened.']) say(`  ${line}`);
+  if (away.waitingCards > 0)
+    say(styled('yellow', `${count(away.waitingCards, 'card')} waiting: nuncio inbox`));
+}
+
+export function inboxViews(
+  showResultOf: (method: string, result: unknown) => void,
+): Views<typeof INBOX_METHODS> {
+  return {
+    inbox: {
+      show({ items }) {
+        if (items.length === 0) say('Nothing waits for you.');
+        for (const [index, card] of items.entries()) {
+          if (index > 0) say();
+          showCard(card);
+        }
+      },
+    },
+    approve: {
+      show: showApproved,
+      hidden: ['secrets'],
+      async run(client, answer, invocation) {
+        const card = (await client.call('inbox', {})).items.find((each) => each.id === answer.id);
+        const secrets: Record<string, string> = {};
+        if (card && (await invocation.credentials.isOwner())) {
+          if ((answer.always ?? answer.for) && card.always.length > 0) {
+            for (const rule of card.always) mutter(`This adds the rule: ${ruleLine(card, rule)}`);
+            if (process.stdin.isTTY && !(await confirm('Go ahead?')))
+              throw new NuncioError('denied', 'Nothing was decided.');
+          }
+          for (const name of card.needs) secrets[name] = await readSecret(name);
+        }
+        invocation.report(await client.call('approve', { ...answer, secrets }), (approved) => {
+          showApproved(approved);
+          if (approved.result !== undefined) showResultOf(approved.card.call.method, approved.result);
+        });
+        return EXIT.done;
+      },
+    },
+    deny: { show: ({ card }) => say(`Denied: ${card.summary}`) },
+    away: { show: showAway },
+  };
+}

@@ -1,0 +1,162 @@
+import { breachOf, keepingAssertions } from '../../actors/assertions.ts';
+import type { Core } from '../../actors/core.ts';
+import { catchUp } from '../../actors/reach.ts';
+import {
+  AGENT,
+  decideNow,
+  isAgent,
+  nameOf,
+  OWNER,
+  sensitivityOfDocument,
+  standingOf,
+  subjectName,
+} from '../../actors/standing.ts';
+import { isInForce } from '../../policy/bond-engine.ts';
+import { allowanceFor, isBudgetLifted } from '../../policy/budget.ts';
+import { explain } from '../../policy/explain.ts';
+import type { Input } from '../../protocol/catalog/catalog.ts';
+import { millisecondsIn } from '../../protocol/catalog/method.ts';
+import type { RULE_METHODS, RuleView } from '../../protocol/catalog/rules.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+import { parse } from '../../protocol/parse.ts';
+import { vaultPath } from '../../protocol/paths.ts';
+import type { Rule } from '../../protocol/rules.ts';
+import type { Assertion } from '../../store/assertions.ts';
+import type { StoredRule } from '../../store/rules.ts';
+import type { Conditions, Handlers } from '../call.ts';
+import { requireExisting } from './vault.ts';
+
+const ruleView = ({ store }: Core, rule: StoredRule): RuleView => ({
+  ...rule,
+  subjectName: subjectName(store, rule.subject),
+});
+const assertionView = ({ store }: Core, assertion: Assertion) => ({
+  ...assertion,
+  peerName: nameOf(store, assertion.peer),
+});
+
+export function draftRule(
+  { store }: Core,
+  { effect, kind, pattern, peer, for: lifetime }: Input<'rules.add'>,
+): Omit<Rule, 'id'> {
+  return {
+    effect,
+    kind,
+    pattern: parse(vaultPath, pattern, 'invalid-input'),
+    subject: peer === undefined ? null : peer === AGENT ? AGENT : store.peers.resolve(peer).id,
+    expires: lifetime ? Date.now() + millisecondsIn(lifetime) : null,
+    overrides: [],
+  };
+}
+
+export const ruleConditions: Conditions<typeof RULE_METHODS> = {
+  'rules.add': (_core, { effect }) => effect !== 'allow',
+};
+
+export const ruleHandlers: Handlers<typeof RULE_METHODS> = {
+  async 'rules.add'(core, input, caller) {
+    const { store } = core;
+    const draft = draftRule(core, input);
+    if (caller.id === OWNER) {
+      if (!caller.onBehalfOf) await catchUp(core);
+      requireExisting(core, draft.pattern);
+    } else if (store.rules.withHits().filter((rule) => isAgent(rule.author)).length >= LIMITS.agentRules) {
+      throw new NuncioError(
+        'denied',
+        `Agents have already added ${LIMITS.agentRules} rules.`,
+        'Ask the owner to remove some.',
+      );
+    }
+    return {
+      rule: ruleView(
+        core,
+        keepingAssertions(store, () => store.rules.add(draft, caller.id)),
+      ),
+    };
+  },
+
+  'rules.list': (core, _input, caller) => ({
+    rules: core.store.rules
+      .withHits()
+      .filter((rule) => isInForce(rule, Date.now()) && (caller.id === OWNER || isAgent(rule.author)))
+      .map((rule) => ruleView(core, rule)),
+  }),
+
+  'rules.remove'({ store }, { id }) {
+    keepingAssertions(store, () => store.rules.remove(id));
+    return {};
+  },
+
+  async 'check.peer'(core, { peer, operation, path }) {
+    const { store } = core;
+    if (path) await catchUp(core);
+    if (path) requireExisting(core, path);
+    const document =
+      path === undefined ? undefined : { path, declared: store.documents.at(path)?.declared ?? null };
+    const { verdict, rules } = decideNow(
+      store,
+      standingOf(store, store.peers.resolve(peer).id),
+      operation,
+      document,
+    );
+    const reasons = rules.map((rule) =>
+      explain(rule, store.rules.current(), (subject) => subjectName(store, subject)),
+    );
+    return {
+      decision: verdict,
+      rules,
+      reasons,
+      sensitivity: document && sensitivityOfDocument(store, document),
+    };
+  },
+
+  async 'assertions.add'(core, { peer: name, path }) {
+    const peer = core.store.peers.resolve(name);
+    await catchUp(core);
+    requireExisting(core, path);
+    const place = breachOf(core.store, { peer: peer.id, path });
+    if (place) {
+      const hint =
+        'Make it true first, with a stricter label or "nuncio rules add deny read PATH --peer PEER".';
+      throw new NuncioError(
+        'assertion-broken',
+        `That is not true now: ${peer.name} can read ${place}.`,
+        hint,
+      );
+    }
+    return { assertion: assertionView(core, core.store.rules.assert(peer.id, path)) };
+  },
+
+  'assertions.list': (core) => ({
+    assertions: core.store.rules.assertions().map((each) => assertionView(core, each)),
+  }),
+
+  'assertions.remove'({ store }, { id }) {
+    store.rules.retract(id);
+    return {};
+  },
+
+  disclosures({ store }, { peer: name }) {
+    const only = name && store.peers.resolve(name).id;
+    const percent = store.settings.get('limits.disclosurePercent');
+    const disclosures = store.ledger.accounts().flatMap(({ peer, document: id }) => {
+      const document = store.documents.get(id);
+      if (!document || (only && peer !== only)) return [];
+      const { path, characters, hash } = document;
+      const isLifted =
+        percent === 100 || isBudgetLifted(store.rules.current(), standingOf(store, peer), path, Date.now());
+      const allowance = isLifted ? null : store.ledger.forgiven(peer, id) + allowanceFor(characters, percent);
+      return [
+        {
+          peer: nameOf(store, peer),
+          path,
+          told: store.ledger.told(peer, id, hash ?? ''),
+          characters,
+          allowance,
+        },
+      ];
+    });
+    return { disclosures };
+  },
+};

@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { card } from '../cards.ts';
+import { LIMITS } from '../limits.ts';
+import { rule } from '../rules.ts';
+import { duration, method } from './method.ts';
+
+const id = z.string().min(1).max(40).describe("The card's id.");
+
+export const INBOX_METHODS = {
+  inbox: method({
+    description: 'List the cards that wait for the owner. An agent sees only its own.',
+    agents: 'allowed',
+    isRead: true,
+    worksOffline: true,
+    input: { all: z.boolean().optional().describe('The latest 100 cards, answered and expired ones too.') },
+    output: z.object({ items: z.array(card) }),
+    command: { words: 'inbox', example: 'inbox' },
+  }),
+  approve: method({
+    description: 'Say yes to a card, once unless an option says more. It fails if the target has changed.',
+    agents: 'refused',
+    secrets: ['secrets'],
+    input: {
+      id,
+      for: duration.optional().describe("Also add the card's rules for this long, such as 2h."),
+      always: z.boolean().optional().describe("Also add the card's rules for good."),
+      allowance: z.boolean().optional().describe('Also grant the peer another allowance of the document.'),
+      secrets: z
+        .record(z.string(), z.string())
+        .optional()
+        .describe('The inputs that the card "needs", by name.'),
+    },
+    output: z.object({
+      card,
+      rules: z.array(rule),
+      result: z.unknown().optional().describe('Of an approved call.'),
+    }),
+    command: { words: 'approve', arguments: ['id'], example: 'approve 3fa85f64 --for 2h' },
+  }),
+  deny: method({
+    description: 'Say no to a card.',
+    target: 'card',
+    worksOffline: true,
+    input: {
+      id,
+      note: z.string().max(LIMITS.summaryCharacters).optional().describe('The asker gets to read it.'),
+    },
+    output: z.object({ card }),
+    command: { words: 'deny', arguments: ['id'], example: 'deny 3fa85f64 --note "Ask me on Sunday."' },
+  }),
+  away: method({
+    description: 'Sum up what happened since the owner last looked.',
+    agents: 'refused',
+    isRead: true,
+    worksOffline: true,
+    input: { peek: z.boolean().optional().describe('Do not count this as having looked.') },
+    output: z.object({
+      since: z.int(),
+      waitingCards: z.int(),
+      expiredCards: z.int(),
+      peers: z.array(
+        z.object({
+          name: z.string(),
+          answered: z.int(),
+          notFound: z.int(),
+          refused: z.int(),
+          documents: z.array(z.string()),
+        }),
+      ),
+      newBonds: z.array(z.string()),
+      strangersRefused: z.int(),
+      wrongPassphrases: z.int(),
+      acts: z
+        .array(z.object({ intent: z.string(), count: z.int() }))
+        .describe('What agents and the node itself did.'),
+    }),
+    command: { words: 'away', example: 'away' },
+  }),
+};

@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import manifest from '../../../package.json' with { type: 'json' };
+import { SESSION_METHODS } from '../rpc.ts';
+import { METHODS } from './catalog.ts';
+import type { Method } from './method.ts';
+
+export function jsonSchemaOf(schema: z.ZodType, io: 'input' | 'output'): z.core.JSONSchema.BaseSchema {
+  const { $schema: _dialect, ...rest } = z.toJSONSchema(schema, { io, target: 'draft-7' });
+  return rest;
+}
+
+function describeMethod(
+  name: string,
+  method: Pick<Method, 'description' | 'input' | 'output'> & Partial<Method>,
+): object {
+  const { properties = {}, required = [] } = jsonSchemaOf(method.input, 'input');
+  const params = Object.entries(properties).map(([field, schema]) => ({
+    name: field,
+    required: required.includes(field),
+    schema,
+  }));
+  return {
+    name,
+    summary: method.description,
+    paramStructure: 'by-name',
+    params: params.toSorted((one, other) => Number(other.required) - Number(one.required)),
+    result: { name: 'result', schema: jsonSchemaOf(method.output, 'output') },
+    'x-agents': method.agents,
+    'x-target': method.target,
+    'x-secrets': method.secrets,
+  };
+}
+
+export function openRpcDocument(): Record<string, unknown> {
+  return {
+    openrpc: '1.3.2',
+    info: { title: 'Nuncio', version: manifest.version, description: manifest.description },
+    methods: [...METHODS, ...Object.entries(SESSION_METHODS)].map(([name, method]) =>
+      describeMethod(name, method),
+    ),
+  };
+}

@@ -1,0 +1,120 @@
+import { z } from 'zod';
+import { vaultPath } from '../paths.ts';
+import { effect, rule, ruleKind } from '../rules.ts';
+import { operation, sensitivity, verdict } from '../terms.ts';
+import { duration, method, nothing, peerName } from './method.ts';
+
+export const ruleView = rule.extend({
+  subjectName: z.string(),
+  author: z.string(),
+  created: z.int(),
+  hits: z.int(),
+});
+export type RuleView = z.infer<typeof ruleView>;
+
+const assertion = z.object({ id: z.string(), peer: z.string(), peerName: z.string(), path: z.string() });
+const id = z.string().min(1).max(40);
+
+export const RULE_METHODS = {
+  'rules.add': method({
+    description: 'Add a rule. Deny beats ask beats allow, in any order. An agent may add a deny or an ask.',
+    agents: 'conditional',
+    target: 'new-rule',
+    worksOffline: true,
+    input: {
+      effect,
+      kind: ruleKind.describe(
+        'An operation; "read" is all four reads, and allowing "budget" lifts the budget.',
+      ),
+      pattern: z.string().min(1).max(1024).describe('A document or folder in the vault; "." is all of it.'),
+      peer: peerName.optional().describe('Only for this peer, or "agent" for agents. Default: every peer.'),
+      for: duration.optional().describe('It expires after this long, such as 7d.'),
+    },
+    output: z.object({ rule: ruleView }),
+    command: {
+      words: 'rules add',
+      arguments: ['effect', 'kind', 'pattern'],
+      example: 'rules add deny read recipes/drafts --peer bob',
+    },
+  }),
+  'rules.list': method({
+    description: 'List the rules in force. An agent sees those that agents added.',
+    agents: 'allowed',
+    isRead: true,
+    worksOffline: true,
+    input: {},
+    output: z.object({ rules: z.array(ruleView) }),
+    command: { words: 'rules list', example: 'rules list' },
+  }),
+  'rules.remove': method({
+    description: 'Remove a rule.',
+    target: 'rule',
+    worksOffline: true,
+    input: { id },
+    output: nothing,
+    command: { words: 'rules remove', arguments: ['id'], example: 'rules remove 9c1e07aa' },
+  }),
+  'check.peer': method({
+    description: 'Show what the Bond Engine would decide for a peer, and why. It changes nothing.',
+    agents: 'refused',
+    isRead: true,
+    worksOffline: true,
+    input: { peer: peerName, operation, path: vaultPath.optional() },
+    output: z.object({
+      decision: verdict,
+      rules: z.array(z.string()),
+      reasons: z.array(z.string()),
+      sensitivity: sensitivity.optional(),
+    }),
+    command: {
+      words: 'check peer',
+      arguments: ['peer', 'operation', 'path'],
+      example: 'check peer bob file.read recipes/bread.md',
+    },
+  }),
+  'assertions.add': method({
+    description:
+      'Assert that a peer never reads a document or folder. A change that would break it is refused.',
+    target: 'peer',
+    worksOffline: true,
+    input: { peer: peerName, path: vaultPath },
+    output: z.object({ assertion }),
+    command: { words: 'assertions add', arguments: ['peer', 'path'], example: 'assertions add bob finances' },
+  }),
+  'assertions.list': method({
+    description: 'List the assertions.',
+    agents: 'refused',
+    isRead: true,
+    worksOffline: true,
+    input: {},
+    output: z.object({ assertions: z.array(assertion) }),
+    command: { words: 'assertions list', example: 'assertions list' },
+  }),
+  'assertions.remove': method({
+    description: 'Remove an assertion.',
+    target: 'assertion',
+    worksOffline: true,
+    input: { id },
+    output: nothing,
+    command: { words: 'assertions remove', arguments: ['id'], example: 'assertions remove 41d0c2b7' },
+  }),
+  disclosures: method({
+    description: 'Show how much of each document each peer has been told.',
+    agents: 'refused',
+    isRead: true,
+    worksOffline: true,
+    input: { peer: peerName.optional() },
+    output: z.object({
+      disclosures: z.array(
+        z.object({
+          peer: z.string(),
+          path: z.string(),
+          told: z.int().describe('Distinct characters, across edits.'),
+          characters: z.int().describe('In the document as it is now.'),
+          allowance: z.int().nullable().describe('Null where the budget is lifted.'),
+        }),
+      ),
+    }),
+    command: { words: 'disclosures', example: 'disclosures --peer bob' },
+  }),
+};
