@@ -21,10 +21,10 @@ function record(store: Store, follower: LabelFollower, document: Document, resul
   const current = store.documents.get(document.id);
   // Another file may have taken the name since the walk; the next walk decides its label first.
   if (current?.state !== 'waiting' || current.stamp !== (result.stamp ?? document.stamp)) return;
-  if (result.hash && document.hash === null && result.characters > 0) {
+  if (result.hash && result.hash !== document.hash && result.characters > 0) {
     for (const twin of store.documents.withHash(result.hash)) {
       follower.restrict(twin.path, document.path);
-      if (twin.state === 'gone') store.ledger.transfer(twin.id, document.id);
+      store.ledger.inherit(twin.id, document.id);
     }
   }
   const { state, reason = null, hash = null, declared = null, characters } = result;

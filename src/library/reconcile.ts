@@ -67,7 +67,7 @@ export function reconcile(store: Store, walk: Walk, now: number): number[] {
     if (origin && origin !== here) follower.restrict(origin.path, file.path);
     if (here) documents.update(here.id, row);
     const id = here?.id ?? documents.add(row);
-    if (origin && missing.has(origin)) store.ledger.transfer(origin.id, id);
+    if (origin && origin !== here) store.ledger.inherit(origin.id, id);
     return !here && !origin;
   }
 

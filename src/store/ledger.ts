@@ -47,9 +47,11 @@ export class Ledger {
     }
   }
 
-  /** A file that came back under a new number answers for what its old one was charged. */
-  transfer(from: number, to: number): void {
-    this.#database.run('update disclosures set document = ? where document = ?', to, from);
+  /** A copy of a file, or one that came back under a new number, answers for what the first was charged. */
+  inherit(from: number, to: number): void {
+    const sql =
+      'insert or ignore into disclosures select peer, sentence, ?, version, characters from disclosures where document = ?';
+    this.#database.run(sql, to, from);
   }
 
   accounts(): { peer: string; document: number }[] {

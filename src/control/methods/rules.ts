@@ -142,7 +142,7 @@ export const ruleHandlers: Handlers<typeof RULE_METHODS> = {
     const percent = store.settings.get('limits.disclosurePercent');
     const disclosures = store.ledger.accounts().flatMap(({ peer, document: id }) => {
       const document = store.documents.get(id);
-      if (!document || (only && peer !== only)) return [];
+      if (!document || document.state === 'gone' || (only && peer !== only)) return [];
       const { path, characters, hash } = document;
       const isLifted =
         percent === 100 || isBudgetLifted(store.rules.current(), standingOf(store, peer), path, Date.now());

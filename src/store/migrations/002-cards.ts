@@ -16,9 +16,9 @@ export const CARDS = `
     document integer not null,
     version text not null,
     characters integer not null,
-    primary key (peer, sentence)
+    primary key (peer, sentence, document)
   ) strict, without rowid;
-  create index disclosures_by_document on disclosures (peer, document);
+  create index disclosures_by_document on disclosures (document, peer);
   create index disclosures_by_version on disclosures (peer, version);
 
   create table assertions (id text primary key, peer text not null, path text not null) strict;
