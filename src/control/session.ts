@@ -45,6 +45,7 @@ export class Session {
   readonly #gone = new AbortController();
   #role: string | undefined;
   #ownerKey: OwnerKey | undefined;
+  #opening: Promise<unknown> | undefined;
 
   /** `role` fixes the connection to one agent from the start. */
   constructor(core: Core, dispatch: Dispatch, role?: string) {
@@ -56,9 +57,14 @@ export class Session {
   async call(method: string, params: unknown = {}): Promise<unknown> {
     if (method === 'session.salt' || method === 'session.open') {
       if (this.#role) throw new NuncioError('owner-only', 'A connection cannot raise its role.');
-      return method === 'session.salt' ? { salt: this.#core.identity.salt } : this.#open(params);
+      if (method === 'session.salt') return { salt: this.#core.identity.salt };
+      const opened = this.#open(params);
+      this.#opening = opened.catch(() => {});
+      return opened;
     }
     this.#role ??= AGENT;
+    // A call sent straight behind the opening must not overtake it, or a lowering would be undone.
+    await this.#opening;
     if (method === 'session.lower') return this.#lower(params);
     // A changed passphrase ends the sessions that the old one opened.
     if (this.#ownerKey) this.#core.identity.checkOwner(this.#ownerKey);
