@@ -32,7 +32,7 @@ export const decidedBy = (caller: Caller): Partial<Card> => ({ decidedBy: caller
 function checkAnswer(card: Card, answer: Input<'approve'>): void {
   const wrong = (message: string): NuncioError => new NuncioError('invalid-input', message);
   if (answer.always && answer.for) throw wrong('Choose "always" or "for", not both.');
-  if ((answer.always ?? answer.for) && card.always.length === 0)
+  if ((answer.always || answer.for) && card.always.length === 0)
     throw wrong('This card can only be approved once.');
   if (answer.allowance && !card.offersAllowance) throw wrong('This card is not about the disclosure budget.');
   const given = Object.keys(answer.secrets ?? {});
@@ -98,7 +98,7 @@ export async function approveCard(
     if (answer.allowance) grantAllowances(core, shown);
     const expires = answer.for ? Date.now() + millisecondsIn(answer.for) : null;
     const added =
-      (answer.always ?? answer.for)
+      answer.always || answer.for
         ? shown.always.map((rule) => store.rules.add({ ...rule, expires }, caller.id))
         : [];
     if (shown.kind === 'call' || shown.kind === 'notice')

@@ -92,7 +92,7 @@ export function inboxViews(
         const card = (await client.call('inbox', {})).items.find((each) => each.id === answer.id);
         const secrets: Record<string, string> = {};
         if (card && (await invocation.credentials.isOwner())) {
-          if ((answer.always ?? answer.for) && card.always.length > 0) {
+          if ((answer.always || answer.for) && card.always.length > 0) {
             for (const rule of card.always) mutter(`This adds the rule: ${ruleLine(card, rule)}`);
             if (process.stdin.isTTY && !(await confirm('Go ahead?')))
               throw new NuncioError('denied', 'Nothing was decided.');
