@@ -1,6 +1,7 @@
 import { closedCardError } from '../actors/approvals.ts';
 import { keepingAssertions } from '../actors/assertions.ts';
 import type { Core } from '../actors/core.ts';
+import { catchUp } from '../actors/reach.ts';
 import { grantAllowances, requestFingerprint } from '../actors/request-card.ts';
 import { findMethod, type Input } from '../protocol/catalog/catalog.ts';
 import { millisecondsIn } from '../protocol/catalog/method.ts';
@@ -27,6 +28,11 @@ export function pendingCard({ approvals }: Core, id: string): Card {
 }
 
 export const decidedBy = (caller: Caller): Partial<Card> => ({ decidedBy: caller.id, decidedAt: Date.now() });
+
+function isAboutVaultPaths({ kind, call }: Card): boolean {
+  const target = kind === 'call' && findMethod(call.method)?.target;
+  return target === 'label' || target === 'new-rule';
+}
 
 /** A mistake in the answer must not spend the card. */
 function checkAnswer(card: Card, answer: Input<'approve'>): void {
@@ -79,6 +85,8 @@ export async function approveCard(
   const { store, approvals } = core;
   // The caller's transaction must be over, so that each step below is a commit of its own.
   await Promise.resolve();
+  // A file that has just been added or moved must count as a change.
+  if (isAboutVaultPaths(pendingCard(core, answer.id))) await catchUp(core);
   const shown = pendingCard(core, answer.id);
   checkAnswer(shown, answer);
   const isTargetUnchanged = FINGERPRINTS[shown.kind](core, shown) === shown.fingerprint;
