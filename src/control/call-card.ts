@@ -7,6 +7,8 @@ import { NuncioError } from '../protocol/errors.ts';
 import type { Card } from '../store/cards.ts';
 import { TARGETS, type Described } from './targets.ts';
 
+const FREE_TEXT = ['question', 'note'];
+
 /** The answer to an agent's call that only the owner may make. */
 export class CardRaised extends NuncioError {
   readonly card: string;
@@ -41,13 +43,17 @@ export function raiseCallCard(
   given: Record<string, unknown>,
 ): Card {
   const input = storableInput(method, given);
+  // A key that was pasted into free text would not be sent, so it is not kept either.
+  for (const field of FREE_TEXT) if (field in input) input[field] = withoutSecrets(input[field]);
   const target = describeTarget(core, method, input);
   return core.approvals.raise({
     kind: 'call',
     asker: agent,
-    summary: withoutSecrets(
-      `An agent wants: ${method.command?.words ?? name} ${JSON.stringify(input)}`.slice(0, 300),
-    ) as string,
+    summary:
+      `An agent wants: ${method.command?.words ?? name} ${JSON.stringify(withoutSecrets(input))}`.slice(
+        0,
+        300,
+      ),
     call: { method: name, input },
     reason: `Only the owner may do this. ${method.description}`,
     shows: target.shown ? [{ title: 'Now', text: target.shown }] : [],
