@@ -14,9 +14,12 @@ export const inboxHandlers: Handlers<typeof INBOX_METHODS> = {
     const pending = approvals.pending();
     const cards = (all ? store.cards.latest(LATEST_CARDS).toReversed() : pending).map(viewOfCard);
     if (caller.id === OWNER) return { items: cards };
-    // What a card shows the owner may be the very thing that the agent asked to see.
+    // What a card shows the owner may be the very thing that the agent asked to see,
+    // and its offer of "always" repeats the owner's rules.
     return {
-      items: cards.filter((card) => card.asker === caller.id).map((card) => ({ ...card, shows: [] })),
+      items: cards
+        .filter((card) => card.asker === caller.id)
+        .map((card) => ({ ...card, shows: [], always: [] })),
     };
   },
 
