@@ -1,0 +1,139 @@
+import { readFileSync } from 'node:fs';
+import Ajv from 'ajv';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { z } from 'zod';
+import { TARGETS } from '../../src/control/targets.ts';
+import { METHODS } from '../../src/protocol/catalog/catalog.ts';
+import { jsonSchemaOf } from '../../src/protocol/catalog/open-rpc.ts';
+import { bond, removeAll, TestNode } from '../support/node.js';
+import { sampleInput, secretFor } from './sample-input.js';
+import { cardFrom, cardOn, failureOf, filesHolding } from './support.js';
+
+/** Adding a name here opens a method to every program that runs as the owner's user. */
+const OPEN_TO_AGENTS = {
+  allowed: ['audit.list', 'inbox', 'pause', 'rpc.discover', 'rules.list', 'status', 'vault.status', 'wait'],
+  conditional: ['ask', 'label', 'list', 'rules.add'],
+};
+const RECORDS_OF_ASKING = ['audit', 'checkpoints', 'cards'];
+
+let alice, bob, agent, real;
+
+beforeAll(async () => {
+  const files = {
+    'diary/may.md': 'The safe is behind the painting.',
+    'taxes/due.md': 'Taxes are due in May.',
+  };
+  [alice, bob] = await Promise.all([TestNode.start({ files }), TestNode.start({ name: 'bob' })]);
+  await bond(alice, bob);
+  agent = await alice.connectAsAgent();
+  const { rule } = await alice.call('rules.add', { effect: 'deny', kind: 'read', pattern: 'taxes' });
+  const { assertion } = await alice.call('assertions.add', { peer: 'bob', path: 'taxes' });
+  // Things that exist on the node, keyed as sampleInput says. A conditional method needs values that loosen.
+  real = {
+    peer: 'bob',
+    path: 'diary/may.md',
+    pattern: 'diary',
+    effect: 'allow',
+    sensitivity: 'public',
+    operation: 'summary.read',
+    'config.set value': 120,
+    'rule id': rule.id,
+    'assertion id': assertion.id,
+    'card id': await cardFrom(agent.call('invite', { level: 'trusted' })),
+  };
+  real['approve id'] = real['wait request'] = real['card id'];
+  real['wait timeout'] = 0;
+});
+afterAll(() => removeAll(alice, bob));
+
+async function everything() {
+  const tables = alice.withStore(({ database }) =>
+    database
+      .all("select name from sqlite_schema where type = 'table'")
+      .filter(({ name }) => !RECORDS_OF_ASKING.includes(name))
+      .map(({ name }) => [name, database.all(`select * from "${name}"`)]),
+  );
+  const { processes } = await alice.call('status');
+  return { ...Object.fromEntries(tables), key: readFileSync(alice.home.key, 'utf8'), processes };
+}
+
+const namesWhere = (access) =>
+  METHODS.flatMap(([name, { agents }]) => (agents === access ? name : [])).toSorted();
+
+test('only the listed methods are open to agents', () => {
+  expect({ allowed: namesWhere('allowed'), conditional: namesWhere('conditional') }).toEqual(OPEN_TO_AGENTS);
+});
+
+test('a method for which no input can be made says what to add', () => {
+  const method = { input: z.strictObject({ code: z.string().regex(/^\d{6}$/) }) };
+  expect(() => sampleInput('pair', method, {})).toThrow('Add "pair code"');
+  expect(sampleInput('pair', method, { 'pair code': '123456' })).toEqual({ code: '123456' });
+});
+
+test.each(METHODS.filter(([, { agents }]) => agents !== 'allowed'))(
+  '%s from an agent takes no effect',
+  async (name, method) => {
+    const input = sampleInput(name, method, real);
+    const before = await everything();
+    const { code, card, message } = await failureOf(agent.call(name, input));
+    const advice = `${JSON.stringify(input)}: ${message} If the input is at fault, add "${name} FIELD" to the real values.`;
+    expect(code, advice).toBe(method.agents === 'refused' ? 'owner-only' : 'approval-required');
+    expect(await everything()).toEqual(before);
+    expect(await cardOn(alice, real['card id'])).toMatchObject({ state: 'pending' });
+    for (const field of method.secrets ?? [])
+      expect(filesHolding(alice.home.root, secretFor(name, field))).toEqual([]);
+    if (method.agents === 'refused') return;
+    expect(Object.keys(TARGETS)).toContain(method.target);
+    expect(await cardOn(alice, card)).toMatchObject({
+      state: 'pending',
+      asker: 'agent',
+      call: { method: name },
+      needs: method.secrets ?? [],
+    });
+    // Keeps the agent under its cap, however long the catalog grows.
+    await alice.call('deny', { id: card });
+  },
+);
+
+test('a key pasted into a question is not kept on its card', async () => {
+  const key = `ghp_${'a1B2c3D4e5F6'.repeat(3)}`;
+  await cardFrom(agent.call('ask', { peer: 'bob', question: `Does the token ${key} suit marmalade?` }));
+  expect(filesHolding(alice.home.root, key)).toEqual([]);
+  expect(filesHolding(alice.home.root, 'suit marmalade')).not.toEqual([]);
+});
+
+async function callCheckingOutput(name) {
+  const method = Object.fromEntries(METHODS)[name];
+  const output = await alice.call(name, sampleInput(name, method, real));
+  const validate = new Ajv({ strict: false, validateFormats: false }).compile(
+    jsonSchemaOf(method.output, 'output'),
+  );
+  validate(output);
+  expect(validate.errors, name).toBeNull();
+}
+
+test.each(METHODS.flatMap(([name, { isRead, target }]) => (isRead && !target ? name : [])))(
+  'the output of %s matches its schema',
+  callCheckingOutput,
+);
+
+test.each([
+  'config.set',
+  'invite',
+  'label',
+  'rules.add',
+  'assertions.remove',
+  'rules.remove',
+  'peers.set',
+  'approve',
+  'pause',
+  'resume',
+  'revoke',
+  'passphrase.change',
+])('%s from the owner shows in the same comparison, and its output matches its schema', async (name) => {
+  real['approve secrets'] = {};
+  const before = await everything();
+  await callCheckingOutput(name);
+  if (name === 'passphrase.change') expect(readFileSync(alice.home.key, 'utf8')).not.toBe(before.key);
+  else expect(await everything()).not.toEqual(before);
+});
