@@ -10,9 +10,11 @@ import type { Core } from './core.ts';
 import { passExitGate, refuseWhilePaused, review } from './exit-gate.ts';
 import type { Handler, Reach } from './handlers/handler.ts';
 import { HANDLERS } from './handlers/handlers.ts';
+import { decideNamed } from './named-document.ts';
+import { ownersAnswer } from './owners-answer.ts';
 import { reachFor } from './reach.ts';
 import { requestCard, type HeldReply } from './request-card.ts';
-import { recordServed, type Sender } from './served-record.ts';
+import { recordServed, withoutSecrets, type Sender } from './served-record.ts';
 import { decideNow, isLocal, standingOf } from './standing.ts';
 
 export interface Outcome {
@@ -54,7 +56,9 @@ export class Attempt {
     this.#isPreview = isPreview;
     this.#handler = HANDLERS[message.intent] as Handler<RequestIntent>;
     this.#reach = reachFor(core, sender.asker, message.intent);
-    const digest = hash('sha256', JSON.stringify([message.intent, message.body]), 'base64url');
+    // As a card keeps it, since an agent's request is sent again from its card.
+    const { request: _request, ...asked } = message.body;
+    const digest = hash('sha256', JSON.stringify([message.intent, withoutSecrets(asked)]), 'base64url');
     this.#row = {
       asker: sender.asker,
       id: message.body.request,
@@ -70,7 +74,7 @@ export class Attempt {
     if (state === 'retrieving' && this.#states.at(-1) === 'deciding') this.#states.push('allow');
     this.#states.push(state);
     try {
-      if (state === 'deciding') return this.#decide();
+      if (state === 'deciding') return await this.#decide();
       if (state === 'retrieving') return await this.#retrieve();
       if (state === 'answering') return await this.#answer();
       if (state === 'disclosing') return await this.#disclose();
@@ -103,7 +107,7 @@ export class Attempt {
     };
   }
 
-  #decide(): RequestEvent {
+  async #decide(): Promise<RequestEvent> {
     const { store, approvals } = this.#core;
     this.#decision = decideNow(store, standingOf(store, this.#sender.asker), this.#message.intent);
     if (this.#decision.verdict === 'deny') return { type: 'DECIDED', verdict: 'deny', isHidden: false };
@@ -114,6 +118,12 @@ export class Attempt {
     Object.assign(this.#row, earlier);
     this.#card = earlier?.card ? approvals.get(earlier.card) : undefined;
     if (this.#card) this.#decision = { verdict: 'approval-required', rules: [`card:${this.#card.id}`] };
+    const { intent, body } = this.#message;
+    if (!this.#card && 'path' in body) {
+      const named = await decideNamed(this.#core, this.#sender.asker, intent, body.path);
+      this.#decision = named ?? { verdict: 'deny', rules: ['limit:hidden-or-missing'] };
+      return { type: 'DECIDED', verdict: this.#decision.verdict, isHidden: !named };
+    }
     return { type: 'DECIDED', verdict: this.#decision.verdict, isHidden: false };
   }
 
@@ -183,7 +193,8 @@ export class Attempt {
     const { asker } = this.#sender;
     const operation = this.#message.intent;
     const reviewed = this.#draft && review(this.#core, asker, operation, this.#draft);
-    if (this.#draft && !reviewed) return this.#withdrawn();
+    // "Not found" tells nothing of a raw file's text, so it needs no card.
+    if (!reviewed && (this.#draft || operation === 'file.read')) return this.#withdrawn();
     if (!reviewed && this.#withdrawn().type === 'REFUSED') return { type: 'REFUSED' };
     if (reviewed && reviewed.decision.verdict !== 'allow') this.#decision = reviewed.decision;
     if (this.#isPreview) {
@@ -202,31 +213,10 @@ export class Attempt {
   }
 
   #ownersAnswer(card: Card): RequestEvent {
-    if (card.state === 'pending') return { type: 'WAITING' };
-    if (card.state === 'expired' || card.deadline <= Date.now()) return { type: 'EXPIRED' };
-    const { draft, operation } = card.held as HeldReply;
-    if (card.state === 'changed' || card.state === 'approved' || card.state === 'done') {
-      // A document that was made private must look like one that was deleted, and both like one that never was.
-      if (!draft || !this.#isStillVisible(draft)) return { type: 'NOTHING' };
-      if (card.state === 'changed' || !review(this.#core, card.asker, operation, draft))
-        throw new NuncioError('target-changed');
-      this.#draft = draft;
-      return { type: 'APPROVED', holdsReply: true };
-    }
-    this.#decision = { ...this.#decision, verdict: 'deny' };
-    return { type: 'REFUSED' };
-  }
-
-  #isStillVisible(draft: Draft): boolean {
-    const { store } = this.#core;
-    const asker = standingOf(store, this.#sender.asker);
-    return draft.uses.every((use) => {
-      const document = store.documents.get(use.document);
-      return (
-        document &&
-        document.state !== 'gone' &&
-        decideNow(store, asker, this.#message.intent, document).verdict !== 'deny'
-      );
-    });
+    const answer = ownersAnswer(this.#core, card);
+    if (answer.type === 'REFUSED') this.#decision = { ...this.#decision, verdict: 'deny' };
+    if (answer.type !== 'APPROVED') return answer;
+    this.#draft = answer.draft;
+    return { type: 'APPROVED', holdsReply: true };
   }
 }

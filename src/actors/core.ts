@@ -12,6 +12,7 @@ import type { DiplomatLink } from './diplomat-link.ts';
 import type { Floods } from './floods.ts';
 import type { Postbox } from './postbox.ts';
 import type { Scopes } from './scopes.ts';
+import type { Transfers } from './transfers.ts';
 
 export interface Running {
   link: DiplomatLink;
@@ -43,6 +44,7 @@ export interface Core {
   readonly approvals: Approvals;
   readonly conversations: Conversations;
   readonly postbox: Postbox;
+  readonly transfers: Transfers;
   /** Absent while the node is down. */
   running: Running | undefined;
 }

@@ -35,9 +35,11 @@ export function refuseWhilePaused({ store }: Core, asker: string): void {
 /** The document, if it is still in the version that was read, by the store and by the disk. */
 export function currentDocument({ store, library }: Core, use: Use): Document | undefined {
   const document = store.documents.get(use.document);
-  return document?.state === 'indexed' && document.hash === use.version && library.isUnchangedOnDisk(document)
-    ? document
-    : undefined;
+  if (!document || document.state === 'gone') return undefined;
+  const isSame = use.isRaw
+    ? document.stamp === use.version
+    : document.state === 'indexed' && document.hash === use.version;
+  return isSame && library.isUnchangedOnDisk(document) ? document : undefined;
 }
 
 function overdraftsOf({ store }: Core, asker: Asker, documents: Document[], charges: Charge[]): Overdraft[] {
@@ -101,10 +103,25 @@ export interface Disclosure {
   draft: Draft;
   /** The card on which the owner released this exact reply. */
   release?: { card: string; fingerprint: string } | undefined;
-  states: string[];
+  /** A piece of the released file, which leaves in place of the file's description. */
+  chunk?: { index: number; bytes: Buffer };
+  states?: string[];
 }
 
 export type Passage = { is: 'sent'; reply: Reply; decision: Decision } | { is: 'held' | 'withdrawn' };
+
+/** The Vault's bytes are taken only if they are the ones that the owner approved. The audit gets no data. */
+function approvedChunk(
+  draft: Draft,
+  { index, bytes }: NonNullable<Disclosure['chunk']>,
+): { content: Content; recorded?: object } {
+  const sha256 = hash('sha256', bytes);
+  if (draft.type !== 'file' || draft.chunkHashes[index] !== sha256) throw new NuncioError('target-changed');
+  return {
+    content: { type: 'chunk', index, data: bytes.toString('base64') },
+    recorded: { outcome: 'answered', content: { type: 'chunk', index, size: bytes.length, sha256 } },
+  };
+}
 
 /**
  * The one way for a document's text or name to leave: decide again, redact, cap, charge, audit.
@@ -112,7 +129,7 @@ export type Passage = { is: 'sent'; reply: Reply; decision: Decision } | { is: '
  */
 export function passExitGate(
   core: Core,
-  { sender, message, operation, draft, release, states }: Disclosure,
+  { sender, message, operation, draft, release, chunk, states }: Disclosure,
 ): Passage {
   refuseWhilePaused(core, sender.asker);
   const reviewed = review(core, sender.asker, operation, draft);
@@ -122,8 +139,9 @@ export function passExitGate(
   const decision: Decision = release
     ? { verdict: 'allow', rules: [`card:${release.card}`] }
     : reviewed.decision;
-  const reply: Reply = { outcome: 'answered', content: reviewed.content };
+  const { content, recorded } = chunk ? approvedChunk(draft, chunk) : { content: reviewed.content };
+  const reply: Reply = { outcome: 'answered', content };
   core.store.ledger.charge(sender.asker, reviewed.charges);
-  recordServed(core, sender, { message, decision, reply, documents: reviewed.documents, states });
+  recordServed(core, sender, { message, decision, reply, recorded, documents: reviewed.documents, states });
   return { is: 'sent', reply, decision };
 }

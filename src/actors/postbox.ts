@@ -1,8 +1,8 @@
 import { asNuncioError, NuncioError, type ErrorCode } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
-import type { Message, Reply, RequestIntent } from '../protocol/wire.ts';
-import type { SentRequest } from '../store/outbox.ts';
+import { CONTENT_TYPES, type Message, type Reply, type RequestIntent } from '../protocol/wire.ts';
+import type { Delivery, SentRequest } from '../store/outbox.ts';
 import type { Peer } from '../store/peers.ts';
 import { errorReply } from './attempt.ts';
 import type { Core } from './core.ts';
@@ -24,7 +24,12 @@ export function requireBond(peer: Peer): Peer {
   );
 }
 
-function afterReply(request: SentRequest, reply: Reply): SentRequest {
+function afterReply(request: SentRequest, received: Reply): SentRequest {
+  const isWrongType =
+    received.outcome === 'answered' && received.content.type !== CONTENT_TYPES[request.message.intent];
+  const reply = isWrongType
+    ? errorReply(new NuncioError('malformed', 'The reply is of the wrong kind.'))
+    : received;
   const attempts = request.attempts + 1;
   const isKept =
     reply.outcome === 'error' && (PASSING.has(reply.code) || (CROWDED.has(reply.code) && attempts > 1));
@@ -58,7 +63,12 @@ export class Postbox {
     this.#core = core;
   }
 
-  post(peer: Peer, message: Message<RequestIntent>, author: string): Promise<SentRequest> {
+  post(
+    peer: Peer,
+    message: Message<RequestIntent>,
+    author: string,
+    delivery: Delivery | null,
+  ): Promise<SentRequest> {
     const created = Date.now();
     const id = message.body.request;
     return this.attempt({
@@ -71,6 +81,7 @@ export class Postbox {
       created,
       attempts: 0,
       nextAttempt: created,
+      delivery,
     });
   }
 

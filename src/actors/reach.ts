@@ -2,9 +2,11 @@ import { setTimeout } from 'node:timers/promises';
 import type { JobOutput } from '../protocol/jobs.ts';
 import type { Operation } from '../protocol/terms.ts';
 import { SECOND } from '../protocol/time.ts';
+import type { Document } from '../store/documents.ts';
 import { running, type Core } from './core.ts';
 import { currentDocument } from './exit-gate.ts';
 import type { Reach } from './handlers/handler.ts';
+import { scopeOf } from './scopes.ts';
 import { decideNow, standingOf, viewFor } from './standing.ts';
 
 const PATIENCE_FOR_REINDEX_MS = 2 * SECOND;
@@ -16,16 +18,24 @@ export async function catchUp({ library }: Core): Promise<void> {
   await Promise.race([library.refresh(), setTimeout(PATIENCE_FOR_REINDEX_MS, undefined, { ref: false })]);
 }
 
+/** A file that waits for its index is not, as its front matter may make it private. */
+export function isOnOffer({ state }: Document, operation: Operation): boolean {
+  return operation === 'file.read' ? state !== 'waiting' && state !== 'gone' : state === 'indexed';
+}
+
 /** The Vault is not trusted to keep to the scope, so each passage is decided again before the Brain sees it. */
 async function searchOnce(
   core: Core,
   askerId: string,
   operation: Operation,
   question: string,
+  path: string | undefined,
 ): Promise<Found & { isStale: boolean }> {
   const { store } = core;
   const before = standingOf(store, askerId);
-  const scope = core.scopes.for(before, operation).bitmap;
+  const visible = core.scopes.for(before, operation);
+  const isAskedFor = (document: { path: string }): boolean => path === undefined || document.path === path;
+  const scope = (path === undefined ? visible : scopeOf(visible.documents.filter(isAskedFor))).bitmap;
   const found = await running(core).processes.vault.call('search', {
     question,
     scope,
@@ -36,7 +46,9 @@ async function searchOnce(
     ...Map.groupBy(found.passages, (passage) => `${passage.document} ${passage.hash}`).values(),
   ].flatMap((group) => {
     const document = currentDocument(core, { document: group[0]!.document, version: group[0]!.hash });
-    return document && decideNow(store, asker, operation, document).verdict !== 'deny' ? group : [];
+    return document && isAskedFor(document) && decideNow(store, asker, operation, document).verdict !== 'deny'
+      ? group
+      : [];
   });
   return {
     passages: found.passages.filter((passage) => passages.includes(passage)),
@@ -51,11 +63,19 @@ export function reachFor(core: Core, askerId: string, operation: Operation): Rea
       return running(core).processes.brain;
     },
 
-    async search(question) {
-      const found = await searchOnce(core, askerId, operation, question);
+    async search(question, path) {
+      const found = await searchOnce(core, askerId, operation, question, path);
       if (!found.isStale) return found;
       await catchUp(core);
-      return searchOnce(core, askerId, operation, question);
+      return searchOnce(core, askerId, operation, question, path);
+    },
+
+    async file(path) {
+      const { store, transfers } = core;
+      const document = store.documents.at(path);
+      if (!document || !isOnOffer(document, operation)) return undefined;
+      const { verdict } = decideNow(store, standingOf(store, askerId), operation, document);
+      return verdict === 'deny' ? undefined : transfers.draftFor(askerId, document);
     },
 
     documents(offset, count) {

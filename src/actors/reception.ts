@@ -50,7 +50,11 @@ function serveVerifiedBondMessage(core: Core, sender: Sender, envelope: Envelope
 async function serve(core: Core, sender: Sender, envelope: Envelope): Promise<Reply> {
   if (envelope.intent === 'reply')
     throw new NuncioError('unknown-intent', 'A reply cannot open an exchange.');
-  if (sender.asker !== STRANGER) core.conversations.admit(sender.asker);
+  const admit = (): void => {
+    if (sender.asker !== STRANGER) core.conversations.admit(sender.asker);
+  };
+  if (envelope.intent === 'file.chunk') return core.transfers.serveChunk(sender, envelope, admit);
+  admit();
   if (!isBondMessage(envelope)) return (await core.conversations.serve(sender, envelope)).reply;
   const reply = await core.store.database.together(() => serveVerifiedBondMessage(core, sender, envelope));
   core.postbox.wake(envelope.from);

@@ -1,11 +1,12 @@
 import type { Draft } from '../policy/draft.ts';
 import { parentOf, WHOLE_VAULT } from '../protocol/paths.ts';
 import type { Operation } from '../protocol/terms.ts';
-import type { Content, Message, RequestIntent } from '../protocol/wire.ts';
+import type { Message, RequestIntent } from '../protocol/wire.ts';
 import type { Card } from '../store/cards.ts';
 import type { CardDraft } from './approvals.ts';
 import type { Core } from './core.ts';
 import { review, type Review } from './exit-gate.ts';
+import { shownFile } from './file-card.ts';
 import { withoutSecrets } from './served-record.ts';
 import { isAgent, nameOf } from './standing.ts';
 
@@ -23,20 +24,27 @@ function wishIn({ intent, body }: Message<RequestIntent>): string {
       return `asks: ${body.question}`;
     case 'metadata.read':
       return 'asks for the list of documents';
+    case 'snippet.read':
+      return `asks for a passage of ${body.path}: ${body.question}`;
+    case 'file.read':
+      return `asks for the file ${body.path}`;
   }
 }
 
-function shownReply(content: Content | undefined): Card['shows'] {
+function shownReply(draft: Draft | null, reviewed: Review | undefined): Card['shows'] {
+  if (reviewed && draft?.type === 'file') return shownFile(reviewed.documents[0]!.path, draft);
+  const content = reviewed?.content;
   switch (content?.type) {
-    case undefined:
-      return [{ title: 'Reply', text: 'Not found.' }];
     case 'listing':
       return [{ title: 'Reply', text: content.documents.map(({ path }) => path).join('\n') }];
     case 'summary':
+    case 'snippet':
       return [
         { title: 'Reply', text: content.answer },
         { title: 'From', text: content.sources.map(({ path }) => path).join('\n') },
       ];
+    default:
+      return [{ title: 'Reply', text: 'Not found.' }];
   }
 }
 
@@ -61,7 +69,7 @@ function reasonsFor(rules: string[], reviewed: Review | undefined): string[] {
 function standingAllows(
   { store }: Core,
   asker: string,
-  operation: Operation,
+  { intent: operation, body }: Message<RequestIntent>,
   rules: string[],
   reviewed: Review | undefined,
 ): Card['always'] {
@@ -69,7 +77,7 @@ function standingAllows(
   const allow = { effect: 'allow' as const, subject: isAgent(asker) ? 'agent' : asker };
   const asks = store.rules.current().filter((rule) => rules.includes(rule.id));
   const paths = rules.some((rule) => rule.startsWith('default:'))
-    ? (reviewed?.documents.map(({ path }) => path) ?? [WHOLE_VAULT])
+    ? (reviewed?.documents.map(({ path }) => path) ?? ['path' in body ? body.path : WHOLE_VAULT])
     : [];
   const folders = new Set(reviewed?.overdrafts.map(({ document }) => parentOf(document.path)));
   return [
@@ -94,8 +102,8 @@ export function requestCard(
     summary: withoutSecrets(`${nameOf(core.store, asker)} ${wishIn(message)}`) as string,
     call: { method: message.intent, input: withoutSecrets(input) },
     reason: reasonsFor(rules, reviewed).join(' '),
-    shows: shownReply(reviewed?.content),
-    always: standingAllows(core, asker, held.operation, rules, reviewed),
+    shows: shownReply(held.draft, reviewed),
+    always: standingAllows(core, asker, message, rules, reviewed),
     offersAllowance: (reviewed?.overdrafts.length ?? 0) > 0,
     fingerprint: reviewed?.fingerprint ?? NOTHING_FOUND,
     held,

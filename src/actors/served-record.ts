@@ -20,8 +20,10 @@ export interface Served {
   message?: Message | undefined;
   decision: Decision;
   reply: Reply;
+  /** What the audit keeps in place of a reply that holds a file's bytes. */
+  recorded?: object | undefined;
   documents?: Document[];
-  states?: string[];
+  states?: string[] | undefined;
 }
 
 export function withoutSecrets(value: unknown): unknown {
@@ -45,7 +47,7 @@ function askedIn({ body }: Message): unknown {
 /** Writes a message and its reply as one record. Call it inside the transaction that must precede the reply. */
 export function recordServed({ store, floods }: Core, sender: Sender, served: Served): void {
   const { asker, publicKey = null, accepted } = sender;
-  const { message, decision, reply, documents = [], states } = served;
+  const { message, decision, reply, recorded, documents = [], states } = served;
   const { level } = standingOf(store, asker);
   const isBonded = !isLocal(asker) && level !== 'stranger' && level !== 'blocked';
   const [sensitivity, ...others] = documents.map((document) => sensitivityOfDocument(store, document));
@@ -63,7 +65,7 @@ export function recordServed({ store, floods }: Core, sender: Sender, served: Se
     error: reply.outcome === 'error' ? reply.code : undefined,
     asked: message && askedIn(message),
     // The owner's own answers are not redacted, and did not leave.
-    left: level === 'owner' ? undefined : reply,
+    left: level === 'owner' ? undefined : (recorded ?? reply),
     states,
   };
   if (accepted) store.seenEnvelopes.remember(accepted);

@@ -6,6 +6,7 @@ import type { Content, Reply } from '../protocol/wire.ts';
 import type { SentRequest } from '../store/outbox.ts';
 
 function fieldsOf(content: Content): Partial<RequestResult> {
+  if (content.type === 'chunk') throw new NuncioError('malformed', 'A chunk answers no request.');
   const { type: _type, ...fields } = content;
   return fields;
 }
@@ -25,9 +26,13 @@ export function resultOf(request: string, peer: string, reply: Reply): RequestRe
   }
 }
 
-export function resultOfSent({ store }: Core, { id, peer, state, reply }: SentRequest): RequestResult {
+export function resultOfSent(
+  { store }: Core,
+  { id, peer, state, reply, delivery }: SentRequest,
+): RequestResult {
   const name = nameOf(store, peer);
-  if (reply && (state === 'done' || reply.outcome === 'pending')) return resultOf(id, name, reply);
+  if (reply && (state === 'done' || reply.outcome === 'pending'))
+    return { ...resultOf(id, name, reply), ...(delivery && { delivery }) };
   const note = reply?.outcome === 'error' ? reply.message : undefined;
   return {
     outcome: state === 'pending' ? 'pending' : 'queued',

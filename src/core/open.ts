@@ -8,6 +8,7 @@ import type { Core, CoreEvents } from '../actors/core.ts';
 import { Floods } from '../actors/floods.ts';
 import { Postbox } from '../actors/postbox.ts';
 import { Scopes } from '../actors/scopes.ts';
+import { Transfers } from '../actors/transfers.ts';
 import { createDispatch } from '../control/dispatch.ts';
 import { CONDITIONS, HANDLERS } from '../control/handlers.ts';
 import { Session } from '../control/session.ts';
@@ -87,6 +88,7 @@ function assemble(home: Home, identity: Identity, store: Store): Core {
     approvals: new Approvals(core),
     conversations: new Conversations(core),
     postbox: new Postbox(core),
+    transfers: new Transfers(core),
   });
 }
 

@@ -1,3 +1,4 @@
+import type { JobOutput } from '../protocol/jobs.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import type { TextView } from '../protocol/terms.ts';
 import type { Content, Source } from '../protocol/wire.ts';
@@ -6,7 +7,9 @@ import { redact } from './redaction.ts';
 /** A document that a reply draws on, in the version that was read. */
 export interface Use {
   document: number;
+  /** The hash of an indexed document, or the stamp of a raw file. */
   version: string;
+  isRaw?: true;
 }
 
 export interface Extract extends Use {
@@ -15,9 +18,12 @@ export interface Extract extends Use {
   page?: number | undefined;
 }
 
+export type FileDraft = { type: 'file'; uses: [Use] } & JobOutput<'vault', 'examine'>;
+
 /** What a handler proposes to send. Only the exit gate turns it into a reply. */
 export type Draft =
-  | { type: 'summary'; uses: Extract[] }
+  | FileDraft
+  | { type: 'summary' | 'snippet'; uses: Extract[] }
   | { type: 'listing'; uses: Use[]; next?: number | undefined };
 
 export interface Rendered {
@@ -65,9 +71,13 @@ export function render(draft: Draft, pathOf: (document: number) => string, view:
       const documents = uses.map((use) => ({ path: nameOf(use.document) }));
       return { uses, content: { type: 'listing', documents, ...(draft.next && { next: draft.next }) } };
     }
-    case 'summary': {
-      const uses = fitting(draft.uses, LIMITS.summaryCharacters);
-      const answer = redact(joined(uses), view).slice(0, LIMITS.summaryCharacters).toWellFormed();
+    case 'file':
+      return { uses: draft.uses, content: { type: 'file', size: draft.size, sha256: draft.sha256 } };
+    case 'summary':
+    case 'snippet': {
+      const cap = draft.type === 'summary' ? LIMITS.summaryCharacters : LIMITS.snippetCharacters;
+      const uses = fitting(draft.uses, cap);
+      const answer = redact(joined(uses), view).slice(0, cap).toWellFormed();
       return { uses, content: { type: draft.type, answer, sources: sourcesOf(uses, nameOf) } };
     }
   }

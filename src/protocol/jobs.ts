@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.ts';
 import { sensitivity, textView } from './terms.ts';
+import { chunkData, chunkIndex, fileSize } from './wire.ts';
 
 /** The Core numbers the documents; a number stays with its file through edits and renames. */
 const documentId = z.int().positive();
@@ -75,6 +76,19 @@ const indexedFile = z.strictObject({
 });
 export type IndexedFile = z.infer<typeof indexedFile>;
 
+/** A file in one version. A job on it fails with `target-changed` if the file has another stamp. */
+const stampedFile = z.strictObject({ path: z.string(), stamp: z.string() });
+
+/** What a raw file would carry that an answer never does: counts and kinds, never the text. */
+const findings = z.strictObject({
+  /** False where the format may hold more than was found. */
+  isExamined: z.boolean(),
+  sensitive: z.array(z.strictObject({ kind: z.string().max(60), count: z.int().positive() })).max(64),
+  hasHiddenComments: z.boolean(),
+  hasFrontMatter: z.boolean(),
+});
+export type Findings = z.infer<typeof findings>;
+
 /** Every job that the Core gives a worker. The Core parses each output, since a worker may be hostile. */
 export const JOBS = {
   vault: {
@@ -90,6 +104,19 @@ export const JOBS = {
     inventory: {
       input: z.strictObject({}),
       output: z.strictObject({ documents: z.array(z.tuple([documentId, contentHash])) }),
+    },
+    examine: {
+      input: stampedFile,
+      output: z.strictObject({
+        size: fileSize,
+        sha256: contentHash,
+        chunkHashes: z.array(contentHash).max(LIMITS.fileBytes / LIMITS.chunkBytes),
+        findings,
+      }),
+    },
+    chunk: {
+      input: stampedFile.extend({ index: chunkIndex }),
+      output: z.strictObject({ data: chunkData }),
     },
     search: {
       input: z.strictObject({

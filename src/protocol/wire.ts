@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { errorCode } from './errors.ts';
 import { LIMITS } from './limits.ts';
+import { vaultPath } from './paths.ts';
 
 export const WIRE_VERSION = 1;
 
@@ -13,6 +14,13 @@ const bytes = (length: number): z.ZodString =>
 
 export const nodeId = z.string().regex(/^[a-z2-7]{32}$/);
 export const randomId = z.string().regex(/^[0-9a-f]{16,32}$/);
+export const sha256 = z.string().regex(/^[0-9a-f]{64}$/);
+export const fileSize = z.int().nonnegative().max(LIMITS.fileBytes);
+export const chunkIndex = z
+  .int()
+  .nonnegative()
+  .lt(LIMITS.fileBytes / LIMITS.chunkBytes);
+export const chunkData = z.base64().max(Math.ceil(LIMITS.chunkBytes / 3) * 4);
 const publicKey = bytes(32);
 const signature = bytes(64);
 const time = z.int().nonnegative().max(8e15);
@@ -45,6 +53,8 @@ export const BOND_INTENTS = {
 export const REQUEST_INTENTS = {
   'summary.read': z.strictObject({ request: randomId, question }),
   'metadata.read': z.strictObject({ request: randomId, offset: z.int().nonnegative().optional() }),
+  'snippet.read': z.strictObject({ request: randomId, path: vaultPath, question }),
+  'file.read': z.strictObject({ request: randomId, path: vaultPath }),
 } as const;
 
 export const source = z.strictObject({
@@ -65,8 +75,23 @@ const content = z.discriminatedUnion('type', [
     documents: z.array(source.pick({ path: true })).max(LIMITS.documentsPerPage),
     next: z.int().positive().optional(),
   }),
+  z.strictObject({
+    type: z.literal('snippet'),
+    answer: z.string().max(LIMITS.snippetCharacters),
+    sources: z.array(source).max(1),
+  }),
+  z.strictObject({ type: z.literal('file'), size: fileSize, sha256 }),
+  z.strictObject({ type: z.literal('chunk'), index: chunkIndex, data: chunkData }),
 ]);
 export type Content = z.infer<typeof content>;
+
+/** The one type of content that answers each request. */
+export const CONTENT_TYPES: Record<RequestIntent, Content['type']> = {
+  'summary.read': 'summary',
+  'metadata.read': 'listing',
+  'snippet.read': 'snippet',
+  'file.read': 'file',
+};
 
 export const reply = z.discriminatedUnion('outcome', [
   z.strictObject({ outcome: z.literal('answered'), content }),
@@ -82,6 +107,8 @@ export type Reply = z.infer<typeof reply>;
 export const INTENTS = {
   ...BOND_INTENTS,
   ...REQUEST_INTENTS,
+  /** One piece of the file that was approved under this `request`. */
+  'file.chunk': z.strictObject({ request: randomId, index: chunkIndex }),
   reply: z.strictObject({ envelope: randomId, reply }),
 } as const;
 

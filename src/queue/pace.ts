@@ -11,12 +11,14 @@ export interface Pace {
 
 const QUICK: Pace = { callsPerJob: 32, jobsInFlight: 2, backlog: 1024, deadlineMs: 10_000 };
 const SLOW: Pace = { callsPerJob: 1, jobsInFlight: 2, backlog: 256, deadlineMs: 10 * MINUTE };
+/** A reply is over a mebibyte, so few are under way at once. */
+const BULKY: Pace = { callsPerJob: 1, jobsInFlight: 4, backlog: 256, deadlineMs: 45_000 };
 
-const QUICK_KINDS = new Set(['search', 'pick']);
+const PACES: Record<string, Pace> = { search: QUICK, pick: QUICK, chunk: BULKY };
 
 /** A job takes no further call once it holds this much JSON. */
 export const FULL_JOB_BYTES = 1024 * 1024;
 
 export function paceOf(kind: string): Pace {
-  return QUICK_KINDS.has(kind) ? QUICK : SLOW;
+  return PACES[kind] ?? SLOW;
 }

@@ -1,6 +1,13 @@
 import type { Message, Reply, RequestIntent } from '../protocol/wire.ts';
 import type { Database } from './database.ts';
 
+/** Where the command line is to write a raw file. */
+export interface Delivery {
+  out: string;
+  force: boolean;
+  isWritten: boolean;
+}
+
 /** A request of this node's to a peer. `queued` has not arrived yet; `pending` waits for that peer's owner. */
 export interface SentRequest {
   id: string;
@@ -12,14 +19,20 @@ export interface SentRequest {
   created: number;
   attempts: number;
   nextAttempt: number | null;
+  delivery: Delivery | null;
 }
 
-type Row = Omit<SentRequest, 'message' | 'reply'> & { message: string; reply: string };
+type Row = Omit<SentRequest, 'message' | 'reply' | 'delivery'> & {
+  message: string;
+  reply: string;
+  delivery: string;
+};
 
 const fromRow = (row: Row): SentRequest => ({
   ...row,
   message: JSON.parse(row.message) as SentRequest['message'],
   reply: JSON.parse(row.reply) as Reply | null,
+  delivery: JSON.parse(row.delivery) as Delivery | null,
 });
 
 export class Outbox {
@@ -48,6 +61,7 @@ export class Outbox {
       ...request,
       message: JSON.stringify(request.message),
       reply: JSON.stringify(request.reply),
+      delivery: JSON.stringify(request.delivery),
     });
   }
 

@@ -4,3 +4,7 @@ import type { BigIntStats } from 'node:fs';
 export function fileStamp(stats: BigIntStats): string {
   return `${stats.ino}:${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}`;
 }
+
+export function sizeInStamp(stamp: string): number {
+  return Number(stamp.split(':')[1]);
+}

@@ -8,6 +8,7 @@ import { parseDocument, type Rendition } from './document.ts';
 import { createIndexDatabase, isCorruption, openIndexDatabase } from './index-database.ts';
 import { PassageIndex } from './passage-index.ts';
 import { FILE_BYTES, readVaultFile, unreadable } from './read-file.ts';
+import { rawFileHandlers } from './raw-file.ts';
 import { search } from './search.ts';
 
 /** How long indexing runs before waiting searches get their turn. */
@@ -61,6 +62,7 @@ export function createVaultHandlers(folders: { vault: string; index: string }): 
       write(() => documents.forEach((document) => index.remove(document)));
       return {};
     },
+    ...rawFileHandlers(root),
     inventory: () => ({ documents: mending(() => index.documents()) }),
     search: (input) => mending(() => search(index, input)),
   };

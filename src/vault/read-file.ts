@@ -1,4 +1,13 @@
-import { closeSync, constants, fstatSync, lstatSync, openSync, readSync, realpathSync } from 'node:fs';
+import {
+  type BigIntStats,
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readSync,
+  realpathSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
@@ -12,8 +21,8 @@ export function unreadable(reason: string): NuncioError {
   return new NuncioError('malformed', reason);
 }
 
-/** `root` must be a real path. A file over the size limit has a stamp and no bytes. */
-export function readVaultFile(root: string, path: string): { stamp: string; bytes?: Buffer } {
+/** `root` must be a real path. The caller closes the handle. */
+export function openVaultFile(root: string, path: string): { handle: number; stats: BigIntStats } {
   if (path.includes('\0') || path.split('/').some((part) => ['', '.', '..'].includes(part))) {
     throw new NuncioError('invalid-path');
   }
@@ -28,7 +37,17 @@ export function readVaultFile(root: string, path: string): { stamp: string; byte
     const named = lstatSync(fullPath, { bigint: true });
     if (named.ino !== stats.ino || named.dev !== stats.dev)
       throw unreadable('It was replaced while being read.');
+    return { handle, stats };
+  } catch (error) {
+    closeSync(handle);
+    throw error;
+  }
+}
 
+/** A file over the size limit has a stamp and no bytes. */
+export function readVaultFile(root: string, path: string): { stamp: string; bytes?: Buffer } {
+  const { handle, stats } = openVaultFile(root, path);
+  try {
     const stamp = fileStamp(stats);
     return stats.size > FILE_BYTES ? { stamp } : { stamp, bytes: readUpTo(handle, Number(stats.size)) };
   } finally {

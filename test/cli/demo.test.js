@@ -22,6 +22,7 @@ test('the demo tells the story, and leaves nothing behind', async () => {
   expect(stdout).toMatch(
     /Birchwood[^]*source: cabin\/arriving.md[^]*summary.read from bob: allow[^]*Not found\./,
   );
+  expect(stdout).toMatch(/nuncio get alice[^]*would have removed: password[^]*Approved: [^]*Saved .*SHA-256/);
   expect(stdout).not.toMatch(/otter-lantern|210,000/);
   expect(readdirSync(scratch)).toEqual([]);
   expect(commandLines().filter((line) => line.includes(scratch))).toEqual([]);

@@ -1,12 +1,14 @@
-import type { Draft, Use } from '../../policy/draft.ts';
+import type { Draft, FileDraft, Use } from '../../policy/draft.ts';
 import type { JobOutput, JobQueue } from '../../protocol/jobs.ts';
 import type { Body, RequestIntent } from '../../protocol/wire.ts';
 
 /** All that a handler can see, already narrowed to what the asker may learn. */
 export interface Reach {
-  search(question: string): Promise<JobOutput<'vault', 'search'>>;
+  /** With a path, in that document alone. */
+  search(question: string, path?: string): Promise<JobOutput<'vault', 'search'>>;
   /** In order of path. */
   documents(offset: number, count: number): { uses: Use[]; hasMore: boolean };
+  file(path: string): Promise<FileDraft | undefined>;
   brain: JobQueue<'brain'>;
 }
 

@@ -4,7 +4,9 @@ import { join, parse as parsePath, resolve } from 'node:path';
 import type { Arguments, MethodName, Output } from '../../protocol/catalog/catalog.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { WHOLE_VAULT } from '../../protocol/paths.ts';
+import { MINUTE } from '../../protocol/time.ts';
 import type { Define } from '../define.ts';
+import { download } from '../download.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
 import { count, say, styled } from '../terminal.ts';
 import type { View } from '../views/view.ts';
@@ -30,13 +32,39 @@ function narrator({ isJson }: Invocation) {
       typed: string,
       method: Name,
       input: Arguments<Name>,
+      complete = (output: Output<Name>): Promise<Output<Name>> => Promise.resolve(output),
     ): Promise<Output<Name>> => {
       if (!isJson) say(styled('cyan', `${node.name}$ nuncio ${typed}`));
-      const output = await node.client.call(method, input);
+      const output = await complete(await node.client.call(method, input));
       if (!isJson) (VIEWS[method] as View<Name>).show(output);
       return output;
     },
   };
+}
+
+async function playRawFile(
+  invocation: Invocation,
+  { alice, bob }: Record<'alice' | 'bob', DemoNode>,
+  path: string,
+  out: string,
+): Promise<void> {
+  const { tell, step } = narrator(invocation);
+  tell("Bob asks for the file itself. That always needs Alice's word.");
+  const { outcome, request } = await step(bob, `get alice "${path}" --out ${out}`, 'get', {
+    peer: 'alice',
+    path,
+    out,
+  });
+  if (outcome !== 'pending') return;
+
+  tell('Her card says what would leave, and what an answer would have kept back.');
+  const { id } = (await step(alice, 'inbox', 'inbox', {})).items.find(
+    (card) => card.call.method === 'file.read',
+  )!;
+  await step(alice, `approve ${id}`, 'approve', { id });
+
+  tell('Bob collects it. Each chunk is checked against what she approved.');
+  await step(bob, `wait ${request}`, 'wait', { request }, (result) => download(bob.client, result, MINUTE));
 }
 
 async function playStory(invocation: Invocation, given: Given, cleanup: AsyncDisposableStack): Promise<void> {
@@ -77,6 +105,9 @@ async function playStory(invocation: Invocation, given: Given, cleanup: AsyncDis
       question: DEMO_STORY.privateQuestion,
     });
   }
+
+  const [source] = answer.sources;
+  if (source) await playRawFile(invocation, { alice, bob }, source.path, join(folder, 'received'));
 
   await step(alice, 'audit verify', 'audit.verify', {});
   await cleanup.disposeAsync();

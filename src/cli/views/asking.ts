@@ -1,11 +1,14 @@
+import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import type { ASKING_METHODS } from '../../protocol/catalog/asking.ts';
+import { WAIT_SECONDS, type ASKING_METHODS } from '../../protocol/catalog/asking.ts';
 import type { Arguments } from '../../protocol/catalog/catalog.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Client } from '../client.ts';
+import { download } from '../download.ts';
 import { reportFailure } from '../failure.ts';
 import { EXIT, type ExitStatus, type Invocation } from '../invocation.ts';
+import { checkOutput } from '../output-file.ts';
 import { readUserFile } from '../prompts.ts';
 import { say, styled } from '../terminal.ts';
 import { exitFor, showResult, type Result } from './result.ts';
@@ -83,5 +86,21 @@ export const askingViews: Views<typeof ASKING_METHODS> = {
       return finish(invocation, result);
     },
   },
-  wait: { show: showResult, exit: exitFor },
+  quote: { show: showResult, exit: exitFor },
+  get: {
+    show: showResult,
+    async run(client, given, invocation) {
+      const out = resolve(given.out);
+      checkOutput(out, given.force ?? false);
+      const result = await client.call('get', { ...given, out });
+      return finish(invocation, await download(client, result, WAIT_SECONDS * SECOND));
+    },
+  },
+  wait: {
+    show: showResult,
+    async run(client, given, invocation) {
+      const result = await client.call('wait', given);
+      return finish(invocation, await download(client, result, (given.timeout ?? WAIT_SECONDS) * SECOND));
+    },
+  },
 };

@@ -13,7 +13,9 @@ export function exitFor({ outcome }: Result): ExitStatus {
 const cite = ({ path, line, page }: Source): string =>
   `${path}${page ? `, page ${page}` : line ? `, line ${line}` : ''}`;
 
-function showAnswer({ answer, sources, documents }: Result): void {
+function showAnswer({ answer, sources, documents, delivery, size, sha256, request }: Result): void {
+  if (delivery?.isWritten) say(`Saved ${delivery.out}: ${size} bytes, SHA-256 ${sha256}`);
+  else if (delivery) say(`Approved. Collect it with: nuncio wait ${request}`);
   if (answer !== null) quote(answer);
   for (const source of sources) say(styled('dim', '  source: '), cite(source));
   for (const { path } of documents ?? []) say(path);

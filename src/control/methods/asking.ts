@@ -4,8 +4,10 @@ import type { ASKING_METHODS, RequestResult } from '../../protocol/catalog/askin
 import { NuncioError } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Body, Message, RequestIntent } from '../../protocol/wire.ts';
+import type { Delivery } from '../../store/outbox.ts';
 import { newId } from '../../system/random-id.ts';
 import type { Caller, Conditions, Handlers } from '../call.ts';
+import { markWritten, pullChunk } from '../file-chunks.ts';
 import { resultOf, resultOfSent } from '../request-result.ts';
 import { waitFor } from '../waiting.ts';
 
@@ -37,6 +39,7 @@ async function request<Of extends RequestIntent>(
   { peer, as }: Whom,
   intent: Of,
   asked: Omit<Body<Of>, 'request'>,
+  delivery: Delivery | null = null,
 ): Promise<RequestResult> {
   const messageOf = (body: unknown): Message<RequestIntent> =>
     ({ intent, body: { request: newId(8), ...(body as object) } }) as Message<RequestIntent>;
@@ -48,7 +51,12 @@ async function request<Of extends RequestIntent>(
     );
     return resultOfSent(
       core,
-      await core.postbox.post(core.store.peers.resolve(peer), message, caller.onBehalfOf ?? caller.id),
+      await core.postbox.post(
+        core.store.peers.resolve(peer),
+        message,
+        caller.onBehalfOf ?? caller.id,
+        delivery,
+      ),
     );
   }
   const message = messageOf(asked);
@@ -65,10 +73,25 @@ function staysOnThisMachine(_core: Core, { peer, as }: Whom): boolean {
 export const askingConditions: Conditions<typeof ASKING_METHODS> = {
   ask: staysOnThisMachine,
   list: staysOnThisMachine,
+  quote: staysOnThisMachine,
+  get: staysOnThisMachine,
 };
 
 export const askingHandlers: Handlers<typeof ASKING_METHODS> = {
   ask: (core, { question, ...whom }, caller) => request(core, caller, whom, 'summary.read', { question }),
   list: (core, { offset, ...whom }, caller) => request(core, caller, whom, 'metadata.read', { offset }),
+  quote: (core, { path, question, ...whom }, caller) =>
+    request(core, caller, whom, 'snippet.read', { path, question }),
+  get(core, { peer, path, out, force = false }, caller) {
+    if (peer === SELF) throw new NuncioError('invalid-input', '"get" fetches a file from a peer.');
+    return request(core, caller, { peer }, 'file.read', { path }, { out, force, isWritten: false });
+  },
+  'file.chunk': async (core, { request: id, index }, caller) => ({
+    data: await pullChunk(core, caller, id, index),
+  }),
+  'file.written'(core, { request: id }, caller) {
+    markWritten(core, caller, id);
+    return {};
+  },
   wait: (core, { request: id, timeout }, caller) => waitFor(core, caller, id, timeout * SECOND),
 };

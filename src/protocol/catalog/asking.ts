@@ -1,9 +1,13 @@
 import { z } from 'zod';
+import { vaultPath } from '../paths.ts';
 import { verdict } from '../terms.ts';
-import { question, source } from '../wire.ts';
-import { method, peerName } from './method.ts';
+import { chunkIndex, question, randomId, source } from '../wire.ts';
+import { method, nothing, peerName } from './method.ts';
+
+export const WAIT_SECONDS = 300;
 
 const whom = peerName.describe('A peer\'s name or id, or "self" for the own vault.');
+const path = vaultPath.describe("The file's path in that vault.");
 const as = peerName
   .optional()
   .describe('With "self": show what that peer would get. Nothing is sent or charged.');
@@ -17,6 +21,12 @@ export const requestResult = z.object({
   sources: z.array(source),
   documents: z.array(z.object({ path: z.string() })).optional(),
   next: z.int().optional().describe('The offset of the next page of documents.'),
+  size: z.int().optional().describe('Of an approved file, in bytes.'),
+  sha256: z.string().optional(),
+  delivery: z
+    .object({ out: z.string(), force: z.boolean(), isWritten: z.boolean() })
+    .optional()
+    .describe('Where the command line writes the file, and whether it has.'),
   note: z.string().optional().describe("The other owner's note, or why the request is queued."),
   until: z.int().optional(),
   decision: verdict.optional().describe('With "as": what the Bond Engine decided.'),
@@ -52,13 +62,52 @@ export const ASKING_METHODS = {
     input: { peer: whom, as, offset: z.int().nonnegative().optional().describe('Where the page begins.') },
     command: { words: 'list', arguments: ['peer'], example: 'list alice' },
   }),
+  quote: method({
+    ...asking,
+    description:
+      "Ask for the passage of one document that best fits a question. By default it needs its owner's word.",
+    input: { peer: whom, path, question, as },
+    command: {
+      words: 'quote',
+      arguments: ['peer', 'path', 'question'],
+      example: 'quote alice cabin/sauna.md "How long does it take to heat?"',
+    },
+  }),
+  get: method({
+    ...asking,
+    description: 'Ask a peer for a file as it is. Its owner must approve; "wait" then fetches it.',
+    input: {
+      peer: peerName,
+      path,
+      out: z
+        .string()
+        .max(4096)
+        .regex(/^\/[^\0]+$/, 'must be an absolute path')
+        .describe('The file to write.'),
+      force: z.boolean().optional().describe('Replace that file if it exists.'),
+    },
+    command: { words: 'get', arguments: ['peer', 'path'], example: 'get alice cabin/map.pdf --out map.pdf' },
+  }),
+  'file.chunk': method({
+    description: 'Fetch one mebibyte of a file that a peer has approved.',
+    agents: 'allowed',
+    isRead: true,
+    input: { request: randomId, index: chunkIndex },
+    output: z.object({ data: z.string().describe('Base64.') }),
+  }),
+  'file.written': method({
+    description: 'Record that an approved file has been written, so that no later "wait" writes it again.',
+    agents: 'allowed',
+    input: { request: randomId },
+    output: nothing,
+  }),
   wait: method({
     description: "Finish a pending or queued request, or wait for the owner's answer to an agent's card.",
     agents: 'allowed',
     isRead: true,
     input: {
       request: z.string().min(1).max(40),
-      timeout: z.number().min(0).max(604_800).default(300).describe('Seconds to wait at most.'),
+      timeout: z.number().min(0).max(604_800).default(WAIT_SECONDS).describe('Seconds to wait at most.'),
     },
     output: requestResult.extend({ outcome: z.enum([...requestResult.shape.outcome.options, 'done']) }),
     command: { words: 'wait', arguments: ['request'], example: 'wait 5f2c9a1be07d4c33 --timeout 60' },

@@ -10,6 +10,8 @@ export const CARDS = `
   ) strict;
   create index cards_by_state on cards (state, asker);
 
+  alter table outbox add column delivery text not null default 'null';
+
   create table disclosures (
     peer text not null,
     sentence text not null,
