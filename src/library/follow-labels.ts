@@ -42,8 +42,16 @@ export class LabelFollower {
     const own = now.owner.get(path);
     if (!own || own !== this.#before.owner.get(path)) return;
     // The folder above may have lost its own label earlier in this pass.
-    if ([this.#before, now].some((labels) => isStricter(sensitivityOf(labels, parentOf(path)), own)))
-      this.#store.labels.remove(path, 'owner');
+    if (![this.#before, now].some((labels) => isStricter(sensitivityOf(labels, parentOf(path)), own))) return;
+    this.#store.labels.remove(path, 'owner');
+    this.#store.audit.append({
+      kind: 'act',
+      actor: 'node',
+      intent: 'label.drop',
+      decision: 'allow',
+      resources: [path],
+      sensitivity: own,
+    });
   }
 
   /** The folder `from` now has the name `to`, whose label was given to another folder and must not open it up. */

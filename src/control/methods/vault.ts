@@ -6,6 +6,7 @@ import { isStricter, sensitivityOf, strictest, type Labels } from '../../policy/
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import type { VAULT_METHODS } from '../../protocol/catalog/vault.ts';
 import { NuncioError } from '../../protocol/errors.ts';
+import { LIMITS } from '../../protocol/limits.ts';
 import { isWithin } from '../../protocol/paths.ts';
 import type { Level, Sensitivity } from '../../protocol/terms.ts';
 import type { Document, IndexedDocument } from '../../store/documents.ts';
@@ -88,6 +89,13 @@ export const vaultHandlers: Handlers<typeof VAULT_METHODS> = {
   async label(core, { path, sensitivity }, caller) {
     const { labels } = core.store;
     if (caller.id !== OWNER) {
+      if (labels.current().floors.size >= LIMITS.agentRules && !labels.current().floors.has(path)) {
+        throw new NuncioError(
+          'denied',
+          `Agents have already set ${LIMITS.agentRules} labels.`,
+          'Ask the owner to label a folder instead.',
+        );
+      }
       labels.set(path, strictest(sensitivity, labels.current().floors.get(path)), 'agent');
       return { path, sensitivity };
     }
