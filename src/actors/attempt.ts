@@ -128,6 +128,7 @@ export class Attempt {
   }
 
   async #retrieve(): Promise<RequestEvent> {
+    await this.#core.library.settle();
     const stored = this.#row.draft;
     if (stored && review(this.#core, this.#sender.asker, this.#message.intent, stored)) this.#draft = stored;
     else this.#found = await this.#handler.retrieve(this.#message.body, this.#reach);

@@ -9,8 +9,12 @@ const FILES_PER_JOB = 200;
 export async function matchInventory(store: Store, vault: JobQueue<'vault'>): Promise<void> {
   const held = new Map((await vault.call('inventory', {})).documents);
   store.database.transaction(() => {
-    for (const { id, state, hash } of store.documents.all()) {
-      if (state === 'indexed' && held.get(id) !== hash) store.documents.update(id, { state: 'waiting' });
+    const documents = store.documents.all();
+    // A new version starts a new index, and its readers may manage a file that failed before.
+    const isNewIndex = held.size === 0 && documents.some(({ state }) => state === 'indexed');
+    for (const { id, state, hash } of documents) {
+      const isLost = state === 'indexed' ? held.get(id) !== hash : state === 'failed' && isNewIndex;
+      if (isLost) store.documents.update(id, { state: 'waiting' });
       if (state === 'indexed' || state === 'waiting') held.delete(id);
     }
   });
@@ -38,7 +42,7 @@ export async function indexWaiting(
   exists: (path: string) => boolean,
   shouldGoOn: () => boolean,
 ): Promise<void> {
-  const waiting = store.documents.all().filter((document) => document.state === 'waiting');
+  const waiting = store.documents.waiting();
   for (let start = 0; start < waiting.length && (start === 0 || shouldGoOn()); start += FILES_PER_JOB) {
     const batch = new Map(
       waiting.slice(start, start + FILES_PER_JOB).map((document) => [document.id, document]),

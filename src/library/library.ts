@@ -1,5 +1,6 @@
 import { lstatSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { JobQueue } from '../protocol/jobs.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
@@ -12,6 +13,7 @@ import { walkVault, type Skipped, type Walk } from './walk.ts';
 import { FolderWatcher } from './watcher.ts';
 
 const SETTLE_MS = 200;
+const SETTLE_PATIENCE_MS = SECOND;
 const RETRY_MS = 2 * SECOND;
 const RESCAN_MS = 5 * MINUTE;
 const MOST_SPECIAL_FILES_AUDITED = 100;
@@ -27,7 +29,9 @@ export class Library {
   readonly #watcher: FolderWatcher;
   readonly #auditedSpecialFiles = new Set<string>();
   #vault: JobQueue<'vault'> | undefined;
-  #isInventoryMatched = false;
+  #inventoryAt = 0;
+  #changedAt = 0;
+  #caughtUpTo = 0;
   #skipped: Skipped[] = [];
   #currentPass: Promise<unknown> = Promise.resolve();
   #nextPass: Promise<void> | undefined;
@@ -37,7 +41,10 @@ export class Library {
     this.root = root;
     this.#store = store;
     this.#log = log;
-    this.#watcher = new FolderWatcher(root, () => this.#refreshWithin(SETTLE_MS));
+    this.#watcher = new FolderWatcher(root, () => {
+      this.#changedAt = Date.now();
+      this.#refreshWithin(SETTLE_MS);
+    });
   }
 
   get skipped(): readonly Skipped[] {
@@ -47,7 +54,7 @@ export class Library {
   /** Starts watching and indexing. Also called when the Vault has restarted, as its index may be new. */
   attach(vault: JobQueue<'vault'>): void {
     this.#vault = vault;
-    this.#isInventoryMatched = false;
+    this.#inventoryAt = 0;
     this.#refreshWithin(0);
   }
 
@@ -68,6 +75,13 @@ export class Library {
       await this.#queuedPass();
     });
     return this.#nextPass;
+  }
+
+  /** Waits a moment for a change that has just been made, so that a question asked straight after it sees it. */
+  async settle(): Promise<void> {
+    const patience = this.#changedAt + SETTLE_PATIENCE_MS - Date.now();
+    if (this.#changedAt < this.#caughtUpTo || patience <= 0) return;
+    await Promise.race([this.refresh().catch(() => {}), sleep(patience, undefined, { ref: false })]);
   }
 
   /** Whether the file on disk is still the one that was looked at, and is reached through no link. */
@@ -96,6 +110,7 @@ export class Library {
   }
 
   async #pass(): Promise<void> {
+    const began = Date.now();
     try {
       const walk = await walkVault(
         this.root,
@@ -108,9 +123,10 @@ export class Library {
         return reconcile(this.#store, walk, Date.now());
       });
       if (this.#vault) await this.#index(this.#vault, walk, dropped);
+      this.#caughtUpTo = began;
       this.#refreshWithin(RESCAN_MS);
     } catch (error) {
-      this.#isInventoryMatched = false;
+      this.#inventoryAt = 0;
       this.#refreshWithin(RETRY_MS);
       throw error;
     }
@@ -118,8 +134,8 @@ export class Library {
 
   async #index(vault: JobQueue<'vault'>, walk: Walk, dropped: number[]): Promise<void> {
     if (dropped.length > 0) await vault.call('forget', { documents: dropped });
-    if (!this.#isInventoryMatched) {
-      this.#isInventoryMatched = true;
+    if (this.#inventoryAt <= Date.now() - RESCAN_MS) {
+      this.#inventoryAt = Date.now();
       await matchInventory(this.#store, vault);
     }
     const exists = (path: string): boolean => walk.files.has(path) || walk.folders.has(path);

@@ -21,6 +21,13 @@ const freshRow = (file: FoundFile) =>
     goneSince: null,
   }) as const;
 
+/** A newer version of Nuncio may read a format that an older one passed over. */
+const isUpToDate = ({ stamp, diskPath, state }: Document, file: FoundFile): boolean =>
+  stamp === file.stamp &&
+  diskPath === file.diskPath &&
+  state !== 'gone' &&
+  (state !== 'unsupported' || !isReadableFormat(file.path));
+
 /** Brings the documents table in line with a walk of the folder. Returns the documents that the index must drop. */
 export function reconcile(store: Store, walk: Walk, now: number): number[] {
   const { documents } = store;
@@ -54,7 +61,7 @@ export function reconcile(store: Store, walk: Walk, now: number): number[] {
   /** Returns whether the file is new, with nothing to tell where it came from. */
   function takeIn(file: FoundFile): boolean {
     const here = byPath.get(file.path);
-    if (here?.stamp === file.stamp && here.diskPath === file.diskPath && here.state !== 'gone') return false;
+    if (here && isUpToDate(here, file)) return false;
     const origin = byInode.get(file.inode);
     const row = freshRow(file);
     if (origin && !here && missing.delete(origin)) {

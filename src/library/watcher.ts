@@ -1,5 +1,6 @@
 import { watch, type FSWatcher } from 'node:fs';
 import { join } from 'node:path';
+import { reasonToIgnore } from './ignored-names.ts';
 
 /** One watch for each folder that a walk visits. A folder that cannot be watched is left to the periodic rescan. */
 export class FolderWatcher {
@@ -15,8 +16,12 @@ export class FolderWatcher {
 
   add(diskPath: string, inode: string): void {
     if (this.#watches.has(inode)) return;
+    const onEvent = (event: string, name: string | null): void => {
+      // An editor writes to its swap file at every keystroke.
+      if (event === 'rename' || !name || !reasonToIgnore(name)) this.#onChange();
+    };
     try {
-      this.#watches.set(inode, watch(join(this.#root, diskPath), this.#onChange).on('error', this.#onChange));
+      this.#watches.set(inode, watch(join(this.#root, diskPath), onEvent).on('error', this.#onChange));
     } catch {
       // Out of watches, or gone already.
     }

@@ -51,6 +51,17 @@ export class Documents {
     return this.#database.all('select * from documents order by path');
   }
 
+  /** Those that were indexed before come first, so that an edit does not wait behind a first index. */
+  waiting(): Document[] {
+    return this.#database.all("select * from documents where state = 'waiting' order by hash is null, id");
+  }
+
+  progress(): { waiting: number; total: number } {
+    const sql =
+      "select count(*) filter (where state = 'waiting') as waiting, count(*) as total from documents where state in ('waiting', 'indexed', 'failed')";
+    return this.#database.get(sql)!;
+  }
+
   /** The same array until a document changes. */
   indexed(): readonly IndexedDocument[] {
     return this.#indexed.get();

@@ -9,6 +9,7 @@ import type { Define } from '../define.ts';
 import { download } from '../download.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
 import { count, say, styled } from '../terminal.ts';
+import { withProgress } from '../views/vault.ts';
 import type { View } from '../views/view.ts';
 import { VIEWS } from '../views/views.ts';
 import { startDemoNode, type DemoNode } from './demo-stage.ts';
@@ -76,9 +77,9 @@ async function playStory(invocation: Invocation, given: Given, cleanup: AsyncDis
   tell('Alice and Bob each start a node. Both are on this machine, and are thrown away afterwards.');
   const alice = await startDemoNode(cleanup, folder, 'alice', vault);
   const bob = await startDemoNode(cleanup, folder, 'bob');
-  const indexed = (await alice.client.call('vault.status', { wait: true })).files.filter(
-    (file) => file.state === 'indexed',
-  );
+  const indexed = (
+    await withProgress(alice.client, alice.client.call('vault.status', { wait: true }))
+  ).files.filter((file) => file.state === 'indexed');
   if (indexed.length === 0)
     throw new NuncioError('unusable-vault', `${vault} holds no document that can be read.`);
 

@@ -14,6 +14,8 @@ export function showStatus(status: Output<'status'>): void {
   if (status.consoleUrl) say(`  console    ${status.consoleUrl}`);
   if (status.webhookUrl) say(`  webhooks   ${status.webhookUrl}`);
   say(`  processes  ${status.processes.map(({ role, pid, state }) => `${role} ${pid ?? state}`).join(', ')}`);
+  if (status.isIndexing)
+    say('The vault is being indexed, and answers come from what is done: nuncio vault status --wait');
   if (status.waitingCards > 0)
     say(styled('yellow', `${count(status.waitingCards, 'card')} waiting: nuncio inbox`));
 }

@@ -1,6 +1,9 @@
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import type { VAULT_METHODS } from '../../protocol/catalog/vault.ts';
-import { count, say, styled, table } from '../terminal.ts';
+import { SECOND } from '../../protocol/time.ts';
+import type { Client } from '../client.ts';
+import { EXIT } from '../invocation.ts';
+import { count, mutter, say, styled, table } from '../terminal.ts';
 import type { Views } from './view.ts';
 
 function showLabel({ path, sensitivity, exposure }: Output<'label'>): void {
@@ -35,7 +38,24 @@ function showFiles({ vault, files }: Output<'vault.status'>): void {
   say(`${vault}: ${states.join(', ') || 'no files yet'}`);
 }
 
+/** Says each second how far indexing has come, until `work` is done. */
+export async function withProgress<Result>(client: Client, work: Promise<Result>): Promise<Result> {
+  const show = ({ waiting, total }: Output<'vault.progress'>): void => {
+    if (waiting > 0) mutter(styled('dim', `indexing: ${total - waiting} of ${count(total, 'file')}`));
+  };
+  const timer = setInterval(() => void client.call('vault.progress', {}).then(show, () => {}), SECOND);
+  return work.finally(() => clearInterval(timer));
+}
+
 export const vaultViews: Views<typeof VAULT_METHODS> = {
   label: { show: showLabel },
-  'vault.status': { show: showFiles },
+  'vault.status': {
+    show: showFiles,
+    async run(client, given, invocation) {
+      const listing = client.call('vault.status', given);
+      const isShown = !invocation.isJson && (await invocation.credentials.isOwner());
+      invocation.report(await (isShown ? withProgress(client, listing) : listing), showFiles);
+      return EXIT.done;
+    },
+  },
 };

@@ -52,6 +52,7 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
       consoleUrl: null,
       webhookUrl: null,
       isPaused: store.facts.get('isPaused') ?? false,
+      isIndexing: store.documents.progress().waiting > 0,
       waitingCards: core.approvals.pending().length,
       processes: [
         { role: 'core', pid: process.pid, state: 'running', restarts: 0 },

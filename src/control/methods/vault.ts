@@ -110,6 +110,8 @@ export const vaultHandlers: Handlers<typeof VAULT_METHODS> = {
     return { path, sensitivity, exposure: exposureOf(core, path, sensitivity, before) };
   },
 
+  'vault.progress': ({ store }) => store.documents.progress(),
+
   async 'vault.status'(core, { wait }, caller) {
     const { store, library } = core;
     if (wait) await library.refresh();

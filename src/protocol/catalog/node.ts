@@ -17,6 +17,7 @@ export const NODE_METHODS = {
       consoleUrl: z.string().nullable(),
       webhookUrl: z.string().nullable(),
       isPaused: z.boolean(),
+      isIndexing: z.boolean(),
       waitingCards: z.int(),
       processes: z.array(
         z.object({ role: z.string(), pid: z.int().nullable(), state: z.string(), restarts: z.int() }),

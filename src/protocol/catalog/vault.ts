@@ -33,6 +33,13 @@ export const VAULT_METHODS = {
     }),
     command: { words: 'label', arguments: ['path', 'sensitivity'], example: 'label recipes friends' },
   }),
+  'vault.progress': method({
+    description: 'How many of the readable files still wait to be indexed.',
+    agents: 'refused',
+    isRead: true,
+    input: {},
+    output: z.object({ waiting: z.int(), total: z.int() }),
+  }),
   'vault.status': method({
     description: 'List each file in the vault with its state and sensitivity.',
     agents: 'allowed',
