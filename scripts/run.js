@@ -26,6 +26,7 @@ const NEEDING_A_BUILD = {
   build: () => {},
   demo: () => runWhereTyped('bin/nuncio.js', 'demo'),
   bench: () => runWhereTyped('bench/main.js'),
+  eval: () => runWhereTyped('bench/eval.js'),
   test: () => handOver(tool('vitest'), ['run', ...args], { cwd: ROOT }),
 };
 

@@ -30,6 +30,7 @@ async function searchOnce(
   operation: Operation,
   question: string,
   path: string | undefined,
+  limit: number | undefined,
 ): Promise<Found & { isStale: boolean }> {
   const { store } = core;
   const before = standingOf(store, askerId);
@@ -39,6 +40,7 @@ async function searchOnce(
   const found = await running(core).processes.vault.call('search', {
     question,
     scope,
+    limit,
     view: viewFor(store, before),
   });
   const asker = standingOf(store, askerId);
@@ -63,11 +65,11 @@ export function reachFor(core: Core, askerId: string, operation: Operation): Rea
       return running(core).processes.brain;
     },
 
-    async search(question, path) {
-      const found = await searchOnce(core, askerId, operation, question, path);
+    async search(question, path, limit) {
+      const found = await searchOnce(core, askerId, operation, question, path, limit);
       if (!found.isStale) return found;
       await catchUp(core);
-      return searchOnce(core, askerId, operation, question, path);
+      return searchOnce(core, askerId, operation, question, path, limit);
     },
 
     async file(path) {

@@ -25,3 +25,8 @@ export function answerShape(question: string): RegExp | undefined {
   const folded = fold(question).trim();
   return SHAPES.find(([asks]) => asks.test(folded))?.[1];
 }
+
+/** The word that narrows a question to one place or owner, as "office" does in "wifi at the office". */
+export function narrowingWord(question: string): string | undefined {
+  return /\b(?:at|in|of|for|im|beim?) (?:(?:the|my|your|our|de[mr]) )?(\w+)\W*$/.exec(fold(question))?.[1];
+}

@@ -1,6 +1,6 @@
 import type { JobInput } from '../protocol/jobs.ts';
 import { type Keyword, rarity } from '../text/keywords.ts';
-import { answerShape } from './answer-shape.ts';
+import { answerShape, narrowingWord } from './answer-shape.ts';
 import { createMatcher } from './matching.ts';
 
 export interface Candidate {
@@ -10,7 +10,7 @@ export interface Candidate {
   text: string;
   /** How well it answers, beside the other sentences. */
   score: number;
-  /** How much of the question it and its passage hold, from 0 to 1. */
+  /** How much of the question it and its passage and document hold; about 1 for all of it. */
   evidence: number;
   /** How much of the question it holds with its heading alone. */
   completeness: number;
@@ -35,10 +35,13 @@ interface MatchedPassage {
 /** In a vault of a few notes every word looks common, so rarity is reckoned as if there were more. */
 const UNSEEN_PASSAGES = 30;
 /** What a keyword is worth when it is not in the sentence but near it. */
-const CONTEXT = { heading: 0.5, referredTo: 0.7, previous: 0.4, next: 0.3, passage: 0.2 };
+const CONTEXT = { heading: 0.5, referredTo: 0.7, previous: 0.4, next: 0.5, passage: 0.2 };
 /** A sentence that opens like this is about something in the one before. */
 const REFERS_BACK =
   /^(?:\S+ ){0,3}?(?:he|she|it|they|his|her|its|their|this|these|such|er|sie|seine?|ihre?|dies\w*|il|elle|ils)\b|^.{0,4}[他她它这该其此]/i;
+/** Half of a long question is less likely to be matched by chance than half of a short one. */
+const USUAL_RARE_WORDS = 4;
+const LENGTH_EFFECT = 0.3;
 const SEARCH_RANK_WEIGHT = 0.3;
 const WRONG_SHAPE = 0.75;
 /** Other things equal, prose reads better as an answer than a caption or a line of code. */
@@ -64,10 +67,15 @@ export function scoreSentences(
     const frequency = Math.max(1, statistics.frequencies[keyword] ?? 0);
     return share * rarity(frequency, statistics.passages + UNSEEN_PASSAGES);
   });
+  // Rarity has found the passage. Within it, how many of the words a sentence holds matters more.
+  const evenWeights = weights.map(Math.sqrt);
+  const rareWords = sum(weights) / rarity(1, statistics.passages + UNSEEN_PASSAGES);
+  const length = (rareWords / USUAL_RARE_WORDS) ** LENGTH_EFFECT;
   const shape = answerShape(question);
+  const narrowing = words.indexOf(narrowingWord(question) ?? '');
   const topScore = Math.max(...passages.map(({ score }) => score)) || 1;
 
-  return passages.flatMap(({ document, sentences, score }, passage) => {
+  return passages.flatMap(({ document, sentences, score, coverage }, passage) => {
     const matches = matched[passage]!;
     const rank = 1 - SEARCH_RANK_WEIGHT + (SEARCH_RANK_WEIGHT * score) / topScore;
     const inHeading = shareOf(weights, matches.heading);
@@ -75,12 +83,14 @@ export function scoreSentences(
     const isAskedByHeading = matches.heading.every((held) => held > 0);
     // "Does the cabin have a sauna?" is not answered by a note that is merely about the cabin.
     const sharesOnlyTopic = !isAskedByHeading && inPassage === inHeading;
+    // Nor is "wifi at the office" by a note that has a wifi and no office.
+    const isElsewhere = matches.anywhere[narrowing] === 0 && matches.anywhere.filter(Boolean).length === 1;
 
     return sentences.map(({ text }, sentence) => {
       const own = matches.sentences[sentence] ?? [];
       const refersBack = REFERS_BACK.test(text);
       const fitsShape = shape?.test(text) ?? true;
-      const held = shareOf(weights, inContext(matches, sentence, refersBack));
+      const near = inContext(matches, sentence, refersBack);
       const completeness = shareOf(
         weights,
         own.map((match, keyword) => Math.max(match, matches.heading[keyword] ?? 0)),
@@ -90,8 +100,15 @@ export function scoreSentences(
         sentence,
         document,
         text,
-        score: held * rank * (fitsShape ? 1 : WRONG_SHAPE) * (FULL_SENTENCE.test(text) ? 1 : FRAGMENT),
-        evidence: sharesOnlyTopic && !(shape && fitsShape) ? 0 : (held + inPassage) / 2,
+        score:
+          shareOf(evenWeights, near) *
+          rank *
+          (fitsShape ? 1 : WRONG_SHAPE) *
+          (FULL_SENTENCE.test(text) ? 1 : FRAGMENT),
+        evidence:
+          isElsewhere || (sharesOnlyTopic && !(shape && fitsShape))
+            ? 0
+            : (length * ((shareOf(weights, near) + inPassage) / 2 + (coverage ?? inPassage))) / 2,
         completeness,
         isOnPoint: isAskedByHeading ? own.some((match) => match > 0) : completeness > inHeading,
         isAskedByHeading,
@@ -119,6 +136,9 @@ function inContext(
 }
 
 function shareOf(weights: number[], matches: Matches): number {
-  const total = weights.reduce((sum, weight) => sum + weight, 0);
-  return weights.reduce((sum, weight, keyword) => sum + weight * (matches[keyword] ?? 0), 0) / total;
+  return weights.reduce((held, weight, keyword) => held + weight * (matches[keyword] ?? 0), 0) / sum(weights);
+}
+
+function sum(numbers: number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
 }

@@ -6,6 +6,7 @@ import { inboxHandlers } from './methods/inbox.ts';
 import { nodeHandlers } from './methods/node.ts';
 import { peerHandlers } from './methods/peers.ts';
 import { ruleConditions, ruleHandlers } from './methods/rules.ts';
+import { searchHandlers } from './methods/search.ts';
 import { vaultConditions, vaultHandlers } from './methods/vault.ts';
 
 export const HANDLERS: Handlers<typeof CATALOG> = {
@@ -15,6 +16,7 @@ export const HANDLERS: Handlers<typeof CATALOG> = {
   ...nodeHandlers,
   ...ruleHandlers,
   ...peerHandlers,
+  ...searchHandlers,
   ...vaultHandlers,
 };
 

@@ -28,6 +28,18 @@ export const LANGUAGES = [
   'tr',
   'zh',
   'ja',
+  'ar',
+  'bg',
+  'el',
+  'hi',
+  'hu',
+  'hy',
+  'id',
+  'lt',
+  'ro',
+  'th',
+  'uk',
+  'vi',
 ] as const;
 const language = z.enum(LANGUAGES);
 export type Language = z.infer<typeof language>;
@@ -48,6 +60,8 @@ const passage = z.strictObject({
   language,
   sentences: z.array(sentence).max(64),
   score: z.number(),
+  /** How much of the question its whole document holds, from 0 to 1. */
+  coverage: z.number().optional(),
 });
 export type Passage = z.infer<typeof passage>;
 

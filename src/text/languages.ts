@@ -1,3 +1,13 @@
+import { stemmer as arabic } from '@orama/stemmers/arabic';
+import { stemmer as armenian } from '@orama/stemmers/armenian';
+import { stemmer as bulgarian } from '@orama/stemmers/bulgarian';
+import { stemmer as greek } from '@orama/stemmers/greek';
+import { stemmer as hungarian } from '@orama/stemmers/hungarian';
+import { stemmer as indian } from '@orama/stemmers/indian';
+import { stemmer as indonesian } from '@orama/stemmers/indonesian';
+import { stemmer as lithuanian } from '@orama/stemmers/lithuanian';
+import { stemmer as romanian } from '@orama/stemmers/romanian';
+import { stemmer as ukrainian } from '@orama/stemmers/ukrainian';
 import { stemmer as danish } from '@orama/stemmers/danish';
 import { stemmer as dutch } from '@orama/stemmers/dutch';
 import { stemmer as english } from '@orama/stemmers/english';
@@ -22,6 +32,11 @@ interface Profile {
 
 const REMEMBERED_STEMS = 100_000;
 const WORDS_SAMPLED = 400;
+/** "And" and "so", which are written onto the article, where the stemmer leaves them. */
+const ARABIC_BEFORE_ARTICLE = /^[وف](?=ال.{3})/;
+/** The German list also holds numbers, nouns and adjectives, which a question may well turn on. */
+const GERMAN_CONTENT_WORD =
+  /^(?:jahr|zeit|tag|mensch|teil|recht|ende|gro|klein|gut|lang|neu|hoch|erst|zwei|drei|dritt|vier|fünf|sechs|sieb|acht|zehn)/;
 
 /** `asking` holds the words that only make a sentence a question, which lists drawn from prose lack. */
 function profile(stemmer: (word: string) => string, stopWords: string[], asking = ''): Profile {
@@ -46,7 +61,11 @@ const PROFILES: Record<Language, Profile> = {
     stopword.eng,
     'when why whom whose does doing done will shall not its she us so s t d ll re ve hey hi hello thanks please remind remember again tell know anything something whats kind type called',
   ),
-  de: profile(german, stopword.deu, 'wofür womit wodurch worauf woraus worin worum wovon wozu wonach bitte'),
+  de: profile(
+    german,
+    stopword.deu.filter((word) => !GERMAN_CONTENT_WORD.test(word)),
+    'wofür womit wodurch worauf woraus worin worum wovon wozu wonach bitte',
+  ),
   fr: profile(french, stopword.fra, 'quand quoi comment combien pourquoi lequel laquelle'),
   es: profile(spanish, stopword.spa, 'es son fue era está hay cuánto cuánta cuántos cuántas cuáles quiénes'),
   it: profile(italian, stopword.ita, 'quando cosa qual quale quali quanto quanti quante'),
@@ -65,7 +84,38 @@ const PROFILES: Record<Language, Profile> = {
     '什么 多少 哪里 哪个 哪些 哪一 哪种 何时 为什么 怎么 怎样 如何 时候 是否 被',
   ),
   ja: profile(english, stopword.jpn, '何 いつ どこ 誰 なぜ どの どう いくら'),
+  ar: profile(
+    (word) => arabic(word.replace(ARABIC_BEFORE_ARTICLE, '')),
+    stopword.ara,
+    'ما ماذا متى أين كيف كم لماذا هل',
+  ),
+  bg: profile(bulgarian, stopword.bul),
+  el: profile(
+    greek,
+    stopword.ell,
+    'τι πότε πόσο πόσα πόσοι πόσες γιατί ποιον ήταν τις τους στα στις ένα μια',
+  ),
+  hi: profile(indian, stopword.hin, 'क्या कब कहाँ कहां क्यों कैसे कितने कितनी किसने'),
+  hu: profile(hungarian, stopword.hun),
+  hy: profile(armenian, stopword.hye),
+  id: profile(indonesian, stopword.ind),
+  lt: profile(lithuanian, stopword.lit),
+  ro: profile(romanian, stopword.ron),
+  th: profile(english, stopword.tha, 'ใคร ใด ไหน กี่ เท่าไร เท่าใด เมื่อไร อย่างไร ทำไม'),
+  uk: profile(ukrainian, stopword.ukr),
+  vi: profile((word) => word, stopword.vie, 'nào ai đâu bao nhiêu'),
 };
+
+/** A short note may have no stop word, and its script still tells. */
+const SCRIPTS: [RegExp, Language[]][] = [
+  [/^\p{sc=Cyrillic}{2}/u, ['ru', 'bg', 'uk']],
+  [/^\p{sc=Greek}{2}/u, ['el']],
+  [/^\p{sc=Arabic}/u, ['ar']],
+  [/^\p{sc=Devanagari}/u, ['hi']],
+  [/^\p{sc=Thai}/u, ['th']],
+  [/^\p{sc=Armenian}/u, ['hy']],
+];
+const FIRST_BEYOND_LATIN = 0x370;
 
 const LANGUAGES_OF_STOP_WORD = Map.groupBy(
   LANGUAGES.flatMap((language) => Array.from(PROFILES[language].stopWords, (word) => ({ word, language }))),
@@ -100,6 +150,8 @@ export function guessLanguage(words: string[], headStart: ReadonlyMap<Language, 
   };
   for (const word of words.slice(0, WORDS_SAMPLED)) {
     if (!isSyllabic(word)) {
+      if (word.charCodeAt(0) >= FIRST_BEYOND_LATIN)
+        for (const language of SCRIPTS.find(([script]) => script.test(word))?.[1] ?? []) vote(language, 1);
       // Single letters are initials and list marks as often as they are words.
       if (word.length > 1)
         for (const { language } of LANGUAGES_OF_STOP_WORD.get(word) ?? []) vote(language, 1);

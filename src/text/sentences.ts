@@ -22,6 +22,11 @@ const ITEM_START = /^\s*(?:[-*•]\s|\d+[.)]\s|[\p{L}\p{N} -]{1,24}:\s)/u;
 /** Where to cut an overlong sentence, from best to worst. */
 const CUTS = [/[;:]\s|[；：]|\s[–—]\s/g, /,\s|，/g, /\s|、/g];
 
+/** Two long sentences never fit in one summary, so they are cut where a clause ends. */
+const LONG_SENTENCE = LONGEST / 2;
+const SHORTEST_CLAUSE = 50;
+const CLAUSE_END = /[;:,،]\s|[；：，]|\s[–—]\s/g;
+
 /** Cuts a paragraph into sentences that each fit in a summary. */
 export function splitSentences(text: string): Piece[] {
   const pieces: Piece[] = [];
@@ -72,14 +77,38 @@ function* cutToFit(sentence: string): Generator<string> {
     yield rest.slice(0, at);
     rest = rest.slice(at);
   }
-  yield rest;
+  yield* cutIntoClauses(rest);
+}
+
+function* cutIntoClauses(sentence: string): Generator<string> {
+  const at =
+    sentence.length > LONG_SENTENCE
+      ? nearestCut(
+          sentence,
+          CLAUSE_END,
+          SHORTEST_CLAUSE,
+          sentence.length - SHORTEST_CLAUSE,
+          sentence.length / 2,
+        )
+      : undefined;
+  if (at === undefined) yield sentence;
+  else for (const half of [sentence.slice(0, at), sentence.slice(at)]) yield* cutIntoClauses(half);
+}
+
+function nearestCut(text: string, cut: RegExp, from: number, to: number, ideal: number): number | undefined {
+  return Array.from(text.matchAll(cut), (match) => match.index + match[0].length)
+    .filter((at) => at >= from && at <= to)
+    .sort((first, second) => Math.abs(first - ideal) - Math.abs(second - ideal))[0];
+}
+
+/** Whether the next piece goes on with the same sentence. */
+export function isUnfinished(piece: string): boolean {
+  return /[,;،，；–—]$/.test(piece);
 }
 
 function bestCut(window: string, ideal: number): number {
   for (const cut of CUTS) {
-    const [nearest] = Array.from(window.matchAll(cut), (match) => match.index + match[0].length)
-      .filter((at) => at >= LONGEST / 4)
-      .sort((first, second) => Math.abs(first - ideal) - Math.abs(second - ideal));
+    const nearest = nearestCut(window, cut, LONGEST / 4, LONGEST, ideal);
     if (nearest !== undefined) return nearest;
   }
   return window.isWellFormed() ? window.length : window.length - 1;

@@ -1,7 +1,9 @@
 const WORD = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu;
 const PLAIN_WORD = /[a-z0-9]+/g;
 const BEYOND_ASCII = /[^\p{ASCII}]/u;
-const ACCENTS_AND_INVISIBLES = /[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]|\p{Default_Ignorable_Code_Point}/gu;
+/** But for the mark of the Cyrillic й, which is a letter of its own to the stemmers. */
+const ACCENTS_AND_INVISIBLES =
+  /(?!(?<=и)\u0306)[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]|\p{Default_Ignorable_Code_Point}/gu;
 const LONGEST_WORD = 64;
 /** In "Wi-Fi" and "e-mail", which are written without it just as often. */
 const OPTIONAL_HYPHEN = /[-\u2010](?<=(?:^|[^\p{L}\p{N}-])(?:e|[a-z]{2}).)(?=[a-z]{2})/gu;
@@ -31,12 +33,16 @@ const segmenter = new Intl.Segmenter('und', { granularity: 'word' });
 /** Lower case, without accents, ligatures or invisible characters. */
 export function fold(text: string): string {
   if (!BEYOND_ASCII.test(text)) return text.toLowerCase();
-  return text
-    .normalize('NFKD')
-    .toLowerCase()
-    .replace(ACCENTS_AND_INVISIBLES, '')
-    .replace(SPECIAL_LETTER, (letter) => PLAIN_LETTERS[letter] ?? letter)
-    .normalize('NFC');
+  return (
+    text
+      .normalize('NFKD')
+      .toLowerCase()
+      .replace(ACCENTS_AND_INVISIBLES, '')
+      .replace(SPECIAL_LETTER, (letter) => PLAIN_LETTERS[letter] ?? letter)
+      .normalize('NFC')
+      // The dictionary that splits Thai knows this vowel only in one piece.
+      .replaceAll('\u0e4d\u0e32', '\u0e33')
+  );
 }
 
 /** Chinese, Japanese and Korean, which are matched by characters and pairs of characters. */

@@ -1,9 +1,13 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { hash } from 'node:crypto';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 
-/** Raise it with any change to the tables, or to how text is read, redacted, cut or stemmed. */
-const FORMAT_VERSION = 2;
+/**
+ * The index holds text as it was read and redacted, so it is good only for the code that wrote it.
+ * Once built, this file is the Vault's whole bundle, with its readers and redaction rules.
+ */
+const FORMAT_KEY = hash('sha256', readFileSync(import.meta.filename), 'buffer').readInt32BE();
 
 // Terms arrive folded and stemmed, so the tokenizer only has to split at spaces.
 const SCHEMA = `
@@ -15,7 +19,7 @@ const SCHEMA = `
   CREATE INDEX passages_of_document ON passages (document);
   CREATE VIRTUAL TABLE search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
   CREATE VIRTUAL TABLE occurrences USING fts5vocab (search, instance);
-  PRAGMA user_version = ${FORMAT_VERSION};
+  PRAGMA user_version = ${FORMAT_KEY};
 `;
 
 // A power cut may lose the last writes, which the inventory shows, but leaves the file whole.
@@ -53,7 +57,7 @@ function isUsable(database: DatabaseSync): boolean {
   try {
     database.exec(SETTINGS);
     return (
-      database.prepare('PRAGMA user_version').get()?.user_version === FORMAT_VERSION &&
+      database.prepare('PRAGMA user_version').get()?.user_version === FORMAT_KEY &&
       database.prepare('PRAGMA quick_check(passages)').get()?.quick_check === 'ok'
     );
   } catch (error) {

@@ -4,17 +4,23 @@ import { guessLanguage, stem } from '../text/languages.ts';
 import { words } from '../text/words.ts';
 import { type Entry, type PassageIndex, VIEW_BITS } from './passage-index.ts';
 
-const DEFAULT_LIMIT = 4;
+const DEFAULT_LIMIT = 5;
 /** BM25's k1 and b, at their usual values. */
 const SATURATION = 1.2;
 const LENGTH_EFFECT = 0.75;
-/** A word that no passage holds is looked for as the start of a longer one, if it is long enough itself. */
-const COMPOUND_START = /^\p{L}{5,}$/u;
-const COMPOUND_WEIGHT = 0.6;
+/** Words that start alike count for something, which catches compounds and the forms that a stemmer misses. */
+const LONG_WORD = /^[\p{L}\p{M}]{5,}$/u;
+const FAMILY_LETTERS = 6;
+const FAMILY_WEIGHT = 0.6;
+/** The relatives of a common word are slow to list and tell little. */
+const COMMON_SHARE = 0.02;
+const FEW_PASSAGES = 30;
 
 type InScope = (entry: Entry) => boolean;
 type Lookup = 'occurrences' | 'compounds';
 type Match = { entry: Entry; count: number };
+/** A keyword's passages, its weight, and how much of that weight a document with one of them holds. */
+type Asked = { matches: Match[]; weight: number; held: number };
 
 /**
  * BM25 over the passages in scope. FTS5's own `bm25()` counts every row, so with it a hidden document
@@ -36,21 +42,38 @@ export function search(
 
   const find = (word: string, as: Lookup): Match[] => findMatches(index, word, as, languages.keys(), inScope);
   const scores = new Map<Entry, number>();
-  const frequencies = keywords(input.question, language).map(({ word, share }) => {
+  const credit = ({ entry, count }: Match, weight: number): void => {
+    const damping = SATURATION * (1 - LENGTH_EFFECT + (LENGTH_EFFECT * entry.length) / averageLength);
+    scores.set(entry, (scores.get(entry) ?? 0) + (weight * count * (SATURATION + 1)) / (count + damping));
+  };
+  const asked = keywords(input.question, language).map(({ word, share }): Asked => {
     const exact = find(word, 'occurrences');
-    const matches = exact.length === 0 && COMPOUND_START.test(word) ? find(word, 'compounds') : exact;
-    const weight = share * (matches === exact ? 1 : COMPOUND_WEIGHT) * rarity(matches.length, passages);
-    for (const { entry, count } of matches) {
-      const damping = SATURATION * (1 - LENGTH_EFFECT + (LENGTH_EFFECT * entry.length) / averageLength);
-      scores.set(entry, (scores.get(entry) ?? 0) + (weight * count * (SATURATION + 1)) / (count + damping));
-    }
-    return matches.length;
+    const weight = share * rarity(Math.max(1, exact.length), passages);
+    for (const match of exact) credit(match, weight);
+    if (!LONG_WORD.test(word) || exact.length > passages * COMMON_SHARE + FEW_PASSAGES)
+      return { matches: exact, weight, held: weight };
+
+    const family = find(word.slice(0, FAMILY_LETTERS).toWellFormed(), 'compounds');
+    const familyWeight = FAMILY_WEIGHT * rarity(Math.max(family.length, exact.length), passages);
+    const credited = new Set(exact.map(({ entry }) => entry));
+    for (const match of family) if (!credited.has(match.entry)) credit(match, familyWeight);
+    return exact.length > 0
+      ? { matches: exact, weight, held: weight }
+      : { matches: family, weight, held: familyWeight };
   });
 
   return {
-    passages: best(scores, input.limit ?? DEFAULT_LIMIT).map(([entry, score]) => index.passage(entry, score)),
-    statistics: { language, passages, frequencies },
+    passages: best(scores, input.limit ?? DEFAULT_LIMIT).map(([entry, score]) => ({
+      ...index.passage(entry, score),
+      coverage: coverage(asked, entry.document),
+    })),
+    statistics: { language, passages, frequencies: asked.map(({ matches }) => matches.length) },
   };
+}
+
+function coverage(asked: Asked[], document: number): number {
+  const found = asked.filter(({ matches }) => matches.some(({ entry }) => entry.document === document));
+  return found.reduce((sum, { held }) => sum + held, 0) / asked.reduce((sum, { weight }) => sum + weight, 0);
 }
 
 function survey(

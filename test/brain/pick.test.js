@@ -26,6 +26,7 @@ test.each([
   'Does the cabin have a sauna?',
   "What is Maya's salary?",
   'Which blue whale species migrates furthest?',
+  'wifi at the office',
   'what is it?',
   '?',
 ])('%s is not found', async (question) => {
@@ -52,6 +53,23 @@ test.each([
     'Das Hotel liegt am Hafen.',
   ],
   ['我的猫很胖。钥匙在花盆下面。', '钥匙在哪里？', '钥匙在花盆下面。'],
+  ['Кот спит на диване. Новый ключ лежит в сарае.', 'Где новые ключи?', 'Новый ключ лежит в сарае.'],
+  [
+    'Η γάτα είναι στο σπίτι. Τα κλειδιά είναι στην αυλή.',
+    'Πού είναι το κλειδί;',
+    'Τα κλειδιά είναι στην αυλή.',
+  ],
+  ['القطة في البيت. والمفتاح في الحديقة.', 'أين المفتاح؟', 'والمفتاح في الحديقة.'],
+  ['बिल्ली घर में है। किताबें मेज़ पर हैं।', 'किताब कहाँ है?', 'किताबें मेज़ पर हैं।'],
 ])('%s answers in its own language', async (note, question, sentence) => {
   expect((await indexedFolder({ ...NOTES, 'a.md': note })).answer(question)).toEqual([sentence]);
+});
+
+test('the clauses of a long sentence come together and in order', async () => {
+  const clauses = [
+    'Unless the harbour master has closed the channel because of ice or a storm warning for the outer islands,',
+    'guests may borrow the green canoe from the boathouse on any day between sunrise and the evening ferry.',
+  ];
+  const { answer } = await indexedFolder({ 'a.md': `Dues are low. ${clauses.join(' ')}` });
+  expect(answer('green canoe')).toEqual(clauses);
 });

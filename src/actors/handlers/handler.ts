@@ -5,7 +5,7 @@ import type { Body, RequestIntent } from '../../protocol/wire.ts';
 /** All that a handler can see, already narrowed to what the asker may learn. */
 export interface Reach {
   /** With a path, in that document alone. */
-  search(question: string, path?: string): Promise<JobOutput<'vault', 'search'>>;
+  search(question: string, path?: string, limit?: number): Promise<JobOutput<'vault', 'search'>>;
   /** In order of path. */
   documents(offset: number, count: number): { uses: Use[]; hasMore: boolean };
   file(path: string): Promise<FileDraft | undefined>;

@@ -5,6 +5,7 @@ import { inboxViews } from './inbox.ts';
 import { nodeViews } from './node.ts';
 import { peerViews } from './peers.ts';
 import { ruleViews } from './rules.ts';
+import { searchViews } from './search.ts';
 import { vaultViews } from './vault.ts';
 import type { Views } from './view.ts';
 
@@ -15,5 +16,6 @@ export const VIEWS: Views<typeof CATALOG> = {
   ...nodeViews,
   ...ruleViews,
   ...peerViews,
+  ...searchViews,
   ...vaultViews,
 };

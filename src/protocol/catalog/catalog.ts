@@ -6,12 +6,14 @@ import type { Method } from './method.ts';
 import { NODE_METHODS } from './node.ts';
 import { PEER_METHODS } from './peers.ts';
 import { RULE_METHODS } from './rules.ts';
+import { SEARCH_METHODS } from './search.ts';
 import { VAULT_METHODS } from './vault.ts';
 
 /** Every operation of a node. The command line, JSON-RPC and the reference are all made from this. */
 export const CATALOG = {
   ...NODE_METHODS,
   ...VAULT_METHODS,
+  ...SEARCH_METHODS,
   ...PEER_METHODS,
   ...ASKING_METHODS,
   ...INBOX_METHODS,
