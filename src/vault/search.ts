@@ -116,15 +116,20 @@ function findMatches(
 }
 
 function best(scores: Map<Entry, number>, limit: number): [Entry, number][] {
-  const lowest = Float64Array.from(scores.values()).sort().at(-limit) ?? 0;
-  const leaders: [Entry, number][] = [];
+  let leaders: [Entry, number][] = [];
+  let lowest = 0;
+  const trim = (): void => {
+    leaders = leaders
+      .sort(
+        ([first, high], [second, low]) =>
+          low - high || first.document - second.document || first.id - second.id,
+      )
+      .slice(0, limit);
+    lowest = leaders.at(-1)?.[1] ?? 0;
+  };
   scores.forEach((score, entry) => {
-    if (score >= lowest) leaders.push([entry, score]);
+    if (score >= lowest && leaders.push([entry, score]) === 2 * limit) trim();
   });
-  return leaders
-    .sort(
-      ([first, high], [second, low]) =>
-        low - high || first.document - second.document || first.id - second.id,
-    )
-    .slice(0, limit);
+  trim();
+  return leaders;
 }
