@@ -14,6 +14,7 @@ import { cacheFolder, ROOT, say, SetupError, withLock } from './common.js';
 
 const OLDEST_NODE = 24;
 const OLDEST_REDIS = 7;
+const BUILDS = { 'llama.cpp': '=cpu*' };
 const PINNED = JSON.parse(readFileSync(join(ROOT, 'infra', 'toolchain.json'), 'utf8'));
 
 /** Puts Node, Valkey and bubblewrap on PATH, fetching those that the system lacks. Returns the Node to use. */
@@ -23,7 +24,7 @@ export async function prepareToolchain() {
   }
   let node = findNode();
   const found = { nodejs: node, 'valkey-server': findQueueServer(), bubblewrap: onPath('bwrap')[0] };
-  const missing = Object.keys(PINNED).filter((name) => !found[name]);
+  const missing = Object.keys(found).filter((name) => !found[name]);
   if (missing.length > 0) {
     try {
       const programs = join(await fetchOnce(missing), 'bin');
@@ -39,6 +40,11 @@ export async function prepareToolchain() {
   const first = onPath('node')[0];
   if (!first || realpathSync(first) !== realpathSync(node)) prependToPath(dirname(node));
   return node;
+}
+
+/** Only a node that is given a model file needs it, so it is no part of the toolchain above. */
+export async function prepareModelServer() {
+  return onPath('llama-server')[0] ?? join(await fetchOnce(['llama.cpp']), 'bin', 'llama-server');
 }
 
 function prependToPath(folder) {
@@ -79,7 +85,7 @@ function findQueueServer() {
 }
 
 function specifications(names) {
-  return names.map((name) => `${name}=${PINNED[name]}`);
+  return names.map((name) => `${name}=${PINNED[name]}${BUILDS[name] ?? ''}`);
 }
 
 async function fetchOnce(names) {
@@ -90,7 +96,7 @@ async function fetchOnce(names) {
   const wanted = specifications(names).join(', ');
   const micromamba = onPath('micromamba')[0] ?? process.env.MAMBA_EXE;
   if (!micromamba) throw new SetupError(`this system lacks ${wanted}, and has no micromamba to fetch with.`);
-  await withLock(cacheFolder(), () => {
+  await withLock(prefix, () => {
     if (existsSync(complete)) return;
     say(`fetching ${wanted} from conda-forge into ${prefix} (only this once)`);
     rmSync(prefix, { recursive: true, force: true });
