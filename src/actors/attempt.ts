@@ -55,7 +55,7 @@ export class Attempt {
     this.#message = message;
     this.#isPreview = isPreview;
     this.#handler = HANDLERS[message.intent] as Handler<RequestIntent>;
-    this.#reach = reachFor(core, sender.asker, message.intent);
+    this.#reach = reachFor(core, sender.asker, message.intent, isPreview);
     // As a card keeps it, since an agent's request is sent again from its card.
     const { request: _request, ...asked } = message.body;
     const digest = hash('sha256', JSON.stringify([message.intent, withoutSecrets(asked)]), 'base64url');

@@ -10,6 +10,7 @@ import type { Approvals } from './approvals.ts';
 import type { Conversations } from './conversations.ts';
 import type { DiplomatLink } from './diplomat-link.ts';
 import type { Floods } from './floods.ts';
+import type { ModelTurns } from './model-turns.ts';
 import type { Postbox } from './postbox.ts';
 import type { Scopes } from './scopes.ts';
 import type { Transfers } from './transfers.ts';
@@ -17,6 +18,7 @@ import type { Transfers } from './transfers.ts';
 export interface Running {
   link: DiplomatLink;
   processes: Processes;
+  modelTurns: ModelTurns;
   /** Applies the stored settings to the listeners and processes. */
   reconfigure(): Promise<void>;
 }

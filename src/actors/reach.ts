@@ -7,7 +7,7 @@ import { running, type Core } from './core.ts';
 import { currentDocument } from './exit-gate.ts';
 import type { Reach } from './handlers/handler.ts';
 import { scopeOf } from './scopes.ts';
-import { decideNow, standingOf, viewFor } from './standing.ts';
+import { decideNow, OWNER, standingOf, viewFor } from './standing.ts';
 
 const PATIENCE_FOR_REINDEX_MS = 2 * SECOND;
 
@@ -59,8 +59,12 @@ async function searchOnce(
   };
 }
 
-export function reachFor(core: Core, askerId: string, operation: Operation): Reach {
+export function reachFor(core: Core, askerId: string, operation: Operation, isPreview: boolean): Reach {
   return {
+    // A preview is the owner's doing, and spends none of the peer's quota.
+    write: (question, passages) =>
+      running(core).modelTurns.write(isPreview ? OWNER : askerId, question, passages),
+
     get brain() {
       return running(core).processes.brain;
     },

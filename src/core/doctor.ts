@@ -17,6 +17,11 @@ function permissions({ root }: Home): Finding {
   };
 }
 
+function outsideServer(url: string): Finding {
+  const detail = `the server at ${url} is outside the sandbox: it reads questions and passages, and Nuncio cannot limit what it does with them`;
+  return { name: 'model', ok: true, detail };
+}
+
 /** Before there is a node, the sandboxes are tried on an empty folder. */
 async function examineMachine(home: Home): Promise<Finding[]> {
   using folder = mkdtempDisposableSync(join(tmpdir(), 'nuncio-doctor-'));
@@ -32,11 +37,13 @@ async function examineMachine(home: Home): Promise<Finding[]> {
 export async function examine(home: Home): Promise<Finding[]> {
   if (!existsSync(home.key) && !existsSync(home.store)) return examineMachine(home);
   try {
-    const vault = checkedVault(home, vaultAt(home, storedSettings(home).vault));
+    const settings = storedSettings(home);
+    const vault = checkedVault(home, vaultAt(home, settings.vault));
     return [
       permissions(home),
       { name: 'key, store and vault', ok: true, detail: `the vault is ${vault}` },
-      ...(await diagnose({ home, vault })),
+      ...(await diagnose({ home, vault }, settings['model.file'])),
+      ...(settings['model.url'] ? [outsideServer(settings['model.url'])] : []),
     ];
   } catch (error) {
     if (!(error instanceof NuncioError)) throw error;

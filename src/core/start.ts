@@ -1,6 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { openDiplomatLink } from '../actors/diplomat-link.ts';
 import { greetEveryone, nudgeAsker } from '../actors/greetings.ts';
+import { modelChoice } from '../actors/model-settings.ts';
+import { ModelTurns } from '../actors/model-turns.ts';
 import { listenForControl } from '../control/control-socket.ts';
 import { checkedVault } from '../library/vault-folder.ts';
 import type { Output } from '../protocol/catalog/catalog.ts';
@@ -35,7 +37,12 @@ export async function startNode(home: Home): Promise<RunningNode> {
   };
   const processes = await startProcesses({ home, vault, log, onRestart });
   parts.defer(() => processes.stop());
-  core.running = { link, processes, reconfigure: () => link.reconfigure() };
+  await processes.model.resume(modelChoice(core.store.settings));
+  const reconfigure = async (): Promise<void> => {
+    await link.reconfigure();
+    await processes.model.apply(modelChoice(core.store.settings));
+  };
+  core.running = { link, processes, modelTurns: new ModelTurns(core.store, processes.brain), reconfigure };
   parts.defer(() => void (core.running = undefined));
   await link.ready();
 

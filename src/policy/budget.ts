@@ -27,11 +27,19 @@ export function isBudgetLifted(rules: readonly Rule[], asker: Asker, path: strin
   return weighRules(matching)?.verdict === 'allow';
 }
 
-/** One charge for each distinct sentence in a reply. */
-export function chargesFor({ uses }: Rendered): Charge[] {
+function digestOf(text: string): string {
+  return hash('sha256', text, 'base64url').slice(0, 22);
+}
+
+/** One charge for each distinct sentence in a reply. A model's whole answer is charged to each document it was given. */
+export function chargesFor({ uses, content }: Rendered): Charge[] {
   const charges = uses.flatMap((use): Charge[] => {
+    if (content.type === 'summary' && content.byModel)
+      return [
+        { ...use, sentence: digestOf(`${use.version} ${content.answer}`), characters: content.answer.length },
+      ];
     if (!('text' in use)) return [];
-    const sentence = hash('sha256', use.text, 'base64url').slice(0, 22);
+    const sentence = digestOf(use.text);
     return [{ document: use.document, version: use.version, sentence, characters: use.text.length }];
   });
   return [...new Map(charges.map((charge) => [charge.sentence, charge])).values()];

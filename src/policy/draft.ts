@@ -1,5 +1,6 @@
 import type { JobOutput } from '../protocol/jobs.ts';
 import { LIMITS } from '../protocol/limits.ts';
+import type { Fallback } from '../protocol/model.ts';
 import type { TextView } from '../protocol/terms.ts';
 import type { Content, Source } from '../protocol/wire.ts';
 import { redact } from './redaction.ts';
@@ -18,12 +19,23 @@ export interface Extract extends Use {
   page?: number | undefined;
 }
 
+type Place = Pick<Extract, 'document' | 'line' | 'page'>;
+
+/** A model's own words. They may come from any document that it was given, so `uses` holds them all. */
+export interface WrittenDraft {
+  type: 'written';
+  uses: Use[];
+  answer: string;
+  cited: Place[];
+}
+
 export type FileDraft = { type: 'file'; uses: [Use] } & JobOutput<'vault', 'examine'>;
 
 /** What a handler proposes to send. Only the exit gate turns it into a reply. */
 export type Draft =
   | FileDraft
-  | { type: 'summary' | 'snippet'; uses: Extract[] }
+  | WrittenDraft
+  | { type: 'summary' | 'snippet'; uses: Extract[]; fallback?: Fallback | undefined }
   | { type: 'listing'; uses: Use[]; next?: number | undefined };
 
 export interface Rendered {
@@ -55,7 +67,7 @@ function joined(extracts: Extract[]): string {
 }
 
 /** One source for each document, at the place of its best sentence. */
-function sourcesOf(extracts: Extract[], nameOf: (document: number) => string): Source[] {
+function sourcesOf(extracts: Place[], nameOf: (document: number) => string): Source[] {
   return [...Map.groupBy(extracts, (extract) => extract.document)].map(([document, [first]]) => ({
     path: nameOf(document),
     ...(first!.page ? { page: first!.page } : first!.line && { line: first!.line }),
@@ -73,12 +85,21 @@ export function render(draft: Draft, pathOf: (document: number) => string, view:
     }
     case 'file':
       return { uses: draft.uses, content: { type: 'file', size: draft.size, sha256: draft.sha256 } };
+    case 'written': {
+      const answer = redact(draft.answer, view).slice(0, LIMITS.summaryCharacters).toWellFormed();
+      const sources = sourcesOf(draft.cited, nameOf);
+      return { uses: draft.uses, content: { type: 'summary', answer, sources, byModel: true } };
+    }
     case 'summary':
     case 'snippet': {
       const cap = draft.type === 'summary' ? LIMITS.summaryCharacters : LIMITS.snippetCharacters;
       const uses = fitting(draft.uses, cap);
       const answer = redact(joined(uses), view).slice(0, cap).toWellFormed();
-      return { uses, content: { type: draft.type, answer, sources: sourcesOf(uses, nameOf) } };
+      const sources = sourcesOf(uses, nameOf);
+      return {
+        uses,
+        content: { type: draft.type, answer, sources, ...(draft.fallback && { fallback: draft.fallback }) },
+      };
     }
   }
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.ts';
+import { fallback, MODEL_LIMITS } from './model.ts';
 import { sensitivity, textView } from './terms.ts';
 import { chunkData, chunkIndex, fileSize } from './wire.ts';
 
@@ -144,6 +145,22 @@ export const JOBS = {
     },
   },
   brain: {
+    write: {
+      input: z.strictObject({
+        question,
+        passages: z.array(z.string()).max(MODEL_LIMITS.passages),
+        through: z.enum(['model', 'bridge']),
+        timeoutMs: z.int().positive(),
+      }),
+      output: z.union([
+        z.strictObject({
+          answer: z.string().min(1).max(MODEL_LIMITS.outputCharacters),
+          /** Indexes of passages. */
+          cited: z.array(z.int().nonnegative()).max(MODEL_LIMITS.passages),
+        }),
+        z.strictObject({ fallback }),
+      ]),
+    },
     pick: {
       input: z.strictObject({
         question,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.ts';
+import { isLoopbackUrl, MODEL_LIMITS } from './model.ts';
 import { sensitivity } from './terms.ts';
 
 export const displayName = z
@@ -36,6 +37,32 @@ export const SETTINGS = {
   'agents.ceiling': sensitivity
     .default('public')
     .describe('The most sensitive documents that agents may read.'),
+  'model.file': z
+    .string()
+    .regex(/^(\/|$)/, 'must be an absolute path')
+    .default('')
+    .describe('A GGUF file, which the node serves in a sandbox. "" unsets it.'),
+  'model.url': z
+    .string()
+    .refine(
+      (url) => url === '' || isLoopbackUrl(url),
+      'must be an http address on loopback, such as http://127.0.0.1:11434',
+    )
+    .default('')
+    .describe('An OpenAI-compatible server on this machine, outside the sandbox. "" unsets it.'),
+  'model.name': z.string().max(200).default('').describe('The model to ask the server at model.url for.'),
+  'model.timeoutSeconds': z
+    .number()
+    .min(1)
+    .max(MODEL_LIMITS.longestTimeoutSeconds)
+    .default(30)
+    .describe('How long an answer waits for the model before it falls back to picked sentences.'),
+  'model.secondsPerHour': z
+    .number()
+    .min(0)
+    .max(3600)
+    .default(300)
+    .describe('Model time for each peer, and for all agents together. The owner has no quota.'),
 } as const;
 
 export type SettingKey = keyof typeof SETTINGS;

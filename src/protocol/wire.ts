@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { errorCode } from './errors.ts';
 import { LIMITS } from './limits.ts';
+import { fallback } from './model.ts';
 import { vaultPath } from './paths.ts';
 
 export const WIRE_VERSION = 1;
@@ -69,6 +70,8 @@ const content = z.discriminatedUnion('type', [
     type: z.literal('summary'),
     answer: z.string().max(LIMITS.summaryCharacters),
     sources: z.array(source).max(64),
+    byModel: z.literal(true).optional(),
+    fallback: fallback.optional(),
   }),
   z.strictObject({
     type: z.literal('listing'),

@@ -1,4 +1,5 @@
-import { MINUTE } from '../protocol/time.ts';
+import { MODEL_LIMITS } from '../protocol/model.ts';
+import { MINUTE, SECOND } from '../protocol/time.ts';
 
 /** How calls of one kind travel. Each kind has a lane of its own, so a slow one never holds up a quick one. */
 export interface Pace {
@@ -14,7 +15,15 @@ const SLOW: Pace = { callsPerJob: 1, jobsInFlight: 2, backlog: 256, deadlineMs: 
 /** A reply is over a mebibyte, so few are under way at once. */
 const BULKY: Pace = { callsPerJob: 1, jobsInFlight: 4, backlog: 256, deadlineMs: 45_000 };
 
-const PACES: Record<string, Pace> = { search: QUICK, pick: QUICK, chunk: BULKY };
+/** The Brain keeps the model's own, shorter deadline. */
+const MODEL: Pace = {
+  callsPerJob: 1,
+  jobsInFlight: 1,
+  backlog: 1,
+  deadlineMs: (MODEL_LIMITS.longestTimeoutSeconds + 3) * SECOND,
+};
+
+const PACES: Record<string, Pace> = { search: QUICK, pick: QUICK, write: MODEL, chunk: BULKY };
 
 /** A job takes no further call once it holds this much JSON. */
 export const FULL_JOB_BYTES = 1024 * 1024;

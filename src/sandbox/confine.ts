@@ -23,6 +23,7 @@ export interface Launch {
   bundle: string;
   bundleArguments: string[];
   readyLine: string;
+  startDeadlineMs?: number;
   /** A native program that the bundle goes on to run. */
   program?: string;
   /** Contents by path inside. They travel through pipes, and so are on no disk or command line. */
@@ -104,6 +105,7 @@ async function awaitReadiness(child: ChildProcess, launch: Launch, bubblewrap: s
   readLines(child.stderr as Readable, (line) => {
     seen.complaint ||= line;
     launch.onOutput(line);
+    if (seen.confined && line.includes(launch.readyLine)) ready.resolve(undefined);
   });
   child.on('error', (error) => (seen.complaint ||= error.message));
 
@@ -116,7 +118,7 @@ async function awaitReadiness(child: ChildProcess, launch: Launch, bubblewrap: s
     child.on('close', (status, exitSignal) => resolve(exitSignal ?? `status ${status}`));
   }).finally(() => signal.removeEventListener('abort', kill));
 
-  const deadline = setTimeout(kill, START_DEADLINE_MS);
+  const deadline = setTimeout(kill, launch.startDeadlineMs ?? START_DEADLINE_MS);
   const earlyEnd = await Promise.race([ready.promise, ended]);
   clearTimeout(deadline);
   const pid = await innerPid;

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { asNuncioError, NuncioError } from '../protocol/errors.ts';
 import { confine } from './confine.ts';
+import { checkModelFile, findModelServer } from './model-server.ts';
 import { REPORTS } from './probe.ts';
 import { bundlePath, findBubblewrap, findQueueServer } from './programs.ts';
 import { hiddenFrom, mountsOf, type Places, type Role, ROLE_NAMES, ROLES } from './roles.ts';
@@ -16,7 +17,7 @@ export interface Finding {
 }
 
 /** Checks the requirements, and runs each role's probe in a sandbox of its own beside any running node. */
-export async function diagnose(places: Places): Promise<Finding[]> {
+export async function diagnose(places: Places, modelFile = ''): Promise<Finding[]> {
   const standIn = mkdtempSync(join(tmpdir(), 'nuncio-doctor-'));
   try {
     return await Promise.all([
@@ -24,6 +25,12 @@ export async function diagnose(places: Places): Promise<Finding[]> {
       check('bubblewrap', () => describeProgram(findBubblewrap(), 'bwrap')),
       check('valkey', () => describeProgram(findQueueServer(), 'valkey-server')),
       ...ROLE_NAMES.map((role) => check(`${role} sandbox`, () => probe(role, places, standIn))),
+      ...(modelFile
+        ? [
+            check('model', () => describeModel(modelFile)),
+            check('model sandbox', () => probe('model', places, standIn)),
+          ]
+        : []),
     ]);
   } finally {
     rmSync(standIn, { recursive: true });
@@ -37,6 +44,11 @@ async function check(name: string, examine: () => string | Promise<string>): Pro
     const { message, hint } = asNuncioError(error);
     return { name, ok: false, detail: message, fix: hint };
   }
+}
+
+async function describeModel(file: string): Promise<string> {
+  checkModelFile(file);
+  return `${file}, served by ${await findModelServer()}`;
 }
 
 function describeProgram(path: string, argv0: string): string {

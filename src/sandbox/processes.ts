@@ -1,19 +1,17 @@
-import { chmodSync, mkdirSync } from 'node:fs';
 import type { Logger } from 'pino';
-import { NuncioError } from '../protocol/errors.ts';
 import { JOBS, type JobQueue, type WorkerRole } from '../protocol/jobs.ts';
 import { QueueClient } from '../queue/client.ts';
 import { openConnection } from '../queue/connection.ts';
 import { newPasswords, type Passwords, serverConfiguration } from '../queue/server.ts';
 import { confine, type Launch } from './confine.ts';
+import { ModelHost } from './model-host.ts';
+import { prepareMounts, watchMounts } from './mounts.ts';
 import { outputLogger } from './output.ts';
-import { fileIdentity } from './probe.ts';
 import { bundlePath, findBubblewrap, findQueueServer } from './programs.ts';
-import { type Mount, mountsOf, type Places, queueSocketOf, type Role, ROLE_NAMES, ROLES } from './roles.ts';
+import { type Places, queueSocketOf, type Role, ROLE_NAMES, ROLES } from './roles.ts';
 import { type Supervised, Supervisor } from './supervisor.ts';
 
 const SERVER_CONFIGURATION_FILE = '/run/valkey.conf';
-const MOUNT_CHECK_MS = 1000;
 
 export interface ProcessOptions extends Places {
   log: Logger;
@@ -29,6 +27,7 @@ export interface ProcessState {
 }
 
 export type Processes = { [Worker in WorkerRole]: JobQueue<Worker> } & {
+  model: ModelHost;
   list(): ProcessState[];
   stop(): Promise<void>;
 };
@@ -39,6 +38,7 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
   const server = findQueueServer();
   const passwords = newPasswords();
   const queues = { vault: new QueueClient('vault'), brain: new QueueClient('brain') };
+  const model = new ModelHost(options, options.log);
   const supervisors = new Map(ROLE_NAMES.map((role) => [role, new Supervisor(supervised(role))]));
 
   function supervised(role: Role): Supervised {
@@ -78,11 +78,13 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
   }
 
   async function stop(): Promise<void> {
-    await Promise.all([...supervisors.values()].map((supervisor) => supervisor.stop()));
+    await Promise.all([model, ...supervisors.values()].map((part) => part.stop()));
   }
 
   function list(): ProcessState[] {
-    return [...supervisors].map(([role, { pid, restarts }]) => ({
+    const all = new Map<Role, Supervisor>(supervisors);
+    if (model.server) all.set('model', model.server);
+    return [...all].map(([role, { pid, restarts }]) => ({
       role,
       pid,
       state: pid === null ? 'restarting' : 'running',
@@ -96,7 +98,7 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
     await stop();
     throw error;
   }
-  return { ...queues, list, stop };
+  return { ...queues, model, list, stop };
 }
 
 function isWorker(role: string): role is WorkerRole {
@@ -119,29 +121,5 @@ function commandOf(role: Role, server: string, passwords: Passwords): Command {
     bundleArguments: [role, server, 'valkey-server', SERVER_CONFIGURATION_FILE],
     program: server,
     files: { [SERVER_CONFIGURATION_FILE]: serverConfiguration(passwords) },
-  };
-}
-
-function prepareMounts(role: Role, places: Places): Mount[] {
-  const mounts = mountsOf(role, places);
-  for (const { folder, outside } of mounts) {
-    if (folder !== 'vault') {
-      mkdirSync(outside, { recursive: true, mode: 0o700 });
-      chmodSync(outside, 0o700);
-    } else if (!fileIdentity(outside)) {
-      throw new NuncioError('unusable-vault', `The vault ${outside} is missing.`, 'Put the folder back.');
-    }
-  }
-  return mounts;
-}
-
-/** A mount keeps showing a folder that was deleted or swapped, so its process starts again on the new one. */
-function watchMounts(mounts: Mount[]): (run: AbortController) => void {
-  const identities = (): string => mounts.map(({ outside }) => fileIdentity(outside)).join();
-  const mounted = identities();
-  return (run) => {
-    if (run.signal.aborted) return;
-    const timer = setInterval(() => identities() === mounted || run.abort(), MOUNT_CHECK_MS);
-    run.signal.addEventListener('abort', () => clearInterval(timer));
   };
 }

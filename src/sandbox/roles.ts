@@ -1,5 +1,6 @@
 import { basename, dirname, join } from 'node:path';
 import { type Home, INSIDE } from '../protocol/home.ts';
+import { MODEL_SOCKETS } from '../protocol/model.ts';
 import { QUEUE_SOCKET } from '../queue/messages.ts';
 import { REPORTS } from './probe.ts';
 
@@ -14,6 +15,8 @@ const FOLDERS = {
   index: { outside: ({ home }: Places) => home.index, inside: INSIDE.index },
   link: { outside: ({ home }: Places) => dirname(home.linkSocket), inside: dirname(INSIDE.linkSocket) },
   queue: { outside: ({ home }: Places) => join(home.run, 'queue'), inside: dirname(QUEUE_SOCKET) },
+  model: { outside: ({ home }: Places) => join(home.run, 'model'), inside: dirname(MODEL_SOCKETS.model) },
+  bridge: { outside: ({ home }: Places) => join(home.run, 'bridge'), inside: dirname(MODEL_SOCKETS.bridge) },
 };
 type Folder = keyof typeof FOLDERS;
 
@@ -45,14 +48,29 @@ export const ROLES = {
     heapMegabytes: 2048,
     readyLine: REPORTS.serving,
   },
-  brain: { network: false, reads: ['queue'], writes: [], heapMegabytes: 512, readyLine: REPORTS.serving },
+  brain: {
+    network: false,
+    reads: ['queue', 'model', 'bridge'],
+    writes: [],
+    heapMegabytes: 512,
+    readyLine: REPORTS.serving,
+  },
+  // The Core never connects into this folder: a link planted there would lead anywhere on the host.
+  model: {
+    network: false,
+    reads: [],
+    writes: ['model'],
+    heapMegabytes: 64,
+    readyLine: 'server is listening',
+  },
 } satisfies Record<string, Holdings>;
 
 export type Role = keyof typeof ROLES;
-export const ROLE_NAMES = Object.keys(ROLES) as Role[];
+/** The roles that every node runs. */
+export const ROLE_NAMES = Object.keys(ROLES).filter((role) => role !== 'model') as Role[];
 
 export interface Mount {
-  folder: Folder;
+  folder: Folder | 'weights';
   outside: string;
   inside: string;
   writable: boolean;
@@ -86,4 +104,8 @@ export function hiddenFrom(role: Role, places: Places): Record<string, string> {
 
 export function queueSocketOf(places: Places): string {
   return join(FOLDERS.queue.outside(places), basename(QUEUE_SOCKET));
+}
+
+export function modelSocketOf(folder: keyof typeof MODEL_SOCKETS, places: Places): string {
+  return join(FOLDERS[folder].outside(places), basename(MODEL_SOCKETS[folder]));
 }

@@ -12,6 +12,7 @@ export interface Supervised {
   start(run: AbortController): Promise<Confined>;
   onRestart(): void;
   log: Logger;
+  longestDelayMs?: number;
 }
 
 /** Keeps one process running. */
@@ -37,6 +38,16 @@ export class Supervisor {
     await first;
   }
 
+  /** Does not wait for the process, and retries a first start that fails. */
+  startInBackground(): void {
+    this.#finished = this.#startRun()
+      .catch((error: unknown) => {
+this.#process.log.error({ err: error }, 'start failed');
+return undefined;
+})
+      .then((running) => this.#keepRunning(running));
+  }
+
   restart(): void {
     this.#run.abort();
   }
@@ -54,7 +65,7 @@ export class Supervisor {
     return running;
   }
 
-  async #keepRunning(first: Confined): Promise<void> {
+  async #keepRunning(first: Confined | undefined): Promise<void> {
     const { log } = this.#process;
     const { signal } = this.#stopping;
     let running: Confined | undefined = first;
@@ -69,7 +80,7 @@ export class Supervisor {
       if (performance.now() - since >= STEADY_MS) delay = FIRST_DELAY_MS;
       await sleep(delay, undefined, { signal }).catch(() => {});
       if (signal.aborted) return;
-      delay = Math.min(delay * 2, LONGEST_DELAY_MS);
+      delay = Math.min(delay * 2, this.#process.longestDelayMs ?? LONGEST_DELAY_MS);
       running = undefined;
       try {
         running = await this.#startRun();

@@ -7,6 +7,8 @@ interface KnownFacts {
   addresses: string[];
   isPaused: boolean;
   pausedAt: number;
+  /** By asker, in the hour that began with their first turn. */
+  modelTime: Record<string, { since: number; spentMs: number }>;
   lastLooked: { sequence: number; time: number };
   wrongPassphrases: { count: number; at: number };
 }

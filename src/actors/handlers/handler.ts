@@ -9,6 +9,8 @@ export interface Reach {
   /** In order of path. */
   documents(offset: number, count: number): { uses: Use[]; hasMore: boolean };
   file(path: string): Promise<FileDraft | undefined>;
+  /** Nothing, where the node has no model. */
+  write(question: string, passages: string[]): Promise<JobOutput<'brain', 'write'> | undefined>;
   brain: JobQueue<'brain'>;
 }
 

@@ -3,6 +3,7 @@ import { NuncioError } from '../../protocol/errors.ts';
 import type { JobOutput } from '../../protocol/jobs.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Handler } from './handler.ts';
+import { writtenSummary } from './written-summary.ts';
 
 export const summaryHandler: Handler<'summary.read', JobOutput<'vault', 'search'>> = {
   async retrieve({ question }, reach) {
@@ -10,8 +11,10 @@ export const summaryHandler: Handler<'summary.read', JobOutput<'vault', 'search'
     return found.passages.length > 0 ? found : undefined;
   },
 
-  async answer({ question }, { passages, statistics }, { brain }) {
-    const { picks } = await brain.call('pick', {
+  async answer({ question }, { passages, statistics }, reach) {
+    const written = await writtenSummary(question, passages, reach);
+    if (typeof written === 'object') return written;
+    const { picks } = await reach.brain.call('pick', {
       question,
       passages: passages.map(({ hash: _hash, ...passage }) => passage),
       statistics,
@@ -24,6 +27,6 @@ export const summaryHandler: Handler<'summary.read', JobOutput<'vault', 'search'
       if (!passage || !sentence) throw new NuncioError('internal');
       return { document: passage.document, version: passage.hash, ...sentence };
     });
-    return uses.length > 0 ? { type: 'summary', uses } : undefined;
+    return uses.length > 0 ? { type: 'summary', uses, fallback: written } : undefined;
   },
 };

@@ -63,8 +63,9 @@ export const nodeViews: Views<typeof NODE_METHODS> = {
   'config.set': {
     show: showSetting,
     async run(client, { key, value }, invocation) {
+      const isPath = key === 'vault' || (key === 'model.file' && Boolean(value));
       invocation.report(
-        await client.call('config.set', { key, value: key === 'vault' ? resolve(String(value)) : value }),
+        await client.call('config.set', { key, value: isPath ? resolve(String(value)) : value }),
         showSetting,
       );
       return EXIT.done;

@@ -1,4 +1,5 @@
 import type { Output } from '../../protocol/catalog/catalog.ts';
+import type { Fallback } from '../../protocol/model.ts';
 import type { Source } from '../../protocol/wire.ts';
 import { EXIT, type ExitStatus } from '../invocation.ts';
 import { localTime, quote, say, styled } from '../terminal.ts';
@@ -10,14 +11,34 @@ export function exitFor({ outcome }: Result): ExitStatus {
   return outcome === 'pending' || outcome === 'queued' ? EXIT.waiting : EXIT.done;
 }
 
+const FALLBACKS: Record<Fallback, string> = {
+  slow: 'the model was too slow',
+  down: 'the model is down',
+  malformed: "the model's output was malformed",
+  uncited: 'the model cited no passage',
+  'over-quota': 'the quota of model time is spent',
+};
+
 const cite = ({ path, line, page }: Source): string =>
   `${path}${page ? `, page ${page}` : line ? `, line ${line}` : ''}`;
 
-function showAnswer({ answer, sources, documents, delivery, size, sha256, request }: Result): void {
+function showAnswer({
+  answer,
+  sources,
+  byModel,
+  fallback,
+  documents,
+  delivery,
+  size,
+  sha256,
+  request,
+}: Result): void {
   if (delivery?.isWritten) say(`Saved ${delivery.out}: ${size} bytes, SHA-256 ${sha256}`);
   else if (delivery) say(`Approved. Collect it with: nuncio wait ${request}`);
   if (answer !== null) quote(answer);
   for (const source of sources) say(styled('dim', '  source: '), cite(source));
+  if (byModel) say(styled('dim', '  written by a model'));
+  if (fallback) say(styled('dim', `  picked sentences, as ${FALLBACKS[fallback]}`));
   for (const { path } of documents ?? []) say(path);
   if (documents?.length === 0) say('No documents are shared with this node.');
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { running, type Core } from '../../actors/core.ts';
+import { checkModelSetting } from '../../actors/model-settings.ts';
 import { transportOf } from '../../actors/profiles.ts';
 import { checkedVault } from '../../library/vault-folder.ts';
 import type { NODE_METHODS } from '../../protocol/catalog/node.ts';
@@ -91,8 +92,9 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
 
   async 'config.set'(core, { key, value }) {
     const { settings } = core.store;
-    const before = settings.get(key);
     const wanted = readValue(key, value);
+    await checkModelSetting(settings, key, wanted);
+    const before = settings.get(key);
     settings.set(key, key === 'vault' ? moveVault(core, wanted as string) : wanted);
     try {
       await core.running?.reconfigure();

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { fallback } from '../model.ts';
 import { vaultPath } from '../paths.ts';
 import { verdict } from '../terms.ts';
 import { chunkIndex, question, randomId, source } from '../wire.ts';
@@ -19,6 +20,8 @@ export const requestResult = z.object({
   peer: z.string(),
   answer: z.string().nullable(),
   sources: z.array(source),
+  byModel: z.literal(true).optional().describe('A model wrote the answer.'),
+  fallback: fallback.optional().describe("Why the answer is picked sentences and not the model's."),
   documents: z.array(z.object({ path: z.string() })).optional(),
   next: z.int().optional().describe('The offset of the next page of documents.'),
   size: z.int().optional().describe('Of an approved file, in bytes.'),

@@ -1,0 +1,100 @@
+import { execFile } from 'node:child_process';
+import { closeSync, openSync, readSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import type { Logger } from 'pino';
+import { NuncioError } from '../protocol/errors.ts';
+import { MODEL_SOCKETS } from '../protocol/model.ts';
+import { MINUTE } from '../protocol/time.ts';
+import { confine, type Confined } from './confine.ts';
+import { prepareMounts, watchMounts } from './mounts.ts';
+import { outputLogger } from './output.ts';
+import { bundlePath } from './programs.ts';
+import { modelSocketOf, type Mount, type Places, ROLES } from './roles.ts';
+
+const WEIGHTS_INSIDE = '/weights.gguf';
+const MAGIC = 'GGUF';
+
+const SERVER_ARGUMENTS = [
+  ['--model', WEIGHTS_INSIDE, '--host', MODEL_SOCKETS.model, '--ctx-size', '8192', '--no-webui'],
+  // What one asker's prompt left in a cache could be timed, or read, by the next.
+  ['--parallel', '1', '--no-cache-prompt', '--cache-ram', '0', '--no-slots'],
+  ['--reasoning-budget', '0'],
+].flat();
+
+function beginsAsGguf(file: string): boolean {
+  const start = Buffer.alloc(MAGIC.length);
+  const descriptor = openSync(file, 'r');
+  readSync(descriptor, start);
+  closeSync(descriptor);
+  return start.toString() === MAGIC;
+}
+
+function unusable(file: string, why: string): NuncioError {
+  return new NuncioError(
+    'invalid-input',
+    `The model file ${file} ${why}.`,
+    'Set model.file to a whole GGUF file, or to "".',
+  );
+}
+
+export function checkModelFile(file: string): void {
+  try {
+    if (statSync(file).isFile() && beginsAsGguf(file)) return;
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw unusable(file, code === 'ENOENT' ? 'is missing' : `cannot be read (${code})`);
+  }
+  throw unusable(file, 'is not a GGUF file');
+}
+
+/** The system's llama-server, or else the pinned one, which the first call fetches. */
+export async function findModelServer(signal?: AbortSignal): Promise<string> {
+  const script = join(dirname(bundlePath('sandbox')), '../bin/model-server.js');
+  try {
+    const { stdout } = await promisify(execFile)(process.execPath, [script], { signal });
+    return realpathSync(stdout.trim());
+  } catch (error) {
+    const reason = (error as { stderr?: string }).stderr?.trim().split('\n').at(-1) ?? '';
+    throw new NuncioError(
+      'sandbox-unavailable',
+      `llama-server is not installed: ${reason}`,
+      'Install llama.cpp, or install micromamba and Nuncio will fetch it.',
+    );
+  }
+}
+
+/** One run of llama-server, which holds its weights and a folder for its socket. */
+export async function startModelServer(
+  file: string,
+  places: Places,
+  log: Logger,
+  run: AbortController,
+): Promise<Confined> {
+  checkModelFile(file);
+  const program = await findModelServer(run.signal);
+  const weights: Mount = { folder: 'weights', outside: file, inside: WEIGHTS_INSIDE, writable: false };
+  const mounts = [...prepareMounts('model', places), weights];
+  const whenReplaced = watchMounts(mounts);
+  rmSync(modelSocketOf('model', places), { force: true, recursive: true });
+  let logOutput: ((line: string) => void) | undefined = outputLogger(log);
+  const running = await confine({
+    role: 'model',
+    places,
+    mounts,
+    program,
+    bundle: bundlePath('sandbox'),
+    bundleArguments: ['model', program, 'llama-server', ...SERVER_ARGUMENTS],
+    readyLine: ROLES.model.readyLine,
+    startDeadlineMs: 3 * MINUTE,
+    onOutput: (line) => logOutput?.(line),
+    signal: run.signal,
+  }).catch((error: unknown) => {
+    const hasEnded = error instanceof NuncioError && error.code === 'unavailable';
+    throw hasEnded ? unusable(file, "could not be loaded by llama-server; the node's log says why") : error;
+  });
+  // From here on, its complaints may quote a question or a note.
+  logOutput = undefined;
+  whenReplaced(run);
+  return running;
+}
