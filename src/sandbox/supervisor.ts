@@ -42,9 +42,9 @@ export class Supervisor {
   startInBackground(): void {
     this.#finished = this.#startRun()
       .catch((error: unknown) => {
-this.#process.log.error({ err: error }, 'start failed');
-return undefined;
-})
+        this.#process.log.error({ err: error }, 'start failed');
+        return undefined;
+      })
       .then((running) => this.#keepRunning(running));
   }
 

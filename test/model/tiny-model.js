@@ -65,6 +65,8 @@ export function writeTinyModel(path) {
     { length: count },
     () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647 - 0.5,
   );
+  // The server fails on output that is not UTF-8, so bytes beyond ASCII get no weight in the output layer.
+  weights.fill(0, (tokens.length + tokens.indexOf('<0x7F>')) * WIDTH, 2 * tokens.length * WIDTH);
   const padding = Buffer.alloc((ALIGNMENT - (header.length % ALIGNMENT)) % ALIGNMENT);
   writeFileSync(path, Buffer.concat([header, padding, Buffer.from(weights.buffer)]));
 }
