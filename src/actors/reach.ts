@@ -59,7 +59,7 @@ async function searchOnce(
   };
 }
 
-export function reachFor(core: Core, askerId: string, operation: Operation, isPreview: boolean): Reach {
+export function reachFor(core: Core, askerId: string, operation: Operation, isPreview = false): Reach {
   return {
     // A preview is the owner's doing, and spends none of the peer's quota.
     write: (question, passages) =>
