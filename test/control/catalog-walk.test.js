@@ -11,9 +11,22 @@ import { cardFrom, cardOn, failureOf, filesHolding } from './support.js';
 
 /** Adding a name here opens a method to every program that runs as the owner's user. */
 const OPEN_TO_AGENTS = {
-  allowed: ['audit.list', 'inbox', 'pause', 'rpc.discover', 'rules.list', 'status', 'vault.status', 'wait'],
-  conditional: ['ask', 'label', 'list', 'rules.add'],
+  allowed: [
+    'audit.list',
+    'file.chunk',
+    'file.written',
+    'inbox',
+    'pause',
+    'rpc.discover',
+    'rules.list',
+    'status',
+    'vault.status',
+    'wait',
+  ],
+  conditional: ['ask', 'get', 'label', 'list', 'quote', 'rules.add'],
 };
+/** These read something that only their own tests set up. */
+const CHECKED_ELSEWHERE = ['file.chunk', 'file.written'];
 const RECORDS_OF_ASKING = ['audit', 'checkpoints', 'cards'];
 
 let alice, bob, agent, real;
@@ -36,6 +49,7 @@ beforeAll(async () => {
     effect: 'allow',
     sensitivity: 'public',
     operation: 'summary.read',
+    'get out': '/nonexistent/copy.md',
     'config.set value': 120,
     'rule id': rule.id,
     'assertion id': assertion.id,
@@ -112,10 +126,11 @@ async function callCheckingOutput(name) {
   expect(validate.errors, name).toBeNull();
 }
 
-test.each(METHODS.flatMap(([name, { isRead, target }]) => (isRead && !target ? name : [])))(
-  'the output of %s matches its schema',
-  callCheckingOutput,
-);
+test.each(
+  METHODS.flatMap(([name, { isRead, target }]) =>
+    isRead && !target && !CHECKED_ELSEWHERE.includes(name) ? name : [],
+  ),
+)('the output of %s matches its schema', callCheckingOutput);
 
 test.each([
   'config.set',
