@@ -11,6 +11,14 @@ export interface Block {
   readings?: string[];
 }
 
+/** The blocks for the owner, and those that are not hidden from peers. */
+export interface Extract {
+  written: Block[];
+  visible: Block[];
+  /** Other text in which a label may stand. */
+  labelText?: string;
+}
+
 const LONGEST_COLUMN_NAME = 120;
 
 /** Plain text: a paragraph ends at an empty line. */

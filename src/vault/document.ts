@@ -1,12 +1,11 @@
 import { parse } from 'node:path';
 import { redact } from '../policy/redaction.ts';
-import { type Sensitivity, type TextView, textView } from '../protocol/terms.ts';
-import { type Block, readPlainText } from './blocks.ts';
-import { readNote } from './front-matter.ts';
+import { formatOf, isBinaryFormat } from '../protocol/formats.ts';
+import { type TextView, textView } from '../protocol/terms.ts';
+import type { Block } from './blocks.ts';
+import type { Content } from './content.ts';
 import { withoutHiddenComments } from './hidden-comments.ts';
-import { readMarkdown } from './markdown.ts';
 import { cutPassages, type PassageText } from './passages.ts';
-import { decodeText, unreadable } from './read-file.ts';
 import { findSensitiveInBlocks, redactBlock } from './redact-blocks.ts';
 
 /** A document as the readers with these views get it. Most documents are the same in every view. */
@@ -15,25 +14,8 @@ export interface Rendition {
   passages: PassageText[];
 }
 
-export interface ParsedDocument {
-  renditions: Rendition[];
-  declared: Sensitivity | undefined;
-  doubt: string | undefined;
-}
-
-/** What a format's reader gives: the blocks for the owner, and those that are not hidden from peers. */
-interface Content extends Omit<ParsedDocument, 'renditions'> {
-  written: Block[];
-  visible: Block[];
-}
-
-/** Time and memory grow with these more than with bytes. */
-const MOST_LINES_AND_CELLS = 100_000;
-
-export function parseDocument(path: string, bytes: Uint8Array): ParsedDocument {
-  const { name, ext } = parse(path);
-  const read = ext.toLowerCase() === '.txt' ? readPlainText : readMarkdown;
-  const { written, visible, ...label } = readTextContent(bytes, read);
+export function renditionsOf(path: string, { written, visible }: Content): Rendition[] {
+  const { name } = parse(path);
   const spans = findSensitiveInBlocks(visible);
 
   const versions: { views: TextView[]; title: string; blocks: Block[] }[] = [];
@@ -45,23 +27,22 @@ export function parseDocument(path: string, bytes: Uint8Array): ParsedDocument {
     if (same) same.views.push(view);
     else versions.push({ views: [view], title, blocks });
   }
-  const renditions = versions.map(({ views, title, blocks }) => ({
+  return versions.map(({ views, title, blocks }) => ({
     views,
-    passages: cutPassages(title, blocks),
+    passages: placed(path, cutPassages(title, blocks)),
   }));
-  return { renditions, ...label };
 }
 
-function readTextContent(bytes: Uint8Array, read: (text: string) => Block[]): Content {
-  const text = decodeText(bytes);
-  if (text.split(/[\n|]/, MOST_LINES_AND_CELLS + 1).length > MOST_LINES_AND_CELLS) {
-    throw unreadable('It has more than 100,000 lines and table cells.');
-  }
-  const { frontMatter, body, declared, doubt } = readNote(text);
-  const shown = withoutHiddenComments(body);
-  const visible = read(shown);
-  const properties: Block[] = frontMatter ? [{ kind: 'lines', text: frontMatter, line: 1 }] : [];
-  return { visible, written: [...properties, ...(shown === body ? visible : read(body))], declared, doubt };
+/** What a PDF's reader counts are pages. A Word document has neither lines nor pages until it is laid out. */
+function placed(path: string, passages: PassageText[]): PassageText[] {
+  const format = formatOf(path);
+  if (!isBinaryFormat(format)) return passages;
+  return passages.map((passage) => ({
+    ...passage,
+    sentences: passage.sentences.map(({ text, line }) =>
+      format === 'pdf' ? { text, page: line } : { text },
+    ),
+  }));
 }
 
 /** Redacted twice, because hyphens are part of some secrets and hide the words that name others. */

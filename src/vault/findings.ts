@@ -1,23 +1,18 @@
 import { findSensitive, type SensitiveSpan } from '../policy/redaction.ts';
+import { formatOf, isBinaryFormat } from '../protocol/formats.ts';
 import type { Findings } from '../protocol/jobs.ts';
+import { readContent } from './content.ts';
 import { readNote } from './front-matter.ts';
 import { withoutHiddenComments } from './hidden-comments.ts';
 import { readMarkdown } from './markdown.ts';
-import { decodeText } from './read-file.ts';
+import { decodePage, decodeText } from './read-file.ts';
 import { findSensitiveInBlocks } from './redact-blocks.ts';
 
-/** Another format may be text and still keep things in encodings of its own. */
-const NOTE = /\.(?:md|markdown|txt)$/i;
+/** A page can carry a whole file inside itself. */
+const EMBEDDED_FILE = /\bdata:[^,\s]{0,100};base64,/i;
 
 /** Parsing markup takes far more time and memory than scanning text. */
 const MOST_MARKUP_CHARACTERS = 256 * 1024;
-
-export const NOT_EXAMINED: Findings = {
-  isExamined: false,
-  sensitive: [],
-  hasHiddenComments: false,
-  hasFrontMatter: false,
-};
 
 /** Two readings of one text mostly find the same things, so each kind has the higher of its counts. */
 function countKinds(...readings: SensitiveSpan[][]): Findings['sensitive'] {
@@ -28,15 +23,24 @@ function countKinds(...readings: SensitiveSpan[][]): Findings['sensitive'] {
   return Array.from(counts, ([kind, count]) => ({ kind, count }));
 }
 
-/** Reads the whole text, since comments and front matter leave with a raw file. */
-export function findingsIn(path: string, bytes: Uint8Array): Findings {
-  let text: string;
-  try {
-    text = decodeText(bytes);
-  } catch {
-    return NOT_EXAMINED;
-  }
-  const isNote = NOTE.test(path);
+/** Reads the whole text, since comments and front matter leave with a raw file. Throws where it cannot. */
+export async function findingsIn({ path, bytes }: { path: string; bytes: Uint8Array }): Promise<Findings> {
+  const format = formatOf(path);
+  if (!format || format === 'markdown' || format === 'text')
+    return findingsInText(decodeText(bytes), Boolean(format));
+  const { written, hasHiddenText } = await readContent(format, bytes);
+  const source = isBinaryFormat(format) ? '' : (format === 'html' ? decodePage : decodeText)(bytes);
+  return {
+    // Pictures, attachments and properties are not read.
+    isExamined: !isBinaryFormat(format) && !EMBEDDED_FILE.test(source),
+    sensitive: countKinds(findSensitive(source), findSensitiveInBlocks(written).flat()),
+    hasHiddenComments: hasHiddenText,
+    hasFrontMatter: false,
+  };
+}
+
+/** A file that is no note may be text and still keep things in encodings of its own. */
+function findingsInText(text: string, isNote: boolean): Findings {
   const behindMarkup =
     isNote && text.length <= MOST_MARKUP_CHARACTERS ? findSensitiveInBlocks(readMarkdown(text)).flat() : [];
   return {

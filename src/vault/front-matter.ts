@@ -3,14 +3,17 @@ import { SENSITIVITIES, type Sensitivity } from '../protocol/terms.ts';
 import { countLineBreaks } from '../text/sentences.ts';
 import { fold } from '../text/words.ts';
 
-export interface Note {
+export interface Label {
+  declared: Sensitivity | undefined;
+  /** Why the note is private when it does not say so. */
+  doubt: string | undefined;
+}
+
+export interface Note extends Label {
   /** The front matter as written, fences included, from the first line of the file. */
   frontMatter: string;
   /** The rest, with empty lines where the front matter was, so that line numbers stay true. */
   body: string;
-  declared: Sensitivity | undefined;
-  /** Why the note is private when it does not say so. */
-  doubt: string | undefined;
 }
 
 const LONGEST_FRONT_MATTER = 32 * 1024;
@@ -35,6 +38,12 @@ const LOOSE_LABEL = new RegExp(
 export function readNote(text: string): Note {
   const { length, values } = readFrontMatter(text);
   const frontMatter = text.slice(0, length);
+  const body = '\n'.repeat(countLineBreaks(frontMatter)) + text.slice(length);
+  return { frontMatter, body, ...readLabel(text, values) };
+}
+
+/** The strictest of the labels typed in the text and the front matter's `values`. */
+export function readLabel(text: string, values: unknown[] | undefined): Label {
   const loose = Array.from(fold(text).matchAll(LOOSE_LABEL), (match) => match[1] ?? match[2]);
   const labels = [...(values ?? []), ...loose].map(asSensitivity);
   let doubt: string | undefined;
@@ -42,8 +51,6 @@ export function readNote(text: string): Note {
   else if (labels.includes(undefined))
     doubt = `Private, because its sensitivity is not one of ${SENSITIVITIES.join(', ')}.`;
   return {
-    frontMatter,
-    body: '\n'.repeat(countLineBreaks(frontMatter)) + text.slice(length),
     declared: doubt ? 'private' : SENSITIVITIES.findLast((level) => labels.includes(level)),
     doubt,
   };

@@ -1,27 +1,30 @@
-import { hash as digest } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { NuncioError } from '../protocol/errors.ts';
-import { isReadableFormat } from '../protocol/formats.ts';
 import type { IndexedFile, JobHandlers } from '../protocol/jobs.ts';
-import { parseDocument, type Rendition } from './document.ts';
+import { failure } from './failure.ts';
 import { createIndexDatabase, isCorruption, openIndexDatabase } from './index-database.ts';
+import { FILE_LIMITS } from './limits.ts';
+import { Parser } from './parser.ts';
 import { PassageIndex } from './passage-index.ts';
-import { FILE_BYTES, readVaultFile, unreadable } from './read-file.ts';
+import type { ReadDocument } from './read-document.ts';
 import { rawFileHandlers } from './raw-file.ts';
 import { search } from './search.ts';
 
 /** How long indexing runs before waiting searches get their turn. */
 const SLICE_MS = 25;
 
-const SYSTEM_REASONS: Record<string, string> = {
-  ENOENT: 'It no longer exists.',
-  EACCES: 'The node has no permission to read it.',
-  ELOOP: 'It is a symbolic link, or lies behind one.',
-  ENXIO: 'It is not a regular file.',
-};
+/** Files that the parser may be ahead by, so that it works while the index is written. */
+const FILES_AHEAD = 64;
+const FILES_PER_WRITE = 32;
+const CHARACTERS_PER_WRITE = 200_000;
+/** Many slow files must not carry a job past its deadline. Those not reached stay waiting. */
+const JOB_MS = 5 * 60_000;
 
-export function createVaultHandlers(folders: { vault: string; index: string }): JobHandlers<'vault'> {
+export function createVaultHandlers(
+  folders: { vault: string; index: string },
+  parser = new Parser(FILE_LIMITS),
+): JobHandlers<'vault'> {
   const root = realpathSync.native(folders.vault);
   let index = new PassageIndex(openIndexDatabase(folders.index));
 
@@ -40,22 +43,43 @@ export function createVaultHandlers(folders: { vault: string; index: string }): 
     mending(() => index.write(changes));
   }
 
+  async function store(documents: ReadDocument[]): Promise<void> {
+    while (documents.length > 0) {
+      const deadline = performance.now() + SLICE_MS;
+      write(() => {
+        for (let next = documents.shift(); next; next = documents.shift()) {
+          const { result, renditions } = next;
+          if (renditions && result.hash) index.put(result.document, result.hash, renditions);
+          else index.remove(result.document);
+          if (performance.now() > deadline) break;
+        }
+      });
+      await setImmediate();
+    }
+  }
+
   return {
     async index({ files }) {
+      const notAfter = Date.now() + JOB_MS;
+      const read = ({ document, path }: (typeof files)[number]): Promise<ReadDocument | undefined> =>
+        parser
+          .run('read', { root, document, path, notAfter })
+          .catch((error) => ({ result: failure(document, path, error) }));
+      const ahead = files.slice(0, FILES_AHEAD).map(read);
       const results: IndexedFile[] = [];
-      while (results.length < files.length) {
-        const deadline = performance.now() + SLICE_MS;
-        write(() => {
-          for (let file = files[results.length]; file; file = files[results.length]) {
-            const { result, renditions } = readDocument(root, file.document, file.path);
-            if (renditions && result.hash) index.put(file.document, result.hash, renditions);
-            else index.remove(file.document);
-            results.push(result);
-            if (performance.now() > deadline) break;
-          }
-        });
-        await setImmediate();
+      const ready: ReadDocument[] = [];
+      let characters = 0;
+      for (let next = await ahead.shift(); next; next = await ahead.shift()) {
+        const following = files[results.length + FILES_AHEAD];
+        if (following) ahead.push(read(following));
+        results.push(next.result);
+        ready.push(next);
+        characters += next.result.characters;
+        if (ready.length < FILES_PER_WRITE && characters < CHARACTERS_PER_WRITE) continue;
+        await store(ready.splice(0));
+        characters = 0;
       }
+      await store(ready);
       return { files: results };
     },
     forget({ documents }) {
@@ -66,48 +90,4 @@ export function createVaultHandlers(folders: { vault: string; index: string }): 
     inventory: () => ({ documents: mending(() => index.documents()) }),
     search: (input) => mending(() => search(index, input)),
   };
-}
-
-function readDocument(
-  root: string,
-  document: number,
-  path: string,
-): { result: IndexedFile; renditions?: Rendition[] } {
-  let stamp: string | undefined;
-  try {
-    if (!isReadableFormat(path)) throw unreadable('The Vault has no reader for this format.');
-    const file = readVaultFile(root, path);
-    stamp = file.stamp;
-    if (!file.bytes) throw unreadable(`It is larger than ${FILE_BYTES / 1024 / 1024} MiB.`);
-    const { renditions, declared, doubt } = parseDocument(path, file.bytes);
-    const hash = digest('sha256', file.bytes);
-    const characters = tellableCharacters(renditions);
-    return {
-      result: { document, state: 'indexed', reason: doubt, stamp, hash, declared, characters },
-      renditions,
-    };
-  } catch (error) {
-    return {
-      result: {
-        document,
-        state: 'failed',
-        reason: reasonFor(error),
-        stamp,
-        declared: 'private',
-        characters: 0,
-      },
-    };
-  }
-}
-
-function tellableCharacters(renditions: Rendition[]): number {
-  const passages = renditions.find(({ views }) => views.includes('redacted'))?.passages ?? [];
-  return passages.flatMap(({ sentences }) => sentences).reduce((sum, { text }) => sum + text.length, 0);
-}
-
-/** A library's own message may quote the document, so it is never passed on. */
-function reasonFor(error: unknown): string {
-  if (error instanceof NuncioError) return error.message;
-  if (!(error instanceof Error) || !('code' in error)) return 'It could not be parsed.';
-  return SYSTEM_REASONS[String(error.code)] ?? `It could not be read (${String(error.code)}).`;
 }

@@ -2,14 +2,20 @@ import { createHash, hash } from 'node:crypto';
 import { closeSync, fstatSync, read } from 'node:fs';
 import { promisify } from 'node:util';
 import { NuncioError } from '../protocol/errors.ts';
-import type { JobHandlers, JobInput } from '../protocol/jobs.ts';
+import { formatOf, isBinaryFormat } from '../protocol/formats.ts';
+import type { Findings, JobHandlers, JobInput } from '../protocol/jobs.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import { fileStamp, sizeInStamp } from '../system/file-stamp.ts';
-import { findingsIn, NOT_EXAMINED } from './findings.ts';
+import { FILE_LIMITS } from './limits.ts';
+import { Parser } from './parser.ts';
 import { openVaultFile } from './read-file.ts';
 
-/** Looking for secrets holds up searches while it runs, which hashing does not. */
-const MOST_BYTES_EXAMINED = 4 * 1024 * 1024;
+const NOT_EXAMINED: Findings = {
+  isExamined: false,
+  sensitive: [],
+  hasHiddenComments: false,
+  hasFrontMatter: false,
+};
 
 const readAt = promisify(read);
 
@@ -50,12 +56,15 @@ async function withStampedFile<Result>(
 }
 
 export function rawFileHandlers(root: string): Pick<JobHandlers<'vault'>, 'examine' | 'chunk'> {
+  // Its own, so that a card does not wait behind indexing.
+  const parser = new Parser(FILE_LIMITS);
   return {
     examine: (file) =>
       withStampedFile(root, file, async (handle, size) => {
         const whole = createHash('sha256');
         const chunkHashes: string[] = [];
-        const isSmall = size <= MOST_BYTES_EXAMINED;
+        const isSmall =
+          size <= (isBinaryFormat(formatOf(file.path)) ? FILE_LIMITS.binaryBytes : FILE_LIMITS.textBytes);
         const kept: Buffer[] = [];
         for (let index = 0; index * LIMITS.chunkBytes < size; index++) {
           const bytes = await readChunk(handle, index, size);
@@ -63,7 +72,11 @@ export function rawFileHandlers(root: string): Pick<JobHandlers<'vault'>, 'exami
           whole.update(bytes);
           chunkHashes.push(hash('sha256', bytes));
         }
-        const findings = isSmall ? findingsIn(file.path, Buffer.concat(kept)) : NOT_EXAMINED;
+        const findings = isSmall
+          ? await parser
+              .run('examine', { path: file.path, bytes: Buffer.concat(kept) })
+              .catch(() => NOT_EXAMINED)
+          : NOT_EXAMINED;
         return { size, sha256: whole.digest('hex'), chunkHashes, findings };
       }),
     chunk: (file) =>

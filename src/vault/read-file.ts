@@ -10,15 +10,18 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
+import sniffEncoding from 'html-encoding-sniffer';
 import { NuncioError } from '../protocol/errors.ts';
 import { fileStamp } from '../system/file-stamp.ts';
-
-export const FILE_BYTES = 4 * 1024 * 1024;
 
 /** A fault of one file. Its message is the reason that the owner reads. */
 export function unreadable(reason: string): NuncioError {
   return new NuncioError('malformed', reason);
+}
+
+export function tooManyLines(): NuncioError {
+  return unreadable('It has more than 100,000 lines and table cells.');
 }
 
 /** `root` must be a real path. The caller closes the handle. */
@@ -45,11 +48,15 @@ export function openVaultFile(root: string, path: string): { handle: number; sta
 }
 
 /** A file over the size limit has a stamp and no bytes. */
-export function readVaultFile(root: string, path: string): { stamp: string; bytes?: Buffer } {
+export function readVaultFile(
+  root: string,
+  path: string,
+  mostBytes: number,
+): { stamp: string; bytes?: Buffer } {
   const { handle, stats } = openVaultFile(root, path);
   try {
     const stamp = fileStamp(stats);
-    return stats.size > FILE_BYTES ? { stamp } : { stamp, bytes: readUpTo(handle, Number(stats.size)) };
+    return stats.size > mostBytes ? { stamp } : { stamp, bytes: readUpTo(handle, Number(stats.size)) };
   } finally {
     closeSync(handle);
   }
@@ -72,10 +79,10 @@ function readUpTo(handle: number, size: number): Buffer {
 }
 
 /** The text, with `\n` for every line end. A guessed encoding could garble a label, so none is guessed. */
-export function decodeText(bytes: Uint8Array): string {
+export function decodeText(bytes: Uint8Array, declaredEncoding = 'utf-8'): string {
   let text: string;
   try {
-    text = new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
+    text = new TextDecoder(getBOMEncoding(bytes) ?? declaredEncoding, { fatal: true }).decode(bytes);
   } catch {
     throw unreadable('Its encoding is not UTF-8 or UTF-16. Save it as UTF-8.');
   }
@@ -83,4 +90,9 @@ export function decodeText(bytes: Uint8Array): string {
     throw unreadable('It is binary, or UTF-16 with no byte order mark. Save it as UTF-8.');
   // Colour codes in a pasted terminal log would come between a secret and the word that names it.
   return stripVTControlCharacters(text).replace(/\r\n?|[\u0085\u2028\u2029]/g, '\n');
+}
+
+/** A web page, in the charset that it declares. */
+export function decodePage(bytes: Uint8Array): string {
+  return decodeText(bytes, sniffEncoding(bytes, { defaultEncoding: 'UTF-8' }));
 }

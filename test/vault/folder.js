@@ -5,6 +5,11 @@ import { onTestFinished } from 'vitest';
 import { createBrainHandlers } from '../../src/brain/handlers.ts';
 import { JOBS } from '../../src/protocol/jobs.ts';
 import { createVaultHandlers } from '../../src/vault/handlers.ts';
+import { FILE_LIMITS } from '../../src/vault/limits.ts';
+import { Parser } from '../../src/vault/parser.ts';
+
+/** Shared, since a thread is slow to start from the sources. */
+const parser = new Parser(FILE_LIMITS);
 
 export function scopeOf(documents) {
   const bitmap = Buffer.alloc((Math.max(0, ...documents) >> 3) + 1);
@@ -24,7 +29,7 @@ export async function indexedFolder(contents) {
   };
   for (const [path, content] of Object.entries(contents)) write(path, content);
 
-  const vault = createVaultHandlers(folders);
+  const vault = createVaultHandlers(folders, parser);
   const index = async (files) => JOBS.vault.index.output.parse(await vault.index({ files })).files;
   const files = await index(Object.keys(contents).map((path, at) => ({ document: at + 1, path })));
   const search = (

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
 import { createVaultHandlers } from '../../src/vault/handlers.ts';
-import { FILE_BYTES } from '../../src/vault/read-file.ts';
+import { FILE_LIMITS } from '../../src/vault/limits.ts';
 import { indexedFolder, scopeOf } from './folder.js';
 
 test('each bad file fails alone, private and with its reason', async () => {
@@ -13,7 +13,7 @@ test('each bad file fails alone, private and with its reason', async () => {
   symlinkSync(join(root, 'outside.md'), join(folders.vault, 'link.md'));
   symlinkSync(root, join(folders.vault, 'up'));
   execFileSync('mkfifo', [join(folders.vault, 'pipe.md')]);
-  write('huge.md', 'a'.repeat(FILE_BYTES + 1));
+  write('huge.md', 'a'.repeat(FILE_LIMITS.textBytes + 1));
   write('long.md', 'a\n'.repeat(100_001));
   write('binary.txt', Buffer.of(65, 0, 1));
   write('latin.txt', Buffer.from('Café', 'latin1'));

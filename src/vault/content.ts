@@ -1,0 +1,75 @@
+import { type Format, isBinaryFormat } from '../protocol/formats.ts';
+import { type Block, type Extract, readPlainText } from './blocks.ts';
+import { type Label, readLabel, readNote } from './front-matter.ts';
+import { withoutHiddenComments } from './hidden-comments.ts';
+import { FILE_LIMITS } from './limits.ts';
+import { readMarkdown } from './markdown.ts';
+import { decodeText, tooManyLines, unreadable } from './read-file.ts';
+
+/** The blocks for the owner, those that are not hidden from peers, and what the file says of itself. */
+export interface Content extends Label {
+  written: Block[];
+  visible: Block[];
+  hasHiddenText: boolean;
+}
+
+/** Each is loaded when its first file arrives. */
+const READERS = {
+  html: async (bytes) => (await import('./html.ts')).readHtml(bytes),
+  csv: async (bytes) => (await import('./csv.ts')).readCsv(bytes),
+  pdf: async (bytes) => (await import('./pdf.ts')).readPdf(bytes),
+  docx: async (bytes) => (await import('./docx.ts')).readDocx(bytes),
+} satisfies Record<string, (bytes: Uint8Array) => Promise<Extract>>;
+
+const ENDS_WITH_A_LEVEL = /:\s*(?:friends|trusted|private)$/i;
+
+export async function readContent(format: Format, bytes: Uint8Array): Promise<Content> {
+  if (format === 'markdown') return readNoteContent(bytes, readMarkdown);
+  if (format === 'text') return readNoteContent(bytes, readPlainText);
+  if (isBinaryFormat(format) && bytes.length === 0) throw unreadable('It is empty.');
+  const { written, visible, labelText = '' } = await READERS[format](bytes);
+  if (written.length > FILE_LIMITS.linesAndCells) throw tooManyLines();
+  const text = textOf(written);
+  if (text.length > FILE_LIMITS.characters) throw unreadable('It has more than 4 million characters.');
+  const inCells = written.flatMap(({ readings = [] }) =>
+    readings.filter((one) => ENDS_WITH_A_LEVEL.test(one)),
+  );
+  const shown = withoutTypedComments(visible);
+  return {
+    written,
+    visible: shown,
+    hasHiddenText: textOf(shown) !== text,
+    ...readLabel([labelText, text, ...inCells].join('\n'), []),
+  };
+}
+
+function readNoteContent(bytes: Uint8Array, read: (text: string) => Block[]): Content {
+  const text = decodeText(bytes);
+  const most = FILE_LIMITS.linesAndCells;
+  if (text.split(/[\n|]/, most + 1).length > most) throw tooManyLines();
+  const { frontMatter, body, declared, doubt } = readNote(text);
+  const shown = withoutHiddenComments(body);
+  const hasHiddenText = shown !== body;
+  const visible = read(shown);
+  const properties: Block[] = frontMatter ? [{ kind: 'lines', text: frontMatter, line: 1 }] : [];
+  const written = [...properties, ...(hasHiddenText ? read(body) : visible)];
+  return { written, visible, hasHiddenText, declared, doubt };
+}
+
+/** A note that was exported to another format still has its `%%` comments, which may span blocks. */
+function withoutTypedComments(blocks: Block[]): Block[] {
+  const text = textOf(blocks);
+  const shown = withoutHiddenComments(text);
+  if (shown === text) return blocks;
+  const lines = shown.split('\n');
+  let next = 0;
+  return blocks.map((block) => {
+    const start = next;
+    next += block.text.split('\n').length;
+    return { ...block, text: lines.slice(start, next).join('\n') };
+  });
+}
+
+function textOf(blocks: Block[]): string {
+  return blocks.map((block) => block.text).join('\n');
+}

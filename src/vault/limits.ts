@@ -1,0 +1,14 @@
+export const MEBIBYTE = 1024 * 1024;
+
+/** Limits on one file. docs/limits.md lists them. */
+export const FILE_LIMITS = {
+  textBytes: 4 * MEBIBYTE,
+  binaryBytes: 64 * MEBIBYTE,
+  unzippedBytes: 32 * MEBIBYTE,
+  characters: 4_000_000,
+  /** Time and memory grow with these more than with bytes. */
+  linesAndCells: 100_000,
+  pages: 2000,
+  parsingMs: 30_000,
+  parsingBytes: 768 * MEBIBYTE,
+};

@@ -1,0 +1,134 @@
+import type { Block } from './blocks.ts';
+import { oneLine, readTable } from './table.ts';
+
+/** A run of text as a page draws it. */
+export interface Piece {
+  text: string;
+  left: number;
+  right: number;
+  baseline: number;
+  size: number;
+}
+
+/** Wide gaps cut a line into cells. */
+interface Line {
+  cells: string[];
+  baseline: number;
+  size: number;
+}
+
+/** In font sizes. */
+const CELL_GAP = 1.1;
+const PARAGRAPH_GAP = 1.7;
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}，。、]$/u;
+const ITEM_START = /^(?:[-*•●▪\p{Co}]\s|\d{1,2}[.)]\s|\p{L}[\p{L} -]{0,23}:\s)/u;
+
+export function linesOf(pieces: Piece[]): Line[] {
+  const lines: Line[] = [];
+  let previous: Piece | undefined;
+  let space = '';
+  for (const piece of pieces) {
+    if (piece.text.trim() === '') {
+      space = ' ';
+      continue;
+    }
+    const line = lines.at(-1);
+    const size = Math.max(piece.size, line?.size ?? 0);
+    if (!line || !previous || Math.abs(piece.baseline - line.baseline) > size * 0.6)
+      lines.push({ cells: [piece.text], baseline: piece.baseline, size: piece.size });
+    else if (Math.max(piece.left - previous.right, previous.left - piece.right) > size * CELL_GAP)
+      line.cells.push(piece.text);
+    else line.cells.push(`${line.cells.pop()}${isRaisedFigure(previous, piece) ? '^' : space}${piece.text}`);
+    previous = piece;
+    space = '';
+  }
+  return lines.map((line) => ({ ...line, cells: line.cells.map(oneLine) }));
+}
+
+/** A footnote's mark or a power must not become one more digit of the number before it. */
+function isRaisedFigure(previous: Piece, piece: Piece): boolean {
+  return (
+    /\d$/.test(previous.text) &&
+    /^\d/.test(piece.text) &&
+    piece.baseline - previous.baseline > piece.size * 0.2
+  );
+}
+
+/** `compounds` are the words that the document writes with a hyphen even within a line. */
+export function pageBlocks(lines: Line[], page: number, compounds: Set<string>): Block[] {
+  const runs: Line[][] = [];
+  for (const [at, line] of lines.entries()) {
+    if (at > 0 && hasCells(line) === hasCells(lines[at - 1])) runs.at(-1)?.push(line);
+    else runs.push([line]);
+  }
+  // One line with a wide gap is only stretched, or is a name beside its value.
+  const parts: { lines: Line[]; isTable: boolean }[] = [];
+  for (const run of runs) {
+    const isGrid = run.length > 1 && hasCells(run[0]);
+    const isTable = isGrid && !isProseInColumns(run);
+    const ordered = isGrid && !isTable ? columnByColumn(run) : run;
+    const last = parts.at(-1);
+    if (last && !last.isTable && !isTable) last.lines.push(...ordered);
+    else parts.push({ lines: ordered, isTable });
+  }
+  return parts.flatMap((part) =>
+    part.isTable
+      ? readTable(
+          part.lines.map(({ cells }) => ({ cells, line: page })),
+          isEven(part.lines),
+        )
+      : paragraphsOf(part.lines).map((paragraph) => paragraphBlock(paragraph, page, compounds)),
+  );
+}
+
+/** An empty or merged cell leaves no trace, and would put the rest of its row under wrong names. */
+function isEven(lines: Line[]): boolean {
+  return new Set(lines.map(({ cells }) => cells.length)).size === 1;
+}
+
+function hasCells(line: Line | undefined): boolean {
+  return line !== undefined && line.cells.length > 1;
+}
+
+/** Most programs draw one column after the other, but some draw across the page. */
+function isProseInColumns(run: Line[]): boolean {
+  const cells = run.flatMap((line) => line.cells);
+  const wrapped = cells.filter((cell) => cell.split(' ').length > 3);
+  return wrapped.length > cells.length * 0.7 && wrapped.filter((cell) => /^\p{Ll}/u.test(cell)).length > 1;
+}
+
+function columnByColumn(run: Line[]): Line[] {
+  const width = Math.max(...run.map(({ cells }) => cells.length));
+  return Array.from({ length: width }).flatMap((_, column) =>
+    run.flatMap((line) => (line.cells[column] ? { ...line, cells: [line.cells[column]] } : [])),
+  );
+}
+
+function paragraphsOf(lines: Line[]): Line[][] {
+  const paragraphs: Line[][] = [];
+  for (const [at, line] of lines.entries()) {
+    const above = lines[at - 1];
+    if (above && continues(above, line)) paragraphs.at(-1)?.push(line);
+    else paragraphs.push([line]);
+  }
+  return paragraphs;
+}
+
+function continues(above: Line, line: Line): boolean {
+  const [before, after] = [above.cells.join(' '), line.cells.join(' ')];
+  if (Math.abs(above.size - line.size) > line.size * 0.15 || ITEM_START.test(after)) return false;
+  const isFull = before.length >= (UNSPACED.test(before) ? 12 : 30) && before.length > after.length * 0.7;
+  if (/^\p{Ll}/u.test(after) && (isFull || /\p{L}[-\u2010\u00ad]$/u.test(before))) return true;
+  return isFull && above.baseline - line.baseline < line.size * PARAGRAPH_GAP;
+}
+
+function paragraphBlock(lines: Line[], page: number, compounds: Set<string>): Block {
+  const written = lines.map(({ cells }) => cells.join(' ')).join('\n');
+  const text = written
+    .replace(/(?<!\p{L})(\p{L}+)[-\u2010\u00ad]\n(\p{Ll}+)/gu, (_, start: string, end: string) =>
+      compounds.has(`${start}-${end}`.toLowerCase()) ? `${start}-${end}` : start + end,
+    )
+    .replace(/(\S)\n/gu, (_, last: string) => (last === '-' || UNSPACED.test(last) ? last : `${last} `));
+  const named = lines.filter(hasCells).map(({ cells }) => cells.join(': '));
+  return { kind: 'prose', text, line: page, readings: text === written ? named : [written, ...named] };
+}

@@ -1,0 +1,55 @@
+import { hash as digest } from 'node:crypto';
+import { formatOf, isBinaryFormat } from '../protocol/formats.ts';
+import type { IndexedFile } from '../protocol/jobs.ts';
+import { readContent } from './content.ts';
+import { type Rendition, renditionsOf } from './document.ts';
+import { failure } from './failure.ts';
+import { FILE_LIMITS, MEBIBYTE } from './limits.ts';
+import { readVaultFile, unreadable } from './read-file.ts';
+
+export interface ReadDocument {
+  result: IndexedFile;
+  renditions?: Rendition[];
+}
+
+interface Request {
+  root: string;
+  document: number;
+  path: string;
+  /** After this time the file is left for a later job. */
+  notAfter: number;
+}
+
+export async function readDocument({
+  root,
+  document,
+  path,
+  notAfter,
+}: Request): Promise<ReadDocument | undefined> {
+  if (Date.now() > notAfter) return undefined;
+  let stamp: string | undefined;
+  try {
+    const format = formatOf(path);
+    if (!format) throw unreadable('The Vault has no reader for this format.');
+    const mostBytes = isBinaryFormat(format) ? FILE_LIMITS.binaryBytes : FILE_LIMITS.textBytes;
+    const file = readVaultFile(root, path, mostBytes);
+    stamp = file.stamp;
+    if (!file.bytes) throw unreadable(`It is larger than ${mostBytes / MEBIBYTE} MiB.`);
+    const content = await readContent(format, file.bytes);
+    const { declared, doubt } = content;
+    const renditions = renditionsOf(path, content);
+    const hash = digest('sha256', file.bytes);
+    const characters = tellableCharacters(renditions);
+    return {
+      result: { document, state: 'indexed', reason: doubt, stamp, hash, declared, characters },
+      renditions,
+    };
+  } catch (error) {
+    return { result: { ...failure(document, path, error), stamp } };
+  }
+}
+
+function tellableCharacters(renditions: Rendition[]): number {
+  const passages = renditions.find(({ views }) => views.includes('redacted'))?.passages ?? [];
+  return passages.flatMap(({ sentences }) => sentences).reduce((sum, { text }) => sum + text.length, 0);
+}
