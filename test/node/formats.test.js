@@ -21,7 +21,7 @@ test('a node reads each format beside broken files, and a PDF that arrives in pi
   const documents = () => node.withStore((store) => store.documents.all());
   const inState = (state) => documents().filter((document) => document.state === state);
   expect(inState('indexed')).toHaveLength(4);
-  expect(JSON.stringify(await node.indexed())).toContain('"ignored":2');
+  expect((await node.indexed()).files.filter(({ state }) => state === 'ignored')).toHaveLength(2);
   expect(inState('failed')).toMatchObject([
     { path: 'cut.docx', reason: expect.stringContaining('incomplete') },
   ]);
