@@ -8,7 +8,7 @@ function warningsFor({ isExamined, sensitive, hasHiddenComments, hasFrontMatter 
     kinds && `Redaction would have removed: ${kinds}.`,
     hasHiddenComments && 'It has hidden comments, which would leave with it.',
     hasFrontMatter && 'It has front matter, which would leave with it.',
-    !isExamined && 'It could not be examined, because of its format or size. Look at it yourself.',
+    !isExamined && 'It could not be fully examined, because of its format or size. Look at it yourself.',
   ].filter((warning): warning is string => Boolean(warning));
 }
 

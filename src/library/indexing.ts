@@ -43,9 +43,9 @@ export async function indexWaiting(
   shouldGoOn: () => boolean,
 ): Promise<void> {
   const waiting = store.documents.waiting();
-  for (let start = 0; start < waiting.length && (start === 0 || shouldGoOn()); start += FILES_PER_JOB) {
+  for (let isFirst = true; waiting.length > 0 && (isFirst || shouldGoOn()); isFirst = false) {
     const batch = new Map(
-      waiting.slice(start, start + FILES_PER_JOB).map((document) => [document.id, document]),
+      waiting.splice(0, FILES_PER_JOB).map((document) => [document.id, document]),
     );
     const files = [...batch.values()].map(({ id, diskPath }) => ({ document: id, path: diskPath }));
     const results = await vault.call('index', { files });
@@ -54,7 +54,10 @@ export async function indexWaiting(
       for (const result of results.files) {
         const document = batch.get(result.document);
         if (document) record(store, follower, document, result);
+        batch.delete(result.document);
       }
     });
+    // A job of slow files comes back before it has reached them all.
+    if (batch.size < files.length) waiting.push(...batch.values());
   }
 }
