@@ -7,6 +7,7 @@ type DropCode = DroppedCount['code'];
 type Release = (replyBytes: number) => void;
 
 const ALL_STRANGERS = 'strangers';
+const RELAYED = '/p2p-circuit';
 
 /**
  * Decides which frames the Core hears of. A stranger gets an entry only when it is admitted, so the
@@ -16,6 +17,8 @@ export class Admission {
   readonly #limits: DiplomatLimits;
   #bonded = new Set<string>();
   #bondedRate = 0;
+  /** Where each bonded peer was last seen. */
+  readonly #hosts = new Map<string, string>();
   #windowStart = -Infinity;
   readonly #requests = new Map<string, number>();
   readonly #inFlight = new Map<string, number>();
@@ -28,22 +31,43 @@ export class Admission {
 
   configure(bonded: string[], requestsPerMinute: number): void {
     this.#bonded = new Set(bonded);
+    for (const transport of this.#hosts.keys()) if (!this.isBonded(transport)) this.#hosts.delete(transport);
     this.#bondedRate = requestsPerMinute * this.#limits.bondedRateFactor + this.#limits.bondedRateMargin;
   }
 
   setBonded(transport: string, bonded: boolean): void {
     if (bonded) this.#bonded.add(transport);
-    else this.#bonded.delete(transport);
+    else {
+      this.#bonded.delete(transport);
+      this.#hosts.delete(transport);
+    }
   }
 
   isBonded(transport: string): boolean {
     return this.#bonded.has(transport);
   }
 
+  noteHost({ transport, address }: Origin): void {
+    if (this.isBonded(transport) && !address.includes(RELAYED)) this.#hosts.set(transport, hostOf(address));
+  }
+
+  /** A guess from the address alone, before any handshake. A relay's address names the caller. */
+  mayBeFriend(address: string): boolean {
+    if (address.includes(RELAYED)) return this.isBonded(address.split('/').at(-1)!);
+    const host = hostOf(address);
+    return this.#hosts.values().some((each) => each === host);
+  }
+
+  countRefusedHandshake(): void {
+    this.#drop('busy', ALL_STRANGERS);
+  }
+
   /** Admits one frame, or counts it as dropped and says why. */
   admit({ transport, address }: Origin): Release | DropCode {
     const limits = this.#limits;
     const bonded = this.isBonded(transport);
+    // A peer that has just bonded opened its connection as a stranger.
+    if (!this.#hosts.has(transport)) this.noteHost({ transport, address });
     const account = bonded ? transport : ALL_STRANGERS;
     const rates: [string, number][] = bonded
       ? [[transport, this.#bondedRate]]
@@ -105,7 +129,7 @@ function add(counts: Map<string, number>, name: string, change: number): void {
 }
 
 /** One home has a whole IPv6 /64 to pick addresses from, so that counts as one host. */
-function hostOf(address: string): string {
+export function hostOf(address: string): string {
   const [, family, host = ''] = address.split('/');
   if (family !== 'ip6') return host;
   const [head = [], tail = []] = host.split('::').map((half) => half.split(':').filter(Boolean));

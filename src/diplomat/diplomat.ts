@@ -13,6 +13,7 @@ import {
 import { Admission } from './admission.ts';
 import { Asker } from './asker.ts';
 import { ConnectionBudget } from './connections.ts';
+import { HandshakeBudget } from './handshakes.ts';
 import { type InboundContext, InboundStream } from './inbound-stream.ts';
 import type { DiplomatLimits } from './limits.ts';
 import { createNetwork, type Network } from './network.ts';
@@ -63,7 +64,7 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
   async function configure({ transportSeed, listen, lastAddresses }: Configuration): Promise<Answer> {
     if (running?.seed !== transportSeed) {
       await running?.node.stop();
-      const node = await createNetwork(transportSeed, limits);
+      const node = await createNetwork(transportSeed, limits, new HandshakeBudget(admission, limits));
       budget.watch(node);
       await node.handle(PROTOCOL, (stream, connection) =>
         new InboundStream(stream, connection, inbound).serve(),

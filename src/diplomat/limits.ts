@@ -12,8 +12,13 @@ export const DIPLOMAT_LIMITS = {
   connectionsPerPeer: 4,
   /** libp2p's default of 5 turns away friends who share a router. */
   connectionsPerHostPerSecond: 50,
-  handshakesInFlight: 128,
+  /** Strangers can hold twice their budget before the first time out; the rest is left for friends. */
+  handshakesInFlight: 256,
   handshakeMs: 15 * SECOND,
+  /** From hosts where no friend was last seen: this many at once, refilled evenly over the window. */
+  strangerHandshakes: 90,
+  strangerHandshakesPerHost: 45,
+  handshakeWindowMs: 15 * SECOND,
   /** A connection to or from a stranger is closed after this long without a stream. */
   strangerIdleMs: 30 * SECOND,
   dialMs: 6 * SECOND,

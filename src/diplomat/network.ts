@@ -6,13 +6,18 @@ import { tls } from '@libp2p/tls';
 import { yamux } from '@libp2p/yamux';
 import { createLibp2p } from 'libp2p';
 import { NuncioError } from '../protocol/errors.ts';
+import type { HandshakeBudget } from './handshakes.ts';
 import type { DiplomatLimits } from './limits.ts';
 import { Listeners, type Transports } from './listeners.ts';
 
 export type Network = Libp2p<{ listeners: Listeners }>;
 
 /** A libp2p node with no discovery, routing or identify: it contacts no one until it is told to. */
-export async function createNetwork(transportSeed: string, limits: DiplomatLimits): Promise<Network> {
+export async function createNetwork(
+  transportSeed: string,
+  limits: DiplomatLimits,
+  handshakes: HandshakeBudget,
+): Promise<Network> {
   const node = await createLibp2p({
     privateKey: await generateKeyPairFromSeed('Ed25519', Buffer.from(transportSeed, 'base64url')),
     transports: [tcp()],
@@ -20,6 +25,7 @@ export async function createNetwork(transportSeed: string, limits: DiplomatLimit
     streamMuxers: [() => boundedYamux(limits)],
     // The monitor drops a connection after one late ping. Each stream has its own deadlines instead.
     connectionMonitor: { enabled: false },
+    connectionGater: { denyInboundConnection: ({ remoteAddr }) => !handshakes.allows(remoteAddr.toString()) },
     connectionManager: {
       maxConnections: limits.connections,
       inboundConnectionThreshold: limits.connectionsPerHostPerSecond,
@@ -32,6 +38,7 @@ export async function createNetwork(transportSeed: string, limits: DiplomatLimit
       listeners: ({ transportManager }: { transportManager: Transports }) => new Listeners(transportManager),
     },
   });
+  handshakes.watch(node);
   // libp2p keeps a record of every key that it has met. The Core has the addresses that matter.
   node.addEventListener('peer:disconnect', ({ detail: peer }) => {
     node.peerStore.delete(peer).catch(() => undefined);
