@@ -1,3 +1,4 @@
+import { welcomeDevice } from '../devices/sending.ts';
 import { advance } from '../machines/advance.ts';
 import { bondMachine, type BondEvent } from '../machines/bond.ts';
 import { nameForPeer } from '../policy/names.ts';
@@ -18,11 +19,18 @@ export function bondWithVerified(
   level: Level,
   event: BondEvent,
 ): Peer {
-  const { peers } = core.store;
+  const { peers, facts, devices } = core.store;
   const known = peers.get(id);
-  const state = advance(bondMachine, known?.state ?? 'stranger', event);
+  const state = advance(
+    bondMachine,
+    known?.state ?? (devices.barredSince(id) ? 'revoked' : 'stranger'),
+    event,
+  );
   if (state !== 'bonded' || known?.level === 'blocked') throw new NuncioError('denied');
+  if (known?.state === 'frozen')
+    facts.set('settledKeys', { ...facts.get('settledKeys'), [id]: profile.keys.length });
   const standing = known?.state === 'bonded' ? known : undefined;
+  if (level === 'device' && standing?.level !== 'device') welcomeDevice(core, id);
   return savePeer(core, {
     id,
     name: known?.name ?? nameForPeer(profile.name, id, (name) => peers.named(name) !== undefined),

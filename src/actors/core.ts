@@ -9,6 +9,7 @@ import type { Store } from '../store/store.ts';
 import type { Approvals } from './approvals.ts';
 import type { Conversations } from './conversations.ts';
 import type { DiplomatLink } from './diplomat-link.ts';
+import type { Errands } from './errands.ts';
 import type { Floods } from './floods.ts';
 import type { ModelTurns } from './model-turns.ts';
 import type { Postbox } from './postbox.ts';
@@ -30,6 +31,8 @@ export interface CoreEvents {
   reply: [request: string];
   /** The owner has asked the node to stop. */
   stop: [];
+  /** Greetings were exchanged with a peer, so it is there. */
+  greeted: [peer: string];
   paused: [];
 }
 
@@ -42,6 +45,7 @@ export interface Core {
   readonly events: EventEmitter<CoreEvents>;
   readonly library: Library;
   readonly scopes: Scopes;
+  readonly errands: Errands;
   readonly floods: Floods;
   readonly approvals: Approvals;
   readonly conversations: Conversations;

@@ -4,7 +4,7 @@ import { asNuncioError, NuncioError } from '../protocol/errors.ts';
 import type { BondIntent, Envelope, Message, Profile, Reply } from '../protocol/wire.ts';
 import type { Peer } from '../store/peers.ts';
 import { running, type Core } from './core.ts';
-import { applyVerifiedProfile, ownProfile, verifyProfile } from './profiles.ts';
+import { applyVerifiedProfile, ownProfile, transportOf, verifyProfile } from './profiles.ts';
 import { responseTypeOf } from './served-record.ts';
 
 export interface Contact {
@@ -99,13 +99,20 @@ export async function exchangeProfiles(
 
 /** Tells a bonded peer where this node is and which key it has, and learns the same in return. */
 export async function greet(core: Core, peer: Peer): Promise<Peer> {
-  const profile = await exchangeProfiles(
-    core,
-    contactOf(peer),
-    { intent: 'peer.hello', body: { profile: ownProfile(core) } },
-    'node',
-  );
-  return applyVerifiedProfile(core, core.store.peers.get(peer.id)!, profile);
+  const hello = (contact: Contact): Promise<Profile> =>
+    exchangeProfiles(core, contact, { intent: 'peer.hello', body: { profile: ownProfile(core) } }, 'node');
+  const { nextTransportKey } = peer.profile;
+  const profile = await hello(contactOf(peer)).catch((error: unknown) => {
+    if (asNuncioError(error).code !== 'unreachable' || !nextTransportKey) throw error;
+    // It may have rotated its key while this node was away.
+    return hello({ ...contactOf(peer), transport: transportOf({ transportKey: nextTransportKey }) });
+  });
+  const current = core.store.peers.get(peer.id)!;
+  if (current.state !== 'bonded') throw new NuncioError('denied');
+  // A reply that was slow on its way must not put back a key that has been replaced since.
+  return profile.keys.length < current.profile.keys.length
+    ? current
+    : applyVerifiedProfile(core, current, profile);
 }
 
 /** Sends to a bonded peer. Where either side's key has moved on, the two catch up and it is sent once more. */

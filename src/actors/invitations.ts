@@ -48,7 +48,7 @@ export function redeemVerifiedJoin(core: Core, { from, body }: Envelope<'bond.jo
   if (invite.usedBy) throw new NuncioError('invite-used');
   if (invite.expires <= Date.now()) throw new NuncioError('invite-expired');
   invites.save({ ...invite, usedBy: from });
-  const issuedAfterRevocation = invite.created > (known?.since ?? 0);
+  const issuedAfterRevocation = invite.created > (known?.since ?? core.store.devices.barredSince(from) ?? 0);
   return bondWithVerified(core, from, body.profile, invite.level, {
     type: 'INVITE_PROVED',
     issuedAfterRevocation,

@@ -1,4 +1,6 @@
-import { compareVerifiedLogs, currentKey, verifyKeyLog } from '../identity/key-log.ts';
+import { currentKey, forkBetweenVerified, verifyKeyLog } from '../identity/key-log.ts';
+import { advance } from '../machines/advance.ts';
+import { bondMachine } from '../machines/bond.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import { transportId } from '../protocol/transport-id.ts';
@@ -11,6 +13,7 @@ export function ownProfile({ identity, store }: Core): Profile {
     name: store.settings.get('name'),
     keys: identity.keys,
     transportKey: identity.transportKey,
+    nextTransportKey: identity.nextTransportKey,
     addresses: (store.facts.get('addresses') ?? []).slice(0, LIMITS.addressesPerPeer),
   };
 }
@@ -21,7 +24,7 @@ export function transportOf({ transportKey }: { transportKey: string }): string 
 
 /** Throws unless the profile is `id`'s own, was signed by its newest key, and came over the transport that it names. */
 export function verifyProfile(
-  { store }: Core,
+  core: Core,
   id: string,
   profile: Profile,
   came: { publicKey: string; transport: string },
@@ -29,10 +32,28 @@ export function verifyProfile(
   verifyKeyLog(id, profile.keys);
   if (currentKey(profile.keys) !== came.publicKey || transportOf(profile) !== came.transport)
     throw new NuncioError('unknown-key');
-  const known = store.peers.get(id);
-  const relation = known && compareVerifiedLogs(known.profile.keys, profile.keys);
-  if (relation === 'older' || relation === 'conflicting')
+  const known = core.store.peers.get(id);
+  // Of a frozen bond neither log is believed. Only a new invite settles which is right.
+  if (!known || known.state === 'frozen') return;
+  const fork = forkBetweenVerified(known.profile.keys, profile.keys);
+  if (fork !== undefined && fork >= (core.store.facts.get('settledKeys')?.[id] ?? 0)) freeze(core, known);
+  if (fork !== undefined || profile.keys.length < known.profile.keys.length) {
     throw new NuncioError('unknown-key', 'That key has been replaced.');
+  }
+}
+
+/** Two rotations from the same key mean that two people hold it, and nothing on the wire tells which is the friend. */
+function freeze(core: Core, peer: Peer): void {
+  const state = advance(bondMachine, peer.state, { type: 'KEYS_CONFLICT' });
+  if (!state) return;
+  core.store.database.transaction(() => {
+    savePeer(core, { ...peer, state, since: Date.now() });
+    core.approvals.withdrawAll(peer.id, `The bond with ${peer.name} is frozen.`);
+    core.approvals.notify(
+      `The bond with ${peer.name} is frozen: two nodes claim its id with different keys.`,
+      'One of its keys has been copied. Nothing is sent either way. Reach its owner some other way, then send them a new invite or revoke the bond.',
+    );
+  });
 }
 
 /** Saves a peer, and tells the Diplomat whether its transport is now a bonded one. */

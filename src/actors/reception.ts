@@ -1,3 +1,4 @@
+import { receiveChanges } from '../devices/receiving.ts';
 import { newEnvelope, parseVerifiedEnvelope, signEnvelope, verifyPayload } from '../identity/envelope.ts';
 import { currentKey } from '../identity/key-log.ts';
 import { asNuncioError, NuncioError, type ErrorCode } from '../protocol/errors.ts';
@@ -55,9 +56,11 @@ async function serve(core: Core, sender: Sender, envelope: Envelope): Promise<Re
   };
   if (envelope.intent === 'file.chunk') return core.transfers.serveChunk(sender, envelope, admit);
   admit();
+  if (envelope.intent === 'state.sync')
+    return core.store.database.together(() => receiveChanges(core, sender, envelope));
   if (!isBondMessage(envelope)) return (await core.conversations.serve(sender, envelope)).reply;
   const reply = await core.store.database.together(() => serveVerifiedBondMessage(core, sender, envelope));
-  core.postbox.wake(envelope.from);
+  core.events.emit('greeted', envelope.from);
   return reply;
 }
 

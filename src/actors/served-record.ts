@@ -39,6 +39,7 @@ export function responseTypeOf(reply: Reply): string {
 
 function askedIn({ body }: Message): unknown {
   if ('profile' in body) return { name: body.profile.name, addresses: body.profile.addresses };
+  if ('changes' in body) return body;
   if (!('request' in body)) return undefined;
   const { request, ...asked } = body;
   return { request, ...(withoutSecrets(asked) as object) };

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Core } from '../actors/core.ts';
 import { withoutSecrets } from '../actors/served-record.ts';
+import { isAgent, nameOf } from '../actors/standing.ts';
 import { findMethod } from '../protocol/catalog/catalog.ts';
 import type { Method } from '../protocol/catalog/method.ts';
 import { NuncioError } from '../protocol/errors.ts';
@@ -37,7 +38,7 @@ const fingerprintOf = (target: Described): string => hash('sha256', JSON.stringi
 
 export function raiseCallCard(
   core: Core,
-  agent: string,
+  asker: string,
   name: string,
   method: Method,
   given: Record<string, unknown>,
@@ -48,9 +49,9 @@ export function raiseCallCard(
   const target = describeTarget(core, method, input);
   return core.approvals.raise({
     kind: 'call',
-    asker: agent,
+    asker,
     summary:
-      `An agent wants: ${method.command?.words ?? name} ${JSON.stringify(withoutSecrets(input))}`.slice(
+      `${isAgent(asker) ? 'An agent' : `Your device ${nameOf(core.store, asker)}`} wants: ${method.command?.words ?? name} ${JSON.stringify(withoutSecrets(input))}`.slice(
         0,
         300,
       ),

@@ -5,7 +5,8 @@ import { signCheckpoint } from '../store/audit-chain.ts';
 /** Longer than any card lives. The audit keeps what these rows were about. */
 const KEEP_FINISHED_MS = 30 * DAY;
 
-function meetDeadlines({ approvals, postbox }: Core): void {
+function meetDeadlines({ approvals, postbox, errands }: Core): void {
+  errands.runDue();
   approvals.expireOverdue();
   postbox.attemptDue();
 }

@@ -1,6 +1,6 @@
 import type { Core } from '../actors/core.ts';
 import type { LinkHandlers } from '../actors/diplomat-link.ts';
-import { greetEveryone } from '../actors/greetings.ts';
+import { announceNewProfile } from '../actors/greetings.ts';
 import { receive, receiveFault } from '../actors/reception.ts';
 
 export function linkHandlers(core: Core): LinkHandlers {
@@ -22,7 +22,7 @@ export function linkHandlers(core: Core): LinkHandlers {
     onAddresses(addresses) {
       if (String(addresses) === String(store.facts.get('addresses'))) return;
       store.facts.set('addresses', addresses);
-      void greetEveryone(core);
+      announceNewProfile(core);
     },
   };
 }

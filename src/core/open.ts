@@ -5,6 +5,7 @@ import { destination, pino } from 'pino';
 import { Approvals } from '../actors/approvals.ts';
 import { Conversations } from '../actors/conversations.ts';
 import type { Core, CoreEvents } from '../actors/core.ts';
+import { Errands } from '../actors/errands.ts';
 import { Floods } from '../actors/floods.ts';
 import { Postbox } from '../actors/postbox.ts';
 import { Scopes } from '../actors/scopes.ts';
@@ -81,6 +82,7 @@ function assemble(home: Home, identity: Identity, store: Store): Core {
     events: new EventEmitter<CoreEvents>().setMaxListeners(0),
     library: new Library(vaultAt(home, store.settings.get('vault')), store, log),
     scopes: new Scopes(store),
+    errands: new Errands(log),
     floods: new Floods(store.audit),
     running: undefined,
   } as Core;
@@ -105,6 +107,7 @@ export function openCore(home: Home): OpenCore {
     core.approvals.recoverInterrupted();
     const close = (): void => {
       try {
+        core.errands.clear();
         core.floods.flush();
         signCheckpoint(store.audit, identity);
       } finally {

@@ -4,6 +4,7 @@ import { greetEveryone, nudgeAsker } from '../actors/greetings.ts';
 import { modelChoice } from '../actors/model-settings.ts';
 import { ModelTurns } from '../actors/model-turns.ts';
 import { listenForControl } from '../control/control-socket.ts';
+import { syncWith } from '../devices/sending.ts';
 import { checkedVault } from '../library/vault-folder.ts';
 import type { Output } from '../protocol/catalog/catalog.ts';
 import type { Home } from '../protocol/home.ts';
@@ -51,7 +52,12 @@ export async function startNode(home: Home): Promise<RunningNode> {
   parts.defer(keepHouse(core));
   events.on('card', (id) => nudgeAsker(core, id));
   control.defer(await listenForControl(home.controlSocket, newSession));
-  void greetEveryone(core);
+  events.on('greeted', (peer) => {
+    core.postbox.wake(peer);
+    syncWith(core, peer);
+  });
+  for (const device of core.store.devices.linked()) syncWith(core, device);
+  greetEveryone(core);
   log.info({ id: core.identity.id }, 'the node is up');
 
   const status = (await newSession().call('status')) as Output<'status'>;

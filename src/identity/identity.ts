@@ -1,9 +1,11 @@
+import { hkdfSync } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { NuncioError } from '../protocol/errors.ts';
+import { LIMITS } from '../protocol/limits.ts';
 import { profile, type KeyLog } from '../protocol/wire.ts';
 import { replaceFile } from '../system/durable-file.ts';
-import { commitmentTo, idOf } from './key-log.ts';
+import { commitmentTo, idOf, rotationStatement } from './key-log.ts';
 import { newOwnerKey, seal, unseal, type OwnerKey } from './passphrase.ts';
 import { newSeed, signerFromSeed, type Signer } from './signatures.ts';
 
@@ -11,12 +13,19 @@ const keyFile = z.strictObject({
   version: z.literal(1),
   keys: profile.shape.keys,
   seed: z.string(),
-  transportSeed: z.string(),
+  nextTransportKey: z.string(),
   salt: z.string(),
   /** Opening it is also the check of the passphrase, so no separate verifier is stored. */
   sealedNextSeed: z.string(),
 });
 type KeyFile = z.infer<typeof keyFile>;
+
+/** Derived one way from the identity key, so it changes with that, and tells the Diplomat nothing about it. */
+const transportSeedOf = (seed: string): string =>
+  Buffer.from(hkdfSync('sha256', Buffer.from(seed, 'base64url'), '', 'nuncio/1 transport', 32)).toString(
+    'base64url',
+  );
+const transportKeyOf = (seed: string): string => signerFromSeed(transportSeedOf(seed)).publicKey;
 
 /** The node's keys, and the file that holds them. */
 export class Identity {
@@ -39,7 +48,7 @@ export class Identity {
       version: 1,
       keys: [{ key: signerFromSeed(seed).publicKey, next: commitmentTo(signerFromSeed(nextSeed).publicKey) }],
       seed,
-      transportSeed: newSeed(),
+      nextTransportKey: transportKeyOf(nextSeed),
       salt,
       sealedNextSeed: seal(nextSeed, ownerKey),
     };
@@ -72,11 +81,36 @@ export class Identity {
   }
 
   get transportSeed(): string {
-    return this.#file.transportSeed;
+    return transportSeedOf(this.#file.seed);
   }
 
   get transportKey(): string {
-    return signerFromSeed(this.#file.transportSeed).publicKey;
+    return transportKeyOf(this.#file.seed);
+  }
+
+  get nextTransportKey(): string {
+    return this.#file.nextTransportKey;
+  }
+
+  /** Moves on to the key that was committed to. Without the owner key, that one cannot be unsealed. */
+  rotate(ownerKey: OwnerKey): void {
+    const { keys, salt, sealedNextSeed } = this.#file;
+    if (keys.length >= LIMITS.keysPerNode)
+      throw new NuncioError('denied', `A node can have ${LIMITS.keysPerNode} keys in its life.`);
+    const [seed, nextSeed] = [unseal(sealedNextSeed, ownerKey), newSeed()];
+    const signer = signerFromSeed(seed);
+    const next = commitmentTo(signerFromSeed(nextSeed).publicKey);
+    const signature = signer
+      .sign('rotation', rotationStatement(this.id, keys.length, next))
+      .toString('base64url');
+    this.#replace({
+      version: 1,
+      keys: [...keys, { key: signer.publicKey, next, signature }],
+      seed,
+      nextTransportKey: transportKeyOf(nextSeed),
+      salt,
+      sealedNextSeed: seal(nextSeed, ownerKey),
+    });
   }
 
   /** Throws `wrong-passphrase` unless the key came from the owner's passphrase. */

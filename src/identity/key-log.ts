@@ -35,13 +35,8 @@ export function verifyKeyLog(id: string, keys: KeyLog): void {
   if (!isSound) throw new NuncioError('unknown-key', "The key log does not belong to the sender's id.");
 }
 
-/** How a verified log stands to the one already known for the same id. */
-export function compareVerifiedLogs(
-  known: KeyLog,
-  offered: KeyLog,
-): 'same' | 'newer' | 'older' | 'conflicting' {
-  if (offered.some((entry, position) => known[position] && known[position].next !== entry.next))
-    return 'conflicting';
-  if (offered.length === known.length) return 'same';
-  return offered.length > known.length ? 'newer' : 'older';
+/** The first position at which two verified logs of one id part ways, if they do. */
+export function forkBetweenVerified(known: KeyLog, offered: KeyLog): number | undefined {
+  const position = offered.findIndex((entry, index) => known[index] && known[index].next !== entry.next);
+  return position < 0 ? undefined : position;
 }

@@ -44,9 +44,7 @@ export async function indexWaiting(
 ): Promise<void> {
   const waiting = store.documents.waiting();
   for (let isFirst = true; waiting.length > 0 && (isFirst || shouldGoOn()); isFirst = false) {
-    const batch = new Map(
-      waiting.splice(0, FILES_PER_JOB).map((document) => [document.id, document]),
-    );
+    const batch = new Map(waiting.splice(0, FILES_PER_JOB).map((document) => [document.id, document]));
     const files = [...batch.values()].map(({ id, diskPath }) => ({ document: id, path: diskPath }));
     const results = await vault.call('index', { files });
     store.database.transaction(() => {

@@ -2,13 +2,23 @@ import { setup } from 'xstate';
 
 export type BondEvent =
   | { type: 'INVITE_PROVED'; issuedAfterRevocation: boolean }
-  | { type: 'OWNER_JOINED' | 'KNOCKED' | 'CHALLENGE_MET' | 'APPROVED' | 'REFUSED' | 'EXPIRED' | 'REVOKED' };
+  | {
+      type:
+        | 'OWNER_JOINED'
+        | 'KNOCKED'
+        | 'CHALLENGE_MET'
+        | 'APPROVED'
+        | 'REFUSED'
+        | 'EXPIRED'
+        | 'REVOKED'
+        | 'KEYS_CONFLICT';
+    };
 
 /** The life of a bond. Only an act of the owner leads to `bonded`: an invite, a join or an approval. */
 export const bondMachine = setup({
   types: { events: {} as BondEvent },
   guards: {
-    'the invite is newer than the revocation': ({ event }) =>
+    'the invite was made after the bond ended': ({ event }) =>
       event.type === 'INVITE_PROVED' && event.issuedAfterRevocation,
   },
 }).createMachine({
@@ -35,7 +45,15 @@ export const bondMachine = setup({
     },
     bonded: {
       description: 'Its requests are decided at the level that the owner gave it.',
-      on: { INVITE_PROVED: 'bonded', OWNER_JOINED: 'bonded', REVOKED: 'revoked' },
+      on: { INVITE_PROVED: 'bonded', OWNER_JOINED: 'bonded', REVOKED: 'revoked', KEYS_CONFLICT: 'frozen' },
+    },
+    frozen: {
+      description: 'Two conflicting rotations were seen, so nothing passes until the owner acts.',
+      on: {
+        INVITE_PROVED: { guard: 'the invite was made after the bond ended', target: 'bonded' },
+        OWNER_JOINED: 'bonded',
+        REVOKED: 'revoked',
+      },
     },
     denied: {
       description: 'The owner said no. Knocking again raises no card.',
@@ -44,11 +62,18 @@ export const bondMachine = setup({
     revoked: {
       description: 'The owner ended the bond. Only a new act of the owner renews it.',
       on: {
-        INVITE_PROVED: { guard: 'the invite is newer than the revocation', target: 'bonded' },
+        INVITE_PROVED: { guard: 'the invite was made after the bond ended', target: 'bonded' },
         OWNER_JOINED: 'bonded',
       },
     },
   },
 });
 
-export type BondState = 'stranger' | 'challenge' | 'approval-required' | 'bonded' | 'denied' | 'revoked';
+export type BondState =
+  | 'stranger'
+  | 'challenge'
+  | 'approval-required'
+  | 'bonded'
+  | 'frozen'
+  | 'denied'
+  | 'revoked';

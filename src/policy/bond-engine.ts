@@ -67,7 +67,7 @@ function fixedLimit({ asker, operation, document }: Query): Decision | undefined
   return undefined;
 }
 
-export function isInForce(rule: Rule, now: number): boolean {
+export function isInForce(rule: Pick<Rule, 'expires'>, now: number): boolean {
   return rule.expires === null || rule.expires > now;
 }
 

@@ -13,6 +13,7 @@ export const LIMITS = {
   chunksInFlightPerPeer: 4,
   pathCharacters: 1024,
   nameCharacters: 40,
+  keysPerNode: 64,
   addressesPerPeer: 12,
   documentsPerPage: 500,
   requestsInFlightPerPeer: 64,

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { syncBody } from './changes.ts';
 import { errorCode } from './errors.ts';
 import { LIMITS } from './limits.ts';
 import { fallback } from './model.ts';
@@ -32,7 +33,7 @@ export const question = z.string().trim().min(1).max(LIMITS.questionCharacters);
 const keyLog = z
   .array(z.strictObject({ key: publicKey, next: bytes(32), signature: signature.optional() }))
   .min(1)
-  .max(64);
+  .max(LIMITS.keysPerNode);
 export type KeyLog = z.infer<typeof keyLog>;
 
 /** Who a node is and where. It travels inside an envelope, whose signature certifies the transport key. */
@@ -40,6 +41,8 @@ export const profile = z.strictObject({
   name,
   keys: keyLog,
   transportKey: publicKey,
+  /** Where to find the node after a rotation that one has not heard of. */
+  nextTransportKey: publicKey.optional(),
   addresses: z.array(z.string().regex(/^\/[\w./:%-]{1,300}$/)).max(LIMITS.addressesPerPeer),
 });
 export type Profile = z.infer<typeof profile>;
@@ -102,6 +105,7 @@ export const reply = z.discriminatedUnion('outcome', [
   z.strictObject({ outcome: z.literal('denied'), note: z.string().max(LIMITS.summaryCharacters).optional() }),
   z.strictObject({ outcome: z.literal('pending'), until: time }),
   z.strictObject({ outcome: z.literal('expired') }),
+  z.strictObject({ outcome: z.literal('synced') }),
   z.strictObject({ outcome: z.literal('bonded'), profile }),
   z.strictObject({ outcome: z.literal('error'), code: errorCode, message: z.string().max(400) }),
 ]);
@@ -112,6 +116,7 @@ export const INTENTS = {
   ...REQUEST_INTENTS,
   /** One piece of the file that was approved under this `request`. */
   'file.chunk': z.strictObject({ request: randomId, index: chunkIndex }),
+  'state.sync': syncBody,
   reply: z.strictObject({ envelope: randomId, reply }),
 } as const;
 

@@ -20,6 +20,10 @@ export class Invites {
     return this.#database.get('select * from invites where publicKey = ?', publicKey);
   }
 
+  expireUnused(): void {
+    this.#database.run('update invites set expires = min(expires, ?) where usedBy is null', Date.now());
+  }
+
   save(invite: IssuedInvite): void {
     this.#database.put('invites', { ...invite });
   }

@@ -2,9 +2,10 @@ import type { DatabaseSync } from 'node:sqlite';
 import { NuncioError } from '../protocol/errors.ts';
 import { SPINE } from './migrations/001-spine.ts';
 import { CARDS } from './migrations/002-cards.ts';
+import { DEVICES } from './migrations/003-devices.ts';
 
 /** Migration n brings a store from format n - 1 to n. A released one is never edited. */
-const MIGRATIONS = [SPINE, CARDS];
+const MIGRATIONS = [SPINE, CARDS, DEVICES];
 
 export function migrate(sqlite: DatabaseSync): void {
   const format = Number(sqlite.prepare('pragma user_version').get()?.['user_version']);

@@ -5,6 +5,9 @@ import type { Database } from './database.ts';
 interface KnownFacts {
   id: string;
   addresses: string[];
+  profileChangedAt: number;
+  /** For each bond that was frozen and renewed: how long its key log was then. */
+  settledKeys: Record<string, number>;
   isPaused: boolean;
   pausedAt: number;
   /** By asker, in the hour that began with their first turn. */

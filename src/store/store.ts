@@ -1,6 +1,7 @@
 import { Audit } from './audit.ts';
 import { Cards } from './cards.ts';
 import { Database } from './database.ts';
+import { Devices } from './devices.ts';
 import { Documents } from './documents.ts';
 import { Invites } from './invites.ts';
 import { LabelTable } from './labels.ts';
@@ -18,6 +19,7 @@ export function openStore(path: string) {
     database,
     audit: new Audit(database),
     cards: new Cards(database),
+    devices: new Devices(database),
     documents: new Documents(database),
     facts: new Facts(database),
     invites: new Invites(database),

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { WAIT_SECONDS, type ASKING_METHODS } from '../../protocol/catalog/asking.ts';
-import type { Arguments } from '../../protocol/catalog/catalog.ts';
+import type { Arguments, Output } from '../../protocol/catalog/catalog.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Client } from '../client.ts';
@@ -10,7 +10,7 @@ import { reportFailure } from '../failure.ts';
 import { EXIT, type ExitStatus, type Invocation } from '../invocation.ts';
 import { checkOutput } from '../output-file.ts';
 import { readUserFile } from '../prompts.ts';
-import { say, styled } from '../terminal.ts';
+import { localTime, quote, say, styled } from '../terminal.ts';
 import { exitFor, showResult, type Result } from './result.ts';
 import type { Views } from './view.ts';
 
@@ -59,7 +59,30 @@ async function askEach(
   return [EXIT.failed, EXIT.waiting].find((status) => statuses.has(status)) ?? EXIT.done;
 }
 
+function showAnswers({ answers }: Output<'ask.all'>): void {
+  if (answers.length === 0) say('No bonds yet. "nuncio invite" makes an invite for a friend.');
+  for (const each of answers) {
+    say(styled('bold', each.peer));
+    if ('error' in each) say(styled('red', each.error.message));
+    else showResult(each);
+  }
+}
+
 export const askingViews: Views<typeof ASKING_METHODS> = {
+  'ask.all': { show: showAnswers },
+  requests: {
+    show({ requests }) {
+      if (requests.length === 0) say('This node has asked nothing lately.');
+      for (const { request, peer, created, intent, asked, outcome, answer } of requests.toReversed()) {
+        say(
+          styled('dim', `${request} ${localTime(created)} `),
+          `${peer}, ${intent} ${asked}: `,
+          styled('bold', outcome),
+        );
+        if (answer) quote(answer);
+      }
+    },
+  },
   ask: {
     show: showResult,
     optional: ['question'],
@@ -69,6 +92,10 @@ export const askingViews: Views<typeof ASKING_METHODS> = {
       if ((batch === undefined) === (question === undefined))
         throw new NuncioError('invalid-input', 'Give a question, or --batch FILE.');
       if (typeof batch === 'string') return askEach(client, whom, batch, invocation);
+      if (whom.peer === 'all' && !whom.as) {
+        invocation.report(await client.call('ask.all', { question }), showAnswers);
+        return EXIT.done;
+      }
       return finish(invocation, await client.call('ask', { ...whom, question }));
     },
   },

@@ -39,6 +39,12 @@ export const nodeViews: Views<typeof NODE_METHODS> = {
     show: () => say('Paused: nothing leaves and nothing runs until "nuncio resume".'),
     isAnonymous: true,
   },
+  'key.rotate': {
+    show: ({ keys }) =>
+      say(
+        `The node has key number ${keys}, and the same id. Each peer refuses the old key once it has heard of this one.`,
+      ),
+  },
   resume: { show: () => say('The node answers again.') },
   'passphrase.change': {
     show: showPassphraseChanged,

@@ -1,11 +1,13 @@
 import type { Core } from '../../actors/core.ts';
 import { withoutSecrets } from '../../actors/served-record.ts';
+import { nameOf } from '../../actors/standing.ts';
 import type { ASKING_METHODS, RequestResult } from '../../protocol/catalog/asking.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Body, Message, RequestIntent } from '../../protocol/wire.ts';
 import type { Delivery } from '../../store/outbox.ts';
 import { newId } from '../../system/random-id.ts';
+import { askEveryone } from '../ask-everyone.ts';
 import type { Caller, Conditions, Handlers } from '../call.ts';
 import { markWritten, pullChunk } from '../file-chunks.ts';
 import { resultOf, resultOfSent } from '../request-result.ts';
@@ -17,6 +19,7 @@ interface Whom {
 }
 
 const SELF = 'self';
+const LATEST_REQUESTS = 50;
 
 async function preview(core: Core, as: string, message: Message<RequestIntent>): Promise<RequestResult> {
   const { reply, decision, states, held } = await core.conversations.serve(
@@ -79,6 +82,21 @@ export const askingConditions: Conditions<typeof ASKING_METHODS> = {
 
 export const askingHandlers: Handlers<typeof ASKING_METHODS> = {
   ask: (core, { question, ...whom }, caller) => request(core, caller, whom, 'summary.read', { question }),
+  'ask.all': (core, { question }, caller) =>
+    askEveryone(core, (peer) => request(core, caller, { peer }, 'summary.read', { question })),
+  requests: ({ store }) => ({
+    requests: store.outbox
+      .latest(LATEST_REQUESTS)
+      .map(({ id, peer, created, message: { intent, body }, state, reply }) => ({
+        request: id,
+        peer: nameOf(store, peer),
+        created,
+        intent,
+        asked: 'question' in body ? body.question : 'path' in body ? body.path : '',
+        outcome: state === 'done' && reply ? reply.outcome : state,
+        answer: reply?.outcome === 'answered' && 'answer' in reply.content ? reply.content.answer : null,
+      })),
+  }),
   list: (core, { offset, ...whom }, caller) => request(core, caller, whom, 'metadata.read', { offset }),
   quote: (core, { path, question, ...whom }, caller) =>
     request(core, caller, whom, 'snippet.read', { path, question }),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { running, type Core } from '../../actors/core.ts';
+import { greetEveryone } from '../../actors/greetings.ts';
 import { checkModelSetting } from '../../actors/model-settings.ts';
 import { transportOf } from '../../actors/profiles.ts';
 import { checkedVault } from '../../library/vault-folder.ts';
@@ -83,6 +84,16 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
   async 'passphrase.change'({ identity }, { passphrase }, caller) {
     await identity.changePassphrase(provenKey(caller), passphrase);
     return {};
+  },
+
+  async 'key.rotate'(core, _input, caller) {
+    const { identity, store } = core;
+    identity.rotate(provenKey(caller));
+    store.invites.expireUnused();
+    store.facts.set('profileChangedAt', Date.now());
+    await running(core).reconfigure();
+    greetEveryone(core);
+    return { id: identity.id, publicKey: identity.signer.publicKey, keys: identity.keys.length };
   },
 
   'rpc.discover': openRpcDocument,

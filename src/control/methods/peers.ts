@@ -4,6 +4,7 @@ import type { Core } from '../../actors/core.ts';
 import { issueInvite, join } from '../../actors/invitations.ts';
 import { savePeer } from '../../actors/profiles.ts';
 import { catchUp } from '../../actors/reach.ts';
+import { tellDevices } from '../../devices/sending.ts';
 import { readInvite } from '../../identity/invite.ts';
 import type { PEER_METHODS, PeerView } from '../../protocol/catalog/peers.ts';
 import type { Level } from '../../protocol/terms.ts';
@@ -39,9 +40,10 @@ export const peerHandlers: Handlers<typeof PEER_METHODS> = {
       .map(peerView),
   }),
 
-  'peers.set'(core, { peer: name, level, ceiling }) {
+  'peers.set'(core, { peer: name, level, ceiling }, caller) {
     return keepingAssertions(core.store, () => {
       const peer = setLevel(core, core.store.peers.resolve(name), level);
+      tellDevices(core, { type: 'level', peer: peer.id, level }, caller.onBehalfOf);
       return {
         peer: peerView(
           ceiling ? savePeer(core, { ...peer, ceiling: ceiling === 'default' ? null : ceiling }) : peer,
@@ -50,5 +52,9 @@ export const peerHandlers: Handlers<typeof PEER_METHODS> = {
     });
   },
 
-  revoke: (core, { peer }) => ({ peer: peerView(revoke(core, core.store.peers.resolve(peer))) }),
+  revoke(core, { peer: name }) {
+    const peer = revoke(core, core.store.peers.resolve(name));
+    tellDevices(core, { type: 'revoke', peer: peer.id });
+    return { peer: peerView(peer) };
+  },
 };

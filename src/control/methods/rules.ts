@@ -11,6 +11,7 @@ import {
   standingOf,
   subjectName,
 } from '../../actors/standing.ts';
+import { sharedPartOf, tellDevices } from '../../devices/sending.ts';
 import { isInForce } from '../../policy/bond-engine.ts';
 import { allowanceFor, isBudgetLifted } from '../../policy/budget.ts';
 import { explain } from '../../policy/explain.ts';
@@ -68,12 +69,10 @@ export const ruleHandlers: Handlers<typeof RULE_METHODS> = {
         'Ask the owner to remove some.',
       );
     }
-    return {
-      rule: ruleView(
-        core,
-        keepingAssertions(store, () => store.rules.add(draft, caller.id)),
-      ),
-    };
+    return keepingAssertions(store, () => {
+      tellDevices(core, { type: 'add-rule', rule: sharedPartOf(draft) }, caller.onBehalfOf);
+      return { rule: ruleView(core, store.rules.add(draft, caller.id)) };
+    });
   },
 
   'rules.list': (core, _input, caller) => ({
@@ -83,8 +82,11 @@ export const ruleHandlers: Handlers<typeof RULE_METHODS> = {
       .map((rule) => ruleView(core, rule)),
   }),
 
-  'rules.remove'({ store }, { id }) {
+  'rules.remove'(core, { id }, caller) {
+    const { store } = core;
+    const rule = store.rules.withHits().find((each) => each.id === id);
     keepingAssertions(store, () => store.rules.remove(id));
+    if (rule) tellDevices(core, { type: 'remove-rule', rule: sharedPartOf(rule) }, caller.onBehalfOf);
     return {};
   },
 

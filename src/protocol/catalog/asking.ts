@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { errorCode } from '../errors.ts';
 import { fallback } from '../model.ts';
 import { vaultPath } from '../paths.ts';
 import { verdict } from '../terms.ts';
@@ -58,6 +59,42 @@ export const ASKING_METHODS = {
       arguments: ['peer', 'question'],
       example: 'ask alice "Where is the spare key kept?"',
     },
+  }),
+  'ask.all': method({
+    description:
+      'Ask every bonded peer, and list the answers by source. On the command line: ask all QUESTION.',
+    target: 'node',
+    isRead: true,
+    input: { question },
+    output: z.object({
+      answers: z.array(
+        z.union([
+          requestResult,
+          z.object({ peer: z.string(), error: z.object({ code: errorCode, message: z.string() }) }),
+        ]),
+      ),
+    }),
+  }),
+  requests: method({
+    description: "List this node's latest requests to peers, with the answers that were kept.",
+    agents: 'refused',
+    isRead: true,
+    worksOffline: true,
+    input: {},
+    output: z.object({
+      requests: z.array(
+        z.object({
+          request: z.string(),
+          peer: z.string(),
+          created: z.int(),
+          intent: z.string(),
+          asked: z.string(),
+          outcome: z.string(),
+          answer: z.string().nullable(),
+        }),
+      ),
+    }),
+    command: { words: 'requests', example: 'requests' },
   }),
   list: method({
     ...asking,

@@ -57,6 +57,13 @@ export const NODE_METHODS = {
     output: nothing,
     command: { words: 'passphrase change', example: 'passphrase change' },
   }),
+  'key.rotate': method({
+    description: 'Replace the key, keeping the id and all bonds. Invites that are not used yet end.',
+    target: 'node',
+    input: {},
+    output: z.object({ id: z.string(), publicKey: z.string(), keys: z.int() }),
+    command: { words: 'key rotate', example: 'key rotate' },
+  }),
   'rpc.discover': method({
     description: 'The OpenRPC document of these methods.',
     agents: 'allowed',

@@ -3,9 +3,9 @@ import { level, sensitivity } from '../terms.ts';
 import { method, peerName } from './method.ts';
 
 const grantedLevel = z
-  .enum(['friend', 'trusted'])
+  .enum(['friend', 'trusted', 'device'])
   .default('friend')
-  .describe('The level that this node grants.');
+  .describe('The level that this node grants. "device" links another node of your own.');
 
 export const peerView = z.object({
   id: z.string(),

@@ -1,0 +1,26 @@
+import type { Core } from '../actors/core.ts';
+import type { RequestResult } from '../protocol/catalog/asking.ts';
+import type { Output } from '../protocol/catalog/catalog.ts';
+import { asNuncioError } from '../protocol/errors.ts';
+
+const AT_ONCE = 32;
+
+/** One peer's failure takes its own line, and spoils no other's answer. */
+export async function askEveryone(
+  { store }: Core,
+  ask: (peer: string) => Promise<RequestResult>,
+): Promise<Output<'ask.all'>> {
+  const peers = store.peers.all().filter((peer) => peer.state === 'bonded' && peer.level !== 'blocked');
+  const answers: Output<'ask.all'>['answers'] = [];
+  const turns = peers.entries();
+  async function work(): Promise<void> {
+    for (const [index, { id, name }] of turns) {
+      answers[index] = await ask(id).catch((thrown: unknown) => {
+        const { code, message } = asNuncioError(thrown);
+        return { peer: name, error: { code, message } };
+      });
+    }
+  }
+  await Promise.all(Array.from({ length: AT_ONCE }, work));
+  return { answers };
+}

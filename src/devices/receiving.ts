@@ -1,0 +1,96 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isHigher, revoke, setLevel } from '../actors/bonds.ts';
+import type { Core } from '../actors/core.ts';
+import { recordServed, type Sender } from '../actors/served-record.ts';
+import { AGENT, decideNow, standingOf } from '../actors/standing.ts';
+import { raiseCallCard } from '../control/call-card.ts';
+import { isInForce } from '../policy/bond-engine.ts';
+import { CATALOG, type Arguments } from '../protocol/catalog/catalog.ts';
+import type { Change, SharedRule } from '../protocol/changes.ts';
+import { NuncioError } from '../protocol/errors.ts';
+import { LIMITS } from '../protocol/limits.ts';
+import { MINUTE } from '../protocol/time.ts';
+import type { Envelope, Reply } from '../protocol/wire.ts';
+import { sharedPartOf, tellDevices } from './sending.ts';
+
+type Loosening = 'peers.set' | 'rules.add' | 'rules.remove';
+
+/** A looser change is only a wish. One that has no card to wait on is dropped, so that it holds up no revocation. */
+function offer<Name extends Loosening>(
+  core: Core,
+  device: string,
+  name: Name,
+  input: Arguments<Name>,
+): false {
+  try {
+    core.store.database.transaction(() =>
+      raiseCallCard(core, device, name, CATALOG[name], CATALOG[name].input.parse(input)),
+    );
+  } catch (error) {
+    if (!(error instanceof NuncioError)) throw error;
+  }
+  return false;
+}
+
+function sameRule({ store }: Core, shared: SharedRule): string | undefined {
+  return store.rules.withHits().find((rule) => isDeepStrictEqual(sharedPartOf(rule), { ...shared }))?.id;
+}
+
+function addRule(core: Core, device: string, shared: SharedRule): boolean {
+  const { rules } = core.store;
+  const { effect, kind, pattern, subject, expires } = shared;
+  if (sameRule(core, shared) || !isInForce(shared, Date.now())) return false;
+  if (effect === 'allow') {
+    const minutes = expires && Math.ceil((expires - Date.now()) / MINUTE);
+    const lifetime = minutes
+      ? minutes < 10_000
+        ? `${minutes}m`
+        : `${Math.min(9999, Math.floor(minutes / 1440))}d`
+      : undefined;
+    return offer(core, device, 'rules.add', {
+      effect,
+      kind,
+      pattern,
+      peer: subject === AGENT ? AGENT : (subject ?? undefined),
+      for: lifetime,
+    });
+  }
+  if (rules.withHits().filter((rule) => rule.author === device).length >= LIMITS.agentRules) return false;
+  rules.add({ ...shared, overrides: [] }, device);
+  return true;
+}
+
+/** Returns whether the change tightened something here. */
+function apply(core: Core, device: string, change: Change): boolean {
+  if (change.type === 'add-rule') return addRule(core, device, change.rule);
+  if (change.type === 'remove-rule') {
+    const id = sameRule(core, change.rule);
+    return id !== undefined && offer(core, device, 'rules.remove', { id });
+  }
+  const peer = core.store.peers.get(change.peer);
+  if (!peer)
+    return (change.type === 'revoke' || change.level === 'blocked') && core.store.devices.bar(change.peer);
+  if (change.type === 'revoke') return revoke(core, peer) !== peer;
+  if (isHigher(change.level, peer.level)) {
+    return (
+      (peer.state === 'bonded' || peer.level === 'blocked') &&
+      offer(core, device, 'peers.set', { peer: peer.id, level: change.level })
+    );
+  }
+  return change.level !== peer.level && setLevel(core, peer, change.level) !== peer;
+}
+
+/** What tightens is applied and passed on. What loosens becomes a card, so a stolen device cannot spread it. */
+export function receiveChanges(core: Core, sender: Sender, envelope: Envelope<'state.sync'>): Reply {
+  const { store } = core;
+  const device = sender.asker;
+  const decision = decideNow(store, standingOf(store, device), 'state.sync');
+  const reply: Reply = { outcome: decision.verdict === 'allow' ? 'synced' : 'denied' };
+  recordServed(core, sender, { message: envelope, decision, reply });
+  for (const { number, change } of decision.verdict === 'allow' ? envelope.body.changes : []) {
+    if (number <= store.devices.appliedThrough(device)) continue;
+    store.devices.markApplied(device, number);
+    if (apply(core, device, change)) tellDevices(core, change, device);
+  }
+  return reply;
+}
