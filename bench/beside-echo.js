@@ -4,7 +4,7 @@ import { startEcho } from './echo.js';
 import { compare, interleave } from './measure.js';
 
 /** The only departures from a default node, besides listening on loopback alone. */
-const RAISED = { 'limits.requestsPerMinute': 10_000_000, 'limits.disclosurePercent': 100 };
+export const RAISED = { 'limits.requestsPerMinute': 10_000_000, 'limits.disclosurePercent': 100 };
 
 /** Finding nothing skips the Brain and the exit gate, so a run of mostly that measures another path. */
 const LEAST_SHARE_ANSWERED = 0.9;

@@ -1,11 +1,12 @@
 // Usage: npm run bench -- [DATA_FOLDER] [--only NAME]
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { flood } from './scenarios/flood.js';
 import { latency } from './scenarios/latency.js';
 import { throughput } from './scenarios/throughput.js';
 
 /** Each takes `{ dataFolder, cleanup }` and resolves to `{ input, rows }`. What it starts goes on `cleanup`. */
-const SCENARIOS = { throughput, latency };
+const SCENARIOS = { throughput, latency, flood };
 
 function readArguments() {
   const { values, positionals } = parseArgs({

@@ -2,7 +2,7 @@ const ROUNDS = 5;
 const ROUND_MS = 1000;
 const WARM_UP_MS = 2500;
 
-function median(values) {
+export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }

@@ -3,7 +3,7 @@ import type { ErrorCode } from '../protocol/errors.ts';
 import { HOUR } from '../protocol/time.ts';
 import type { Audit, AuditEntry } from '../store/audit.ts';
 
-const STRANGER_RECORDS_PER_HOUR = 120;
+export const STRANGER_RECORDS_PER_HOUR = 120;
 
 /** Strangers share one budget of audit rows. What is past it, like what the Diplomat dropped, is recorded as counts. */
 export class Floods {

@@ -1,9 +1,13 @@
+import { channel } from 'node:diagnostics_channel';
 import { z } from 'zod';
 import { errorCode, NuncioError } from '../protocol/errors.ts';
 import type { JobInput, JobKind, JobOutput, JobQueue, WorkerRole } from '../protocol/jobs.ts';
 import type { AddJob, OnFault, QueueListener } from './connection.ts';
 import { MESSAGE_BYTES, schemasOf } from './messages.ts';
 import { FULL_JOB_BYTES, type Pace, paceOf } from './pace.ts';
+
+/** Hears the kind of each call that is queued, so that a benchmark can count them. */
+const queued = channel('nuncio:queued');
 
 const replies = z.array(
   z.union([
@@ -73,6 +77,7 @@ export class QueueClient<Role extends WorkerRole> implements JobQueue<Role> {
       const bytes = Buffer.byteLength(JSON.stringify(input));
       if (bytes > MESSAGE_BYTES) throw new NuncioError('frame-too-large', `The ${kind} job is too large.`);
       lane.waiting.push({ id: ++this.#lastCallId, input, bytes, resolve, reject });
+      queued.publish(kind);
       this.#scheduleSend(lane);
     });
   }

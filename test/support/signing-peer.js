@@ -28,6 +28,7 @@ export function newSender(name) {
   return {
     id,
     signer,
+    profile,
     transportSeed,
     transport: transportOf(profile),
     /** `changes` replaces or adds fields of the envelope. */
