@@ -18,6 +18,7 @@ export function resultOf(request: string, peer: string, reply: Reply): RequestRe
     case 'error':
       throw new NuncioError(reply.code, peer === 'self' ? reply.message : `${peer}: ${reply.message}`);
     case 'bonded':
+    case 'challenge':
     case 'synced':
       throw new NuncioError('malformed', `${peer} sent a reply of the wrong kind.`);
     case 'answered':

@@ -28,6 +28,7 @@ export const ERROR_MEANINGS = {
   'invite-expired': 'The invite has expired.',
   'invite-used': 'The invite has already been used.',
   'invite-unknown': 'The node did not issue this invite.',
+  'referral-invalid': 'The referral is mistyped, expired, for other nodes, or not from a bonded peer.',
   paused: 'The node is paused. Retry later.',
   'too-many-cards': 'This asker already has as many cards waiting as it may.',
   'already-decided': 'The card is no longer waiting.',

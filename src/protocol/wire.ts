@@ -47,9 +47,28 @@ export const profile = z.strictObject({
 });
 export type Profile = z.infer<typeof profile>;
 
+/** The `to` of a first knock, whose sender knows an address but no id yet. */
+export const ANYONE = 'a'.repeat(32);
+
+const challenge = bytes(48);
+const work = z.strictObject({ challenge, nonce: z.int().nonnegative() });
+export type Work = z.infer<typeof work>;
+
+/** Its subject and target are the envelope's `from` and `to`. */
+const referral = z.strictObject({ referrer: nodeId, expires: time, signature });
+export type Referral = z.infer<typeof referral>;
+
+export const knockNote = z.string().min(1).max(LIMITS.summaryCharacters);
+
 /** Intents that make and keep a bond. Each carries the sender's profile. */
 export const BOND_INTENTS = {
   'bond.join': z.strictObject({ profile, invite: publicKey, proof: signature }),
+  'bond.knock': z.strictObject({
+    profile,
+    note: knockNote.optional(),
+    work: work.optional(),
+    referral: referral.optional(),
+  }),
   'peer.hello': z.strictObject({ profile }),
 } as const;
 
@@ -107,6 +126,7 @@ export const reply = z.discriminatedUnion('outcome', [
   z.strictObject({ outcome: z.literal('expired') }),
   z.strictObject({ outcome: z.literal('synced') }),
   z.strictObject({ outcome: z.literal('bonded'), profile }),
+  z.strictObject({ outcome: z.literal('challenge'), profile, challenge, bits: z.int().min(0).max(256) }),
   z.strictObject({ outcome: z.literal('error'), code: errorCode, message: z.string().max(400) }),
 ]);
 export type Reply = z.infer<typeof reply>;
