@@ -1,0 +1,105 @@
+// A second reading of docs/protocol.md. It must import nothing of the product's.
+import { createPrivateKey, createPublicKey, hash, hkdfSync, sign, verify } from 'node:crypto';
+import { expect, test } from 'vitest';
+import vectors from '../../docs/protocol-vectors.json' with { type: 'json' };
+
+const { now, nodes, envelope, invite, refused } = vectors;
+const { alice, bob } = nodes;
+
+const hex = (text) => Buffer.from(text, 'hex');
+const raw = (text) => Buffer.from(text, 'base64url');
+const joined = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part)));
+const sha256 = (bytes) => hash('sha256', bytes, 'buffer');
+const uint32 = (number) => hex(number.toString(16).padStart(8, '0'));
+const privateKey = (seed) =>
+  createPrivateKey({
+    key: joined(hex('302e020100300506032b657004220420'), seed),
+    format: 'der',
+    type: 'pkcs8',
+  });
+const publicKey = (seed) => privateKey(seed).export({ format: 'jwk' }).x;
+const signature = (seed, text) => sign(null, Buffer.from(text), privateKey(seed)).toString('base64url');
+
+function base32(bytes) {
+  const bits = Array.from(bytes, (byte) => byte.toString(2).padStart(8, '0')).join('');
+  return bits.replace(
+    /.{1,5}/g,
+    (five) => 'abcdefghijklmnopqrstuvwxyz234567'[parseInt(five.padEnd(5, '0'), 2)],
+  );
+}
+
+function base58(bytes) {
+  const digits = '123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz';
+  let text = '';
+  for (let rest = BigInt(`0x${bytes.toString('hex')}`); rest > 0n; rest /= 58n)
+    text = digits[rest % 58n] + text;
+  return '1'.repeat(bytes.findIndex((byte) => byte > 0)) + text;
+}
+
+const idBytes = ({ key, next }) => sha256(`nuncio/1 id\n${key} ${next}`).subarray(0, 20);
+
+/** Steps 1 to 7, as far as the vectors go. Nothing means that the envelope passes. */
+function codeFor(payload) {
+  if (payload.length <= 96) return 'malformed';
+  const [x, signed] = [payload.toString('base64url', 0, 32), payload.subarray(96)];
+  const key = createPublicKey({ key: { kty: 'OKP', crv: 'Ed25519', x }, format: 'jwk' });
+  if (!verify(null, joined('nuncio/1 envelope\n', signed), key, payload.subarray(32, 96)))
+    return 'bad-signature';
+  let parsed;
+  try {
+    parsed = JSON.parse(signed);
+  } catch {
+    return 'malformed';
+  }
+  const { version, id: _id, from, to, time, intent, body, ...others } = parsed;
+  if (version !== 1) return 'unsupported-version';
+  if (Object.keys(others).length > 0) return 'unknown-field';
+  if (!['summary.read', 'file.read'].includes(intent)) return 'unknown-intent';
+  if (body.path?.split('/').includes('..')) return 'invalid-path';
+  if (to !== alice.id) return 'wrong-recipient';
+  if (from === bob.id && x !== bob.keys.at(-1).key) return 'unknown-key';
+  return Math.abs(time - now) > 600_000 ? 'clock-skew' : undefined;
+}
+
+test.each(Object.entries(nodes))("%s's log, id and transport follow from the seeds", (_name, node) => {
+  const seeds = node.seeds.map(hex);
+  const log = seeds.slice(0, -1).map((seed, position) => {
+    const next = sha256(`nuncio/1 next\n${publicKey(seeds[position + 1])}`).toString('base64url');
+    const statement = `nuncio/1 rotation\n${node.id} ${position} ${next}`;
+    return { key: publicKey(seed), next, signature: position > 0 ? signature(seed, statement) : undefined };
+  });
+  expect(log).toEqual(node.keys);
+  expect(base32(idBytes(log[0]))).toBe(node.id);
+  const transportSeed = Buffer.from(hkdfSync('sha256', seeds.at(-2), '', 'nuncio/1 transport', 32));
+  expect(transportSeed).toEqual(hex(node.transportSeed));
+  expect(publicKey(transportSeed)).toBe(node.transportKey);
+  expect(base58(joined(hex('002408011220'), raw(node.transportKey)))).toBe(node.transportId);
+});
+
+test('the envelope and its frame', () => {
+  const seed = hex(bob.seeds.at(-2));
+  const signed = signature(seed, `nuncio/1 envelope\n${envelope.json}`);
+  const payload = joined(raw(publicKey(seed)), raw(signed), envelope.json);
+  expect(payload).toEqual(hex(envelope.payload));
+  expect(joined(uint32(payload.length), uint32(envelope.tag), [0], payload)).toEqual(hex(envelope.frame));
+  expect(codeFor(payload)).toBeUndefined();
+});
+
+test('the invite and its proof', () => {
+  const secret = hex(invite.secret);
+  const expiry = uint32(invite.expires / 1000);
+  const fields = joined(
+    idBytes(alice.keys[0]),
+    raw(alice.transportKey),
+    secret,
+    expiry,
+    invite.addresses.join(' '),
+  );
+  expect(`nuncio1${base32(joined(fields, sha256(fields).subarray(0, 4)))}`).toBe(invite.text);
+  const proof = signature(sha256(secret), `nuncio/1 invite\n${alice.id} ${bob.id}`);
+  expect({ invite: publicKey(sha256(secret)), proof }).toEqual(invite.join);
+});
+
+test.each(refused)('$why: $code', ({ payload, code }) => {
+  expect(codeFor(hex(payload))).toBe(code);
+});
