@@ -15,6 +15,10 @@ import {
   diplomatMessage,
   LINK_LIMITS,
   type Origin,
+  type RelayReport,
+  relayReport,
+  type Route,
+  route,
 } from '../protocol/link.ts';
 import { socketAddress } from '../system/socket-path.ts';
 
@@ -28,7 +32,9 @@ export interface LinkHandlers {
   onFault(origin: Origin, code: ErrorCode): Promise<void>;
   onDropped(counts: { code: ErrorCode; count: number; transport?: string }[]): void;
   /** Dialable addresses without `/p2p`, after every start and change. */
-  onAddresses(addresses: string[]): void;
+  onAddresses(addresses: string[], listening: string[]): void;
+  /** A relay has given this node a reservation, at first or again. */
+  onReserved(): void;
 }
 
 export interface DiplomatLink {
@@ -39,6 +45,9 @@ export interface DiplomatLink {
   setBonded(transport: string, bonded: boolean): void;
   /** Rejects with `unreachable`, `timeout`, `unavailable`, a bad frame's code or the peer's refusal. */
   send(to: Destination, payload: Buffer): Promise<Buffer>;
+  /** How a peer can be reached now. It connects if need be, and sends no request. */
+  route(to: Destination): Promise<Route>;
+  relays(): Promise<RelayReport>;
   close(): Promise<void>;
 }
 
@@ -96,6 +105,11 @@ export async function openDiplomatLink(
     }
   }
 
+  async function query(message: CoreMessage): Promise<unknown> {
+    const answer = await current?.channel.call(message, undefined, LINK_LIMITS.startMs);
+    return Buffer.isBuffer(answer) ? JSON.parse(answer.toString()) : undefined;
+  }
+
   await mkdir(dirname(socketPath), { recursive: true, mode: 0o700 });
   await chmod(dirname(socketPath), 0o700);
   await rm(socketPath, { force: true });
@@ -119,6 +133,8 @@ export async function openDiplomatLink(
       if (Buffer.isBuffer(answer)) return answer;
       throw new NuncioError(answer?.code ?? 'unavailable', answer?.message);
     },
+    route: async (to) => route.parse((await query({ type: 'route', to })) ?? 'offline'),
+    relays: async () => relayReport.parse((await query({ type: 'relays' })) ?? { used: [], served: [] }),
     async close() {
       closed = true;
       events.emit('change');
@@ -140,7 +156,8 @@ async function dispatch(handlers: LinkHandlers, message: DiplomatMessage, body: 
     return refusal(message.code);
   }
   if (message.type === 'dropped') handlers.onDropped(message.counts);
-  else handlers.onAddresses(message.addresses);
+  else if (message.type === 'reserved') handlers.onReserved();
+  else handlers.onAddresses(message.addresses, message.listening);
   return undefined;
 }
 

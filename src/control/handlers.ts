@@ -5,6 +5,7 @@ import { auditHandlers } from './methods/audit.ts';
 import { inboxHandlers } from './methods/inbox.ts';
 import { nodeHandlers } from './methods/node.ts';
 import { peerHandlers } from './methods/peers.ts';
+import { relayHandlers } from './methods/relay.ts';
 import { ruleConditions, ruleHandlers } from './methods/rules.ts';
 import { searchHandlers } from './methods/search.ts';
 import { vaultConditions, vaultHandlers } from './methods/vault.ts';
@@ -16,6 +17,7 @@ export const HANDLERS: Handlers<typeof CATALOG> = {
   ...nodeHandlers,
   ...ruleHandlers,
   ...peerHandlers,
+  ...relayHandlers,
   ...searchHandlers,
   ...vaultHandlers,
 };

@@ -2,6 +2,7 @@ import type { Core } from '../actors/core.ts';
 import type { LinkHandlers } from '../actors/diplomat-link.ts';
 import { announceNewProfile } from '../actors/greetings.ts';
 import { receive, receiveFault } from '../actors/reception.ts';
+import { relayDestinations } from '../actors/relays.ts';
 
 export function linkHandlers(core: Core): LinkHandlers {
   const { identity, store, floods } = core;
@@ -9,7 +10,12 @@ export function linkHandlers(core: Core): LinkHandlers {
     configuration: () => ({
       transportSeed: identity.transportSeed,
       listen: store.settings.get('network.listen'),
-      lastAddresses: store.facts.get('addresses') ?? [],
+      lastAddresses: store.facts.get('listening') ?? store.facts.get('addresses') ?? [],
+      announce: store.settings.get('network.announce'),
+      relays: relayDestinations(store),
+      servesRelay: store.facts.get('servesRelay') ?? false,
+      mdns: store.settings.get('network.mdns'),
+      upnp: store.settings.get('network.upnp'),
       requestsPerMinute: store.settings.get('limits.requestsPerMinute'),
       bonded: store.peers.bondedTransports(),
     }),
@@ -19,7 +25,10 @@ export function linkHandlers(core: Core): LinkHandlers {
       for (const { code, count, transport } of counts)
         floods.count((transport && store.peers.atTransport(transport)?.id) || null, code, count);
     },
-    onAddresses(addresses) {
+    // Friends whose questions waited for this node try again when they are greeted.
+    onReserved: () => void greetEveryone(core),
+    onAddresses(addresses, listening) {
+      if (String(listening) !== store.facts.get('listening')?.join()) store.facts.set('listening', listening);
       if (String(addresses) === String(store.facts.get('addresses'))) return;
       store.facts.set('addresses', addresses);
       announceNewProfile(core);

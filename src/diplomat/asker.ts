@@ -3,7 +3,7 @@ import { peerIdFromString } from '@libp2p/peer-id';
 import { NuncioError } from '../protocol/errors.ts';
 import { PROTOCOL, type Refusal, refusal } from '../protocol/frames.ts';
 import type { Destination } from '../protocol/link.ts';
-import { dial } from './dial.ts';
+import { bestConnection, dial } from './dial.ts';
 import { type OutboundContext, OutboundStream } from './outbound-stream.ts';
 
 /** Sends the Core's requests, over one stream for each peer. */
@@ -39,7 +39,7 @@ export class Asker {
   async #open(to: Destination, onRetired: () => void): Promise<OutboundStream> {
     const peer = peerIdFromString(to.transport);
     // A connection that the peer made will do, and is the only way to reach one behind a router.
-    const existing = this.#node.getConnections(peer).findLast(({ status }) => status === 'open');
+    const existing = bestConnection(this.#node, peer);
     const reused = existing && (await this.#openOn(existing, onRetired).catch(() => undefined));
     return (
       reused ?? this.#openOn(await dial(this.#node, peer, to.addresses, this.#context.limits), onRetired)
@@ -50,7 +50,7 @@ export class Asker {
     const { limits } = this.#context;
     const signal = AbortSignal.timeout(limits.handshakeMs);
     try {
-      const stream = await connection.newStream(PROTOCOL, { signal });
+      const stream = await connection.newStream(PROTOCOL, { signal, runOnLimitedConnection: true });
       if (stream.status !== 'open' || stream.readableEnded) throw new NuncioError('unreachable');
       return new OutboundStream(stream, connection, { ...this.#context, onRetired });
     } catch (error) {

@@ -16,7 +16,8 @@ import { ConnectionBudget } from './connections.ts';
 import { HandshakeBudget } from './handshakes.ts';
 import { type InboundContext, InboundStream } from './inbound-stream.ts';
 import type { DiplomatLimits } from './limits.ts';
-import { createNetwork, type Network } from './network.ts';
+import { Presence } from './presence.ts';
+import { routeTo } from './routes.ts';
 
 /** Room for a configuration that lists a hundred thousand bonds. */
 const CORE_MESSAGE_BYTES = 8 * 1024 * 1024;
@@ -42,17 +43,28 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
       return link.destroyed ? undefined : answer;
     },
   };
-  let running: { seed: string; node: Network; asker: Asker } | undefined;
+  let running: { madeFor: string; presence: Presence; asker: Asker } | undefined;
   let configured: Promise<Answer> = Promise.resolve(undefined);
   let reportedAddresses = '';
 
   async function onMessage(message: CoreMessage, body: Buffer): Promise<Answer> {
     if (message.type === 'send') {
       await configured;
-      return running?.asker.send(message.to, body);
+      return running?.asker.send(running.presence.withNearby(message.to), body);
+    }
+    if (message.type === 'route' || message.type === 'relays') {
+      await configured;
+      if (!running) return undefined;
+      const { presence } = running;
+      const report =
+        message.type === 'route'
+          ? routeTo(presence.node, presence.withNearby(message.to), limits)
+          : presence.relayReport();
+      return Buffer.from(JSON.stringify(await report));
     }
     if (message.type === 'bonded') {
       admission.setBonded(message.transport, message.bonded);
+      running?.presence.dropUnwelcome();
       return undefined;
     }
     // At once, so that it cannot undo a `bonded` message that came after it.
@@ -61,18 +73,28 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
     return configured;
   }
 
-  async function configure({ transportSeed, listen, lastAddresses }: Configuration): Promise<Answer> {
-    if (running?.seed !== transportSeed) {
-      await running?.node.stop();
-      const node = await createNetwork(transportSeed, limits, new HandshakeBudget(admission, limits));
-      budget.watch(node);
-      await node.handle(PROTOCOL, (stream, connection) =>
-        new InboundStream(stream, connection, inbound).serve(),
+  async function configure(configuration: Configuration): Promise<Answer> {
+    // libp2p takes its key and its services only when it is made.
+    const madeFor = [configuration.transportSeed, configuration.mdns, configuration.upnp].join();
+    if (running?.madeFor !== madeFor) {
+      await running?.presence.node.stop();
+      const presence = await Presence.create(
+        configuration,
+        (peer) => admission.isBonded(peer.toString()),
+        limits,
+        () => core.notify({ type: 'reserved' }),
       );
-      running = { seed: transportSeed, node, asker: new Asker(node, { limits, onFault: reportBadReply }) };
+      const { node } = presence;
+      budget.watch(node);
+      await node.handle(
+        PROTOCOL,
+        (stream, connection) => new InboundStream(stream, connection, inbound).serve(),
+        { runOnLimitedConnection: true },
+      );
+      running = { madeFor, presence, asker: new Asker(node, { limits, onFault: reportBadReply }) };
     }
     try {
-      await running.node.services.listeners.moveTo(listen, lastAddresses);
+      await running.presence.apply(configuration);
     } catch (error) {
       if (!(error instanceof NuncioError)) throw error;
       return refusal(error.code, error.message);
@@ -88,22 +110,32 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
 
   /** A laptop that joins another network has new addresses without any new configuration. */
   function reportAddresses(evenIfUnchanged: boolean): void {
-    const addresses = running?.node.services.listeners.addresses() ?? [];
+    if (!running) return;
+    const addresses = running.presence.addresses();
     if (!evenIfUnchanged && addresses.join() === reportedAddresses) return;
     reportedAddresses = addresses.join();
-    core.notify({ type: 'addresses', addresses });
+    core.notify({
+      type: 'addresses',
+      addresses,
+      listening: running.presence.node.services.listeners.addresses(),
+    });
   }
 
   const reporter = setInterval(() => {
     budget.closeIdleStrangers();
     const counts = admission.takeDropped();
     if (counts.length > 0) core.notify({ type: 'dropped', counts });
-    configured.then(() => reportAddresses(false)).catch((error: unknown) => core.close(error));
+    configured
+      .then(() => {
+        running?.presence.tick();
+        reportAddresses(false);
+      })
+      .catch((error: unknown) => core.close(error));
   }, limits.reportMs);
 
   const cause = await closed.promise;
   clearInterval(reporter);
   await configured;
-  await running?.node.stop();
+  await running?.presence.node.stop();
   if (cause) throw cause;
 }

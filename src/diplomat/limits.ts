@@ -25,6 +25,16 @@ export const DIPLOMAT_LIMITS = {
   /** The head start that each of a peer's addresses has over the next. */
   dialStaggerMs: 250,
 
+  /** How long `peers` and `relay status` wait for an answer. */
+  routeMs: 3 * SECOND,
+
+  // Relays
+  reservations: 64,
+  circuitsPerConnection: 128,
+  /** Strangers' circuits that are open, and also those that may begin within one `handshakeMs`. */
+  strangerCircuits: 16,
+  relayCheckMs: 15 * SECOND,
+
   // Streams
   streamsPerConnection: 8,
   streamWindowBytes: MEBIBYTE,

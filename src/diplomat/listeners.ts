@@ -1,7 +1,7 @@
 import { type Multiaddr, multiaddr } from '@multiformats/multiaddr';
+import { isDirectAddress, LISTEN_ADDRESS } from '../protocol/addresses.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
-import { isPlainTcpAddress } from '../protocol/link.ts';
 
 /** The part of libp2p's transport manager that opens and closes listeners on a running node. */
 export interface Transports {
@@ -30,7 +30,7 @@ export class Listeners {
   addresses(): string[] {
     const isLoopback = (address: string): number => Number(/^\/ip4\/127\.|^\/ip6\/::1\//.test(address));
     return [...new Set(this.#transports.getAddrs().map(String))]
-      .filter(isPlainTcpAddress)
+      .filter(isDirectAddress)
       .sort((a, b) => isLoopback(a) - isLoopback(b))
       .slice(0, LIMITS.addressesPerPeer);
   }
@@ -60,7 +60,7 @@ export class Listeners {
 
   async #bind(address: string, lastAddresses: string[]): Promise<string> {
     let cause = 'it is not of the form /ip4/HOST/tcp/PORT or /ip6/HOST/tcp/PORT';
-    const candidates = isPlainTcpAddress(address) ? [...withLastPort(address, lastAddresses), address] : [];
+    const candidates = LISTEN_ADDRESS.test(address) ? [...withLastPort(address, lastAddresses), address] : [];
     for (const candidate of candidates) {
       try {
         await this.#transports.listen([multiaddr(candidate)]);
@@ -76,10 +76,11 @@ export class Listeners {
 
 /** "Any port" means the last one if it is free, since that is where friends will look. */
 function withLastPort(address: string, lastAddresses: string[]): string[] {
-  const [, family, host, , port] = address.split('/');
+  const [, family, host, , port, webSocket] = address.split('/');
   if (port !== '0') return [];
+  const alike = lastAddresses.filter((each) => each.split('/')[5] === webSocket);
   const last =
-    lastAddresses.find((each) => each.startsWith(`/${family}/${host}/`)) ??
-    lastAddresses.find((each) => each.startsWith(`/${family}/`));
-  return last ? [`/${family}/${host}/tcp/${last.split('/')[4]}`] : [];
+    alike.find((each) => each.startsWith(`/${family}/${host}/`)) ??
+    alike.find((each) => each.startsWith(`/${family}/`));
+  return last ? [address.replace('/tcp/0', `/tcp/${last.split('/')[4]}`)] : [];
 }

@@ -1,18 +1,54 @@
+import {
+  type CircuitRelayService,
+  circuitRelayServer,
+  circuitRelayTransport,
+} from '@libp2p/circuit-relay-v2';
 import { generateKeyPairFromSeed } from '@libp2p/crypto/keys';
-import type { Libp2p, StreamMuxerFactory } from '@libp2p/interface';
+import { dcutr } from '@libp2p/dcutr';
+import { type Identify, identify } from '@libp2p/identify';
+import type {
+  ConnectionGater,
+  Libp2p,
+  PeerId,
+  ServiceMap,
+  StreamHandlerRecord,
+  StreamMuxerFactory,
+  Transport,
+} from '@libp2p/interface';
 import { noise } from '@libp2p/noise';
 import { tcp } from '@libp2p/tcp';
 import { tls } from '@libp2p/tls';
+import { webSockets } from '@libp2p/websockets';
 import { yamux } from '@libp2p/yamux';
-import { createLibp2p } from 'libp2p';
+import type { Multiaddr } from '@multiformats/multiaddr';
+import { createLibp2p, type ServiceFactoryMap } from 'libp2p';
 import { NuncioError } from '../protocol/errors.ts';
 import type { HandshakeBudget } from './handshakes.ts';
 import type { DiplomatLimits } from './limits.ts';
 import { Listeners, type Transports } from './listeners.ts';
+import type { Reservations } from './relay-client.ts';
 
-export type Network = Libp2p<{ listeners: Listeners }>;
+interface Handlers {
+  getHandler(protocol: string): StreamHandlerRecord;
+}
 
-/** A libp2p node with no discovery, routing or identify: it contacts no one until it is told to. */
+export type Network = Libp2p<{
+  listeners: Listeners;
+  handlers: Handlers;
+  identify: Identify;
+  relay: CircuitRelayService;
+  reservations: Reservations;
+}>;
+
+export type IsBonded = (peer: PeerId) => boolean;
+
+interface Additions {
+  services: ServiceFactoryMap<ServiceMap>;
+  gater: ConnectionGater;
+  announced(): Multiaddr[];
+}
+
+/** A libp2p node with no DHT and no bootstrap list: it contacts no one until it is told to. */
 export async function createNetwork(
   transportSeed: string,
   limits: DiplomatLimits,
@@ -20,7 +56,19 @@ export async function createNetwork(
 ): Promise<Network> {
   const node = await createLibp2p({
     privateKey: await generateKeyPairFromSeed('Ed25519', Buffer.from(transportSeed, 'base64url')),
-    transports: [tcp()],
+    addresses: { announceFilter: (addresses) => [...additions.announced(), ...addresses] },
+    connectionGater: additions.gater,
+    transports: [
+      tcp(),
+      (components) => withBoundedMessages(webSockets()(components), limits),
+      (components) => {
+        const transport = circuitRelayTransport({ maxInboundStopStreams: limits.circuitsPerConnection })(
+          components,
+        );
+        ({ reservationStore } = transport as unknown as { reservationStore: Reservations });
+        return transport;
+      },
+    ],
     connectionEncrypters: [tls(), noise()],
     streamMuxers: [() => boundedYamux(limits)],
     // The monitor drops a connection after one late ping. Each stream has its own deadlines instead.
@@ -33,8 +81,25 @@ export async function createNetwork(
       inboundUpgradeTimeout: limits.handshakeMs,
       inboundStreamProtocolNegotiationTimeout: limits.handshakeMs,
       addressDialTimeout: limits.dialMs,
+      reconnectRetries: 0,
     },
     services: {
+      ...additions.services,
+      identify: identify({ runOnConnectionOpen: false }),
+      dcutr: dcutr(),
+      relay: circuitRelayServer({
+        // The default limits, 128 KiB and two minutes, would cut a file transfer.
+        reservations: { maxReservations: limits.reservations, applyDefaultLimit: false },
+        maxInboundHopStreams: limits.circuitsPerConnection,
+        maxOutboundStopStreams: limits.circuitsPerConnection,
+      }),
+      reservations: (): Reservations => ({
+        addRelay: (relay, type) => reservationStore.addRelay(relay, type),
+        hasReservation: (relay) => reservationStore.hasReservation(relay),
+      }),
+      handlers: ({ registrar }: { registrar: Handlers }): Handlers => ({
+        getHandler: (protocol) => registrar.getHandler(protocol),
+      }),
       listeners: ({ transportManager }: { transportManager: Transports }) => new Listeners(transportManager),
     },
   });
@@ -44,6 +109,18 @@ export async function createNetwork(
     node.peerStore.delete(peer).catch(() => undefined);
   });
   return node;
+}
+
+/** The WebSocket server would gather a message of 100 MiB from anyone, before the handshake. */
+function withBoundedMessages(transport: Transport, limits: DiplomatLimits): Transport {
+  const createListener = transport.createListener.bind(transport);
+  transport.createListener = (options) => {
+    const listener = createListener(options);
+    const { wsServer } = listener as unknown as { wsServer: { options: { maxPayload: number } } };
+    wsServer.options.maxPayload = limits.unsentBytesPerConnection;
+    return listener;
+  };
+  return transport;
 }
 
 /**

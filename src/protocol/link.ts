@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isPeerAddress } from './addresses.ts';
 import { errorCode } from './errors.ts';
 import { LIMITS } from './limits.ts';
 import { SECOND } from './time.ts';
@@ -17,32 +18,40 @@ export const LINK_LIMITS = {
   countsPerReport: 256,
 } as const;
 
-const PLAIN_TCP = /^\/(?:ip4\/[\d.]{7,15}|ip6\/[\da-fA-F:.]{2,45}|dns[46]?\/[\w.-]{1,253})\/tcp\/\d{1,5}$/;
-
-/** A host and a TCP port and nothing more: never a unix path, and no peer id. */
-export function isPlainTcpAddress(address: string): boolean {
-  return PLAIN_TCP.test(address);
-}
-
 const transport = z.string().regex(/^[1-9A-HJ-NP-Za-km-z]{32,100}$/);
-const address = z.string().regex(PLAIN_TCP);
+const addresses = z.array(z.string().refine(isPeerAddress)).max(LIMITS.addressesPerPeer);
 
 /** Who sent a frame: the libp2p peer id that the handshake proved, and where it connected from. */
 const origin = z.strictObject({ transport, address: z.string().regex(/^\/[\w./:%-]{1,400}$/) });
 export type Origin = z.infer<typeof origin>;
+
+const destination = z.strictObject({ transport: z.string(), addresses: z.array(z.string()) });
+export type Destination = z.infer<typeof destination>;
+
+export const route = z.enum(['direct', 'relayed', 'offline']);
+export type Route = z.infer<typeof route>;
+
+export const relayState = z.enum(['reserved', 'unreachable', 'refused']);
+export const relayReport = z.strictObject({
+  used: z.array(z.strictObject({ transport, state: relayState })),
+  served: z.array(transport),
+});
+export type RelayReport = z.infer<typeof relayReport>;
 
 const configuration = z.strictObject({
   /** 32 bytes, base64url: the seed of the Ed25519 transport key. */
   transportSeed: z.string(),
   listen: z.array(z.string()),
   lastAddresses: z.array(z.string()),
+  announce: z.array(z.string()).default([]),
+  relays: z.array(destination).default([]),
+  servesRelay: z.boolean().default(false),
+  mdns: z.boolean().default(false),
+  upnp: z.boolean().default(false),
   requestsPerMinute: z.number(),
   bonded: z.array(z.string()),
 });
 export type Configuration = z.infer<typeof configuration>;
-
-const destination = z.strictObject({ transport: z.string(), addresses: z.array(z.string()) });
-export type Destination = z.infer<typeof destination>;
 
 const faultCode = errorCode.extract(['frame-too-large', 'frame-truncated', 'malformed']);
 export type FaultCode = z.infer<typeof faultCode>;
@@ -59,6 +68,8 @@ export const coreMessage = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('configure'), configuration }),
   z.strictObject({ type: z.literal('bonded'), transport: z.string(), bonded: z.boolean() }),
   z.strictObject({ type: z.literal('send'), to: destination }),
+  z.strictObject({ type: z.literal('route'), to: destination }),
+  z.strictObject({ type: z.literal('relays') }),
 ]);
 export type CoreMessage = z.infer<typeof coreMessage>;
 
@@ -69,6 +80,7 @@ export const diplomatMessage = z.discriminatedUnion('type', [
     type: z.literal('dropped'),
     counts: z.array(droppedCount).max(LINK_LIMITS.countsPerReport),
   }),
-  z.strictObject({ type: z.literal('addresses'), addresses: z.array(address).max(LIMITS.addressesPerPeer) }),
+  z.strictObject({ type: z.literal('addresses'), addresses, listening: addresses }),
+  z.strictObject({ type: z.literal('reserved') }),
 ]);
 export type DiplomatMessage = z.infer<typeof diplomatMessage>;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DIRECT_ADDRESS, LISTEN_ADDRESS } from './addresses.ts';
 import { LIMITS } from './limits.ts';
 import { isLoopbackUrl, MODEL_LIMITS } from './model.ts';
 import { sensitivity } from './terms.ts';
@@ -12,7 +13,19 @@ export const displayName = z
 
 const listenAddress = z
   .string()
-  .regex(/^\/ip[46]\/[0-9a-f.:]+\/tcp\/\d{1,5}$/i, 'must look like /ip4/0.0.0.0/tcp/4747');
+  .regex(LISTEN_ADDRESS, 'must look like /ip4/0.0.0.0/tcp/4747, with /ws after it for WebSocket');
+
+const announcedAddress = z
+  .string()
+  .regex(DIRECT_ADDRESS, 'must look like /dns4/home.example.org/tcp/4747')
+  .refine((address) => {
+    const [, family = '', host = '', , port] = address.split('/');
+    const isHost =
+      family === 'ip4'
+        ? z.ipv4().safeParse(host).success
+        : family !== 'ip6' || z.ipv6().safeParse(host).success;
+    return isHost && Number(port) >= 1 && Number(port) <= 65_535;
+  }, 'must have a real host and a port from 1 to 65535');
 
 /** Every setting, with its default and meaning. A key that is not here is an error. */
 export const SETTINGS = {
@@ -23,6 +36,18 @@ export const SETTINGS = {
     .max(8)
     .default(['/ip4/0.0.0.0/tcp/0'])
     .describe('Where peers reach the node. Port 0 takes a free port and keeps it across restarts.'),
+  'network.announce': z
+    .array(announcedAddress)
+    .max(LIMITS.announcedAddresses)
+    .default([])
+    .describe(
+      'Addresses that lead to the node from outside, such as a forwarded port. Invites carry them first.',
+    ),
+  'network.mdns': z
+    .boolean()
+    .default(false)
+    .describe('Find bonded peers on the local network, and be seen there.'),
+  'network.upnp': z.boolean().default(false).describe('Ask the router to forward a port to the node.'),
   'limits.requestsPerMinute': z.int().min(1).default(60).describe('Requests a minute for each bonded peer.'),
   'limits.disclosurePercent': z
     .number()

@@ -5,6 +5,11 @@ import type { Database } from './database.ts';
 interface KnownFacts {
   id: string;
   addresses: string[];
+  /** The addresses that were bound, without announced and relayed ones. */
+  listening: string[];
+  /** The ids of the peers that this node is reached through. */
+  relays: string[];
+  servesRelay: boolean;
   profileChangedAt: number;
   /** For each bond that was frozen and renewed: how long its key log was then. */
   settledKeys: Record<string, number>;

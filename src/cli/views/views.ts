@@ -4,6 +4,7 @@ import { auditViews } from './audit.ts';
 import { inboxViews } from './inbox.ts';
 import { nodeViews } from './node.ts';
 import { peerViews } from './peers.ts';
+import { relayViews } from './relay.ts';
 import { ruleViews } from './rules.ts';
 import { searchViews } from './search.ts';
 import { vaultViews } from './vault.ts';
@@ -16,6 +17,7 @@ export const VIEWS: Views<typeof CATALOG> = {
   ...nodeViews,
   ...ruleViews,
   ...peerViews,
+  ...relayViews,
   ...searchViews,
   ...vaultViews,
 };

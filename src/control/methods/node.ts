@@ -3,6 +3,7 @@ import { running, type Core } from '../../actors/core.ts';
 import { greetEveryone } from '../../actors/greetings.ts';
 import { checkModelSetting } from '../../actors/model-settings.ts';
 import { transportOf } from '../../actors/profiles.ts';
+import { relayTroubles } from '../../actors/relays.ts';
 import { checkedVault } from '../../library/vault-folder.ts';
 import type { NODE_METHODS } from '../../protocol/catalog/node.ts';
 import { openRpcDocument } from '../../protocol/catalog/open-rpc.ts';
@@ -43,7 +44,7 @@ function moveVault(core: Core, folder: string): string {
 }
 
 export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
-  status(core) {
+  async status(core) {
     const { identity, store } = core;
     return {
       id: identity.id,
@@ -51,6 +52,7 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
       addresses: (store.facts.get('addresses') ?? []).map(
         (address) => `${address}/p2p/${transportOf(identity)}`,
       ),
+      degraded: await relayTroubles(core),
       consoleUrl: null,
       webhookUrl: null,
       isPaused: store.facts.get('isPaused') ?? false,

@@ -5,6 +5,7 @@ import { INBOX_METHODS } from './inbox.ts';
 import type { Method } from './method.ts';
 import { NODE_METHODS } from './node.ts';
 import { PEER_METHODS } from './peers.ts';
+import { RELAY_METHODS } from './relay.ts';
 import { RULE_METHODS } from './rules.ts';
 import { SEARCH_METHODS } from './search.ts';
 import { VAULT_METHODS } from './vault.ts';
@@ -15,6 +16,7 @@ export const CATALOG = {
   ...VAULT_METHODS,
   ...SEARCH_METHODS,
   ...PEER_METHODS,
+  ...RELAY_METHODS,
   ...ASKING_METHODS,
   ...INBOX_METHODS,
   ...RULE_METHODS,

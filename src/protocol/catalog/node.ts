@@ -14,6 +14,7 @@ export const NODE_METHODS = {
       id: z.string(),
       name: z.string(),
       addresses: z.array(z.string()),
+      degraded: z.array(z.string()).describe('What does not work at the moment, though the node runs.'),
       consoleUrl: z.string().nullable(),
       webhookUrl: z.string().nullable(),
       isPaused: z.boolean(),

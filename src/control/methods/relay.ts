@@ -1,0 +1,55 @@
+import { type Core, running } from '../../actors/core.ts';
+import { chosenRelays, isInGoodStanding, relayStatus } from '../../actors/relays.ts';
+import { isDirectAddress } from '../../protocol/addresses.ts';
+import type { RELAY_METHODS, RelayStatus } from '../../protocol/catalog/relay.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+import type { Peer } from '../../store/peers.ts';
+import type { Handlers } from '../call.ts';
+
+async function applied(core: Core): Promise<RelayStatus> {
+  await running(core).link.reconfigure();
+  return relayStatus(core);
+}
+
+function relaysBesides({ store }: Core, peer: Peer): string[] {
+  return chosenRelays(store)
+    .map(({ id }) => id)
+    .filter((id) => id !== peer.id);
+}
+
+export const relayHandlers: Handlers<typeof RELAY_METHODS> = {
+  'relay.serve'(core, { off }) {
+    if (!off && core.store.settings.get('network.listen').length === 0)
+      throw new NuncioError(
+        'invalid-input',
+        'A node with no listener cannot be a relay.',
+        'Give it one: nuncio config set network.listen /ip4/0.0.0.0/tcp/4747',
+      );
+    core.store.facts.set('servesRelay', !off);
+    return applied(core);
+  },
+
+  'relay.use'(core, { peer: name }) {
+    const peer = core.store.peers.resolve(name);
+    if (!isInGoodStanding(peer)) throw new NuncioError('denied', `There is no bond with ${peer.name}.`);
+    if (!peer.profile.addresses.some(isDirectAddress))
+      throw new NuncioError('unreachable', `${peer.name} has no address of its own, so it cannot relay.`);
+    const others = relaysBesides(core, peer);
+    if (others.length >= LIMITS.relays)
+      throw new NuncioError(
+        'invalid-input',
+        `A node uses at most ${LIMITS.relays} relays.`,
+        'Drop one first: nuncio relay drop PEER',
+      );
+    core.store.facts.set('relays', [...others, peer.id]);
+    return applied(core);
+  },
+
+  'relay.drop'(core, { peer }) {
+    core.store.facts.set('relays', relaysBesides(core, core.store.peers.resolve(peer)));
+    return applied(core);
+  },
+
+  'relay.status': relayStatus,
+};
