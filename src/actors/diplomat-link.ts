@@ -33,8 +33,8 @@ export interface LinkHandlers {
   onDropped(counts: { code: ErrorCode; count: number; transport?: string }[]): void;
   /** Dialable addresses without `/p2p`, after every start and change. */
   onAddresses(addresses: string[], listening: string[]): void;
-  /** A relay has given this node a reservation, at first or again. */
-  onReserved(): void;
+  /** A relay has given this node a reservation, or has failed to. */
+  onRelay(transport: string, isReserved: boolean): void;
 }
 
 export interface DiplomatLink {
@@ -156,7 +156,7 @@ async function dispatch(handlers: LinkHandlers, message: DiplomatMessage, body: 
     return refusal(message.code);
   }
   if (message.type === 'dropped') handlers.onDropped(message.counts);
-  else if (message.type === 'reserved') handlers.onReserved();
+  else if (message.type === 'relay') handlers.onRelay(message.transport, message.isReserved);
   else handlers.onAddresses(message.addresses, message.listening);
   return undefined;
 }

@@ -16,9 +16,13 @@ async function greetOne(core: Core, id: string): Promise<boolean> {
   }
 }
 
+export function greetSoon(core: Core, id: string): void {
+  core.errands.add(`greet ${id}`, () => greetOne(core, id));
+}
+
 /** Gives every bond this node's current addresses and keys. */
 export function greetEveryone(core: Core): void {
-  for (const id of core.store.peers.bondedIds()) core.errands.add(`greet ${id}`, () => greetOne(core, id));
+  for (const id of core.store.peers.bondedIds()) greetSoon(core, id);
 }
 
 export function announceNewProfile(core: Core): void {

@@ -11,6 +11,7 @@ import { LIMITS } from '../protocol/limits.ts';
 import type { Level } from '../protocol/terms.ts';
 import type { Envelope } from '../protocol/wire.ts';
 import type { Peer } from '../store/peers.ts';
+import { isPublicAddress } from '../system/public-address.ts';
 import { bondWithVerified } from './bonds.ts';
 import type { Core } from './core.ts';
 import { exchangeProfiles } from './courier.ts';
@@ -19,7 +20,7 @@ import { ownProfile, transportOf } from './profiles.ts';
 export function issueInvite(
   core: Core,
   level: Level,
-): { invite: string; expires: number; addresses: string[] } {
+): { invite: string; expires: number; addresses: string[]; hasPublicAddress: boolean } {
   const { transportKey, addresses } = ownProfile(core);
   const secret = newInviteSecret();
   const created = Date.now();
@@ -35,6 +36,7 @@ export function issueInvite(
     invite: writeInvite({ id: core.identity.id, transportKey, secret, expires, addresses }),
     expires,
     addresses,
+    hasPublicAddress: addresses.some(isPublicAddress),
   };
 }
 

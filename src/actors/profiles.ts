@@ -7,6 +7,7 @@ import { transportId } from '../protocol/transport-id.ts';
 import type { Profile } from '../protocol/wire.ts';
 import type { Peer } from '../store/peers.ts';
 import type { Core } from './core.ts';
+import { followRelay } from './relays.ts';
 
 export function ownProfile({ identity, store }: Core): Profile {
   return {
@@ -57,11 +58,13 @@ function freeze(core: Core, peer: Peer): void {
 }
 
 /** Saves a peer, and tells the Diplomat whether its transport is now a bonded one. */
-export function savePeer({ store, running }: Core, peer: Peer): Peer {
+export function savePeer(core: Core, peer: Peer): Peer {
+  const { store, running } = core;
   const before = store.peers.get(peer.id);
   store.peers.save(peer);
   if (before && before.transport !== peer.transport) running?.link.setBonded(before.transport, false);
   running?.link.setBonded(peer.transport, peer.state === 'bonded' && peer.level !== 'blocked');
+  followRelay(core, peer);
   return peer;
 }
 

@@ -1,6 +1,6 @@
 import type { Core } from '../actors/core.ts';
 import type { LinkHandlers } from '../actors/diplomat-link.ts';
-import { announceNewProfile } from '../actors/greetings.ts';
+import { announceNewProfile, greetEveryone, greetSoon } from '../actors/greetings.ts';
 import { receive, receiveFault } from '../actors/reception.ts';
 import { relayDestinations } from '../actors/relays.ts';
 
@@ -25,8 +25,12 @@ export function linkHandlers(core: Core): LinkHandlers {
       for (const { code, count, transport } of counts)
         floods.count((transport && store.peers.atTransport(transport)?.id) || null, code, count);
     },
-    // Friends whose questions waited for this node try again when they are greeted.
-    onReserved: () => void greetEveryone(core),
+    onRelay(transport, isReserved) {
+      // A greeting wakes friends' waiting questions, and finds a relay that has rotated its key.
+      const relay = store.peers.atTransport(transport);
+      if (isReserved) greetEveryone(core);
+      else if (relay) greetSoon(core, relay.id);
+    },
     onAddresses(addresses, listening) {
       if (String(listening) !== store.facts.get('listening')?.join()) store.facts.set('listening', listening);
       if (String(addresses) === String(store.facts.get('addresses'))) return;

@@ -26,6 +26,7 @@ const CORE_MESSAGE_BYTES = 8 * 1024 * 1024;
 export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise<void> {
   const admission = new Admission(limits);
   const budget = new ConnectionBudget(admission, limits);
+  const handshakes = new HandshakeBudget(admission, limits);
   const closed = Promise.withResolvers<unknown>();
   const core = new LinkChannel<CoreMessage, DiplomatMessage>(link, {
     schema: coreMessage,
@@ -50,7 +51,7 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
   async function onMessage(message: CoreMessage, body: Buffer): Promise<Answer> {
     if (message.type === 'send') {
       await configured;
-      return running?.asker.send(running.presence.withNearby(message.to), body);
+      return running?.asker.send(running.presence.locate(message.to), body);
     }
     if (message.type === 'route' || message.type === 'relays') {
       await configured;
@@ -58,7 +59,7 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
       const { presence } = running;
       const report =
         message.type === 'route'
-          ? routeTo(presence.node, presence.withNearby(message.to), limits)
+          ? routeTo(presence.node, presence.locate(message.to), limits)
           : presence.relayReport();
       return Buffer.from(JSON.stringify(await report));
     }
@@ -82,7 +83,8 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
         configuration,
         (peer) => admission.isBonded(peer.toString()),
         limits,
-        () => core.notify({ type: 'reserved' }),
+        handshakes,
+        (transport, isReserved) => core.notify({ type: 'relay', transport, isReserved }),
       );
       const { node } = presence;
       budget.watch(node);

@@ -1,4 +1,5 @@
 import type { Connection, StreamMessageEvent } from '@libp2p/interface';
+import type { Multiaddr } from '@multiformats/multiaddr';
 import { NuncioError } from '../protocol/errors.ts';
 import type { FaultCode, Origin } from '../protocol/link.ts';
 
@@ -12,8 +13,13 @@ export function faultOf(error: unknown): FaultCode {
 }
 
 /** A relayed peer's host is unknown. All behind one relay count as one host, apart from the relay's own. */
+export function withoutRelayHost(address: Multiaddr): string {
+  return address.toString().replace(/^.*(?=\/p2p\/\w+\/p2p-circuit)/, '');
+}
+
 export function originOf({ remotePeer, remoteAddr }: Connection): Origin {
-  const address = remoteAddr.toString().replace(/\/p2p\/\w+$/, '');
-  const relay = /\/p2p\/(\w+)\/p2p-circuit/.exec(address)?.[1];
-  return { transport: remotePeer.toString(), address: relay ? `/p2p/${relay}/p2p-circuit` : address };
+  return {
+    transport: remotePeer.toString(),
+    address: withoutRelayHost(remoteAddr).replace(/\/p2p\/\w+$/, ''),
+  };
 }

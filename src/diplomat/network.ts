@@ -24,6 +24,7 @@ import type { Multiaddr } from '@multiformats/multiaddr';
 import { createLibp2p, type ServiceFactoryMap } from 'libp2p';
 import { NuncioError } from '../protocol/errors.ts';
 import type { HandshakeBudget } from './handshakes.ts';
+import { withoutRelayHost } from './incoming.ts';
 import type { DiplomatLimits } from './limits.ts';
 import { Listeners, type Transports } from './listeners.ts';
 import type { Reservations } from './relay-client.ts';
@@ -53,11 +54,12 @@ export async function createNetwork(
   transportSeed: string,
   limits: DiplomatLimits,
   handshakes: HandshakeBudget,
+  additions: Additions,
 ): Promise<Network> {
+  let reservationStore: Reservations;
   const node = await createLibp2p({
     privateKey: await generateKeyPairFromSeed('Ed25519', Buffer.from(transportSeed, 'base64url')),
     addresses: { announceFilter: (addresses) => [...additions.announced(), ...addresses] },
-    connectionGater: additions.gater,
     transports: [
       tcp(),
       (components) => withBoundedMessages(webSockets()(components), limits),
@@ -73,7 +75,10 @@ export async function createNetwork(
     streamMuxers: [() => boundedYamux(limits)],
     // The monitor drops a connection after one late ping. Each stream has its own deadlines instead.
     connectionMonitor: { enabled: false },
-    connectionGater: { denyInboundConnection: ({ remoteAddr }) => !handshakes.allows(remoteAddr.toString()) },
+    connectionGater: {
+      ...additions.gater,
+      denyInboundConnection: ({ remoteAddr }) => !handshakes.allows(withoutRelayHost(remoteAddr)),
+    },
     connectionManager: {
       maxConnections: limits.connections,
       inboundConnectionThreshold: limits.connectionsPerHostPerSecond,

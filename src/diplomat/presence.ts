@@ -7,10 +7,11 @@ import { NuncioError } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import type { Configuration, Destination, RelayReport } from '../protocol/link.ts';
 import { isPublicAddress } from '../system/public-address.ts';
+import type { HandshakeBudget } from './handshakes.ts';
 import type { DiplomatLimits } from './limits.ts';
 import { localServices } from './local-network.ts';
 import { createNetwork, type IsBonded, type Network } from './network.ts';
-import { RelayClient } from './relay-client.ts';
+import { type OnRelay, RelayClient } from './relay-client.ts';
 import { RelayServer } from './relay-server.ts';
 
 const IDENTIFY_PROTOCOL = '/ipfs/id/1.0.0';
@@ -38,10 +39,11 @@ export class Presence {
     configuration: Configuration,
     isBonded: IsBonded,
     limits: DiplomatLimits,
-    onReserved: () => void,
+    handshakes: HandshakeBudget,
+    onRelay: OnRelay,
   ): Promise<Presence> {
     const presence = new Presence(isBonded);
-    presence.node = await createNetwork(configuration.transportSeed, limits, {
+    presence.node = await createNetwork(configuration.transportSeed, limits, handshakes, {
       services: await localServices(configuration, (peer) => presence.#noteNearby(peer)),
       announced: () => presence.#announced.map((address) => multiaddr(address)),
       gater: {
@@ -50,7 +52,7 @@ export class Presence {
       },
     });
     presence.#server = new RelayServer(presence.node, isBonded, limits);
-    presence.#client = new RelayClient(presence.node, isBonded, limits, onReserved);
+    presence.#client = new RelayClient(presence.node, isBonded, limits, onRelay);
     await presence.#guard(RELAY_V2_HOP_CODEC, (connection) => presence.#server.admitsHop(connection));
     await presence.#guard(RELAY_V2_STOP_CODEC, (connection) => presence.#client.admitsStop(connection));
     // One tells this node's addresses, and the other makes it dial.
@@ -77,9 +79,13 @@ export class Presence {
     return [...all].slice(0, LIMITS.addressesPerPeer);
   }
 
-  withNearby(to: Destination): Destination {
-    const nearby = this.#nearby.get(to.transport);
-    return nearby ? { ...to, addresses: [...nearby, ...to.addresses] } : to;
+  /** Adds what this node knows of the way to a peer, beyond the peer's profile. */
+  locate({ transport, addresses }: Destination): Destination {
+    const nearby = this.#nearby.get(transport) ?? [];
+    return {
+      transport,
+      addresses: [...nearby, ...addresses.map((each) => this.#client.withCurrentKey(each))],
+    };
   }
 
   async relayReport(): Promise<RelayReport> {

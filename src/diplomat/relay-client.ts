@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection, PeerId } from '@libp2p/interface';
 import { peerIdFromString } from '@libp2p/peer-id';
-import { isDirectAddress, writeCircuit } from '../protocol/addresses.ts';
+import { isDirectAddress, readCircuit, writeCircuit } from '../protocol/addresses.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import type { Destination, RelayReport } from '../protocol/link.ts';
@@ -17,10 +17,13 @@ export interface Reservations {
   hasReservation(relay: PeerId): boolean;
 }
 
+export type OnRelay = (transport: string, isReserved: boolean) => void;
+
 interface Relay {
   peer: PeerId;
   addresses: string[];
   failure?: 'unreachable' | 'refused';
+  failures: number;
   checkedAt: number;
   checking?: Promise<void>;
 }
@@ -30,15 +33,15 @@ export class RelayClient {
   readonly #node: Network;
   readonly #isBonded: IsBonded;
   readonly #limits: DiplomatLimits;
-  readonly #onReserved: () => void;
+  readonly #onRelay: OnRelay;
   readonly #relays = new Map<string, Relay>();
   #strangersAdmittedAt: number[] = [];
 
-  constructor(node: Network, isBonded: IsBonded, limits: DiplomatLimits, onReserved: () => void) {
+  constructor(node: Network, isBonded: IsBonded, limits: DiplomatLimits, onRelay: OnRelay) {
     this.#node = node;
     this.#isBonded = isBonded;
     this.#limits = limits;
-    this.#onReserved = onReserved;
+    this.#onRelay = onRelay;
   }
 
   use(wanted: Destination[]): void {
@@ -48,7 +51,11 @@ export class RelayClient {
       hangUp(this.#node, peer, new NuncioError('denied'));
     }
     for (const { transport, addresses } of wanted) {
-      const relay = this.#relays.get(transport) ?? { peer: peerIdFromString(transport), checkedAt: 0 };
+      const relay = this.#relays.get(transport) ?? {
+        peer: peerIdFromString(transport),
+        failures: 0,
+        checkedAt: 0,
+      };
       this.#relays.set(transport, Object.assign(relay, { addresses: addresses.filter(isDirectAddress) }));
     }
     this.check();
@@ -62,6 +69,14 @@ export class RelayClient {
         .slice(0, LIMITS.addressesPerRelay)
         .map((address) => writeCircuit(transport, address)),
     );
+  }
+
+  /** After a shared relay has rotated its key, two friends would each know only the other's old circuit. */
+  withCurrentKey(address: string): string {
+    const circuit = readCircuit(address);
+    if (!circuit) return address;
+    const own = [...this.#relays].find(([, { addresses }]) => addresses.includes(circuit.relayAddress));
+    return own ? writeCircuit(own[0], circuit.relayAddress) : address;
   }
 
   check(): void {
@@ -130,9 +145,12 @@ export class RelayClient {
       makeRoomForCircuits(connection, this.#limits);
       await this.#node.services.reservations.addRelay(peer, 'configured');
       relay.failure = undefined;
-      this.#onReserved();
+      relay.failures = 0;
+      this.#onRelay(peer.toString(), true);
     } catch {
       relay.failure = connection?.status === 'open' ? 'refused' : 'unreachable';
+      // Ever more rarely, since the Core answers with a greeting, which it audits.
+      if (Number.isInteger(Math.log2(++relay.failures))) this.#onRelay(peer.toString(), false);
     }
   }
 }

@@ -81,6 +81,6 @@ export const diplomatMessage = z.discriminatedUnion('type', [
     counts: z.array(droppedCount).max(LINK_LIMITS.countsPerReport),
   }),
   z.strictObject({ type: z.literal('addresses'), addresses, listening: addresses }),
-  z.strictObject({ type: z.literal('reserved') }),
+  z.strictObject({ type: z.literal('relay'), transport, isReserved: z.boolean() }),
 ]);
 export type DiplomatMessage = z.infer<typeof diplomatMessage>;

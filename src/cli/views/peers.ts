@@ -1,5 +1,6 @@
 import type { PEER_METHODS, PeerView } from '../../protocol/catalog/peers.ts';
 import { count, localTime, say, styled, table } from '../terminal.ts';
+import { showUnreachable } from './relay.ts';
 import type { Views } from './view.ts';
 
 /** Sharing nothing is never silent. */
@@ -19,11 +20,12 @@ function showPeer({ peer }: { peer: PeerView }): void {
 
 export const peerViews: Views<typeof PEER_METHODS> = {
   invite: {
-    show({ invite, level, expires, visibleDocuments, vault }) {
+    show({ invite, level, expires, hasPublicAddress, visibleDocuments, vault }) {
       say(`Send this to one person, privately. It works once, until ${localTime(expires)}:`);
       say();
       say(styled('cyan', `  nuncio join ${invite}`));
       say();
+      if (!hasPublicAddress) showUnreachable();
       showSharing(level, visibleDocuments, vault);
     },
   },
@@ -39,13 +41,14 @@ export const peerViews: Views<typeof PEER_METHODS> = {
   'peers.list': {
     show({ peers }) {
       if (peers.length === 0) return say('No bonds yet. "nuncio invite" makes an invite for a friend.');
-      const row = (peer: PeerView): string[] => [
+      const row = (peer: (typeof peers)[number]): string[] => [
         peer.name,
         peer.state === 'bonded' ? peer.level : peer.state,
+        peer.route,
         peer.lastSeen ? localTime(peer.lastSeen) : 'never',
         peer.id,
       ];
-      table(['NAME', 'LEVEL', 'LAST SEEN', 'ID'], peers.map(row));
+      table(['NAME', 'LEVEL', 'ROUTE', 'LAST SEEN', 'ID'], peers.map(row));
     },
   },
   'peers.set': { show: showPeer },

@@ -4,6 +4,7 @@ import type { Core } from '../../actors/core.ts';
 import { issueInvite, join } from '../../actors/invitations.ts';
 import { savePeer } from '../../actors/profiles.ts';
 import { catchUp } from '../../actors/reach.ts';
+import { routesTo } from '../../actors/relays.ts';
 import { tellDevices } from '../../devices/sending.ts';
 import { readInvite } from '../../identity/invite.ts';
 import type { PEER_METHODS, PeerView } from '../../protocol/catalog/peers.ts';
@@ -33,12 +34,11 @@ export const peerHandlers: Handlers<typeof PEER_METHODS> = {
     return { peer: peerView(peer), ...(await sharingAt(core, peer.level)) };
   },
 
-  'peers.list': ({ store }, { all }) => ({
-    peers: store.peers
-      .all()
-      .filter((peer) => all || peer.state === 'bonded')
-      .map(peerView),
-  }),
+  async 'peers.list'(core, { all }) {
+    const peers = core.store.peers.all().filter((peer) => all || peer.state === 'bonded');
+    const routes = await routesTo(core, peers);
+    return { peers: peers.map((peer) => ({ ...peerView(peer), route: routes.get(peer.id) ?? 'offline' })) };
+  },
 
   'peers.set'(core, { peer: name, level, ceiling }, caller) {
     return keepingAssertions(core.store, () => {

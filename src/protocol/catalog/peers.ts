@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { route } from '../link.ts';
 import { level, sensitivity } from '../terms.ts';
 import { method, peerName } from './method.ts';
 
@@ -32,6 +33,7 @@ export const PEER_METHODS = {
       level,
       expires: z.int(),
       addresses: z.array(z.string()),
+      hasPublicAddress: z.boolean().describe('False if every address is loopback or in a private range.'),
       ...sharing,
     }),
     command: { words: 'invite', example: 'invite --level friend' },
@@ -49,7 +51,7 @@ export const PEER_METHODS = {
     agents: 'refused',
     isRead: true,
     input: { all: z.boolean().optional().describe('Include revoked and refused nodes.') },
-    output: z.object({ peers: z.array(peerView) }),
+    output: z.object({ peers: z.array(peerView.extend({ route })) }),
     command: { words: 'peers', example: 'peers' },
   }),
   'peers.set': method({
