@@ -40,7 +40,8 @@ test('nodes bond and ask over WebSocket, whose port is kept across a restart', a
 });
 
 test('a queued question reaches a friend who comes back on another port, once', async () => {
-  const asked = async () => (await alice.audit()).filter(({ intent }) => intent === 'knowledge.query').length;
+  const asked = async () =>
+    (await alice.audit()).filter(({ responseType }) => responseType === 'summary').length;
   const [before, { address }] = [await asked(), alice];
   await alice.down();
   const { outcome, request } = await bob.ask(alice, 'How much is the rent?');

@@ -70,6 +70,21 @@ test('the reservation comes back after the relay crashes', { timeout: 90_000 }, 
   expect((await bob.ask(alice, QUESTION)).answer).toContain('900');
 });
 
+test('the relay can rotate its key', { timeout: 90_000 }, async () => {
+  await bond(hub, bob);
+  await bob.call('relay.use', { peer: 'hub' });
+  const before = hub.address;
+  expect((await hub.cli(['key', 'rotate'])).status).toBe(0);
+  await expect
+    .poll(async () => (await hub.call('relay.status')).served.toSorted(), PATIENTLY)
+    .toEqual(['alice', 'bob']);
+  expect((await alice.call('invite')).addresses).not.toContain(`${before}/p2p-circuit`);
+  expect((await bob.ask(alice, QUESTION)).answer).toContain('900');
+  await bob.call('relay.drop', { peer: 'hub' });
+  await hub.call('revoke', { peer: 'bob' });
+  await bob.call('revoke', { peer: 'hub' });
+});
+
 test('dropping a relay ends the reservation and takes it out of invites', async () => {
   await alice.call('relay.drop', { peer: 'hub' });
   expect((await alice.call('invite')).addresses).toEqual([]);
