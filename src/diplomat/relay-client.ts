@@ -83,7 +83,7 @@ export class RelayClient {
     for (const relay of this.#relays.values()) {
       const isSettled = this.#isReserved(relay) || relay.failure === 'refused';
       if (isSettled && performance.now() - relay.checkedAt < this.#limits.relayCheckMs) continue;
-      this.#start(relay);
+      void this.#start(relay);
     }
   }
 
