@@ -117,8 +117,12 @@ export class Approvals {
     return this.#save({ ...card, ...changes, state });
   }
 
+  withdraw(card: Card, why: string): void {
+    this.#close(card, { type: 'WITHDRAW' }, why);
+  }
+
   withdrawAll(asker: string, why: string): void {
-    for (const card of this.#core.store.cards.openFor(asker)) this.#close(card, { type: 'WITHDRAW' }, why);
+    for (const card of this.#core.store.cards.openFor(asker)) this.withdraw(card, why);
   }
 
   expireOverdue(): void {

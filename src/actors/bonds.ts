@@ -1,7 +1,7 @@
 import { welcomeDevice } from '../devices/sending.ts';
 import { advance } from '../machines/advance.ts';
 import { bondMachine, type BondEvent } from '../machines/bond.ts';
-import { nameForPeer } from '../policy/names.ts';
+import { isReservedName, looksLike, nameForPeer, plainName } from '../policy/names.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { LEVELS, type Level } from '../protocol/terms.ts';
 import type { Profile } from '../protocol/wire.ts';
@@ -10,6 +10,24 @@ import type { Core } from './core.ts';
 import { savePeer, transportOf } from './profiles.ts';
 
 export const isHigher = (one: Level, other: Level): boolean => LEVELS.indexOf(one) > LEVELS.indexOf(other);
+
+const namesBeside = ({ store }: Core, id: string): string[] => [
+  store.settings.get('name'),
+  ...store.peers.all().flatMap((peer) => (peer.id === id ? [] : [peer.name])),
+];
+
+export function rename(core: Core, peer: Peer, wanted: string): Peer {
+  const name = wanted.normalize('NFC').trim();
+  const wrong = (why: string): NuncioError => new NuncioError('invalid-input', why);
+  if (!name || plainName(name) !== name)
+    throw wrong("A name starts with a letter or digit, and has only those, spaces and ' . _ -");
+  if (isReservedName(name)) throw wrong(`"${name}" is reserved.`);
+  const namesake = core.store.peers
+    .all()
+    .find((other) => other.id !== peer.id && looksLike(other.name, name));
+  if (namesake) throw wrong(`"${name}" could pass for your peer ${namesake.name}.`);
+  return savePeer(core, { ...peer, name });
+}
 
 /** Makes or renews a bond through the bond machine. A bond that stands is never lowered by this. */
 export function bondWithVerified(
@@ -31,9 +49,10 @@ export function bondWithVerified(
     facts.set('settledKeys', { ...facts.get('settledKeys'), [id]: profile.keys.length });
   const standing = known?.state === 'bonded' ? known : undefined;
   if (level === 'device' && standing?.level !== 'device') welcomeDevice(core, id);
+  if (known?.state === 'approval-required') core.approvals.withdrawAll(id, 'The bond was made another way.');
   return savePeer(core, {
     id,
-    name: known?.name ?? nameForPeer(profile.name, id, (name) => peers.named(name) !== undefined),
+    name: known && known.name !== id ? known.name : nameForPeer(profile.name, id, namesBeside(core, id)),
     state,
     level: standing && isHigher(standing.level, level) ? standing.level : level,
     ceiling: standing?.ceiling ?? null,

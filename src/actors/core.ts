@@ -1,6 +1,7 @@
 import type { EventEmitter } from 'node:events';
 import type { Logger } from 'pino';
 import type { Identity } from '../identity/identity.ts';
+import type { Challenges } from '../identity/work.ts';
 import type { Library } from '../library/library.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
@@ -46,6 +47,7 @@ export interface Core {
   readonly library: Library;
   readonly scopes: Scopes;
   readonly errands: Errands;
+  readonly challenges: Challenges;
   readonly floods: Floods;
   readonly approvals: Approvals;
   readonly conversations: Conversations;

@@ -1,7 +1,14 @@
 import { newEnvelope, parseVerifiedEnvelope, signEnvelope, verifyPayload } from '../identity/envelope.ts';
 import { currentKey } from '../identity/key-log.ts';
 import { asNuncioError, NuncioError } from '../protocol/errors.ts';
-import type { BondIntent, Envelope, Message, Profile, Reply } from '../protocol/wire.ts';
+import {
+  ANYONE,
+  type BondIntent,
+  type Envelope,
+  type Message,
+  type Profile,
+  type Reply,
+} from '../protocol/wire.ts';
 import type { Peer } from '../store/peers.ts';
 import { running, type Core } from './core.ts';
 import { applyVerifiedProfile, ownProfile, transportOf, verifyProfile } from './profiles.ts';
@@ -29,13 +36,14 @@ const contactOf = ({ id, transport, profile }: Peer): Contact => ({
 function openReply(payload: Buffer, sent: Envelope): { publicKey: string; reply: Reply } {
   const { publicKey, signed } = verifyPayload(payload);
   const envelope = parseVerifiedEnvelope(signed);
-  if (envelope.from !== sent.to || envelope.to !== sent.from) throw new NuncioError('wrong-recipient');
+  if ((sent.to !== ANYONE && envelope.from !== sent.to) || envelope.to !== sent.from)
+    throw new NuncioError('wrong-recipient');
   if (envelope.intent !== 'reply' || envelope.body.envelope !== sent.id) throw new NuncioError('replay');
   return { publicKey, reply: envelope.body.reply };
 }
 
 /** Audits, sends, and audits the reply. `authenticate` throws unless the reply's key is the peer's. */
-async function carry(
+export async function carry(
   core: Core,
   to: Contact,
   message: Message,
@@ -46,7 +54,10 @@ async function carry(
   const { store, identity } = core;
   const { link } = running(core);
   const about = { actor, peer: to.id, intent: message.intent };
-  const left = 'profile' in message.body ? { profile: message.body.profile } : message.body;
+  const left =
+    'profile' in message.body
+      ? { profile: message.body.profile, note: 'note' in message.body ? message.body.note : undefined }
+      : message.body;
   await store.database.together(() => {
     alongside.sending?.();
     store.audit.append({ kind: 'sent', ...about, decision: 'allow', left });

@@ -33,5 +33,6 @@ export function announceNewProfile(core: Core): void {
 /** A greeting makes the peer try its waiting requests again, so it need not poll for the owner's answer. */
 export function nudgeAsker(core: Core, cardId: string): void {
   const card = core.running && core.store.cards.get(cardId);
-  if (card && ['approved', 'denied', 'changed'].includes(card.state)) void greetOne(core, card.asker);
+  if (card && (card.kind === 'knock' || ['approved', 'denied', 'changed'].includes(card.state)))
+    void greetOne(core, card.asker);
 }

@@ -4,11 +4,13 @@ import { currentKey } from '../identity/key-log.ts';
 import { asNuncioError, NuncioError, type ErrorCode } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import { MINUTE } from '../protocol/time.ts';
-import { isBondMessage, type BondIntent, type Envelope, type Reply } from '../protocol/wire.ts';
+import { ANYONE, isBondMessage, type BondIntent, type Envelope, type Reply } from '../protocol/wire.ts';
 import { errorReply } from './attempt.ts';
 import type { Core } from './core.ts';
 import type { Origin, Refusal } from './diplomat-link.ts';
+import { serveVerifiedKnock } from './door.ts';
 import { redeemVerifiedJoin } from './invitations.ts';
+import { keepFollowingUp } from './knocking.ts';
 import { applyVerifiedProfile, ownProfile, verifyProfile } from './profiles.ts';
 import { recordServed, type Sender } from './served-record.ts';
 import { STRANGER } from './standing.ts';
@@ -58,6 +60,10 @@ async function serve(core: Core, sender: Sender, envelope: Envelope): Promise<Re
   admit();
   if (envelope.intent === 'state.sync')
     return core.store.database.together(() => receiveChanges(core, sender, envelope));
+  if (envelope.intent === 'bond.knock')
+    return core.store.database.together(() => serveVerifiedKnock(core, sender, envelope));
+  // A greeting makes no bond. From a node that the owner knocked at, it is a reason to ask.
+  if (envelope.intent === 'peer.hello') keepFollowingUp(core, core.store.knocks.at(envelope.from));
   if (!isBondMessage(envelope)) return (await core.conversations.serve(sender, envelope)).reply;
   const reply = await core.store.database.together(() => serveVerifiedBondMessage(core, sender, envelope));
   core.events.emit('greeted', envelope.from);
@@ -93,7 +99,8 @@ export async function receive(core: Core, origin: Origin, payload: Buffer): Prom
     const verified = verifyPayload(payload);
     publicKey = verified.publicKey;
     envelope = parseVerifiedEnvelope(verified.signed);
-    if (envelope.to !== identity.id) throw new NuncioError('wrong-recipient');
+    const isFirstKnock = envelope.intent === 'bond.knock' && envelope.to === ANYONE;
+    if (envelope.to !== identity.id && !isFirstKnock) throw new NuncioError('wrong-recipient');
     sender = { asker: identify(core, envelope, { publicKey, transport: origin.transport }), publicKey };
     checkClock(envelope);
     release = store.seenEnvelopes.claim(envelope);

@@ -4,7 +4,7 @@ import { visible } from '../protocol/visible.ts';
 
 /** All terminal output goes through this module, so that no peer's or agent's text can act on the terminal. */
 
-type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
+type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan' | ['whiteBright', 'bgBlack'];
 type Part = string | { text: string; style: Style };
 
 export const styled = (style: Style, text: string): Part => ({ text, style });

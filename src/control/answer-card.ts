@@ -1,6 +1,7 @@
 import { closedCardError } from '../actors/approvals.ts';
 import { keepingAssertions } from '../actors/assertions.ts';
 import type { Core } from '../actors/core.ts';
+import { acceptKnock, knockFingerprint } from '../actors/knock-card.ts';
 import { catchUp } from '../actors/reach.ts';
 import { grantAllowances, requestFingerprint } from '../actors/request-card.ts';
 import { findMethod, type Input } from '../protocol/catalog/catalog.ts';
@@ -17,6 +18,7 @@ import type { Caller } from './call.ts';
 const FINGERPRINTS: Record<Card['kind'], (core: Core, card: Card) => string | undefined> = {
   request: requestFingerprint,
   call: callFingerprint,
+  knock: knockFingerprint,
   notice: (_core, card) => card.fingerprint,
 };
 
@@ -109,9 +111,10 @@ export async function approveCard(
       answer.always || answer.for
         ? shown.always.map((rule) => store.rules.add({ ...rule, expires }, caller.id))
         : [];
-    if (shown.kind === 'call' || shown.kind === 'notice')
-      approved = approvals.send(shown.id, { type: 'START' });
-    if (shown.kind === 'notice') approved = approvals.send(shown.id, { type: 'FINISH' });
+    if (shown.kind !== 'request') approved = approvals.send(shown.id, { type: 'START' });
+    if (shown.kind === 'knock') acceptKnock(core, shown);
+    if (shown.kind === 'notice' || shown.kind === 'knock')
+      approved = approvals.send(shown.id, { type: 'FINISH' });
     return { card: approved, rules: added };
   });
   return card.kind === 'call'

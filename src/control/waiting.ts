@@ -1,6 +1,7 @@
 import { closedCardError } from '../actors/approvals.ts';
 import type { Core, CoreEvents } from '../actors/core.ts';
-import { OWNER } from '../actors/standing.ts';
+import { followUp } from '../actors/knocking.ts';
+import { nameOf, OWNER } from '../actors/standing.ts';
 import type { Output } from '../protocol/catalog/catalog.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { SECOND } from '../protocol/time.ts';
@@ -65,6 +66,17 @@ async function awaitReply(core: Core, id: string, patience: Patience): Promise<S
   return request;
 }
 
+async function awaitKnock(core: Core, id: string, patience: Patience): Promise<Output<'wait'>> {
+  let knock = await followUp(core, id);
+  while (knock.state === 'pending' && !isOver(patience)) {
+    await heardOf(core, 'reply', id, patience);
+    if (!isOver(patience)) knock = await followUp(core, id);
+  }
+  const blank = { request: id, peer: nameOf(core.store, knock.peer), answer: null, sources: [] };
+  if (knock.state === 'bonded') return { outcome: 'done', ...blank, note: `Bonded with ${blank.peer}.` };
+  return { outcome: knock.state, ...blank, until: knock.until };
+}
+
 async function finishCard(
   core: Core,
   caller: Caller,
@@ -106,6 +118,7 @@ export async function waitFor(
     author !== undefined && (caller.id === OWNER || caller.id === author);
   if (isCallers(core.store.outbox.get(id)?.author))
     return resultOfSent(core, await awaitReply(core, id, patience));
+  if (caller.id === OWNER && core.store.knocks.get(id)) return awaitKnock(core, id, patience);
   if (isCallers(core.store.cards.get(id)?.asker)) return finishCard(core, caller, id, patience);
   throw new NuncioError('not-found', `There is no request or card ${id} of yours.`);
 }

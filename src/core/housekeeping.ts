@@ -1,4 +1,5 @@
 import type { Core } from '../actors/core.ts';
+import { settleKnocks } from '../actors/knock-card.ts';
 import { DAY, MINUTE, SECOND } from '../protocol/time.ts';
 import { signCheckpoint } from '../store/audit-chain.ts';
 
@@ -17,7 +18,7 @@ function tidy({ store, floods, conversations, identity }: Core): void {
   store.database.transaction(() => {
     floods.flush();
     store.seenEnvelopes.prune(now);
-    for (const table of [store.requests, store.outbox, store.cards, store.rules])
+    for (const table of [store.requests, store.outbox, store.knocks, store.cards, store.rules])
       table.prune(now - KEEP_FINISHED_MS);
     signCheckpoint(store.audit, identity);
   });
@@ -33,6 +34,6 @@ export function keepHouse(core: Core): () => void {
         core.log.error({ err: error }, 'housekeeping failed');
       }
     }, intervalMs);
-  const timers = [every(SECOND, meetDeadlines), every(MINUTE, tidy)];
+  const timers = [every(SECOND, meetDeadlines), every(SECOND, settleKnocks), every(MINUTE, tidy)];
   return () => timers.forEach(clearInterval);
 }

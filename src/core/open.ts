@@ -14,6 +14,7 @@ import { createDispatch } from '../control/dispatch.ts';
 import { CONDITIONS, HANDLERS } from '../control/handlers.ts';
 import { Session } from '../control/session.ts';
 import { Identity } from '../identity/identity.ts';
+import { Challenges } from '../identity/work.ts';
 import { Library } from '../library/library.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
@@ -83,6 +84,7 @@ function assemble(home: Home, identity: Identity, store: Store): Core {
     library: new Library(vaultAt(home, store.settings.get('vault')), store, log),
     scopes: new Scopes(store),
     errands: new Errands(log),
+    challenges: new Challenges(),
     floods: new Floods(store.audit),
     running: undefined,
   } as Core;

@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { openDiplomatLink } from '../actors/diplomat-link.ts';
 import { greetEveryone, nudgeAsker } from '../actors/greetings.ts';
+import { keepFollowingUp } from '../actors/knocking.ts';
 import { modelChoice } from '../actors/model-settings.ts';
 import { ModelTurns } from '../actors/model-turns.ts';
 import { listenForControl } from '../control/control-socket.ts';
@@ -58,6 +59,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
   });
   for (const device of core.store.devices.linked()) syncWith(core, device);
   greetEveryone(core);
+  for (const knock of core.store.knocks.pending()) keepFollowingUp(core, knock);
   log.info({ id: core.identity.id }, 'the node is up');
 
   const status = (await newSession().call('status')) as Output<'status'>;

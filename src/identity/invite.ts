@@ -2,10 +2,10 @@ import { hash, randomBytes } from 'node:crypto';
 import { base32 } from 'multiformats/bases/base32';
 import { NuncioError } from '../protocol/errors.ts';
 import { SECOND } from '../protocol/time.ts';
+import { readPasted, writePastable } from './pasted-text.ts';
 import { isSignedBy, signerFromSeed, type Signer } from './signatures.ts';
 
 const PREFIX = 'nuncio1';
-const CHECKSUM_BYTES = 4;
 /** Where each fixed field ends; the addresses follow. */
 const END = { id: 20, transportKey: 52, secret: 68, expires: 72 };
 
@@ -42,8 +42,6 @@ export function isInviteProved(
   return isSignedBy(offer.invite, 'invite', `${inviter} ${joiner}`, Buffer.from(offer.proof, 'base64url'));
 }
 
-const checksumOf = (bytes: Buffer): Buffer => hash('sha256', bytes, 'buffer').subarray(0, CHECKSUM_BYTES);
-
 export function writeInvite(invite: Invite): string {
   const expires = Buffer.alloc(END.expires - END.secret);
   expires.writeUInt32BE(Math.floor(invite.expires / SECOND));
@@ -54,38 +52,12 @@ export function writeInvite(invite: Invite): string {
     expires,
     Buffer.from(invite.addresses.join(' ')),
   ]);
-  return PREFIX + base32.baseEncode(Buffer.concat([fields, checksumOf(fields)]));
-}
-
-function checkedFields(letters: string): Buffer | undefined {
-  try {
-    const bytes = Buffer.from(base32.baseDecode(letters));
-    const fields = bytes.subarray(0, -CHECKSUM_BYTES);
-    return fields.length >= END.expires && checksumOf(fields).equals(bytes.subarray(-CHECKSUM_BYTES))
-      ? fields
-      : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-/** Chats and mail wrap lines, quote them and put words around them, so the checksum says where the invite ends. */
-function findFields(text: string): Buffer | undefined {
-  const lowered = text.toLowerCase();
-  const start = lowered.indexOf(PREFIX);
-  if (start < 0) return undefined;
-  let letters = '';
-  for (const [piece] of lowered.slice(start + PREFIX.length).matchAll(/[a-z0-9]+/g)) {
-    letters += piece;
-    const fields = checkedFields(letters);
-    if (fields) return fields;
-  }
-  return undefined;
+  return writePastable(PREFIX, fields);
 }
 
 export function readInvite(text: string): Invite {
-  const fields = findFields(text);
-  if (!fields)
+  const fields = readPasted(PREFIX, text);
+  if (!fields || fields.length < END.expires)
     throw new NuncioError('invite-mistyped', undefined, 'Copy all of it again. It has not been spent.');
   return {
     id: base32.baseEncode(fields.subarray(0, END.id)),

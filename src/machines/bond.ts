@@ -40,6 +40,7 @@ export const bondMachine = setup({
         INVITE_PROVED: 'bonded',
         OWNER_JOINED: 'bonded',
         REFUSED: 'denied',
+        REVOKED: 'denied',
         EXPIRED: 'stranger',
       },
     },

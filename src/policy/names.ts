@@ -1,21 +1,45 @@
+import unhomoglyph from 'unhomoglyph';
 import { LIMITS } from '../protocol/limits.ts';
 
-const RESERVED = new Set(['self', 'all', 'owner', 'agent', 'node', 'stranger', 'nuncio']);
+const RESERVED = ['self', 'all', 'owner', 'agent', 'agents', 'every peer', 'node', 'stranger', 'nuncio'];
 
-export function isReservedName(name: string): boolean {
-  return RESERVED.has(name.toLowerCase()) || /^[a-z2-7]{32}$/i.test(name);
+const withoutMarks = (text: string): string => text.normalize('NFKD').replaceAll(/\p{M}/gu, '');
+
+/** What is left of a name to the eye. Capital I passes for l, and case does not count, so i does too. */
+function skeletonOf(name: string): string {
+  const folded = unhomoglyph(unhomoglyph(withoutMarks(name)).toLowerCase());
+  return withoutMarks(folded)
+    .toLowerCase()
+    .replaceAll('i', 'l')
+    .replaceAll(/[^\p{L}\p{N}]|\p{Default_Ignorable_Code_Point}/gu, '');
 }
 
-/** The first name for a new peer: what it claims, made plain, and marked with its id where it could pass for another. */
-export function nameForPeer(claimed: string, id: string, isTaken: (name: string) => boolean): string {
-  const plain = claimed
+/** A letter and its capital may resemble different letters, so both readings count. */
+export function looksLike(one: string, other: string): boolean {
+  return (
+    skeletonOf(one) === skeletonOf(other) || skeletonOf(one.toLowerCase()) === skeletonOf(other.toLowerCase())
+  );
+}
+
+export function isReservedName(name: string): boolean {
+  return RESERVED.some((word) => looksLike(word, name)) || /^[a-z2-7]{32}$/i.test(name);
+}
+
+export function plainName(name: string): string {
+  return name
     .normalize('NFKC')
     .replaceAll(/\p{Default_Ignorable_Code_Point}|[^\p{L}\p{M}\p{N} '’._-]/gu, '')
     .replaceAll(/ +/g, ' ')
     .replace(/^[^\p{L}\p{N}]+/u, '')
     .slice(0, LIMITS.nameCharacters)
+    .replace(/\p{Surrogate}$/u, '')
     .trim();
-  const name = plain || 'peer';
-  const candidates = [name, `${name}-${id.slice(0, 6)}`, `${name}-${id}`];
-  return candidates.find((each) => !isReservedName(each) && !isTaken(each)) ?? `peer-${id}`;
+}
+
+/** The first name for a new peer: what it claims, made plain, and marked with its id where it could pass for another. */
+export function nameForPeer(claimed: string, id: string, taken: string[]): string {
+  const name = plainName(claimed) || 'peer';
+  const isFree = (each: string): boolean =>
+    !isReservedName(each) && !taken.some((other) => looksLike(other, each));
+  return [name, `${name}-${id.slice(0, 6)}`].find(isFree) ?? `${name}-${id}`;
 }

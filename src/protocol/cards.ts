@@ -18,8 +18,8 @@ export type CardState = z.infer<typeof cardState>;
 export const card = z.strictObject({
   id: z.string(),
   kind: z
-    .enum(['request', 'call', 'notice'])
-    .describe("A peer's request, an agent's call, or something to know."),
+    .enum(['request', 'call', 'knock', 'notice'])
+    .describe("A peer's request, an agent's call, a stranger's knock, or something to know."),
   state: cardState,
   asker: z.string().describe('A peer\'s id, "agent", "agent:RUN" or "node".'),
   askerName: z.string(),

@@ -25,6 +25,10 @@ export class Cards {
     return this.#where('state = ? order by rowid', state);
   }
 
+  pendingOfKind(kind: Card['kind']): Card[] {
+    return this.#where("state = 'pending' and kind = ?", kind);
+  }
+
   /** Pending, or approved and not collected yet. */
   openFor(asker: string): Card[] {
     return this.#where("state in ('pending', 'approved') and asker = ? order by rowid", asker);

@@ -53,6 +53,14 @@ export class Peers {
     return this.#database.all<Row>('select * from peers order by name').map(fromRow);
   }
 
+  awaitingApproval(): Peer[] {
+    return this.#database.all<Row>("select * from peers where state = 'approval-required'").map(fromRow);
+  }
+
+  forget(id: string): void {
+    this.#database.run('delete from peers where id = ?', id);
+  }
+
   /** Those seen most lately come first. */
   bondedIds(): string[] {
     const sql = "select id from peers where state = 'bonded' order by lastSeen desc";

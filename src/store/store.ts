@@ -4,6 +4,7 @@ import { Database } from './database.ts';
 import { Devices } from './devices.ts';
 import { Documents } from './documents.ts';
 import { Invites } from './invites.ts';
+import { Knocks } from './knocks.ts';
 import { LabelTable } from './labels.ts';
 import { Ledger } from './ledger.ts';
 import { Outbox } from './outbox.ts';
@@ -23,6 +24,7 @@ export function openStore(path: string) {
     documents: new Documents(database),
     facts: new Facts(database),
     invites: new Invites(database),
+    knocks: new Knocks(database),
     labels: new LabelTable(database),
     ledger: new Ledger(database),
     outbox: new Outbox(database),

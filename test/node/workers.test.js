@@ -1,7 +1,7 @@
 // The real Core and the workers' real handlers in one process, so that each job can be seen and tampered with.
 import { rmSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import { setLevel } from '../../src/actors/bonds.ts';
+import { revoke, setLevel } from '../../src/actors/bonds.ts';
 import { greet } from '../../src/actors/courier.ts';
 import { issueInvite } from '../../src/actors/invitations.ts';
 import { receive } from '../../src/actors/reception.ts';
@@ -161,6 +161,24 @@ describe('P4: a change counts for a request under way', () => {
     await befriend(erin);
     whileThinking(() => setLevel(core, core.store.peers.get(erin.id), 'blocked'));
     expect(await send(erin)).toEqual({ outcome: 'denied' });
+  });
+
+  test('a peer revoked while the Brain works', async () => {
+    const fred = newSender('fred');
+    await befriend(fred);
+    whileThinking(() => revoke(core, core.store.peers.get(fred.id)));
+    expect(await send(fred)).toEqual({ outcome: 'denied' });
+  });
+
+  test('a peer lowered while the Brain works', async () => {
+    const gina = newSender('gina');
+    await befriend(gina);
+    const setTo = (level) => setLevel(core, core.store.peers.get(gina.id), level);
+    setTo('trusted');
+    core.store.labels.set('trips', 'trusted', 'owner');
+    expect(await send(gina)).toMatchObject({ outcome: 'answered' });
+    whileThinking(() => setTo('friend'));
+    expect(await send(gina, summaryRead(`${QUESTION} Please.`))).toEqual({ outcome: 'not-found' });
   });
 
   test('a retry does not get the stored answer from a note made private since', async () => {

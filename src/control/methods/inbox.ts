@@ -1,4 +1,5 @@
 import { viewOfCard } from '../../actors/approvals.ts';
+import { refuseKnock } from '../../actors/knock-card.ts';
 import { OWNER } from '../../actors/standing.ts';
 import { redact } from '../../policy/redaction.ts';
 import type { INBOX_METHODS } from '../../protocol/catalog/inbox.ts';
@@ -32,11 +33,13 @@ export const inboxHandlers: Handlers<typeof INBOX_METHODS> = {
     const { store, approvals } = core;
     const view = store.settings.get('redact.contacts') ? 'redacted' : 'contacts';
     const told = note && redact(note, view).slice(0, LIMITS.summaryCharacters).toWellFormed();
-    return {
-      card: viewOfCard(
-        approvals.send(pendingCard(core, id).id, { type: 'DENY' }, { ...decidedBy(caller), note: told }),
-      ),
-    };
+    const card = approvals.send(
+      pendingCard(core, id).id,
+      { type: 'DENY' },
+      { ...decidedBy(caller), note: told },
+    );
+    if (card.kind === 'knock') refuseKnock(core, card);
+    return { card: viewOfCard(card) };
   },
 
   away: (core, { peek }) => summariseAway(core, { isPeek: peek ?? false }),

@@ -1,20 +1,25 @@
 import { keepingAssertions } from '../../actors/assertions.ts';
-import { revoke, setLevel } from '../../actors/bonds.ts';
+import { rename, revoke, setLevel } from '../../actors/bonds.ts';
 import type { Core } from '../../actors/core.ts';
 import { issueInvite, join } from '../../actors/invitations.ts';
+import { settleKnocks } from '../../actors/knock-card.ts';
+import { knock } from '../../actors/knocking.ts';
 import { savePeer } from '../../actors/profiles.ts';
 import { catchUp } from '../../actors/reach.ts';
 import { routesTo } from '../../actors/relays.ts';
+import { refer } from '../../actors/referrals.ts';
 import { tellDevices } from '../../devices/sending.ts';
+import { checkCode } from '../../identity/check-code.ts';
 import { readInvite } from '../../identity/invite.ts';
+import { readReferral } from '../../identity/referral.ts';
 import type { PEER_METHODS, PeerView } from '../../protocol/catalog/peers.ts';
 import type { Level } from '../../protocol/terms.ts';
 import type { Peer } from '../../store/peers.ts';
 import type { Handlers } from '../call.ts';
 import { visibleAt } from './vault.ts';
 
-function peerView({ id, name, level, state, ceiling, lastSeen }: Peer): PeerView {
-  return { id, name, level, state, ceiling, lastSeen };
+function peerView(core: Core, { id, name, level, state, ceiling, lastSeen }: Peer): PeerView {
+  return { id, name, level, state, ceiling, lastSeen, checkCode: checkCode(core.identity.id, id) };
 }
 
 async function sharingAt(core: Core, level: Level): Promise<{ visibleDocuments: number; vault: string }> {
@@ -31,21 +36,44 @@ export const peerHandlers: Handlers<typeof PEER_METHODS> = {
 
   async join(core, { invite, level }) {
     const peer = await join(core, readInvite(invite), level);
-    return { peer: peerView(peer), ...(await sharingAt(core, peer.level)) };
+    return { peer: peerView(core, peer), ...(await sharingAt(core, peer.level)) };
   },
 
   async 'peers.list'(core, { all }) {
     const peers = core.store.peers.all().filter((peer) => all || peer.state === 'bonded');
     const routes = await routesTo(core, peers);
-    return { peers: peers.map((peer) => ({ ...peerView(peer), route: routes.get(peer.id) ?? 'offline' })) };
+    return {
+      peers: peers.map((peer) => ({ ...peerView(core, peer), route: routes.get(peer.id) ?? 'offline' })),
+    };
   },
+
+  async knock(core, { address, level, note, referral }) {
+    const { id, peer, state, until } = await knock(core, {
+      address,
+      level,
+      note,
+      referral: referral === undefined ? undefined : readReferral(referral),
+    });
+    return { outcome: state, request: id, id: peer, checkCode: checkCode(core.identity.id, peer), until };
+  },
+
+  refer(core, { peer, to }) {
+    const [subject, target] = [core.store.peers.resolve(peer), core.store.peers.resolve(to)];
+    return { ...refer(core, subject, target), peer: subject.name, to: target.name };
+  },
+
+  'peers.rename': (core, { peer, name }) => ({
+    peer: peerView(core, rename(core, core.store.peers.resolve(peer), name)),
+  }),
 
   'peers.set'(core, { peer: name, level, ceiling }, caller) {
     return keepingAssertions(core.store, () => {
       const peer = setLevel(core, core.store.peers.resolve(name), level);
+      settleKnocks(core);
       tellDevices(core, { type: 'level', peer: peer.id, level }, caller.onBehalfOf);
       return {
         peer: peerView(
+          core,
           ceiling ? savePeer(core, { ...peer, ceiling: ceiling === 'default' ? null : ceiling }) : peer,
         ),
       };
@@ -54,7 +82,8 @@ export const peerHandlers: Handlers<typeof PEER_METHODS> = {
 
   revoke(core, { peer: name }) {
     const peer = revoke(core, core.store.peers.resolve(name));
+    settleKnocks(core);
     tellDevices(core, { type: 'revoke', peer: peer.id });
-    return { peer: peerView(peer) };
+    return { peer: peerView(core, peer) };
   },
 };

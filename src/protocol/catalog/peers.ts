@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { route } from '../link.ts';
+import { LIMITS } from '../limits.ts';
 import { level, sensitivity } from '../terms.ts';
+import { knockNote } from '../wire.ts';
 import { method, peerName } from './method.ts';
 
 const grantedLevel = z
@@ -14,6 +16,7 @@ export const peerView = z.object({
   level,
   state: z.string(),
   ceiling: sensitivity.nullable(),
+  checkCode: z.string().describe('Both owners see the same code.'),
   lastSeen: z.int().nullable(),
 });
 export type PeerView = z.infer<typeof peerView>;
@@ -45,6 +48,47 @@ export const PEER_METHODS = {
     input: { invite: z.string().max(8000), level: grantedLevel },
     output: z.object({ peer: peerView, ...sharing }),
     command: { words: 'join', arguments: ['invite'], example: 'join nuncio1…' },
+  }),
+  knock: method({
+    description: 'Ask a node for a bond, without an invite. Its owner decides.',
+    target: 'node',
+    input: {
+      address: z.string().max(400).describe('As "status" prints it on that node.'),
+      note: knockNote.optional().describe('A few words for its owner.'),
+      level: z.enum(['friend', 'trusted']).default('friend').describe('The level that this node grants.'),
+      referral: z
+        .string()
+        .max(2000)
+        .optional()
+        .describe('From a peer of that node. It replaces the proof of work.'),
+    },
+    output: z.object({
+      outcome: z.enum(['pending', 'bonded', 'denied', 'expired']),
+      request: z.string(),
+      id: z.string(),
+      checkCode: z.string(),
+      until: z.int(),
+    }),
+    command: {
+      words: 'knock',
+      arguments: ['address'],
+      example: 'knock /ip4/192.0.2.7/tcp/4001/p2p/12D3… --note "Bob from the choir"',
+    },
+  }),
+  refer: method({
+    description: 'Vouch for one peer to another, for seven days. It grants nothing by itself.',
+    agents: 'refused',
+    input: { peer: peerName, to: peerName.describe('The peer that it will knock at.') },
+    output: z.object({ referral: z.string(), expires: z.int(), peer: z.string(), to: z.string() }),
+    command: { words: 'refer', arguments: ['peer'], example: 'refer bob --to carol' },
+  }),
+  'peers.rename': method({
+    description: 'Give a peer another name on this node.',
+    target: 'peer',
+    worksOffline: true,
+    input: { peer: peerName, name: z.string().min(1).max(LIMITS.nameCharacters) },
+    output: z.object({ peer: peerView }),
+    command: { words: 'peers rename', arguments: ['peer', 'name'], example: 'peers rename bob robert' },
   }),
   'peers.list': method({
     description: 'List the bonds.',

@@ -1,0 +1,36 @@
+import { hash } from 'node:crypto';
+import { base32 } from 'multiformats/bases/base32';
+
+const CHECKSUM_BYTES = 4;
+
+const checksumOf = (bytes: Buffer): Buffer => hash('sha256', bytes, 'buffer').subarray(0, CHECKSUM_BYTES);
+
+/** Letters and digits only, which no chat or mail program treats as markup. */
+export function writePastable(prefix: string, fields: Buffer): string {
+  return prefix + base32.baseEncode(Buffer.concat([fields, checksumOf(fields)]));
+}
+
+function checkedFields(letters: string): Buffer | undefined {
+  try {
+    const bytes = Buffer.from(base32.baseDecode(letters));
+    const fields = bytes.subarray(0, -CHECKSUM_BYTES);
+    return checksumOf(fields).equals(bytes.subarray(-CHECKSUM_BYTES)) ? fields : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Chats and mail wrap lines, quote them and put words around them, so the checksum says where the text ends. */
+export function readPasted(prefix: string, text: string): Buffer | undefined {
+  const lowered = text.toLowerCase();
+  // A line may break inside the prefix too.
+  const start = new RegExp(prefix.split('').join('[^a-z0-9]*')).exec(lowered);
+  if (!start) return undefined;
+  let letters = '';
+  for (const [piece] of lowered.slice(start.index + start[0].length).matchAll(/[a-z0-9]+/g)) {
+    letters += piece;
+    const fields = checkedFields(letters);
+    if (fields) return fields;
+  }
+  return undefined;
+}
