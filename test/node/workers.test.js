@@ -4,6 +4,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test
 import { revoke, setLevel } from '../../src/actors/bonds.ts';
 import { greet } from '../../src/actors/courier.ts';
 import { issueInvite } from '../../src/actors/invitations.ts';
+import { ModelTurns } from '../../src/actors/model-turns.ts';
 import { receive } from '../../src/actors/reception.ts';
 import { scopeOf } from '../../src/actors/scopes.ts';
 import { createBrainHandlers } from '../../src/brain/handlers.ts';
@@ -52,7 +53,8 @@ beforeAll(async () => {
     setBonded() {},
     send: (_to, payload) => Promise.resolve(sent.push(payload) && Buffer.alloc(0)),
   };
-  core.running = { link, processes: { vault, brain: recordingQueue(createBrainHandlers()) } };
+  const brain = recordingQueue(createBrainHandlers());
+  core.running = { link, processes: { vault, brain }, modelTurns: new ModelTurns(core.store, brain) };
   tampering = {};
   core.library.attach(vault);
   await befriend(bob);
