@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { STRANGER_RECORDS_PER_HOUR } from '../../src/actors/floods.ts';
+import { LIMITS } from '../../src/protocol/limits.ts';
 import { upCountingJobs } from '../../test/support/flood.js';
 import { bond, TestNode } from '../../test/support/node.js';
 import { RAISED } from '../beside-echo.js';
@@ -78,6 +79,8 @@ export async function flood({ dataFolder, cleanup }) {
   const report = messageFrom(strangers);
   const flooded = await askUntil(report);
   const { endings, seconds } = await report;
+  const { waitingCards } = await alice.call('status');
+  if (waitingCards === 0) throw new Error('no solved knock raised a card');
   const records = (await alice.audit()).filter(({ actor }) => actor === 'stranger');
   const refilled = Math.ceil((STRANGER_RECORDS_PER_HOUR * seconds) / 3600);
   const full = records.filter(({ kind }) => kind !== 'flood').length;
@@ -89,6 +92,7 @@ export async function flood({ dataFolder, cleanup }) {
         .map(([ending, count]) => `${count} ${ending}`)
         .join(', '),
       ...within('Jobs for strangers', flooded.jobs - jobsEach * flooded.asked, 0),
+      ...within('Cards', waitingCards, LIMITS.knockCards.unreferred),
       ...within('Audit records', full, STRANGER_RECORDS_PER_HOUR + refilled),
       ...within('Memory growth, MB', Math.round(flooded.peak - quiet.peak), GROWTH_MEGABYTES),
       "Friend's questions": `${flooded.asked}, all answered`,

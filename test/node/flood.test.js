@@ -1,13 +1,14 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { STRANGER_RECORDS_PER_HOUR } from '../../src/actors/floods.ts';
+import { LIMITS } from '../../src/protocol/limits.ts';
 import { upCountingJobs, visitAsStranger } from '../support/flood.js';
 import { TestNode } from '../support/node.js';
 import { signingFriend } from '../support/signing-peer.js';
 
-const STRANGERS = 70;
+const STRANGERS = 48;
 const question = 'When does the ferry leave?';
 
-test('a crowd of fresh keys gets no job and few audit records, and a friend is still served', async () => {
+test('a crowd of fresh keys gets no job, and few cards and audit records, and a friend is still served', async () => {
   const files = { 'trip.md': 'The ferry leaves at nine.' };
   const alice = await TestNode.create({ files, labels: { '.': 'friends' } });
   onTestFinished(() => alice.remove());
@@ -21,6 +22,10 @@ test('a crowd of fresh keys gets no job and few audit records, and a friend is s
   const endings = (await Promise.all(visits)).flat();
   expect(endings).toEqual(expect.arrayContaining(['summary.read denied', 'bond.join invite-unknown']));
   expect(jobsSoFar()).toBe(jobsBefore);
+
+  const { waitingCards } = await alice.call('status');
+  expect(waitingCards).toBeGreaterThan(0);
+  expect(waitingCards).toBeLessThanOrEqual(LIMITS.knockCards.unreferred);
 
   const records = (await alice.audit()).filter(({ actor, kind }) => actor === 'stranger' && kind !== 'flood');
   const cap = STRANGER_RECORDS_PER_HOUR * (1 + (Date.now() - start) / 3_600_000);

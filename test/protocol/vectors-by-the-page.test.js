@@ -3,8 +3,8 @@ import { createPrivateKey, createPublicKey, hash, hkdfSync, sign, verify } from 
 import { expect, test } from 'vitest';
 import vectors from '../../docs/protocol-vectors.json' with { type: 'json' };
 
-const { now, nodes, envelope, invite, refused } = vectors;
-const { alice, bob } = nodes;
+const { now, nodes, envelope, invite, work, referral, refused } = vectors;
+const { alice, bob, carol } = nodes;
 
 const hex = (text) => Buffer.from(text, 'hex');
 const raw = (text) => Buffer.from(text, 'base64url');
@@ -98,6 +98,30 @@ test('the invite and its proof', () => {
   expect(`nuncio1${base32(joined(fields, sha256(fields).subarray(0, 4)))}`).toBe(invite.text);
   const proof = signature(sha256(secret), `nuncio/1 invite\n${alice.id} ${bob.id}`);
   expect({ invite: publicKey(sha256(secret)), proof }).toEqual(invite.join);
+});
+
+test('the proof of work', () => {
+  const digest = sha256(`nuncio/1 work\n${carol.id} ${alice.id} ${work.challenge} ${work.nonce}`);
+  expect(digest).toEqual(hex(work.sha256));
+  expect(digest.readUInt32BE() >>> (32 - work.bits)).toBe(0);
+});
+
+test('the referral', () => {
+  const statement = `nuncio/1 referral\n${bob.id} ${carol.id} ${alice.id} ${referral.expires}`;
+  expect(signature(hex(bob.seeds.at(-2)), statement)).toBe(referral.signature);
+  const ids = [bob, carol, alice].map(({ keys }) => idBytes(keys[0]));
+  const fields = joined(
+    ...ids,
+    hex(referral.expires.toString(16).padStart(12, '0')),
+    raw(referral.signature),
+  );
+  expect(`nuncioref1${base32(joined(fields, sha256(fields).subarray(0, 4)))}`).toBe(referral.text);
+});
+
+test('the check code', () => {
+  const ids = alice.id < carol.id ? [alice.id, carol.id] : [carol.id, alice.id];
+  const groups = ids.flatMap((id) => [0, 5, 10].map((start) => id.slice(start, start + 5)));
+  expect(groups.join('-')).toBe(vectors.checkCode.code);
 });
 
 test.each(refused)('$why: $code', ({ payload, code }) => {

@@ -2,15 +2,18 @@ import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import vectors from '../../docs/protocol-vectors.json' with { type: 'json' };
 import { transportOf } from '../../src/actors/profiles.ts';
 import { receive } from '../../src/actors/reception.ts';
+import { checkCode } from '../../src/identity/check-code.ts';
 import { signEnvelope } from '../../src/identity/envelope.ts';
 import { isInviteProved, proveInvite, readInvite, writeInvite } from '../../src/identity/invite.ts';
 import { commitmentTo, idOf, verifyKeyLog } from '../../src/identity/key-log.ts';
+import { isReferralSignedBy, readReferral, writeReferral } from '../../src/identity/referral.ts';
 import { signerFromSeed } from '../../src/identity/signatures.ts';
+import { solve } from '../../src/identity/work.ts';
 import { FrameReader } from '../../src/protocol/frames.ts';
 import { replyIn } from '../support/signing-peer.js';
 
-const { now, nodes, envelope, invite, refused } = vectors;
-const { alice, bob } = nodes;
+const { now, nodes, envelope, invite, work, referral, refused } = vectors;
+const { alice, bob, carol } = nodes;
 
 const hex = (text) => Buffer.from(text, 'hex');
 const signerOf = (seed) => signerFromSeed(hex(seed).toString('base64url'));
@@ -64,6 +67,25 @@ test('the invite and its proof', () => {
   expect(readInvite(invite.text)).toEqual(fields);
   expect(proveInvite(fields, bob.id)).toEqual(invite.join);
   expect(isInviteProved(invite.join, alice.id, bob.id)).toBe(true);
+});
+
+test('the proof of work', async () => {
+  expect(await solve({ from: carol.id, to: alice.id }, work)).toEqual({
+    challenge: work.challenge,
+    nonce: work.nonce,
+  });
+});
+
+test('the referral', () => {
+  const terms = { referrer: bob.id, subject: carol.id, target: alice.id, expires: referral.expires };
+  expect(writeReferral(signerOf(bob.seeds.at(-2)), terms)).toBe(referral.text);
+  const read = readReferral(referral.text);
+  expect(read).toEqual({ ...terms, signature: referral.signature });
+  expect(bob.keys.map(({ key }) => isReferralSignedBy(key, read))).toEqual([false, true]);
+});
+
+test('the check code', () => {
+  expect(checkCode(carol.id, alice.id)).toBe(vectors.checkCode.code);
 });
 
 test.each(refused)('$why: $code', async ({ payload, code }) => {

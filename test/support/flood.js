@@ -3,8 +3,13 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { tcp } from '@libp2p/tcp';
 import { proveInvite } from '../../src/identity/invite.ts';
+import { solve } from '../../src/identity/work.ts';
 import { rawPeer } from './raw-peer.js';
 import { newSender, replyIn, summaryRead } from './signing-peer.js';
+
+/** More would take the flood's one process seconds for each knock. */
+const MOST_BITS_SOLVED = 18;
+const ONE_SOLVER_IN = 4;
 
 /** Starts a test node, and resolves to a function that counts the calls queued for its workers so far. */
 export async function upCountingJobs(node) {
@@ -34,6 +39,10 @@ export async function visitAsStranger({ id, address, question }, hostNumber) {
     return reply;
   }
   try {
+    const knock = (extras) => send({ intent: 'bond.knock', body: { profile: sender.profile, ...extras } });
+    let reply = await knock();
+    while (hostNumber % ONE_SOLVER_IN === 0 && reply?.bits <= MOST_BITS_SOLVED)
+      reply = await knock({ work: await solve({ from: sender.id, to: id }, reply) });
     await send(summaryRead(question));
     const madeUp = proveInvite({ id, secret: randomBytes(16) }, sender.id);
     await send({ intent: 'bond.join', body: { profile: sender.profile, ...madeUp } });
