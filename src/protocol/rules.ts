@@ -5,7 +5,12 @@ export const effect = z.enum(['allow', 'ask', 'deny']);
 export type Effect = z.infer<typeof effect>;
 
 /** `read` stands for all four ways of reading a document. Allowing `budget` lifts the disclosure budget. */
-export const ruleKind = z.enum([...operation.options, 'read', 'budget']);
+const vaultRuleKind = z.enum([...operation.options, 'read', 'budget']);
+
+/** For agents: a command's leading words, a glob to read and write or only to read, a tool's name, a peer to ask. */
+export const agentRuleKind = z.enum(['command', 'path', 'read-path', 'tool', 'question']);
+
+export const ruleKind = z.enum([...vaultRuleKind.options, ...agentRuleKind.options]);
 export type RuleKind = z.infer<typeof ruleKind>;
 
 export const rule = z.strictObject({

@@ -11,8 +11,10 @@ import { Outbox } from './outbox.ts';
 import { Peers } from './peers.ts';
 import { Requests } from './requests.ts';
 import { Rules } from './rules.ts';
+import { Runs } from './runs.ts';
 import { SeenEnvelopes } from './seen-envelopes.ts';
 import { Facts, Settings } from './settings.ts';
+import { Workspaces } from './workspaces.ts';
 
 export function openStore(path: string) {
   const database = new Database(path);
@@ -31,6 +33,8 @@ export function openStore(path: string) {
     peers: new Peers(database),
     requests: new Requests(database),
     rules: new Rules(database),
+    runs: new Runs(database),
+    workspaces: new Workspaces(database),
     seenEnvelopes: new SeenEnvelopes(database),
     settings: new Settings(database),
   };

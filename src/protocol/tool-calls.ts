@@ -1,0 +1,40 @@
+import { z } from 'zod';
+
+const path = z.string().min(1).max(4096).describe('Absolute, or relative to the working folder.');
+const text = z.string().max(1024 * 1024);
+
+/** One thing that an agent's tool call would do, whichever agent it is and whatever it calls the tool. */
+export const toolAction = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.literal('command'), text: z.string().min(1).max(100_000) }),
+  z.strictObject({ type: z.literal('read'), path }),
+  z.strictObject({
+    type: z.literal('write'),
+    path,
+    content: text.optional().describe('The whole new text.'),
+    edits: z
+      .array(z.strictObject({ before: text, after: text }))
+      .max(200)
+      .optional(),
+    patch: text.optional().describe('A diff that the agent made itself.'),
+  }),
+  z.strictObject({
+    type: z.literal('tool'),
+    name: z.string().min(1).max(200),
+    input: z.unknown().optional(),
+  }),
+]);
+export type ToolAction = z.infer<typeof toolAction>;
+
+export const toolCall = z.strictObject({
+  agent: z.string().min(1).max(40).describe('What the agent calls itself. It grants nothing.'),
+  cwd: z.string().startsWith('/').max(4096),
+  actions: z.array(toolAction).min(1).max(200),
+});
+export type ToolCall = z.infer<typeof toolCall>;
+
+export const toolVerdict = z.strictObject({
+  decision: z.enum(['allow', 'deny', 'pending']),
+  reason: z.string().describe('For the agent: why, and what to do next.'),
+  card: z.string().optional(),
+});
+export type ToolVerdict = z.infer<typeof toolVerdict>;
