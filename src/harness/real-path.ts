@@ -1,0 +1,66 @@
+import { lstatSync, readlinkSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+
+const MOST_LINKS = 40;
+
+/** Null where nothing can be seen at the path, and undefined where it is no link. */
+function linkAt(path: string): string | null | undefined {
+  try {
+    const found = lstatSync(path, { throwIfNoEntry: false });
+    if (!found) return null;
+    return found.isSymbolicLink() ? readlinkSync(path) : undefined;
+  } catch {
+    return null;
+  }
+}
+
+export const isPresent = (path: string): boolean => linkAt(path) !== null;
+
+export function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+/** Keeps `..`, whose meaning depends on the links before it. */
+export const from = (folder: string, path: string): string =>
+  path.startsWith('/') ? path : `${folder}/${path}`;
+
+export const withHome = (path: string, home: string): string => path.replace(/^~(?=\/|$)/, () => home);
+
+export const isBeneath = (folder: string, path: string): boolean =>
+  folder === '/' || path === folder || path.startsWith(`${folder}/`);
+
+/** Some file systems ignore case and how accents are composed, so a refusal has to as well. */
+export const folded = (path: string): string => path.normalize('NFC').toLowerCase();
+
+/** Follows links as the kernel does, also to what does not exist yet. Undefined for a loop of links. */
+export function realPath(absolute: string): string | undefined {
+  const ahead = absolute.split('/').toReversed();
+  let reached = '/';
+  let links = 0;
+  let missing = 0;
+  for (let name = ahead.pop(); name !== undefined; name = ahead.pop()) {
+    if (name === '' || name === '.') continue;
+    if (name === '..') {
+      reached = dirname(reached);
+      missing = Math.max(0, missing - 1);
+      continue;
+    }
+    const next = reached === '/' ? `/${name}` : `${reached}/${name}`;
+    // These links would be read as the node's own process sees them, not the agent's.
+    if (/^\/(proc\/(thread-)?self|dev\/fd)$/.test(next)) return undefined;
+    const target = missing > 0 ? null : linkAt(next);
+    if (typeof target === 'string') {
+      if (++links > MOST_LINKS) return undefined;
+      if (target.startsWith('/')) reached = '/';
+      ahead.push(...target.split('/').toReversed());
+    } else {
+      if (target === null) missing += 1;
+      reached = next;
+    }
+  }
+  return join(reached);
+}
