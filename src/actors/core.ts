@@ -1,5 +1,6 @@
 import type { EventEmitter } from 'node:events';
 import type { Logger } from 'pino';
+import type { Session } from '../control/session.ts';
 import type { Identity } from '../identity/identity.ts';
 import type { Challenges } from '../identity/work.ts';
 import type { Library } from '../library/library.ts';
@@ -35,6 +36,7 @@ export interface CoreEvents {
   /** Greetings were exchanged with a peer, so it is there. */
   greeted: [peer: string];
   paused: [];
+  'workspace-removed': [path: string];
 }
 
 /** The parts of one node's Core. Some commands use it while the node is down, with nothing running. */
@@ -53,6 +55,8 @@ export interface Core {
   readonly conversations: Conversations;
   readonly postbox: Postbox;
   readonly transfers: Transfers;
+  /** A control connection's session. `role` fixes it to one agent. */
+  readonly newSession: (role?: string) => Session;
   /** Absent while the node is down. */
   running: Running | undefined;
 }

@@ -68,8 +68,8 @@ export async function connectToSocket(path: string): Promise<Client> {
 /** The same gate as a running node's, on the node's files. */
 export async function openOffline(home: Home): Promise<Client> {
   const { answerRpc, openCore } = await loadCore();
-  const { newSession, close } = openCore(home);
-  const session = newSession();
+  const { core, close } = openCore(home);
+  const session = core.newSession();
   const call = async (method: string, params: unknown): Promise<unknown> =>
     resultIn(
       JSON.parse(JSON.stringify(await answerRpc(session, requestLine(1, method, params)))) as RpcResponse,

@@ -4,12 +4,14 @@ import type { Core } from '../actors/core.ts';
 import { acceptKnock, knockFingerprint } from '../actors/knock-card.ts';
 import { catchUp } from '../actors/reach.ts';
 import { grantAllowances, requestFingerprint } from '../actors/request-card.ts';
+import { toolCallFingerprint } from '../harness/tool-call-card.ts';
 import { findMethod, type Input } from '../protocol/catalog/catalog.ts';
 import { millisecondsIn } from '../protocol/catalog/method.ts';
 import { asNuncioError, NuncioError } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import { parse } from '../protocol/parse.ts';
 import type { Rule } from '../protocol/rules.ts';
+import { HOUR } from '../protocol/time.ts';
 import type { Card } from '../store/cards.ts';
 import { callFingerprint } from './call-card.ts';
 import type { Caller } from './call.ts';
@@ -18,9 +20,13 @@ import type { Caller } from './call.ts';
 const FINGERPRINTS: Record<Card['kind'], (core: Core, card: Card) => string | undefined> = {
   request: requestFingerprint,
   call: callFingerprint,
+  'tool-call': toolCallFingerprint,
   knock: knockFingerprint,
   notice: (_core, card) => card.fingerprint,
 };
+
+/** These run when their asker comes back for them. The other kinds run as they are approved. */
+const COLLECT_WITHIN_MS: Partial<Record<Card['kind'], number>> = { request: LIMITS.cardLifetimeMs, 'tool-call': HOUR };
 
 export function pendingCard({ approvals }: Core, id: string): Card {
   const card = approvals.get(id);
@@ -98,8 +104,8 @@ export async function approveCard(
     );
 
   const { card, rules } = keepingAssertions(store, () => {
-    // An asker that is away gets as long to collect as the owner had to answer.
-    const deadline = shown.kind === 'request' ? Date.now() + LIMITS.cardLifetimeMs : shown.deadline;
+    const collectWithin = COLLECT_WITHIN_MS[shown.kind];
+    const deadline = collectWithin ? Date.now() + collectWithin : shown.deadline;
     let approved = approvals.send(
       shown.id,
       { type: 'APPROVE', isTargetUnchanged },
@@ -111,7 +117,7 @@ export async function approveCard(
       answer.always || answer.for
         ? shown.always.map((rule) => store.rules.add({ ...rule, expires }, caller.id))
         : [];
-    if (shown.kind !== 'request') approved = approvals.send(shown.id, { type: 'START' });
+    if (!collectWithin) approved = approvals.send(shown.id, { type: 'START' });
     if (shown.kind === 'knock') acceptKnock(core, shown);
     if (shown.kind === 'notice' || shown.kind === 'knock')
       approved = approvals.send(shown.id, { type: 'FINISH' });

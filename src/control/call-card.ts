@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import type { Core } from '../actors/core.ts';
 import { withoutSecrets } from '../actors/served-record.ts';
 import { isAgent, nameOf } from '../actors/standing.ts';
+import { decideQuestion, subjectOf } from '../harness/surroundings.ts';
 import { findMethod } from '../protocol/catalog/catalog.ts';
 import type { Method } from '../protocol/catalog/method.ts';
 import { NuncioError } from '../protocol/errors.ts';
@@ -36,6 +37,12 @@ const describeTarget = (core: Core, method: Method, input: unknown): Described =
   TARGETS[method.target!](core, input as never);
 const fingerprintOf = (target: Described): string => hash('sha256', JSON.stringify(target));
 
+function standingQuestion(core: Core, asker: string, peer: string): Card['always'][number] {
+  const pattern = core.store.peers.resolve(peer).id;
+  const overrides = decideQuestion(core, asker, pattern).rules.filter((rule) => !rule.includes(':'));
+  return { effect: 'allow', kind: 'question', pattern, subject: subjectOf(core, asker), overrides };
+}
+
 export function raiseCallCard(
   core: Core,
   asker: string,
@@ -58,6 +65,7 @@ export function raiseCallCard(
     call: { method: name, input },
     reason: `Only the owner may do this. ${method.description}`,
     shows: target.shown ? [{ title: 'Now', text: target.shown }] : [],
+    always: name === 'ask' || name === 'list' ? [standingQuestion(core, asker, input['peer'] as string)] : [],
     needs: method.secrets ?? [],
     fingerprint: fingerprintOf(target),
   });

@@ -24,6 +24,7 @@ export function createDispatch(core: Core, { handlers, conditions }: Implementat
 
   function mayGoAhead(caller: Caller, name: string, method: Method, input: unknown): boolean {
     if (caller.id === OWNER || method.agents === 'allowed') return true;
+    if (conditions[name]?.(core, input as never, caller)) return true;
     if (method.agents === 'refused') {
       throw new NuncioError(
         'owner-only',
@@ -31,7 +32,7 @@ export function createDispatch(core: Core, { handlers, conditions }: Implementat
         'The owner proves it at the prompt, or with NUNCIO_PASSPHRASE_FILE. An agent asks the owner.',
       );
     }
-    return method.agents === 'conditional' && conditions[name]!(core, input as never, caller);
+    return false;
   }
 
   function entryFor(
@@ -47,7 +48,7 @@ export function createDispatch(core: Core, { handlers, conditions }: Implementat
       intent: name,
       rule: caller.onBehalfOf ? `approved:${caller.onBehalfOf}` : null,
       peer: typeof peer === 'string' ? ((peers.get(peer) ?? peers.named(peer))?.id ?? null) : null,
-      resources: typeof path === 'string' ? [path] : [],
+      resources: typeof path === 'string' && !path.startsWith('/') ? [path] : [],
       asked: withoutSecrets(storableInput(method, input)),
     };
   }

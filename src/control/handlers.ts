@@ -2,7 +2,8 @@ import type { CATALOG } from '../protocol/catalog/catalog.ts';
 import type { Conditions, Handlers } from './call.ts';
 import { askingConditions, askingHandlers } from './methods/asking.ts';
 import { auditHandlers } from './methods/audit.ts';
-import { inboxHandlers } from './methods/inbox.ts';
+import { harnessHandlers } from './methods/harness.ts';
+import { inboxHandlers, isOwnToolCall } from './methods/inbox.ts';
 import { nodeHandlers } from './methods/node.ts';
 import { peerHandlers } from './methods/peers.ts';
 import { relayHandlers } from './methods/relay.ts';
@@ -13,6 +14,7 @@ import { vaultConditions, vaultHandlers } from './methods/vault.ts';
 export const HANDLERS: Handlers<typeof CATALOG> = {
   ...askingHandlers,
   ...auditHandlers,
+  ...harnessHandlers,
   ...inboxHandlers,
   ...nodeHandlers,
   ...ruleHandlers,
@@ -22,7 +24,8 @@ export const HANDLERS: Handlers<typeof CATALOG> = {
   ...vaultHandlers,
 };
 
-export const CONDITIONS: Conditions<typeof CATALOG> = {
+export const CONDITIONS: Conditions<typeof CATALOG> & { approve: typeof isOwnToolCall } = {
+  approve: isOwnToolCall,
   ...askingConditions,
   ...ruleConditions,
   ...vaultConditions,

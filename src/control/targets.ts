@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from 'node:fs';
 import type { Core } from '../actors/core.ts';
 import { subjectName } from '../actors/standing.ts';
 import { describeRule } from '../policy/explain.ts';
@@ -58,6 +59,11 @@ export const TARGETS: Record<Target, (core: Core, input: never) => Described> = 
       shown: `It would add: ${describeRule(rule, subjectName(core.store, rule.subject))}.`,
       bound: [peer?.id, peer?.level, peer?.since],
     };
+  },
+
+  workspace: ({ store }, { path }: { path: string }) => {
+    const real = existsSync(path) ? realpathSync(path) : path;
+    return { shown: `${real} is ${store.workspaces.all().includes(real) ? '' : 'not '}a workspace.` };
   },
 
   card: ({ approvals }, { id }: { id: string }) => {

@@ -1,58 +1,14 @@
 import { closedCardError } from '../actors/approvals.ts';
-import type { Core, CoreEvents } from '../actors/core.ts';
+import { awaitCard, heardOf, isOver, type Patience } from '../actors/awaiting.ts';
+import type { Core } from '../actors/core.ts';
 import { followUp } from '../actors/knocking.ts';
 import { nameOf, OWNER } from '../actors/standing.ts';
 import type { Output } from '../protocol/catalog/catalog.ts';
 import { NuncioError } from '../protocol/errors.ts';
-import { SECOND } from '../protocol/time.ts';
 import type { Message, RequestIntent } from '../protocol/wire.ts';
-import type { Card } from '../store/cards.ts';
 import type { SentRequest } from '../store/outbox.ts';
 import type { Caller } from './call.ts';
 import { resultOf, resultOfSent } from './request-result.ts';
-
-/** The other node says when its owner has answered, so asking again is only a fallback. */
-const POLL_MS = 10 * SECOND;
-
-export interface Patience {
-  until: number;
-  signal: AbortSignal;
-}
-
-const isOver = ({ until, signal }: Patience): boolean => signal.aborted || Date.now() >= until;
-
-/** Resolves with whether the event came for this id, before the next poll or the end of the caller's patience. */
-function heardOf(
-  { events }: Core,
-  event: keyof CoreEvents & ('card' | 'reply'),
-  id: string,
-  { until, signal }: Patience,
-): Promise<boolean> {
-  return new Promise((resolve) => {
-    const finish = (isHeard: boolean): void => {
-      clearTimeout(timer);
-      events.off(event, listen);
-      signal.removeEventListener('abort', giveUp);
-      resolve(isHeard);
-    };
-    const listen = (changed: string): void => {
-      if (changed === id) finish(true);
-    };
-    const giveUp = (): void => finish(false);
-    const timer = setTimeout(giveUp, Math.min(POLL_MS, until - Date.now()));
-    events.on(event, listen);
-    signal.addEventListener('abort', giveUp);
-  });
-}
-
-/** The card once it has an outcome, or as it stands when patience runs out. */
-export async function awaitCard(core: Core, id: string, patience: Patience): Promise<Card> {
-  for (;;) {
-    const card = core.approvals.get(id)!;
-    if ((card.state !== 'pending' && card.state !== 'running') || isOver(patience)) return card;
-    await heardOf(core, 'card', id, { ...patience, until: Math.min(patience.until, card.deadline) });
-  }
-}
 
 async function awaitReply(core: Core, id: string, patience: Patience): Promise<SentRequest> {
   let request = core.store.outbox.get(id)!;

@@ -25,7 +25,6 @@ import { lockHome } from './home-lock.ts';
 
 export interface OpenCore {
   core: Core;
-  newSession: (role?: string) => Session;
   close: () => void;
 }
 
@@ -88,7 +87,9 @@ function assemble(home: Home, identity: Identity, store: Store): Core {
     floods: new Floods(store.audit),
     running: undefined,
   } as Core;
+  const dispatch = createDispatch(core, { handlers: HANDLERS, conditions: CONDITIONS });
   return Object.assign(core, {
+    newSession: (role?: string) => new Session(core, dispatch, role),
     approvals: new Approvals(core),
     conversations: new Conversations(core),
     postbox: new Postbox(core),
@@ -105,7 +106,6 @@ export function openCore(home: Home): OpenCore {
     const identity = Identity.load(home.key);
     const store = openStoreOf(home, identity);
     const core = assemble(home, identity, store);
-    const dispatch = createDispatch(core, { handlers: HANDLERS, conditions: CONDITIONS });
     core.approvals.recoverInterrupted();
     const close = (): void => {
       try {
@@ -117,7 +117,7 @@ export function openCore(home: Home): OpenCore {
         unlock();
       }
     };
-    return { core, newSession: (role) => new Session(core, dispatch, role), close };
+    return { core, close };
   } catch (error) {
     unlock();
     throw error;

@@ -26,9 +26,9 @@ export async function startNode(home: Home): Promise<RunningNode> {
   await using parts = new AsyncDisposableStack();
   // Last of all, so that whoever asked for the stop sees its connection close only when the home is free.
   const control = parts.use(new DisposableStack());
-  const { core, newSession, close } = openCore(home);
+  const { core, close } = openCore(home);
   parts.defer(close);
-  const { log, library, events } = core;
+  const { log, library, events, newSession } = core;
   const vault = checkedVault(home, library.root);
   mkdirSync(home.run, { recursive: true });
 

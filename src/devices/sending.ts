@@ -2,7 +2,10 @@ import type { Core } from '../actors/core.ts';
 import { sendToPeer } from '../actors/courier.ts';
 import { isInForce } from '../policy/bond-engine.ts';
 import type { Change, SharedRule } from '../protocol/changes.ts';
-import type { Rule } from '../protocol/rules.ts';
+import { TRIGGER_SUBJECT, type Rule } from '../protocol/rules.ts';
+
+/** Triggers are each device's own. */
+const isLocalRule = ({ subject }: Pick<Rule, 'subject'>): boolean => subject?.startsWith(TRIGGER_SUBJECT) ?? false;
 
 export function sharedPartOf({ effect, kind, pattern, subject, expires }: Omit<Rule, 'id'>): SharedRule {
   return { effect, kind, pattern, subject, expires };
@@ -33,6 +36,7 @@ export function syncWith(core: Core, device: string): void {
 
 /** Call it in the transaction that makes the change. `source` is the device that it came from, if any. */
 export function tellDevices(core: Core, change: Change, source?: string): void {
+  if ('rule' in change && isLocalRule(change.rule)) return;
   for (const device of core.store.devices.linked()) {
     if (device === source || ('peer' in change && change.peer === device)) continue;
     core.store.devices.owe(device, change);
@@ -48,7 +52,7 @@ export function welcomeDevice(core: Core, device: string): void {
     if (state === 'revoked') devices.owe(device, { type: 'revoke', peer });
   }
   for (const rule of rules.withHits()) {
-    if (rule.effect !== 'allow' && isInForce(rule, Date.now()))
+    if (rule.effect !== 'allow' && !isLocalRule(rule) && isInForce(rule, Date.now()))
       devices.owe(device, { type: 'add-rule', rule: sharedPartOf(rule) });
   }
   syncWith(core, device);

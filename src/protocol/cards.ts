@@ -18,8 +18,8 @@ export type CardState = z.infer<typeof cardState>;
 export const card = z.strictObject({
   id: z.string(),
   kind: z
-    .enum(['request', 'call', 'knock', 'notice'])
-    .describe("A peer's request, an agent's call, a stranger's knock, or something to know."),
+    .enum(['request', 'call', 'tool-call', 'knock', 'notice'])
+    .describe("A peer's request, an agent's call or tool call, a stranger's knock, or something to know."),
   state: cardState,
   asker: z.string().describe('A peer\'s id, "agent", "agent:RUN" or "node".'),
   askerName: z.string(),
@@ -32,6 +32,7 @@ export const card = z.strictObject({
   always: z
     .array(rule.omit({ id: true, expires: true }))
     .describe('The rules that "always" would add; none where it is not offered.'),
+  marks: z.array(z.string()).optional().describe('The parts of a command that need approval, as written there.'),
   offersAllowance: z.boolean(),
   needs: z.array(z.string()).describe('Secret inputs that were dropped, to be given when approving.'),
   created: z.int(),

@@ -26,3 +26,6 @@ export const rule = z.strictObject({
   overrides: z.array(z.string()).describe('For an allow given on a card: the asks that raised the card.'),
 });
 export type Rule = z.infer<typeof rule>;
+
+/** Before a trigger's name, as the subject of a rule for the runs that it starts. */
+export const TRIGGER_SUBJECT = 'trigger:';

@@ -12,7 +12,7 @@ import { cardFrom, cardOn, failureOf, filesHolding } from './support.js';
 /** Adding a name here opens a method to every program that runs as the owner's user. */
 const OPEN_TO_AGENTS = {
   allowed: [
-    'audit.list',
+    'audit.list', 'check.command', 'check.read', 'check.write',
     'file.chunk',
     'file.written',
     'inbox',
@@ -20,6 +20,7 @@ const OPEN_TO_AGENTS = {
     'rpc.discover',
     'rules.list',
     'status',
+    'toolcall.decide',
     'vault.status',
     'wait',
   ],
@@ -50,6 +51,8 @@ beforeAll(async () => {
     sensitivity: 'public',
     operation: 'summary.read',
     'get out': '/nonexistent/copy.md',
+    'workspace path': bob.vault,
+    cwd: bob.vault,
     'config.set value': 120,
     'rule id': rule.id,
     'assertion id': assertion.id,

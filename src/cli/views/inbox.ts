@@ -9,7 +9,7 @@ import { count, localTime, mutter, quote, say, styled } from '../terminal.ts';
 import type { Views } from './view.ts';
 
 const ruleLine = (card: CardView, rule: CardView['always'][number]): string =>
-  describeRule(rule, rule.subject === 'agent' ? 'agents' : card.askerName);
+  describeRule(rule, rule.subject === card.asker && card.askerName !== 'agent' ? card.askerName : rule.subject === 'agent' ? 'agents' : (rule.subject ?? 'every peer'));
 
 export function showCard(card: CardView): void {
   const { id, state, summary, call, reason, shows, deadline, repeats } = card;
@@ -28,9 +28,10 @@ export function showCard(card: CardView): void {
   say(styled('dim', '  why:    '), reason);
   say(styled('dim', '  until:  '), localTime(deadline));
   for (const { title, text } of shows) {
-    say(styled('dim', `  ${title.toLowerCase()}:`));
+    say(styled('dim', `  ${title}:`));
     quote(text, '    ');
   }
+  for (const mark of card.marks ?? []) say(styled('dim', '  needs you: '), styled('yellow', mark));
   for (const rule of card.always) say(styled('dim', '  always: '), ruleLine(card, rule));
   const options = [
     ...(card.always.length > 0 ? ['--for 1h', '--always'] : []),

@@ -1,6 +1,7 @@
 import type { CATALOG, MethodName } from '../../protocol/catalog/catalog.ts';
 import { askingViews } from './asking.ts';
 import { auditViews } from './audit.ts';
+import { harnessViews } from './harness.ts';
 import { inboxViews } from './inbox.ts';
 import { nodeViews } from './node.ts';
 import { peerViews } from './peers.ts';
@@ -14,6 +15,7 @@ export const VIEWS: Views<typeof CATALOG> = {
   ...askingViews,
   ...auditViews,
   ...inboxViews((method, result) => VIEWS[method as MethodName]?.show(result as never)),
+  ...harnessViews,
   ...nodeViews,
   ...ruleViews,
   ...peerViews,

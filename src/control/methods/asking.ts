@@ -1,6 +1,7 @@
 import type { Core } from '../../actors/core.ts';
 import { withoutSecrets } from '../../actors/served-record.ts';
 import { nameOf } from '../../actors/standing.ts';
+import { decideQuestion } from '../../harness/surroundings.ts';
 import type { ASKING_METHODS, RequestResult } from '../../protocol/catalog/asking.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
@@ -73,9 +74,17 @@ function staysOnThisMachine(_core: Core, { peer, as }: Whom): boolean {
   return peer === SELF;
 }
 
+function isAllowedQuestion(core: Core, whom: Whom, caller: Caller): boolean {
+  if (staysOnThisMachine(core, whom)) return true;
+  const { verdict, rules } = decideQuestion(core, caller.id, core.store.peers.resolve(whom.peer).id);
+  core.store.rules.countHits(rules);
+  if (verdict === 'deny') throw new NuncioError('denied', "The owner's rules do not let agents ask that peer.", 'Tell the user.');
+  return verdict === 'allow' && !core.store.facts.get('isPaused');
+}
+
 export const askingConditions: Conditions<typeof ASKING_METHODS> = {
-  ask: staysOnThisMachine,
-  list: staysOnThisMachine,
+  ask: isAllowedQuestion,
+  list: isAllowedQuestion,
   quote: staysOnThisMachine,
   get: staysOnThisMachine,
 };

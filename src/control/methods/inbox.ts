@@ -1,32 +1,41 @@
 import { viewOfCard } from '../../actors/approvals.ts';
+import type { Core } from '../../actors/core.ts';
 import { refuseKnock } from '../../actors/knock-card.ts';
 import { OWNER } from '../../actors/standing.ts';
 import { redact } from '../../policy/redaction.ts';
+import type { CardView } from '../../protocol/cards.ts';
+import type { Input } from '../../protocol/catalog/catalog.ts';
 import type { INBOX_METHODS } from '../../protocol/catalog/inbox.ts';
 import { LIMITS } from '../../protocol/limits.ts';
+import type { Card } from '../../store/cards.ts';
 import { approveCard, decidedBy, pendingCard } from '../answer-card.ts';
 import { summariseAway } from '../away.ts';
-import type { Handlers } from '../call.ts';
+import type { Caller, Handlers } from '../call.ts';
 
 const LATEST_CARDS = 100;
+
+/** What a card shows the owner may be the very thing that the agent asked to see, and "always" repeats the owner's rules. */
+function viewFor(caller: Caller, card: Card): CardView {
+  return caller.id === OWNER ? viewOfCard(card) : { ...viewOfCard(card), shows: [], always: [] };
+}
+
+/** The one exception to "only the owner approves": with `approve.from_cli`, once, and never where a trigger is behind it. */
+export function isOwnToolCall({ store }: Core, answer: Input<'approve'>, caller: Caller): boolean {
+  const card = store.cards.get(answer.id);
+  const isOnce = !answer.always && !answer.for;
+  return store.settings.get('approve.from_cli') && card?.kind === 'tool-call' && card.asker === caller.id && isOnce && !store.runs.of(caller.id)?.triggerName;
+}
 
 export const inboxHandlers: Handlers<typeof INBOX_METHODS> = {
   inbox({ approvals, store }, { all }, caller) {
     const pending = approvals.pending();
-    const cards = (all ? store.cards.latest(LATEST_CARDS).toReversed() : pending).map(viewOfCard);
-    if (caller.id === OWNER) return { items: cards };
-    // What a card shows the owner may be the very thing that the agent asked to see,
-    // and its offer of "always" repeats the owner's rules.
-    return {
-      items: cards
-        .filter((card) => card.asker === caller.id)
-        .map((card) => ({ ...card, shows: [], always: [] })),
-    };
+    const cards = all ? store.cards.latest(LATEST_CARDS).toReversed() : pending;
+    return { items: cards.filter((card) => [OWNER, card.asker].includes(caller.id)).map((card) => viewFor(caller, card)) };
   },
 
   async approve(core, answer, caller) {
     const { card, rules, result } = await approveCard(core, answer, caller);
-    return { card: viewOfCard(card), rules, result };
+    return { card: viewFor(caller, card), rules, result };
   },
 
   async deny(core, { id, note }, caller) {

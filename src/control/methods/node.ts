@@ -10,6 +10,7 @@ import { openRpcDocument } from '../../protocol/catalog/open-rpc.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { parse } from '../../protocol/parse.ts';
 import { SETTING_KEYS, SETTINGS, type Setting, type SettingKey } from '../../protocol/settings.ts';
+import { containsPath } from '../../system/contains-path.ts';
 import { provenKey, type Handlers } from '../call.ts';
 
 function settingView({ store }: Core, key: SettingKey): { key: string; value: unknown; description: string } {
@@ -39,6 +40,8 @@ function moveVault(core: Core, folder: string): string {
       'Run "nuncio down" first.',
     );
   const vault = checkedVault(core.home, folder);
+  const overlapped = core.store.workspaces.all().find((workspace) => containsPath(workspace, vault) || containsPath(vault, workspace));
+  if (overlapped) throw new NuncioError('unusable-vault', `${vault} overlaps the workspace ${overlapped}.`, 'Remove that workspace first.');
   if (vault !== core.store.settings.get('vault')) core.store.labels.removeAll();
   return vault;
 }

@@ -12,6 +12,7 @@ import {
   subjectName,
 } from '../../actors/standing.ts';
 import { sharedPartOf, tellDevices } from '../../devices/sending.ts';
+import { checkedPattern } from '../../harness/patterns.ts';
 import { isInForce } from '../../policy/bond-engine.ts';
 import { allowanceFor, isBudgetLifted } from '../../policy/budget.ts';
 import { explain } from '../../policy/explain.ts';
@@ -22,7 +23,7 @@ import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { parse } from '../../protocol/parse.ts';
 import { vaultPath } from '../../protocol/paths.ts';
-import type { Rule } from '../../protocol/rules.ts';
+import { agentRuleKind, TRIGGER_SUBJECT, type Rule, type RuleKind } from '../../protocol/rules.ts';
 import type { Assertion } from '../../store/assertions.ts';
 import type { StoredRule } from '../../store/rules.ts';
 import type { Conditions, Handlers } from '../call.ts';
@@ -37,16 +38,28 @@ const assertionView = ({ store }: Core, assertion: Assertion) => ({
   peerName: nameOf(store, assertion.peer),
 });
 
-export function draftRule(
-  { store }: Core,
-  { effect, kind, pattern, peer, for: lifetime }: Input<'rules.add'>,
-): Omit<Rule, 'id'> {
+const isForAgents = (kind: RuleKind): boolean => agentRuleKind.safeParse(kind).success;
+
+function patternFor({ store }: Core, { kind, pattern }: Input<'rules.add'>): string {
+  if (kind === 'question') return pattern === '*' ? pattern : store.peers.resolve(pattern).id;
+  return isForAgents(kind) ? checkedPattern(kind as never, pattern) : parse(vaultPath, pattern, 'invalid-input');
+}
+
+function subjectFor({ store }: Core, { kind, peer, trigger }: Input<'rules.add'>): string | null {
+  if (isForAgents(kind) ? peer !== undefined && peer !== AGENT : trigger !== undefined) {
+    throw new NuncioError('invalid-input', `A ${kind} rule cannot be for a ${isForAgents(kind) ? 'peer' : 'trigger'}.`);
+  }
+  if (isForAgents(kind)) return trigger ? TRIGGER_SUBJECT + trigger : AGENT;
+  return peer === undefined ? null : peer === AGENT ? AGENT : store.peers.resolve(peer).id;
+}
+
+export function draftRule(core: Core, input: Input<'rules.add'>): Omit<Rule, 'id'> {
   return {
-    effect,
-    kind,
-    pattern: parse(vaultPath, pattern, 'invalid-input'),
-    subject: peer === undefined ? null : peer === AGENT ? AGENT : store.peers.resolve(peer).id,
-    expires: lifetime ? Date.now() + millisecondsIn(lifetime) : null,
+    effect: input.effect,
+    kind: input.kind,
+    pattern: patternFor(core, input),
+    subject: subjectFor(core, input),
+    expires: input.for ? Date.now() + millisecondsIn(input.for) : null,
     overrides: [],
   };
 }
@@ -59,10 +72,11 @@ export const ruleHandlers: Handlers<typeof RULE_METHODS> = {
   async 'rules.add'(core, input, caller) {
     const { store } = core;
     const draft = draftRule(core, input);
-    if (caller.id === OWNER) {
+    if (caller.id === OWNER && !isForAgents(draft.kind)) {
       if (!caller.onBehalfOf) await catchUp(core);
       requireExisting(core, draft.pattern);
-    } else if (store.rules.withHits().filter((rule) => isAgent(rule.author)).length >= LIMITS.agentRules) {
+    }
+    if (caller.id !== OWNER && store.rules.withHits().filter((rule) => isAgent(rule.author)).length >= LIMITS.agentRules) {
       throw new NuncioError(
         'denied',
         `Agents have already added ${LIMITS.agentRules} rules.`,

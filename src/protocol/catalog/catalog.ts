@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { ASKING_METHODS } from './asking.ts';
 import { AUDIT_METHODS } from './audit.ts';
+import { HARNESS_METHODS } from './harness.ts';
 import { INBOX_METHODS } from './inbox.ts';
 import type { Method } from './method.ts';
 import { NODE_METHODS } from './node.ts';
@@ -20,6 +21,7 @@ export const CATALOG = {
   ...ASKING_METHODS,
   ...INBOX_METHODS,
   ...RULE_METHODS,
+  ...HARNESS_METHODS,
   ...AUDIT_METHODS,
 };
 

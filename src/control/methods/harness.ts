@@ -1,0 +1,45 @@
+import { existsSync, realpathSync } from 'node:fs';
+import type { Core } from '../../actors/core.ts';
+import { AGENT, OWNER } from '../../actors/standing.ts';
+import { authorizeToolCall } from '../../harness/gate.ts';
+import { judge } from '../../harness/judge.ts';
+import { surroundingsOf } from '../../harness/surroundings.ts';
+import { checkedWorkspace, realFolder } from '../../harness/workspaces.ts';
+import type { Output } from '../../protocol/catalog/catalog.ts';
+import type { HARNESS_METHODS } from '../../protocol/catalog/harness.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import { SECOND } from '../../protocol/time.ts';
+import type { ToolAction } from '../../protocol/tool-calls.ts';
+import type { Caller, Handlers } from '../call.ts';
+
+const askerFor = ({ id }: Caller): string => (id === OWNER ? AGENT : id);
+
+function check(core: Core, caller: Caller, action: ToolAction, cwd: string): Output<'check.command'> {
+  const surroundings = surroundingsOf(core, askerFor(caller), realFolder(cwd));
+  const { verdict, rules, reasons } = judge([action], { ...surroundings, workspace: surroundings.workspace ?? surroundings.cwd });
+  return { decision: verdict, rules, reasons };
+}
+
+export const harnessHandlers: Handlers<typeof HARNESS_METHODS> = {
+  'workspaces.add'(core, given) {
+    const path = checkedWorkspace(core, given.path);
+    core.store.workspaces.add(path);
+    return { path };
+  },
+
+  'workspaces.list': ({ store }) => ({ workspaces: store.workspaces.all().map((path) => ({ path })) }),
+
+  'workspaces.remove'({ store, events }, given) {
+    const path = existsSync(given.path) ? realpathSync(given.path) : given.path;
+    if (!store.workspaces.remove(path)) throw new NuncioError('not-found', `${path} is not a workspace.`, '"nuncio workspaces list" lists them.');
+    setImmediate(() => events.emit('workspace-removed', path));
+    return {};
+  },
+
+  'toolcall.decide': (core, { waitSeconds, ...call }, caller) =>
+    authorizeToolCall(core, askerFor(caller), call, { until: Date.now() + waitSeconds * SECOND, signal: caller.signal }),
+
+  'check.command': (core, { text, cwd }, caller) => check(core, caller, { type: 'command', text }, cwd),
+  'check.read': (core, { file, cwd }, caller) => check(core, caller, { type: 'read', path: file }, cwd),
+  'check.write': (core, { file, cwd }, caller) => check(core, caller, { type: 'write', path: file }, cwd),
+};
