@@ -44,4 +44,3 @@ export async function awaitCard(core: Core, id: string, patience: Patience): Pro
     await heardOf(core, 'card', id, { ...patience, until: Math.min(patience.until, card.deadline) });
   }
 }
-

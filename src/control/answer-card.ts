@@ -26,7 +26,10 @@ const FINGERPRINTS: Record<Card['kind'], (core: Core, card: Card) => string | un
 };
 
 /** These run when their asker comes back for them. The other kinds run as they are approved. */
-const COLLECT_WITHIN_MS: Partial<Record<Card['kind'], number>> = { request: LIMITS.cardLifetimeMs, 'tool-call': HOUR };
+const COLLECT_WITHIN_MS: Partial<Record<Card['kind'], number>> = {
+  request: LIMITS.cardLifetimeMs,
+  'tool-call': HOUR,
+};
 
 export function pendingCard({ approvals }: Core, id: string): Card {
   const card = approvals.get(id);

@@ -5,7 +5,8 @@ import type { Change, SharedRule } from '../protocol/changes.ts';
 import { TRIGGER_SUBJECT, type Rule } from '../protocol/rules.ts';
 
 /** Triggers are each device's own. */
-const isLocalRule = ({ subject }: Pick<Rule, 'subject'>): boolean => subject?.startsWith(TRIGGER_SUBJECT) ?? false;
+const isLocalRule = ({ subject }: Pick<Rule, 'subject'>): boolean =>
+  subject?.startsWith(TRIGGER_SUBJECT) ?? false;
 
 export function sharedPartOf({ effect, kind, pattern, subject, expires }: Omit<Rule, 'id'>): SharedRule {
   return { effect, kind, pattern, subject, expires };

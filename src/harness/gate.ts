@@ -8,7 +8,8 @@ import { judge } from './judge.ts';
 import { surroundingsOf } from './surroundings.ts';
 import { describeAction, fingerprintOf, toolCallCard } from './tool-call-card.ts';
 
-const NO_WAY_ROUND = 'Do not try to get the same effect another way. Tell the user, or go on with something else.';
+const NO_WAY_ROUND =
+  'Do not try to get the same effect another way. Tell the user, or go on with something else.';
 const LONGEST_ACTION_AUDITED = 4000;
 
 /** Decides, spends an approval or raises a card, and audits, all in one commit. */
@@ -17,31 +18,55 @@ function decideOnce(core: Core, asker: string, call: ToolCall): ToolVerdict {
   const judgement = judge(call.actions, surroundingsOf(core, asker, call.cwd));
 
   function conclude({ verdict, rules }: Decision, answer: ToolVerdict): ToolVerdict {
-    const actions = call.actions.map((action) => (withoutSecrets(describeAction(action)) as string).slice(0, LONGEST_ACTION_AUDITED));
+    const actions = call.actions.map((action) =>
+      (withoutSecrets(describeAction(action)) as string).slice(0, LONGEST_ACTION_AUDITED),
+    );
     store.rules.countHits(rules);
-    store.audit.append({ kind: 'act', actor: asker, intent: 'toolcall', decision: verdict, rule: rules.join(), responseType: answer.decision, asked: { agent: call.agent, cwd: call.cwd, actions } });
+    store.audit.append({
+      kind: 'act',
+      actor: asker,
+      intent: 'toolcall',
+      decision: verdict,
+      rule: rules.join(),
+      responseType: answer.decision,
+      asked: { agent: call.agent, cwd: call.cwd, actions },
+    });
     return answer;
   }
 
   if (store.facts.get('isPaused')) {
-    return conclude({ verdict: 'deny', rules: ['limit:paused'] }, { decision: 'deny', reason: `The owner has paused all agents. ${NO_WAY_ROUND}` });
+    return conclude(
+      { verdict: 'deny', rules: ['limit:paused'] },
+      { decision: 'deny', reason: `The owner has paused all agents. ${NO_WAY_ROUND}` },
+    );
   }
-  if (judgement.verdict === 'deny') return conclude(judgement, { decision: 'deny', reason: [...judgement.reasons, NO_WAY_ROUND].join(' ') });
+  if (judgement.verdict === 'deny')
+    return conclude(judgement, { decision: 'deny', reason: [...judgement.reasons, NO_WAY_ROUND].join(' ') });
 
   approvals.expireOverdue();
   const fingerprint = fingerprintOf(call, judgement);
-  const open = store.cards.openFor(asker).filter((card) => card.kind === 'tool-call' && card.fingerprint === fingerprint);
+  const open = store.cards
+    .openFor(asker)
+    .filter((card) => card.kind === 'tool-call' && card.fingerprint === fingerprint);
   const approved = open.find((card) => card.state === 'approved');
   // It is spent even where its "always" allows the call anyway, or it would outlive that rule's removal.
   if (approved) {
     for (const type of ['START', 'FINISH'] as const) approvals.send(approved.id, { type });
-    return conclude({ verdict: 'allow', rules: [`card:${approved.id}`] }, { decision: 'allow', reason: 'The owner approved it.', card: approved.id });
+    return conclude(
+      { verdict: 'allow', rules: [`card:${approved.id}`] },
+      { decision: 'allow', reason: 'The owner approved it.', card: approved.id },
+    );
   }
-  if (judgement.verdict === 'allow') return conclude(judgement, { decision: 'allow', reason: "The owner's rules allow it." });
+  if (judgement.verdict === 'allow')
+    return conclude(judgement, { decision: 'allow', reason: "The owner's rules allow it." });
 
   const { id } = open[0] ?? approvals.raise(toolCallCard(core, asker, call, judgement));
   const next = `It waits for the owner as card ${id}: "nuncio approve ${id}". Once approved, the identical call goes through once.`;
-  const answer: ToolVerdict = { decision: 'pending', reason: [...judgement.reasons, next, NO_WAY_ROUND].join(' '), card: id };
+  const answer: ToolVerdict = {
+    decision: 'pending',
+    reason: [...judgement.reasons, next, NO_WAY_ROUND].join(' '),
+    card: id,
+  };
   return open[0] ? answer : conclude(judgement, answer);
 }
 
@@ -51,11 +76,20 @@ function refusalBy({ id, state, note }: Card): ToolVerdict {
     expired: 'The owner did not answer in time.',
     changed: 'Its target changed while it waited. Look at the file again before asking anew.',
   };
-  return { decision: 'deny', reason: `${reasons[state] ?? 'Its card was withdrawn.'} ${NO_WAY_ROUND}`, card: id };
+  return {
+    decision: 'deny',
+    reason: `${reasons[state] ?? 'Its card was withdrawn.'} ${NO_WAY_ROUND}`,
+    card: id,
+  };
 }
 
 /** The one gate for agents' tool calls. Silence comes back as `pending`, which allows nothing. */
-export async function authorizeToolCall(core: Core, asker: string, call: ToolCall, patience: Patience): Promise<ToolVerdict> {
+export async function authorizeToolCall(
+  core: Core,
+  asker: string,
+  call: ToolCall,
+  patience: Patience,
+): Promise<ToolVerdict> {
   for (;;) {
     const verdict = await core.store.database.together(() => decideOnce(core, asker, call));
     if (verdict.decision !== 'pending') return verdict;

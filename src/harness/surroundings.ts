@@ -15,7 +15,8 @@ export function subjectOf({ store }: Core, asker: string): string {
 
 function rulesFor(core: Core, asker: string): Rule[] {
   const subject = subjectOf(core, asker);
-  const applies = (rule: Rule): boolean => rule.subject === subject || (rule.subject === AGENT && rule.effect !== 'allow');
+  const applies = (rule: Rule): boolean =>
+    rule.subject === subject || (rule.subject === AGENT && rule.effect !== 'allow');
   return core.store.rules.current().filter((rule) => isInForce(rule, Date.now()) && applies(rule));
 }
 
@@ -24,11 +25,19 @@ export function surroundingsOf(core: Core, asker: string, folder: string): Surro
   const { runs, workspaces } = core.store;
   const cwd = existsSync(folder) ? realpathSync(folder) : folder;
   const workspace = runs.of(asker)?.workspace ?? workspaces.holding(cwd);
-  return { cwd, workspace, userHome: homedir(), forbidden: forbiddenFolders(core), rules: rulesFor(core, asker) };
+  return {
+    cwd,
+    workspace,
+    userHome: homedir(),
+    forbidden: forbiddenFolders(core),
+    rules: rulesFor(core, asker),
+  };
 }
 
 /** An agent's question to a peer leaves the machine, so without a rule it needs the owner. */
 export function decideQuestion(core: Core, asker: string, peer: string): Decision {
-  const matching = rulesFor(core, asker).filter((rule) => rule.kind === 'question' && [peer, '*'].includes(rule.pattern));
+  const matching = rulesFor(core, asker).filter(
+    (rule) => rule.kind === 'question' && [peer, '*'].includes(rule.pattern),
+  );
   return weighRules(matching) ?? { verdict: 'approval-required', rules: ['default:agent'] };
 }

@@ -28,22 +28,31 @@ function statOf(path: string) {
 
 function diffBetween(name: string, before: string, after: string): string {
   const patch = createPatch(name, before, after, undefined, undefined, { timeout: DIFF_TIME_MS });
-  return patch === undefined ? `The whole file becomes:\n${after}` : patch.slice(Math.max(0, patch.indexOf('\n@@') + 1)).trimEnd();
+  return patch === undefined
+    ? `The whole file becomes:\n${after}`
+    : patch.slice(Math.max(0, patch.indexOf('\n@@') + 1)).trimEnd();
 }
 
 function diffOf({ path, content, edits, patch }: Write, cwd: string): string {
   const file = resolve(cwd, path);
   const stats = statOf(file);
-  const parts = [patch, ...(edits ?? []).map(({ before, after }) => diffBetween(path, `${before}\n`, `${after}\n`))];
-  if (content !== undefined && stats && (!stats.isFile() || stats.size > LARGEST_FILE_COMPARED)) parts.push(`The whole file becomes:\n${content}`);
-  else if (content !== undefined) parts.push(diffBetween(path, stats ? readFileSync(file, 'utf8') : '', content));
+  const parts = [
+    patch,
+    ...(edits ?? []).map(({ before, after }) => diffBetween(path, `${before}\n`, `${after}\n`)),
+  ];
+  if (content !== undefined && stats && (!stats.isFile() || stats.size > LARGEST_FILE_COMPARED))
+    parts.push(`The whole file becomes:\n${content}`);
+  else if (content !== undefined)
+    parts.push(diffBetween(path, stats ? readFileSync(file, 'utf8') : '', content));
   return parts.filter(Boolean).join('\n') || 'The agent did not say what it would write.';
 }
 
 function shown(action: ToolAction, cwd: string): Card['shows'] {
   if (action.type === 'command') return [{ title: 'Command', text: action.text }];
   if (action.type === 'write') return [{ title: `Diff of ${action.path}`, text: diffOf(action, cwd) }];
-  return action.type === 'tool' ? [{ title: `Input of ${action.name}`, text: JSON.stringify(action.input ?? null, null, 2) }] : [];
+  return action.type === 'tool'
+    ? [{ title: `Input of ${action.name}`, text: JSON.stringify(action.input ?? null, null, 2) }]
+    : [];
 }
 
 export function describeAction(action: ToolAction): string {
@@ -63,8 +72,13 @@ export function fingerprintOf(call: ToolCall, { paths }: Judgement): string {
 /** The command is shown as it is, not redacted: what is hidden from the owner could be anything. */
 export function toolCallCard(core: Core, asker: string, call: ToolCall, judgement: Judgement): CardDraft {
   const subject = subjectOf(core, asker);
-  const wish = judgement.marks.length > 0 ? `run ${judgement.marks.join(', ')}` : call.actions.map(describeAction).join(', ');
-  const actions = call.actions.map((action) => (action.type === 'write' ? { type: action.type, path: action.path } : action));
+  const wish =
+    judgement.marks.length > 0
+      ? `run ${judgement.marks.join(', ')}`
+      : call.actions.map(describeAction).join(', ');
+  const actions = call.actions.map((action) =>
+    action.type === 'write' ? { type: action.type, path: action.path } : action,
+  );
   return {
     kind: 'tool-call',
     asker,

@@ -17,9 +17,17 @@ export function forbiddenFolders({ home, library }: Core): string[] {
 /** The real path of a folder that may become a workspace. */
 export function checkedWorkspace(core: Core, folder: string): string {
   const path = realFolder(folder);
-  const overlapped = forbiddenFolders(core).find((each) => containsPath(each, path) || containsPath(path, each));
-  if (overlapped) throw new NuncioError('denied', `${path} overlaps ${overlapped}, which agents must never touch.`, "Choose one project's folder.");
-  if (containsPath(path, homedir())) throw new NuncioError('denied', `${path} holds your whole home folder.`, "Choose one project's folder.");
+  const overlapped = forbiddenFolders(core).find(
+    (each) => containsPath(each, path) || containsPath(path, each),
+  );
+  if (overlapped)
+    throw new NuncioError(
+      'denied',
+      `${path} overlaps ${overlapped}, which agents must never touch.`,
+      "Choose one project's folder.",
+    );
+  if (containsPath(path, homedir()))
+    throw new NuncioError('denied', `${path} holds your whole home folder.`, "Choose one project's folder.");
   return path;
 }
 
@@ -27,5 +35,9 @@ export function checkedWorkspace(core: Core, folder: string): string {
 export function registeredWorkspace(core: Core, folder: string): string {
   const path = checkedWorkspace(core, folder);
   if (core.store.workspaces.holding(path)) return path;
-  throw new NuncioError('denied', `${path} is not a registered workspace.`, `The owner registers it with: nuncio workspaces add ${path}`);
+  throw new NuncioError(
+    'denied',
+    `${path} is not a registered workspace.`,
+    `The owner registers it with: nuncio workspaces add ${path}`,
+  );
 }

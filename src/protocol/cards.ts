@@ -32,7 +32,10 @@ export const card = z.strictObject({
   always: z
     .array(rule.omit({ id: true, expires: true }))
     .describe('The rules that "always" would add; none where it is not offered.'),
-  marks: z.array(z.string()).optional().describe('The parts of a command that need approval, as written there.'),
+  marks: z
+    .array(z.string())
+    .optional()
+    .describe('The parts of a command that need approval, as written there.'),
   offersAllowance: z.boolean(),
   needs: z.array(z.string()).describe('Secret inputs that were dropped, to be given when approving.'),
   created: z.int(),

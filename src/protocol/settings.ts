@@ -59,7 +59,10 @@ export const SETTINGS = {
     .boolean()
     .default(true)
     .describe('Remove e-mail addresses and phone numbers from what peers are told.'),
-  'approve.from_cli': z.boolean().default(false).describe("Let an agent approve its own tool calls, once each. Never in a run that a trigger started."),
+  'approve.from_cli': z
+    .boolean()
+    .default(false)
+    .describe('Let an agent approve its own tool calls, once each. Never in a run that a trigger started.'),
   'agents.ceiling': sensitivity
     .default('public')
     .describe('The most sensitive documents that agents may read.'),

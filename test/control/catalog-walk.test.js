@@ -12,7 +12,10 @@ import { cardFrom, cardOn, failureOf, filesHolding } from './support.js';
 /** Adding a name here opens a method to every program that runs as the owner's user. */
 const OPEN_TO_AGENTS = {
   allowed: [
-    'audit.list', 'check.command', 'check.read', 'check.write',
+    'audit.list',
+    'check.command',
+    'check.read',
+    'check.write',
     'file.chunk',
     'file.written',
     'inbox',

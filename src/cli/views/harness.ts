@@ -7,7 +7,11 @@ import { showDecision } from './rules.ts';
 import type { View, Views } from './view.ts';
 
 /** The node is in another folder than the user, so a path is made absolute here. */
-function withAbsolute<Name extends MethodName>(method: Name, field: string, show: (output: Output<Name>) => void): View<Name> {
+function withAbsolute<Name extends MethodName>(
+  method: Name,
+  field: string,
+  show: (output: Output<Name>) => void,
+): View<Name> {
   return {
     show,
     async run(client, given, invocation) {
@@ -19,7 +23,8 @@ function withAbsolute<Name extends MethodName>(method: Name, field: string, show
 }
 
 function checking<Name extends 'check.command' | 'check.read' | 'check.write'>(method: Name): View<Name> {
-  const show = ({ decision, reasons, rules }: Output<'check.command'>): void => showDecision({ decision, reasons: [...reasons, `Decided by: ${rules.join(', ')}`] });
+  const show = ({ decision, reasons, rules }: Output<'check.command'>): void =>
+    showDecision({ decision, reasons: [...reasons, `Decided by: ${rules.join(', ')}`] });
   return {
     ...withAbsolute(method, 'cwd', show as (output: Output<Name>) => void),
     isAnonymous: true,
@@ -29,7 +34,9 @@ function checking<Name extends 'check.command' | 'check.read' | 'check.write'>(m
 }
 
 export const harnessViews: Views<typeof HARNESS_METHODS> = {
-  'workspaces.add': withAbsolute('workspaces.add', 'path', ({ path }) => say(`Agents may now read and edit in ${path}.`)),
+  'workspaces.add': withAbsolute('workspaces.add', 'path', ({ path }) =>
+    say(`Agents may now read and edit in ${path}.`),
+  ),
   'workspaces.remove': withAbsolute('workspaces.remove', 'path', () => say('It is no longer a workspace.')),
   'workspaces.list': {
     show({ workspaces }) {

@@ -9,7 +9,14 @@ import { count, localTime, mutter, quote, say, styled } from '../terminal.ts';
 import type { Views } from './view.ts';
 
 const ruleLine = (card: CardView, rule: CardView['always'][number]): string =>
-  describeRule(rule, rule.subject === card.asker && card.askerName !== 'agent' ? card.askerName : rule.subject === 'agent' ? 'agents' : (rule.subject ?? 'every peer'));
+  describeRule(
+    rule,
+    rule.subject === card.asker && card.askerName !== 'agent'
+      ? card.askerName
+      : rule.subject === 'agent'
+        ? 'agents'
+        : (rule.subject ?? 'every peer'),
+  );
 
 export function showCard(card: CardView): void {
   const { id, state, summary, call, reason, shows, deadline, repeats } = card;

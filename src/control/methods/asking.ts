@@ -78,7 +78,8 @@ function isAllowedQuestion(core: Core, whom: Whom, caller: Caller): boolean {
   if (staysOnThisMachine(core, whom)) return true;
   const { verdict, rules } = decideQuestion(core, caller.id, core.store.peers.resolve(whom.peer).id);
   core.store.rules.countHits(rules);
-  if (verdict === 'deny') throw new NuncioError('denied', "The owner's rules do not let agents ask that peer.", 'Tell the user.');
+  if (verdict === 'deny')
+    throw new NuncioError('denied', "The owner's rules do not let agents ask that peer.", 'Tell the user.');
   return verdict === 'allow' && !core.store.facts.get('isPaused');
 }
 

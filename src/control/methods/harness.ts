@@ -16,7 +16,10 @@ const askerFor = ({ id }: Caller): string => (id === OWNER ? AGENT : id);
 
 function check(core: Core, caller: Caller, action: ToolAction, cwd: string): Output<'check.command'> {
   const surroundings = surroundingsOf(core, askerFor(caller), realFolder(cwd));
-  const { verdict, rules, reasons } = judge([action], { ...surroundings, workspace: surroundings.workspace ?? surroundings.cwd });
+  const { verdict, rules, reasons } = judge([action], {
+    ...surroundings,
+    workspace: surroundings.workspace ?? surroundings.cwd,
+  });
   return { decision: verdict, rules, reasons };
 }
 
@@ -31,13 +34,21 @@ export const harnessHandlers: Handlers<typeof HARNESS_METHODS> = {
 
   'workspaces.remove'({ store, events }, given) {
     const path = existsSync(given.path) ? realpathSync(given.path) : given.path;
-    if (!store.workspaces.remove(path)) throw new NuncioError('not-found', `${path} is not a workspace.`, '"nuncio workspaces list" lists them.');
+    if (!store.workspaces.remove(path))
+      throw new NuncioError(
+        'not-found',
+        `${path} is not a workspace.`,
+        '"nuncio workspaces list" lists them.',
+      );
     setImmediate(() => events.emit('workspace-removed', path));
     return {};
   },
 
   'toolcall.decide': (core, { waitSeconds, ...call }, caller) =>
-    authorizeToolCall(core, askerFor(caller), call, { until: Date.now() + waitSeconds * SECOND, signal: caller.signal }),
+    authorizeToolCall(core, askerFor(caller), call, {
+      until: Date.now() + waitSeconds * SECOND,
+      signal: caller.signal,
+    }),
 
   'check.command': (core, { text, cwd }, caller) => check(core, caller, { type: 'command', text }, cwd),
   'check.read': (core, { file, cwd }, caller) => check(core, caller, { type: 'read', path: file }, cwd),

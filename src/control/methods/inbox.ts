@@ -23,14 +23,24 @@ function viewFor(caller: Caller, card: Card): CardView {
 export function isOwnToolCall({ store }: Core, answer: Input<'approve'>, caller: Caller): boolean {
   const card = store.cards.get(answer.id);
   const isOnce = !answer.always && !answer.for;
-  return store.settings.get('approve.from_cli') && card?.kind === 'tool-call' && card.asker === caller.id && isOnce && !store.runs.of(caller.id)?.triggerName;
+  return (
+    store.settings.get('approve.from_cli') &&
+    card?.kind === 'tool-call' &&
+    card.asker === caller.id &&
+    isOnce &&
+    !store.runs.of(caller.id)?.triggerName
+  );
 }
 
 export const inboxHandlers: Handlers<typeof INBOX_METHODS> = {
   inbox({ approvals, store }, { all }, caller) {
     const pending = approvals.pending();
     const cards = all ? store.cards.latest(LATEST_CARDS).toReversed() : pending;
-    return { items: cards.filter((card) => [OWNER, card.asker].includes(caller.id)).map((card) => viewFor(caller, card)) };
+    return {
+      items: cards
+        .filter((card) => [OWNER, card.asker].includes(caller.id))
+        .map((card) => viewFor(caller, card)),
+    };
   },
 
   async approve(core, answer, caller) {

@@ -40,8 +40,15 @@ function moveVault(core: Core, folder: string): string {
       'Run "nuncio down" first.',
     );
   const vault = checkedVault(core.home, folder);
-  const overlapped = core.store.workspaces.all().find((workspace) => containsPath(workspace, vault) || containsPath(vault, workspace));
-  if (overlapped) throw new NuncioError('unusable-vault', `${vault} overlaps the workspace ${overlapped}.`, 'Remove that workspace first.');
+  const overlapped = core.store.workspaces
+    .all()
+    .find((workspace) => containsPath(workspace, vault) || containsPath(vault, workspace));
+  if (overlapped)
+    throw new NuncioError(
+      'unusable-vault',
+      `${vault} overlaps the workspace ${overlapped}.`,
+      'Remove that workspace first.',
+    );
   if (vault !== core.store.settings.get('vault')) core.store.labels.removeAll();
   return vault;
 }

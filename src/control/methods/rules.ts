@@ -42,12 +42,17 @@ const isForAgents = (kind: RuleKind): boolean => agentRuleKind.safeParse(kind).s
 
 function patternFor({ store }: Core, { kind, pattern }: Input<'rules.add'>): string {
   if (kind === 'question') return pattern === '*' ? pattern : store.peers.resolve(pattern).id;
-  return isForAgents(kind) ? checkedPattern(kind as never, pattern) : parse(vaultPath, pattern, 'invalid-input');
+  return isForAgents(kind)
+    ? checkedPattern(kind as never, pattern)
+    : parse(vaultPath, pattern, 'invalid-input');
 }
 
 function subjectFor({ store }: Core, { kind, peer, trigger }: Input<'rules.add'>): string | null {
   if (isForAgents(kind) ? peer !== undefined && peer !== AGENT : trigger !== undefined) {
-    throw new NuncioError('invalid-input', `A ${kind} rule cannot be for a ${isForAgents(kind) ? 'peer' : 'trigger'}.`);
+    throw new NuncioError(
+      'invalid-input',
+      `A ${kind} rule cannot be for a ${isForAgents(kind) ? 'peer' : 'trigger'}.`,
+    );
   }
   if (isForAgents(kind)) return trigger ? TRIGGER_SUBJECT + trigger : AGENT;
   return peer === undefined ? null : peer === AGENT ? AGENT : store.peers.resolve(peer).id;
@@ -76,7 +81,10 @@ export const ruleHandlers: Handlers<typeof RULE_METHODS> = {
       if (!caller.onBehalfOf) await catchUp(core);
       requireExisting(core, draft.pattern);
     }
-    if (caller.id !== OWNER && store.rules.withHits().filter((rule) => isAgent(rule.author)).length >= LIMITS.agentRules) {
+    if (
+      caller.id !== OWNER &&
+      store.rules.withHits().filter((rule) => isAgent(rule.author)).length >= LIMITS.agentRules
+    ) {
       throw new NuncioError(
         'denied',
         `Agents have already added ${LIMITS.agentRules} rules.`,

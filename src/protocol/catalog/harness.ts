@@ -41,7 +41,8 @@ export const HARNESS_METHODS = {
     command: { words: 'workspaces remove', arguments: ['path'], example: 'workspaces remove ~/code/shop' },
   }),
   'toolcall.decide': method({
-    description: "Decide a coding agent's tool call, and wait for the owner if it needs them. Hooks call this.",
+    description:
+      "Decide a coding agent's tool call, and wait for the owner if it needs them. Hooks call this.",
     agents: 'allowed',
     isRead: true,
     input: { ...toolCall.shape, waitSeconds: z.number().min(0).max(86_400).default(0) },
@@ -51,7 +52,11 @@ export const HARNESS_METHODS = {
     ...checking,
     description: 'Show what an agent would be told about a shell command, and why. It changes nothing.',
     input: { text: z.string().min(1).max(100_000), cwd },
-    command: { words: 'check command', arguments: ['text'], example: 'check command "cd web && npm test" --cwd ~/code/shop' },
+    command: {
+      words: 'check command',
+      arguments: ['text'],
+      example: 'check command "cd web && npm test" --cwd ~/code/shop',
+    },
   }),
   'check.read': method({
     ...checking,

@@ -10,7 +10,8 @@ export type Target =
   | 'new-rule'
   | 'assertion'
   | 'card'
-  | 'pause' | 'workspace';
+  | 'pause'
+  | 'workspace';
 
 export interface Method<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
   description: string;

@@ -26,9 +26,17 @@ export const RULE_METHODS = {
       kind: ruleKind.describe(
         'An operation; "read" is all four reads, and allowing "budget" lifts the budget.',
       ),
-      pattern: z.string().min(1).max(1024).describe('A vault path ("." is all of it); for agents, leading words, a glob, a tool or a peer.'),
+      pattern: z
+        .string()
+        .min(1)
+        .max(1024)
+        .describe('A vault path ("." is all of it); for agents, leading words, a glob, a tool or a peer.'),
       peer: peerName.optional().describe('Only for this peer, or "agent" for agents. Default: every peer.'),
-      trigger: z.string().regex(/^[a-z0-9][a-z0-9_-]{0,63}$/i).optional().describe('Only for the runs that this trigger starts.'),
+      trigger: z
+        .string()
+        .regex(/^[a-z0-9][a-z0-9_-]{0,63}$/i)
+        .optional()
+        .describe('Only for the runs that this trigger starts.'),
       for: duration.optional().describe('It expires after this long, such as 7d.'),
     },
     output: z.object({ rule: ruleView }),
