@@ -14,7 +14,15 @@ beforeAll(async () => {
   mkdirSync(workspace);
   await alice.call('workspaces.add', { path: workspace });
   alice.withStore(({ runs }) => {
-    const run = { agent: 'test', workspace, author: 'owner', parent: null, state: 'working', created: Date.now(), details: {} };
+    const run = {
+      agent: 'test',
+      workspace,
+      author: 'owner',
+      parent: null,
+      state: 'working',
+      created: Date.now(),
+      details: {},
+    };
     runs.save({ ...run, id: RUN, triggerName: null });
     runs.save({ ...run, id: TRIGGERED, triggerName: 'review' });
   });
@@ -23,8 +31,10 @@ beforeAll(async () => {
 afterAll(() => removeAll(alice, bob));
 
 const command = (text) => ({ type: 'command', text });
-const decide = (action, { as = agent, waitSeconds = 0 } = {}) => as.call('toolcall.decide', { agent: 'test', cwd: workspace, actions: [action], waitSeconds });
-const cardNamed = async (id) => (await alice.call('inbox', { all: true })).items.find((card) => card.id === id);
+const decide = (action, { as = agent, waitSeconds = 0 } = {}) =>
+  as.call('toolcall.decide', { agent: 'test', cwd: workspace, actions: [action], waitSeconds });
+const cardNamed = async (id) =>
+  (await alice.call('inbox', { all: true })).items.find((card) => card.id === id);
 
 async function connectAsRun(run) {
   const client = await alice.connectAsOwner();
@@ -49,7 +59,10 @@ test('an edit is allowed, the vault is denied, and both are audited without thei
 });
 
 test('a waiting call goes on when the owner approves, and hears the note when they deny', async () => {
-  for (const [answer, expected] of [['approve', { decision: 'allow' }], ['deny', { decision: 'deny', reason: expect.stringContaining('Not today') }]]) {
+  for (const [answer, expected] of [
+    ['approve', { decision: 'allow' }],
+    ['deny', { decision: 'deny', reason: expect.stringContaining('Not today') }],
+  ]) {
     const { card } = await decide(command('make deploy'));
     const waiting = decide(command('make deploy'), { waitSeconds: 60 });
     await decide(command('ls /nonexistent-barrier')).then((other) => alice.call('deny', { id: other.card }));
@@ -88,8 +101,11 @@ test("a run that a trigger started has none of the owner's allows, only its trig
   await alice.call('rules.add', { effect: 'allow', kind: 'command', pattern: 'npm test' });
   expect((await decide(command('npm test'), { as: plain })).decision).toBe('allow');
   const { card } = await decide(command('npm test'), { as: triggered });
-  expect((await alice.call('approve', { id: card, always: true })).rules).toMatchObject([{ subject: 'trigger:review' }]);
-  for (let calls = 0; calls < 2; calls += 1) expect((await decide(command('npm test'), { as: triggered })).decision).toBe('allow');
+  expect((await alice.call('approve', { id: card, always: true })).rules).toMatchObject([
+    { subject: 'trigger:review' },
+  ]);
+  for (let calls = 0; calls < 2; calls += 1)
+    expect((await decide(command('npm test'), { as: triggered })).decision).toBe('allow');
   await agent.call('rules.add', { effect: 'deny', kind: 'command', pattern: 'npm test' });
   expect((await decide(command('npm test'), { as: triggered })).decision).toBe('deny');
 });
@@ -123,7 +139,9 @@ test("an agent's question to a peer needs an approval or a rule", async () => {
 
 test('check explains and changes nothing, and a pause denies even an edit', async () => {
   const before = await alice.audit();
-  const checked = await alice.cli(['check', 'command', 'npm test', '--cwd', workspace, '--json'], { as: 'agent' });
+  const checked = await alice.cli(['check', 'command', 'npm test', '--cwd', workspace, '--json'], {
+    as: 'agent',
+  });
   expect(checked).toMatchObject({ status: 0, json: { decision: 'deny', rules: [expect.any(String)] } });
   expect(await alice.audit()).toEqual(before);
   await agent.call('pause', {});
