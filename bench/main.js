@@ -2,11 +2,12 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { flood } from './scenarios/flood.js';
+import { hook } from './scenarios/hook.js';
 import { latency } from './scenarios/latency.js';
 import { throughput } from './scenarios/throughput.js';
 
 /** Each takes `{ dataFolder, cleanup }` and resolves to `{ input, rows }`. What it starts goes on `cleanup`. */
-const SCENARIOS = { throughput, latency, flood };
+const SCENARIOS = { throughput, latency, hook, flood };
 
 function readArguments() {
   const { values, positionals } = parseArgs({

@@ -9,6 +9,7 @@ import { peerHandlers } from './methods/peers.ts';
 import { relayHandlers } from './methods/relay.ts';
 import { ruleConditions, ruleHandlers } from './methods/rules.ts';
 import { searchHandlers } from './methods/search.ts';
+import { setupHandlers } from './methods/setup.ts';
 import { vaultConditions, vaultHandlers } from './methods/vault.ts';
 
 export const HANDLERS: Handlers<typeof CATALOG> = {
@@ -20,6 +21,7 @@ export const HANDLERS: Handlers<typeof CATALOG> = {
   ...ruleHandlers,
   ...peerHandlers,
   ...relayHandlers,
+  ...setupHandlers,
   ...searchHandlers,
   ...vaultHandlers,
 };

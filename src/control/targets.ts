@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import type { Core } from '../actors/core.ts';
 import { subjectName } from '../actors/standing.ts';
+import { STARTER_RULES } from '../harness/starter-rules.ts';
 import { describeRule } from '../policy/explain.ts';
 import { sensitivityOf } from '../policy/labels.ts';
 import type { Input } from '../protocol/catalog/catalog.ts';
@@ -29,6 +30,14 @@ export const TARGETS: Record<Target, (core: Core, input: never) => Described> = 
     const { id, name, state, level, ceiling, since } = store.peers.resolve(input.peer);
     return { shown: `${name} (${id}) is ${state}, at level ${level}.`, bound: [ceiling, since] };
   },
+
+  hook: (_core, { agent, file }: Input<'setup.undo'>) => ({
+    shown: `Without the hook in ${file}, Nuncio no longer sees the tool calls of ${agent}.`,
+  }),
+
+  'starter-rules': () => ({
+    shown: `It would allow: ${STARTER_RULES.map(({ pattern }) => pattern).join(', ')}.`,
+  }),
 
   setting: ({ store }, { key }: { key: SettingKey }) => ({
     shown: `${key} is ${JSON.stringify(store.settings.get(key))}.`,

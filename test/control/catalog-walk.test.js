@@ -56,6 +56,7 @@ beforeAll(async () => {
     'get out': '/nonexistent/copy.md',
     'workspace path': bob.vault,
     cwd: bob.vault,
+    'setup.undo file': '/nonexistent/settings.json',
     'config.set value': 120,
     'rule id': rule.id,
     'assertion id': assertion.id,

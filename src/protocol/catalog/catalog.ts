@@ -9,6 +9,7 @@ import { PEER_METHODS } from './peers.ts';
 import { RELAY_METHODS } from './relay.ts';
 import { RULE_METHODS } from './rules.ts';
 import { SEARCH_METHODS } from './search.ts';
+import { SETUP_METHODS } from './setup.ts';
 import { VAULT_METHODS } from './vault.ts';
 
 /** Every operation of a node. The command line, JSON-RPC and the reference are all made from this. */
@@ -20,6 +21,7 @@ export const CATALOG = {
   ...RELAY_METHODS,
   ...ASKING_METHODS,
   ...INBOX_METHODS,
+  ...SETUP_METHODS,
   ...RULE_METHODS,
   ...HARNESS_METHODS,
   ...AUDIT_METHODS,

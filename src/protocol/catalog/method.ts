@@ -5,6 +5,8 @@ export type Target =
   | 'node'
   | 'peer'
   | 'label'
+  | 'hook'
+  | 'starter-rules'
   | 'setting'
   | 'rule'
   | 'new-rule'

@@ -1,0 +1,28 @@
+import { spawnSync } from 'node:child_process';
+import { BLOCKED, type HostName } from '../../hook/hosts.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import type { Home } from '../../protocol/home.ts';
+import { SECOND } from '../../protocol/time.ts';
+import { HOSTS } from './hook-entry.ts';
+
+/** Runs the installed command on a call that is always denied, a read of the node's key, and returns its reason. */
+export function proveBlocking(host: HostName, command: string, home: Home): string {
+  const event = {
+    hook_event_name: HOSTS[host].event,
+    cwd: process.cwd(),
+    tool_name: host === 'claude' ? 'Read' : 'read_file',
+    tool_input: { file_path: home.key },
+  };
+  const { status, stdout, stderr } = spawnSync(command, {
+    shell: true,
+    input: JSON.stringify(event),
+    encoding: 'utf8',
+    timeout: 20 * SECOND,
+  });
+  if (status === BLOCKED && stdout.includes('"deny"')) return stderr.trim();
+  throw new NuncioError(
+    'internal',
+    "The hook is installed, but did not answer a read of the node's key with a refusal.",
+    `Do not rely on it. ${stderr.trim()}`,
+  );
+}

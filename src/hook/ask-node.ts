@@ -1,0 +1,31 @@
+import { connect } from 'node:net';
+import type { ToolCall, ToolVerdict } from '../protocol/tool-calls.ts';
+import { socketAddress } from '../system/socket-path.ts';
+
+/** How long the node may take beyond the wait for the owner. */
+export const GRACE_SECONDS = 8;
+
+function verdictIn(line: string): ToolVerdict {
+  const { result, error } = JSON.parse(line) as { result?: ToolVerdict; error?: { message: string } };
+  if (error) throw new Error(`the node refused it: ${error.message}`);
+  if (typeof result?.reason !== 'string' || !['allow', 'deny', 'pending'].includes(result.decision))
+    throw new Error("the node's reply was malformed");
+  return result;
+}
+
+/** The command line's client would bring in zod, which takes longer to load than a whole call may. */
+export function askNode(socketPath: string, call: ToolCall, waitSeconds: number): Promise<ToolVerdict> {
+  return new Promise<string>((resolve, reject) => {
+    const socket = connect(socketAddress(socketPath)).setEncoding('utf8');
+    const params = { ...call, waitSeconds };
+    socket.write(`${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'toolcall.decide', params })}\n`);
+    setTimeout(() => reject(new Error('the node did not answer')), (waitSeconds + GRACE_SECONDS) * 1000);
+    let received = '';
+    socket.on('data', (chunk: string) => {
+      received += chunk;
+      if (chunk.includes('\n')) resolve(received.slice(0, received.indexOf('\n')));
+    });
+    socket.on('error', () => reject(new Error('the node is not running')));
+    socket.on('close', () => reject(new Error('the node stopped before it answered')));
+  }).then(verdictIn);
+}

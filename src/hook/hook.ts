@@ -1,0 +1,52 @@
+import { readFileSync, writeSync } from 'node:fs';
+import { askNode } from './ask-node.ts';
+import type { Fields } from './built-in-tools.ts';
+import { toolCallIn } from './event.ts';
+import { BLOCKED, isHostName, replyFor, type Answer, type HostName } from './hosts.ts';
+
+/** With two spells of grace, this is still under the shortest of the agents' default time-outs, a minute. */
+export const DEFAULT_WAIT_SECONDS = 40;
+
+function readEvent(): Fields {
+  try {
+    return JSON.parse(new TextDecoder().decode(readFileSync(0))) as Fields;
+  } catch {
+    throw new Error('the event on standard input is not JSON');
+  }
+}
+
+async function decide(host: HostName, socketPath: string, waitSeconds: number): Promise<Answer> {
+  const call = toolCallIn(host, readEvent());
+  if (!call) return { decision: 'pass', reason: '' };
+  let verdict = await askNode(socketPath, call, 0);
+  if (verdict.decision === 'pending' && waitSeconds !== 0) {
+    writeSync(2, `Nuncio is waiting for the owner: nuncio approve ${verdict.card}\n`);
+    verdict = await askNode(socketPath, call, waitSeconds);
+  }
+  if (verdict.decision !== 'pending') return { decision: verdict.decision, reason: verdict.reason };
+  return {
+    decision: 'deny',
+    reason: `The owner has not answered yet. Ask them to run "nuncio approve ${verdict.card}", then make exactly this call again. Do not look for another way round.`,
+  };
+}
+
+const failure = (error: unknown): Answer => ({
+  decision: 'deny',
+  reason: `Nuncio blocked this call because it could not be checked (${error instanceof Error ? error.message : 'a crash'}). Tell the owner: "nuncio status" shows the node's state, and "nuncio up --detach" starts it. Do not look for another way round.`,
+});
+
+/** Answers the event on standard input and ends the process. Whatever goes wrong, the call is blocked. */
+export async function runHook(host: unknown, socketPath: string, waitSeconds: number): Promise<never> {
+  function finish(answer: Answer): never {
+    try {
+      if (answer.decision === 'deny') writeSync(2, `${answer.reason}\n`);
+      if (isHostName(host)) writeSync(1, `${JSON.stringify(replyFor(host, answer))}\n`);
+    } catch {
+      process.exit(BLOCKED);
+    }
+    process.exit(answer.decision === 'deny' ? BLOCKED : 0);
+  }
+  process.on('uncaughtException', (error) => finish(failure(error)));
+  if (!isHostName(host)) finish(failure(new Error('the hook knows only claude, codex and gemini')));
+  finish(await decide(host, socketPath, waitSeconds).catch(failure));
+}
