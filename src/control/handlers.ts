@@ -1,5 +1,6 @@
 import type { CATALOG } from '../protocol/catalog/catalog.ts';
 import type { Conditions, Handlers } from './call.ts';
+import { agentHandlers } from './methods/agents.ts';
 import { askingConditions, askingHandlers } from './methods/asking.ts';
 import { auditHandlers } from './methods/audit.ts';
 import { harnessHandlers } from './methods/harness.ts';
@@ -13,6 +14,7 @@ import { setupHandlers } from './methods/setup.ts';
 import { vaultConditions, vaultHandlers } from './methods/vault.ts';
 
 export const HANDLERS: Handlers<typeof CATALOG> = {
+  ...agentHandlers,
   ...askingHandlers,
   ...auditHandlers,
   ...harnessHandlers,

@@ -9,6 +9,7 @@ import { syncWith } from '../devices/sending.ts';
 import { checkedVault } from '../library/vault-folder.ts';
 import type { Output } from '../protocol/catalog/catalog.ts';
 import type { Home } from '../protocol/home.ts';
+import { clearPlaceholders } from '../sandbox/agent/placeholders.ts';
 import { startProcesses } from '../sandbox/processes.ts';
 import { keepHouse } from './housekeeping.ts';
 import { linkHandlers } from './link-handlers.ts';
@@ -30,6 +31,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
   parts.defer(close);
   const { log, library, events, newSession } = core;
   const vault = checkedVault(home, library.root);
+  clearPlaceholders(home);
   mkdirSync(home.run, { recursive: true });
 
   const link = await openDiplomatLink(home.linkSocket, linkHandlers(core), log);

@@ -51,7 +51,7 @@ export function bubblewrapArguments({
   ].flat();
 }
 
-export function sandboxUnavailable(role: Role, bubblewrap: string, complaint: string): NuncioError {
+export function sandboxUnavailable(role: Role | 'agent', bubblewrap: string, complaint: string): NuncioError {
   const message = `The ${role}'s sandbox could not be built: ${complaint}`;
   return new NuncioError('sandbox-unavailable', message, fixFor(bubblewrap, complaint));
 }

@@ -135,7 +135,7 @@ async function awaitReadiness(child: ChildProcess, launch: Launch, bubblewrap: s
 }
 
 /** Kills the process inside, which takes its namespace with it; bubblewrap then reaps it and ends. */
-function killSandbox(child: ChildProcess, innerPid: number | undefined): void {
+export function killSandbox(child: ChildProcess, innerPid: number | undefined): void {
   if (child.exitCode !== null || child.signalCode !== null) return;
   if (innerPid === undefined) {
     child.kill('SIGKILL');

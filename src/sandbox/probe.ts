@@ -72,7 +72,7 @@ async function findBreaches(role: string): Promise<string[]> {
   return attempts.filter(([succeeded]) => succeeded).map(([, breach]) => breach);
 }
 
-function canWrite(path: string): boolean {
+export function canWrite(path: string): boolean {
   try {
     accessSync(path, constants.W_OK);
     return true;
@@ -81,7 +81,7 @@ function canWrite(path: string): boolean {
   }
 }
 
-async function canConnect(port: number | undefined): Promise<boolean> {
+export async function canConnect(port: number | undefined): Promise<boolean> {
   if (port === undefined) return false;
   const socket = connect(port, '127.0.0.1');
   const connected = await new Promise<boolean>((resolve) => {

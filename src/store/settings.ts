@@ -1,3 +1,4 @@
+import type { AgentChanges } from '../harness/presets.ts';
 import { SETTINGS, type Setting, type SettingKey } from '../protocol/settings.ts';
 import type { Database } from './database.ts';
 
@@ -10,6 +11,7 @@ interface KnownFacts {
   /** The ids of the peers that this node is reached through. */
   relays: string[];
   servesRelay: boolean;
+  agents: Record<string, AgentChanges>;
   profileChangedAt: number;
   /** For each bond that was frozen and renewed: how long its key log was then. */
   settledKeys: Record<string, number>;

@@ -1,4 +1,5 @@
 import type { CATALOG, MethodName } from '../../protocol/catalog/catalog.ts';
+import { agentViews } from './agents.ts';
 import { askingViews } from './asking.ts';
 import { auditViews } from './audit.ts';
 import { harnessViews } from './harness.ts';
@@ -12,6 +13,7 @@ import { vaultViews } from './vault.ts';
 import type { Views } from './view.ts';
 
 export const VIEWS: Views<typeof CATALOG> = {
+  ...agentViews,
   ...askingViews,
   ...auditViews,
   ...inboxViews((method, result) => VIEWS[method as MethodName]?.show(result as never)),

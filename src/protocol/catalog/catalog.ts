@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { AGENT_METHODS } from './agents.ts';
 import { ASKING_METHODS } from './asking.ts';
 import { AUDIT_METHODS } from './audit.ts';
 import { HARNESS_METHODS } from './harness.ts';
@@ -24,6 +25,7 @@ export const CATALOG = {
   ...SETUP_METHODS,
   ...RULE_METHODS,
   ...HARNESS_METHODS,
+  ...AGENT_METHODS,
   ...AUDIT_METHODS,
 };
 

@@ -1,0 +1,88 @@
+import { split } from 'shlex';
+import type { Core } from '../../actors/core.ts';
+import { agentNamed, agentNames, credentialName, isPreset } from '../../harness/presets.ts';
+import type { AGENT_METHODS, ListedAgent } from '../../protocol/catalog/agents.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import { checkedHost } from '../../sandbox/agent/hosts.ts';
+import { checkedMount } from '../../sandbox/agent/program.ts';
+import { secretsOf } from '../../store/secrets.ts';
+import type { Handlers } from '../call.ts';
+
+async function listed(core: Core, name: string): Promise<ListedAgent> {
+  const { command, hosts, env, mounts, credentialVariable = null } = agentNamed(core, name);
+  const hasCredential = (await secretsOf(core.home).get(credentialName(name))) !== undefined;
+  const variables = Object.keys(env);
+  return {
+    name,
+    isPreset: isPreset(name),
+    command,
+    hosts,
+    variables,
+    mounts,
+    credentialVariable,
+    hasCredential,
+  };
+}
+
+function wordsOf(command: string): string[] {
+  let words: string[];
+  try {
+    words = split(command);
+  } catch {
+    throw new NuncioError('invalid-input', 'The command has a quote that is not closed.');
+  }
+  if (/^(\/|[^/]+$)/.test(words[0] ?? '')) return words;
+  throw new NuncioError('invalid-input', 'The command must start with a name on PATH or an absolute path.');
+}
+
+function variable(assignment: string): [string, string] {
+  const sign = assignment.indexOf('=');
+  return [assignment.slice(0, sign), assignment.slice(sign + 1)];
+}
+
+export const agentHandlers: Handlers<typeof AGENT_METHODS> = {
+  'agents.list': async (core) => ({
+    agents: await Promise.all(agentNames(core).map((name) => listed(core, name))),
+  }),
+
+  'agents.add'(core, { name, command, host, env = [], credentialVariable, mount }) {
+    const isKnown = agentNames(core).includes(name);
+    if (!command && !isKnown)
+      throw new NuncioError('invalid-input', `${name} is new, so it needs a command.`, 'Give it --command.');
+    const variables = Object.fromEntries(env.map(variable));
+    const secret = credentialVariable ?? (isKnown ? agentNamed(core, name).credentialVariable : undefined);
+    if (secret && Object.hasOwn(variables, secret)) {
+      const hint = `Store it with "nuncio agents credential ${name}".`;
+      throw new NuncioError('invalid-input', `${secret} is a credential, and --env keeps no secret.`, hint);
+    }
+    const all = new Map(Object.entries(core.store.facts.get('agents') ?? {}));
+    const before = all.get(name);
+    all.set(name, {
+      ...before,
+      ...(command && { command: wordsOf(command) }),
+      ...(host && { hosts: host.map(checkedHost) }),
+      ...(mount && { mounts: mount.map((folder) => checkedMount(core, folder)) }),
+      ...(credentialVariable && { credentialVariable }),
+      env: { ...before?.env, ...variables },
+    });
+    core.store.facts.set('agents', Object.fromEntries(all));
+    return listed(core, name);
+  },
+
+  async 'agents.remove'(core, { name }) {
+    agentNamed(core, name);
+    const { [name]: _removed, ...others } = core.store.facts.get('agents') ?? {};
+    core.store.facts.set('agents', others);
+    await secretsOf(core.home).remove(credentialName(name));
+    return { name, isPreset: isPreset(name) };
+  },
+
+  async 'agents.credential'(core, { name, credential }) {
+    if (!agentNamed(core, name).credentialVariable) {
+      const hint = `Name one: nuncio agents add ${name} --credential-variable VARIABLE`;
+      throw new NuncioError('invalid-input', `${name} has no variable for a credential.`, hint);
+    }
+    await secretsOf(core.home).set(credentialName(name), credential);
+    return listed(core, name);
+  },
+};

@@ -1,0 +1,143 @@
+import type { Core } from '../actors/core.ts';
+import { NuncioError } from '../protocol/errors.ts';
+
+export interface AgentDefinition {
+  name: string;
+  command: string[];
+  /** Each is HOST:PORT. */
+  hosts: string[];
+  env: Record<string, string>;
+  credentialVariable?: string;
+  /** Folders that it may read. */
+  mounts: string[];
+  /** Read-only files by their path inside. In /etc they outrank the settings of a home or a workspace. */
+  files: Record<string, string>;
+}
+
+/** What the owner has set for an agent. */
+export type AgentChanges = Partial<Omit<AgentDefinition, 'name' | 'files'>>;
+
+const QUIET_SETTINGS = {
+  general: { enableAutoUpdate: false },
+  privacy: { usageStatisticsEnabled: false },
+  telemetry: { enabled: false },
+};
+
+const PRESETS: Record<string, Omit<AgentDefinition, 'name' | 'mounts'>> = {
+  claude: {
+    command: ['claude-agent-acp'],
+    hosts: ['api.anthropic.com:443'],
+    credentialVariable: 'ANTHROPIC_API_KEY',
+    env: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' },
+    files: {
+      '/etc/claude-code/managed-settings.json': JSON.stringify({
+        allowManagedPermissionRulesOnly: true,
+        allowManagedHooksOnly: true,
+        permissions: {
+          defaultMode: 'default',
+          disableBypassPermissionsMode: 'disable',
+          ask: ['Bash', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'WebSearch'],
+        },
+        sandbox: { autoAllowBashIfSandboxed: false },
+      }),
+    },
+  },
+  codex: {
+    command: ['codex-acp'],
+    hosts: ['api.openai.com:443'],
+    credentialVariable: 'OPENAI_API_KEY',
+    env: { INITIAL_AGENT_MODE: 'read-only' },
+    files: {
+      '/etc/codex/managed_config.toml': [
+        'check_for_update_on_startup = false',
+        'web_search = "disabled"',
+        'analytics.enabled = false',
+        'feedback.enabled = false',
+      ].join('\n'),
+    },
+  },
+  gemini: {
+    command: ['gemini', '--acp', '--approval-mode', 'default', '--admin-policy', '/etc/nuncio/gemini.toml'],
+    hosts: ['generativelanguage.googleapis.com:443'],
+    credentialVariable: 'GEMINI_API_KEY',
+    env: {},
+    files: {
+      '/etc/nuncio/gemini.toml': [
+        '[[rule]]',
+        'toolName = ["run_shell_command", "write_file", "replace", "web_fetch", "google_web_search"]',
+        'decision = "ask_user"',
+        'priority = 999',
+      ].join('\n'),
+      '/etc/gemini-cli/settings.json': JSON.stringify({
+        ...QUIET_SETTINGS,
+        hooksConfig: { enabled: false },
+        security: { disableYoloMode: true, auth: { selectedType: 'gemini-api-key' } },
+      }),
+    },
+  },
+  opencode: {
+    command: ['opencode', 'acp'],
+    hosts: ['opencode.ai:443', 'models.dev:443'],
+    credentialVariable: 'OPENCODE_API_KEY',
+    env: {
+      OPENCODE_DISABLE_PROJECT_CONFIG: 'true',
+      OPENCODE_DISABLE_AUTOUPDATE: 'true',
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({
+        share: 'disabled',
+        permission: {
+          bash: 'ask',
+          edit: 'ask',
+          webfetch: 'ask',
+          websearch: 'ask',
+          external_directory: 'ask',
+        },
+      }),
+    },
+    files: {},
+  },
+  qwen: {
+    command: ['qwen', '--acp'],
+    hosts: ['dashscope-intl.aliyuncs.com:443'],
+    credentialVariable: 'OPENAI_API_KEY',
+    env: {
+      OPENAI_BASE_URL: 'https://dashscope-intl.aliyuncs.com/compatible-mode/v1',
+      OPENAI_MODEL: 'qwen3-coder-plus',
+    },
+    files: {
+      '/etc/qwen-code/settings.json': JSON.stringify({
+        ...QUIET_SETTINGS,
+        disableAllHooks: true,
+        tools: { approvalMode: 'default' },
+        // Without a rule, it runs the commands that it takes for read-only unasked.
+        permissions: { ask: ['run_shell_command', 'monitor', 'edit', 'write_file', 'web_fetch'] },
+        memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false },
+        security: { auth: { selectedType: 'openai' } },
+      }),
+    },
+  },
+};
+
+export function isPreset(name: string): boolean {
+  return Object.hasOwn(PRESETS, name);
+}
+
+export function credentialName(agent: string): string {
+  return `agent-${agent}`;
+}
+
+export function agentNames({ store }: Core): string[] {
+  return Object.keys({ ...PRESETS, ...store.facts.get('agents') }).toSorted();
+}
+
+/** A preset with the owner's changes, or an agent of the owner's own. */
+export function agentNamed(core: Core, name: string): AgentDefinition {
+  const names = agentNames(core);
+  if (!names.includes(name)) {
+    const hint = `Choose one of ${names.join(', ')}, or add it with "nuncio agents add".`;
+    throw new NuncioError('not-found', `There is no agent "${name}".`, hint);
+  }
+  const preset = PRESETS[name];
+  const changes = core.store.facts.get('agents')?.[name];
+  const env = { ...preset?.env, ...changes?.env };
+  return { command: [], hosts: [], mounts: [], files: {}, ...preset, ...changes, env, name };
+}

@@ -1,0 +1,25 @@
+/** Where an agent finds what Nuncio gives it. */
+export const INSIDE = {
+  home: '/run/agent/home',
+  tools: '/run/agent/bin',
+  init: '/run/agent/init.mjs',
+  commandLine: '/run/agent/cli.mjs',
+  proxy: '/run/agent/proxy.sock',
+  /** Stands for the node's home, and holds only the run's own control socket. */
+  node: '/run/agent/node',
+} as const;
+
+export const DESCRIPTORS = { info: 3, orders: 4, report: 5, firstFile: 6 } as const;
+
+/** What the Core tells the first program in the sandbox. It holds the credential, so it comes through a pipe. */
+export interface Orders {
+  command: string[];
+  workspace: string;
+  env: Record<string, string>;
+  /** Listed servers on the machine's loopback, which get a listener at the same address inside. */
+  loopback: { name: string; host: string; port: number }[];
+  /** What the probe must fail to do. */
+  forbiddenPort: number;
+  hidden: { path: string; identity: string | undefined }[];
+  readOnly: string[];
+}

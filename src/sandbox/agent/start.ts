@@ -1,0 +1,128 @@
+import { existsSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Core } from '../../actors/core.ts';
+import { agentNamed, credentialName } from '../../harness/presets.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import { secretsOf } from '../../store/secrets.ts';
+import { containsPath } from '../../system/contains-path.ts';
+import { fileIdentity } from '../probe.ts';
+import { destinationOf, isLoopback } from './hosts.ts';
+import { launch, type StartedAgent } from './launch.ts';
+import { agentArguments, environmentFor, filesFor } from './layout.ts';
+import { holdPlaceholders } from './placeholders.ts';
+import { nodeFolders, programOf } from './program.ts';
+import { openProxy } from './proxy.ts';
+import { guardsOf } from './workspace.ts';
+
+export type { StartedAgent };
+
+const AUDITED_REFUSALS = 20;
+const GUARD_CHECK_MS = 200;
+
+export interface AgentStart {
+  run: string;
+  agent: string;
+  workspace: string;
+  /** A socket that the caller listens on, fixed to this run. */
+  controlSocket: string;
+}
+
+const homeOf = ({ home }: Core, run: string): string => join(home.root, 'agent-homes', run);
+
+export function removeAgentHome(core: Core, run: string): Promise<void> {
+  return rm(homeOf(core, run), { recursive: true, force: true });
+}
+
+/** One record for each of the first hosts refused, and one that says there were more. */
+function refusalAuditor({ store }: Core, run: string): (host: string) => void {
+  const seen = new Set<string>();
+  return (host) => {
+    if (seen.has(host) || seen.size > AUDITED_REFUSALS) return;
+    seen.add(host);
+    store.audit.append({
+      kind: 'act',
+      actor: `agent:${run}`,
+      intent: 'network.connect',
+      decision: 'deny',
+      rule: 'agent-hosts',
+      error: 'denied',
+      asked: { host: seen.size > AUDITED_REFUSALS ? 'further hosts, which are not recorded' : host },
+    });
+  };
+}
+
+function checkedWorkspace(core: Core, path: string): string {
+  if (!existsSync(path)) throw new NuncioError('not-found', `The workspace ${path} is missing.`);
+  const workspace = realpathSync(path);
+  if (!nodeFolders(core).some((folder) => containsPath(folder, workspace))) return workspace;
+  throw new NuncioError('denied', `${path} is in the node's home or the vault, which no agent may see.`);
+}
+
+/** Starts an agent in its sandbox. Rejects, with nothing run, unless the sandbox passes its probe. */
+export async function startAgent(core: Core, start: AgentStart): Promise<StartedAgent> {
+  const { run, controlSocket } = start;
+  const agent = agentNamed(core, start.agent);
+  const workspace = checkedWorkspace(core, start.workspace);
+  const program = await programOf(core, agent);
+  const credential = await secretsOf(core.home).get(credentialName(agent.name));
+  const passphraseFile = [process.env['NUNCIO_PASSPHRASE_FILE'] ?? '']
+    .filter(existsSync)
+    .map((path) => realpathSync(path));
+  const forbidden = [...nodeFolders(core), ...passphraseFile];
+  const guards = await guardsOf(workspace, forbidden);
+
+  const home = homeOf(core, run);
+  const proxySocket = join(core.home.run, 'proxies', `${run}.sock`);
+  for (const folder of [home, dirname(proxySocket)]) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  rmSync(proxySocket, { force: true });
+
+  using undo = new DisposableStack();
+  undo.defer(await openProxy(proxySocket, agent.hosts, refusalAuditor(core, run)));
+  undo.defer(holdPlaceholders(core.home, guards.readOnly));
+  const guarded = new Map(
+    [...guards.hidden, ...guards.readOnly.keys()].map((path) => [path, fileIdentity(path)]),
+  );
+  const files = filesFor(agent, workspace, guards);
+  const layout = { workspace, guards, program, home, controlSocket, proxySocket, files: Object.keys(files) };
+  const { key, store, controlSocket: ownersSocket } = core.home;
+  const started = await launch(agentArguments(layout), Object.values(files), {
+    command: program.command,
+    workspace,
+    env: environmentFor(agent, credential),
+    loopback: agent.hosts.flatMap((host) => destinationOf(host) ?? []).filter(isLoopback),
+    hidden: [key, store, ownersSocket, ...forbidden, ...guards.hidden].map((path) => ({
+      path,
+      identity: fileIdentity(path),
+    })),
+    readOnly: ['/', '/usr', ...[...guards.readOnly.keys()].filter((path) => !guards.hidden.has(path))],
+  });
+
+  const watch = setInterval(() => stopIfUnguarded(core, run, guarded, started), GUARD_CHECK_MS);
+  undo.defer(() => clearInterval(watch));
+  const atEnd = undo.move();
+  const ended = started.ended.finally(() => atEnd.dispose());
+  return { ...started, ended, stop: () => started.stop().then(async () => void (await ended)) };
+}
+
+/** The kernel lifts a mount whose file is replaced from outside, as editors and `git config` do. */
+function stopIfUnguarded(
+  core: Core,
+  run: string,
+  guarded: Map<string, string | undefined>,
+  started: StartedAgent,
+): void {
+  const [path] = guarded.entries().find(([each, identity]) => fileIdentity(each) !== identity) ?? [];
+  if (!path) return;
+  guarded.clear();
+  void started.stop();
+  const asked = { run, replaced: path };
+  core.store.audit.append({
+    kind: 'act',
+    actor: 'node',
+    intent: 'sandbox.stop',
+    decision: 'allow',
+    rule: 'guard-replaced',
+    asked,
+  });
+}
