@@ -1,4 +1,4 @@
-const CONFINED = 'diplomat|vault|brain';
+const CONFINED = 'diplomat|vault|brain|tools';
 const SHARED = ['^src/(protocol|system|text|policy)/', '^src/sandbox/probe\\.ts$'];
 const QUEUE_WORKER_SIDE = '^src/queue/(worker|messages)\\.ts$';
 

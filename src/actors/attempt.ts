@@ -3,19 +3,21 @@ import type { RequestEvent } from '../machines/request.ts';
 import type { Decision } from '../policy/bond-engine.ts';
 import type { Draft } from '../policy/draft.ts';
 import { asNuncioError, NuncioError } from '../protocol/errors.ts';
-import type { Content, Message, Reply, RequestIntent } from '../protocol/wire.ts';
+import type { Body, Content, Message, Reply, RequestIntent } from '../protocol/wire.ts';
 import type { Card } from '../store/cards.ts';
 import type { ServedRequest } from '../store/requests.ts';
+import type { CardDraft } from './approvals.ts';
 import type { Core } from './core.ts';
 import { passExitGate, refuseWhilePaused, review } from './exit-gate.ts';
 import type { Handler, Reach } from './handlers/handler.ts';
 import { HANDLERS } from './handlers/handlers.ts';
 import { decideNamed } from './named-document.ts';
-import { ownersAnswer } from './owners-answer.ts';
+import { ownersAnswer, startOrAnswerTask } from './owners-answer.ts';
 import { reachFor } from './reach.ts';
-import { requestCard, type HeldReply } from './request-card.ts';
+import { reasonsFor, requestCard, type HeldReply } from './request-card.ts';
 import { recordServed, withoutSecrets, type Sender } from './served-record.ts';
-import { decideNow, isLocal, standingOf } from './standing.ts';
+import { decideNow, decideTask, isLocal, standingOf } from './standing.ts';
+import { isTaskCard, recordTaskOutcome, requireUnchangedTask, taskCard } from './task-card.ts';
 
 export interface Outcome {
   reply: Reply;
@@ -45,6 +47,8 @@ export class Attempt {
   #found: unknown;
   #draft: Draft | undefined;
   #card: Card | undefined;
+  /** The card whose tool this attempt runs, until its outcome is stored. */
+  #started: Card | undefined;
   #held: Content | undefined;
   #sent: Reply | undefined;
   #error = new NuncioError('internal');
@@ -89,6 +93,7 @@ export class Attempt {
 
   /** The reply for a final state. It is on disk by the time that this resolves. */
   async finish(state: string): Promise<Outcome> {
+    if (this.#started) recordTaskOutcome(this.#core, this.#started, this.#error);
     const states = [...this.#states, state];
     const reply = this.#sent ?? this.#replyWithoutContent(state);
     const served = { message: this.#message, decision: this.#decision, reply, states };
@@ -107,9 +112,16 @@ export class Attempt {
     };
   }
 
+  #decideWhole(): Decision {
+    const { store } = this.#core;
+    const { intent, body } = this.#message;
+    const asker = standingOf(store, this.#sender.asker);
+    return intent === 'task.submit' ? decideTask(store, asker, body.tool) : decideNow(store, asker, intent);
+  }
+
   async #decide(): Promise<RequestEvent> {
     const { store, approvals } = this.#core;
-    this.#decision = decideNow(store, standingOf(store, this.#sender.asker), this.#message.intent);
+    this.#decision = this.#decideWhole();
     if (this.#decision.verdict === 'deny') return { type: 'DECIDED', verdict: 'deny', isHidden: false };
     if (!this.#isPreview) refuseWhilePaused(this.#core, this.#sender.asker);
     const earlier = store.requests.get(this.#row.asker, this.#row.id);
@@ -119,6 +131,10 @@ export class Attempt {
     this.#card = earlier?.card ? approvals.get(earlier.card) : undefined;
     if (this.#card) this.#decision = { verdict: 'approval-required', rules: [`card:${this.#card.id}`] };
     const { intent, body } = this.#message;
+    if (!this.#card && intent === 'task.submit' && !store.tools.enabled(body.tool)) {
+      this.#decision = { verdict: 'deny', rules: ['limit:hidden-or-missing'] };
+      return { type: 'DECIDED', verdict: 'deny', isHidden: true };
+    }
     if (!this.#card && 'path' in body) {
       const named = await decideNamed(this.#core, this.#sender.asker, intent, body.path);
       this.#decision = named ?? { verdict: 'deny', rules: ['limit:hidden-or-missing'] };
@@ -129,6 +145,7 @@ export class Attempt {
 
   async #retrieve(): Promise<RequestEvent> {
     await this.#core.library.settle();
+    if (this.#started) requireUnchangedTask(this.#core, this.#started);
     const stored = this.#row.draft;
     if (stored && review(this.#core, this.#sender.asker, this.#message.intent, stored)) this.#draft = stored;
     else this.#found = await this.#handler.retrieve(this.#message.body, this.#reach);
@@ -137,6 +154,10 @@ export class Attempt {
 
   async #answer(): Promise<RequestEvent> {
     this.#draft ??= await this.#handler.answer(this.#message.body, this.#found, this.#reach);
+    if (this.#started && this.#draft) {
+      recordTaskOutcome(this.#core, this.#started, this.#draft);
+      this.#started = undefined;
+    }
     return { type: this.#draft ? 'DRAFTED' : 'NOTHING' };
   }
 
@@ -179,8 +200,7 @@ export class Attempt {
 
   /** Something changed while the request was in flight: the bond, a rule, a label or the file. */
   #withdrawn(): RequestEvent {
-    const { store } = this.#core;
-    const decision = decideNow(store, standingOf(store, this.#sender.asker), this.#message.intent);
+    const decision = this.#decideWhole();
     if (decision.verdict !== 'deny') return { type: 'NOTHING' };
     this.#decision = decision;
     return { type: 'REFUSED' };
@@ -189,8 +209,9 @@ export class Attempt {
   /** Reading has no outside effect, so the reply is drafted first and the owner sees exactly what would leave. */
   async #askOwner(): Promise<RequestEvent> {
     if (this.#card) return this.#ownersAnswer(this.#card);
+    const message = this.#message;
+    if (message.intent === 'task.submit') return this.#askBeforeRunning(message.body);
     if (!this.#draft && (await this.#retrieve()).type === 'FOUND') await this.#answer();
-    const { store, approvals } = this.#core;
     const { asker } = this.#sender;
     const operation = this.#message.intent;
     const reviewed = this.#draft && review(this.#core, asker, operation, this.#draft);
@@ -203,10 +224,22 @@ export class Attempt {
       return { type: 'WAITING' };
     }
     const held: HeldReply = { operation, draft: this.#draft ?? null };
+    return this.#raise(requestCard(this.#core, asker, message, held, this.#decision.rules, reviewed));
+  }
+
+  #askBeforeRunning({ tool: name, input }: Body<'task.submit'>): RequestEvent {
+    const tool = this.#core.store.tools.enabled(name);
+    this.#decision = this.#decideWhole();
+    if (!tool || this.#decision.verdict === 'deny') return this.#withdrawn();
+    const { rules } = this.#decision;
+    const reason = reasonsFor(rules, undefined).join(' ');
+    return this.#raise(taskCard(this.#core, this.#sender.asker, tool, input, rules, reason));
+  }
+
+  #raise(draft: CardDraft): RequestEvent {
+    const { store, approvals } = this.#core;
     this.#card = store.database.transaction(() => {
-      const card = approvals.raise(
-        requestCard(this.#core, asker, this.#message, held, this.#decision.rules, reviewed),
-      );
+      const card = approvals.raise(draft);
       store.requests.save({ ...this.#row, card: card.id });
       return card;
     });
@@ -214,8 +247,15 @@ export class Attempt {
   }
 
   #ownersAnswer(card: Card): RequestEvent {
-    const answer = ownersAnswer(this.#core, card);
+    // Read again, as another attempt may have started it since this one was decided.
+    const answer = isTaskCard(card)
+      ? startOrAnswerTask(this.#core, this.#core.approvals.get(card.id)!)
+      : ownersAnswer(this.#core, card);
     if (answer.type === 'REFUSED') this.#decision = { ...this.#decision, verdict: 'deny' };
+    if (answer.type === 'STARTED') {
+      this.#started = card;
+      return { type: 'APPROVED', holdsReply: false };
+    }
     if (answer.type !== 'APPROVED') return answer;
     this.#draft = answer.draft;
     return { type: 'APPROVED', holdsReply: true };

@@ -8,7 +8,7 @@ import type { Content, Message, Reply } from '../protocol/wire.ts';
 import type { Document } from '../store/documents.ts';
 import type { Core } from './core.ts';
 import { recordServed, type Sender } from './served-record.ts';
-import { decideNow, isLocal, OWNER, standingOf, viewFor } from './standing.ts';
+import { decideNow, decideTask, isLocal, mayBeToldUnasked, OWNER, standingOf, viewFor } from './standing.ts';
 
 export interface Overdraft {
   document: Document;
@@ -42,7 +42,12 @@ export function currentDocument({ store, library }: Core, use: Use): Document | 
   return isSame && library.isUnchangedOnDisk(document) ? document : undefined;
 }
 
-function overdraftsOf({ store }: Core, asker: Asker, documents: Document[], charges: Charge[]): Overdraft[] {
+export function overdraftsOf(
+  { store }: Core,
+  asker: Asker,
+  documents: Document[],
+  charges: Charge[],
+): Overdraft[] {
   const percent = store.settings.get('limits.disclosurePercent');
   if (percent === 100) return [];
   return documents.flatMap((document) => {
@@ -59,6 +64,23 @@ function overdraftsOf({ store }: Core, asker: Asker, documents: Document[], char
   });
 }
 
+/** None, where a tool has changed since it ran, or was given a document that would now need a card. */
+function decisionsOn(
+  { store }: Core,
+  asker: Asker,
+  operation: Operation,
+  draft: Draft,
+  documents: Document[],
+): Decision[] {
+  if (draft.type === 'task') {
+    const isUnchanged = store.tools.enabled(draft.tool)?.hash === draft.toolHash;
+    const mayLeave = isUnchanged && documents.every((document) => mayBeToldUnasked(store, asker, document));
+    return mayLeave ? [decideTask(store, asker, draft.tool)] : [];
+  }
+  if (documents.length === 0) return [decideNow(store, asker, operation)];
+  return documents.map((document) => decideNow(store, asker, operation, document));
+}
+
 /** Nothing, where a document that the draft draws on has changed or is no longer the asker's to see. */
 export function review(core: Core, askerId: string, operation: Operation, draft: Draft): Review | undefined {
   const { store } = core;
@@ -70,8 +92,8 @@ export function review(core: Core, askerId: string, operation: Operation, draft:
     if (!document) return undefined;
     current.set(use.document, document);
   }
-  const decisions = [...current.values()].map((document) => decideNow(store, asker, operation, document));
-  if (decisions.length === 0) decisions.push(decideNow(store, asker, operation));
+  const decisions = decisionsOn(core, asker, operation, draft, [...current.values()]);
+  if (decisions.length === 0) return undefined;
   if (decisions.some(({ verdict }) => verdict !== 'allow' && verdict !== 'approval-required'))
     return undefined;
   const verdict = decisions.every((each) => each.verdict === 'allow') ? 'allow' : 'approval-required';
@@ -92,7 +114,10 @@ export function review(core: Core, askerId: string, operation: Operation, draft:
     documents,
     charges,
     overdrafts,
-    fingerprint: hash('sha256', JSON.stringify([rendered.content, draft.uses.map((use) => use.version)])),
+    fingerprint:
+      draft.type === 'task'
+        ? draft.fingerprint
+        : hash('sha256', JSON.stringify([rendered.content, draft.uses.map((use) => use.version)])),
   };
 }
 

@@ -6,6 +6,7 @@ import type { Core } from './core.ts';
 import { review } from './exit-gate.ts';
 import type { HeldReply } from './request-card.ts';
 import { decideNow, standingOf } from './standing.ts';
+import { type HeldTask, requireUnchangedTask } from './task-card.ts';
 
 export type OwnersAnswer =
   | { type: 'APPROVED'; draft: Draft }
@@ -13,10 +14,11 @@ export type OwnersAnswer =
 
 function isStillVisible({ store }: Core, askerId: string, operation: Operation, draft: Draft): boolean {
   const asker = standingOf(store, askerId);
+  const reading = operation === 'task.submit' ? 'summary.read' : operation;
   return draft.uses.every((use) => {
     const document = store.documents.get(use.document);
     return (
-      document && document.state !== 'gone' && decideNow(store, asker, operation, document).verdict !== 'deny'
+      document && document.state !== 'gone' && decideNow(store, asker, reading, document).verdict !== 'deny'
     );
   });
 }
@@ -33,4 +35,16 @@ export function ownersAnswer(core: Core, card: Card): OwnersAnswer {
   if (card.state === 'changed' || !review(core, card.asker, operation, draft))
     throw new NuncioError('target-changed');
   return { type: 'APPROVED', draft };
+}
+
+/** The same for a task, whose tool runs only after the approval, and once: its card is `running` on disk first. */
+export function startOrAnswerTask(core: Core, card: Card): OwnersAnswer | { type: 'STARTED' } {
+  if (card.state === 'running') return { type: 'WAITING' };
+  if (card.state === 'changed') throw new NuncioError('target-changed');
+  if (card.state === 'failed' || card.state === 'unknown')
+    throw new NuncioError((card.held as HeldTask).error ?? 'tool-crashed');
+  if (card.state !== 'approved') return ownersAnswer(core, card);
+  requireUnchangedTask(core, card);
+  core.approvals.send(card.id, { type: 'START' });
+  return { type: 'STARTED' };
 }

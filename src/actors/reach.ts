@@ -1,62 +1,17 @@
-import { setTimeout } from 'node:timers/promises';
-import type { JobOutput } from '../protocol/jobs.ts';
 import type { Operation } from '../protocol/terms.ts';
-import { SECOND } from '../protocol/time.ts';
 import type { Document } from '../store/documents.ts';
 import { running, type Core } from './core.ts';
 import { currentDocument } from './exit-gate.ts';
 import type { Reach } from './handlers/handler.ts';
-import { scopeOf } from './scopes.ts';
-import { decideNow, OWNER, standingOf, viewFor } from './standing.ts';
+import { searchInScope } from './scoped-search.ts';
+import { decideNow, OWNER, standingOf } from './standing.ts';
+import { prepareToolJob, runToolJob } from './tool-job.ts';
 
-const PATIENCE_FOR_REINDEX_MS = 2 * SECOND;
-
-type Found = JobOutput<'vault', 'search'>;
-
-/** Waits a moment for the index to catch up with a file that has just changed. */
-export async function catchUp({ library }: Core): Promise<void> {
-  await Promise.race([library.refresh(), setTimeout(PATIENCE_FOR_REINDEX_MS, undefined, { ref: false })]);
-}
+export { catchUp } from './scoped-search.ts';
 
 /** A file that waits for its index is not, as its front matter may make it private. */
 export function isOnOffer({ state }: Document, operation: Operation): boolean {
   return operation === 'file.read' ? state !== 'waiting' && state !== 'gone' : state === 'indexed';
-}
-
-/** The Vault is not trusted to keep to the scope, so each passage is decided again before the Brain sees it. */
-async function searchOnce(
-  core: Core,
-  askerId: string,
-  operation: Operation,
-  question: string,
-  path: string | undefined,
-  limit: number | undefined,
-): Promise<Found & { isStale: boolean }> {
-  const { store } = core;
-  const before = standingOf(store, askerId);
-  const visible = core.scopes.for(before, operation);
-  const isAskedFor = (document: { path: string }): boolean => path === undefined || document.path === path;
-  const scope = (path === undefined ? visible : scopeOf(visible.documents.filter(isAskedFor))).bitmap;
-  const found = await running(core).processes.vault.call('search', {
-    question,
-    scope,
-    limit,
-    view: viewFor(store, before),
-  });
-  const asker = standingOf(store, askerId);
-  const passages = [
-    ...Map.groupBy(found.passages, (passage) => `${passage.document} ${passage.hash}`).values(),
-  ].flatMap((group) => {
-    const document = currentDocument(core, { document: group[0]!.document, version: group[0]!.hash });
-    return document && isAskedFor(document) && decideNow(store, asker, operation, document).verdict !== 'deny'
-      ? group
-      : [];
-  });
-  return {
-    passages: found.passages.filter((passage) => passages.includes(passage)),
-    statistics: found.statistics,
-    isStale: passages.length < found.passages.length,
-  };
 }
 
 export function reachFor(core: Core, askerId: string, operation: Operation, isPreview = false): Reach {
@@ -69,12 +24,20 @@ export function reachFor(core: Core, askerId: string, operation: Operation, isPr
       return running(core).processes.brain;
     },
 
-    async search(question, path, limit) {
-      const found = await searchOnce(core, askerId, operation, question, path, limit);
-      if (!found.isStale) return found;
-      await catchUp(core);
-      return searchOnce(core, askerId, operation, question, path, limit);
+    search(question, path, limit) {
+      const isNamed = (document: { path: string }): boolean => document.path === path;
+      return searchInScope(
+        core,
+        askerId,
+        operation,
+        question,
+        path === undefined ? undefined : isNamed,
+        limit,
+      );
     },
+
+    prepareTool: (name, input) => prepareToolJob(core, askerId, name, input),
+    runTool: (job) => runToolJob(core, askerId, job),
 
     async file(path) {
       const { store, transfers } = core;

@@ -9,6 +9,7 @@ import { review, type Review } from './exit-gate.ts';
 import { shownFile } from './file-card.ts';
 import { withoutSecrets } from './served-record.ts';
 import { isAgent, nameOf } from './standing.ts';
+import { isTaskCard, presentTaskFingerprint } from './task-card.ts';
 
 /** What a request's card holds: the draft of the exact reply, or none where the reply is "not found". */
 export interface HeldReply {
@@ -16,9 +17,11 @@ export interface HeldReply {
   draft: Draft | null;
 }
 
+export type ReadMessage = Message<Exclude<RequestIntent, 'task.submit'>>;
+
 const NOTHING_FOUND = 'nothing found';
 
-function wishIn({ intent, body }: Message<RequestIntent>): string {
+function wishIn({ intent, body }: ReadMessage): string {
   switch (intent) {
     case 'summary.read':
       return `asks: ${body.question}`;
@@ -48,7 +51,7 @@ function shownReply(draft: Draft | null, reviewed: Review | undefined): Card['sh
   }
 }
 
-function reasonsFor(rules: string[], reviewed: Review | undefined): string[] {
+export function reasonsFor(rules: string[], reviewed: Review | undefined): string[] {
   const byRule = rules.flatMap((rule) => {
     if (rule === 'limit:budget') return [];
     if (rule === 'limit:raw-file') return ['A raw file always needs your word.'];
@@ -90,7 +93,7 @@ function standingAllows(
 export function requestCard(
   core: Core,
   asker: string,
-  message: Message<RequestIntent>,
+  message: ReadMessage,
   held: HeldReply,
   rules: string[],
   reviewed: Review | undefined,
@@ -112,6 +115,7 @@ export function requestCard(
 
 /** The fingerprint that the card would have if it were raised now. */
 export function requestFingerprint(core: Core, card: Card): string | undefined {
+  if (isTaskCard(card)) return presentTaskFingerprint(core, card);
   const { operation, draft } = card.held as HeldReply;
   return draft ? review(core, card.asker, operation, draft)?.fingerprint : NOTHING_FOUND;
 }

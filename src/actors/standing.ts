@@ -51,3 +51,14 @@ export function decideNow(
   const document = about && { path: about.path, sensitivity: sensitivityOfDocument(store, about) };
   return decide({ asker, operation, document, now: Date.now() }, store.rules.current());
 }
+
+/** A rule names a tool as it would a document, so "." covers every tool. */
+export function decideTask(store: Store, asker: Asker, tool: string): Decision {
+  const document = { path: tool, sensitivity: 'public' } as const;
+  return decide({ asker, operation: 'task.submit', document, now: Date.now() }, store.rules.current());
+}
+
+/** Whether the document's sentences could reach the asker without a card. A tool is given no others. */
+export function mayBeToldUnasked(store: Store, asker: Asker, document: Omit<IndexedDocument, 'id'>): boolean {
+  return decideNow(store, asker, 'summary.read', document).verdict === 'allow';
+}

@@ -11,6 +11,7 @@ import { relayHandlers } from './methods/relay.ts';
 import { ruleConditions, ruleHandlers } from './methods/rules.ts';
 import { searchHandlers } from './methods/search.ts';
 import { setupHandlers } from './methods/setup.ts';
+import { toolConditions, toolHandlers } from './methods/tools.ts';
 import { vaultConditions, vaultHandlers } from './methods/vault.ts';
 
 export const HANDLERS: Handlers<typeof CATALOG> = {
@@ -25,6 +26,7 @@ export const HANDLERS: Handlers<typeof CATALOG> = {
   ...relayHandlers,
   ...setupHandlers,
   ...searchHandlers,
+  ...toolHandlers,
   ...vaultHandlers,
 };
 
@@ -32,5 +34,6 @@ export const CONDITIONS: Conditions<typeof CATALOG> & { approve: typeof isOwnToo
   approve: isOwnToolCall,
   ...askingConditions,
   ...ruleConditions,
+  ...toolConditions,
   ...vaultConditions,
 };

@@ -80,6 +80,11 @@ export const TARGETS: Record<Target, (core: Core, input: never) => Described> = 
     return { shown: card ? `Card ${id} is ${card.state}: ${card.summary}` : `There is no card ${id}.` };
   },
 
+  tool: ({ store }, { name }: { name: string }) => {
+    const { manifest, code, hash } = store.tools.resolve(name);
+    return { shown: `Manifest:\n${JSON.stringify(manifest, null, 2)}\n\nCode:\n${code}`, bound: hash };
+  },
+
   // An agent's wish to end one pause must not end a later one.
   pause: ({ store }) => ({
     shown: `The node is ${store.facts.get('isPaused') ? '' : 'not '}paused.`,

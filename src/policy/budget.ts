@@ -3,7 +3,7 @@ import { LIMITS } from '../protocol/limits.ts';
 import { isWithin } from '../protocol/paths.ts';
 import type { Rule } from '../protocol/rules.ts';
 import { isInForce, isRuleFor, weighRules, type Asker } from './bond-engine.ts';
-import type { Rendered, Use } from './draft.ts';
+import type { Extract, Rendered, Use } from './draft.ts';
 
 export interface Charge extends Use {
   /** The hash of the sentence. */
@@ -31,6 +31,10 @@ function digestOf(text: string): string {
   return hash('sha256', text, 'base64url').slice(0, 22);
 }
 
+export function chargeOf({ document, version, text }: Extract): Charge {
+  return { document, version, sentence: digestOf(text), characters: text.length };
+}
+
 /** One charge for each distinct sentence in a reply. A model's whole answer is charged to each document it was given. */
 export function chargesFor({ uses, content }: Rendered): Charge[] {
   const charges = uses.flatMap((use): Charge[] => {
@@ -38,9 +42,7 @@ export function chargesFor({ uses, content }: Rendered): Charge[] {
       return [
         { ...use, sentence: digestOf(`${use.version} ${content.answer}`), characters: content.answer.length },
       ];
-    if (!('text' in use)) return [];
-    const sentence = digestOf(use.text);
-    return [{ document: use.document, version: use.version, sentence, characters: use.text.length }];
+    return 'text' in use ? [chargeOf(use)] : [];
   });
   return [...new Map(charges.map((charge) => [charge.sentence, charge])).values()];
 }

@@ -1,8 +1,11 @@
+import { NuncioError } from '../protocol/errors.ts';
 import type { JobOutput } from '../protocol/jobs.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import type { Fallback } from '../protocol/model.ts';
 import type { TextView } from '../protocol/terms.ts';
+import { fitsIn, TOOL_LIMITS } from '../protocol/tools.ts';
 import type { Content, Source } from '../protocol/wire.ts';
+import { redactJson } from './redact-json.ts';
 import { redact } from './redaction.ts';
 
 /** A document that a reply draws on, in the version that was read. */
@@ -29,11 +32,23 @@ export interface WrittenDraft {
   cited: Place[];
 }
 
+/** A tool's output. `uses` holds every document that it was given, which were charged before it ran. */
+export interface TaskDraft {
+  type: 'task';
+  uses: Use[];
+  tool: string;
+  toolHash: string;
+  /** Of the tool and the input that it ran on. */
+  fingerprint: string;
+  output: unknown;
+}
+
 export type FileDraft = { type: 'file'; uses: [Use] } & JobOutput<'vault', 'examine'>;
 
 /** What a handler proposes to send. Only the exit gate turns it into a reply. */
 export type Draft =
   | FileDraft
+  | TaskDraft
   | WrittenDraft
   | { type: 'summary' | 'snippet'; uses: Extract[]; fallback?: Fallback | undefined }
   | { type: 'listing'; uses: Use[]; next?: number | undefined };
@@ -85,6 +100,12 @@ export function render(draft: Draft, pathOf: (document: number) => string, view:
     }
     case 'file':
       return { uses: draft.uses, content: { type: 'file', size: draft.size, sha256: draft.sha256 } };
+    case 'task': {
+      const output = redactJson(draft.output, view);
+      // Cut JSON would be a wrong result, so one that redaction made too long is refused.
+      if (!fitsIn(output, TOOL_LIMITS.outputCharacters)) throw new NuncioError('tool-bad-output');
+      return { uses: draft.uses, content: { type: 'task', output, sources: sourcesOf(draft.uses, nameOf) } };
+    }
     case 'written': {
       const answer = redact(draft.answer, view).slice(0, LIMITS.summaryCharacters).toWellFormed();
       const sources = sourcesOf(draft.cited, nameOf);

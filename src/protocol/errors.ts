@@ -45,6 +45,13 @@ export const ERROR_MEANINGS = {
   'wrong-passphrase': 'The passphrase is wrong.',
   'not-found': 'The thing named does not exist.',
 
+  // Tools
+  'tool-failed': 'The tool threw an error, or could not be loaded.',
+  'tool-timeout': 'The tool ran past its time limit.',
+  'tool-out-of-memory': 'The tool ran past its memory limit.',
+  'tool-bad-output': "The tool's output is too large, or does not fit its schema.",
+  'tool-crashed': "The tool's process ended during the call.",
+
   // The node
   'not-initialised': 'The folder holds no node.',
   'already-initialised': 'The folder already holds a node.',

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { LIMITS } from './limits.ts';
 import { fallback, MODEL_LIMITS } from './model.ts';
 import { sensitivity, textView } from './terms.ts';
+import { givenPassages, jsonSchema, toolCode, toolFailure, toolOutput } from './tools.ts';
 import { chunkData, chunkIndex, fileSize } from './wire.ts';
 
 /** The Core numbers the documents; a number stays with its file through edits and renames. */
@@ -173,6 +174,21 @@ export const JOBS = {
       output: z.strictObject({
         picks: z.array(z.tuple([z.int().nonnegative(), z.int().nonnegative()])).max(64),
       }),
+    },
+  },
+  tools: {
+    validate: {
+      input: z.strictObject({ schema: jsonSchema, input: z.unknown() }),
+      output: z.strictObject({ failure: toolFailure.optional() }),
+    },
+    run: {
+      input: z.strictObject({
+        code: toolCode,
+        input: z.unknown(),
+        vault: givenPassages,
+        outputSchema: jsonSchema,
+      }),
+      output: z.union([z.strictObject({ failure: toolFailure }), z.strictObject({ output: toolOutput })]),
     },
   },
 } as const;

@@ -4,6 +4,7 @@ import { errorCode } from './errors.ts';
 import { LIMITS } from './limits.ts';
 import { fallback } from './model.ts';
 import { vaultPath } from './paths.ts';
+import { toolInput, toolName, toolOutput } from './tools.ts';
 
 export const WIRE_VERSION = 1;
 
@@ -78,6 +79,7 @@ export const REQUEST_INTENTS = {
   'metadata.read': z.strictObject({ request: randomId, offset: z.int().nonnegative().optional() }),
   'snippet.read': z.strictObject({ request: randomId, path: vaultPath, question }),
   'file.read': z.strictObject({ request: randomId, path: vaultPath }),
+  'task.submit': z.strictObject({ request: randomId, tool: toolName, input: toolInput }),
 } as const;
 
 export const source = z.strictObject({
@@ -107,6 +109,7 @@ const content = z.discriminatedUnion('type', [
   }),
   z.strictObject({ type: z.literal('file'), size: fileSize, sha256 }),
   z.strictObject({ type: z.literal('chunk'), index: chunkIndex, data: chunkData }),
+  z.strictObject({ type: z.literal('task'), output: toolOutput, sources: z.array(source).max(64) }),
 ]);
 export type Content = z.infer<typeof content>;
 
@@ -116,6 +119,7 @@ export const CONTENT_TYPES: Record<RequestIntent, Content['type']> = {
   'metadata.read': 'listing',
   'snippet.read': 'snippet',
   'file.read': 'file',
+  'task.submit': 'task',
 };
 
 export const reply = z.discriminatedUnion('outcome', [

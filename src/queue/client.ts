@@ -50,6 +50,10 @@ export class QueueClient<Role extends WorkerRole> implements JobQueue<Role> {
     this.#role = role;
   }
 
+  get isAttached(): boolean {
+    return this.#worker !== undefined;
+  }
+
   /** Sends calls through the connection that `open` makes, until `signal` says that the worker is gone. */
   async attach(
     open: (listener: QueueListener) => Promise<AddJob>,

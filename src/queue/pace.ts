@@ -1,5 +1,6 @@
 import { MODEL_LIMITS } from '../protocol/model.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
+import { TOOL_LIMITS } from '../protocol/tools.ts';
 
 /** How calls of one kind travel. Each kind has a lane of its own, so a slow one never holds up a quick one. */
 export interface Pace {
@@ -23,7 +24,22 @@ const MODEL: Pace = {
   deadlineMs: (MODEL_LIMITS.longestTimeoutSeconds + 3) * SECOND,
 };
 
-const PACES: Record<string, Pace> = { search: QUICK, pick: QUICK, write: MODEL, chunk: BULKY };
+/** The Tools process keeps a tool's own, shorter deadline. */
+const TOOL: Pace = {
+  callsPerJob: 1,
+  jobsInFlight: 1,
+  backlog: 1,
+  deadlineMs: TOOL_LIMITS.timeMs + 2 * SECOND,
+};
+
+const PACES: Record<string, Pace> = {
+  search: QUICK,
+  pick: QUICK,
+  write: MODEL,
+  chunk: BULKY,
+  validate: TOOL,
+  run: TOOL,
+};
 
 /** A job takes no further call once it holds this much JSON. */
 export const FULL_JOB_BYTES = 1024 * 1024;

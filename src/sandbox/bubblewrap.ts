@@ -47,6 +47,8 @@ export function bubblewrapArguments({
     // With no /tmp, SQLite puts its temporary files in the working folder.
     ['--chdir', mounts.find(({ writable }) => writable)?.inside ?? '/'],
     ['--', process.execPath, ...NODE_FLAGS, `--max-old-space-size=${heapMegabytes}`],
+    // isolated-vm cannot make isolates in a Node that started from its snapshot.
+    role === 'tools' ? ['--no-node-snapshot'] : [],
     [BUNDLE_INSIDE, ...bundleArguments],
   ].flat();
 }

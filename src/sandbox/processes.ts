@@ -3,7 +3,9 @@ import { JOBS, type JobQueue, type WorkerRole } from '../protocol/jobs.ts';
 import { QueueClient } from '../queue/client.ts';
 import { openConnection } from '../queue/connection.ts';
 import { newPasswords, type Passwords, serverConfiguration } from '../queue/server.ts';
+import { ToolTurns } from '../queue/tool-turns.ts';
 import { confine, type Launch } from './confine.ts';
+import { findIsolateAddOn } from './isolate-add-on.ts';
 import { ModelHost } from './model-host.ts';
 import { prepareMounts, watchMounts } from './mounts.ts';
 import { outputLogger } from './output.ts';
@@ -37,7 +39,11 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
   findBubblewrap();
   const server = findQueueServer();
   const passwords = newPasswords();
-  const queues = { vault: new QueueClient('vault'), brain: new QueueClient('brain') };
+  const queues = {
+    vault: new QueueClient('vault'),
+    brain: new QueueClient('brain'),
+    tools: new QueueClient('tools'),
+  };
   const model = new ModelHost(options, options.log);
   const supervisors = new Map(ROLE_NAMES.map((role) => [role, new Supervisor(supervised(role))]));
 
@@ -98,7 +104,7 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
     await stop();
     throw error;
   }
-  return { ...queues, model, list, stop };
+  return { ...queues, tools: new ToolTurns(queues.tools), model, list, stop };
 }
 
 function isWorker(role: string): role is WorkerRole {
@@ -108,6 +114,15 @@ function isWorker(role: string): role is WorkerRole {
 type Command = Pick<Launch, 'bundle' | 'bundleArguments' | 'program' | 'files' | 'queuePassword'>;
 
 function commandOf(role: Role, server: string, passwords: Passwords): Command {
+  if (role === 'tools') {
+    const addOn = findIsolateAddOn();
+    return {
+      bundle: bundlePath(role),
+      bundleArguments: [addOn],
+      program: addOn,
+      queuePassword: passwords[role],
+    };
+  }
   if (role !== 'valkey') {
     return {
       bundle: bundlePath(role),

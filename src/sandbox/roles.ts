@@ -55,6 +55,7 @@ export const ROLES = {
     heapMegabytes: 512,
     readyLine: REPORTS.serving,
   },
+  tools: { network: false, reads: ['queue'], writes: [], heapMegabytes: 256, readyLine: REPORTS.serving },
   // The Core never connects into this folder: a link planted there would lead anywhere on the host.
   model: {
     network: false,

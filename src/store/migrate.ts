@@ -5,9 +5,10 @@ import { CARDS } from './migrations/002-cards.ts';
 import { DEVICES } from './migrations/003-devices.ts';
 import { KNOCKS } from './migrations/004-knocks.ts';
 import { AGENTS } from './migrations/005-agents.ts';
+import { TOOLS } from './migrations/006-tools.ts';
 
 /** Migration n brings a store from format n - 1 to n. A released one is never edited. */
-const MIGRATIONS = [SPINE, CARDS, DEVICES, KNOCKS, AGENTS];
+const MIGRATIONS = [SPINE, CARDS, DEVICES, KNOCKS, AGENTS, TOOLS];
 
 export function migrate(sqlite: DatabaseSync): void {
   const format = Number(sqlite.prepare('pragma user_version').get()?.['user_version']);

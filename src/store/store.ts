@@ -14,6 +14,7 @@ import { Rules } from './rules.ts';
 import { Runs } from './runs.ts';
 import { SeenEnvelopes } from './seen-envelopes.ts';
 import { Facts, Settings } from './settings.ts';
+import { Tools } from './tools.ts';
 import { Workspaces } from './workspaces.ts';
 
 export function openStore(path: string) {
@@ -34,6 +35,7 @@ export function openStore(path: string) {
     requests: new Requests(database),
     rules: new Rules(database),
     runs: new Runs(database),
+    tools: new Tools(database),
     workspaces: new Workspaces(database),
     seenEnvelopes: new SeenEnvelopes(database),
     settings: new Settings(database),

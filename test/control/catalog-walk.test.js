@@ -24,10 +24,14 @@ const OPEN_TO_AGENTS = {
     'rules.list',
     'status',
     'toolcall.decide',
+    'tools.add',
+    'tools.disable',
+    'tools.list',
+    'tools.show',
     'vault.status',
     'wait',
   ],
-  conditional: ['ask', 'get', 'label', 'list', 'quote', 'rules.add'],
+  conditional: ['ask', 'get', 'label', 'list', 'quote', 'rules.add', 'task'],
 };
 /** These read something that only their own tests set up. */
 const CHECKED_ELSEWHERE = ['file.chunk', 'file.written'];
@@ -45,6 +49,8 @@ beforeAll(async () => {
   agent = await alice.connectAsAgent();
   const { rule } = await alice.call('rules.add', { effect: 'deny', kind: 'read', pattern: 'taxes' });
   const { assertion } = await alice.call('assertions.add', { peer: 'bob', path: 'taxes' });
+  const manifest = { name: 'checklist', description: 'Nothing.', input: {}, output: {} };
+  await alice.call('tools.add', { manifest, code: 'export default () => 1;' });
   // Things that exist on the node, keyed as sampleInput says. A conditional method needs values that loosen.
   real = {
     peer: 'bob',

@@ -44,6 +44,7 @@ describe('what a process can do', () => {
   test.each([
     ['valkey', []],
     ['brain', []],
+    ['tools', []],
     ['vault', ['read vault', 'write index']],
     ['diplomat', ['connect']],
   ])('in the sandbox of the %s, only %j', async (role, allowed) => {
@@ -86,12 +87,15 @@ describe('what a process can do', () => {
 });
 
 describe('nothing runs unconfined', () => {
-  test.each(['diplomat', 'vault', 'brain'])('the built %s refuses to run outside its sandbox', (role) => {
-    const built = join(import.meta.dirname, '../../dist', `${role}.js`);
-    const { status, stderr } = spawnSync(process.execPath, [built], { encoding: 'utf8', timeout: 60_000 });
-    expect(status).toBe(1);
-    expect(stderr).toContain('not-confined');
-  });
+  test.each(['diplomat', 'vault', 'brain', 'tools'])(
+    'the built %s refuses to run outside its sandbox',
+    (role) => {
+      const built = join(import.meta.dirname, '../../dist', `${role}.js`);
+      const { status, stderr } = spawnSync(process.execPath, [built], { encoding: 'utf8', timeout: 60_000 });
+      expect(status).toBe(1);
+      expect(stderr).toContain('not-confined');
+    },
+  );
 
   test('a bubblewrap that fails is named with a fix, and nothing starts', async () => {
     replaceBubblewrap('#!/bin/sh\necho "bwrap: No permissions to create new namespace" >&2\nexit 1\n');

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pino } from 'pino';
@@ -33,8 +33,12 @@ export function useFixtureBundles() {
   beforeAll(async () => {
     const names = ['attempts', 'brain', 'core', 'diplomat', 'vault'];
     const entries = names.map((name) => [name, join(import.meta.dirname, 'fixtures', `${name}.js`)]);
-    await bundle({ ...Object.fromEntries(entries), sandbox: 'src/sandbox/main.ts' }, folder);
+    await bundle(
+      { ...Object.fromEntries(entries), sandbox: 'src/sandbox/main.ts', tools: 'src/tools/main.ts' },
+      folder,
+    );
     writeFileSync(join(folder, 'package.json'), '{"type":"module"}');
+    symlinkSync(join(import.meta.dirname, '../../node_modules'), join(folder, 'node_modules'));
     vi.spyOn(programs, 'bundlePath').mockImplementation(bundlePath);
   });
   afterAll(() => rmSync(folder, { recursive: true }));

@@ -1,6 +1,8 @@
-import type { Draft, FileDraft, Use } from '../../policy/draft.ts';
+import type { Draft, FileDraft, TaskDraft, Use } from '../../policy/draft.ts';
 import type { JobOutput, JobQueue } from '../../protocol/jobs.ts';
+import type { ToolInput } from '../../protocol/tools.ts';
 import type { Body, RequestIntent } from '../../protocol/wire.ts';
+import type { ToolJob } from '../tool-job.ts';
 
 /** All that a handler can see, already narrowed to what the asker may learn. */
 export interface Reach {
@@ -12,6 +14,9 @@ export interface Reach {
   /** Nothing, where the node has no model. */
   write(question: string, passages: string[]): Promise<JobOutput<'brain', 'write'> | undefined>;
   brain: JobQueue<'brain'>;
+  /** Nothing, where the tool is missing or disabled. */
+  prepareTool(name: string, input: ToolInput): Promise<ToolJob | undefined>;
+  runTool(job: ToolJob): Promise<TaskDraft>;
 }
 
 /** A handler finds and drafts. It has no way to decide, to audit or to reply. */

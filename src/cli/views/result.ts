@@ -24,6 +24,7 @@ const cite = ({ path, line, page }: Source): string =>
 
 function showAnswer({
   answer,
+  output,
   sources,
   byModel,
   fallback,
@@ -36,6 +37,7 @@ function showAnswer({
   if (delivery?.isWritten) say(`Saved ${delivery.out}: ${size} bytes, SHA-256 ${sha256}`);
   else if (delivery) say(`Approved. Collect it with: nuncio wait ${request}`);
   if (answer !== null) quote(answer);
+  if (output !== undefined) quote(JSON.stringify(output, null, 2));
   for (const source of sources) say(styled('dim', '  source: '), cite(source));
   if (byModel) say(styled('dim', '  written by a model'));
   if (fallback) say(styled('dim', `  picked sentences, as ${FALLBACKS[fallback]}`));

@@ -9,6 +9,7 @@ import { peerViews } from './peers.ts';
 import { relayViews } from './relay.ts';
 import { ruleViews } from './rules.ts';
 import { searchViews } from './search.ts';
+import { toolViews } from './tools.ts';
 import { vaultViews } from './vault.ts';
 import type { Views } from './view.ts';
 
@@ -23,5 +24,6 @@ export const VIEWS: Views<typeof CATALOG> = {
   ...peerViews,
   ...relayViews,
   ...searchViews,
+  ...toolViews,
   ...vaultViews,
 };

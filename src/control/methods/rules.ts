@@ -22,7 +22,7 @@ import type { RULE_METHODS, RuleView } from '../../protocol/catalog/rules.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { parse } from '../../protocol/parse.ts';
-import { vaultPath } from '../../protocol/paths.ts';
+import { vaultPath, WHOLE_VAULT } from '../../protocol/paths.ts';
 import { agentRuleKind, TRIGGER_SUBJECT, type Rule, type RuleKind } from '../../protocol/rules.ts';
 import type { Assertion } from '../../store/assertions.ts';
 import type { StoredRule } from '../../store/rules.ts';
@@ -79,7 +79,8 @@ export const ruleHandlers: Handlers<typeof RULE_METHODS> = {
     const draft = draftRule(core, input);
     if (caller.id === OWNER && !isForAgents(draft.kind)) {
       if (!caller.onBehalfOf) await catchUp(core);
-      requireExisting(core, draft.pattern);
+      if (draft.kind !== 'task.submit') requireExisting(core, draft.pattern);
+      else if (draft.pattern !== WHOLE_VAULT) store.tools.resolve(draft.pattern);
     }
     if (
       caller.id !== OWNER &&

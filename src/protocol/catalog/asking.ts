@@ -21,6 +21,7 @@ export const requestResult = z.object({
   peer: z.string(),
   answer: z.string().nullable(),
   sources: z.array(source),
+  output: z.unknown().optional().describe('What a tool returned.'),
   byModel: z.literal(true).optional().describe('A model wrote the answer.'),
   fallback: fallback.optional().describe("Why the answer is picked sentences and not the model's."),
   documents: z.array(z.object({ path: z.string() })).optional(),

@@ -11,6 +11,7 @@ import { RELAY_METHODS } from './relay.ts';
 import { RULE_METHODS } from './rules.ts';
 import { SEARCH_METHODS } from './search.ts';
 import { SETUP_METHODS } from './setup.ts';
+import { TOOL_METHODS } from './tools.ts';
 import { VAULT_METHODS } from './vault.ts';
 
 /** Every operation of a node. The command line, JSON-RPC and the reference are all made from this. */
@@ -21,6 +22,7 @@ export const CATALOG = {
   ...PEER_METHODS,
   ...RELAY_METHODS,
   ...ASKING_METHODS,
+  ...TOOL_METHODS,
   ...INBOX_METHODS,
   ...SETUP_METHODS,
   ...RULE_METHODS,

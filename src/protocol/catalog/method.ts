@@ -12,6 +12,7 @@ export type Target =
   | 'new-rule'
   | 'assertion'
   | 'card'
+  | 'tool'
   | 'pause'
   | 'workspace';
 

@@ -1,0 +1,76 @@
+import { type Charge, chargeOf } from '../policy/budget.ts';
+import type { Use } from '../policy/draft.ts';
+import { redact } from '../policy/redaction.ts';
+import { questionOf } from '../policy/tool-queries.ts';
+import type { Passage } from '../protocol/jobs.ts';
+import { isWithin, WHOLE_VAULT } from '../protocol/paths.ts';
+import { type GivenPassages, TOOL_LIMITS, type ToolInput, type VaultQuery } from '../protocol/tools.ts';
+import type { IndexedDocument } from '../store/documents.ts';
+import type { Core } from './core.ts';
+import { currentDocument, overdraftsOf } from './exit-gate.ts';
+import { searchInScope } from './scoped-search.ts';
+import { isLocal, mayBeToldUnasked, standingOf, viewFor } from './standing.ts';
+
+export interface Gathered {
+  vault: GivenPassages;
+  uses: Use[];
+}
+
+/** Sentences past the asker's budget are left out: they could not be told without a card. */
+function takeAndCharge(core: Core, askerId: string, found: [name: string, Passage[]][]): Gathered {
+  const { store } = core;
+  const asker = standingOf(store, askerId);
+  const view = viewFor(store, asker);
+  const uses = new Map<number, Use>();
+  let room: number = TOOL_LIMITS.passageCharacters;
+
+  function take(passage: Passage): GivenPassages[string] {
+    const use = { document: passage.document, version: passage.hash };
+    const document = currentDocument(core, use);
+    if (!document || !mayBeToldUnasked(store, asker, document)) return [];
+    const sentences: string[] = [];
+    for (const { text } of passage.sentences) {
+      const charge = chargeOf({ ...use, text });
+      const due: Charge[] =
+        isLocal(askerId) || store.ledger.hasTold(askerId, charge.sentence) ? [] : [charge];
+      if (text.length > room || overdraftsOf(core, asker, [document], due).length > 0) break;
+      store.ledger.charge(askerId, due);
+      room -= text.length;
+      sentences.push(redact(text, view));
+    }
+    if (sentences.length === 0) return [];
+    uses.set(use.document, use);
+    return [{ path: redact(document.path, view), sentences }];
+  }
+
+  const vault = Object.fromEntries(found.map(([name, passages]) => [name, passages.flatMap(take)]));
+  return { vault, uses: [...uses.values()] };
+}
+
+/** A tool can encode what it is given in any way, so all of it counts as told before the tool sees it. */
+export async function gatherPassages(
+  core: Core,
+  askerId: string,
+  queries: VaultQuery[],
+  input: ToolInput,
+): Promise<Gathered> {
+  const asker = standingOf(core.store, askerId);
+  const found = await Promise.all(
+    queries.map(async (query): Promise<[string, Passage[]]> => {
+      const question = questionOf(query, input);
+      if (!question) return [query.name, []];
+      const isWanted = (document: IndexedDocument): boolean =>
+        isWithin(query.path ?? WHOLE_VAULT, document.path) && mayBeToldUnasked(core.store, asker, document);
+      const { passages } = await searchInScope(
+        core,
+        askerId,
+        'summary.read',
+        question,
+        isWanted,
+        query.passages,
+      );
+      return [query.name, passages.slice(0, query.passages)];
+    }),
+  );
+  return core.store.database.together(() => takeAndCharge(core, askerId, found));
+}
