@@ -33,7 +33,10 @@ function judgePart(part: Part, surroundings: Surroundings): Finding | undefined 
 }
 
 function judgeAction(action: ToolAction, surroundings: Surroundings, effort: Effort): Marked[] {
-  if (action.type === 'tool') return [judgeTool(action.name, surroundings)];
+  if (action.type === 'tool') {
+    const named = judgeText(JSON.stringify(action.input ?? ''), surroundings);
+    return [named ?? judgeTool(action.name, surroundings)];
+  }
   if (action.type === 'command') {
     return partsOfCommand(action.text, surroundings, effort).flatMap((part) => {
       const finding = judgePart(part, surroundings);

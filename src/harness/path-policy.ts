@@ -32,7 +32,7 @@ export function judgeText(text: string, { forbidden, userHome }: Surroundings): 
     );
   };
   return forbidden.some(isNamed)
-    ? forbiddenFinding("The command names the node's home or the vault.")
+    ? forbiddenFinding("The call names the node's home or the vault.")
     : undefined;
 }
 

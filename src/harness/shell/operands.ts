@@ -5,8 +5,8 @@ import type { Scope } from './words.ts';
 const NO_FILES = /^(echo|printf|true|false|:|pwd|tr|sleep|which|basename|dirname|exit|set|export|read)$/;
 const READERS =
   /^(cd|ls|tree|cat|head|tail|wc|nl|[ef]?grep|rg|find|sed|sort|uniq|cut|diff|cmp|stat|file|du|jq|test|\[|realpath|git (status|diff|log|show|blame|grep|ls-files|rev-parse|add))$/;
-const WALKERS = /^(rg|ag|ack|fd|find|tree|du)$/;
-const MOVERS = /^(tar|zip|rsync|mv|diff|git (diff|grep|clean))$/;
+const WALKERS = /^(rg|ag|ack|fd|find|tree|du|git (grep|clean))$/;
+const MOVERS = /^(tar|zip|rsync|mv|diff|git diff)$/;
 const DEVICES = /^\/dev\/(null|zero|stdin|stdout|stderr)$/;
 
 export const isDevice = (path: string): boolean => DEVICES.test(path);
@@ -39,7 +39,20 @@ function spellingsOf(word: string, home: string): string[] {
   if (/^https?:\/\/(?!.*\.\.)/.test(word) || /^--(exclude(-dir)?=|glob=!)/.test(word)) return [];
   const inner = [/=(.+)/s, /^-[a-zA-Z](.+)/s, /^-[a-zA-Z]+([./~].*)/s, /^[^@]*@(.+)/s, /^[^:]*:(.+)/s];
   const within = inner.flatMap((pattern) => pattern.exec(word)?.[1] ?? []);
+  // A script given as an argument may climb out of the folder anywhere in its text.
+  within.push(...(word.match(/(?<=[\s'"(,])\.\.\/[^\s'"),]*/g) ?? []));
   return [word, ...within.map((path) => withHome(path, home))];
+}
+
+/** Whether a search surely has a place to start other than the working folder. A word after an option may be its value. */
+function namesStart(program: string, given: string[], cwd: string): boolean {
+  const mayTakeValue = /^-[a-zA-Z]*[ABCDEIMPTdefgjmt]$|^--[^=]+$/;
+  const operands = given.filter(
+    (word, index) => !word.startsWith('-') && !mayTakeValue.test(given[index - 1] ?? ''),
+  );
+  const before = program.split(' ').length - (/^(find|tree|du|ls|git clean)$/.test(program) ? 1 : 0);
+  const starts = program === 'find' ? given.slice(0, 1) : operands.slice(before);
+  return starts.some((word) => !word.startsWith('-') && isPresent(from(cwd, word)));
 }
 
 /** Every path that a command's arguments may name. A program that is not known to only read is taken to write. */
@@ -55,7 +68,7 @@ export function touchesOf(
     name === 'ls' ? /^(-[a-zA-Z]*R|--rec)/ : /^(-[a-zA-Z]*[rR]|--(rec|dereference-rec|directories)|recurse$)/;
   const isArchiving = name === 'cp' && given.some((word) => /^(-[a-zA-Z]*a|--ar)/.test(word));
   const walks =
-    WALKERS.test(name) || (/^([ef]?grep|ls)$/.test(name) && given.some((word) => flag.test(word)));
+    WALKERS.test(program) || (/^([ef]?grep|ls)$/.test(name) && given.some((word) => flag.test(word)));
   const recursive = walks || isArchiving || MOVERS.test(program) || given.some((word) => flag.test(word));
   const operands = withoutText(name, given);
   const paths = operands
@@ -66,9 +79,6 @@ export function touchesOf(
     .map((path) => from(cwd, path))
     // For a reader, `/api/users` is a search pattern where there is no `/api`.
     .filter((path) => access === 'write' || path.includes('..') || isPresent(path.split('/', 2).join('/')));
-  const namesStart = operands.some(
-    (word, index) => isPresent(from(cwd, word)) && !/^-[gtTABCmef]$|^--/.test(operands[index - 1] ?? ''),
-  );
-  if (walks && !namesStart) paths.push(cwd);
+  if (walks && !namesStart(program, given, cwd)) paths.push(cwd);
   return paths.map((path) => ({ type: 'touch', path, access, recursive: recursive && isFolder(path) }));
 }

@@ -54,6 +54,9 @@ function globOf(part: WordPart, isQuoted: boolean, scope: Scope): string {
       return variable(part.text.slice(1), isQuoted, scope);
     case 'ParameterExpansion':
       return variable(part.text.slice(2, -1), isQuoted, scope);
+    case 'ProcessSubstitution':
+      // A pipe to a command that is judged by itself.
+      return '/dev/null';
     default:
       return literalGlob((isQuoted ? heredocText(part) : undefined) ?? UNKNOWN);
   }
