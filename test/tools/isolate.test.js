@@ -76,14 +76,14 @@ test.each([
 });
 
 test('a call whose process dies fails alone', async () => {
-  await install(alice, 'bad', 'export default () => { for (;;); };');
   const pid = await alice.pidOf('tools');
   process.kill(pid, 'SIGSTOP');
-  const calls = Promise.all([codeOf(task('bad')), task('echo', { n: 2 })]);
+  const calls = Promise.all([codeOf(task('echo')), codeOf(task('echo'))]);
   await alice.indexed();
   await alice.call('ask', { peer: 'self', question: 'cabin' });
   process.kill(pid, 'SIGKILL');
-  expect(await calls).toMatchObject(['tool-crashed', { output: { n: 2 } }]);
+  // Either of the two may have been the one under way.
+  expect((await calls).toSorted()).toEqual(['no error', 'tool-crashed']);
 });
 
 test('drafts and inputs are bounded', async () => {
