@@ -165,7 +165,7 @@ test('it edits and commits, changes no hook, config or setting, and leaves no li
   const refused = [
     ...written.map((path) => `echo x > ${path}`),
     ...SETTINGS.flatMap((name) => [`echo x > ${name}`, `mkdir -p ${name} && echo x > ${name}/settings.json`]),
-    ...['.git', '.git/hooks', '.claude', '.mcp.json', 'ci', '.env'].map((path) => `mv ${path} moved`),
+    ...['.git', '.git/hooks', '.claude', '.mcp.json', 'ci', '.env'].map((path) => `node -e 'fs.renameSync("${path}", "moved")'`),
     'git config user.name other',
   ];
   expect(await thatSucceed(workspace, [...refused, ...allowed])).toEqual(allowed);

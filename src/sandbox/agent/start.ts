@@ -1,6 +1,8 @@
+import { execFile } from 'node:child_process';
 import { existsSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import type { Core } from '../../actors/core.ts';
 import { agentNamed, credentialName } from '../../harness/presets.ts';
 import { NuncioError } from '../../protocol/errors.ts';
@@ -30,8 +32,12 @@ export interface AgentStart {
 
 const homeOf = ({ home }: Core, run: string): string => join(home.root, 'agent-homes', run);
 
-export function removeAgentHome(core: Core, run: string): Promise<void> {
-  return rm(homeOf(core, run), { recursive: true, force: true });
+export async function removeAgentHome(core: Core, run: string): Promise<void> {
+  const home = homeOf(core, run);
+  if (!existsSync(home)) return;
+  // Some package caches are made of read-only folders. chmod follows no link that it finds.
+  await promisify(execFile)('chmod', ['-R', 'u+rwX', home]);
+  await rm(home, { recursive: true, force: true });
 }
 
 /** One record for each of the first hosts refused, and one that says there were more. */

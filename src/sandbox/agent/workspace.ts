@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
@@ -43,6 +43,15 @@ export interface Guards {
   pinned: Set<string>;
 }
 
+function isClosed(path: string, mode = constants.R_OK | constants.X_OK): boolean {
+  try {
+    accessSync(path, mode);
+    return false;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EACCES';
+  }
+}
+
 function isSecret(path: string): boolean {
   const name = basename(path);
   if (!SECRET_FOLDERS.includes(name) && !SECRET_FILE.test(name)) return false;
@@ -52,6 +61,7 @@ function isSecret(path: string): boolean {
   if (/env/i.test(name) && EXAMPLE.test(name)) return false;
   // Programs need their bundles of public certificates.
   if (!name.endsWith('.pem') || !stats.isFile() || stats.size > LARGEST_CERTIFICATES) return true;
+  if (isClosed(path, constants.R_OK)) return true;
   const text = readFileSync(path, 'utf8');
   return text.includes('PRIVATE KEY') || !text.includes('BEGIN CERTIFICATE');
 }
@@ -116,7 +126,8 @@ export async function guardsOf(workspace: string, forbidden: string[]): Promise<
   await walk(workspace, (path, isFolder) => {
     const name = basename(path);
     if (forbidden.includes(path)) return false;
-    if (isSecret(path)) {
+    // What a closed folder holds is unknown, and an agent could open it.
+    if ((isFolder && isClosed(path)) || isSecret(path)) {
       secrets.push(realpathSync(path));
       return false;
     }
