@@ -8,9 +8,10 @@ import { compare, median } from '../measure.js';
 const ROUNDS = 5;
 const CALLS = 20;
 
+/** The environment is empty, since a variable such as NODE_EXTRA_CA_CERTS slows both and flatters the ratio. */
 function timeOf(command, input) {
   const start = performance.now();
-  const { status, stderr } = spawnSync(command, { shell: true, input });
+  const { status, stderr } = spawnSync(command, { shell: true, input, env: {} });
   if (status !== 0) throw new Error(`${command} failed: ${stderr}`);
   return performance.now() - start;
 }
