@@ -1,5 +1,6 @@
 import type { Core } from '../actors/core.ts';
 import { NuncioError } from '../protocol/errors.ts';
+import { INSIDE } from '../sandbox/agent/inside.ts';
 
 export interface AgentDefinition {
   name: string;
@@ -53,6 +54,13 @@ const PRESETS: Record<string, Omit<AgentDefinition, 'name' | 'mounts'>> = {
         'web_search = "disabled"',
         'analytics.enabled = false',
         'feedback.enabled = false',
+        'features.hooks = true',
+        // None of its adapter's modes asks about every command, so the hook does.
+        '[[hooks.PreToolUse]]',
+        '[[hooks.PreToolUse.hooks]]',
+        'type = "command"',
+        `command = "${INSIDE.tools}/nuncio hook codex --wait 240 || exit 2"`,
+        'timeout = 300',
       ].join('\n'),
     },
   },

@@ -16,7 +16,9 @@ const listed = async (name) => (await node.call('agents.list')).agents.find((eac
 function filesHolding(text) {
   return readdirSync(node.home.root, { recursive: true })
     .map((path) => join(node.home.root, path))
-    .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile() && readFileSync(path).includes(text));
+    .filter(
+      (path) => statSync(path, { throwIfNoEntry: false })?.isFile() && readFileSync(path).includes(text),
+    );
 }
 
 test('a change to a preset keeps the rest of it, and removing brings it back', async () => {
@@ -32,13 +34,24 @@ test('a change to a preset keeps the rest of it, and removing brings it back', a
 });
 
 test('a credential is kept in one private file, never shown, and removed with its agent', async () => {
-  const added = await node.cli(['agents', 'add', 'mine', '--command', 'mine "two words"', '--credential-variable', 'KEY', '--json']);
+  const added = await node.cli([
+    'agents',
+    'add',
+    'mine',
+    '--command',
+    'mine "two words"',
+    '--credential-variable',
+    'KEY',
+    '--json',
+  ]);
   expect(added.json).toMatchObject({ command: ['mine', 'two words'], hasCredential: false });
   const stored = await node.cli(['agents', 'credential', 'mine'], { input: `${CREDENTIAL}\r\n` });
   expect(stored.stdout).toContain('KEY (stored)');
   expect(JSON.stringify([stored.stdout, stored.stderr, await listed('mine')])).not.toContain(CREDENTIAL);
   const files = filesHolding(CREDENTIAL);
-  expect(files.map((file) => [readFileSync(file, 'utf8'), statSync(file).mode & 0o777])).toEqual([[CREDENTIAL, 0o600]]);
+  expect(files.map((file) => [readFileSync(file, 'utf8'), statSync(file).mode & 0o777])).toEqual([
+    [CREDENTIAL, 0o600],
+  ]);
   await node.call('agents.remove', { name: 'mine' });
   expect(filesHolding(CREDENTIAL)).toEqual([]);
   await expect(node.call('agents.remove', { name: 'mine' })).rejects.toMatchObject({ code: 'not-found' });
@@ -62,7 +75,9 @@ test.each([
   { host: ['localhost:8080'] },
   { env: ['ANTHROPIC_API_KEY=key'] },
 ])('%j is refused', async (input) => {
-  await expect(node.call('agents.add', { name: 'claude', ...input })).rejects.toMatchObject({ code: 'invalid-input' });
+  await expect(node.call('agents.add', { name: 'claude', ...input })).rejects.toMatchObject({
+    code: 'invalid-input',
+  });
 });
 
 test('an agent can use none of these methods', async () => {

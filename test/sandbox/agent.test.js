@@ -13,6 +13,7 @@ import {
 import { createServer } from 'node:http';
 import { createServer as createSocketServer } from 'node:net';
 import { dirname, join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { clearPlaceholders } from '../../src/sandbox/agent/placeholders.ts';
@@ -165,7 +166,9 @@ test('it edits and commits, changes no hook, config or setting, and leaves no li
   const refused = [
     ...written.map((path) => `echo x > ${path}`),
     ...SETTINGS.flatMap((name) => [`echo x > ${name}`, `mkdir -p ${name} && echo x > ${name}/settings.json`]),
-    ...['.git', '.git/hooks', '.claude', '.mcp.json', 'ci', '.env'].map((path) => `node -e 'fs.renameSync("${path}", "moved")'`),
+    ...['.git', '.git/hooks', '.claude', '.mcp.json', 'ci', '.env'].map(
+      (path) => `node -e 'fs.renameSync("${path}", "moved")'`,
+    ),
     'git config user.name other',
   ];
   expect(await thatSucceed(workspace, [...refused, ...allowed])).toEqual(allowed);
@@ -236,6 +239,20 @@ test("it has its credential and none of the Core's variables, and no argument ho
 
 test("nuncio inside talks to the run's socket", async () => {
   expect(JSON.parse(await inside(project(), 'nuncio call status'))).toEqual({ reached: 'the run' });
+});
+
+test('nuncio mcp serves inside', async () => {
+  const agent = await start(project());
+  const params = {
+    protocolVersion: '2025-06-18',
+    capabilities: {},
+    clientInfo: { name: 'test', version: '1' },
+  };
+  const request = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params });
+  agent.stdin.write(`(echo '${request}'; sleep 60) | nuncio mcp 2>&1\n`);
+  const [line] = await once(createInterface({ input: agent.stdout }), 'line');
+  await agent.stop();
+  expect(JSON.parse(line)).toMatchObject({ id: 1, result: { serverInfo: { name: 'nuncio' } } });
 });
 
 test('a home belongs to one run, and lasts until it is removed', async () => {

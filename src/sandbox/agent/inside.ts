@@ -4,6 +4,8 @@ export const INSIDE = {
   tools: '/run/agent/bin',
   init: '/run/agent/init.mjs',
   commandLine: '/run/agent/cli.mjs',
+  /** The command line loads this from beside itself. */
+  mcp: '/run/agent/mcp.js',
   proxy: '/run/agent/proxy.sock',
   /** Stands for the node's home, and holds only the run's own control socket. */
   node: '/run/agent/node',

@@ -98,6 +98,7 @@ export function agentArguments(layout: AgentLayout): string[] {
     ['--bind', layout.home, INSIDE.home],
     ['--ro-bind', layout.controlSocket, homePaths(INSIDE.node).controlSocket],
     ['--ro-bind', layout.proxySocket, INSIDE.proxy],
+    ['--ro-bind', bundlePath('mcp'), INSIDE.mcp],
     ['--ro-bind', bundlePath('agent-init'), INSIDE.init, '--ro-bind', bundlePath('cli'), INSIDE.commandLine],
     ...Object.entries(program.tools).map(([name, path]) => ['--symlink', path, join(INSIDE.tools, name)]),
     ...files.map((path, index) => [

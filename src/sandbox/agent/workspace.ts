@@ -1,5 +1,14 @@
 import { execFile } from 'node:child_process';
-import { accessSync, constants, existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+} from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
@@ -20,9 +29,9 @@ const SETTINGS = [
   '.mcp.json',
   '.husky',
 ];
-const SECRET_FOLDERS = ['.ssh', '.aws', '.gnupg'];
+const SECRET_FOLDERS = ['.ssh', '.aws', '.gnupg', '.azure', '.kube'];
 const SECRET_FILE =
-  /^(\.env.*|\.(npmrc|netrc|pypirc|pgpass|git-credentials)|id_(rsa|dsa|ecdsa|ed25519)[\w-]*|.+\.(env|key|pem|p12|pfx|ppk|jks|keystore))$/i;
+  /^(\.env.*|\.(npmrc|netrc|pypirc|pgpass|git-credentials)|\.?credentials\.json|id_(rsa|dsa|ecdsa|ed25519)[\w-]*|.+\.(env|key|pem|p12|pfx|ppk|jks|keystore))$/i;
 const EXAMPLE = /[._-](example|sample|template|dist)\b/i;
 
 /** What git reads its settings through, with what stands in for one that is missing. `null` is a folder. */
