@@ -1,6 +1,7 @@
 import type { EventEmitter } from 'node:events';
 import type { Logger } from 'pino';
 import type { Session } from '../control/session.ts';
+import type { RunSupervisor } from '../harness/runs/run-supervisor.ts';
 import type { Identity } from '../identity/identity.ts';
 import type { Challenges } from '../identity/work.ts';
 import type { Library } from '../library/library.ts';
@@ -22,6 +23,7 @@ export interface Running {
   link: DiplomatLink;
   processes: Processes;
   modelTurns: ModelTurns;
+  runs: RunSupervisor;
   /** Applies the stored settings to the listeners and processes. */
   reconfigure(): Promise<void>;
 }
@@ -31,6 +33,8 @@ export interface CoreEvents {
   card: [id: string];
   /** A request of this node's got a reply. */
   reply: [request: string];
+  /** A run has changed its state, or its transcript has grown. */
+  run: [id: string];
   /** The owner has asked the node to stop. */
   stop: [];
   /** Greetings were exchanged with a peer, so it is there. */

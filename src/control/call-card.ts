@@ -9,7 +9,7 @@ import { NuncioError } from '../protocol/errors.ts';
 import type { Card } from '../store/cards.ts';
 import { TARGETS, type Described } from './targets.ts';
 
-const FREE_TEXT = ['question', 'note', 'input'];
+const FREE_TEXT = ['question', 'note', 'input', 'prompt'];
 
 /** The answer to an agent's call that only the owner may make. */
 export class CardRaised extends NuncioError {

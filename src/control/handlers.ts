@@ -9,6 +9,7 @@ import { nodeHandlers } from './methods/node.ts';
 import { peerHandlers } from './methods/peers.ts';
 import { relayHandlers } from './methods/relay.ts';
 import { ruleConditions, ruleHandlers } from './methods/rules.ts';
+import { runHandlers } from './methods/runs.ts';
 import { searchHandlers } from './methods/search.ts';
 import { setupHandlers } from './methods/setup.ts';
 import { toolConditions, toolHandlers } from './methods/tools.ts';
@@ -25,6 +26,7 @@ export const HANDLERS: Handlers<typeof CATALOG> = {
   ...peerHandlers,
   ...relayHandlers,
   ...setupHandlers,
+  ...runHandlers,
   ...searchHandlers,
   ...toolHandlers,
   ...vaultHandlers,

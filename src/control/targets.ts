@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import type { Core } from '../actors/core.ts';
 import { subjectName } from '../actors/standing.ts';
 import { STARTER_RULES } from '../harness/starter-rules.ts';
+import { agentNamed } from '../harness/presets.ts';
 import { describeRule } from '../policy/explain.ts';
 import { sensitivityOf } from '../policy/labels.ts';
 import type { Input } from '../protocol/catalog/catalog.ts';
@@ -74,6 +75,11 @@ export const TARGETS: Record<Target, (core: Core, input: never) => Described> = 
     const real = existsSync(path) ? realpathSync(path) : path;
     return { shown: `${real} is ${store.workspaces.all().includes(real) ? '' : 'not '}a workspace.` };
   },
+
+  'new-run': (core, { agent, workspace, prompt }: Input<'run'>) => ({
+    shown: `It would start ${agent} in ${workspace}, with the prompt:\n${prompt}`,
+    bound: agentNamed(core, agent),
+  }),
 
   card: ({ approvals }, { id }: { id: string }) => {
     const card = approvals.get(id);

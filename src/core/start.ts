@@ -6,6 +6,7 @@ import { modelChoice } from '../actors/model-settings.ts';
 import { ModelTurns } from '../actors/model-turns.ts';
 import { listenForControl } from '../control/control-socket.ts';
 import { syncWith } from '../devices/sending.ts';
+import { RunSupervisor } from '../harness/runs/run-supervisor.ts';
 import { checkedVault } from '../library/vault-folder.ts';
 import type { Output } from '../protocol/catalog/catalog.ts';
 import type { Home } from '../protocol/home.ts';
@@ -46,13 +47,21 @@ export async function startNode(home: Home): Promise<RunningNode> {
     await link.reconfigure();
     await processes.model.apply(modelChoice(core.store.settings));
   };
-  core.running = { link, processes, modelTurns: new ModelTurns(core.store, processes.brain), reconfigure };
+  const runs = new RunSupervisor(core);
+  core.running = {
+    link,
+    processes,
+    modelTurns: new ModelTurns(core.store, processes.brain),
+    runs,
+    reconfigure,
+  };
   parts.defer(() => void (core.running = undefined));
   await link.ready();
 
   library.attach(processes.vault);
   parts.defer(() => library.detach());
   parts.defer(keepHouse(core));
+  parts.defer(() => runs.close());
   events.on('card', (id) => nudgeAsker(core, id));
   control.defer(await listenForControl(home.controlSocket, newSession));
   events.on('greeted', (peer) => {

@@ -1,3 +1,4 @@
+import { RUN_LIMITS, type RunEntry, type RunState } from '../protocol/runs.ts';
 import type { Database } from './database.ts';
 
 /** A coding agent that the node started. It asks as `agent:ID`. */
@@ -9,9 +10,14 @@ export interface Run {
   /** Set where a trigger started it, or started the run that did. Such a run is supervised. */
   triggerName: string | null;
   parent: string | null;
-  state: string;
+  state: RunState;
   created: number;
-  details: Record<string, unknown>;
+  details: {
+    /** The agent's own session, where it can load that again. */
+    session?: string | undefined;
+    note?: string | undefined;
+    changed: number;
+  };
 }
 
 type Row = Omit<Run, 'details'> & { details: string };
@@ -24,8 +30,7 @@ export class Runs {
   }
 
   get(id: string): Run | undefined {
-    const row = this.#database.get<Row>('select * from runs where id = ?', id);
-    return row && { ...row, details: JSON.parse(row.details) as Run['details'] };
+    return this.#where('id = ?', id)[0];
   }
 
   /** The run that an asker's id stands for, if it is one. */
@@ -35,5 +40,59 @@ export class Runs {
 
   save(run: Run): void {
     this.#database.put('runs', { ...run, details: JSON.stringify(run.details) });
+  }
+
+  latest(): Run[] {
+    return this.#where('true order by rowid desc limit ?', RUN_LIMITS.listed);
+  }
+
+  childrenOf(id: string): Run[] {
+    return this.#where('parent = ?', id);
+  }
+
+  /** Those whose rows say that they have a process. */
+  live(): Run[] {
+    return this.#where("state in ('starting', 'working', 'idle')");
+  }
+
+  unchangedSince(time: number): Run[] {
+    return this.#where("details ->> 'changed' < ?", time);
+  }
+
+  /** The run, the one that started it, and so on up. */
+  lineOf(run: Run): Run[] {
+    const parent = run.parent === null ? undefined : this.get(run.parent);
+    return parent ? [run, ...this.lineOf(parent)] : [run];
+  }
+
+  remove(id: string): void {
+    this.#database.run('delete from run_entries where run = ?', id);
+    this.#database.run('delete from runs where id = ?', id);
+  }
+
+  lastEntry(id: string): number {
+    const sql = 'select coalesce(max(sequence), 0) as last from run_entries where run = ?';
+    return this.#database.get<{ last: number }>(sql, id)!.last;
+  }
+
+  /** The oldest entry makes room. */
+  append(run: string, kind: RunEntry['kind'], text: string): void {
+    this.#database.transaction(() => {
+      const sequence = this.lastEntry(run) + 1;
+      this.#database.put('run_entries', { run, sequence, kind, text });
+      const sql = 'delete from run_entries where run = ? and sequence <= ?';
+      this.#database.run(sql, run, sequence - RUN_LIMITS.entries);
+    });
+  }
+
+  entries(id: string, after: number): RunEntry[] {
+    const sql =
+      'select sequence, kind, text from run_entries where run = ? and sequence > ? order by sequence limit ?';
+    return this.#database.all<RunEntry>(sql, id, after, RUN_LIMITS.entriesPerPage);
+  }
+
+  #where(condition: string, ...values: (string | number)[]): Run[] {
+    const rows = this.#database.all<Row>(`select * from runs where ${condition}`, ...values);
+    return rows.map((row) => ({ ...row, details: JSON.parse(row.details) as Run['details'] }));
   }
 }

@@ -22,6 +22,10 @@ const OPEN_TO_AGENTS = {
     'pause',
     'rpc.discover',
     'rules.list',
+    'runs.follow',
+    'runs.list',
+    'runs.send',
+    'runs.stop',
     'status',
     'toolcall.decide',
     'tools.add',
@@ -34,7 +38,7 @@ const OPEN_TO_AGENTS = {
   conditional: ['ask', 'get', 'label', 'list', 'quote', 'rules.add', 'task'],
 };
 /** These read something that only their own tests set up. */
-const CHECKED_ELSEWHERE = ['file.chunk', 'file.written'];
+const CHECKED_ELSEWHERE = ['runs.follow', 'file.chunk', 'file.written'];
 const RECORDS_OF_ASKING = ['audit', 'checkpoints', 'cards'];
 
 let alice, bob, agent, real;

@@ -8,6 +8,7 @@ import { nodeViews } from './node.ts';
 import { peerViews } from './peers.ts';
 import { relayViews } from './relay.ts';
 import { ruleViews } from './rules.ts';
+import { runViews } from './runs.ts';
 import { searchViews } from './search.ts';
 import { toolViews } from './tools.ts';
 import { vaultViews } from './vault.ts';
@@ -23,6 +24,7 @@ export const VIEWS: Views<typeof CATALOG> = {
   ...ruleViews,
   ...peerViews,
   ...relayViews,
+  ...runViews,
   ...searchViews,
   ...toolViews,
   ...vaultViews,

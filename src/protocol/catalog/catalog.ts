@@ -9,6 +9,7 @@ import { NODE_METHODS } from './node.ts';
 import { PEER_METHODS } from './peers.ts';
 import { RELAY_METHODS } from './relay.ts';
 import { RULE_METHODS } from './rules.ts';
+import { RUN_METHODS } from './runs.ts';
 import { SEARCH_METHODS } from './search.ts';
 import { SETUP_METHODS } from './setup.ts';
 import { TOOL_METHODS } from './tools.ts';
@@ -28,6 +29,7 @@ export const CATALOG = {
   ...RULE_METHODS,
   ...HARNESS_METHODS,
   ...AGENT_METHODS,
+  ...RUN_METHODS,
   ...AUDIT_METHODS,
 };
 

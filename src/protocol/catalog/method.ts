@@ -10,6 +10,7 @@ export type Target =
   | 'setting'
   | 'rule'
   | 'new-rule'
+  | 'new-run'
   | 'assertion'
   | 'card'
   | 'tool'

@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { DAY, MINUTE } from './time.ts';
+
+/** docs/runs.md explains each. */
+export const RUN_LIMITS = {
+  atOnce: 4,
+  depth: 3,
+  promptCharacters: 100_000,
+  queuedTexts: 10,
+  lineCharacters: 4 * 1024 * 1024,
+  messagesPerSecond: 500,
+  permissionsAtOnce: 20,
+  rememberedCalls: 32,
+  entryCharacters: 16_000,
+  entries: 500,
+  entriesPerPage: 50,
+  listed: 200,
+  startMs: 2 * MINUTE,
+  silenceMs: 30 * MINUTE,
+  idleMs: 10 * MINUTE,
+  permissionMs: DAY,
+  keptMs: 30 * DAY,
+} as const;
+
+export const runState = z.enum(['starting', 'working', 'idle', 'ended', 'stopped', 'failed', 'interrupted']);
+export type RunState = z.infer<typeof runState>;
+
+export const isBusy = (state: RunState): boolean => state === 'starting' || state === 'working';
+
+export const runEntry = z.object({
+  sequence: z.int(),
+  kind: z
+    .enum(['prompt', 'text', 'tool', 'refusal', 'card'])
+    .describe('What it was told, said, called or was refused, or the id of a card that it raised.'),
+  text: z.string(),
+});
+export type RunEntry = z.infer<typeof runEntry>;
+
+export const runView = z.object({
+  id: z.string(),
+  agent: z.string(),
+  workspace: z.string(),
+  author: z.string(),
+  triggerName: z.string().nullable(),
+  parent: z.string().nullable(),
+  state: runState,
+  created: z.int(),
+  note: z.string().optional().describe('Why it is in that state.'),
+  cards: z.array(z.object({ id: z.string(), summary: z.string() })).describe('What waits for the owner.'),
+});
+export type RunView = z.infer<typeof runView>;
