@@ -108,7 +108,10 @@ export async function startAgent(core: Core, start: AgentStart): Promise<Started
   undo.defer(() => clearInterval(watch));
   const atEnd = undo.move();
   const ended = started.ended.finally(() => atEnd.dispose());
-  return { ...started, ended, stop: () => started.stop().then(async () => void (await ended)) };
+  const stop = async (): Promise<void> => {
+    await Promise.all([started.stop(), ended]);
+  };
+  return { ...started, ended, stop };
 }
 
 /** The kernel lifts a mount whose file is replaced from outside, as editors and `git config` do. */
