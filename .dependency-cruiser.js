@@ -5,7 +5,7 @@ const QUEUE_WORKER_SIDE = '^src/queue/(worker|messages)\\.ts$';
 /** What pure code may import from outside src/: libraries that only compute. */
 const PURE_LIBRARIES = [
   '^(node:)?(crypto|path|path/posix|buffer)$',
-  'node_modules/(zod|xstate|yaml|ibantools|@scure/bip39)/',
+  'node_modules/(zod|xstate|yaml|unhomoglyph|ibantools|@scure/bip39)/',
 ];
 
 function rule(name, comment, from, to) {
