@@ -46,6 +46,8 @@ test('Qwen Code edits a file, has one command held and another denied', { timeou
     ['edit', { file_path: prices, old_string: 'tea 3', new_string: 'tea 4' }],
     ['run_shell_command', { command: 'touch approved' }],
     ['run_shell_command', { command: 'ls' }],
+    // It shows the model an MCP server's tools on request.
+    ['tool_search', { query: 'nuncio status' }],
     ['run_shell_command', { command: 'touch denied' }],
   ]);
   await node.call('agents.add', {

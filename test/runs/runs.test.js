@@ -138,6 +138,11 @@ test('a run whose process has gone continues by loading its session', async () =
   expect(second).toEqual({ clientCapabilities: {}, loaded: 'one' });
 });
 
+test("the MCP server that a run is given reaches the node in the run's role", async () => {
+  const { said, note } = await settled(node, await start(['mcp', 'runs_list']));
+  expect(JSON.parse(JSON.parse(said[0] ?? note).result.content[0].text)).toEqual({ runs: [] });
+});
+
 test('no secret is stored, even one that spans chunks', async () => {
   const halves = ['ghp_a1B2c3D4e5F6', 'a1B2c3D4e5F6'.repeat(2)];
   const id = await start(['say', halves[0]], ['say', `${halves[1]} `], ['sayKey']);

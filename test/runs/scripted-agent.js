@@ -28,6 +28,19 @@ const STEPS = {
   },
   request: async (method, params) => say(String((await request(method, params)).error.code)),
   nuncio: (...words) => say(spawnSync('nuncio', [...words, '--json'], { encoding: 'utf8' }).stdout),
+  async mcp(name) {
+    const [{ command, args }] = seen.mcpServers;
+    const server = spawn(command, args, { env: {}, stdio: ['pipe', 'pipe', 'inherit'] });
+    const lines = createInterface({ input: server.stdout })[Symbol.asyncIterator]();
+    const call = async (method, params) => {
+      server.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: method, method, params })}\n`);
+      return (await lines.next()).value;
+    };
+    const clientInfo = { name: 'scripted', version: '1' };
+    await call('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo });
+    say(await call('tools/call', { name, arguments: {} }));
+    server.stdin.end();
+  },
   child: (script) => void spawn('sh', ['-c', script], { detached: true, stdio: 'ignore' }),
   longLine: (length) => void process.stdout.write('x'.repeat(length)),
   hang: () => new Promise(() => {}),
