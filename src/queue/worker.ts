@@ -32,7 +32,9 @@ export async function serveJobs<Role extends WorkerRole>(
       job.data.map(([call, input]) => answer(role, built, job.name, call, input)),
     );
     const published = packed(replies).map((message) => redis.publish(replyChannel(role), message));
-    await Promise.all([...published, job.moveToCompleted(null, role, false)]);
+    // A job that was left for the last worker may be cleared by the Core while this one runs it.
+    const completed = job.moveToCompleted(null, role, false).catch(() => {});
+    await Promise.all([...published, completed]);
   }
 
   // BullMQ's own loop asks for a second job before it starts the first, which adds a round trip to each call.

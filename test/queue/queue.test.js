@@ -68,7 +68,13 @@ describe('calls', () => {
       ['fail', 'refuse'].map((question) => node.search(question).catch(String)),
     );
     const redis = await connectAs('vault', node);
-    const lasting = ['bull:vault:id', 'bull:vault:meta', 'bull:vault:events', 'bull:brain:meta'];
+    const lasting = [
+      'bull:vault:id',
+      'bull:vault:meta',
+      'bull:vault:events',
+      'bull:brain:meta',
+      'bull:tools:meta',
+    ];
     await eventually(async () => expect(await redis.info('keyspace')).toContain(`keys=${lasting.length},`));
     const events = await redis.xrange('bull:vault:events', '-', '+');
     expect(events.length).toBeLessThan(150);

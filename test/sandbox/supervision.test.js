@@ -58,7 +58,7 @@ test('stop ends every process, also one that is restarting', async () => {
   await eventually(() => expect(pidOf('brain')).toBeNull());
   await processes.stop();
   expect(pids.filter(isAlive)).toEqual([]);
-  expect(processes.list().map(({ pid }) => pid)).toEqual([null, null, null, null]);
+  expect(processes.list().map(({ pid }) => pid)).toEqual([null, null, null, null, null]);
   await expect(search('abc')).rejects.toMatchObject({ code: 'unavailable' });
 });
 
@@ -67,7 +67,7 @@ test('a killed Core leaves no process, and the next one starts in the same home'
   const core = spawn(process.execPath, [bundlePath('core'), places.home.root, places.vault]);
   onTestFinished(() => core.kill('SIGKILL'));
   const pids = JSON.parse((await once(core.stdout, 'data'))[0]).map(({ pid }) => pid);
-  expect(pids.filter(isAlive)).toHaveLength(4);
+  expect(pids.filter(isAlive)).toHaveLength(5);
   core.kill('SIGKILL');
   await eventually(() => expect(pids.filter(isAlive)).toEqual([]));
   expect(await (await start(places)).search('abc')).toBe(3);
