@@ -41,13 +41,14 @@ function serveConnection(socket: Socket, session: Session): void {
   socket.on('error', () => socket.destroy());
 }
 
-/** JSON-RPC 2.0, one message a line. Returns the function that closes it. */
-export async function listenForControl(path: string, newSession: () => Session): Promise<() => void> {
+/** JSON-RPC 2.0, one message a line. Returns the function that closes it. A cap on the owner's socket would let an agent lock the owner out. */
+export async function listenForControl(path: string, newSession: () => Session, mostConnections = Infinity): Promise<() => void> {
   const sockets = new Set<Socket>();
   const server = createServer({ allowHalfOpen: true }, (socket) => {
     sockets.add(socket.on('close', () => sockets.delete(socket)));
     serveConnection(socket, newSession());
   });
+  server.maxConnections = mostConnections;
   rmSync(path, { force: true });
   await once(server.listen(socketAddress(path)), 'listening');
   chmodSync(path, 0o600);

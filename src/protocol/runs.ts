@@ -5,6 +5,7 @@ import { DAY, MINUTE } from './time.ts';
 export const RUN_LIMITS = {
   atOnce: 4,
   depth: 3,
+  connections: 64,
   promptCharacters: 100_000,
   queuedTexts: 10,
   lineCharacters: 4 * 1024 * 1024,
