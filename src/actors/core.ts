@@ -40,6 +40,7 @@ export interface CoreEvents {
   /** Greetings were exchanged with a peer, so it is there. */
   greeted: [peer: string];
   paused: [];
+  resumed: [];
   'workspace-removed': [path: string];
 }
 

@@ -18,6 +18,7 @@ export class Errands {
   readonly #log: Logger;
   readonly #errands = new Map<string, Errand>();
   #running = 0;
+  #soon: NodeJS.Immediate | undefined;
 
   constructor(log: Logger) {
     this.#log = log;
@@ -28,7 +29,11 @@ export class Errands {
     const errand = this.#errands.get(name) ?? { work, due: 0, failures: 0, isRunning: false };
     this.#errands.set(name, Object.assign(errand, { work, due: 0, failures: 0 }));
     // Never inside the caller's transaction.
-    if (this.#errands.size <= AT_ONCE) setImmediate(() => this.runDue());
+    if (this.#soon) return;
+    this.#soon = setImmediate(() => {
+      this.#soon = undefined;
+      this.runDue();
+    });
   }
 
   runDue(): void {

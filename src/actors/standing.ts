@@ -1,5 +1,6 @@
 import { decide, type Asker, type Decision } from '../policy/bond-engine.ts';
 import { sensitivityOf } from '../policy/labels.ts';
+import { TRIGGER_SUBJECT } from '../protocol/rules.ts';
 import type { Operation, Sensitivity, TextView } from '../protocol/terms.ts';
 import type { IndexedDocument } from '../store/documents.ts';
 import type { Store } from '../store/store.ts';
@@ -8,7 +9,9 @@ export const OWNER = 'owner';
 export const AGENT = 'agent';
 export const STRANGER = 'stranger';
 
-export const isAgent = (id: string): boolean => id === AGENT || id.startsWith(`${AGENT}:`);
+/** A trigger that calls a tool has an agent's standing too. */
+export const isAgent = (id: string): boolean =>
+  id === AGENT || id.startsWith(`${AGENT}:`) || id.startsWith(TRIGGER_SUBJECT);
 export const isLocal = (id: string): boolean => id === OWNER || isAgent(id);
 
 /** Read from the store each time, so that a revocation counts for requests already in flight. */

@@ -42,7 +42,11 @@ function serveConnection(socket: Socket, session: Session): void {
 }
 
 /** JSON-RPC 2.0, one message a line. Returns the function that closes it. A cap on the owner's socket would let an agent lock the owner out. */
-export async function listenForControl(path: string, newSession: () => Session, mostConnections = Infinity): Promise<() => void> {
+export async function listenForControl(
+  path: string,
+  newSession: () => Session,
+  mostConnections = Infinity,
+): Promise<() => void> {
   const sockets = new Set<Socket>();
   const server = createServer({ allowHalfOpen: true }, (socket) => {
     sockets.add(socket.on('close', () => sockets.delete(socket)));

@@ -13,6 +13,7 @@ import { runHandlers } from './methods/runs.ts';
 import { searchHandlers } from './methods/search.ts';
 import { setupHandlers } from './methods/setup.ts';
 import { toolConditions, toolHandlers } from './methods/tools.ts';
+import { triggerHandlers } from './methods/triggers.ts';
 import { vaultConditions, vaultHandlers } from './methods/vault.ts';
 
 export const HANDLERS: Handlers<typeof CATALOG> = {
@@ -29,6 +30,7 @@ export const HANDLERS: Handlers<typeof CATALOG> = {
   ...runHandlers,
   ...searchHandlers,
   ...toolHandlers,
+  ...triggerHandlers,
   ...vaultHandlers,
 };
 

@@ -81,6 +81,15 @@ export const TARGETS: Record<Target, (core: Core, input: never) => Described> = 
     bound: agentNamed(core, agent),
   }),
 
+  trigger: ({ store }, { name }: { name: string }) => describeTrigger(store, name),
+
+  delivery: ({ store }, { delivery }: { delivery: string }) => {
+    const found = store.deliveries.find(delivery);
+    if (!found) throw new NuncioError('not-found', `There is no delivery ${delivery}.`);
+    const { shown, bound } = describeTrigger(store, found.trigger);
+    return { shown: `Delivery ${found.number}: ${found.event} for ${found.subject}.\n${shown}`, bound };
+  },
+
   card: ({ approvals }, { id }: { id: string }) => {
     const card = approvals.get(id);
     return { shown: card ? `Card ${id} is ${card.state}: ${card.summary}` : `There is no card ${id}.` };
@@ -102,4 +111,12 @@ function describeStoredRule(store: Store, id: string): string {
   const rule = store.rules.current().find((each) => each.id === id);
   if (!rule) throw new NuncioError('not-found', `Nothing has the id ${id}.`);
   return `${id}: ${describeRule(rule, subjectName(store, rule.subject))}.`;
+}
+
+function describeTrigger(store: Store, name: string): Described {
+  const { state, definition } = store.triggers.resolve(name);
+  return {
+    shown: `The trigger ${name} is ${state}:\n${JSON.stringify(definition, null, 2)}`,
+    bound: store.tools.get(definition.tool ?? '')?.hash,
+  };
 }

@@ -18,6 +18,7 @@ function tidy({ store, floods, conversations, identity }: Core): void {
   store.database.transaction(() => {
     floods.flush();
     store.seenEnvelopes.prune(now);
+    store.deliveries.prune(now);
     for (const table of [store.requests, store.outbox, store.knocks, store.cards, store.rules])
       table.prune(now - KEEP_FINISHED_MS);
     signCheckpoint(store.audit, identity);

@@ -12,6 +12,7 @@ import type { Output } from '../protocol/catalog/catalog.ts';
 import type { Home } from '../protocol/home.ts';
 import { clearPlaceholders } from '../sandbox/agent/placeholders.ts';
 import { startProcesses } from '../sandbox/processes.ts';
+import { takeBackUnstartedRuns, workOnDeliveries } from '../triggers/work.ts';
 import { keepHouse } from './housekeeping.ts';
 import { linkHandlers } from './link-handlers.ts';
 import { openCore } from './open.ts';
@@ -47,6 +48,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
     await link.reconfigure();
     await processes.model.apply(modelChoice(core.store.settings));
   };
+  takeBackUnstartedRuns(core);
   const runs = new RunSupervisor(core);
   core.running = {
     link,
@@ -69,6 +71,9 @@ export async function startNode(home: Home): Promise<RunningNode> {
     syncWith(core, peer);
   });
   for (const device of core.store.devices.linked()) syncWith(core, device);
+  // A delivery may be waiting for a free place among the runs, or for a pause to end.
+  for (const event of ['run', 'resumed'] as const) events.on(event, () => workOnDeliveries(core));
+  workOnDeliveries(core);
   greetEveryone(core);
   for (const knock of core.store.knocks.pending()) keepFollowingUp(core, knock);
   log.info({ id: core.identity.id }, 'the node is up');

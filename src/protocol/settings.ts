@@ -59,6 +59,10 @@ export const SETTINGS = {
     .boolean()
     .default(true)
     .describe('Remove e-mail addresses and phone numbers from what peers are told.'),
+  'webhooks.publicUrl': z
+    .union([z.literal(''), z.url({ protocol: /^https?$/ })])
+    .default('')
+    .describe('The address at which senders reach the webhook listener, for the payload URLs.'),
   'approve.from_cli': z
     .boolean()
     .default(false)

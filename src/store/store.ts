@@ -1,6 +1,7 @@
 import { Audit } from './audit.ts';
 import { Cards } from './cards.ts';
 import { Database } from './database.ts';
+import { Deliveries } from './deliveries.ts';
 import { Devices } from './devices.ts';
 import { Documents } from './documents.ts';
 import { Invites } from './invites.ts';
@@ -15,6 +16,7 @@ import { Runs } from './runs.ts';
 import { SeenEnvelopes } from './seen-envelopes.ts';
 import { Facts, Settings } from './settings.ts';
 import { Tools } from './tools.ts';
+import { Triggers } from './triggers.ts';
 import { Workspaces } from './workspaces.ts';
 
 export function openStore(path: string) {
@@ -23,6 +25,8 @@ export function openStore(path: string) {
     database,
     audit: new Audit(database),
     cards: new Cards(database),
+    deliveries: new Deliveries(database),
+    triggers: new Triggers(database),
     devices: new Devices(database),
     documents: new Documents(database),
     facts: new Facts(database),

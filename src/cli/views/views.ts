@@ -11,6 +11,7 @@ import { ruleViews } from './rules.ts';
 import { runViews } from './runs.ts';
 import { searchViews } from './search.ts';
 import { toolViews } from './tools.ts';
+import { triggerViews } from './triggers.ts';
 import { vaultViews } from './vault.ts';
 import type { Views } from './view.ts';
 
@@ -27,5 +28,6 @@ export const VIEWS: Views<typeof CATALOG> = {
   ...runViews,
   ...searchViews,
   ...toolViews,
+  ...triggerViews,
   ...vaultViews,
 };

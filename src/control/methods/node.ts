@@ -88,8 +88,9 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
     return { isPaused: true };
   },
 
-  resume({ store }) {
+  resume({ store, events }) {
     store.facts.set('isPaused', false);
+    events.emit('resumed');
     return { isPaused: false };
   },
 

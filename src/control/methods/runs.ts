@@ -36,7 +36,7 @@ async function newsOf({ events }: Core, id: string, seconds: number, gone: Abort
 
 export const runHandlers: Handlers<typeof RUN_METHODS> = {
   run: async (core, input, caller) =>
-    viewOfRun(core, await startRun(core, { ...input, author: caller.onBehalfOf ?? caller.id })),
+    viewOfRun(core, startRun(core, { ...input, author: caller.onBehalfOf ?? caller.id })),
 
   'runs.list': (core, _input, caller) => ({
     runs: core.store.runs

@@ -106,7 +106,13 @@ export class RunActor {
     const folder = socketFolderOf(core, id);
     mkdirSync(folder, { recursive: true });
     const controlSocket = join(folder, 'control.sock');
-    parts.defer(await listenForControl(controlSocket, () => core.newSession(askerOf(this.#run)), RUN_LIMITS.connections));
+    parts.defer(
+      await listenForControl(
+        controlSocket,
+        () => core.newSession(askerOf(this.#run)),
+        RUN_LIMITS.connections,
+      ),
+    );
     this.#transcript.hide(await secretsOf(core.home).get(credentialName(agent)));
     const sandbox = await startAgent(core, { run: id, agent, workspace, controlSocket });
     parts.defer(() => sandbox.stop());

@@ -23,8 +23,8 @@ function checkInheritance({ store }: Core, parent: Run, workspace: string): void
     throw new NuncioError('denied', `Runs may start runs only ${RUN_LIMITS.depth} deep.`);
 }
 
-/** Resolves once the run is on record. Its row then says how the start went. */
-export async function startRun(core: Core, order: RunOrder): Promise<Run> {
+/** Returns once the run is on record. Its row then says how the start went. */
+export function startRun(core: Core, order: RunOrder): Run {
   const workspace = registeredWorkspace(core, order.workspace);
   const parent = core.store.runs.of(order.author);
   if (parent) checkInheritance(core, parent, workspace);

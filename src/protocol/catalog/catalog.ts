@@ -13,6 +13,7 @@ import { RUN_METHODS } from './runs.ts';
 import { SEARCH_METHODS } from './search.ts';
 import { SETUP_METHODS } from './setup.ts';
 import { TOOL_METHODS } from './tools.ts';
+import { TRIGGER_METHODS } from './triggers.ts';
 import { VAULT_METHODS } from './vault.ts';
 
 /** Every operation of a node. The command line, JSON-RPC and the reference are all made from this. */
@@ -30,6 +31,7 @@ export const CATALOG = {
   ...HARNESS_METHODS,
   ...AGENT_METHODS,
   ...RUN_METHODS,
+  ...TRIGGER_METHODS,
   ...AUDIT_METHODS,
 };
 

@@ -15,7 +15,9 @@ export type Target =
   | 'card'
   | 'tool'
   | 'pause'
-  | 'workspace';
+  | 'workspace'
+  | 'trigger'
+  | 'delivery';
 
 export interface Method<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
   description: string;

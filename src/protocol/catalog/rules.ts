@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { vaultPath } from '../paths.ts';
 import { effect, rule, ruleKind } from '../rules.ts';
 import { operation, sensitivity, verdict } from '../terms.ts';
+import { triggerName } from '../triggers.ts';
 import { duration, method, nothing, peerName } from './method.ts';
 
 export const ruleView = rule.extend({
@@ -32,11 +33,7 @@ export const RULE_METHODS = {
         .max(1024)
         .describe('A vault path ("." is all of it); for agents, leading words, a glob, a tool or a peer.'),
       peer: peerName.optional().describe('Only for this peer, or "agent" for agents. Default: every peer.'),
-      trigger: z
-        .string()
-        .regex(/^[a-z0-9][a-z0-9_-]{0,63}$/i)
-        .optional()
-        .describe('Only for the runs that this trigger starts.'),
+      trigger: triggerName.optional().describe('Only for the runs that this trigger starts.'),
       for: duration.optional().describe('It expires after this long, such as 7d.'),
     },
     output: z.object({ rule: ruleView }),

@@ -1,0 +1,126 @@
+import type { Core } from '../../actors/core.ts';
+import { OWNER } from '../../actors/standing.ts';
+import { millisecondsIn } from '../../protocol/catalog/method.ts';
+import type { TRIGGER_METHODS } from '../../protocol/catalog/triggers.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import { TRIGGER_SUBJECT } from '../../protocol/rules.ts';
+import { TRIGGER_LIMITS } from '../../protocol/triggers.ts';
+import type { SignedRequest } from '../../store/deliveries.ts';
+import type { Trigger } from '../../store/triggers.ts';
+import { checkDefinition, moveTrigger, prepareWork, viewOfTrigger } from '../../triggers/life-cycle.ts';
+import { assessVerified, logDelivery, type Assessment } from '../../triggers/receive.ts';
+import { removeSecrets, secretsFor, storeSecret } from '../../triggers/secrets.ts';
+import { signatureFault } from '../../triggers/signatures.ts';
+import { plannedWork, workOnDeliveries } from '../../triggers/work.ts';
+import type { Handlers } from '../call.ts';
+
+async function assessStored(
+  core: Core,
+  numberOrId: string,
+): Promise<Assessment & { trigger: Trigger; request: SignedRequest }> {
+  const { deliveries, triggers } = core.store;
+  const delivery = deliveries.find(numberOrId);
+  const request = delivery && deliveries.requestOf(delivery.number);
+  if (!request)
+    throw new NuncioError(
+      'not-found',
+      `No body is stored for delivery ${numberOrId}.`,
+      'Rejected ones are not kept. Send it again from its source.',
+    );
+  const trigger = triggers.resolve(delivery.trigger);
+  const fault = signatureFault(
+    trigger.definition.source,
+    await secretsFor(core, trigger),
+    request,
+    delivery.time,
+  );
+  return {
+    trigger,
+    request,
+    ...(fault ? { outcome: 'rejected', reason: fault } : assessVerified(trigger, request)),
+  };
+}
+
+export const triggerHandlers: Handlers<typeof TRIGGER_METHODS> = {
+  'triggers.add'(core, { name, ...definition }, caller) {
+    const { triggers } = core.store;
+    checkDefinition(definition);
+    const earlier = triggers.get(name);
+    if (!earlier && triggers.all().length >= TRIGGER_LIMITS.triggers)
+      throw new NuncioError('denied', `There are already ${TRIGGER_LIMITS.triggers} triggers.`);
+    const trigger: Trigger = {
+      name,
+      state: 'draft',
+      secretSetAt: null,
+      overlapUntil: null,
+      ...earlier,
+      definition,
+      author: caller.id,
+    };
+    if (caller.id !== OWNER)
+      return { trigger: viewOfTrigger(core, moveTrigger(core, trigger, { type: 'EDITED_BY_AGENT' })) };
+    if (trigger.state === 'active' || trigger.state === 'needs-secret') prepareWork(core, trigger);
+    return { trigger: viewOfTrigger(core, triggers.save(trigger)) };
+  },
+
+  'triggers.list': (core, _input, caller) => ({
+    triggers: core.store.triggers
+      .all()
+      .filter(({ author }) => [OWNER, author].includes(caller.id))
+      .map((each) => viewOfTrigger(core, each)),
+  }),
+
+  async 'triggers.secret'(core, { name, secret, overlap }) {
+    const { triggers } = core.store;
+    if (secret === '') throw new NuncioError('invalid-input', 'The secret is empty.');
+    await storeSecret(core, triggers.resolve(name), secret, overlap !== undefined);
+    const trigger = {
+      ...triggers.resolve(name),
+      secretSetAt: Date.now(),
+      overlapUntil: overlap ? Date.now() + millisecondsIn(overlap) : null,
+    };
+    return { trigger: viewOfTrigger(core, moveTrigger(core, trigger, { type: 'SECRET_SET' })) };
+  },
+
+  'triggers.enable'(core, { name }) {
+    const trigger = core.store.triggers.resolve(name);
+    prepareWork(core, trigger);
+    return {
+      trigger: viewOfTrigger(
+        core,
+        moveTrigger(core, trigger, { type: 'ENABLE', hasSecret: trigger.secretSetAt !== null }),
+      ),
+    };
+  },
+
+  'triggers.pause': (core, { name }) => ({
+    name,
+    state: moveTrigger(core, core.store.triggers.resolve(name), { type: 'PAUSE' }).state,
+  }),
+
+  async 'triggers.remove'(core, { name }) {
+    const { triggers, rules } = core.store;
+    triggers.remove(triggers.resolve(name).name);
+    for (const rule of rules.withHits()) if (rule.subject === TRIGGER_SUBJECT + name) rules.remove(rule.id);
+    await removeSecrets(core, name);
+    return {};
+  },
+
+  'triggers.deliveries': ({ store }, { name, last }) => ({
+    deliveries: store.deliveries.latest(name, last).toReversed(),
+  }),
+
+  async 'triggers.test'(core, { delivery }) {
+    const { trigger, outcome, reason, event } = await assessStored(core, delivery);
+    const wouldWork = event && (outcome === 'waiting' || outcome === 'inactive');
+    return { outcome, reason, work: wouldWork ? plannedWork(trigger.definition, event) : undefined };
+  },
+
+  async 'triggers.replay'(core, { delivery }) {
+    const { trigger, request, ...assessed } = await assessStored(core, delivery);
+    if (assessed.outcome === 'rejected') throw new NuncioError('bad-signature', assessed.reason);
+    const number = core.store.database.transaction(() => logDelivery(core, trigger, request, assessed));
+    workOnDeliveries(core);
+    return { number, outcome: assessed.outcome, reason: assessed.reason };
+  },
+};

@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import { deliveryOutcome, deliveryView, triggerDefinition, triggerName, triggerState } from '../triggers.ts';
+import { duration, method, nothing } from './method.ts';
+
+export const triggerView = z.object({
+  name: z.string(),
+  state: triggerState,
+  definition: triggerDefinition,
+  hasSecret: z.boolean(),
+  url: z.string().nullable().describe('The payload URL; null while the listener is off.'),
+  steps: z.array(z.string()).describe('What remains before it works.'),
+});
+export type TriggerView = z.infer<typeof triggerView>;
+
+const name = triggerName;
+const delivery = z.string().min(1).max(200).describe("Its number, or the sender's id for it.");
+const one = z.object({ trigger: triggerView });
+const command = (verb: string, example = '') => ({
+  words: `triggers ${verb}`,
+  arguments: ['name'],
+  example: `triggers ${verb} reviews${example}`,
+});
+
+export const TRIGGER_METHODS = {
+  'triggers.add': method({
+    description: "Draft a trigger, or replace one's definition. An agent's change returns it to draft.",
+    agents: 'allowed',
+    worksOffline: true,
+    input: { name, ...triggerDefinition.shape },
+    output: one,
+    command: command(
+      'add',
+      ' --source github --event pull_request.opened --note "New: {{pull_request.title}}"',
+    ),
+  }),
+  'triggers.list': method({
+    description: 'List the triggers. An agent sees those that it drafted.',
+    agents: 'allowed',
+    isRead: true,
+    worksOffline: true,
+    input: {},
+    output: z.object({ triggers: z.array(triggerView) }),
+    command: { words: 'triggers list', example: 'triggers list' },
+  }),
+  'triggers.secret': method({
+    description: "Set a trigger's secret, from standard input or a prompt. It is never shown again.",
+    target: 'trigger',
+    secrets: ['secret'],
+    worksOffline: true,
+    input: {
+      name,
+      secret: z.string().max(1024),
+      overlap: duration.optional().describe('Take the old secret too for this long.'),
+    },
+    output: one,
+    command: command('secret', ' --overlap 1h'),
+  }),
+  'triggers.enable': method({
+    description: 'Let a trigger start its work.',
+    target: 'trigger',
+    worksOffline: true,
+    input: { name },
+    output: one,
+    command: command('enable'),
+  }),
+  'triggers.pause': method({
+    description: 'Stop a trigger from starting work, until the owner enables it again.',
+    agents: 'allowed',
+    worksOffline: true,
+    input: { name },
+    output: z.object({ name: z.string(), state: triggerState }),
+    command: command('pause'),
+  }),
+  'triggers.remove': method({
+    description: 'Remove a trigger, with its secret and its rules.',
+    target: 'trigger',
+    worksOffline: true,
+    input: { name },
+    output: nothing,
+    command: command('remove'),
+  }),
+  'triggers.deliveries': method({
+    description: 'List the latest deliveries, each with its outcome and why.',
+    agents: 'refused',
+    isRead: true,
+    worksOffline: true,
+    input: { name: name.optional(), last: z.int().min(1).max(20_000).default(200) },
+    output: z.object({ deliveries: z.array(deliveryView) }),
+    command: command('deliveries'),
+  }),
+  'triggers.test': method({
+    description: 'Explain what a stored delivery would come to now. Nothing runs.',
+    agents: 'refused',
+    isRead: true,
+    worksOffline: true,
+    input: { delivery },
+    output: z.object({
+      outcome: deliveryOutcome,
+      reason: z.string(),
+      work: z.string().optional().describe("The note, the tool's input or the prompt."),
+    }),
+    command: { words: 'triggers test', arguments: ['delivery'], example: 'triggers test 12' },
+  }),
+  'triggers.replay': method({
+    description: 'Check the signature of a stored delivery again, and run it as if it were new.',
+    target: 'delivery',
+    input: { delivery },
+    output: z.object({ number: z.int(), outcome: deliveryOutcome, reason: z.string() }),
+    command: { words: 'triggers replay', arguments: ['delivery'], example: 'triggers replay 12' },
+  }),
+};

@@ -1,0 +1,107 @@
+import type { TriggerDefinition } from '../protocol/triggers.ts';
+import type { SignedRequest } from '../store/deliveries.ts';
+
+type Source = TriggerDefinition['source'];
+
+/** A delivery in the same terms, whoever sent it. */
+export interface WebhookEvent {
+  event: string | undefined;
+  action: string | undefined;
+  repository: string | undefined;
+  branches: string[];
+  labels: string[];
+  sender: string | undefined;
+  /** The pull request, issue or branch that it is about. */
+  subject: string | undefined;
+  payload: unknown;
+}
+
+const ID_HEADERS: Record<Source, string[]> = {
+  github: ['x-github-delivery'],
+  bitbucket: ['x-request-uuid', 'x-request-id'],
+  standard: ['webhook-id'],
+};
+const LONGEST_NAME = 200;
+
+/** `*` in a path stands for each item of a list. */
+export function valuesAt(value: unknown, path: string): unknown[] {
+  const step = (each: unknown, key: string): unknown[] => {
+    if (typeof each !== 'object' || each === null) return [];
+    if (key === '*') return Array.isArray(each) ? each : [];
+    return Object.hasOwn(each, key) ? [(each as Record<string, unknown>)[key]] : [];
+  };
+  return path
+    .split('.')
+    .reduce<unknown[]>((values, key) => values.flatMap((each) => step(each, key)), [value]);
+}
+
+export function deliveryIdOf(source: Source, { headers }: SignedRequest): string | null {
+  return (
+    ID_HEADERS[source]
+      .map((name) => headers[name])
+      .find(Boolean)
+      ?.slice(0, LONGEST_NAME) ?? null
+  );
+}
+
+/** The content type is not signed, so the body itself says which of GitHub's two encodings it has. */
+function payloadOf(body: Buffer): unknown {
+  const text = body.toString();
+  return text === ''
+    ? {}
+    : JSON.parse(text.startsWith('payload=') ? new URLSearchParams(text).get('payload')! : text);
+}
+
+/** Throws where the body is not JSON. Call it only on a request whose signature holds. */
+export function readVerifiedEvent(source: Source, { headers, body }: SignedRequest): WebhookEvent {
+  const payload = payloadOf(body);
+  const all = (...paths: string[]): string[] =>
+    paths
+      .flatMap((path) => valuesAt(payload, path))
+      .flatMap((value) =>
+        typeof value === 'string' || typeof value === 'number' ? String(value).slice(0, LONGEST_NAME) : [],
+      );
+  const first = (...paths: string[]): string | undefined => all(...paths)[0];
+
+  const event = {
+    github: headers['x-github-event'],
+    bitbucket: headers['x-event-key'],
+    standard: first('type', 'event'),
+  }[source]?.slice(0, LONGEST_NAME);
+  const serverRepository = ['repository', 'pullRequest.toRef.repository']
+    .map((place) => all(`${place}.project.key`, `${place}.slug`).join('/'))
+    .find(Boolean);
+  const repository = first('repository.full_name', 'data.repository') ?? serverRepository;
+  const branches = all(
+    'pull_request.base.ref',
+    'ref',
+    'workflow_run.head_branch',
+    'check_suite.head_branch',
+    'pullrequest.destination.branch.name',
+    'push.changes.*.new.name',
+    'pullRequest.toRef.displayId',
+    'changes.*.ref.displayId',
+    'data.branch',
+  ).map((branch) => branch.replace(/^refs\/heads\//, ''));
+  const number = first(
+    'pull_request.number',
+    'issue.number',
+    'discussion.number',
+    'pullrequest.id',
+    'pullRequest.id',
+    'issue.id',
+    'data.id',
+  );
+  return {
+    event,
+    action: source === 'bitbucket' ? event?.split(':').at(-1) : first('action', 'data.action'),
+    repository,
+    branches,
+    labels: all('pull_request.labels.*.name', 'issue.labels.*.name', 'data.labels.*'),
+    sender: first('sender.login', 'actor.nickname', 'actor.name'),
+    subject: number ? `${repository ?? ''}#${number}` : branches[0] && `${repository ?? ''}@${branches[0]}`,
+    payload,
+  };
+}
+
+export const isPing = ({ event }: WebhookEvent): boolean => event === 'ping' || event === 'diagnostics:ping';
