@@ -5,7 +5,13 @@ const choicesIn = (filter: string[] | undefined): string[] | undefined =>
   filter?.flatMap((each) => each.split(',')).map((each) => each.trim());
 
 function fits(pattern: string, value: string, flags: string): boolean {
-  return new RegExp(`^${pattern.split(/\*+/).map((part) => RegExp.escape(part)).join('.*')}$`, flags).test(value);
+  return new RegExp(
+    `^${pattern
+      .split(/\*+/)
+      .map((part) => RegExp.escape(part))
+      .join('.*')}$`,
+    flags,
+  ).test(value);
 }
 
 /** What was expected and what came, for the first filter that the event fails. */
