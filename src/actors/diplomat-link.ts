@@ -7,6 +7,7 @@ import { asNuncioError, type ErrorCode, NuncioError } from '../protocol/errors.t
 import { type Refusal, refusal } from '../protocol/frames.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import { type Answer, LinkChannel } from '../protocol/link-channel.ts';
+import type { DeliveryHead, DeliveryReply } from '../protocol/link-webhooks.ts';
 import {
   type Configuration,
   type CoreMessage,
@@ -21,6 +22,7 @@ import {
   route,
 } from '../protocol/link.ts';
 import { socketAddress } from '../system/socket-path.ts';
+import { DeliveryParts } from './delivery-parts.ts';
 
 export type { Origin, Refusal };
 
@@ -35,6 +37,10 @@ export interface LinkHandlers {
   onAddresses(addresses: string[], listening: string[]): void;
   /** A relay has given this node a reservation, or has failed to. */
   onRelay(transport: string, isReserved: boolean): void;
+  /** After every start and change; `null` while the webhook listener is off. */
+  onWebhookPort(port: number | null): void;
+  /** A whole webhook request, of which nothing has been verified. */
+  onDelivery(head: DeliveryHead, body: Buffer): Promise<DeliveryReply>;
 }
 
 export interface DiplomatLink {
@@ -65,6 +71,7 @@ export async function openDiplomatLink(
   const events = new EventEmitter().setMaxListeners(0);
   let current: { channel: Channel; configured: Promise<Answer> } | undefined;
   let closed = false;
+  const deliveries = new DeliveryParts((head, body) => handlers.onDelivery(head, body));
 
   async function configure(channel: Channel): Promise<Answer> {
     try {
@@ -78,10 +85,11 @@ export async function openDiplomatLink(
 
   function accept(socket: Socket): void {
     current?.channel.close();
+    deliveries.abandonUnfinished();
     const channel: Channel = new LinkChannel(socket, {
       schema: diplomatMessage,
       messageBytes: MESSAGE_BYTES,
-      onMessage: (message, body) => answerInTime(dispatch(handlers, message, body), log),
+      onMessage: (message, body) => answerInTime(dispatch(handlers, deliveries, message, body), log),
       onClose(cause) {
         if (current?.channel === channel) current = undefined;
         // Only the code: a parser's message would quote what the Diplomat sent.
@@ -144,7 +152,12 @@ export async function openDiplomatLink(
   };
 }
 
-async function dispatch(handlers: LinkHandlers, message: DiplomatMessage, body: Buffer): Promise<Answer> {
+async function dispatch(
+  handlers: LinkHandlers,
+  deliveries: DeliveryParts,
+  message: DiplomatMessage,
+  body: Buffer,
+): Promise<Answer> {
   if (message.type === 'request') {
     const answer = await handlers.onRequest(message.origin, body);
     if (Buffer.isBuffer(answer) && answer.length > LIMITS.replyBytes)
@@ -155,7 +168,10 @@ async function dispatch(handlers: LinkHandlers, message: DiplomatMessage, body: 
     await handlers.onFault(message.origin, message.code);
     return refusal(message.code);
   }
-  if (message.type === 'dropped') handlers.onDropped(message.counts);
+  if (message.type === 'delivery') return deliveries.start(message);
+  if (message.type === 'delivery-part') return deliveries.add(message.id, body);
+  if (message.type === 'webhook-port') handlers.onWebhookPort(message.port);
+  else if (message.type === 'dropped') handlers.onDropped(message.counts);
   else if (message.type === 'relay') handlers.onRelay(message.transport, message.isReserved);
   else handlers.onAddresses(message.addresses, message.listening);
   return undefined;

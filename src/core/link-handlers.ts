@@ -3,6 +3,8 @@ import type { LinkHandlers } from '../actors/diplomat-link.ts';
 import { announceNewProfile, greetEveryone, greetSoon } from '../actors/greetings.ts';
 import { receive, receiveFault } from '../actors/reception.ts';
 import { relayDestinations } from '../actors/relays.ts';
+import { webhookUrl } from '../protocol/link-webhooks.ts';
+import { receiveDelivery } from '../triggers/receive.ts';
 
 export function linkHandlers(core: Core): LinkHandlers {
   const { identity, store, floods } = core;
@@ -16,11 +18,20 @@ export function linkHandlers(core: Core): LinkHandlers {
       servesRelay: store.facts.get('servesRelay') ?? false,
       mdns: store.settings.get('network.mdns'),
       upnp: store.settings.get('network.upnp'),
+      webhooks: store.settings.get('webhooks.listen'),
+      lastWebhookPort: Number(store.facts.get('webhookUrl')?.split(':').at(-1) ?? 0),
       requestsPerMinute: store.settings.get('limits.requestsPerMinute'),
       bonded: store.peers.bondedTransports(),
     }),
     onRequest: (origin, payload) => receive(core, origin, payload),
     onFault: (origin, code) => receiveFault(core, origin, code),
+    onDelivery: (head, body) => receiveDelivery(core, head, body),
+    onWebhookPort(port) {
+      // The host is the owner's: a hostile Diplomat must not choose where senders are pointed.
+      const listen = store.settings.get('webhooks.listen');
+      const url = listen && port ? webhookUrl(listen, port) : null;
+      if (url !== (store.facts.get('webhookUrl') ?? null)) store.facts.set('webhookUrl', url);
+    },
     onDropped(counts) {
       for (const { code, count, transport } of counts)
         floods.count((transport && store.peers.atTransport(transport)?.id) || null, code, count);

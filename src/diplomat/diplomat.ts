@@ -18,6 +18,9 @@ import { type InboundContext, InboundStream } from './inbound-stream.ts';
 import type { DiplomatLimits } from './limits.ts';
 import { Presence } from './presence.ts';
 import { routeTo } from './routes.ts';
+import { forwarder } from './webhook-forwarder.ts';
+import { WebhookIntake } from './webhook-intake.ts';
+import { WebhookListener } from './webhook-listener.ts';
 
 /** Room for a configuration that lists a hundred thousand bonds. */
 const CORE_MESSAGE_BYTES = 8 * 1024 * 1024;
@@ -44,6 +47,11 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
       return link.destroyed ? undefined : answer;
     },
   };
+  const intake = new WebhookIntake(
+    limits,
+    forwarder((message, body) => core.call(message, body)),
+  );
+  const webhooks = new WebhookListener(limits, intake);
   let running: { madeFor: string; presence: Presence; asker: Asker } | undefined;
   let configured: Promise<Answer> = Promise.resolve(undefined);
   let reportedAddresses = '';
@@ -97,11 +105,13 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
     }
     try {
       await running.presence.apply(configuration);
+      await webhooks.moveTo(configuration.webhooks, configuration.lastWebhookPort);
     } catch (error) {
       if (!(error instanceof NuncioError)) throw error;
       return refusal(error.code, error.message);
     }
     reportAddresses(true);
+    core.notify({ type: 'webhook-port', port: webhooks.port });
     return undefined;
   }
 
@@ -125,8 +135,8 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
 
   const reporter = setInterval(() => {
     budget.closeIdleStrangers();
-    const counts = admission.takeDropped();
-    if (counts.length > 0) core.notify({ type: 'dropped', counts });
+    for (const counts of [admission.takeDropped(), intake.takeDropped()])
+      if (counts.length > 0) core.notify({ type: 'dropped', counts });
     configured
       .then(() => {
         running?.presence.tick();
@@ -138,6 +148,7 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
   const cause = await closed.promise;
   clearInterval(reporter);
   await configured;
+  webhooks.close();
   await running?.presence.node.stop();
   if (cause) throw cause;
 }

@@ -1,4 +1,5 @@
 import { LIMITS } from '../protocol/limits.ts';
+import { DELIVERY_LIMITS } from '../protocol/link-webhooks.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
 
 const KIBIBYTE = 1024;
@@ -67,6 +68,18 @@ export const DIPLOMAT_LIMITS = {
   transferReplyBytes: 256 * KIBIBYTE,
   /** A stream that has had this many requests turned away loses its connection. */
   turnedAwayPerStream: 256,
+
+  // Webhooks
+  webhookConnections: 512,
+  webhookRequests: DELIVERY_LIMITS.inFlight as number,
+  webhookBodyBytes: DELIVERY_LIMITS.bodyBytes,
+  webhookBytes: DELIVERY_LIMITS.bytesInFlight,
+  webhookHeadersMs: 10 * SECOND,
+  webhookBodyMs: 30 * SECOND,
+  /** A request that has been arriving for longer gives up its place when another needs it. */
+  webhookGraceMs: SECOND,
+  /** How long the rest of a refused body is discarded, so that its sender can read the reply. */
+  webhookLingerMs: 2 * SECOND,
 
   /** How often deadlines are checked, and how often counts and new addresses are reported. */
   tickMs: 500,

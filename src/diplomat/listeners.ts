@@ -17,6 +17,11 @@ const CAUSES = {
   EAFNOSUPPORT: 'this machine has no such address',
 };
 
+/** libp2p keeps the system's error only as text. */
+export function causeOfListenFailure(error: unknown): string | undefined {
+  return Object.entries(CAUSES).find(([code]) => String(error).includes(code))?.[1];
+}
+
 export class Listeners {
   readonly #transports: Transports;
   /** From each address as configured to the one that was bound for it. */
@@ -66,8 +71,7 @@ export class Listeners {
         await this.#transports.listen([multiaddr(candidate)]);
         return candidate;
       } catch (error) {
-        // libp2p keeps the system's error only as text.
-        cause = Object.entries(CAUSES).find(([code]) => String(error).includes(code))?.[1] ?? cause;
+        cause = causeOfListenFailure(error) ?? cause;
       }
     }
     throw new NuncioError('listen-failed', `Could not listen on ${address}: ${cause}.`);

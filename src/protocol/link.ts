@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { isPeerAddress } from './addresses.ts';
 import { errorCode } from './errors.ts';
 import { LIMITS } from './limits.ts';
+import { deliveryStart } from './link-webhooks.ts';
 import { SECOND } from './time.ts';
 
 /** Limits that both ends of the link between the Core and the Diplomat keep to. */
@@ -48,6 +49,8 @@ const configuration = z.strictObject({
   servesRelay: z.boolean().default(false),
   mdns: z.boolean().default(false),
   upnp: z.boolean().default(false),
+  webhooks: z.string().default(''),
+  lastWebhookPort: z.int().default(0),
   requestsPerMinute: z.number(),
   bonded: z.array(z.string()),
 });
@@ -58,7 +61,15 @@ export type FaultCode = z.infer<typeof faultCode>;
 
 /** What the Diplomat turned away by itself. Strangers are counted together, without a `transport`. */
 const droppedCount = z.strictObject({
-  code: errorCode.extract(['rate-limited', 'busy']),
+  code: errorCode.extract([
+    'rate-limited',
+    'busy',
+    'frame-too-large',
+    'timeout',
+    'malformed',
+    'not-found',
+    'unavailable',
+  ]),
   count: z.int().positive(),
   transport: transport.optional(),
 });
@@ -82,5 +93,8 @@ export const diplomatMessage = z.discriminatedUnion('type', [
   }),
   z.strictObject({ type: z.literal('addresses'), addresses, listening: addresses }),
   z.strictObject({ type: z.literal('relay'), transport, isReserved: z.boolean() }),
+  z.strictObject({ type: z.literal('webhook-port'), port: z.int().min(1).max(65_535).nullable() }),
+  deliveryStart,
+  z.strictObject({ type: z.literal('delivery-part'), id: z.int() }),
 ]);
 export type DiplomatMessage = z.infer<typeof diplomatMessage>;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DIRECT_ADDRESS, LISTEN_ADDRESS } from './addresses.ts';
 import { LIMITS } from './limits.ts';
+import { hostAndPort } from './link-webhooks.ts';
 import { isLoopbackUrl, MODEL_LIMITS } from './model.ts';
 import { sensitivity } from './terms.ts';
 
@@ -48,6 +49,16 @@ export const SETTINGS = {
     .default(false)
     .describe('Find bonded peers on the local network, and be seen there.'),
   'network.upnp': z.boolean().default(false).describe('Ask the router to forward a port to the node.'),
+  'webhooks.listen': z
+    .string()
+    .refine(
+      (address) => address === '' || hostAndPort(address),
+      'must look like 127.0.0.1:8787 or [::1]:8787',
+    )
+    .default('')
+    .describe(
+      'Where webhooks are received. Port 0 takes a free port and keeps it across restarts. "" is off.',
+    ),
   'limits.requestsPerMinute': z.int().min(1).default(60).describe('Requests a minute for each bonded peer.'),
   'limits.disclosurePercent': z
     .number()

@@ -10,6 +10,7 @@ interface KnownFacts {
   listening: string[];
   /** The ids of the peers that this node is reached through. */
   relays: string[];
+  webhookUrl: string | null;
   servesRelay: boolean;
   agents: Record<string, AgentChanges>;
   profileChangedAt: number;

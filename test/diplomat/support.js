@@ -33,6 +33,7 @@ export async function startCore({ handlers, folder = 'link', ...settings } = {})
     },
     requests: [],
     faults: [],
+    deliveries: [],
     dropped: [],
     addresses: [],
     get address() {
@@ -50,6 +51,11 @@ export async function startCore({ handlers, folder = 'link', ...settings } = {})
       onFault: async (origin, code) => {
         core.faults.push({ transport: origin.transport, code });
         await handlers?.onFault?.();
+      },
+      onWebhookPort: (port) => (core.webhookPort = port),
+      onDelivery: async (head, body) => {
+        core.deliveries.push({ ...head, body });
+        return handlers?.onDelivery?.(head) ?? { status: 202, outcome: 'accepted' };
       },
       onDropped: (counts) => core.dropped.push(...counts),
       onAddresses: (addresses) => (core.addresses = addresses),

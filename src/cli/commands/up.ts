@@ -9,11 +9,15 @@ import { showStatus } from '../views/node.ts';
 interface Given {
   detach?: boolean;
   listen?: string[];
+  webhooks?: string;
 }
 
 /** Moving a listener is the owner's act, so these options go through the same gate as `config set`. */
 async function storeListeners({ home, credentials }: Invocation, given: Given): Promise<void> {
-  const wanted = Object.entries({ 'network.listen': given.listen }) as [SettingKey, unknown][];
+  const wanted = Object.entries({ 'network.listen': given.listen, 'webhooks.listen': given.webhooks }) as [
+    SettingKey,
+    unknown,
+  ][];
   if (wanted.every(([, value]) => value === undefined)) return;
   const { storedSettings } = await loadCore();
   const stored = storedSettings(home);
@@ -74,5 +78,6 @@ export function addUp(define: Define): void {
       '--listen <multiaddr>',
       'Where peers reach it; may be repeated. Port 0 is any free port.',
       collect,
-    );
+    )
+    .option('--webhooks <host:port>', 'Where webhooks are received. Port 0 is any free port; "" is off.');
 }

@@ -64,7 +64,7 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
       ),
       degraded: await relayTroubles(core),
       consoleUrl: null,
-      webhookUrl: null,
+      webhookUrl: store.facts.get('webhookUrl') ?? null,
       isPaused: store.facts.get('isPaused') ?? false,
       isIndexing: store.documents.progress().waiting > 0,
       waitingCards: core.approvals.pending().length,
