@@ -12,6 +12,7 @@ import type { Output } from '../protocol/catalog/catalog.ts';
 import type { Home } from '../protocol/home.ts';
 import { clearPlaceholders } from '../sandbox/agent/placeholders.ts';
 import { startProcesses } from '../sandbox/processes.ts';
+import { secretsOf } from '../store/secrets.ts';
 import { takeBackUnstartedRuns, workOnDeliveries } from '../triggers/work.ts';
 import { keepHouse } from './housekeeping.ts';
 import { linkHandlers } from './link-handlers.ts';
@@ -35,6 +36,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
   const vault = checkedVault(home, library.root);
   clearPlaceholders(home);
   mkdirSync(home.run, { recursive: true });
+  await secretsOf(home).preload();
 
   const link = await openDiplomatLink(home.linkSocket, linkHandlers(core), log);
   parts.defer(() => link.close());

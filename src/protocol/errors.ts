@@ -61,6 +61,7 @@ export const ERROR_MEANINGS = {
   'unusable-vault': 'The vault folder cannot be used.',
   'unusable-output': 'The file cannot be written there.',
   'not-a-file': 'It is a link, a pipe or a device, not a regular file.',
+  'keychain-unavailable': 'The keychain that holds a secret is locked or absent.',
   'listen-failed': 'An address could not be listened on.',
   'sandbox-unavailable': 'A sandbox could not be built.',
   'not-confined': 'A process reached something that its sandbox must hide.',

@@ -1,28 +1,98 @@
-import { mkdir, readFile, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
 import { replaceFile } from '../system/durable-file.ts';
+import { keychainEntry } from './keychain.ts';
 
 /** What the node must present to others. It stays out of the store, which is copied and shown. */
 export interface Secrets {
+  /** Rejects with `keychain-unavailable` if the secret is in a keychain that does not give it up. */
   get(name: string): Promise<string | undefined>;
   set(name: string, value: string): Promise<void>;
   remove(name: string): Promise<void>;
+  /** Reads the keychain's secrets into memory, so that no later `get` waits for it. */
+  preload(): Promise<void>;
 }
 
-export function secretsOf(home: Home): Secrets {
-  const folder = join(home.root, 'secrets');
+/** An empty file that says "this one is in the keychain", so that a locked secret never looks unset. */
+const MARKER = '.keychain';
+
+const byHome = new Map<string, Secrets>();
+
+export function secretsOf({ root }: Home): Secrets {
+  if (!byHome.has(root)) byHome.set(root, openSecrets(root));
+  return byHome.get(root)!;
+}
+
+function openSecrets(root: string): Secrets {
+  const folder = join(root, 'secrets');
   const fileOf = (name: string): string => join(folder, `${encodeURIComponent(name)}.secret`);
+  const markerOf = (name: string): string => join(folder, encodeURIComponent(name) + MARKER);
+  /** `undefined` is a read that failed. */
+  const remembered = new Map<string, string | undefined>();
+  const reading = new Map<string, Promise<void>>();
+  let lastChange: Promise<unknown> = Promise.resolve();
+
+  function inTurn(change: () => Promise<void>): Promise<void> {
+    const done = lastChange.then(change);
+    lastChange = done.catch(() => {});
+    return done;
+  }
+
+  function load(name: string): Promise<void> {
+    const read = async (): Promise<void> => {
+      const value = await keychainEntry(root, name).read();
+      // A value that was set meanwhile is the newer one.
+      remembered.set(name, remembered.get(name) ?? value);
+      reading.delete(name);
+    };
+    if (!reading.has(name)) reading.set(name, read());
+    return reading.get(name)!;
+  }
+
+  async function leaveKeychain(name: string): Promise<void> {
+    if (!existsSync(markerOf(name))) return;
+    rmSync(markerOf(name));
+    remembered.delete(name);
+    await keychainEntry(root, name).clear();
+  }
+
   return {
-    get: (name) =>
-      readFile(fileOf(name), 'utf8').catch((error: NodeJS.ErrnoException) => {
-        if (error.code === 'ENOENT') return undefined;
-        throw error;
-      }),
-    async set(name, value) {
-      await mkdir(folder, { recursive: true, mode: 0o700 });
-      replaceFile(fileOf(name), value);
+    async get(name) {
+      if (existsSync(fileOf(name))) return readFileSync(fileOf(name), 'utf8');
+      if (!existsSync(markerOf(name))) return undefined;
+      // After a failure the keychain is tried again, but the caller does not wait for that.
+      if (!remembered.has(name)) await load(name);
+      else if (remembered.get(name) === undefined) void load(name);
+      const value = remembered.get(name);
+      if (value !== undefined) return value;
+      throw new NuncioError(
+        'keychain-unavailable',
+        `The secret "${name}" was put in the keychain, which is now locked, absent or without it.`,
+        'Unlock the keychain and try again, or set the secret anew.',
+      );
     },
-    remove: (name) => rm(fileOf(name), { force: true }),
+    set: (name, value) =>
+      inTurn(async () => {
+        mkdirSync(folder, { recursive: true, mode: 0o700 });
+        if (await keychainEntry(root, name).write(value)) {
+          replaceFile(markerOf(name), '');
+          remembered.set(name, value);
+          rmSync(fileOf(name), { force: true });
+        } else {
+          replaceFile(fileOf(name), value);
+          await leaveKeychain(name);
+        }
+      }),
+    remove: (name) =>
+      inTurn(async () => {
+        rmSync(fileOf(name), { force: true });
+        await leaveKeychain(name);
+      }),
+    async preload() {
+      const markers = existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith(MARKER)) : [];
+      await Promise.all(markers.map((file) => load(decodeURIComponent(basename(file, MARKER)))));
+    },
   };
 }
