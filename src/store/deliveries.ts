@@ -20,7 +20,7 @@ export class Deliveries {
 
   add(delivery: Omit<DeliveryView, 'number' | 'time' | 'run'>, request?: SignedRequest): number {
     const { id, trigger, event, subject, outcome, reason } = delivery;
-    const sql = 'insert into deliveries values (null, ?, ?, ?, ?, ?, ?, ?, null, ?)';
+    const sql = 'insert into deliveries values (null, ?, ?, ?, ?, ?, ?, ?, null, ?, 0)';
     const { rowId } = this.#database.run(
       sql,
       id,
@@ -53,9 +53,21 @@ export class Deliveries {
     );
   }
 
+  markReplay(number: number): number {
+    this.#database.run('update deliveries set isReplay = 1 where number = ?', number);
+    return number;
+  }
+
+  isReplay(number: number): boolean {
+    return this.#where('number = ? and isReplay', number).length > 0;
+  }
+
   /** By its number, or by the sender's id where it has a body. */
   find(numberOrId: string): DeliveryView | undefined {
-    return this.#where('(number = ?1 or id = ?1) order by bytes = 0, number desc limit 1', numberOrId)[0];
+    return this.#where(
+      '(number = ?1 or id = ?1) order by number != ?1, bytes = 0, number desc limit 1',
+      numberOrId,
+    )[0];
   }
 
   latest(trigger: string | undefined, count: number): DeliveryView[] {

@@ -35,6 +35,14 @@ export function valuesAt(value: unknown, path: string): unknown[] {
     .reduce<unknown[]>((values, key) => values.flatMap((each) => step(each, key)), [value]);
 }
 
+/** A tag keeps its prefix, so that it cannot pass for the branch of the same name. */
+function refIn(holder: unknown, nameKey: string, typeKey: string): string[] {
+  const [name] = valuesAt(holder, nameKey);
+  if (typeof name !== 'string') return [];
+  const prefix = valuesAt(holder, typeKey).includes('tag') ? 'refs/tags/' : '';
+  return [(prefix + name).slice(0, LONGEST_NAME)];
+}
+
 export function deliveryIdOf(source: Source, { headers }: SignedRequest): string | null {
   return (
     ID_HEADERS[source]
@@ -72,17 +80,20 @@ export function readVerifiedEvent(source: Source, { headers, body }: SignedReque
     .map((place) => all(`${place}.project.key`, `${place}.slug`).join('/'))
     .find(Boolean);
   const repository = first('repository.full_name', 'data.repository') ?? serverRepository;
-  const branches = all(
-    'pull_request.base.ref',
-    'ref',
-    'workflow_run.head_branch',
-    'check_suite.head_branch',
-    'pullrequest.destination.branch.name',
-    'push.changes.*.new.name',
-    'pullRequest.toRef.displayId',
-    'changes.*.ref.displayId',
-    'data.branch',
-  ).map((branch) => branch.replace(/^refs\/heads\//, ''));
+  const pushed = valuesAt(payload, 'push.changes.*.new').flatMap((ref) => refIn(ref, 'name', 'type'));
+  const branches = [
+    ...refIn(payload, 'ref', 'ref_type'),
+    ...pushed,
+    ...all(
+      'pull_request.base.ref',
+      'workflow_run.head_branch',
+      'check_suite.head_branch',
+      'pullrequest.destination.branch.name',
+      'pullRequest.toRef.displayId',
+      'changes.*.ref.id',
+      'data.branch',
+    ),
+  ].map((branch) => branch.replace(/^refs\/heads\//, ''));
   const number = first(
     'pull_request.number',
     'issue.number',

@@ -80,24 +80,27 @@ export function logDelivery(
 }
 
 /** GitHub and Bitbucket do not sign the id, so the body is remembered too. */
+export function keysOf({ definition }: Trigger, request: SignedRequest): string[] {
+  const id = deliveryIdOf(definition.source, request);
+  return [`body ${hash('sha256', request.body, 'base64url')}`, ...(id ? [`id ${id}`] : [])];
+}
+
 function acceptVerified(core: Core, trigger: Trigger, request: SignedRequest): Answer {
   const { deliveries } = core.store;
-  const id = deliveryIdOf(trigger.definition.source, request);
-  const keys = [`body ${hash('sha256', request.body, 'base64url')}`, ...(id ? [`id ${id}`] : [])];
+  const keys = keysOf(trigger, request);
   const assessed = assessVerified(trigger, request);
-  if (assessed.outcome !== 'connected' && deliveries.remembers(trigger.name, keys)) {
+  if (deliveries.remembers(trigger.name, keys)) {
     logDelivery(core, trigger, request, {
       ...assessed,
       outcome: 'duplicate',
       reason: 'Its id or its body has come before.',
     });
-    return { status: 202, outcome: 'duplicate' };
+    return { status: 202, outcome: assessed.outcome === 'connected' ? 'connected' : 'duplicate' };
   }
   if (assessed.outcome === 'waiting' && deliveries.waiting().length >= TRIGGER_LIMITS.waitingDeliveries)
     return { status: 503, outcome: 'busy' };
   // One that came too early may be sent again once the trigger is enabled.
-  if (assessed.outcome !== 'inactive')
-    deliveries.remember(trigger.name, assessed.outcome === 'connected' ? keys.slice(0, 1) : keys);
+  if (assessed.outcome !== 'inactive') deliveries.remember(trigger.name, keys);
   logDelivery(core, trigger, request, assessed);
   return {
     status: STATUSES[assessed.outcome] ?? 202,

@@ -36,9 +36,9 @@ function leaveNote({ approvals }: Core, { trigger, number }: DeliveryView, text:
 function capReached(
   { store }: Core,
   { name, definition }: Trigger,
-  { subject }: DeliveryView,
+  { subject, number }: DeliveryView,
 ): string | undefined {
-  if (definition.note !== undefined) return undefined;
+  if (definition.note !== undefined || store.deliveries.isReplay(number)) return undefined;
   const { all, ofSubject } = store.deliveries.started(name, subject, Date.now() - TRIGGER_LIMITS.capWindowMs);
   if (ofSubject >= definition.perSubject)
     return `The trigger ${name} has run ${definition.perSubject} times in a day for ${subject}, which is its cap.`;
@@ -119,7 +119,7 @@ async function performWaiting(core: Core): Promise<boolean> {
       await perform(core, delivery);
     } catch (thrown) {
       const { code, message } = asNuncioError(thrown);
-      if (PASSING.has(code) || code === 'internal') stalled.add(delivery.trigger);
+      if (PASSING.has(code)) stalled.add(delivery.trigger);
       else if (code === 'too-many-cards')
         holdBack(core, delivery, `The trigger ${delivery.trigger} has as many notes waiting as it may.`);
       else fail(core, delivery, message);

@@ -32,13 +32,16 @@ const OPEN_TO_AGENTS = {
     'tools.disable',
     'tools.list',
     'tools.show',
+    'triggers.add',
+    'triggers.list',
+    'triggers.pause',
     'vault.status',
     'wait',
   ],
   conditional: ['ask', 'get', 'label', 'list', 'quote', 'rules.add', 'task'],
 };
 /** These read something that only their own tests set up. */
-const CHECKED_ELSEWHERE = ['runs.follow', 'file.chunk', 'file.written'];
+const CHECKED_ELSEWHERE = ['runs.follow', 'file.chunk', 'file.written', 'triggers.test'];
 const RECORDS_OF_ASKING = ['audit', 'checkpoints', 'cards'];
 
 let alice, bob, agent, real;
@@ -55,6 +58,16 @@ beforeAll(async () => {
   const { assertion } = await alice.call('assertions.add', { peer: 'bob', path: 'taxes' });
   const manifest = { name: 'checklist', description: 'Nothing.', input: {}, output: {} };
   await alice.call('tools.add', { manifest, code: 'export default () => 1;' });
+  await alice.call('triggers.add', { name: 'reviews', source: 'github', note: 'New.' });
+  const delivery = {
+    id: 'one',
+    trigger: 'reviews',
+    event: 'push',
+    subject: null,
+    outcome: 'inactive',
+    reason: '',
+  };
+  alice.withStore(({ deliveries }) => deliveries.add(delivery));
   // Things that exist on the node, keyed as sampleInput says. A conditional method needs values that loosen.
   real = {
     peer: 'bob',
@@ -68,6 +81,7 @@ beforeAll(async () => {
     cwd: bob.vault,
     'setup.undo file': '/nonexistent/settings.json',
     'config.set value': 120,
+    delivery: 'one',
     'rule id': rule.id,
     'assertion id': assertion.id,
     'card id': await cardFrom(agent.call('invite', { level: 'trusted' })),

@@ -62,7 +62,9 @@ const METHODS = {
     return {};
   },
   async 'session/prompt'({ prompt }) {
-    const steps = prompt[0].text.startsWith('[') ? JSON.parse(prompt[0].text) : [['say', prompt[0].text]];
+    // A trigger puts a warning before its prompt.
+    const script = prompt[0].text.split('\n\n').at(-1);
+    const steps = script.startsWith('[') ? JSON.parse(script) : [['say', prompt[0].text]];
     for (const [step, ...values] of steps) await STEPS[step](...values);
     return { stopReason: 'end_turn' };
   },

@@ -3,7 +3,17 @@ import { sign } from '@octokit/webhooks-methods';
 import { Webhook } from 'standardwebhooks';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { codeOf } from '../control/support.js';
-import { activate, fromGitHub, logOf, notesOf, outcomesOf, post, pullRequest, SECRET, startListening } from './support.js';
+import {
+  activate,
+  fromGitHub,
+  logOf,
+  notesOf,
+  outcomesOf,
+  post,
+  pullRequest,
+  SECRET,
+  startListening,
+} from './support.js';
 
 let node;
 beforeAll(async () => void (node = await startListening()));
@@ -13,7 +23,9 @@ test("GitHub's form encoding gives the same note as JSON", async () => {
   await activate(node, 'form');
   const title = 'C++ & 100% done';
   const form = new URLSearchParams({ payload: JSON.stringify(pullRequest(title)) }).toString();
-  expect(await fromGitHub(node, 'form', form, { type: 'application/x-www-form-urlencoded' })).toBe('202 accepted');
+  expect(await fromGitHub(node, 'form', form, { type: 'application/x-www-form-urlencoded' })).toBe(
+    '202 accepted',
+  );
   expect(await fromGitHub(node, 'form', pullRequest(title))).toBe('202 accepted');
   expect(await notesOf(node, 'form')).toEqual([title, title]);
 });
@@ -32,7 +44,12 @@ test('unsigned and wrongly signed requests run nothing, and the one resent after
   const signature = await sign(SECRET, body);
   const headers = { 'x-github-delivery': 'one', 'x-github-event': 'pull_request' };
   const signed = (value) => ({ ...headers, 'x-hub-signature-256': value });
-  for (const each of [headers, signed('sha256='), signed(signature.slice(0, -1)), signed(await sign('other', body))])
+  for (const each of [
+    headers,
+    signed('sha256='),
+    signed(signature.slice(0, -1)),
+    signed(await sign('other', body)),
+  ])
     expect(await post(node, 'signed', each, body)).toBe('401 rejected');
   expect(await post(node, 'signed', signed(signature), `${body} `)).toBe('401 rejected');
   expect(await post(node, 'signed', headers, 'not JSON')).toBe('401 rejected');
@@ -44,32 +61,78 @@ test('unsigned and wrongly signed requests run nothing, and the one resent after
 
 test('Standard Webhooks: the id and a fresh time are signed too', async () => {
   const secret = `whsec_${randomBytes(24).toString('base64')}`;
-  await activate(node, 'standard', { source: 'standard', event: ['invoice.paid'], note: '{{data.id}}' }, secret);
+  await activate(
+    node,
+    'standard',
+    { source: 'standard', event: ['invoice.paid'], note: '{{data.id}}' },
+    secret,
+  );
   const body = JSON.stringify({ type: 'invoice.paid', data: { id: 'für-Jörg' } });
   const headers = (time) => ({
     'webhook-id': 'one',
     'webhook-timestamp': String(Math.floor(time / 1000)),
     'webhook-signature': `v1,AAAA ${new Webhook(secret).sign('one', new Date(time), body)}`,
   });
-  for (const wrong of [headers(Date.now() - 600_000), headers(Date.now() + 600_000), { ...headers(Date.now()), 'webhook-id': 'two' }])
+  for (const wrong of [
+    headers(Date.now() - 600_000),
+    headers(Date.now() + 600_000),
+    { ...headers(Date.now()), 'webhook-id': 'two' },
+  ])
     expect(await post(node, 'standard', wrong, body)).toBe('401 rejected');
   expect(await post(node, 'standard', headers(Date.now()), body)).toBe('202 accepted');
   expect(await notesOf(node, 'standard')).toEqual(['für-Jörg']);
-  expect(await codeOf(node.call('triggers.secret', { name: 'standard', secret: '!!!' }))).toBe('invalid-input');
+  expect(await codeOf(node.call('triggers.secret', { name: 'standard', secret: '!!!' }))).toBe(
+    'invalid-input',
+  );
 });
 
 const CLOUD = { repository: { full_name: 'acme/shop' } };
 const SERVER = { repository: { slug: 'shop', project: { key: 'ACME' } } };
 test.each([
-  ['pullrequest:created', 'x-request-uuid', { ...CLOUD, pullrequest: { id: 3, destination: { branch: { name: 'main' } } } }, 'acme/shop#3'],
-  ['repo:push', 'x-request-uuid', { ...CLOUD, push: { changes: [{ new: null }, { new: { type: 'branch', name: 'main' } }] } }, 'acme/shop@main'],
-  ['pr:opened', 'x-request-id', { pullRequest: { id: 3, toRef: { displayId: 'main', ...SERVER } } }, 'ACME/shop#3'],
-  ['repo:refs_changed', 'x-request-id', { ...SERVER, changes: [{ ref: { id: 'refs/heads/main', displayId: 'main', type: 'BRANCH' } }] }, 'ACME/shop@main'],
+  [
+    'pullrequest:created',
+    'x-request-uuid',
+    { ...CLOUD, pullrequest: { id: 3, destination: { branch: { name: 'main' } } } },
+    'acme/shop#3',
+  ],
+  [
+    'repo:push',
+    'x-request-uuid',
+    { ...CLOUD, push: { changes: [{ new: null }, { new: { type: 'branch', name: 'main' } }] } },
+    'acme/shop@main',
+  ],
+  [
+    'pr:opened',
+    'x-request-id',
+    { pullRequest: { id: 3, toRef: { displayId: 'main', ...SERVER } } },
+    'ACME/shop#3',
+  ],
+  [
+    'repo:refs_changed',
+    'x-request-id',
+    { ...SERVER, changes: [{ ref: { id: 'refs/heads/main', displayId: 'main', type: 'BRANCH' } }] },
+    'ACME/shop@main',
+  ],
 ])("Bitbucket's %s is read", async (event, idHeader, payload, subject) => {
   const name = event.replace(':', '-');
-  await activate(node, name, { source: 'bitbucket', event: [event], repository: ['acme/shop'], branch: ['main'], note: '{{subject}}' });
+  await activate(node, name, {
+    source: 'bitbucket',
+    event: [event],
+    repository: ['acme/shop'],
+    branch: ['main'],
+    note: '{{subject}}',
+  });
   const send = (secret, body) =>
-    post(node, name, { 'x-event-key': event, [idHeader]: 'one', 'x-hub-signature': `sha256=${createHmac('sha256', secret).update(body).digest('hex')}` }, body);
+    post(
+      node,
+      name,
+      {
+        'x-event-key': event,
+        [idHeader]: 'one',
+        'x-hub-signature': `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`,
+      },
+      body,
+    );
   expect(await send('other', JSON.stringify(payload))).toBe('401 rejected');
   expect(await send(SECRET, JSON.stringify(payload))).toBe('202 accepted');
   expect(await send(SECRET, JSON.stringify(payload, null, 1))).toBe('202 duplicate');
@@ -79,7 +142,9 @@ test.each([
 test('a push to another branch is logged with what was expected, and a dry run runs nothing', async () => {
   const definition = { source: 'github', event: ['push'], note: 'Pushed to {{branch}}' };
   await activate(node, 'push', { ...definition, branch: ['main'] });
-  expect(await fromGitHub(node, 'push', { ref: 'refs/heads/dev' }, { event: 'push', id: 'to-dev' })).toBe('202 no-match');
+  expect(await fromGitHub(node, 'push', { ref: 'refs/heads/dev' }, { event: 'push', id: 'to-dev' })).toBe(
+    '202 no-match',
+  );
   const reason = 'Expected branch main, but it was dev.';
   expect((await node.cli(['triggers', 'deliveries'])).stdout).toContain(reason);
   expect(await node.call('triggers.test', { delivery: 'to-dev' })).toEqual({ outcome: 'no-match', reason });

@@ -11,7 +11,8 @@ beforeAll(async () => {
 });
 afterAll(() => node?.remove());
 
-const stateOf = async (name) => (await node.call('triggers.list')).triggers.find((each) => each.name === name).state;
+const stateOf = async (name) =>
+  (await node.call('triggers.list')).triggers.find((each) => each.name === name).state;
 const draft = (name, note) => agent.call('triggers.add', { name, source: 'github', note });
 
 test('an agent drafts and pauses, its edit returns to draft, and only the owner makes it active', async () => {
@@ -46,7 +47,9 @@ test('a trigger that changed after its card was raised is not enabled by it', as
 
 test('a secret is never read by the rules of another source', async () => {
   await activate(node, 'source');
-  expect(await codeOf(agent.call('triggers.add', { name: 'source', source: 'standard', note: 'x' }))).toBe('invalid-input');
+  expect(await codeOf(agent.call('triggers.add', { name: 'source', source: 'standard', note: 'x' }))).toBe(
+    'invalid-input',
+  );
   expect(await stateOf('source')).toBe('active');
 });
 
@@ -54,14 +57,31 @@ test('the command line sets one up, and its secret is in one private file and no
   const secret = 'typed-into-standard-input';
   await node.call('config.set', { key: 'webhooks.publicUrl', value: 'https://hooks.example.org/' });
   const results = [
-    await node.cli(['triggers', 'add', 'typed', '--source', 'github', '--event', 'pull_request', '--note', 'New']),
+    await node.cli([
+      'triggers',
+      'add',
+      'typed',
+      '--source',
+      'github',
+      '--event',
+      'pull_request',
+      '--note',
+      'New',
+    ]),
     await node.cli(['triggers', 'secret', 'typed', '--json'], { input: `${secret}\r\n` }),
     await node.cli(['triggers', 'enable', 'typed']),
   ];
   expect(results.map(({ status }) => status)).toEqual([0, 0, 0]);
-  expect(results[0].stdout).toMatch(/https:\/\/hooks\.example\.org\/typed\n.*triggers secret typed\n.*triggers enable typed/);
+  expect(results[0].stdout).toMatch(
+    /https:\/\/hooks\.example\.org\/typed\n.*triggers secret typed\n.*triggers enable typed/,
+  );
   expect(await fromGitHub(node, 'typed', pullRequest('One'), { secret })).toBe('202 accepted');
-  const shown = [results, await node.audit(), await node.call('triggers.list'), await node.call('triggers.deliveries')];
+  const shown = [
+    results,
+    await node.audit(),
+    await node.call('triggers.list'),
+    await node.call('triggers.deliveries'),
+  ];
   expect(JSON.stringify(shown)).not.toContain(secret);
   const files = filesHolding(node.home.root, secret);
   expect(files.map(dirname)).toEqual([join(node.home.root, 'secrets')]);
@@ -79,5 +99,9 @@ test('the old secret holds during the overlap, and no longer', async () => {
   await node.call('triggers.secret', { name, secret: 'the third' });
   expect([await send('the second'), await send('the third')]).toEqual(['401 rejected', '202 connected']);
   await node.call('triggers.remove', { name });
-  expect(['the first', 'the second', 'the third'].flatMap((secret) => filesHolding(join(node.home.root, 'secrets'), secret))).toEqual([]);
+  expect(
+    ['the first', 'the second', 'the third'].flatMap((secret) =>
+      filesHolding(join(node.home.root, 'secrets'), secret),
+    ),
+  ).toEqual([]);
 });

@@ -25,7 +25,10 @@ test.each([
   ['body', () => [pullRequest('Once')]],
 ])('the same %s, sent 50 times at once, runs once', async (name, request) => {
   await activate(node, name);
-  expect(await tally(50, (index) => fromGitHub(node, name, ...request(index)))).toEqual({ '202 accepted': 1, '202 duplicate': 49 });
+  expect(await tally(50, (index) => fromGitHub(node, name, ...request(index)))).toEqual({
+    '202 accepted': 1,
+    '202 duplicate': 49,
+  });
   expect(await notesOf(node, name)).toEqual(['Once']);
 });
 
@@ -34,7 +37,9 @@ test('a duplicate is caught after 5,000 other deliveries, 1,000 rejected ones an
   const send = (...request) => fromGitHub(node, 'busy', ...request);
   expect(await send(pullRequest('First'), { id: 'first' })).toBe('202 accepted');
   expect(await tally(5000, (index) => send({ index }, { event: 'star' }))).toEqual({ '202 no-match': 5000 });
-  expect(await tally(1000, (index) => send({ index }, { secret: 'wrong' }))).toEqual({ '401 rejected': 1000 });
+  expect(await tally(1000, (index) => send({ index }, { secret: 'wrong' }))).toEqual({
+    '401 rejected': 1000,
+  });
   const outcomes = await outcomesOf(node, 'busy');
   expect(outcomes.filter((outcome) => outcome === 'rejected')).toHaveLength(TRIGGER_LIMITS.loggedRejections);
   expect(outcomes[0]).toBe('ran');

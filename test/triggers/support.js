@@ -31,7 +31,12 @@ export async function post(node, name, headers, body) {
 export async function fromGitHub(node, name, payload, options = {}) {
   const { id = randomUUID(), event = 'pull_request', secret = SECRET, type = 'application/json' } = options;
   const body = typeof payload === 'string' ? payload : JSON.stringify(payload);
-  const headers = { 'content-type': type, 'x-github-delivery': id, 'x-github-event': event, 'x-hub-signature-256': await sign(secret, body) };
+  const headers = {
+    'content-type': type,
+    'x-github-delivery': id,
+    'x-github-event': event,
+    'x-hub-signature-256': await sign(secret, body),
+  };
   return post(node, name, headers, body);
 }
 

@@ -6,7 +6,9 @@ import { addWorkspace, settled, waitingCard } from '../runs/support.js';
 import { install } from '../tools/support.js';
 import { activate, fromGitHub, logOf, notesOf, outcomesOf, pullRequest, startListening } from './support.js';
 
-const PUBLISH = JSON.stringify([['ask', { toolCallId: 'publish', kind: 'execute', rawInput: { command: 'npm publish' } }]]);
+const PUBLISH = JSON.stringify([
+  ['ask', { toolCallId: 'publish', kind: 'execute', rawInput: { command: 'npm publish' } }],
+]);
 
 let node, workspace;
 beforeAll(async () => {
@@ -53,16 +55,25 @@ test('payload text reaches the agent inside its marking', async () => {
 });
 
 test("a tool gets fields as values, and its output is the owner's note", async () => {
-  await activate(node, 'tool', { tool: 'echo', input: '{"number":"{{pull_request.number}}","text":"PR {{pull_request.title}}"}' });
+  await activate(node, 'tool', {
+    tool: 'echo',
+    input: '{"number":"{{pull_request.number}}","text":"PR {{pull_request.title}}"}',
+  });
   await fromGitHub(node, 'tool', pullRequest('","admin":"yes'));
-  expect(await notesOf(node, 'tool')).toEqual([`echo: ${JSON.stringify({ number: 7, text: 'PR ","admin":"yes' })}`]);
+  expect(await notesOf(node, 'tool')).toEqual([
+    `echo: ${JSON.stringify({ number: 7, text: 'PR ","admin":"yes' })}`,
+  ]);
 });
 
 test('30 events for one pull request meet a cap with one card, which a replay may pass', async () => {
   await activate(node, 'many', { tool: 'echo' });
   for (let index = 0; index < 30; index++) await fromGitHub(node, 'many', pullRequest(`Edit ${index}`));
   await fromGitHub(node, 'many', pullRequest('', { pull_request: { number: 8 } }));
-  expect(await outcomesOf(node, 'many')).toEqual([...Array(5).fill('ran'), ...Array(25).fill('capped'), 'ran']);
+  expect(await outcomesOf(node, 'many')).toEqual([
+    ...Array(5).fill('ran'),
+    ...Array(25).fill('capped'),
+    'ran',
+  ]);
   const cards = (await cardsOf(node)).filter(({ summary }) => summary.includes('trigger many'));
   expect(cards).toMatchObject([{ summary: expect.stringContaining('5 times in a day for acme/shop#7') }]);
   await node.call('triggers.replay', { delivery: String((await logOf(node, 'many'))[5].number) });
@@ -70,7 +81,12 @@ test('30 events for one pull request meet a cap with one card, which a replay ma
 });
 
 test("a loop of the agent's own comments ends at the cap, or at once where its account is ignored", async () => {
-  const comment = (id) => ({ action: 'created', issue: { number: 7 }, comment: { id }, sender: { login: 'helper[bot]' } });
+  const comment = (id) => ({
+    action: 'created',
+    issue: { number: 7 },
+    comment: { id },
+    sender: { login: 'helper[bot]' },
+  });
   await activate(node, 'loop', { ...starting('Reply.'), perSubject: 2 });
   await activate(node, 'deaf', { ...starting('Reply.'), ignoreSender: ['*[bot]'] });
   for (const id of [1, 2, 3]) await fromGitHub(node, 'loop', comment(id), { event: 'issue_comment' });

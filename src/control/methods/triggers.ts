@@ -8,7 +8,7 @@ import { TRIGGER_LIMITS } from '../../protocol/triggers.ts';
 import type { SignedRequest } from '../../store/deliveries.ts';
 import type { Trigger } from '../../store/triggers.ts';
 import { checkDefinition, moveTrigger, prepareWork, viewOfTrigger } from '../../triggers/life-cycle.ts';
-import { assessVerified, logDelivery, type Assessment } from '../../triggers/receive.ts';
+import { assessVerified, keysOf, logDelivery, type Assessment } from '../../triggers/receive.ts';
 import { removeSecrets, secretsFor, storeSecret } from '../../triggers/secrets.ts';
 import { signatureFault } from '../../triggers/signatures.ts';
 import { plannedWork, workOnDeliveries } from '../../triggers/work.ts';
@@ -46,6 +46,13 @@ export const triggerHandlers: Handlers<typeof TRIGGER_METHODS> = {
     const { triggers } = core.store;
     checkDefinition(definition);
     const earlier = triggers.get(name);
+    // Sources decode a secret differently: read as base64, a good one may come to a short key, or none.
+    if (earlier?.secretSetAt && earlier.definition.source !== definition.source)
+      throw new NuncioError(
+        'invalid-input',
+        `The secret of ${name} is for ${earlier.definition.source}.`,
+        'For another source, add another trigger.',
+      );
     if (!earlier && triggers.all().length >= TRIGGER_LIMITS.triggers)
       throw new NuncioError('denied', `There are already ${TRIGGER_LIMITS.triggers} triggers.`);
     const trigger: Trigger = {
@@ -119,7 +126,11 @@ export const triggerHandlers: Handlers<typeof TRIGGER_METHODS> = {
   async 'triggers.replay'(core, { delivery }) {
     const { trigger, request, ...assessed } = await assessStored(core, delivery);
     if (assessed.outcome === 'rejected') throw new NuncioError('bad-signature', assessed.reason);
-    const number = core.store.database.transaction(() => logDelivery(core, trigger, request, assessed));
+    const { database, deliveries } = core.store;
+    const number = database.transaction(() => {
+      if (assessed.outcome === 'waiting') deliveries.remember(trigger.name, keysOf(trigger, request));
+      return deliveries.markReplay(logDelivery(core, trigger, request, assessed));
+    });
     workOnDeliveries(core);
     return { number, outcome: assessed.outcome, reason: assessed.reason };
   },

@@ -18,7 +18,8 @@ export const TRIGGERS = `
     outcome text not null,
     reason text not null,
     run text,
-    bytes integer not null
+    bytes integer not null,
+    isReplay integer not null
   ) strict;
   create index deliveries_by_outcome on deliveries (outcome, trigger, time);
 
