@@ -77,7 +77,7 @@ test('the command line sets one up, and its secret is in one private file and no
   );
   expect(await fromGitHub(node, 'typed', pullRequest('One'), { secret })).toBe('202 accepted');
   const shown = [
-    results,
+    results.map(({ stdout, stderr }) => stdout + stderr),
     await node.audit(),
     await node.call('triggers.list'),
     await node.call('triggers.deliveries'),

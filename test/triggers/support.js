@@ -4,6 +4,9 @@ import { cardsOf } from '../control/support.js';
 import { eventually } from '../runs/support.js';
 import { TestNode } from '../support/node.js';
 
+// The nodes inherit this, and so keep their secrets out of the developer's own keychain.
+process.env.DBUS_SESSION_BUS_ADDRESS = 'disabled:';
+
 export const SECRET = 'marmalade on a cold Tuesday';
 
 export const startListening = () => TestNode.start({ settings: { 'webhooks.listen': '127.0.0.1:0' } });
