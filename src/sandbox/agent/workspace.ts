@@ -142,12 +142,12 @@ export async function guardsOf(workspace: string, forbidden: string[]): Promise<
     }
     if (name === '.git' && isFolder) repositories.push(path);
     else if ([...SETTINGS, '.git'].includes(name) && !path.includes('/node_modules/', workspace.length))
-      if (!lstatSync(path).isSymbolicLink()) wanted.set(path, null);
+      if (!lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) wanted.set(path, null);
     return name !== '.git';
   });
   const git = join(workspace, '.git');
-  // An empty one is the placeholder of another run.
-  const inUse = repositories.filter((folder) => readdirSync(folder).length > 0);
+  // An empty one is the placeholder of another run, which may have ended meanwhile.
+  const inUse = repositories.filter((folder) => existsSync(folder) && readdirSync(folder).length > 0);
   if (!inUse.includes(git)) wanted.set(git, null);
   for (const folder of inUse) for (const [path, text] of await gitSettings(folder)) wanted.set(path, text);
 
