@@ -5,11 +5,13 @@ import {
   readdirSync,
   readFileSync,
   renameSync,
+  rmSync,
   statSync,
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { digest, ROOT, say, SetupError, withLock } from './common.js';
+import { buildConsole } from './console.js';
 
 const SOURCE = join(ROOT, 'src');
 const DIST = join(ROOT, 'dist');
@@ -31,6 +33,7 @@ export async function ensureBuilt() {
     const stamp = sourceStamp();
     if (isBuilt(stamp)) return;
     await bundle(Object.fromEntries(entryNames().map((name) => [name, join(SOURCE, name, 'main.ts')])), DIST);
+    await writeConsole();
     writeAtomically(STAMP, stamp);
   });
 }
@@ -107,6 +110,17 @@ export async function bundle(entryPoints, folder) {
   });
   mkdirSync(folder, { recursive: true });
   for (const file of outputFiles) writeAtomically(file.path, file.contents);
+}
+
+async function writeConsole() {
+  if (!existsSync(join(SOURCE, 'console'))) return;
+  const folder = join(DIST, 'console');
+  const files = await buildConsole(folder).catch(() => {
+    throw new SetupError('the console could not be bundled.');
+  });
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder);
+  for (const file of files) writeAtomically(file.path, file.contents);
 }
 
 /** A running node may restart a process from this file at any moment. */

@@ -36,7 +36,10 @@ const ON_SOURCES = {
     check('oxlint', '--deny-warnings', '--type-aware', 'src');
     check('oxlint', '--deny-warnings', '--ignore-pattern', '/src/');
   },
-  typecheck: () => check('tsc'),
+  typecheck: () => {
+    check('tsc');
+    check('tsc', '--project', 'src/console');
+  },
   format: () => check('oxfmt'),
   'format:check': () => check('oxfmt', '--check'),
   boundaries: () => check('depcruise', 'src'),

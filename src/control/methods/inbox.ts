@@ -11,6 +11,7 @@ import type { Card } from '../../store/cards.ts';
 import { approveCard, decidedBy, pendingCard } from '../answer-card.ts';
 import { summariseAway } from '../away.ts';
 import type { Caller, Handlers } from '../call.ts';
+import { visibleAt } from './vault.ts';
 
 const LATEST_CARDS = 100;
 
@@ -60,6 +61,13 @@ export const inboxHandlers: Handlers<typeof INBOX_METHODS> = {
     if (card.kind === 'knock') refuseKnock(core, card);
     return { card: viewOfCard(card) };
   },
+
+  progress: (core) => ({
+    vault: core.library.root,
+    documents: core.store.documents.indexed().length,
+    shared: visibleAt(core, 'friend').length,
+    bonds: core.store.peers.bondedIds().length,
+  }),
 
   away: (core, { peek }) => summariseAway(core, { isPeek: peek ?? false }),
 };

@@ -48,6 +48,13 @@ export const INBOX_METHODS = {
     output: z.object({ card }),
     command: { words: 'deny', arguments: ['id'], example: 'deny 3fa85f64 --note "Ask me on Sunday."' },
   }),
+  progress: method({
+    description: 'How far a new node has come: its documents, how many a friend would see, and its bonds.',
+    agents: 'refused',
+    isRead: true,
+    input: {},
+    output: z.object({ vault: z.string(), documents: z.int(), shared: z.int(), bonds: z.int() }),
+  }),
   away: method({
     description: 'Sum up what happened since the owner last looked.',
     agents: 'refused',

@@ -1,0 +1,19 @@
+import type { FunctionComponent } from 'preact';
+import { Home } from './home.tsx';
+import { Inbox } from './inbox.tsx';
+
+export interface PageProps {
+  query: URLSearchParams;
+}
+
+/** The groups of the navigation, in order. A page's address is its title in lower case. */
+export const PAGES: Record<string, Record<string, FunctionComponent<PageProps>>> = {
+  Today: {
+    Home,
+    Inbox,
+  },
+  Sharing: {},
+  Agents: {},
+  Review: {},
+  Node: {},
+};
