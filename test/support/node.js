@@ -102,6 +102,11 @@ export class TestNode {
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
   }
 
+  /** A promise, once the node has been started. */
+  get ownerKey() {
+    return this.#ownerKey;
+  }
+
   connectAsAgent() {
     return connectToSocket(this.home.controlSocket);
   }
