@@ -16,7 +16,7 @@ export async function launchBrowser(flags = []) {
 }
 
 /** Signs in as the console's form does, without its key derivation. */
-export async function consoleToken(node, url = node.status.console) {
+export async function consoleToken(node, url = node.status.consoleUrl) {
   const response = await fetch(new URL('/login', url), {
     method: 'POST',
     headers: { 'content-type': 'application/json', origin: new URL(url).origin },
@@ -33,7 +33,7 @@ export async function consoleToken(node, url = node.status.console) {
 export async function openConsole(
   browser,
   node,
-  { width = 1280, colorScheme, hash = '', url = node.status.console, signedIn = true } = {},
+  { width = 1280, colorScheme, hash = '', url = node.status.consoleUrl, signedIn = true } = {},
 ) {
   const { origin, protocol } = new URL(url);
   const localStorage = signedIn ? [{ name: 'nuncio.token', value: await consoleToken(node, url) }] : [];
