@@ -1,5 +1,7 @@
 import type { EventEmitter } from 'node:events';
 import type { Logger } from 'pino';
+import type { Dispatch } from '../control/dispatch.ts';
+import type { ConsoleServer } from '../control/http/server.ts';
 import type { Session } from '../control/session.ts';
 import type { RunSupervisor } from '../harness/runs/run-supervisor.ts';
 import type { Identity } from '../identity/identity.ts';
@@ -24,6 +26,7 @@ export interface Running {
   processes: Processes;
   modelTurns: ModelTurns;
   runs: RunSupervisor;
+  consoleServer: ConsoleServer;
   /** Applies the stored settings to the listeners and processes. */
   reconfigure(): Promise<void>;
 }
@@ -39,6 +42,8 @@ export interface CoreEvents {
   stop: [];
   /** Greetings were exchanged with a peer, so it is there. */
   greeted: [peer: string];
+  /** A browser's session was ended. */
+  'signed-out': [session: string];
   paused: [];
   resumed: [];
   'workspace-removed': [path: string];
@@ -60,6 +65,7 @@ export interface Core {
   readonly conversations: Conversations;
   readonly postbox: Postbox;
   readonly transfers: Transfers;
+  readonly dispatch: Dispatch;
   /** A control connection's session. `role` fixes it to one agent. */
   readonly newSession: (role?: string) => Session;
   /** Absent while the node is down. */

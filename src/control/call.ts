@@ -2,12 +2,15 @@ import type { Core } from '../actors/core.ts';
 import type { OwnerKey } from '../identity/passphrase.ts';
 import type { CATALOG, Input, MethodName, Output } from '../protocol/catalog/catalog.ts';
 import { NuncioError } from '../protocol/errors.ts';
+import type { BrowserSession } from '../store/browser-sessions.ts';
 
 export interface Caller {
   /** `owner`, `agent` or `agent:RUN`. */
   id: string;
   /** Present where the owner proved the passphrase on this connection. */
   ownerKey?: OwnerKey | undefined;
+  /** Where the owner calls from the console. */
+  browser?: BrowserSession;
   /** Where the owner approved an agent's card: that agent. */
   onBehalfOf?: string | undefined;
   /** Aborted when the caller has gone. */

@@ -45,6 +45,7 @@ export function createDispatch(core: Core, { handlers, conditions }: Implementat
     return {
       kind: 'act',
       actor: caller.id,
+      ...(caller.browser && { session: caller.browser.id }),
       intent: name,
       rule: caller.onBehalfOf ? `approved:${caller.onBehalfOf}` : null,
       peer: typeof peer === 'string' ? ((peers.get(peer) ?? peers.named(peer))?.id ?? null) : null,

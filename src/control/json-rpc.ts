@@ -3,6 +3,8 @@ import { rpcRequest, type RpcResponse } from '../protocol/rpc.ts';
 import { CardRaised } from './call-card.ts';
 import type { Session } from './session.ts';
 
+type Callable = Pick<Session, 'call'>;
+
 const PARSE_ERROR = -32_700;
 const INVALID_REQUEST = -32_600;
 const REFUSED = -32_000;
@@ -26,7 +28,7 @@ export function failure(
   return { jsonrpc: '2.0', id, error: { code: number, message: error.message, data } };
 }
 
-async function answerOne(session: Session, value: unknown): Promise<RpcResponse | undefined> {
+async function answerOne(session: Callable, value: unknown): Promise<RpcResponse | undefined> {
   const request = rpcRequest.safeParse(value).data;
   if (!request)
     return failure(
@@ -44,7 +46,7 @@ async function answerOne(session: Session, value: unknown): Promise<RpcResponse 
 
 /** The response to a request or a batch; nothing for notifications. */
 export async function answerRpc(
-  session: Session,
+  session: Callable,
   text: string,
 ): Promise<RpcResponse | RpcResponse[] | undefined> {
   let value: unknown;

@@ -89,6 +89,7 @@ function assemble(home: Home, identity: Identity, store: Store): Core {
   } as Core;
   const dispatch = createDispatch(core, { handlers: HANDLERS, conditions: CONDITIONS });
   return Object.assign(core, {
+    dispatch,
     newSession: (role?: string) => new Session(core, dispatch, role),
     approvals: new Approvals(core),
     conversations: new Conversations(core),

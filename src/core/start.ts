@@ -5,6 +5,7 @@ import { keepFollowingUp } from '../actors/knocking.ts';
 import { modelChoice } from '../actors/model-settings.ts';
 import { ModelTurns } from '../actors/model-turns.ts';
 import { listenForControl } from '../control/control-socket.ts';
+import { ConsoleServer } from '../control/http/server.ts';
 import { syncWith } from '../devices/sending.ts';
 import { RunSupervisor } from '../harness/runs/run-supervisor.ts';
 import { checkedVault } from '../library/vault-folder.ts';
@@ -46,8 +47,10 @@ export async function startNode(home: Home): Promise<RunningNode> {
   const processes = await startProcesses({ home, vault, log, onRestart });
   parts.defer(() => processes.stop());
   await processes.model.resume(modelChoice(core.store.settings));
+  const consoleServer = new ConsoleServer(core);
   const reconfigure = async (): Promise<void> => {
     await link.reconfigure();
+    await consoleServer.apply();
     await processes.model.apply(modelChoice(core.store.settings));
   };
   takeBackUnstartedRuns(core);
@@ -57,6 +60,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
     processes,
     modelTurns: new ModelTurns(core.store, processes.brain),
     runs,
+    consoleServer,
     reconfigure,
   };
   parts.defer(() => void (core.running = undefined));
@@ -67,6 +71,8 @@ export async function startNode(home: Home): Promise<RunningNode> {
   parts.defer(keepHouse(core));
   parts.defer(() => runs.close());
   events.on('card', (id) => nudgeAsker(core, id));
+  parts.defer(() => consoleServer.close());
+  await consoleServer.apply();
   control.defer(await listenForControl(home.controlSocket, newSession));
   events.on('greeted', (peer) => {
     core.postbox.wake(peer);

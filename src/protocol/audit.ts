@@ -23,6 +23,7 @@ export const auditRecord = z.strictObject({
   asked: z.unknown().optional(),
   left: z.unknown().optional().describe('Exactly what was sent to the peer.'),
   states: z.array(z.string()).optional().describe("The request's path through its machine."),
+  session: z.string().optional().describe('The browser session that the owner acted from.'),
   count: z.int().optional(),
 });
 export type AuditRecord = z.infer<typeof auditRecord>;

@@ -43,6 +43,8 @@ export const ERROR_MEANINGS = {
   'owner-only': 'Only the owner may do this.',
   'approval-required': 'Nothing has happened yet. A card waits for the owner.',
   'wrong-passphrase': 'The passphrase is wrong.',
+  'signed-out': 'This browser is not signed in, or its session has ended.',
+  'touch-required': 'This needs a touch of your passkey.',
   'not-found': 'The thing named does not exist.',
 
   // Tools

@@ -59,6 +59,24 @@ export const SETTINGS = {
     .describe(
       'Where webhooks are received. Port 0 takes a free port and keeps it across restarts. "" is off.',
     ),
+  'console.listen': z
+    .string()
+    .refine(
+      (address) => address === '' || hostAndPort(address),
+      'must look like 127.0.0.1:4748 or [::1]:4748',
+    )
+    .default('127.0.0.1:0')
+    .describe(
+      'Where the web console is served. Port 0 takes a free port and keeps it across restarts. "" is off.',
+    ),
+  'console.publicUrl': z
+    .string()
+    .refine(
+      (url) => url === '' || (/^https:\/\/[^/?#@]+\/?$/i.test(url) && URL.canParse(url)),
+      'must be an https address with no path, such as https://desk.example.ts.net',
+    )
+    .default('')
+    .describe('The HTTPS address at which a phone reaches the console. "" unsets it.'),
   'limits.requestsPerMinute': z.int().min(1).default(60).describe('Requests a minute for each bonded peer.'),
   'limits.disclosurePercent': z
     .number()

@@ -8,9 +8,10 @@ import { AGENTS } from './migrations/005-agents.ts';
 import { TOOLS } from './migrations/006-tools.ts';
 import { TRANSCRIPTS } from './migrations/007-transcripts.ts';
 import { TRIGGERS } from './migrations/008-triggers.ts';
+import { CONSOLE } from './migrations/009-console.ts';
 
 /** Migration n brings a store from format n - 1 to n. A released one is never edited. */
-const MIGRATIONS = [SPINE, CARDS, DEVICES, KNOCKS, AGENTS, TOOLS, TRANSCRIPTS, TRIGGERS];
+const MIGRATIONS = [SPINE, CARDS, DEVICES, KNOCKS, AGENTS, TOOLS, TRANSCRIPTS, TRIGGERS, CONSOLE];
 
 export function migrate(sqlite: DatabaseSync): void {
   const format = Number(sqlite.prepare('pragma user_version').get()?.['user_version']);

@@ -11,6 +11,7 @@ interface KnownFacts {
   /** The ids of the peers that this node is reached through. */
   relays: string[];
   webhookUrl: string | null;
+  consolePort: number;
   servesRelay: boolean;
   agents: Record<string, AgentChanges>;
   profileChangedAt: number;

@@ -1,4 +1,5 @@
 import { Audit } from './audit.ts';
+import { BrowserSessions } from './browser-sessions.ts';
 import { Cards } from './cards.ts';
 import { Database } from './database.ts';
 import { Deliveries } from './deliveries.ts';
@@ -15,6 +16,7 @@ import { Rules } from './rules.ts';
 import { Runs } from './runs.ts';
 import { SeenEnvelopes } from './seen-envelopes.ts';
 import { Facts, Settings } from './settings.ts';
+import { Tickets } from './tickets.ts';
 import { Tools } from './tools.ts';
 import { Triggers } from './triggers.ts';
 import { Workspaces } from './workspaces.ts';
@@ -24,6 +26,8 @@ export function openStore(path: string) {
   return {
     database,
     audit: new Audit(database),
+    browserSessions: new BrowserSessions(database),
+    tickets: new Tickets(database),
     cards: new Cards(database),
     deliveries: new Deliveries(database),
     triggers: new Triggers(database),

@@ -9,15 +9,17 @@ import { showStatus } from '../views/node.ts';
 interface Given {
   detach?: boolean;
   listen?: string[];
+  console?: string;
   webhooks?: string;
 }
 
 /** Moving a listener is the owner's act, so these options go through the same gate as `config set`. */
 async function storeListeners({ home, credentials }: Invocation, given: Given): Promise<void> {
-  const wanted = Object.entries({ 'network.listen': given.listen, 'webhooks.listen': given.webhooks }) as [
-    SettingKey,
-    unknown,
-  ][];
+  const wanted = Object.entries({
+    'network.listen': given.listen,
+    'console.listen': given.console,
+    'webhooks.listen': given.webhooks,
+  }) as [SettingKey, unknown][];
   if (wanted.every(([, value]) => value === undefined)) return;
   const { storedSettings } = await loadCore();
   const stored = storedSettings(home);
@@ -79,5 +81,6 @@ export function addUp(define: Define): void {
       'Where peers reach it; may be repeated. Port 0 is any free port.',
       collect,
     )
+    .option('--console <host:port>', 'Where the web console is served. Port 0 is any free port; "" is off.')
     .option('--webhooks <host:port>', 'Where webhooks are received. Port 0 is any free port; "" is off.');
 }

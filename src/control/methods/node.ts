@@ -63,7 +63,7 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
         (address) => `${address}/p2p/${transportOf(identity)}`,
       ),
       degraded: await relayTroubles(core),
-      consoleUrl: null,
+      consoleUrl: running(core).consoleServer.url,
       webhookUrl: store.facts.get('webhookUrl') ?? null,
       isPaused: store.facts.get('isPaused') ?? false,
       isIndexing: store.documents.progress().waiting > 0,

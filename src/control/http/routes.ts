@@ -1,0 +1,40 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { streamEvents } from './events.ts';
+import { sendJson, type Route } from './exchange.ts';
+import { grantQueuesPass } from './queues-pass.ts';
+import { answerCalls } from './rpc.ts';
+import { loginRoute, logout } from './sign-in.ts';
+
+const FOLDER = join(
+  import.meta.dirname,
+  import.meta.filename.endsWith('.ts') ? '../../../dist' : '.',
+  'console',
+);
+
+function file(name: string, type: string): Route {
+  return async ({ response }) => {
+    const content = await readFile(join(FOLDER, name));
+    response.writeHead(200, { 'content-type': type }).end(content);
+  };
+}
+
+/** By method and path. A path that ends in `/*` takes everything below it. Each route checks its own caller. */
+export function createRoutes(): Record<string, Route> {
+  return {
+    'GET /': file('index.html', 'text/html; charset=utf-8'),
+    'GET /app.js': file('app.js', 'text/javascript; charset=utf-8'),
+    'GET /sw.js': file('sw.js', 'text/javascript; charset=utf-8'),
+    'GET /app.css': file('app.css', 'text/css; charset=utf-8'),
+    'GET /icon.svg': file('icon.svg', 'image/svg+xml'),
+    'GET /icon-192.png': file('icon-192.png', 'image/png'),
+    'GET /icon-512.png': file('icon-512.png', 'image/png'),
+    'GET /manifest.webmanifest': file('manifest.webmanifest', 'application/manifest+json'),
+    'GET /salt': ({ core, response }) => sendJson(response, { salt: core.identity.salt }),
+    'POST /login': loginRoute(),
+    'POST /logout': logout,
+    'POST /rpc': answerCalls,
+    'GET /events': streamEvents,
+    'POST /queues-pass': grantQueuesPass,
+  };
+}

@@ -1,0 +1,24 @@
+import { OWNER } from '../../actors/standing.ts';
+import { RPC_LINE_BYTES } from '../../protocol/rpc.ts';
+import { answerRpc } from '../json-rpc.ts';
+import { readBody, sendJson, type Exchange } from './exchange.ts';
+import { requireSession } from './sessions.ts';
+
+export async function answerCalls(exchange: Exchange): Promise<void> {
+  const { core, response } = exchange;
+  requireSession(exchange);
+  const gone = new AbortController();
+  response.on('close', () => gone.abort());
+  const call = async (method: string, params: unknown = {}): Promise<unknown> => {
+    // Again for each call, since the session may end while a body arrives or a batch runs.
+    const browser = requireSession(exchange);
+    return core.dispatch(
+      { id: OWNER, browser, signal: gone.signal, dispatch: core.dispatch },
+      method,
+      params,
+    );
+  };
+  const answer = await answerRpc({ call }, await readBody(exchange, RPC_LINE_BYTES));
+  if (answer) sendJson(response, answer);
+  else response.writeHead(204).end();
+}

@@ -1,0 +1,59 @@
+import { hash, randomBytes } from 'node:crypto';
+import type { Core } from '../../actors/core.ts';
+import { OWNER } from '../../actors/standing.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import { DAY } from '../../protocol/time.ts';
+import type { BrowserSession } from '../../store/browser-sessions.ts';
+import { newId } from '../../system/random-id.ts';
+import type { Exchange } from './exchange.ts';
+
+const LIFETIME_MS = { passphrase: 7 * DAY, pairing: 30 * DAY };
+
+export const liveSessions = ({ store, identity }: Core): BrowserSession[] =>
+  store.browserSessions.live(identity.salt);
+
+export const isLive = (core: Core, id: string | undefined): boolean =>
+  liveSessions(core).some((session) => session.id === id);
+
+/** Returns the token, which is not kept. */
+export function openSession(
+  { core, origin }: Exchange,
+  name: string,
+  openedWith: BrowserSession['openedWith'],
+): string {
+  const { store, identity } = core;
+  const [id, token, created] = [newId(4), randomBytes(32).toString('base64url'), Date.now()];
+  store.database.transaction(() => {
+    const asked = { name, origin, openedWith };
+    store.audit.append({
+      kind: 'act',
+      actor: OWNER,
+      intent: 'session.open',
+      decision: 'allow',
+      session: id,
+      asked,
+    });
+    store.browserSessions.add({
+      ...asked,
+      id,
+      tokenHash: hash('sha256', token),
+      salt: identity.salt,
+      created,
+      expires: created + LIFETIME_MS[openedWith],
+    });
+  });
+  return token;
+}
+
+export function endSession({ store, events }: Core, id: string): void {
+  store.browserSessions.remove(id);
+  events.emit('signed-out', id);
+}
+
+/** Only the header counts. A cookie goes to every port of a host, so it never stands for the owner. */
+export function requireSession({ core, request, origin }: Exchange): BrowserSession {
+  const tokenHash = hash('sha256', /^Bearer (\S+)$/.exec(request.headers.authorization ?? '')?.[1] ?? '');
+  const session = liveSessions(core).find((each) => each.tokenHash === tokenHash && each.origin === origin);
+  if (!session) throw new NuncioError('signed-out');
+  return session;
+}
