@@ -15,6 +15,7 @@ import { clearPlaceholders } from '../sandbox/agent/placeholders.ts';
 import { startProcesses } from '../sandbox/processes.ts';
 import { secretsOf } from '../store/secrets.ts';
 import { takeBackUnstartedRuns, workOnDeliveries } from '../triggers/work.ts';
+import { notifyOfCards } from './desktop-notification.ts';
 import { keepHouse } from './housekeeping.ts';
 import { linkHandlers } from './link-handlers.ts';
 import { openCore } from './open.ts';
@@ -69,6 +70,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
   library.attach(processes.vault);
   parts.defer(() => library.detach());
   parts.defer(keepHouse(core));
+  parts.defer(notifyOfCards(core));
   parts.defer(() => runs.close());
   events.on('card', (id) => nudgeAsker(core, id));
   parts.defer(() => consoleServer.close());

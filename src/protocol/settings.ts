@@ -92,6 +92,10 @@ export const SETTINGS = {
     .union([z.literal(''), z.url({ protocol: /^https?$/ })])
     .default('')
     .describe('The address at which senders reach the webhook listener, for the payload URLs.'),
+  'notify.desktop': z
+    .boolean()
+    .default(true)
+    .describe('Raise a desktop notification when a card comes. It says only that something waits.'),
   'approve.from_cli': z
     .boolean()
     .default(false)

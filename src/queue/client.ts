@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { errorCode, NuncioError } from '../protocol/errors.ts';
 import type { JobInput, JobKind, JobOutput, JobQueue, WorkerRole } from '../protocol/jobs.ts';
 import type { AddJob, OnFault, QueueListener } from './connection.ts';
+import { JobHistory, type JobRecord, type QueueActivity } from './history.ts';
 import { MESSAGE_BYTES, schemasOf } from './messages.ts';
 import { FULL_JOB_BYTES, type Pace, paceOf } from './pace.ts';
 
@@ -36,10 +37,12 @@ interface SentJob {
   lane: Lane;
   unanswered: Map<number, Call>;
   deadline: NodeJS.Timeout;
+  record: JobRecord;
 }
 
 /** The Core's side of a worker's queue. It outlives the worker, and refuses calls while none is attached. */
-export class QueueClient<Role extends WorkerRole> implements JobQueue<Role> {
+export class QueueClient<Role extends WorkerRole> implements JobQueue<Role>, QueueActivity {
+  readonly history = new JobHistory();
   readonly #role: Role;
   readonly #lanes = new Map<string, Lane>();
   readonly #jobOfCall = new Map<number, SentJob>();
@@ -52,6 +55,10 @@ export class QueueClient<Role extends WorkerRole> implements JobQueue<Role> {
 
   get isAttached(): boolean {
     return this.#worker !== undefined;
+  }
+
+  get backlog(): number {
+    return [...this.#lanes.values()].reduce((sum, lane) => sum + lane.waiting.length, 0);
   }
 
   /** Sends calls through the connection that `open` makes, until `signal` says that the worker is gone. */
@@ -114,6 +121,7 @@ export class QueueClient<Role extends WorkerRole> implements JobQueue<Role> {
       lane,
       unanswered: new Map(calls.map((call) => [call.id, call])),
       deadline: setTimeout(() => this.#expire(lane), lane.pace.deadlineMs),
+      record: this.history.start(lane.kind, calls.length),
     };
     lane.jobs.add(job);
     for (const { id } of calls) this.#jobOfCall.set(id, job);
@@ -133,18 +141,27 @@ export class QueueClient<Role extends WorkerRole> implements JobQueue<Role> {
       const job = this.#jobOfCall.get(reply.call);
       const call = job?.unanswered.get(reply.call);
       if (!job || !call) continue;
-      this.#release(job, call);
       // Only the code is taken: a worker's own words might reach a peer or the log.
-      if ('error' in reply) call.reject(new NuncioError(reply.error));
-      else this.#deliver(call, job.lane.kind, reply.output);
+      if ('error' in reply) this.#refuse(job, call, new NuncioError(reply.error));
+      else this.#deliver(job, call, reply.output);
     }
   }
 
-  #deliver(call: Call, kind: string, output: unknown): void {
+  #deliver(job: SentJob, call: Call, output: unknown): void {
+    const { kind } = job.lane;
     const parsed = schemasOf(this.#role, kind).output.safeParse(output);
-    if (parsed.success) call.resolve(parsed.data);
-    else
-      call.reject(new NuncioError('internal', `The ${this.#role}'s output for a ${kind} job is malformed.`));
+    if (!parsed.success) {
+      const message = `The ${this.#role}'s output for a ${kind} job is malformed.`;
+      return this.#refuse(job, call, new NuncioError('internal', message));
+    }
+    this.#release(job, call);
+    call.resolve(parsed.data);
+  }
+
+  #refuse(job: SentJob, call: Call, error: NuncioError): void {
+    job.record.error = error.code;
+    this.#release(job, call);
+    call.reject(error);
   }
 
   #release(job: SentJob, call: Call): void {
@@ -152,6 +169,7 @@ export class QueueClient<Role extends WorkerRole> implements JobQueue<Role> {
     job.unanswered.delete(call.id);
     if (job.unanswered.size > 0) return;
     clearTimeout(job.deadline);
+    this.history.finish(job.record);
     job.lane.jobs.delete(job);
     this.#scheduleSend(job.lane);
   }
@@ -168,10 +186,7 @@ export class QueueClient<Role extends WorkerRole> implements JobQueue<Role> {
   #refuseAll(lane: Lane, error: NuncioError): void {
     for (const call of lane.waiting.splice(0)) call.reject(error);
     for (const job of lane.jobs) {
-      for (const call of job.unanswered.values()) {
-        this.#release(job, call);
-        call.reject(error);
-      }
+      for (const call of job.unanswered.values()) this.#refuse(job, call, error);
     }
   }
 }

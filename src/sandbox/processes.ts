@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { JOBS, type JobQueue, type WorkerRole } from '../protocol/jobs.ts';
 import { QueueClient } from '../queue/client.ts';
 import { openConnection } from '../queue/connection.ts';
+import type { QueueActivity } from '../queue/history.ts';
 import { newPasswords, type Passwords, serverConfiguration } from '../queue/server.ts';
 import { ToolTurns } from '../queue/tool-turns.ts';
 import { confine, type Launch } from './confine.ts';
@@ -30,6 +31,7 @@ export interface ProcessState {
 
 export type Processes = { [Worker in WorkerRole]: JobQueue<Worker> } & {
   model: ModelHost;
+  activity: Record<WorkerRole, QueueActivity>;
   list(): ProcessState[];
   stop(): Promise<void>;
 };
@@ -104,7 +106,7 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
     await stop();
     throw error;
   }
-  return { ...queues, tools: new ToolTurns(queues.tools), model, list, stop };
+  return { ...queues, tools: new ToolTurns(queues.tools), model, activity: queues, list, stop };
 }
 
 function isWorker(role: string): role is WorkerRole {

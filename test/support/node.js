@@ -14,7 +14,11 @@ export const PASSPHRASE = 'correct horse battery';
 export const LAUNCHER = join(import.meta.dirname, '../../bin/nuncio.js');
 const CLI = join(import.meta.dirname, '../../dist/cli.js');
 
-const TEST_SETTINGS = { 'network.listen': ['/ip4/127.0.0.1/tcp/0'], 'limits.requestsPerMinute': 6000 };
+const TEST_SETTINGS = {
+  'network.listen': ['/ip4/127.0.0.1/tcp/0'],
+  'limits.requestsPerMinute': 6000,
+  'notify.desktop': false,
+};
 
 /** Runs the command line as a user would. */
 export async function runCli(words, { env = {}, input = '', cwd } = {}) {

@@ -1,4 +1,4 @@
-import { describeRule } from '../../policy/explain.ts';
+import { Option } from 'commander';
 import type { CardView } from '../../protocol/cards.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import type { INBOX_METHODS } from '../../protocol/catalog/inbox.ts';
@@ -6,17 +6,9 @@ import { NuncioError } from '../../protocol/errors.ts';
 import { EXIT } from '../invocation.ts';
 import { confirm, readSecret } from '../prompts.ts';
 import { count, localTime, mutter, quote, say, styled } from '../terminal.ts';
+import { watchInbox } from '../watch/watch.ts';
+import { ruleLine } from './rule-line.ts';
 import type { Views } from './view.ts';
-
-const ruleLine = (card: CardView, rule: CardView['always'][number]): string =>
-  describeRule(
-    rule,
-    rule.subject === card.asker && card.askerName !== 'agent'
-      ? card.askerName
-      : rule.subject === 'agent'
-        ? 'agents'
-        : (rule.subject ?? 'every peer'),
-  );
 
 export function showCard(card: CardView): void {
   const { id, state, summary, call, reason, shows, deadline, repeats } = card;
@@ -52,6 +44,14 @@ export function showCard(card: CardView): void {
   );
 }
 
+function showInbox({ items }: Output<'inbox'>): void {
+  if (items.length === 0) say('Nothing waits for you.');
+  for (const [index, card] of items.entries()) {
+    if (index > 0) say();
+    showCard(card);
+  }
+}
+
 export function showApproved({ card, rules }: Output<'approve'>): void {
   say(styled('green', 'Approved: '), card.summary);
   for (const rule of rules)
@@ -83,14 +83,25 @@ function showAway(away: Output<'away'>): void {
 export function inboxViews(
   showResultOf: (method: string, result: unknown) => void,
 ): Views<typeof INBOX_METHODS> {
+  function showOutcome(approved: Output<'approve'>): void {
+    showApproved(approved);
+    if (approved.result !== undefined) showResultOf(approved.card.call.method, approved.result);
+  }
+
   return {
     inbox: {
-      show({ items }) {
-        if (items.length === 0) say('Nothing waits for you.');
-        for (const [index, card] of items.entries()) {
-          if (index > 0) say();
-          showCard(card);
-        }
+      show: showInbox,
+      extend: (command) =>
+        command.addOption(
+          new Option(
+            '--watch',
+            'Stay open: read and answer cards as they come. Without a terminal, print each new one.',
+          ).conflicts('all'),
+        ),
+      async run(client, { watch, ...input }, invocation) {
+        if (watch) await watchInbox(client, invocation, { showCard, showOutcome });
+        else invocation.report(await client.call('inbox', input), showInbox);
+        return EXIT.done;
       },
     },
     approve: {
@@ -107,10 +118,7 @@ export function inboxViews(
           }
           for (const name of card.needs) secrets[name] = await readSecret(name);
         }
-        invocation.report(await client.call('approve', { ...answer, secrets }), (approved) => {
-          showApproved(approved);
-          if (approved.result !== undefined) showResultOf(approved.card.call.method, approved.result);
-        });
+        invocation.report(await client.call('approve', { ...answer, secrets }), showOutcome);
         return EXIT.done;
       },
     },

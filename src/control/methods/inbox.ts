@@ -11,6 +11,7 @@ import type { Card } from '../../store/cards.ts';
 import { approveCard, decidedBy, pendingCard } from '../answer-card.ts';
 import { summariseAway } from '../away.ts';
 import type { Caller, Handlers } from '../call.ts';
+import { watchInbox } from '../watch-inbox.ts';
 import { visibleAt } from './vault.ts';
 
 const LATEST_CARDS = 100;
@@ -43,6 +44,8 @@ export const inboxHandlers: Handlers<typeof INBOX_METHODS> = {
         .map((card) => viewFor(caller, card)),
     };
   },
+
+  'inbox.watch': (core, { version }, caller) => watchInbox(core, version, caller.signal),
 
   async approve(core, answer, caller) {
     const { card, rules, result } = await approveCard(core, answer, caller);

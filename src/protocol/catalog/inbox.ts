@@ -16,6 +16,15 @@ export const INBOX_METHODS = {
     output: z.object({ items: z.array(card) }),
     command: { words: 'inbox', example: 'inbox' },
   }),
+  'inbox.watch': method({
+    description: 'List the cards that wait, as soon as they differ from a version, or after 25 seconds.',
+    agents: 'refused',
+    isRead: true,
+    input: {
+      version: z.string().max(64).optional().describe('From the last reply. Without it, there is no wait.'),
+    },
+    output: z.object({ items: z.array(card), version: z.string() }),
+  }),
   approve: method({
     description: 'Say yes to a card, once unless an option says more. It fails if the target has changed.',
     agents: 'refused',
