@@ -1,5 +1,7 @@
 import { Credentials } from '../src/cli/invocation.ts';
 import { buildProgram } from '../src/cli/program.ts';
+import { graphs } from '../src/machines/graphs.ts';
+import { mermaidOf } from '../src/machines/mermaid.ts';
 import { METHODS } from '../src/protocol/catalog/catalog.ts';
 import { ERROR_MEANINGS } from '../src/protocol/errors.ts';
 import { SETTINGS } from '../src/protocol/settings.ts';
@@ -84,7 +86,43 @@ ${table(
 `;
 }
 
+function machineSection(graph) {
+  const states = graph.states.map(({ name, description }) => [`\`${name}\``, description]);
+  return `## The ${graph.name} machine
+
+${graph.description}
+
+\`\`\`mermaid
+${mermaidOf(graph)}
+\`\`\`
+
+${table(['State', 'Meaning'], states)}
+`;
+}
+
+function machinesPage() {
+  return `# State machines and policy review
+
+\`npm run docs\` writes this page from the definitions that the node runs. \`nuncio machines [NAME]\` prints the
+same Mermaid, and the console's Policy page draws them with live counts.
+
+![A traced request on the Policy page](images/visualizer.png)
+
+## Reviewing the policy
+
+These are the owner's alone, and none of them changes anything.
+
+| To see | Use | Limits |
+| --- | --- | --- |
+| A past request's path, and what decided | \`review record N\` | A rule that is gone is named only by its id. |
+| A made-up request's path | \`review request\` | Only a question from a bonded peer or an agent is drafted and held against the budget. |
+| Who may do what to which folder | \`review matrix\` | 50 folders and 30 peers at a time. |
+| What a label or a rule would change | The console, before saving | It replays the last 1,000 audit records (200 tool calls at most) on the documents that they named or drew on. It does not search again, or replay budgets and agents' questions to peers. |
+
+${graphs().map(machineSection).join('\n')}`;
+}
+
 /** Each page that is made from the code, by its path. A test checks that they are current. */
 export function generatedDocs() {
-  return { 'docs/commands.md': commandsPage() };
+  return { 'docs/commands.md': commandsPage(), 'docs/machines.md': machinesPage() };
 }

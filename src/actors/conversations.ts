@@ -43,6 +43,13 @@ export class Conversations {
     for (const [peer, bucket] of this.#buckets) if (bucket.at < now - MINUTE) this.#buckets.delete(peer);
   }
 
+  /** For each open conversation, the state of each of its requests. */
+  requestStates(): string[][] {
+    return [...this.#open.values()].map(({ actor }) =>
+      Object.values(actor.getSnapshot().children).flatMap((request) => request?.getSnapshot().value ?? []),
+    );
+  }
+
   async serve(sender: Sender, message: Message<RequestIntent>, isPreview = false): Promise<Outcome> {
     const conversation = this.#open.get(sender.asker) ?? {
       actor: createActor(conversationMachine).start(),

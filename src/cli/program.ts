@@ -7,6 +7,7 @@ import { addDemo } from './commands/demo.ts';
 import { addDoctor } from './commands/doctor.ts';
 import { addHook } from './commands/hook.ts';
 import { addInit } from './commands/init.ts';
+import { addMachines } from './commands/machines.ts';
 import { addMcp } from './commands/mcp.ts';
 import { addSetup } from './commands/setup.ts';
 import { addShell } from './commands/shell.ts';
@@ -71,6 +72,7 @@ export function buildProgram(credentials: Credentials, finish: (status: ExitStat
   addSetup(define);
   addHook(define);
   addMcp(define);
+  addMachines(define);
   addShell(define, run);
   addCall(define);
   return program;

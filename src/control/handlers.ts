@@ -8,6 +8,7 @@ import { inboxHandlers, isOwnToolCall } from './methods/inbox.ts';
 import { nodeHandlers } from './methods/node.ts';
 import { peerHandlers } from './methods/peers.ts';
 import { relayHandlers } from './methods/relay.ts';
+import { reviewHandlers } from './methods/review.ts';
 import { ruleConditions, ruleHandlers } from './methods/rules.ts';
 import { runHandlers } from './methods/runs.ts';
 import { searchHandlers } from './methods/search.ts';
@@ -26,6 +27,7 @@ export const HANDLERS: Handlers<typeof CATALOG> = {
   ...ruleHandlers,
   ...peerHandlers,
   ...relayHandlers,
+  ...reviewHandlers,
   ...setupHandlers,
   ...runHandlers,
   ...searchHandlers,

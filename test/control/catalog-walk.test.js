@@ -82,6 +82,8 @@ beforeAll(async () => {
     'setup.undo file': '/nonexistent/settings.json',
     'config.set value': 120,
     delivery: 'one',
+    'review.record sequence': 1,
+    'review.change change': { method: 'label', input: { path: 'diary', sensitivity: 'friends' } },
     'rule id': rule.id,
     'assertion id': assertion.id,
     'card id': await cardFrom(agent.call('invite', { level: 'trusted' })),

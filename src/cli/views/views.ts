@@ -7,6 +7,7 @@ import { inboxViews } from './inbox.ts';
 import { nodeViews } from './node.ts';
 import { peerViews } from './peers.ts';
 import { relayViews } from './relay.ts';
+import { reviewViews } from './review.ts';
 import { ruleViews } from './rules.ts';
 import { runViews } from './runs.ts';
 import { searchViews } from './search.ts';
@@ -25,6 +26,7 @@ export const VIEWS: Views<typeof CATALOG> = {
   ...ruleViews,
   ...peerViews,
   ...relayViews,
+  ...reviewViews,
   ...runViews,
   ...searchViews,
   ...toolViews,

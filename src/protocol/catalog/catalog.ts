@@ -8,6 +8,7 @@ import type { Method } from './method.ts';
 import { NODE_METHODS } from './node.ts';
 import { PEER_METHODS } from './peers.ts';
 import { RELAY_METHODS } from './relay.ts';
+import { REVIEW_METHODS } from './review.ts';
 import { RULE_METHODS } from './rules.ts';
 import { RUN_METHODS } from './runs.ts';
 import { SEARCH_METHODS } from './search.ts';
@@ -28,6 +29,7 @@ export const CATALOG = {
   ...INBOX_METHODS,
   ...SETUP_METHODS,
   ...RULE_METHODS,
+  ...REVIEW_METHODS,
   ...HARNESS_METHODS,
   ...AGENT_METHODS,
   ...RUN_METHODS,
