@@ -72,7 +72,7 @@ export const AGENT_METHODS = {
   }),
   'agents.credential': method({
     description: "Store the provider's key for an agent, from standard input or a prompt.",
-    agents: 'refused',
+    target: 'node',
     worksOffline: true,
     input: {
       name,

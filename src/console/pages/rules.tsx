@@ -1,0 +1,76 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { describeRule } from '../../policy/explain.ts';
+import type { Arguments } from '../../protocol/catalog/catalog.ts';
+import { Action } from '../components/actions.tsx';
+import { ChangePreview } from '../components/change-preview.tsx';
+import { Dialog, Empty, Page, Problem, Section, Table } from '../components/layout.tsx';
+import { MethodForm } from '../components/method-form.tsx';
+import { Badge, Quote, Text, When } from '../components/text.tsx';
+import { call, useCall } from '../lib/rpc.ts';
+
+function NewRule(): JSX.Element {
+  const [input, setInput] = useState<Arguments<'rules.add'>>();
+  const close = (): void => setInput(undefined);
+  return (
+    <Section title="Add a rule">
+      <MethodForm method="rules.add" submit="See what it changes" onSubmit={async (given) => setInput(given)} />
+      {input && (
+        <Dialog title="Before you save" onClose={close}>
+          <Quote isCode>{describeRule(input, input.peer ?? input.trigger ?? 'everyone it can apply to')}</Quote>
+          <ChangePreview change={{ method: 'rules.add', input }} />
+          <div class="row"><Action tone="primary" onAct={() => call('rules.add', input).then(close)}>Save the rule</Action></div>
+        </Dialog>
+      )}
+    </Section>
+  );
+}
+
+function Assertions(): JSX.Element {
+  const assertions = useCall('assertions.list', {}).data?.assertions ?? [];
+  return (
+    <Section title="Assertions" lead="This peer never reads that path. A change that would break one is refused.">
+      {assertions.length > 0 && (
+        <Table
+          rows={assertions}
+          columns={{
+            Peer: ({ peerName }) => <Text>{peerName}</Text>,
+            'Never reads': ({ path }) => <Text>{path}</Text>,
+            Action: ({ id }) => <Action tone="danger" confirm="Changes that break it will no longer be refused." onAct={() => call('assertions.remove', { id })}>Remove</Action>,
+          }}
+        />
+      )}
+      <MethodForm method="assertions.add" submit="Assert" onSubmit={(input) => call('assertions.add', input)} />
+    </Section>
+  );
+}
+
+export function Rules(): JSX.Element {
+  const { data, error } = useCall('rules.list', {});
+  return (
+    <Page title="Rules" lead="Deny beats ask beats allow, whatever their order.">
+      <Problem error={error} />
+      {data?.rules.length === 0 && <Empty>No rules yet, so the defaults decide. <a href="#/policy">See who may do what.</a></Empty>}
+      {data && data.rules.length > 0 && (
+        <Section title="In force">
+          <Table
+            rows={data.rules}
+            columns={{
+              Effect: ({ effect }) => <Badge>{effect}</Badge>,
+              Rule: ({ kind, pattern }) => <>{kind} <code><Text>{pattern}</Text></code></>,
+              For: ({ subjectName }) => <Text>{subjectName}</Text>,
+              Expires: ({ expires }) => (expires ? <When time={expires} /> : 'never'),
+              Author: ({ author }) => <Text>{author}</Text>,
+              Hits: ({ hits }) => hits,
+              Action: ({ id }) => (
+                <Action tone="danger" confirm={<ChangePreview change={{ method: 'rules.remove', input: { id } }} />} onAct={() => call('rules.remove', { id })}>Remove</Action>
+              ),
+            }}
+          />
+        </Section>
+      )}
+      <NewRule />
+      <Assertions />
+    </Page>
+  );
+}
