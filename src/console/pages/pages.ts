@@ -1,6 +1,11 @@
 import type { FunctionComponent } from 'preact';
 import { Home } from './home.tsx';
 import { Inbox } from './inbox.tsx';
+import { Rules } from './rules.tsx';
+import { Runs } from './runs.tsx';
+import { Settings } from './settings.tsx';
+import { Tools } from './tools.tsx';
+import { Triggers } from './triggers.tsx';
 
 export interface PageProps {
   query: URLSearchParams;
@@ -13,7 +18,9 @@ export const PAGES: Record<string, Record<string, FunctionComponent<PageProps>>>
     Inbox,
   },
   Sharing: {},
-  Agents: {},
-  Review: {},
-  Node: {},
+  Agents: { Runs, Tools, Triggers },
+  Review: {
+ Rules,},
+  Node: {
+ Settings,},
 };
