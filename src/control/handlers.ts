@@ -3,6 +3,7 @@ import type { Conditions, Handlers } from './call.ts';
 import { agentHandlers } from './methods/agents.ts';
 import { askingConditions, askingHandlers } from './methods/asking.ts';
 import { auditHandlers } from './methods/audit.ts';
+import { consoleHandlers } from './methods/console.ts';
 import { harnessHandlers } from './methods/harness.ts';
 import { inboxHandlers, isOwnToolCall } from './methods/inbox.ts';
 import { nodeHandlers } from './methods/node.ts';
@@ -21,6 +22,7 @@ export const HANDLERS: Handlers<typeof CATALOG> = {
   ...agentHandlers,
   ...askingHandlers,
   ...auditHandlers,
+  ...consoleHandlers,
   ...harnessHandlers,
   ...inboxHandlers,
   ...nodeHandlers,

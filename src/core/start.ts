@@ -5,6 +5,7 @@ import { keepFollowingUp } from '../actors/knocking.ts';
 import { modelChoice } from '../actors/model-settings.ts';
 import { ModelTurns } from '../actors/model-turns.ts';
 import { listenForControl } from '../control/control-socket.ts';
+import { announceOnNtfy } from '../control/http/ntfy.ts';
 import { ConsoleServer } from '../control/http/server.ts';
 import { syncWith } from '../devices/sending.ts';
 import { RunSupervisor } from '../harness/runs/run-supervisor.ts';
@@ -75,6 +76,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
   events.on('card', (id) => nudgeAsker(core, id));
   parts.defer(() => consoleServer.close());
   await consoleServer.apply();
+  parts.defer(announceOnNtfy(core));
   control.defer(await listenForControl(home.controlSocket, newSession));
   events.on('greeted', (peer) => {
     core.postbox.wake(peer);

@@ -10,6 +10,7 @@ import { Knocks } from './knocks.ts';
 import { LabelTable } from './labels.ts';
 import { Ledger } from './ledger.ts';
 import { Outbox } from './outbox.ts';
+import { Passkeys } from './passkeys.ts';
 import { Peers } from './peers.ts';
 import { Requests } from './requests.ts';
 import { Rules } from './rules.ts';
@@ -39,6 +40,7 @@ export function openStore(path: string) {
     labels: new LabelTable(database),
     ledger: new Ledger(database),
     outbox: new Outbox(database),
+    passkeys: new Passkeys(database),
     peers: new Peers(database),
     requests: new Requests(database),
     rules: new Rules(database),

@@ -2,6 +2,7 @@ import type { CATALOG, MethodName } from '../../protocol/catalog/catalog.ts';
 import { agentViews } from './agents.ts';
 import { askingViews } from './asking.ts';
 import { auditViews } from './audit.ts';
+import { consoleViews } from './console.ts';
 import { harnessViews } from './harness.ts';
 import { inboxViews } from './inbox.ts';
 import { nodeViews } from './node.ts';
@@ -21,6 +22,7 @@ export const VIEWS: Views<typeof CATALOG> = {
   ...askingViews,
   ...auditViews,
   ...inboxViews((method, result) => VIEWS[method as MethodName]?.show(result as never)),
+  ...consoleViews,
   ...harnessViews,
   ...nodeViews,
   ...ruleViews,

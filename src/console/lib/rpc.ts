@@ -2,12 +2,17 @@ import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
 import type { Arguments, MethodName, Output } from '../../protocol/catalog/catalog.ts';
 import { NuncioError, type ErrorCode } from '../../protocol/errors.ts';
 import type { RpcResponse } from '../../protocol/rpc.ts';
+import { touchPasskey } from '../auth/passkey.ts';
 import { readToken, storeToken } from '../auth/token.ts';
 import { onChange } from './live.ts';
 
-export async function post(path: string, body?: unknown): Promise<unknown> {
+export async function post(path: string, body?: unknown, touch?: string): Promise<unknown> {
   const token = readToken();
-  const headers = { 'content-type': 'application/json', ...(token && { authorization: `Bearer ${token}` }) };
+  const headers = {
+    'content-type': 'application/json',
+    ...(touch && { 'x-nuncio-touch': touch }),
+    ...(token && { authorization: `Bearer ${token}` }),
+  };
   const response = await fetch(path, { method: 'POST', headers, body: JSON.stringify(body ?? {}) }).catch(
     () => {
       throw new NuncioError('not-running', 'The node cannot be reached.');
@@ -15,9 +20,10 @@ export async function post(path: string, body?: unknown): Promise<unknown> {
   );
   if (response.status === 401 && token) storeToken(null);
   const answer = (await response.json().catch(() => ({}))) as {
-    error?: { code: ErrorCode; message: string };
+    error?: { code: ErrorCode; message: string; hint?: string };
   };
-  if (!response.ok) throw new NuncioError(answer.error?.code ?? 'internal', answer.error?.message);
+  if (!response.ok)
+    throw new NuncioError(answer.error?.code ?? 'internal', answer.error?.message, answer.error?.hint);
   return answer;
 }
 
@@ -25,7 +31,12 @@ export async function call<Name extends MethodName>(
   method: Name,
   params: Arguments<Name>,
 ): Promise<Output<Name>> {
-  const response = (await post('/rpc', { jsonrpc: '2.0', id: 1, method, params })) as RpcResponse;
+  const request = { jsonrpc: '2.0', id: 1, method, params };
+  let response = (await post('/rpc', request)) as RpcResponse;
+  if ('error' in response && response.error.data.code === 'touch-required') {
+    const touch = await touchPasskey(await post('/touch', { method, params }));
+    response = (await post('/rpc', request, touch)) as RpcResponse;
+  }
   if ('result' in response) return response.result as Output<Name>;
   throw new NuncioError(response.error.data.code, response.error.message, response.error.data.hint);
 }

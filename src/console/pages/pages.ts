@@ -1,4 +1,5 @@
 import type { FunctionComponent } from 'preact';
+import { Devices } from './devices.tsx';
 import { Home } from './home.tsx';
 import { Inbox } from './inbox.tsx';
 import { Rules } from './rules.tsx';
@@ -20,7 +21,7 @@ export const PAGES: Record<string, Record<string, FunctionComponent<PageProps>>>
   Sharing: {},
   Agents: { Runs, Tools, Triggers },
   Review: {
- Rules,},
-  Node: {
- Settings,},
+    Rules,
+  },
+  Node: { Devices, Settings },
 };

@@ -2,6 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { streamEvents } from './events.ts';
 import { sendJson, type Route } from './exchange.ts';
+import { redeemPairing } from './pairing.ts';
+import { offerEnrolment, offerTouch } from './passkeys.ts';
 import { grantQueuesPass } from './queues-pass.ts';
 import { answerCalls } from './rpc.ts';
 import { loginRoute, logout } from './sign-in.ts';
@@ -32,6 +34,9 @@ export function createRoutes(): Record<string, Route> {
     'GET /manifest.webmanifest': file('manifest.webmanifest', 'application/manifest+json'),
     'GET /salt': ({ core, response }) => sendJson(response, { salt: core.identity.salt }),
     'POST /login': loginRoute(),
+    'POST /pair': redeemPairing,
+    'POST /enrolment': offerEnrolment,
+    'POST /touch': offerTouch,
     'POST /logout': logout,
     'POST /rpc': answerCalls,
     'GET /events': streamEvents,

@@ -3,6 +3,7 @@ import { RPC_LINE_BYTES } from '../../protocol/rpc.ts';
 import { answerRpc } from '../json-rpc.ts';
 import { readBody, sendJson, type Exchange } from './exchange.ts';
 import { requireSession } from './sessions.ts';
+import { requireTouch } from './touch.ts';
 
 export async function answerCalls(exchange: Exchange): Promise<void> {
   const { core, response } = exchange;
@@ -10,6 +11,7 @@ export async function answerCalls(exchange: Exchange): Promise<void> {
   const gone = new AbortController();
   response.on('close', () => gone.abort());
   const call = async (method: string, params: unknown = {}): Promise<unknown> => {
+    await requireTouch(exchange, { method, params });
     // Again for each call, since the session may end while a body arrives or a batch runs.
     const browser = requireSession(exchange);
     return core.dispatch(

@@ -7,7 +7,7 @@ import { endSession, openSession, requireSession } from './sessions.ts';
 
 const LOGINS_IN_FLIGHT = 16;
 
-const deviceName = z.string().min(1).max(60).default('A browser');
+export const deviceName = z.string().min(1).max(60).default('A browser');
 const login = SESSION_METHODS['session.open'].input.extend({ name: deviceName });
 
 /** A wrong key holds its place for as long as it is made to wait, which bounds the rate of guesses. */

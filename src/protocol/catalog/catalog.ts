@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { AGENT_METHODS } from './agents.ts';
 import { ASKING_METHODS } from './asking.ts';
 import { AUDIT_METHODS } from './audit.ts';
+import { CONSOLE_METHODS } from './console.ts';
 import { HARNESS_METHODS } from './harness.ts';
 import { INBOX_METHODS } from './inbox.ts';
 import type { Method } from './method.ts';
@@ -27,6 +28,7 @@ export const CATALOG = {
   ...ASKING_METHODS,
   ...TOOL_METHODS,
   ...INBOX_METHODS,
+  ...CONSOLE_METHODS,
   ...SETUP_METHODS,
   ...RULE_METHODS,
   ...REVIEW_METHODS,

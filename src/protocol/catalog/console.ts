@@ -1,0 +1,98 @@
+import { z } from 'zod';
+import { method, nothing } from './method.ts';
+
+const id = z.string().min(1).max(40);
+const passkey = z.object({ id: z.string(), name: z.string(), host: z.string(), created: z.int() });
+const notifying = z.object({ isOn: z.boolean() });
+
+export const CONSOLE_METHODS = {
+  pair: method({
+    description: 'Show a QR code that signs one phone in to the console. It works once, for five minutes.',
+    agents: 'refused',
+    input: {},
+    output: z.object({ url: z.string(), expires: z.int() }),
+    command: { words: 'pair', example: 'pair' },
+  }),
+  'devices.list': method({
+    description: 'List the browsers and phones that are signed in to the console.',
+    agents: 'refused',
+    isRead: true,
+    worksOffline: true,
+    input: {},
+    output: z.object({
+      devices: z.array(
+        z.object({
+          id: z.string(),
+          name: z.string(),
+          origin: z.string(),
+          openedWith: z.enum(['passphrase', 'pairing']),
+          created: z.int(),
+          expires: z.int(),
+          isCurrent: z.boolean().describe('This call came from it.'),
+        }),
+      ),
+    }),
+    command: { words: 'devices', example: 'devices' },
+  }),
+  'devices.revoke': method({
+    description: 'Sign a browser or phone out, at once.',
+    agents: 'refused',
+    worksOffline: true,
+    input: { id: id.describe("The device's id.") },
+    output: nothing,
+    command: { words: 'devices revoke', arguments: ['id'], example: 'devices revoke 3fa85f64' },
+  }),
+  'passkeys.list': method({
+    description: 'List the passkeys. While there is one, approving in a browser needs a touch.',
+    agents: 'refused',
+    isRead: true,
+    worksOffline: true,
+    input: {},
+    output: z.object({ passkeys: z.array(passkey) }),
+    command: { words: 'passkeys', example: 'passkeys' },
+  }),
+  'passkeys.add': method({
+    description: "Enrol a passkey for the console's host name. It works only from the console.",
+    agents: 'refused',
+    secrets: ['registration'],
+    input: {
+      name: z.string().trim().min(1).max(60),
+      registration: z.record(z.string(), z.unknown()).describe("The browser's WebAuthn response."),
+    },
+    output: z.object({ passkey }),
+  }),
+  'passkeys.remove': method({
+    description: 'Remove a passkey, such as a lost one.',
+    agents: 'refused',
+    worksOffline: true,
+    input: { id: id.describe("The passkey's id.") },
+    output: z.object({ remaining: z.int() }),
+    command: { words: 'passkeys remove', arguments: ['id'], example: 'passkeys remove 3fa85f64' },
+  }),
+  'ntfy.status': method({
+    description: 'Say whether a waiting card is announced through ntfy.',
+    agents: 'refused',
+    isRead: true,
+    worksOffline: true,
+    input: {},
+    output: notifying,
+    command: { words: 'ntfy', example: 'ntfy' },
+  }),
+  'ntfy.on': method({
+    description: 'Tell an ntfy topic whenever something waits, and nothing more. It sends a test first.',
+    agents: 'refused',
+    secrets: ['topicUrl'],
+    worksOffline: true,
+    input: { topicUrl: z.string().trim().max(2000).describe("The topic's URL, which is kept as a secret.") },
+    output: notifying,
+    command: { words: 'ntfy on', example: 'ntfy on' },
+  }),
+  'ntfy.off': method({
+    description: 'Stop ntfy notifications, and forget the topic.',
+    agents: 'refused',
+    worksOffline: true,
+    input: {},
+    output: notifying,
+    command: { words: 'ntfy off', example: 'ntfy off' },
+  }),
+};
