@@ -16,6 +16,7 @@ import { searchHandlers } from './methods/search.ts';
 import { setupHandlers } from './methods/setup.ts';
 import { toolConditions, toolHandlers } from './methods/tools.ts';
 import { triggerHandlers } from './methods/triggers.ts';
+import { vaultTreeHandlers } from './methods/vault-tree.ts';
 import { vaultConditions, vaultHandlers } from './methods/vault.ts';
 
 export const HANDLERS: Handlers<typeof CATALOG> = {
@@ -36,6 +37,7 @@ export const HANDLERS: Handlers<typeof CATALOG> = {
   ...toolHandlers,
   ...triggerHandlers,
   ...vaultHandlers,
+  ...vaultTreeHandlers,
 };
 
 export const CONDITIONS: Conditions<typeof CATALOG> & { approve: typeof isOwnToolCall } = {

@@ -1,12 +1,16 @@
 import type { FunctionComponent } from 'preact';
+import { Ask } from './ask.tsx';
+import { Audit } from './audit.tsx';
 import { Devices } from './devices.tsx';
 import { Home } from './home.tsx';
 import { Inbox } from './inbox.tsx';
+import { Peers } from './peers.tsx';
 import { Rules } from './rules.tsx';
 import { Runs } from './runs.tsx';
 import { Settings } from './settings.tsx';
 import { Tools } from './tools.tsx';
 import { Triggers } from './triggers.tsx';
+import { Vault } from './vault.tsx';
 
 export interface PageProps {
   query: URLSearchParams;
@@ -18,10 +22,11 @@ export const PAGES: Record<string, Record<string, FunctionComponent<PageProps>>>
     Home,
     Inbox,
   },
-  Sharing: {},
+  Sharing: { Ask, Peers, Vault },
   Agents: { Runs, Tools, Triggers },
   Review: {
     Rules,
+    Audit,
   },
   Node: { Devices, Settings },
 };

@@ -16,12 +16,14 @@ import { SEARCH_METHODS } from './search.ts';
 import { SETUP_METHODS } from './setup.ts';
 import { TOOL_METHODS } from './tools.ts';
 import { TRIGGER_METHODS } from './triggers.ts';
+import { VAULT_TREE_METHODS } from './vault-tree.ts';
 import { VAULT_METHODS } from './vault.ts';
 
 /** Every operation of a node. The command line, JSON-RPC and the reference are all made from this. */
 export const CATALOG = {
   ...NODE_METHODS,
   ...VAULT_METHODS,
+  ...VAULT_TREE_METHODS,
   ...SEARCH_METHODS,
   ...PEER_METHODS,
   ...RELAY_METHODS,

@@ -1,0 +1,74 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Output } from '../../protocol/catalog/catalog.ts';
+import type { TreeRow } from '../../protocol/catalog/vault-tree.ts';
+import { WHOLE_VAULT } from '../../protocol/paths.ts';
+import type { Sensitivity } from '../../protocol/terms.ts';
+import { Form } from '../components/actions.tsx';
+import { ChangePreview } from '../components/change-preview.tsx';
+import { Dialog } from '../components/layout.tsx';
+import { count, Text } from '../components/text.tsx';
+import { call } from '../lib/rpc.ts';
+
+const MEANINGS: Record<Sensitivity, string> = {
+  private: 'private: not for friends or trusted peers',
+  trusted: 'trusted: for trusted peers',
+  friends: 'friends: for friends and trusted peers',
+  public: 'public: the least guarded',
+};
+
+export const placeName = (path: string): string => (path === WHOLE_VAULT ? 'the whole vault' : path);
+
+function Labelled({ result: { path, sensitivity, exposure } }: { result: Output<'label'> }): JSX.Element {
+  const { documents, friend, trusted, unread, looserBeneath, floorsAbove } = exposure!;
+  return (
+    <div class="stack" role="status">
+      <p class="callout good">
+        Labelled <Text>{placeName(path)}</Text> {sensitivity}. Of its {count(documents, 'document')}, friends
+        see {friend} and trusted peers {trusted}.
+        {unread > 0 && ` ${count(unread, 'more file')} will take this label once indexed.`}
+      </p>
+      {looserBeneath.map((label) => (
+        <p key={label.path} class="callout warn">
+          Still {label.sensitivity}, by a label of its own: <Text>{label.path}</Text>
+        </p>
+      ))}
+      {floorsAbove.map((floor) => (
+        <p key={floor.path} class="callout warn">
+          An agent labelled <Text>{placeName(floor.path)}</Text> {floor.sensitivity}, which holds until you
+          label that path.
+        </p>
+      ))}
+    </div>
+  );
+}
+
+export function LabelDialog({ row, onClose }: { row: TreeRow; onClose: () => void }): JSX.Element {
+  const [sensitivity, setSensitivity] = useState(row.sensitivity);
+  const [result, setResult] = useState<Output<'label'>>();
+  const input = { path: row.path, sensitivity };
+  return (
+    <Dialog title={`Label ${placeName(row.path)}`} onClose={onClose}>
+      {result ? (
+        <Labelled result={result} />
+      ) : (
+        <Form submit="Save the label" onSubmit={() => call('label', input).then(setResult)}>
+          <label class="field">
+            Sensitivity
+            <select
+              value={sensitivity}
+              onChange={(event) => setSensitivity(event.currentTarget.value as Sensitivity)}
+            >
+              {Object.entries(MEANINGS).map(([value, meaning]) => (
+                <option key={value} value={value}>
+                  {meaning}
+                </option>
+              ))}
+            </select>
+          </label>
+          <ChangePreview change={{ method: 'label', input }} />
+        </Form>
+      )}
+    </Dialog>
+  );
+}
