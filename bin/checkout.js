@@ -12,6 +12,7 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { digest, ROOT, say, SetupError, withLock } from './common.js';
 import { buildConsole } from './console.js';
+import { queuePageFiles } from './queue-page.js';
 
 const SOURCE = join(ROOT, 'src');
 const DIST = join(ROOT, 'dist');
@@ -119,8 +120,10 @@ async function writeConsole() {
     throw new SetupError('the console could not be bundled.');
   });
   rmSync(folder, { recursive: true, force: true });
-  mkdirSync(folder);
-  for (const file of files) writeAtomically(file.path, file.contents);
+  for (const file of [...files, ...queuePageFiles(join(folder, 'queues'))]) {
+    mkdirSync(dirname(file.path), { recursive: true });
+    writeAtomically(file.path, file.contents);
+  }
 }
 
 /** A running node may restart a process from this file at any moment. */

@@ -1,11 +1,10 @@
 import { BaseAdapter } from '@bull-board/api/dist/queueAdapters/base.js';
 import type { JobCounts, JobStatus, QueueJob, QueueMetrics, Status } from '@bull-board/api/dist/types.js';
-import { NuncioError } from '../protocol/errors.ts';
 import type { JobRecord, Outcome, QueueActivity } from '../queue/history.ts';
 
 const STATUSES = ['active', 'completed', 'failed'] as const;
 
-const refuse = (): Promise<never> => Promise.reject(new NuncioError('denied', 'The dashboard only reads.'));
+const refuse = (): Promise<never> => Promise.reject(new Error('The dashboard only reads.'));
 
 function statusOf({ finished, error }: JobRecord): JobStatus {
   if (finished === undefined) return 'active';

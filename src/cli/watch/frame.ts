@@ -30,7 +30,7 @@ function cardLines(card: CardView, columns: number): Line[] {
     ...fact('who', askerName === asker ? asker : `${askerName} (${asker})`),
     ...fact('why', card.reason),
     ...fact('until', localTime(card.deadline)),
-    ...marks.flatMap((mark) => fact('needs', mark)),
+    ...marks.map((mark) => clip([span('needs  ', 'dim'), span(mark, 'yellow')], columns)),
     ...card.shows.flatMap(({ title, text }) => section(title, text, marks)),
     ...(card.kind === 'notice'
       ? []

@@ -5,6 +5,7 @@ import { sendJson, type Route } from './exchange.ts';
 import { redeemPairing } from './pairing.ts';
 import { offerEnrolment, offerTouch } from './passkeys.ts';
 import { grantQueuesPass } from './queues-pass.ts';
+import { queuesRoute } from './queues.ts';
 import { answerCalls } from './rpc.ts';
 import { loginRoute, logout } from './sign-in.ts';
 
@@ -41,5 +42,6 @@ export function createRoutes(): Record<string, Route> {
     'POST /rpc': answerCalls,
     'GET /events': streamEvents,
     'POST /queues-pass': grantQueuesPass,
+    'GET /queues/*': queuesRoute(),
   };
 }
