@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { ROOT } from './common.js';
 
 const BULL_BOARD = join(ROOT, 'node_modules', '@bull-board', 'ui', 'dist');
-const ADDITIONS = '<link rel="stylesheet" href="static/contrast.css"><script defer src="static/button-names.js"></script>';
+const ADDITIONS =
+  '<link rel="stylesheet" href="static/contrast.css"><script defer src="static/button-names.js"></script>';
 
 /** Bull Board's files and ours, each with its path in `folder`. Its page loses the web fonts and the inline styles. */
 export function queuePageFiles(folder) {

@@ -32,8 +32,8 @@ async function asset(path: string): Promise<Reply | undefined> {
   return type && body ? { status: 200, type, body } : undefined;
 }
 
-async function page({ page: { handler }, uiConfig }: BoardRoutes): Promise<Reply> {
-  const { name, params } = handler({ basePath: BASE, uiConfig });
+async function page(routes: BoardRoutes): Promise<Reply> {
+  const { name, params } = routes.page.handler({ basePath: BASE, uiConfig: routes.uiConfig });
   const template = await readFile(join(FOLDER, name), 'utf8');
   // The template only inserts values, and all of them are constants.
   const body = template.replaceAll(/<%[=-] (\w+) %>/g, (_tag, key: string) => params[key]!);
@@ -65,7 +65,14 @@ export function createDashboard(activity: Record<string, QueueActivity>): Dashbo
     if (!route) return undefined;
     const { queues, uiConfig } = routes;
     const query = Object.fromEntries(url.searchParams);
-    const { status = 200, body } = await route.handler({ queues, uiConfig, query, params: match(route, path)!, body: {}, headers: {} });
+    const { status = 200, body } = await route.handler({
+      queues,
+      uiConfig,
+      query,
+      params: match(route, path)!,
+      body: {},
+      headers: {},
+    });
     return { status, type: 'application/json', body: JSON.stringify(body) };
   };
 }

@@ -3,7 +3,21 @@ import { frameOf } from '../../src/cli/watch/frame.ts';
 import { InboxState, SETTLE_MS } from '../../src/cli/watch/inbox-state.ts';
 
 const RULE = { effect: 'allow', kind: 'command', pattern: 'npm publish', subject: 'agent' };
-const card = (id, more) => ({ id, kind: 'tool-call', asker: 'agent', askerName: 'agent', summary: `Wish ${id}`, call: { method: 'toolcall.decide', input: {} }, reason: 'No rule.', shows: [], always: [], needs: [], deadline: 0, repeats: 0, ...more });
+const card = (id, more) => ({
+  id,
+  kind: 'tool-call',
+  asker: 'agent',
+  askerName: 'agent',
+  summary: `Wish ${id}`,
+  call: { method: 'toolcall.decide', input: {} },
+  reason: 'No rule.',
+  shows: [],
+  always: [],
+  needs: [],
+  deadline: 0,
+  repeats: 0,
+  ...more,
+});
 
 function inbox(...cards) {
   const state = new InboxState();
@@ -13,7 +27,9 @@ function inbox(...cards) {
 
 /** A word is a named key. Returns what was decided. */
 const press = (state, keys, now = SETTLE_MS) =>
-  keys.flatMap((key) => state.press(key.length > 1 ? { name: key, sequence: '\u001B' } : { sequence: key }, now) ?? []);
+  keys.flatMap(
+    (key) => state.press(key.length > 1 ? { name: key, sequence: '\u001B' } : { sequence: key }, now) ?? [],
+  );
 const frame = (state) => frameOf(state, { columns: 60, rows: 16 });
 const textOf = (lines) => lines.map((line) => line.map(({ text }) => text).join('')).join('\n');
 const OPEN = ['down', 'return'];
@@ -77,5 +93,6 @@ test('a long command can be read to its marked end, and stays text', () => {
   press(state, ['end']);
   const lines = frame(state);
   expect(lines.flat().filter(({ style }) => style === 'inverse')).toEqual([{ text: 'sh', style: 'inverse' }]);
-  for (const line of textOf(lines).split('\n')) expect(line.replaceAll('語', 'xx').length).toBeLessThanOrEqual(60);
+  for (const line of textOf(lines).split('\n'))
+    expect(line.replaceAll('語', 'xx').length).toBeLessThanOrEqual(60);
 });

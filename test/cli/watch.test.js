@@ -26,7 +26,10 @@ test('a card raises a notification that says nothing of it', async () => {
   const log = join(node.folder, 'notify-send.log');
   expect(existsSync(log)).toBe(false);
   await node.call('deny', { id: await raise('friend') });
-  await vi.waitFor(() => expect(readFileSync(log, 'utf8')).toBe('--app-name=Nuncio Nuncio Something waits for you.\n'), PATIENT);
+  await vi.waitFor(
+    () => expect(readFileSync(log, 'utf8')).toBe('--app-name=Nuncio Nuncio Something waits for you.\n'),
+    PATIENT,
+  );
 });
 
 test('the long poll returns with the change', async () => {
@@ -44,7 +47,11 @@ test('without a terminal each card is printed once, across a restart', async () 
   onTestFinished(() => child.kill());
   let output = '';
   child.stdout.on('data', (text) => (output += text));
-  const printed = () => output.trim().split('\n').map((line) => JSON.parse(line).id);
+  const printed = () =>
+    output
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line).id);
   const first = await raise('friend');
   await vi.waitFor(() => expect(printed()).toEqual([first]), PATIENT);
   await node.down();

@@ -17,11 +17,14 @@ beforeAll(async () => {
 });
 afterAll(() => node?.remove());
 
-const request = (path, options) => fetch(`${node.status.consoleUrl}/queues/${path}`, { headers: { cookie }, ...options });
+const request = (path, options) =>
+  fetch(`${node.status.consoleUrl}/queues/${path}`, { headers: { cookie }, ...options });
 const ask = () => node.ask('self', `When does the ferry to ${MARKER} leave?`);
 
 async function jobsOf(name, status) {
-  const { queues } = await (await request(`api/queues?activeQueue=${name}&status=${status}&jobsPerPage=100`)).json();
+  const { queues } = await (
+    await request(`api/queues?activeQueue=${name}&status=${status}&jobsPerPage=100`)
+  ).json();
   return queues.find((queue) => queue.name === name).jobs;
 }
 
@@ -30,7 +33,10 @@ async function everyReply() {
   for (const name of ['vault', 'brain', 'tools']) {
     const ofQueue = ['metrics', 'default-job-options', 'workers', 'rate-limit', 'job-data-schema'];
     const ofJobs = (await jobsOf(name, 'latest')).flatMap(({ id }) => [id, `${id}/logs`, `${id}/flow`]);
-    paths.push(`queues?activeQueue=${name}`, ...[...ofQueue, ...ofJobs].map((each) => `queues/${name}/${each}`));
+    paths.push(
+      `queues?activeQueue=${name}`,
+      ...[...ofQueue, ...ofJobs].map((each) => `queues/${name}/${each}`),
+    );
   }
   const replies = await Promise.all(paths.map((path) => request(`api/${path}`)));
   const refused = paths.filter((_, index) => !replies[index].ok);
@@ -54,7 +60,10 @@ test('no reply holds text of a job, in flight or finished', async () => {
   process.kill(brain, 'SIGSTOP');
   const asked = ask();
   try {
-    await vi.waitFor(async () => expect(await jobsOf('brain', 'active')).toMatchObject([{ name: 'pick' }]), PATIENT);
+    await vi.waitFor(
+      async () => expect(await jobsOf('brain', 'active')).toMatchObject([{ name: 'pick' }]),
+      PATIENT,
+    );
     expect(await everyReply()).not.toContain(MARKER);
   } finally {
     process.kill(brain, 'SIGCONT');
@@ -73,7 +82,10 @@ test('every write is refused', async () => {
     ['POST', 'vault/add'],
     ['PATCH', `vault/${before[0].id}/update-data`],
   ]) {
-    const reply = await request(`api/queues/${path}`, { method, headers: { cookie, origin: node.status.consoleUrl } });
+    const reply = await request(`api/queues/${path}`, {
+      method,
+      headers: { cookie, origin: node.status.consoleUrl },
+    });
     expect((await reply.json()).error.code).toBe('not-found');
   }
   expect(await jobsOf('vault', 'completed')).toEqual(expect.arrayContaining(before));
@@ -100,6 +112,14 @@ test('it opens from the console, stays on this host, and cannot call the console
   await page.getByText('search', { exact: true }).first().waitFor();
   await expect.poll(() => seriousAxeFindings(page), PATIENT).toEqual([]);
   expect({ foreignRequests, errors }).toEqual({ foreignRequests: [], errors: [] });
-  const reaches = (path) => page.evaluate((url) => fetch(url).then(() => true, () => false), path);
+  const reaches = (path) =>
+    page.evaluate(
+      (url) =>
+        fetch(url).then(
+          () => true,
+          () => false,
+        ),
+      path,
+    );
   expect([await reaches('/queues/api/queues'), await reaches('/rpc')]).toEqual([true, false]);
 }, 60_000);

@@ -33,7 +33,10 @@ export function queuesRoute(): Route {
     const reply = url.pathname.startsWith('/queues') ? await dashboard(url) : undefined;
     if (!reply) throw new NuncioError('not-found', 'There is no such page.');
     response
-      .writeHead(reply.status, { 'content-type': reply.type, 'content-security-policy': contentPolicy(origin) })
+      .writeHead(reply.status, {
+        'content-type': reply.type,
+        'content-security-policy': contentPolicy(origin),
+      })
       .end(reply.body);
   };
 }
