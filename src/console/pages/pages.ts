@@ -5,6 +5,7 @@ import { Devices } from './devices.tsx';
 import { Home } from './home.tsx';
 import { Inbox } from './inbox.tsx';
 import { Peers } from './peers.tsx';
+import { Policy } from './policy/policy.tsx';
 import { Rules } from './rules.tsx';
 import { Runs } from './runs.tsx';
 import { Settings } from './settings.tsx';
@@ -25,6 +26,7 @@ export const PAGES: Record<string, Record<string, FunctionComponent<PageProps>>>
   Sharing: { Ask, Peers, Vault },
   Agents: { Runs, Tools, Triggers },
   Review: {
+    Policy,
     Rules,
     Audit,
   },
