@@ -75,7 +75,9 @@ export const ERROR_MEANINGS = {
 export type ErrorCode = keyof typeof ERROR_MEANINGS;
 
 /** Marked pure so that the console, which needs only the class, does not bundle zod. */
-export const errorCode = /* @__PURE__ */ z.enum(/* @__PURE__ */ Object.keys(ERROR_MEANINGS) as [ErrorCode, ...ErrorCode[]]);
+export const errorCode = /* @__PURE__ */ z.enum(
+  /* @__PURE__ */ Object.keys(ERROR_MEANINGS) as [ErrorCode, ...ErrorCode[]],
+);
 
 export class NuncioError extends Error {
   /** The command line loads the Core as a second bundle, which has its own copy of this class. */

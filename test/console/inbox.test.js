@@ -7,7 +7,10 @@ import { TestNode } from '../support/node.js';
 let alice, agent, browser, workspace, phone;
 
 beforeAll(async () => {
-  [alice, browser] = await Promise.all([TestNode.start({ files: { 'notes/a.md': 'A note.' } }), launchBrowser()]);
+  [alice, browser] = await Promise.all([
+    TestNode.start({ files: { 'notes/a.md': 'A note.' } }),
+    launchBrowser(),
+  ]);
   workspace = join(alice.folder, 'shop');
   mkdirSync(workspace);
   await alice.call('workspaces.add', { path: workspace });
@@ -17,10 +20,12 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([browser?.close(), alice?.remove()]));
 
-const raise = async (action) => (await agent.call('toolcall.decide', { agent: 'claude', cwd: workspace, actions: [action] })).card;
+const raise = async (action) =>
+  (await agent.call('toolcall.decide', { agent: 'claude', cwd: workspace, actions: [action] })).card;
 const command = (text) => raise({ type: 'command', text });
 const cardOf = (id) => phone.page.locator(`[data-card="${id}"]`);
-const stateOf = async (id) => (await alice.call('inbox', { all: true })).items.find((card) => card.id === id).state;
+const stateOf = async (id) =>
+  (await alice.call('inbox', { all: true })).items.find((card) => card.id === id).state;
 const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
 const eventually = (check) => expect.poll(check, { timeout: 30_000 });
 const goTo = (name) => phone.page.evaluate((hash) => (location.hash = hash), `#/${name}`);
@@ -51,10 +56,13 @@ test('a card that arrives while the owner types takes no focus, moves no button,
   const first = await command('make one');
   const button = cardOf(first).getByRole('button', { name: 'Approve once' });
   await expect
-    .poll(async () => {
-      await cardOf(first).getByRole('button', { name: 'Deny with a note…' }).click();
-      return phone.page.getByRole('dialog').count();
-    }, { timeout: 30_000 })
+    .poll(
+      async () => {
+        await cardOf(first).getByRole('button', { name: 'Deny with a note…' }).click();
+        return phone.page.getByRole('dialog').count();
+      },
+      { timeout: 30_000 },
+    )
     .toBe(1);
   await phone.page.getByRole('textbox').fill('Not');
   const placeOf = () => button.evaluate((element) => element.getBoundingClientRect().top + scrollY);
@@ -75,7 +83,9 @@ test('a card that arrives while the owner types takes no focus, moves no button,
 
 test("a write shows its diff, and an agent's text stays text", async () => {
   writeFileSync(join(workspace, '.env'), 'PORT=1\n');
-  const card = cardOf(await raise({ type: 'write', path: '.env', content: '<img src=//example.invalid/x>\u202E\n' }));
+  const card = cardOf(
+    await raise({ type: 'write', path: '.env', content: '<img src=//example.invalid/x>\u202E\n' }),
+  );
   expect(await card.locator('.removed').textContent()).toBe('-PORT=1');
   expect(await card.locator('.added').textContent()).toBe(String.raw`+<img src=//example.invalid/x>\u202e`);
 });
@@ -93,11 +103,14 @@ test('a rule is previewed and saved, a setting changed and a trigger drafted', a
   await goTo('settings');
   await page.getByLabel('limits.disclosurePercent').fill('40');
   await page.keyboard.press('Enter');
-  await eventually(async () => (await alice.call('config.get', { key: 'limits.disclosurePercent' })).value).toBe(40);
+  await eventually(
+    async () => (await alice.call('config.get', { key: 'limits.disclosurePercent' })).value,
+  ).toBe(40);
 
   await goTo('triggers');
   await page.getByRole('button', { name: 'Draft a trigger' }).click();
   await page.locator('[name=name]').fill('reviews');
+  await page.locator('[name=source]').selectOption('github');
   await page.locator('[name=note]').fill('New: {{pull_request.title}}');
   await page.getByRole('button', { name: 'Save the draft' }).click();
   await page.getByRole('heading', { name: 'reviews' }).waitFor();
@@ -106,13 +119,16 @@ test('a rule is previewed and saved, a setting changed and a trigger drafted', a
 test.each([
   [375, 'dark'],
   [1280, 'light'],
-])('at %i px in %s, no page overflows, has a serious axe finding or asks another host', async (width, colorScheme) => {
-  const { page, foreignRequests, errors } = await openConsole(browser, alice, { width, colorScheme });
-  for (const name of ['Home', 'Inbox', 'Rules', 'Runs', 'Tools', 'Triggers', 'Settings']) {
-    await page.evaluate((hash) => (location.hash = hash), `#/${name.toLowerCase()}`);
-    await page.getByRole('heading', { level: 1, name }).waitFor();
-    await page.locator('main :is(.panel, .empty)').first().waitFor();
-    expect([name, await seriousAxeFindings(page), await overflows(page)]).toEqual([name, [], false]);
-  }
-  expect([...foreignRequests, ...phone.foreignRequests, ...errors]).toEqual([]);
-});
+])(
+  'at %i px in %s, no page overflows, has a serious axe finding or asks another host',
+  async (width, colorScheme) => {
+    const { page, foreignRequests, errors } = await openConsole(browser, alice, { width, colorScheme });
+    for (const name of ['Home', 'Inbox', 'Rules', 'Runs', 'Tools', 'Triggers', 'Settings']) {
+      await page.evaluate((hash) => (location.hash = hash), `#/${name.toLowerCase()}`);
+      await page.getByRole('heading', { level: 1, name }).waitFor();
+      await page.locator('main :is(.panel, .empty)').first().waitFor();
+      expect([name, await seriousAxeFindings(page), await overflows(page)]).toEqual([name, [], false]);
+    }
+    expect([...foreignRequests, ...phone.foreignRequests, ...errors]).toEqual([]);
+  },
+);

@@ -37,7 +37,7 @@ function Control({
   if (schema.enum) {
     return (
       <select name={name} required={required}>
-        {[...(required ? [] : ['']), ...schema.enum].map((choice) => (
+        {['', ...schema.enum].map((choice) => (
           <option key={choice}>{choice}</option>
         ))}
       </select>

@@ -14,12 +14,22 @@ function NewRule(): JSX.Element {
   const close = (): void => setInput(undefined);
   return (
     <Section title="Add a rule">
-      <MethodForm method="rules.add" submit="See what it changes" onSubmit={async (given) => setInput(given)} />
+      <MethodForm
+        method="rules.add"
+        submit="See what it changes"
+        onSubmit={async (given) => setInput(given)}
+      />
       {input && (
         <Dialog title="Before you save" onClose={close}>
-          <Quote isCode>{describeRule(input, input.peer ?? input.trigger ?? 'everyone it can apply to')}</Quote>
+          <Quote isCode>
+            {describeRule(input, input.peer ?? input.trigger ?? 'everyone it can apply to')}
+          </Quote>
           <ChangePreview change={{ method: 'rules.add', input }} />
-          <div class="row"><Action tone="primary" onAct={() => call('rules.add', input).then(close)}>Save the rule</Action></div>
+          <div class="row">
+            <Action tone="primary" onAct={() => call('rules.add', input).then(close)}>
+              Save the rule
+            </Action>
+          </div>
         </Dialog>
       )}
     </Section>
@@ -29,18 +39,33 @@ function NewRule(): JSX.Element {
 function Assertions(): JSX.Element {
   const assertions = useCall('assertions.list', {}).data?.assertions ?? [];
   return (
-    <Section title="Assertions" lead="This peer never reads that path. A change that would break one is refused.">
+    <Section
+      title="Assertions"
+      lead="This peer never reads that path. A change that would break one is refused."
+    >
       {assertions.length > 0 && (
         <Table
           rows={assertions}
           columns={{
             Peer: ({ peerName }) => <Text>{peerName}</Text>,
             'Never reads': ({ path }) => <Text>{path}</Text>,
-            Action: ({ id }) => <Action tone="danger" confirm="Changes that break it will no longer be refused." onAct={() => call('assertions.remove', { id })}>Remove</Action>,
+            Action: ({ id }) => (
+              <Action
+                tone="danger"
+                confirm="Changes that break it will no longer be refused."
+                onAct={() => call('assertions.remove', { id })}
+              >
+                Remove
+              </Action>
+            ),
           }}
         />
       )}
-      <MethodForm method="assertions.add" submit="Assert" onSubmit={(input) => call('assertions.add', input)} />
+      <MethodForm
+        method="assertions.add"
+        submit="Assert"
+        onSubmit={(input) => call('assertions.add', input)}
+      />
     </Section>
   );
 }
@@ -50,20 +75,37 @@ export function Rules(): JSX.Element {
   return (
     <Page title="Rules" lead="Deny beats ask beats allow, whatever their order.">
       <Problem error={error} />
-      {data?.rules.length === 0 && <Empty>No rules yet, so the defaults decide. <a href="#/policy">See who may do what.</a></Empty>}
+      {data?.rules.length === 0 && (
+        <Empty>
+          No rules yet, so the defaults decide. <a href="#/policy">See who may do what.</a>
+        </Empty>
+      )}
       {data && data.rules.length > 0 && (
         <Section title="In force">
           <Table
             rows={data.rules}
             columns={{
               Effect: ({ effect }) => <Badge>{effect}</Badge>,
-              Rule: ({ kind, pattern }) => <>{kind} <code><Text>{pattern}</Text></code></>,
+              Rule: ({ kind, pattern }) => (
+                <>
+                  {kind}{' '}
+                  <code>
+                    <Text>{pattern}</Text>
+                  </code>
+                </>
+              ),
               For: ({ subjectName }) => <Text>{subjectName}</Text>,
               Expires: ({ expires }) => (expires ? <When time={expires} /> : 'never'),
               Author: ({ author }) => <Text>{author}</Text>,
               Hits: ({ hits }) => hits,
               Action: ({ id }) => (
-                <Action tone="danger" confirm={<ChangePreview change={{ method: 'rules.remove', input: { id } }} />} onAct={() => call('rules.remove', { id })}>Remove</Action>
+                <Action
+                  tone="danger"
+                  confirm={<ChangePreview change={{ method: 'rules.remove', input: { id } }} />}
+                  onAct={() => call('rules.remove', { id })}
+                >
+                  Remove
+                </Action>
               ),
             }}
           />

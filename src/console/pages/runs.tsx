@@ -8,7 +8,13 @@ import { Badge, count, Quote, Text, When } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
 import type { PageProps } from './pages.ts';
 
-const SPEAKERS: Record<RunEntry['kind'], string> = { prompt: 'It was told', text: 'It said', tool: 'It called', refusal: 'It was refused', card: 'It raised the card' };
+const SPEAKERS: Record<RunEntry['kind'], string> = {
+  prompt: 'It was told',
+  text: 'It said',
+  tool: 'It called',
+  refusal: 'It was refused',
+  card: 'It raised the card',
+};
 
 function Transcript({ id }: { id: string }): JSX.Element {
   const [entries, setEntries] = useState<RunEntry[]>([]);
@@ -25,7 +31,12 @@ function Transcript({ id }: { id: string }): JSX.Element {
           <Quote isCode={kind !== 'text' && kind !== 'prompt'}>{text}</Quote>
         </div>
       ))}
-      <MethodForm method="runs.send" submit="Send" fixed={{ id }} onSubmit={(input) => call('runs.send', input)} />
+      <MethodForm
+        method="runs.send"
+        submit="Send"
+        fixed={{ id }}
+        onSubmit={(input) => call('runs.send', input)}
+      />
     </Section>
   );
 }
@@ -36,11 +47,23 @@ function Workspaces(): JSX.Element {
     <Section title="Workspaces" lead="Folders in which agents may read and edit without asking.">
       {workspaces.map(({ path }) => (
         <div class="heading" key={path}>
-          <code><Text>{path}</Text></code>
-          <Action tone="danger" confirm="Its runs are stopped. Its files stay." onAct={() => call('workspaces.remove', { path })}>Remove</Action>
+          <code>
+            <Text>{path}</Text>
+          </code>
+          <Action
+            tone="danger"
+            confirm="Its runs are stopped. Its files stay."
+            onAct={() => call('workspaces.remove', { path })}
+          >
+            Remove
+          </Action>
         </div>
       ))}
-      <MethodForm method="workspaces.add" submit="Register" onSubmit={(input) => call('workspaces.add', input)} />
+      <MethodForm
+        method="workspaces.add"
+        submit="Register"
+        onSubmit={(input) => call('workspaces.add', input)}
+      />
     </Section>
   );
 }
@@ -52,17 +75,41 @@ export function Runs({ query }: PageProps): JSX.Element {
     <Page title="Runs" lead="Coding agents that this node started, each in its own sandbox.">
       <Problem error={error} />
       {chosen && <Transcript key={chosen} id={chosen} />}
-      {data?.runs.length === 0 && <Empty>No runs yet. Register a workspace, then start an agent in it.</Empty>}
+      {data?.runs.length === 0 && (
+        <Empty>No runs yet. Register a workspace, then start an agent in it.</Empty>
+      )}
       {data && data.runs.length > 0 && (
         <Section title="Latest">
           <Table
             rows={data.runs}
             columns={{
-              Run: ({ id, agent }) => <a href={`#/runs?run=${id}`}><Text>{`${agent} ${id}`}</Text></a>,
-              State: ({ state, cards }) => <><Badge>{state}</Badge> {cards.length > 0 && <a href="#/inbox">{count(cards.length, 'card')}</a>}</>,
-              Workspace: ({ workspace }) => <code><Text>{workspace}</Text></code>,
-              Started: ({ created, author }) => <><When time={created} />, by <Text>{author}</Text></>,
-              Action: ({ id, state }) => ['starting', 'working', 'idle'].includes(state) && <Action tone="danger" onAct={() => call('runs.stop', { id })}>Stop</Action>,
+              Run: ({ id, agent }) => (
+                <a href={`#/runs?run=${id}`}>
+                  <Text>{`${agent} ${id}`}</Text>
+                </a>
+              ),
+              State: ({ state, cards }) => (
+                <>
+                  <Badge>{state}</Badge>{' '}
+                  {cards.length > 0 && <a href="#/inbox">{count(cards.length, 'card')}</a>}
+                </>
+              ),
+              Workspace: ({ workspace }) => (
+                <code>
+                  <Text>{workspace}</Text>
+                </code>
+              ),
+              Started: ({ created, author }) => (
+                <>
+                  <When time={created} />, by <Text>{author}</Text>
+                </>
+              ),
+              Action: ({ id, state }) =>
+                ['starting', 'working', 'idle'].includes(state) && (
+                  <Action tone="danger" onAct={() => call('runs.stop', { id })}>
+                    Stop
+                  </Action>
+                ),
             }}
           />
         </Section>
@@ -70,7 +117,11 @@ export function Runs({ query }: PageProps): JSX.Element {
       <div class="columns">
         <Workspaces />
         <Section title="Start a run">
-          <MethodForm method="run" submit="Start" onSubmit={(input) => call('run', input).then(({ id }) => location.assign(`#/runs?run=${id}`))} />
+          <MethodForm
+            method="run"
+            submit="Start"
+            onSubmit={(input) => call('run', input).then(({ id }) => location.assign(`#/runs?run=${id}`))}
+          />
         </Section>
       </div>
     </Page>

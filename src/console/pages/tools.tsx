@@ -16,7 +16,14 @@ function Review({ name, onClose }: { name: string; onClose: () => void }): JSX.E
       {data && <Quote isCode>{JSON.stringify(data.manifest, null, 2)}</Quote>}
       {data && <Quote isCode>{data.code}</Quote>}
       {data && !data.tool.isEnabled && (
-        <div class="row"><Action tone="primary" onAct={() => call('tools.enable', { name, hash: data.tool.hash }).then(onClose)}>Enable this code</Action></div>
+        <div class="row">
+          <Action
+            tone="primary"
+            onAct={() => call('tools.enable', { name, hash: data.tool.hash }).then(onClose)}
+          >
+            Enable this code
+          </Action>
+        </div>
       )}
     </Dialog>
   );
@@ -25,13 +32,20 @@ function Review({ name, onClose }: { name: string; onClose: () => void }): JSX.E
 function Trial({ name }: { name: string }): JSX.Element {
   const [output, setOutput] = useState<string>();
   const run = async ({ input = '' }: Record<string, string>): Promise<void> => {
-    const result = await call('task', { peer: 'self', tool: name, input: JSON.parse(input) as Arguments<'task'>['input'] });
+    const result = await call('task', {
+      peer: 'self',
+      tool: name,
+      input: JSON.parse(input) as Arguments<'task'>['input'],
+    });
     setOutput(JSON.stringify(result.output ?? result.outcome, null, 2));
   };
   return (
     <>
       <Form submit="Try it" isInline onSubmit={run}>
-        <label class="field">Input, as JSON<input name="input" defaultValue="{}" required /></label>
+        <label class="field">
+          Input, as JSON
+          <input name="input" defaultValue="{}" required />
+        </label>
       </Form>
       {output && <Quote isCode>{output}</Quote>}
     </>
@@ -43,9 +57,17 @@ function Tool({ tool: { name, description, isEnabled, author } }: { tool: ToolSu
   const actions = (
     <>
       <Badge>{isEnabled ? 'enabled' : 'disabled'}</Badge>
-      <button type="button" onClick={() => setReviewing(true)}>{isEnabled ? 'Read the code' : 'Review and enable'}</button>
+      <button type="button" onClick={() => setReviewing(true)}>
+        {isEnabled ? 'Read the code' : 'Review and enable'}
+      </button>
       {isEnabled && <Action onAct={() => call('tools.disable', { name })}>Disable</Action>}
-      <Action tone="danger" confirm="Its code is removed from the node." onAct={() => call('tools.remove', { name })}>Remove</Action>
+      <Action
+        tone="danger"
+        confirm="Its code is removed from the node."
+        onAct={() => call('tools.remove', { name })}
+      >
+        Remove
+      </Action>
     </>
   );
   return (
@@ -61,8 +83,14 @@ export function Tools(): JSX.Element {
   return (
     <Page title="Tools" lead="Small programs that peers and agents can call. Any change to one disables it.">
       <Problem error={error} />
-      {data?.tools.length === 0 && <Empty>No tools yet. Draft one with <code>nuncio tools add FILE</code>, then review it here.</Empty>}
-      {data?.tools.map((tool) => <Tool key={tool.name} tool={tool} />)}
+      {data?.tools.length === 0 && (
+        <Empty>
+          No tools yet. Draft one with <code>nuncio tools add FILE</code>, then review it here.
+        </Empty>
+      )}
+      {data?.tools.map((tool) => (
+        <Tool key={tool.name} tool={tool} />
+      ))}
     </Page>
   );
 }

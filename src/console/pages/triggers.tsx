@@ -7,26 +7,70 @@ import { MethodForm } from '../components/method-form.tsx';
 import { Badge, Quote, Text, When } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
 
-function Trigger({ trigger: { name, state, definition, url, steps, hasSecret } }: { trigger: TriggerView }): JSX.Element {
+function Trigger({
+  trigger: { name, state, definition, url, steps, hasSecret },
+}: {
+  trigger: TriggerView;
+}): JSX.Element {
   const [isSettingSecret, setSettingSecret] = useState(false);
   const close = (): void => setSettingSecret(false);
   const actions = (
     <>
       <Badge>{state}</Badge>
-      {state === 'draft' || state === 'paused' ? <Action tone="primary" onAct={() => call('triggers.enable', { name })}>Enable</Action> : <Action onAct={() => call('triggers.pause', { name })}>Pause</Action>}
-      <button type="button" onClick={() => setSettingSecret(true)}>{hasSecret ? 'Change the secret' : 'Set the secret'}</button>
-      <Action tone="danger" confirm="Its secret and its rules go too." onAct={() => call('triggers.remove', { name })}>Remove</Action>
+      {state === 'draft' || state === 'paused' ? (
+        <Action tone="primary" onAct={() => call('triggers.enable', { name })}>
+          Enable
+        </Action>
+      ) : (
+        <Action onAct={() => call('triggers.pause', { name })}>Pause</Action>
+      )}
+      <button type="button" onClick={() => setSettingSecret(true)}>
+        {hasSecret ? 'Change the secret' : 'Set the secret'}
+      </button>
+      <Action
+        tone="danger"
+        confirm="Its secret and its rules go too."
+        onAct={() => call('triggers.remove', { name })}
+      >
+        Remove
+      </Action>
     </>
   );
   return (
-    <Section title={name} lead={url && <code><Text>{url}</Text></code>} actions={actions}>
+    <Section
+      title={name}
+      lead={
+        url && (
+          <code>
+            <Text>{url}</Text>
+          </code>
+        )
+      }
+      actions={actions}
+    >
       <dl class="facts">
-        {Object.entries(definition).flatMap(([key, value]) => [<dt key={key}>{key}</dt>, <dd key={`${key} value`}><Text>{String(value)}</Text></dd>])}
+        {Object.entries(definition).flatMap(([key, value]) => [
+          <dt key={key}>{key}</dt>,
+          <dd key={`${key} value`}>
+            <Text>{String(value)}</Text>
+          </dd>,
+        ])}
       </dl>
-      {steps.length > 0 && <ol class="muted">{steps.map((step) => <li key={step}>{step}</li>)}</ol>}
+      {steps.length > 0 && (
+        <ol class="muted">
+          {steps.map((step) => (
+            <li key={step}>{step}</li>
+          ))}
+        </ol>
+      )}
       {isSettingSecret && (
         <Dialog title={`The secret of ${name}`} onClose={close}>
-          <MethodForm method="triggers.secret" submit="Save" fixed={{ name }} onSubmit={(input) => call('triggers.secret', input).then(close)} />
+          <MethodForm
+            method="triggers.secret"
+            submit="Save"
+            fixed={{ name }}
+            onSubmit={(input) => call('triggers.secret', input).then(close)}
+          />
         </Dialog>
       )}
     </Section>
@@ -38,9 +82,19 @@ function DryRun({ delivery, onClose }: { delivery: string; onClose: () => void }
   return (
     <Dialog title={`Delivery ${delivery}, if it came now`} onClose={onClose}>
       <Problem error={error} />
-      {data && <p><Badge>{data.outcome === 'waiting' ? 'would run' : data.outcome}</Badge> <Text>{data.reason}</Text></p>}
+      {data && (
+        <p>
+          <Badge>{data.outcome === 'waiting' ? 'would run' : data.outcome}</Badge> <Text>{data.reason}</Text>
+        </p>
+      )}
       {data?.work && <Quote isCode>{data.work}</Quote>}
-      {data?.outcome === 'waiting' && <div class="row"><Action tone="primary" onAct={() => call('triggers.replay', { delivery }).then(onClose)}>Replay it</Action></div>}
+      {data?.outcome === 'waiting' && (
+        <div class="row">
+          <Action tone="primary" onAct={() => call('triggers.replay', { delivery }).then(onClose)}>
+            Replay it
+          </Action>
+        </div>
+      )}
     </Dialog>
   );
 }
@@ -58,7 +112,13 @@ function Deliveries(): JSX.Element | null {
           Trigger: ({ trigger, event }) => <Text>{[trigger, event].filter(Boolean).join(': ')}</Text>,
           Outcome: ({ outcome }) => <Badge>{outcome}</Badge>,
           Why: ({ reason }) => <Text>{reason}</Text>,
-          Action: ({ id, outcome }) => outcome !== 'rejected' && outcome !== 'duplicate' && <button type="button" onClick={() => setExplained(id)}>Dry run</button>,
+          Action: ({ id, outcome }) =>
+            outcome !== 'rejected' &&
+            outcome !== 'duplicate' && (
+              <button type="button" onClick={() => setExplained(id)}>
+                Dry run
+              </button>
+            ),
         }}
       />
       {explained && <DryRun delivery={explained} onClose={() => setExplained(undefined)} />}
@@ -71,14 +131,30 @@ export function Triggers(): JSX.Element {
   const [isDrafting, setDrafting] = useState(false);
   const close = (): void => setDrafting(false);
   return (
-    <Page title="Triggers" lead="A signed webhook becomes a note, a tool call or a supervised run." actions={<button type="button" class="primary" onClick={() => setDrafting(true)}>Draft a trigger</button>}>
+    <Page
+      title="Triggers"
+      lead="A signed webhook becomes a note, a tool call or a supervised run."
+      actions={
+        <button type="button" class="primary" onClick={() => setDrafting(true)}>
+          Draft a trigger
+        </button>
+      }
+    >
       <Problem error={error} />
-      {data?.triggers.length === 0 && <Empty>No triggers yet. Draft one, and this page lists the steps that remain.</Empty>}
-      {data?.triggers.map((trigger) => <Trigger key={trigger.name} trigger={trigger} />)}
+      {data?.triggers.length === 0 && (
+        <Empty>No triggers yet. Draft one, and this page lists the steps that remain.</Empty>
+      )}
+      {data?.triggers.map((trigger) => (
+        <Trigger key={trigger.name} trigger={trigger} />
+      ))}
       <Deliveries />
       {isDrafting && (
         <Dialog title="Draft a trigger" onClose={close}>
-          <MethodForm method="triggers.add" submit="Save the draft" onSubmit={(input) => call('triggers.add', input).then(close)} />
+          <MethodForm
+            method="triggers.add"
+            submit="Save the draft"
+            onSubmit={(input) => call('triggers.add', input).then(close)}
+          />
         </Dialog>
       )}
     </Page>
