@@ -1,3 +1,4 @@
+import { existsSync, readdirSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { streamEvents } from './events.ts';
@@ -22,11 +23,22 @@ function file(name: string, type: string): Route {
   };
 }
 
+/** The parts of the app that the bundler splits off, whose names hold a hash. */
+function chunkRoutes(): Record<string, Route> {
+  const names = existsSync(FOLDER)
+    ? readdirSync(FOLDER).filter((name) => /-[A-Z0-9]{8}\.js$/.test(name))
+    : [];
+  return Object.fromEntries(
+    names.map((name) => [`GET /${name}`, file(name, 'text/javascript; charset=utf-8')]),
+  );
+}
+
 /** By method and path. A path that ends in `/*` takes everything below it. Each route checks its own caller. */
 export function createRoutes(): Record<string, Route> {
   return {
     'GET /': file('index.html', 'text/html; charset=utf-8'),
     'GET /app.js': file('app.js', 'text/javascript; charset=utf-8'),
+    ...chunkRoutes(),
     'GET /sw.js': file('sw.js', 'text/javascript; charset=utf-8'),
     'GET /app.css': file('app.css', 'text/css; charset=utf-8'),
     'GET /icon.svg': file('icon.svg', 'image/svg+xml'),
