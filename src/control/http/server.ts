@@ -18,12 +18,16 @@ const MOST_CONNECTIONS = 256;
 const LAST_ANSWERS_MS = SECOND;
 /** A passkey needs a name, not an address. */
 const REACHED_AS_LOCALHOST = new Set(['127.0.0.1', '::1', '0.0.0.0', '::']);
+const OTHER_LOOPBACK: Record<string, string> = { '127.0.0.1': '::1', '0.0.0.0': '::1', '::1': '127.0.0.1' };
+const NO_SUCH_ADDRESS: unknown[] = ['EADDRNOTAVAIL', 'EAFNOSUPPORT'];
+
+const portOf = ([first]: Server[]): number => (first!.address() as AddressInfo).port;
 
 /** The console's listener, which follows the setting `console.listen`. */
 export class ConsoleServer {
   readonly #core: Core;
   readonly #routes = createRoutes();
-  #server: Server | undefined;
+  #servers: Server[] = [];
   #address = '';
   url: string | null = null;
 
@@ -37,34 +41,50 @@ export class ConsoleServer {
     if (address === this.#address) return;
     this.close();
     if (address === '') return;
-    const { host, port } = hostAndPort(address)!;
+    const { host, port } = hostAndPort(address.replace('localhost', '127.0.0.1'))!;
     const kept = port === 0 ? facts.get('consolePort') : undefined;
-    this.#server = await (kept
+    this.#servers = await (kept
       ? this.#listen(host, kept).catch(() => this.#listen(host, 0))
       : this.#listen(host, port));
-    const bound = (this.#server.address() as AddressInfo).port;
+    const bound = portOf(this.#servers);
     if (port === 0) facts.set('consolePort', bound);
     this.#address = address;
     this.url = `http://${REACHED_AS_LOCALHOST.has(host) ? 'localhost' : address.replace(/:\d+$/, '')}:${bound}`;
   }
 
   close(): void {
-    const server = this.#server?.close();
-    // The call that moves or stops the console may have come through it.
-    if (server) setTimeout(() => server.closeAllConnections(), LAST_ANSWERS_MS).unref();
-    [this.#server, this.#address, this.url] = [undefined, '', null];
+    for (const server of this.#servers) {
+      // The call that moves or stops the console may have come through it.
+      setTimeout(() => server.closeAllConnections(), LAST_ANSWERS_MS).unref();
+      server.close();
+    }
+    [this.#servers, this.#address, this.url] = [[], '', null];
   }
 
-  async #listen(host: string, port: number): Promise<Server> {
-    const server = createServer(TIMEOUTS, (request, response) => void this.#answer(request, response));
-    server.maxConnections = MOST_CONNECTIONS;
-    await once(server.listen(port, host), 'listening').catch((error: NodeJS.ErrnoException) => {
+  /** `localhost` is two addresses. Whoever held the port on the other one would share the console's origin. */
+  async #listen(host: string, port: number): Promise<Server[]> {
+    const servers: Server[] = [];
+    try {
+      servers.push(await this.#bind(host, port));
+      const twin = OTHER_LOOPBACK[host];
+      if (twin) servers.push(await this.#bind(twin, portOf(servers)));
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      if (servers.length > 0 && NO_SUCH_ADDRESS.includes(code)) return servers;
+      servers[0]?.close();
       throw new NuncioError(
         'listen-failed',
-        `The console cannot listen on port ${port} of ${host} (${error.code}).`,
+        `The console cannot listen on port ${port} of ${host} (${code}).`,
         'Choose another with "nuncio up --console 127.0.0.1:0".',
       );
-    });
+    }
+    return servers;
+  }
+
+  async #bind(host: string, port: number): Promise<Server> {
+    const server = createServer(TIMEOUTS, (request, response) => void this.#answer(request, response));
+    server.maxConnections = MOST_CONNECTIONS;
+    await once(server.listen(port, host), 'listening');
     return server.on('error', (error) =>
       this.#core.log.error({ err: error }, 'the console could not accept'),
     );
