@@ -36,7 +36,9 @@ export function streamEvents(exchange: Exchange): void {
   };
   const onCard = (card: string): void => send({ type: 'card', id: card });
   const stir = (): void => void (isStirred = true);
-  const onSignedOut = (ended: string): void => void (ended === id && response.end());
+  const onSignedOut = (ended: string): void => {
+    if (ended === id) response.end();
+  };
   const look = (): void => {
     if (!core.running || !isLive(core, id)) return void response.end();
     const isChanged = hasChanged() || isStirred;
