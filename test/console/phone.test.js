@@ -141,6 +141,7 @@ test('a touch is good for its own call, once, and tightening needs none', async 
   expect(await callFrom(desk, 'passkeys.remove', { id: passkey.id })).toBe('touch-required');
   expect(await callFrom(desk, 'passkeys.add', { name: 'Mine', registration: {} })).toBe('touch-required');
   expect(await callFrom(desk, 'ask', { peer: 'bob', question: 'Bread?' })).toBe('touch-required');
+  expect(await callFrom(desk, 'ask', { peer: 'self', question: 'Bread?' })).toBe('ok');
   expect(await callFrom(desk, 'pause', {})).toBe('ok');
 
   const forLabel = await touchFor(desk, 'label', { path: 'bread.md', sensitivity: 'private' });

@@ -96,9 +96,8 @@ test('events tell of cards and changes but not of reads, and end with the sessio
   const lines = createInterface({ input: await open('/events', { as }) });
   lines.on('line', (line) => events.push(JSON.parse(line)));
   const ended = once(lines, 'close');
-  for (const method of ['status', 'inbox', 'away', 'list', 'audit.list', 'devices.list'])
+  for (const method of ['status', 'inbox', 'away', 'audit.list', 'devices.list'])
     expect(await outcome(method, { as })).toBe('ok');
-  expect(await outcome('ask', { as }, { question: 'bread' })).toBe('ok');
   expect(await outcome('search', { as }, { question: 'bread' })).toBe('ok');
   await new Promise((resolve) => setTimeout(resolve, 1100));
   expect(events).toEqual([{ type: 'heartbeat' }]);

@@ -23,7 +23,7 @@ function needsTouch({ method: name, params }: IntendedCall): boolean {
   const method = findMethod(name);
   if (!method || ONLY_TIGHTEN.includes(name)) return false;
   if (!method.isRead) return true;
-  const reachesOut = (params as { peer?: unknown } | null)?.peer !== undefined || name === 'get';
+  const reachesOut = (params as { peer?: unknown } | null)?.peer !== 'self';
   return method.agents === 'conditional' && name !== 'list' && reachesOut;
 }
 
