@@ -1,4 +1,5 @@
 import type { Rule } from '../protocol/rules.ts';
+import type { Fallback } from '../protocol/model.ts';
 
 const LIMIT_REASONS: Record<string, string> = {
   'limit:blocked': 'The peer is blocked.',
@@ -25,3 +26,13 @@ export function explain(
     return `No rule matches, so the default for the level ${decidedBy.slice('default:'.length)} applies.`;
   return LIMIT_REASONS[decidedBy] ?? decidedBy;
 }
+
+/** Why an answer is made of picked sentences although the node has a model. */
+export const FALLBACKS: Record<Fallback, string> = {
+  slow: 'the model was too slow',
+  down: 'the model is down',
+  malformed: "the model's output was malformed",
+  uncited: 'the model cited no passage',
+  'over-quota': 'the quota of model time is spent',
+};
+

@@ -1,5 +1,5 @@
+import { FALLBACKS } from '../../policy/explain.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
-import type { Fallback } from '../../protocol/model.ts';
 import type { Source } from '../../protocol/wire.ts';
 import { EXIT, type ExitStatus } from '../invocation.ts';
 import { localTime, quote, say, styled } from '../terminal.ts';
@@ -10,14 +10,6 @@ export function exitFor({ outcome }: Result): ExitStatus {
   if (outcome === 'denied' || outcome === 'expired') return EXIT.failed;
   return outcome === 'pending' || outcome === 'queued' ? EXIT.waiting : EXIT.done;
 }
-
-const FALLBACKS: Record<Fallback, string> = {
-  slow: 'the model was too slow',
-  down: 'the model is down',
-  malformed: "the model's output was malformed",
-  uncited: 'the model cited no passage',
-  'over-quota': 'the quota of model time is spent',
-};
 
 const cite = ({ path, line, page }: Source): string =>
   `${path}${page ? `, page ${page}` : line ? `, line ${line}` : ''}`;

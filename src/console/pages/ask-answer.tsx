@@ -1,20 +1,12 @@
 import type { JSX } from 'preact';
+import { FALLBACKS } from '../../policy/explain.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
-import type { Fallback } from '../../protocol/model.ts';
 import type { Source } from '../../protocol/wire.ts';
 import { Problem } from '../components/layout.tsx';
 import { Badge, Quote, Text } from '../components/text.tsx';
 import { useCall } from '../lib/rpc.ts';
 
 type Result = Output<'wait'>;
-
-const FALLBACKS: Record<Fallback, string> = {
-  slow: 'the model was too slow',
-  down: 'the model is down',
-  malformed: "the model's output was malformed",
-  uncited: 'the model cited no passage',
-  'over-quota': 'the quota of model time is spent',
-};
 
 const OUTCOMES: Partial<Record<Result['outcome'], string>> = {
   'not-found': 'Nothing that you may see there answers this.',

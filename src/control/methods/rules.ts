@@ -4,6 +4,7 @@ import { catchUp } from '../../actors/reach.ts';
 import {
   AGENT,
   decideNow,
+  decideTask,
   isAgent,
   nameOf,
   OWNER,
@@ -25,6 +26,7 @@ import { parse } from '../../protocol/parse.ts';
 import { vaultPath, WHOLE_VAULT } from '../../protocol/paths.ts';
 import { agentRuleKind, TRIGGER_SUBJECT, type Rule, type RuleKind } from '../../protocol/rules.ts';
 import type { Assertion } from '../../store/assertions.ts';
+import type { IndexedDocument } from '../../store/documents.ts';
 import type { StoredRule } from '../../store/rules.ts';
 import type { Conditions, Handlers } from '../call.ts';
 import { requireExisting } from './vault.ts';
@@ -67,6 +69,12 @@ export function draftRule(core: Core, input: Input<'rules.add'>): Omit<Rule, 'id
     expires: input.for ? Date.now() + millisecondsIn(input.for) : null,
     overrides: [],
   };
+}
+
+async function documentAt(core: Core, path: string): Promise<Omit<IndexedDocument, 'id'>> {
+  await catchUp(core);
+  requireExisting(core, path);
+  return { path, declared: core.store.documents.at(path)?.declared ?? null };
 }
 
 export const ruleConditions: Conditions<typeof RULE_METHODS> = {
@@ -115,16 +123,10 @@ export const ruleHandlers: Handlers<typeof RULE_METHODS> = {
 
   async 'check.peer'(core, { peer, operation, path }) {
     const { store } = core;
-    if (path) await catchUp(core);
-    if (path) requireExisting(core, path);
-    const document =
-      path === undefined ? undefined : { path, declared: store.documents.at(path)?.declared ?? null };
-    const { verdict, rules } = decideNow(
-      store,
-      standingOf(store, store.peers.resolve(peer).id),
-      operation,
-      document,
-    );
+    const asker = standingOf(store, store.peers.resolve(peer).id);
+    const isTool = operation === 'task.submit' && path !== undefined;
+    const document = path === undefined || isTool ? undefined : await documentAt(core, path);
+    const { verdict, rules } = isTool ? decideTask(store, asker, store.tools.resolve(path).name) : decideNow(store, asker, operation, document);
     const reasons = rules.map((rule) =>
       explain(rule, store.rules.current(), (subject) => subjectName(store, subject)),
     );
