@@ -52,14 +52,14 @@ function curveThrough([first, ...rest]: Point[]): string {
 }
 
 /** Dagre leaves room for a loop to the right of its state. */
-function loopBeside({ x, y, width }: Box, label: Box): string {
-  const [edge, reach] = [x + width / 2, Math.max(x + width / 2 + 44, label.x)];
-  return `M${edge},${y - 9} C${reach},${y - 34} ${reach},${y + 34} ${edge},${y + 9}`;
+function loopBeside({ x, y, width }: Box): string {
+  const [edge, reach] = [x + width / 2, x + width / 2 + 30];
+  return `M${edge},${y - 9} C${reach},${y - 22} ${reach},${y + 22} ${edge},${y + 9}`;
 }
 
 export function layOut({ states, transitions }: Graph): Layout {
   const graph = new dagre.graphlib.Graph();
-  graph.setGraph({ nodesep: 22, edgesep: 10, ranksep: 34, marginx: 20, marginy: 22 });
+  graph.setGraph({ nodesep: 22, edgesep: 10, ranksep: 48, marginx: 20, marginy: 22 });
   const names = [...states.map(({ name }) => name), ...(transitions.some(({ from }) => !from) ? [null] : [])];
   for (const name of names)
     graph.setNode(name ?? ANY, { width: Math.max(88, (name?.length ?? 0) * 7.8 + 30), height: 34 });
@@ -83,8 +83,8 @@ export function layOut({ states, transitions }: Graph): Layout {
       width,
       height,
     } = graph.edge(join.from ?? ANY, join.to) as Box & { points: Point[] };
-    const label = { x, y, width, height };
-    const path = join.from === join.to ? loopBeside(boxes.get(join.to)!, label) : curveThrough(points);
+    const label = { x: join.from === join.to ? x + 8 : x, y, width, height };
+    const path = join.from === join.to ? loopBeside(boxes.get(join.to)!) : curveThrough(points);
     return { ...join, label, path };
   });
   const { width, height } = graph.graph() as Box;

@@ -16,7 +16,7 @@ type Machine = Output<'review.machines'>['machines'][number];
 const MOST_DOCUMENTS_NAMED = 5;
 
 function Traced({ trace, machine }: { trace: Trace; machine: Machine | undefined }): JSX.Element {
-  const { title, decision, reasons, rules, documents, states } = trace;
+  const { title, decision, reasons, documents, states } = trace;
   const named = [
     ...documents.slice(0, MOST_DOCUMENTS_NAMED),
     ...(documents.length > MOST_DOCUMENTS_NAMED ? ['…'] : []),
@@ -33,7 +33,6 @@ function Traced({ trace, machine }: { trace: Trace; machine: Machine | undefined
             <Text>{reason}</Text>
           </p>
         ))}
-        <code class="muted">{rules.join(', ')}</code>
         {named.length > 0 && (
           <small>
             <Text>{named.join(', ')}</Text>
