@@ -35,4 +35,3 @@ export const FALLBACKS: Record<Fallback, string> = {
   uncited: 'the model cited no passage',
   'over-quota': 'the quota of model time is spent',
 };
-

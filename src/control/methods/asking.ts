@@ -102,7 +102,8 @@ export const askingHandlers: Handlers<typeof ASKING_METHODS> = {
         peer: nameOf(store, peer),
         created,
         intent,
-        asked: 'question' in body ? body.question : 'path' in body ? body.path : 'tool' in body ? body.tool : '',
+        asked:
+          'question' in body ? body.question : 'path' in body ? body.path : 'tool' in body ? body.tool : '',
         outcome: state === 'done' && reply ? reply.outcome : state,
         answer: reply?.outcome === 'answered' && 'answer' in reply.content ? reply.content.answer : null,
       })),

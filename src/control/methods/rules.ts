@@ -126,7 +126,9 @@ export const ruleHandlers: Handlers<typeof RULE_METHODS> = {
     const asker = standingOf(store, store.peers.resolve(peer).id);
     const isTool = operation === 'task.submit' && path !== undefined;
     const document = path === undefined || isTool ? undefined : await documentAt(core, path);
-    const { verdict, rules } = isTool ? decideTask(store, asker, store.tools.resolve(path).name) : decideNow(store, asker, operation, document);
+    const { verdict, rules } = isTool
+      ? decideTask(store, asker, store.tools.resolve(path).name)
+      : decideNow(store, asker, operation, document);
     const reasons = rules.map((rule) =>
       explain(rule, store.rules.current(), (subject) => subjectName(store, subject)),
     );
