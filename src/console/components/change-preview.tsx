@@ -20,7 +20,13 @@ function Shift({ before, after }: { before: Verdict; after: Verdict }): JSX.Elem
 
 /** One row for each shift, however many askers share it. */
 function Access({ access }: Pick<Preview, 'access'>): JSX.Element {
-  if (access.length === 0) return <p class="muted">Nobody gains or loses a document or a tool.</p>;
+  if (access.length === 0)
+    return (
+      <p class="muted">
+        Nobody gains or loses a document in the vault, or one of your tools. Budgets, and what agents may do
+        outside the vault, are not compared here.
+      </p>
+    );
   const rows = [...Map.groupBy(access, ({ who: _who, ...shift }) => JSON.stringify(shift)).values()].map(
     (same) => ({ ...same[0]!, who: same.map(({ who }) => who).join(', ') }),
   );

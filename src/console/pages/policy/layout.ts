@@ -31,6 +31,7 @@ export interface Layout {
 const ANY = '*';
 const GUARD_CHARACTERS = 19;
 const LINE_HEIGHT = 13;
+const LOOP_WIDTH = 24;
 
 function linesOf(transitions: Graph['transitions']): Arrow['lines'] {
   const wrapped = (text: string): string[] =>
@@ -53,7 +54,7 @@ function curveThrough([first, ...rest]: Point[]): string {
 
 /** Dagre leaves room for a loop to the right of its state. */
 function loopBeside({ x, y, width }: Box): string {
-  const [edge, reach] = [x + width / 2, x + width / 2 + 30];
+  const [edge, reach] = [x + width / 2, x + width / 2 + LOOP_WIDTH * 1.25];
   return `M${edge},${y - 9} C${reach},${y - 22} ${reach},${y + 22} ${edge},${y + 9}`;
 }
 
@@ -76,16 +77,13 @@ export function layOut({ states, transitions }: Graph): Layout {
 
   const boxes = new Map(names.map((name) => [name, graph.node(name ?? ANY) as Box]));
   const arrows = joins.map((join) => {
-    const {
-      points,
-      x,
-      y,
-      width,
-      height,
-    } = graph.edge(join.from ?? ANY, join.to) as Box & { points: Point[] };
-    const label = { x: join.from === join.to ? x + 8 : x, y, width, height };
-    const path = join.from === join.to ? loopBeside(boxes.get(join.to)!) : curveThrough(points);
-    return { ...join, label, path };
+    const { points, x, y, width, height } = graph.edge(join.from ?? ANY, join.to) as Box & {
+      points: Point[];
+    };
+    if (join.from !== join.to) return { ...join, label: { x, y, width, height }, path: curveThrough(points) };
+    const box = boxes.get(join.to)!;
+    const label = { x: box.x + (box.width + width) / 2 + LOOP_WIDTH, y: box.y, width, height };
+    return { ...join, label, path: loopBeside(box) };
   });
   const { width, height } = graph.graph() as Box;
   return { width, height, boxes, arrows };
