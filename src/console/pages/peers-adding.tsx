@@ -1,9 +1,9 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { encode } from 'uqr';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import { Action, Form } from '../components/actions.tsx';
 import { MethodForm } from '../components/method-form.tsx';
+import { QrCode } from '../components/qr-code.tsx';
 import { count, Text, When } from '../components/text.tsx';
 import { call } from '../lib/rpc.ts';
 
@@ -19,17 +19,6 @@ function LevelField(): JSX.Element {
         <option value="device">Another device of mine</option>
       </select>
     </label>
-  );
-}
-
-function InviteCode({ invite }: { invite: string }): JSX.Element {
-  // Capitals and digits make a smaller code, and an invite is read in either case.
-  const { data, size } = encode(invite.toUpperCase(), { border: 4 });
-  const squares = data.flatMap((row, y) => row.map((isDark, x) => (isDark ? `M${x} ${y}h1v1h-1z` : '')));
-  return (
-    <svg class="invite-code" viewBox={`0 0 ${size} ${size}`} role="img" aria-label="The invite as a QR code">
-      <path d={squares.join('')} />
-    </svg>
   );
 }
 
@@ -79,7 +68,8 @@ export function Invite(): JSX.Element {
         Send this to one person, privately. It works once, and ends <When time={made.expires} />.
       </p>
       <div class="invite">
-        <InviteCode invite={made.invite} />
+        {/* Capitals make a smaller code, and an invite is read in either case. */}
+        <QrCode text={made.invite.toUpperCase()} label="The invite as a QR code" />
         <div class="stack">
           <textarea readOnly rows={7} aria-label="The invite" value={made.invite} />
           {isSecureContext && (
