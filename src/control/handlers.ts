@@ -6,6 +6,7 @@ import { auditHandlers } from './methods/audit.ts';
 import { consoleHandlers } from './methods/console.ts';
 import { harnessHandlers } from './methods/harness.ts';
 import { inboxHandlers, isOwnToolCall } from './methods/inbox.ts';
+import { monitoringHandlers } from './methods/monitoring.ts';
 import { nodeHandlers } from './methods/node.ts';
 import { peerHandlers } from './methods/peers.ts';
 import { relayHandlers } from './methods/relay.ts';
@@ -26,6 +27,7 @@ export const HANDLERS: Handlers<typeof CATALOG> = {
   ...consoleHandlers,
   ...harnessHandlers,
   ...inboxHandlers,
+  ...monitoringHandlers,
   ...nodeHandlers,
   ...ruleHandlers,
   ...peerHandlers,

@@ -18,6 +18,7 @@ const OPEN_TO_AGENTS = {
     'check.write',
     'file.chunk',
     'file.written',
+    'health',
     'inbox',
     'pause',
     'rpc.discover',

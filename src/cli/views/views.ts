@@ -5,6 +5,7 @@ import { auditViews } from './audit.ts';
 import { consoleViews } from './console.ts';
 import { harnessViews } from './harness.ts';
 import { inboxViews } from './inbox.ts';
+import { monitoringViews } from './monitoring.ts';
 import { nodeViews } from './node.ts';
 import { peerViews } from './peers.ts';
 import { relayViews } from './relay.ts';
@@ -24,6 +25,7 @@ export const VIEWS: Views<typeof CATALOG> = {
   ...inboxViews((method, result) => VIEWS[method as MethodName]?.show(result as never)),
   ...consoleViews,
   ...harnessViews,
+  ...monitoringViews,
   ...nodeViews,
   ...ruleViews,
   ...peerViews,

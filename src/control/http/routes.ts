@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { streamEvents } from './events.ts';
 import { sendJson, type Route } from './exchange.ts';
+import { answerHealth } from './monitoring.ts';
 import { redeemPairing } from './pairing.ts';
 import { offerEnrolment, offerTouch } from './passkeys.ts';
 import { grantQueuesPass } from './queues-pass.ts';
@@ -45,6 +46,7 @@ export function createRoutes(): Record<string, Route> {
     'GET /icon-192.png': file('icon-192.png', 'image/png'),
     'GET /icon-512.png': file('icon-512.png', 'image/png'),
     'GET /manifest.webmanifest': file('manifest.webmanifest', 'application/manifest+json'),
+    'GET /health': answerHealth,
     'GET /salt': ({ core, response }) => sendJson(response, { salt: core.identity.salt }),
     'POST /login': loginRoute(),
     'POST /pair': redeemPairing,

@@ -6,6 +6,7 @@ import { CONSOLE_METHODS } from './console.ts';
 import { HARNESS_METHODS } from './harness.ts';
 import { INBOX_METHODS } from './inbox.ts';
 import type { Method } from './method.ts';
+import { MONITORING_METHODS } from './monitoring.ts';
 import { NODE_METHODS } from './node.ts';
 import { PEER_METHODS } from './peers.ts';
 import { RELAY_METHODS } from './relay.ts';
@@ -22,6 +23,7 @@ import { VAULT_METHODS } from './vault.ts';
 /** Every operation of a node. The command line, JSON-RPC and the reference are all made from this. */
 export const CATALOG = {
   ...NODE_METHODS,
+  ...MONITORING_METHODS,
   ...VAULT_METHODS,
   ...VAULT_TREE_METHODS,
   ...SEARCH_METHODS,

@@ -1,0 +1,12 @@
+import type { MONITORING_METHODS } from '../../protocol/catalog/monitoring.ts';
+import { EXIT } from '../invocation.ts';
+import { say } from '../terminal.ts';
+import type { Views } from './view.ts';
+
+export const monitoringViews: Views<typeof MONITORING_METHODS> = {
+  health: {
+    show: ({ health }) => say(health),
+    exit: ({ health }) => (health === 'ok' ? EXIT.done : EXIT.failed),
+    isAnonymous: true,
+  },
+};

@@ -1,0 +1,13 @@
+import { z } from 'zod';
+import { method } from './method.ts';
+
+export const MONITORING_METHODS = {
+  health: method({
+    description: 'Say whether every process of the node runs. The exit status is 0 only then.',
+    agents: 'allowed',
+    isRead: true,
+    input: {},
+    output: z.object({ health: z.enum(['ok', 'degraded']) }),
+    command: { words: 'health', example: 'health' },
+  }),
+};
