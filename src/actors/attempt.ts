@@ -231,6 +231,7 @@ export class Attempt {
     const tool = this.#core.store.tools.enabled(name);
     this.#decision = this.#decideWhole();
     if (!tool || this.#decision.verdict === 'deny') return this.#withdrawn();
+    if (this.#isPreview) return { type: 'WAITING' };
     const { rules } = this.#decision;
     const reason = reasonsFor(rules, undefined).join(' ');
     return this.#raise(taskCard(this.#core, this.#sender.asker, tool, input, rules, reason));

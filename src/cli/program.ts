@@ -9,6 +9,7 @@ import { addHook } from './commands/hook.ts';
 import { addInit } from './commands/init.ts';
 import { addMachines } from './commands/machines.ts';
 import { addMcp } from './commands/mcp.ts';
+import { addRestore } from './commands/restore.ts';
 import { addSetup } from './commands/setup.ts';
 import { addShell } from './commands/shell.ts';
 import { addUp } from './commands/up.ts';
@@ -66,6 +67,7 @@ export function buildProgram(credentials: Credentials, finish: (status: ExitStat
 
   addDemo(define);
   addInit(define);
+  addRestore(define);
   addUp(define);
   addDoctor(define);
   addCatalogCommands(define);

@@ -3,6 +3,7 @@ import type { Conditions, Handlers } from './call.ts';
 import { agentHandlers } from './methods/agents.ts';
 import { askingConditions, askingHandlers } from './methods/asking.ts';
 import { auditHandlers } from './methods/audit.ts';
+import { backupHandlers } from './methods/backup.ts';
 import { consoleHandlers } from './methods/console.ts';
 import { harnessHandlers } from './methods/harness.ts';
 import { inboxHandlers, isOwnToolCall } from './methods/inbox.ts';
@@ -24,6 +25,7 @@ export const HANDLERS: Handlers<typeof CATALOG> = {
   ...agentHandlers,
   ...askingHandlers,
   ...auditHandlers,
+  ...backupHandlers,
   ...consoleHandlers,
   ...harnessHandlers,
   ...inboxHandlers,

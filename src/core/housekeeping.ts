@@ -1,6 +1,7 @@
 import type { Core } from '../actors/core.ts';
 import { settleKnocks } from '../actors/knock-card.ts';
 import { DAY, MINUTE, SECOND } from '../protocol/time.ts';
+import { archiveAudit } from '../store/audit-archive.ts';
 import { signCheckpoint } from '../store/audit-chain.ts';
 
 /** Longer than any card lives. The audit keeps what these rows were about. */
@@ -25,6 +26,14 @@ function tidy({ store, floods, conversations, identity }: Core): void {
   });
 }
 
+function boundAudit({ store: { audit, settings }, identity, home, errands }: Core): void {
+  const most = settings.get('limits.auditRecords');
+  if (audit.head().sequence - (audit.archives().at(-1)?.sequence ?? 0) <= most) return;
+  errands.add('archive', () =>
+    archiveAudit(audit, identity, home.archive, Math.ceil(most * 0.9)).then(() => false),
+  );
+}
+
 /** Deadlines are rows, not timers, so one sweep serves them all and a restart loses none. Returns its stop function. */
 export function keepHouse(core: Core): () => void {
   const every = (intervalMs: number, chore: (core: Core) => void): NodeJS.Timeout =>
@@ -35,6 +44,11 @@ export function keepHouse(core: Core): () => void {
         core.log.error({ err: error }, 'housekeeping failed');
       }
     }, intervalMs);
-  const timers = [every(SECOND, meetDeadlines), every(SECOND, settleKnocks), every(MINUTE, tidy)];
+  const timers = [
+    every(SECOND, meetDeadlines),
+    every(SECOND, settleKnocks),
+    every(MINUTE, tidy),
+    every(MINUTE, boundAudit),
+  ];
   return () => timers.forEach(clearInterval);
 }

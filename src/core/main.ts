@@ -4,3 +4,4 @@ export { examine } from './doctor.ts';
 export { initNode, refuseExistingNode } from './init.ts';
 export { openCore, storedSettings } from './open.ts';
 export { startNode } from './start.ts';
+export { restoreNode } from './restore.ts';

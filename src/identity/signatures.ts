@@ -1,7 +1,7 @@
 import { createPrivateKey, createPublicKey, randomBytes, sign, verify, type KeyObject } from 'node:crypto';
 
 /** What a signature is for. The prefix keeps one made for one purpose from passing for another. */
-export type Domain = 'envelope' | 'rotation' | 'invite' | 'referral' | 'checkpoint';
+export type Domain = 'envelope' | 'rotation' | 'invite' | 'referral' | 'checkpoint' | 'archive';
 
 export interface Signer {
   /** The raw Ed25519 key, in base64url. */

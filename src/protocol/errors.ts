@@ -60,6 +60,7 @@ export const ERROR_MEANINGS = {
   'not-running': 'The node is not running.',
   'already-running': 'The node is already running.',
   'unusable-home': "The node's folder, key or store cannot be used.",
+  'unusable-backup': 'The backup is missing, damaged or from a newer version.',
   'unusable-vault': 'The vault folder cannot be used.',
   'unusable-output': 'The file cannot be written there.',
   'not-a-file': 'It is a link, a pipe or a device, not a regular file.',

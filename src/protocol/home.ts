@@ -10,6 +10,7 @@ export function homePaths(folder: string) {
     key: join(root, 'identity.json'),
     store: join(root, 'store.sqlite'),
     log: join(root, 'nuncio.log'),
+    archive: join(root, 'archive'),
     lock: join(root, 'lock'),
     defaultVault: join(root, DEFAULT_VAULT),
     /** The Vault's own folder, the only one that it can write. */

@@ -84,6 +84,11 @@ export const SETTINGS = {
     .max(100)
     .default(25)
     .describe('How much of a document one peer may be told before the owner is asked. 100 lifts the budget.'),
+  'limits.auditRecords': z
+    .int()
+    .min(1000)
+    .default(1_000_000)
+    .describe('Past so many records in the store, the oldest tenth moves to an archive file.'),
   'redact.contacts': z
     .boolean()
     .default(true)

@@ -1,71 +1,125 @@
+import { createReadStream, existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
+import { createGunzip } from 'node:zlib';
+import split from 'split2';
 import type { Identity } from '../identity/identity.ts';
-import { isSignedBy } from '../identity/signatures.ts';
+import { isSignedBy, type Domain } from '../identity/signatures.ts';
 import type { Checkpoint } from '../protocol/audit.ts';
 import { NuncioError } from '../protocol/errors.ts';
-import { chainHash, type Audit } from './audit.ts';
+import { chainHash, type Audit, type Link } from './audit.ts';
 
-const statement = (identity: Identity, { sequence, hash }: Omit<Checkpoint, 'signature'>): string =>
+export type Head = Omit<Checkpoint, 'signature'>;
+
+export const START: Head = { sequence: 0, hash: '' };
+
+const statement = (identity: Identity, { sequence, hash }: Head): string =>
   `${identity.id} ${sequence} ${hash}`;
-
 const broken = (message: string): NuncioError => new NuncioError('audit-broken', message);
+
+export function signHead(identity: Identity, domain: Domain, { sequence, hash }: Head): Checkpoint {
+  return {
+    sequence,
+    hash,
+    signature: identity.signer.sign(domain, statement(identity, { sequence, hash })).toString('base64url'),
+  };
+}
 
 /** Signs the head of the chain. An older checkpoint is never replaced, since it may be the evidence of a cut. */
 export function signCheckpoint(audit: Audit, identity: Identity): Checkpoint {
   const head = audit.head();
   const last = audit.lastCheckpoint();
   if (last && last.sequence >= head.sequence) return last;
-  const checkpoint = {
-    ...head,
-    signature: identity.signer.sign('checkpoint', statement(identity, head)).toString('base64url'),
-  };
+  const checkpoint = signHead(identity, 'checkpoint', head);
   audit.addCheckpoint(checkpoint);
   return checkpoint;
 }
 
-function checkSignature(identity: Identity, checkpoint: Checkpoint): void {
-  const signature = Buffer.from(checkpoint.signature, 'base64url');
-  if (
-    !identity.keys.some(({ key }) =>
-      isSignedBy(key, 'checkpoint', statement(identity, checkpoint), signature),
-    )
-  ) {
-    throw broken(`The checkpoint at record ${checkpoint.sequence} was not signed by this node.`);
+function checkSignature(identity: Identity, domain: Domain, signed: Checkpoint): void {
+  const signature = Buffer.from(signed.signature, 'base64url');
+  if (!identity.keys.some(({ key }) => isSignedBy(key, domain, statement(identity, signed), signature))) {
+    throw broken(`The ${domain} at record ${signed.sequence} was not signed by this node.`);
   }
 }
 
-/** Throws `audit-broken`, naming the first record that was edited, removed or moved. */
-export async function verifyChain(
-  audit: Audit,
-  identity: Identity,
-  exported?: Checkpoint,
-): Promise<{ records: number; signedThrough: number }> {
-  const checkpoints = Map.groupBy(
-    [...audit.checkpoints(), ...(exported ? [exported] : [])],
-    (each) => each.sequence,
-  );
-  let head = { sequence: 0, hash: '' };
-  for (let links = audit.linksAfter(0); links.length > 0; links = audit.linksAfter(head.sequence)) {
-    for (const link of links) {
-      if (link.sequence !== head.sequence + 1) throw broken(`Record ${head.sequence + 1} is missing.`);
-      if (chainHash(head.hash, link.record) !== link.hash)
-        throw broken(`Record ${link.sequence} was edited or moved.`);
-      for (const checkpoint of checkpoints.get(link.sequence) ?? []) {
-        checkSignature(identity, checkpoint);
-        if (checkpoint.hash !== link.hash)
-          throw broken(`The records up to ${link.sequence} differ from those signed.`);
-      }
-      head = link;
-    }
+export const archiveFile = (folder: string, after: Head, last: number): string =>
+  join(folder, `audit-${after.sequence + 1}-${last}.jsonl.gz`);
+
+export async function* storedLinks(audit: Audit, after: Head, through = Infinity): AsyncGenerator<Link> {
+  for (
+    let links = audit.linksAfter(after.sequence);
+    links.length > 0;
+    links = audit.linksAfter(links.at(-1)!.sequence)
+  ) {
+    yield* links.filter((link) => link.sequence <= through);
+    if (links.at(-1)!.sequence >= through) return;
     // A long chain must not keep peers waiting.
     await setImmediate();
   }
-  const signedThrough = checkpoints.keys().reduce((most, each) => Math.max(most, each), 0);
-  if (signedThrough > head.sequence) {
+}
+
+async function* archivedLinks(file: string): AsyncGenerator<Link> {
+  try {
+    yield* pipeline(createReadStream(file), createGunzip(), split(JSON.parse), () => {});
+  } catch {
+    throw broken(`${file} is damaged.`);
+  }
+}
+
+/** Returns the last link. Throws `audit-broken`, naming the first record that was edited, removed or moved. */
+export async function followLinks(
+  identity: Identity,
+  from: Head,
+  links: AsyncIterable<Link>,
+  signed: Checkpoint[],
+): Promise<Head> {
+  const checkpoints = Map.groupBy(signed, (each) => each.sequence);
+  let head = from;
+  for await (const link of links) {
+    if (link.sequence !== head.sequence + 1) throw broken(`Record ${head.sequence + 1} is missing.`);
+    if (chainHash(head.hash, link.record) !== link.hash)
+      throw broken(`Record ${link.sequence} was edited or moved.`);
+    for (const checkpoint of checkpoints.get(link.sequence) ?? []) {
+      checkSignature(identity, 'checkpoint', checkpoint);
+      if (checkpoint.hash !== link.hash)
+        throw broken(`The records up to ${link.sequence} differ from those signed.`);
+    }
+    head = link;
+  }
+  return head;
+}
+
+/** Follows the archives that are in `folder`, steps over the others by their signed ends, then follows the store. */
+export async function verifyChain(
+  audit: Audit,
+  identity: Identity,
+  folder: string,
+  exported?: Checkpoint,
+): Promise<{ records: number; signedThrough: number; absentArchives: string[] }> {
+  const [archives, checkpoints] = [
+    audit.archives(),
+    [...audit.checkpoints(), ...(exported ? [exported] : [])],
+  ];
+  const absentArchives: string[] = [];
+  let head = START;
+  for (const archive of archives) {
+    checkSignature(identity, 'archive', archive);
+    const file = archiveFile(folder, head, archive.sequence);
+    if (!existsSync(file)) absentArchives.push(file);
+    else if ((await followLinks(identity, head, archivedLinks(file), checkpoints)).hash !== archive.hash)
+      throw broken(`${file} differs from what was archived.`);
+    head = archive;
+  }
+  head = await followLinks(identity, head, storedLinks(audit, head), checkpoints);
+  const signedThrough = [...archives, ...checkpoints].reduce(
+    (most, each) => Math.max(most, each.sequence),
+    0,
+  );
+  if (signedThrough > head.sequence)
     throw broken(
       `The audit ends at record ${head.sequence}, but a checkpoint covers ${signedThrough}: its tail was cut.`,
     );
-  }
   if (signedThrough === 0) throw broken('Every signed checkpoint was removed.');
-  return { records: head.sequence, signedThrough };
+  return { records: head.sequence, signedThrough, absentArchives };
 }

@@ -92,6 +92,19 @@ export class Audit {
     return this.#database.get('select * from checkpoints order by sequence desc limit 1');
   }
 
+  /** The signed end of each stretch that was moved into a file. */
+  archives(): Checkpoint[] {
+    return this.#database.all('select * from archives order by sequence');
+  }
+
+  dropArchived(end: Checkpoint): void {
+    this.#database.transaction(() => {
+      this.#database.put('archives', end);
+      for (const table of ['audit', 'checkpoints'])
+        this.#database.run(`delete from ${table} where sequence <= ?`, end.sequence);
+    });
+  }
+
   addCheckpoint(checkpoint: Checkpoint): void {
     this.#database.put('checkpoints', checkpoint);
   }

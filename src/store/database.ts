@@ -1,4 +1,4 @@
-import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
+import { backup, DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
 import { migrate } from './migrate.ts';
 
 interface Waiting {
@@ -86,6 +86,11 @@ export class Database {
     };
     this.#caches.push(cache);
     return cache;
+  }
+
+  /** A whole and consistent copy, made a few pages at a time while work goes on. */
+  async copyTo(path: string): Promise<void> {
+    await backup(this.#sqlite, path);
   }
 
   close(): void {

@@ -11,6 +11,7 @@ export interface Secrets {
   get(name: string): Promise<string | undefined>;
   set(name: string, value: string): Promise<void>;
   remove(name: string): Promise<void>;
+  names(): string[];
   /** Reads the keychain's secrets into memory, so that no later `get` waits for it. */
   preload(): Promise<void>;
 }
@@ -90,6 +91,10 @@ function openSecrets(root: string): Secrets {
         rmSync(fileOf(name), { force: true });
         await leaveKeychain(name);
       }),
+    names: () =>
+      (existsSync(folder) ? readdirSync(folder) : [])
+        .filter((file) => /\.(secret|keychain)$/.test(file))
+        .map((file) => decodeURIComponent(file.replace(/\.\w+$/, ''))),
     async preload() {
       const markers = existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith(MARKER)) : [];
       await Promise.all(markers.map((file) => load(decodeURIComponent(basename(file, MARKER)))));

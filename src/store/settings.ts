@@ -19,6 +19,8 @@ interface KnownFacts {
   settledKeys: Record<string, number>;
   isPaused: boolean;
   pausedAt: number;
+  /** When the backup was made, until the owner resumes the restored node. */
+  restoredFrom: number | null;
   /** By asker, in the hour that began with their first turn. */
   modelTime: Record<string, { since: number; spentMs: number }>;
   lastLooked: { sequence: number; time: number };

@@ -77,6 +77,7 @@ beforeAll(async () => {
     effect: 'allow',
     sensitivity: 'public',
     operation: 'summary.read',
+    'backup out': '/nonexistent/backup',
     'get out': '/nonexistent/copy.md',
     'workspace path': bob.vault,
     cwd: bob.vault,

@@ -87,11 +87,13 @@ function printCsvRow(cells: unknown[]): void {
   say(stringify([texts], { escape_formulas: true, quoted: true, eof: false }));
 }
 
-const showVerified = ({ records, signedThrough }: Output<'audit.verify'>): void =>
+function showVerified({ records, signedThrough, absentArchives }: Output<'audit.verify'>): void {
   say(
     styled('green', 'The chain verifies:'),
     ` ${count(records, 'record')}, signed through record ${signedThrough}.`,
   );
+  for (const file of absentArchives) say(styled('yellow', `Not checked, since it is not there: ${file}`));
+}
 
 export const auditViews: Views<typeof AUDIT_METHODS> = {
   'audit.list': {

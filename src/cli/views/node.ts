@@ -3,7 +3,7 @@ import type { Output } from '../../protocol/catalog/catalog.ts';
 import type { NODE_METHODS } from '../../protocol/catalog/node.ts';
 import { EXIT } from '../invocation.ts';
 import { promptTwice, readSecret } from '../prompts.ts';
-import { count, say, styled, table } from '../terminal.ts';
+import { count, localTime, say, styled, table } from '../terminal.ts';
 import type { Views } from './view.ts';
 
 const spell = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
@@ -15,6 +15,13 @@ export function showStatus(status: Output<'status'>): void {
   if (status.webhookUrl) say(`  webhooks   ${status.webhookUrl}`);
   say(`  processes  ${status.processes.map(({ role, pid, state }) => `${role} ${pid ?? state}`).join(', ')}`);
   for (const trouble of status.degraded) say(styled('yellow', `  degraded   ${trouble}`));
+  if (status.restoredFrom)
+    say(
+      styled(
+        'yellow',
+        `Restored from a backup of ${localTime(status.restoredFrom)}. Later revocations are missing: check, then "nuncio resume".`,
+      ),
+    );
   if (status.isIndexing)
     say('The vault is being indexed, and answers come from what is done: nuncio vault status --wait');
   if (status.waitingCards > 0)

@@ -2,6 +2,7 @@ import type { CATALOG, MethodName } from '../../protocol/catalog/catalog.ts';
 import { agentViews } from './agents.ts';
 import { askingViews } from './asking.ts';
 import { auditViews } from './audit.ts';
+import { backupViews } from './backup.ts';
 import { consoleViews } from './console.ts';
 import { harnessViews } from './harness.ts';
 import { inboxViews } from './inbox.ts';
@@ -22,6 +23,7 @@ export const VIEWS: Views<typeof CATALOG> = {
   ...agentViews,
   ...askingViews,
   ...auditViews,
+  ...backupViews,
   ...inboxViews((method, result) => VIEWS[method as MethodName]?.show(result as never)),
   ...consoleViews,
   ...harnessViews,

@@ -142,6 +142,12 @@ export function Home(): JSX.Element {
           <Text>{why}</Text>
         </p>
       ))}
+      {status?.restoredFrom && (
+        <p class="callout warn">
+          Restored from a backup of {new Date(status.restoredFrom).toLocaleString()}. Later revocations are
+          missing.
+        </p>
+      )}
       <NextStep />
       <Away />
       {status && (

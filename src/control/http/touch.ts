@@ -24,7 +24,7 @@ function needsTouch({ method: name, params }: IntendedCall): boolean {
   if (!method || ONLY_TIGHTEN.includes(name)) return false;
   if (!method.isRead) return true;
   const reachesOut = (params as { peer?: unknown } | null)?.peer !== 'self';
-  return method.agents === 'conditional' && name !== 'list' && reachesOut;
+  return method.target !== undefined && name !== 'list' && reachesOut;
 }
 
 /** Pairing took a touch or a terminal, and a new phone has nothing to touch yet. */

@@ -24,9 +24,9 @@ export const auditHandlers: Handlers<typeof AUDIT_METHODS> = {
     const peers = new Set(records.flatMap((record) => record.peer ?? []));
     return { records, names: Object.fromEntries([...peers].map((id) => [id, nameOf(store, id)])) };
   },
-  'audit.verify': async ({ store, identity }, { checkpoint }) => ({
+  'audit.verify': async ({ store, identity, home }, { checkpoint }) => ({
     ok: true,
-    ...(await verifyChain(store.audit, identity, checkpoint)),
+    ...(await verifyChain(store.audit, identity, home.archive, checkpoint)),
   }),
   'audit.checkpoint': ({ store, identity }) => signCheckpoint(store.audit, identity),
 };

@@ -66,6 +66,7 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
       consoleUrl: running(core).consoleServer.url,
       webhookUrl: store.facts.get('webhookUrl') ?? null,
       isPaused: store.facts.get('isPaused') ?? false,
+      restoredFrom: store.facts.get('restoredFrom') ?? null,
       isIndexing: store.documents.progress().waiting > 0,
       waitingCards: core.approvals.pending().length,
       processes: [
@@ -90,6 +91,7 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
 
   resume({ store, events }) {
     store.facts.set('isPaused', false);
+    store.facts.set('restoredFrom', null);
     events.emit('resumed');
     return { isPaused: false };
   },

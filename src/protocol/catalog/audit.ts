@@ -36,7 +36,12 @@ export const AUDIT_METHODS = {
     input: {
       checkpoint: checkpoint.optional().describe('A file from "audit checkpoint", to find a cut tail too.'),
     },
-    output: z.object({ ok: z.literal(true), records: z.int(), signedThrough: z.int() }),
+    output: z.object({
+      ok: z.literal(true),
+      records: z.int(),
+      signedThrough: z.int(),
+      absentArchives: z.array(z.string()).describe('Moved away, and so not checked.'),
+    }),
     command: { words: 'audit verify', example: 'audit verify --checkpoint kept.json' },
   }),
   'audit.checkpoint': method({

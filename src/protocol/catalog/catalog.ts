@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { AGENT_METHODS } from './agents.ts';
 import { ASKING_METHODS } from './asking.ts';
 import { AUDIT_METHODS } from './audit.ts';
+import { BACKUP_METHODS } from './backup.ts';
 import { CONSOLE_METHODS } from './console.ts';
 import { HARNESS_METHODS } from './harness.ts';
 import { INBOX_METHODS } from './inbox.ts';
@@ -41,6 +42,7 @@ export const CATALOG = {
   ...RUN_METHODS,
   ...TRIGGER_METHODS,
   ...AUDIT_METHODS,
+  ...BACKUP_METHODS,
 };
 
 export type MethodName = keyof typeof CATALOG;

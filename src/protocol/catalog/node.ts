@@ -18,6 +18,10 @@ export const NODE_METHODS = {
       consoleUrl: z.string().nullable(),
       webhookUrl: z.string().nullable(),
       isPaused: z.boolean(),
+      restoredFrom: z
+        .int()
+        .nullable()
+        .describe('When its backup was made, until a restored node is resumed.'),
       isIndexing: z.boolean(),
       waitingCards: z.int(),
       processes: z.array(

@@ -88,5 +88,6 @@ export const SPINE = `
   create index outbox_by_due on outbox (nextAttempt) where nextAttempt is not null;
 
   create table audit (sequence integer primary key, record text not null, hash text not null) strict;
+  create table archives (sequence integer primary key, hash text not null, signature text not null) strict;
   create table checkpoints (sequence integer primary key, hash text not null, signature text not null) strict
 `;

@@ -1,0 +1,95 @@
+import { chmodSync, existsSync, mkdirSync, mkdtempDisposableSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { readBackupFile } from '../backup/backup-file.ts';
+import { checkedVault } from '../library/vault-folder.ts';
+import { NuncioError } from '../protocol/errors.ts';
+import { DEFAULT_VAULT, homePaths, type Home } from '../protocol/home.ts';
+import { secretsOf } from '../store/secrets.ts';
+import { replaceFile } from '../system/durable-file.ts';
+import type { Core } from '../actors/core.ts';
+import { lockHome, unwritableHome } from './home-lock.ts';
+import { refuseExistingNode } from './init.ts';
+import { openCore } from './open.ts';
+
+export interface RestoredNode {
+  id: string;
+  name: string;
+  vault: string;
+  /** When the backup was made. */
+  created: number;
+}
+
+/** Whatever was open at the backup may have been answered, spent or revoked since. */
+function closeWhatWasOpen({ store, approvals }: Core, created: number): void {
+  const why = 'The node was restored from a backup.';
+  const askers = [...store.cards.inState('pending'), ...store.cards.inState('approved')].map(
+    (card) => card.asker,
+  );
+  for (const asker of new Set(askers)) approvals.withdrawAll(asker, why);
+  for (const { number } of store.deliveries.waiting()) store.deliveries.settle(number, 'inactive', why);
+  store.invites.expireUnused();
+  for (const table of ['browser_sessions', 'tickets']) store.database.run(`delete from ${table}`);
+  store.facts.set('isPaused', true);
+  store.facts.set('pausedAt', Date.now());
+  store.facts.set('restoredFrom', created);
+  store.audit.append({
+    kind: 'act',
+    actor: 'owner',
+    intent: 'restore',
+    decision: 'allow',
+    asked: { created: new Date(created).toISOString() },
+  });
+}
+
+/** The labels are kept, since these are the same notes in another place. */
+function placeVault(home: Home, { store }: Core, given: string | undefined): string {
+  const stored = store.settings.get('vault');
+  if (given === undefined && stored === DEFAULT_VAULT) {
+    mkdirSync(home.defaultVault, { recursive: true });
+    return home.defaultVault;
+  }
+  if (given === undefined && !existsSync(stored)) {
+    throw new NuncioError(
+      'unusable-vault',
+      `The vault was ${stored}, which is not on this machine.`,
+      'Copy the notes here, and name their folder with --vault.',
+    );
+  }
+  const vault = checkedVault(home, given ?? stored);
+  store.settings.set('vault', vault);
+  return vault;
+}
+
+/** All is done in a scratch home first, so a backup that cannot be used leaves no half of a node. */
+export async function restoreNode(
+  home: Home,
+  given: { file: string; vault?: string | undefined; passphrase: string },
+): Promise<RestoredNode> {
+  process.umask(0o077);
+  refuseExistingNode(home);
+  try {
+    mkdirSync(home.root, { recursive: true });
+    chmodSync(home.root, 0o700);
+  } catch {
+    throw unwritableHome(home);
+  }
+  using parts = new DisposableStack();
+  parts.defer(lockHome(home));
+  const scratch = homePaths(parts.use(mkdtempDisposableSync(join(home.root, 'restore-'))).path);
+  const { created, keyFile, secrets } = await readBackupFile(given.file, given.passphrase, scratch.store);
+  replaceFile(scratch.key, keyFile);
+  const { core, close } = openCore(scratch);
+  let restored: RestoredNode;
+  try {
+    const vault = placeVault(home, core, given.vault);
+    core.store.database.transaction(() => closeWhatWasOpen(core, created));
+    restored = { id: core.identity.id, name: core.store.settings.get('name'), vault, created };
+  } finally {
+    close();
+  }
+  for (const [name, value] of Object.entries(secrets)) await secretsOf(home).set(name, value);
+  refuseExistingNode(home);
+  renameSync(scratch.store, home.store);
+  replaceFile(home.key, keyFile);
+  return restored;
+}
