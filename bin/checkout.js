@@ -12,6 +12,8 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { digest, ROOT, say, SetupError, withLock } from './common.js';
 import { buildConsole } from './console.js';
+import { isolateFiles } from './isolate-files.js';
+import { noticesFor } from './notices.js';
 import { queuePageFiles } from './queue-page.js';
 
 const SOURCE = join(ROOT, 'src');
@@ -30,11 +32,17 @@ const LEFT_OUT = ['pg', '@valkey/valkey-glide', 'msgpackr-extract'];
 export async function ensureBuilt() {
   if (!existsSync(SOURCE) || isBuilt(sourceStamp())) return;
   await ensureDependencies();
+  await buildIfStale();
+}
+
+export async function buildIfStale() {
   await withLock(ROOT, async () => {
     const stamp = sourceStamp();
     if (isBuilt(stamp)) return;
-    await bundle(Object.fromEntries(entryNames().map((name) => [name, join(SOURCE, name, 'main.ts')])), DIST);
-    await writeConsole();
+    const entryPoints = Object.fromEntries(entryNames().map((name) => [name, join(SOURCE, name, 'main.ts')]));
+    const bundled = [...(await bundle(entryPoints, DIST)), ...(await writeConsole())];
+    writeAll(isolateFiles(DIST));
+    writeAtomically(join(DIST, 'THIRD-PARTY-NOTICES.txt'), noticesFor(bundled));
     writeAtomically(STAMP, stamp);
   });
 }
@@ -45,7 +53,9 @@ export async function ensureDependencies() {
     if (dependenciesMatchLockfile()) return;
     say('installing dependencies with npm ci');
     const flags = ['--include=dev', '--include=optional', '--ignore-scripts', '--no-audit', '--no-fund'];
-    const { status } = spawnSync('npm', ['ci', ...flags], { cwd: ROOT, stdio: ['ignore', 2, 2] });
+    // An `npm install --global` that is preparing this checkout hands its own settings down.
+    const here = ['--global=false', '--location=project', '--prefix', ROOT];
+    const { status } = spawnSync('npm', ['ci', ...flags, ...here], { cwd: ROOT, stdio: ['ignore', 2, 2] });
     if (status !== 0) throw new SetupError(`npm ci failed. Run it in ${ROOT}, then try again.`);
   });
 }
@@ -91,10 +101,10 @@ function isBuilt(stamp) {
   return entryNames().every((name) => existsSync(join(DIST, `${name}.js`)));
 }
 
-/** Makes each entry one self-contained file, so that a sandbox mounts nothing else. */
+/** Makes each entry one self-contained file, so that a sandbox mounts nothing else. Returns the files that went in. */
 export async function bundle(entryPoints, folder) {
   const { build } = await import('esbuild');
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
     entryPoints,
     outdir: folder,
@@ -105,22 +115,28 @@ export async function bundle(entryPoints, folder) {
     banner: { js: REQUIRE_SHIM },
     external: LEFT_OUT,
     logLevel: 'error',
+    metafile: true,
     write: false,
   }).catch(() => {
     throw new SetupError('the sources could not be bundled.');
   });
-  mkdirSync(folder, { recursive: true });
-  for (const file of outputFiles) writeAtomically(file.path, file.contents);
+  writeAll(outputFiles);
+  return Object.keys(metafile.inputs);
 }
 
 async function writeConsole() {
-  if (!existsSync(join(SOURCE, 'console'))) return;
+  if (!existsSync(join(SOURCE, 'console'))) return [];
   const folder = join(DIST, 'console');
-  const files = await buildConsole(folder).catch(() => {
+  const { files, inputs } = await buildConsole(folder).catch(() => {
     throw new SetupError('the console could not be bundled.');
   });
   rmSync(folder, { recursive: true, force: true });
-  for (const file of [...files, ...queuePageFiles(join(folder, 'queues'))]) {
+  writeAll([...files, ...queuePageFiles(join(folder, 'queues'))]);
+  return [...inputs, 'node_modules/@bull-board/ui/dist'];
+}
+
+function writeAll(files) {
+  for (const file of files) {
     mkdirSync(dirname(file.path), { recursive: true });
     writeAtomically(file.path, file.contents);
   }

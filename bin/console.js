@@ -4,10 +4,10 @@ import { ROOT } from './common.js';
 
 const SOURCE = join(ROOT, 'src', 'console');
 
-/** The files of the web console, each with its path in `folder`. */
+/** The files of the web console, each with its path in `folder`, and the files that went into them. */
 export async function buildConsole(folder) {
   const { build } = await import('esbuild');
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
     entryPoints: [join(SOURCE, 'app.tsx')],
     outdir: folder,
@@ -17,11 +17,12 @@ export async function buildConsole(folder) {
     target: 'es2023',
     minify: true,
     logLevel: 'error',
+    metafile: true,
     write: false,
   });
   const fixed = readdirSync(join(SOURCE, 'public')).map((name) => ({
     path: join(folder, name),
     contents: readFileSync(join(SOURCE, 'public', name)),
   }));
-  return [...outputFiles, ...fixed];
+  return { files: [...outputFiles, ...fixed], inputs: Object.keys(metafile.inputs) };
 }

@@ -31,6 +31,8 @@ const NEEDING_A_BUILD = {
 };
 
 const ON_SOURCES = {
+  'test:installed': () =>
+    handOver(tool('vitest'), ['run', '--config', 'test/installed/vitest.config.js', ...args], { cwd: ROOT }),
   docs: () => runWhereTyped('scripts/write-docs.js'),
   lint: () => {
     check('oxlint', '--deny-warnings', '--type-aware', 'src');

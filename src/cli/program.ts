@@ -3,6 +3,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { NuncioError } from '../protocol/errors.ts';
 import { addCatalogCommands } from './catalog-commands.ts';
 import { addCall } from './commands/call.ts';
+import { addCompletion } from './commands/completion.ts';
 import { addDemo } from './commands/demo.ts';
 import { addDoctor } from './commands/doctor.ts';
 import { addHook } from './commands/hook.ts';
@@ -77,6 +78,7 @@ export function buildProgram(credentials: Credentials, finish: (status: ExitStat
   addMachines(define);
   addShell(define, run);
   addCall(define);
+  addCompletion(define, program);
   return program;
 }
 

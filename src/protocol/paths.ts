@@ -1,3 +1,4 @@
+// The console imports this file. Schemas are marked pure, so that zod stays out of its bundle.
 import { z } from 'zod';
 import { LIMITS } from './limits.ts';
 
@@ -6,7 +7,7 @@ export const WHOLE_VAULT = '.';
 const segmentsOf = (path: string): string[] => path.split('/').filter((part) => part !== '' && part !== '.');
 
 /** A path inside the vault, in its one spelling: composed accents, no `./`, no trailing slash. */
-export const vaultPath = z
+export const vaultPath = /* @__PURE__ */ z
   .string()
   .min(1)
   .max(LIMITS.pathCharacters)

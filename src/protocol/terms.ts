@@ -1,13 +1,14 @@
+// The console imports this file. Schemas are marked pure, so that zod stays out of its bundle.
 import { z } from 'zod';
 
 /** From loosest to strictest. */
 export const SENSITIVITIES = ['public', 'friends', 'trusted', 'private'] as const;
-export const sensitivity = z.enum(SENSITIVITIES);
+export const sensitivity = /* @__PURE__ */ z.enum(SENSITIVITIES);
 export type Sensitivity = z.infer<typeof sensitivity>;
 
 /** From least to most trusted. */
 export const LEVELS = ['blocked', 'stranger', 'friend', 'trusted', 'device'] as const;
-export const level = z.enum(LEVELS);
+export const level = /* @__PURE__ */ z.enum(LEVELS);
 export type Level = z.infer<typeof level>;
 
 export const OPERATIONS = [
@@ -19,15 +20,15 @@ export const OPERATIONS = [
   'task.submit',
   'state.sync',
 ] as const;
-export const operation = z.enum(OPERATIONS);
+export const operation = /* @__PURE__ */ z.enum(OPERATIONS);
 export type Operation = z.infer<typeof operation>;
 
-export const verdict = z.enum(['allow', 'deny', 'challenge', 'approval-required']);
+export const verdict = /* @__PURE__ */ z.enum(['allow', 'deny', 'challenge', 'approval-required']);
 export type Verdict = z.infer<typeof verdict>;
 
 /**
  * How much of a document's text a reader gets. `redacted` lacks secrets, contact details and hidden
  * comments; `contacts` keeps e-mail addresses and phone numbers; `owner` is the text as written.
  */
-export const textView = z.enum(['redacted', 'contacts', 'owner']);
+export const textView = /* @__PURE__ */ z.enum(['redacted', 'contacts', 'owner']);
 export type TextView = z.infer<typeof textView>;

@@ -12,7 +12,7 @@ export function findIsolateAddOn(): string {
     throw new NuncioError(
       'sandbox-unavailable',
       `isolated-vm is not installed, or has no build for Node ${process.versions.node} on this machine.`,
-      'Install Nuncio again with --ignore-scripts, and run it with Node 24 or 26.',
+      'Run Nuncio with Node 24 or 26, on x64 or arm64.',
     );
   }
 }
