@@ -16,6 +16,7 @@ import type { Conversations } from './conversations.ts';
 import type { DiplomatLink } from './diplomat-link.ts';
 import type { Errands } from './errands.ts';
 import type { Floods } from './floods.ts';
+import type { Metrics } from './metrics.ts';
 import type { ModelTurns } from './model-turns.ts';
 import type { Postbox } from './postbox.ts';
 import type { Scopes } from './scopes.ts';
@@ -44,6 +45,7 @@ export interface CoreEvents {
   greeted: [peer: string];
   /** A browser's session was ended. */
   'signed-out': [session: string];
+  'token-revoked': [name: string];
   paused: [];
   resumed: [];
   'workspace-removed': [path: string];
@@ -61,6 +63,7 @@ export interface Core {
   readonly errands: Errands;
   readonly challenges: Challenges;
   readonly floods: Floods;
+  readonly metrics: Metrics;
   readonly approvals: Approvals;
   readonly conversations: Conversations;
   readonly postbox: Postbox;

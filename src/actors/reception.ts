@@ -90,6 +90,7 @@ export async function receiveFault(core: Core, origin: Origin, code: ErrorCode):
 /** Everything that a peer sends comes through here. If the audit cannot be written this rejects, and nothing is sent. */
 export async function receive(core: Core, origin: Origin, payload: Buffer): Promise<Buffer | Refusal> {
   const { identity, store } = core;
+  const stopClock = core.metrics.latency.startTimer();
   let sender: Sender | undefined;
   let publicKey: string | undefined;
   let envelope: Envelope | undefined;
@@ -113,6 +114,7 @@ export async function receive(core: Core, origin: Origin, payload: Buffer): Prom
     if (!sender) return { code: error.code, message: error.message };
   } finally {
     release?.();
+    stopClock();
   }
   const { from, id } = envelope!;
   return signEnvelope(

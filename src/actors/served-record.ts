@@ -46,7 +46,7 @@ function askedIn({ body }: Message): unknown {
 }
 
 /** Writes a message and its reply as one record. Call it inside the transaction that must precede the reply. */
-export function recordServed({ store, floods }: Core, sender: Sender, served: Served): void {
+export function recordServed({ store, floods, metrics }: Core, sender: Sender, served: Served): void {
   const { asker, publicKey = null, accepted } = sender;
   const { message, decision, reply, recorded, documents = [], states } = served;
   const { level } = standingOf(store, asker);
@@ -71,6 +71,7 @@ export function recordServed({ store, floods }: Core, sender: Sender, served: Se
   };
   if (accepted) store.seenEnvelopes.remember(accepted);
   if (accepted && isBonded) store.peers.markSeen(asker);
+  metrics.requests.inc({ intent: entry.intent, decision: entry.decision });
   store.rules.countHits(decision.rules);
   if (entry.actor === STRANGER) floods.record(entry);
   else store.audit.append(entry);

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { connect } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import split from 'split2';
 import type * as CoreBundle from '../core/main.ts';
 import type { Arguments, MethodName, Output } from '../protocol/catalog/catalog.ts';
@@ -38,6 +38,10 @@ const requestLine = (id: number, method: string, params: unknown): string =>
 export async function connectToSocket(path: string): Promise<Client> {
   const socket = connect(socketAddress(path));
   await once(socket, 'connect');
+  return clientOn(socket);
+}
+
+export function clientOn(socket: Socket): Client {
   const waiting = new Map<RpcResponse['id'], (response: RpcResponse) => void>();
   const closed = new Promise((resolve) => socket.on('error', () => {}).on('close', resolve));
   socket

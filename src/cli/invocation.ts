@@ -4,8 +4,10 @@ import { join } from 'node:path';
 import { deriveOwnerKey, type OwnerKey } from '../identity/passphrase.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { homePaths, type Home } from '../protocol/home.ts';
+import type { Remote } from '../system/remote-control.ts';
 import { connectToSocket, openOffline, type Client } from './client.ts';
 import { currentPassphrase, firstPassphrase } from './prompts.ts';
+import { connectToUrl, remoteInEnvironment } from './remote.ts';
 import { printJson } from './terminal.ts';
 
 export const EXIT = { done: 0, failed: 1, usage: 2, notRunning: 3, waiting: 4 } as const;
@@ -36,14 +38,19 @@ export class Credentials {
     this.#ownerKey = undefined;
   }
 
-  async present(client: Client): Promise<void> {
+  /** Nothing, where no passphrase is given. */
+  ownerKey(askSalt: () => Promise<string>): Promise<OwnerKey | undefined> {
     const derive = async (): Promise<OwnerKey | undefined> => {
       const passphrase = this.#passphrase ?? (await currentPassphrase());
-      if (passphrase === undefined) return undefined;
-      const { salt } = (await client.call('session.salt', {})) as { salt: string };
-      return deriveOwnerKey(passphrase, salt);
+      return passphrase === undefined ? undefined : deriveOwnerKey(passphrase, await askSalt());
     };
-    const ownerKey = await (this.#ownerKey ??= derive());
+    return (this.#ownerKey ??= derive());
+  }
+
+  async present(client: Client): Promise<void> {
+    const ownerKey = await this.ownerKey(
+      async () => ((await client.call('session.salt', {})) as { salt: string }).salt,
+    );
     if (ownerKey) await client.call('session.open', { ownerKey });
   }
 }
@@ -51,17 +58,27 @@ export class Credentials {
 /** One command's surroundings. */
 export class Invocation {
   readonly home: Home;
+  /** Where NUNCIO_URL names the node. `--home` overrides it. */
+  readonly remote: Remote | undefined;
   readonly isJson: boolean;
   readonly credentials: Credentials;
   readonly #clients: Client[] = [];
 
   constructor(options: { home?: string | undefined; json?: boolean | undefined }, credentials: Credentials) {
     this.home = homePaths(options.home ?? (process.env['NUNCIO_HOME'] || join(homedir(), '.nuncio')));
+    this.remote = options.home === undefined ? remoteInEnvironment() : undefined;
     this.isJson = options.json ?? false;
     this.credentials = credentials;
   }
 
   async connect({ worksOffline = false, isAnonymous = false } = {}): Promise<Client> {
+    if (this.remote) {
+      // Nothing is open to everyone there, so without a token even `status` takes the passphrase.
+      const isTokenEnough = isAnonymous && this.remote.tokenFile;
+      const client = await connectToUrl(this.remote, isTokenEnough ? undefined : this.credentials);
+      this.#clients.push(client);
+      return client;
+    }
     const client = await connectToSocket(this.home.controlSocket).catch((error: NodeJS.ErrnoException) => {
       if (error.code === 'EACCES')
         throw new NuncioError('unusable-home', `${this.home.root} belongs to another user.`);

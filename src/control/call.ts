@@ -11,6 +11,8 @@ export interface Caller {
   ownerKey?: OwnerKey | undefined;
   /** Where the owner calls from the console. */
   browser?: BrowserSession;
+  /** Where the call comes through NUNCIO_URL, from a machine whose files the node cannot see. */
+  isRemote?: true;
   /** Where the owner approved an agent's card: that agent. */
   onBehalfOf?: string | undefined;
   /** Aborted when the caller has gone. */

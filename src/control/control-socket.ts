@@ -10,7 +10,7 @@ import type { Session } from './session.ts';
 
 const CALLS_IN_FLIGHT = 256;
 
-function serveConnection(socket: Socket, session: Session): void {
+export function serveConnection(socket: Socket, session: Session): void {
   const lines = socket.pipe(split({ maxLength: RPC_LINE_BYTES }));
   let inFlight = 0;
   const pace = (): void => {

@@ -16,6 +16,7 @@ import { ruleConditions, ruleHandlers } from './methods/rules.ts';
 import { runHandlers } from './methods/runs.ts';
 import { searchHandlers } from './methods/search.ts';
 import { setupHandlers } from './methods/setup.ts';
+import { tokenHandlers } from './methods/tokens.ts';
 import { toolConditions, toolHandlers } from './methods/tools.ts';
 import { triggerHandlers } from './methods/triggers.ts';
 import { vaultTreeHandlers } from './methods/vault-tree.ts';
@@ -38,6 +39,7 @@ export const HANDLERS: Handlers<typeof CATALOG> = {
   ...setupHandlers,
   ...runHandlers,
   ...searchHandlers,
+  ...tokenHandlers,
   ...toolHandlers,
   ...triggerHandlers,
   ...vaultHandlers,

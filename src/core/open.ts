@@ -1,12 +1,12 @@
 import { EventEmitter } from 'node:events';
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { destination, pino } from 'pino';
 import { Approvals } from '../actors/approvals.ts';
 import { Conversations } from '../actors/conversations.ts';
 import type { Core, CoreEvents } from '../actors/core.ts';
 import { Errands } from '../actors/errands.ts';
 import { Floods } from '../actors/floods.ts';
+import { Metrics } from '../actors/metrics.ts';
 import { Postbox } from '../actors/postbox.ts';
 import { Scopes } from '../actors/scopes.ts';
 import { Transfers } from '../actors/transfers.ts';
@@ -22,6 +22,7 @@ import { SETTING_KEYS, type AllSettings } from '../protocol/settings.ts';
 import { signCheckpoint } from '../store/audit-chain.ts';
 import { openStore, type Store } from '../store/store.ts';
 import { lockHome } from './home-lock.ts';
+import { logUncaughtErrors, openLog } from './log.ts';
 
 export interface OpenCore {
   core: Core;
@@ -69,11 +70,7 @@ export function vaultAt(home: Home, setting: string): string {
 }
 
 function assemble(home: Home, identity: Identity, store: Store): Core {
-  // A log that cannot be written must not stop the node.
-  const log = pino(
-    { base: null },
-    destination({ dest: home.log, maxLength: 1024 * 1024 }).on('error', () => {}),
-  );
+  const log = openLog(home.log);
   const core = {
     home,
     log,
@@ -85,6 +82,7 @@ function assemble(home: Home, identity: Identity, store: Store): Core {
     errands: new Errands(log),
     challenges: new Challenges(),
     floods: new Floods(store.audit),
+    metrics: new Metrics(),
     running: undefined,
   } as Core;
   const dispatch = createDispatch(core, { handlers: HANDLERS, conditions: CONDITIONS });
@@ -108,12 +106,14 @@ export function openCore(home: Home): OpenCore {
     const store = openStoreOf(home, identity);
     const core = assemble(home, identity, store);
     core.approvals.recoverInterrupted();
+    const stopLogging = logUncaughtErrors(core.log);
     const close = (): void => {
       try {
         core.errands.clear();
         core.floods.flush();
         signCheckpoint(store.audit, identity);
       } finally {
+        stopLogging();
         store.database.close();
         unlock();
       }

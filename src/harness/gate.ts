@@ -4,8 +4,7 @@ import { withoutSecrets } from '../actors/served-record.ts';
 import type { Decision } from '../policy/bond-engine.ts';
 import type { ToolCall, ToolVerdict } from '../protocol/tool-calls.ts';
 import type { Card } from '../store/cards.ts';
-import { judge } from './judge.ts';
-import { surroundingsOf } from './surroundings.ts';
+import { judgeCall } from './elsewhere.ts';
 import { describeAction, fingerprintOf, toolCallCard } from './tool-call-card.ts';
 
 const NO_WAY_ROUND =
@@ -15,12 +14,13 @@ const LONGEST_ACTION_AUDITED = 4000;
 /** Decides, spends an approval or raises a card, and audits, all in one commit. */
 function decideOnce(core: Core, asker: string, call: ToolCall): ToolVerdict {
   const { store, approvals } = core;
-  const judgement = judge(call.actions, surroundingsOf(core, asker, call.cwd));
+  const judgement = judgeCall(core, asker, call);
 
   function conclude({ verdict, rules }: Decision, answer: ToolVerdict): ToolVerdict {
     const actions = call.actions.map((action) =>
       (withoutSecrets(describeAction(action)) as string).slice(0, LONGEST_ACTION_AUDITED),
     );
+    core.metrics.requests.inc({ intent: 'toolcall', decision: verdict });
     store.rules.countHits(rules);
     store.audit.append({
       kind: 'act',

@@ -8,9 +8,9 @@ import { DAY } from '../protocol/time.ts';
 import type { ToolAction, ToolCall } from '../protocol/tool-calls.ts';
 import type { Card } from '../store/cards.ts';
 import { fileStamp } from '../system/file-stamp.ts';
-import { judge } from './judge.ts';
+import { judgeCall } from './elsewhere.ts';
 import type { Judgement } from './judgement.ts';
-import { subjectOf, surroundingsOf } from './surroundings.ts';
+import { subjectOf } from './surroundings.ts';
 
 const CARD_LIFETIME_MS = DAY;
 const LARGEST_FILE_COMPARED = 1024 * 1024;
@@ -97,6 +97,6 @@ export function toolCallCard(core: Core, asker: string, call: ToolCall, judgemen
 /** The fingerprint that the card would have if it were raised now; nothing, if the call is denied by now. */
 export function toolCallFingerprint(core: Core, card: Card): string | undefined {
   const call = card.held as ToolCall;
-  const judgement = judge(call.actions, surroundingsOf(core, card.asker, call.cwd));
+  const judgement = judgeCall(core, card.asker, call);
   return judgement.verdict === 'deny' ? undefined : fingerprintOf(call, judgement);
 }

@@ -1,6 +1,10 @@
-import { connect } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import type { ToolCall, ToolVerdict } from '../protocol/tool-calls.ts';
+import { bearerOf, connectRemotely, type Remote } from '../system/remote-control.ts';
 import { socketAddress } from '../system/socket-path.ts';
+
+/** The control socket's path, or the console's port. */
+export type NodeAddress = string | Remote;
 
 /** How long the node may take beyond the wait for the owner. */
 export const GRACE_SECONDS = 8;
@@ -14,18 +18,21 @@ function verdictIn(line: string): ToolVerdict {
 }
 
 /** The command line's client would bring in zod, which takes longer to load than a whole call may. */
-export function askNode(socketPath: string, call: ToolCall, waitSeconds: number): Promise<ToolVerdict> {
+export function askNode(node: NodeAddress, call: ToolCall, waitSeconds: number): Promise<ToolVerdict> {
   return new Promise<string>((resolve, reject) => {
-    const socket = connect(socketAddress(socketPath)).setEncoding('utf8');
-    const params = { ...call, waitSeconds };
-    socket.write(`${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'toolcall.decide', params })}\n`);
     setTimeout(() => reject(new Error('the node did not answer')), (waitSeconds + GRACE_SECONDS) * 1000);
-    let received = '';
-    socket.on('data', (chunk: string) => {
-      received += chunk;
-      if (chunk.includes('\n')) resolve(received.slice(0, received.indexOf('\n')));
-    });
-    socket.on('error', () => reject(new Error('the node is not running')));
-    socket.on('close', () => reject(new Error('the node stopped before it answered')));
+    function ask(socket: Socket): void {
+      const params = { ...call, waitSeconds };
+      socket.write(`${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'toolcall.decide', params })}\n`);
+      let received = '';
+      socket.setEncoding('utf8').on('data', (chunk: string) => {
+        received += chunk;
+        if (chunk.includes('\n')) resolve(received.slice(0, received.indexOf('\n')));
+      });
+      socket.on('error', () => reject(new Error('the node is not running')));
+      socket.on('close', () => reject(new Error('the node stopped before it answered')));
+    }
+    if (typeof node === 'string') ask(connect(socketAddress(node)));
+    else connectRemotely(node, bearerOf(node)).then(ask, reject);
   }).then(verdictIn);
 }

@@ -1,6 +1,7 @@
 import { readFileSync, writeSync } from 'node:fs';
-import { askNode } from './ask-node.ts';
+import { askNode, type NodeAddress } from './ask-node.ts';
 import type { Fields } from './built-in-tools.ts';
+import { withLinksFollowed } from './elsewhere.ts';
 import { toolCallIn } from './event.ts';
 import { BLOCKED, isHostName, replyFor, type Answer, type HostName } from './hosts.ts';
 
@@ -15,13 +16,14 @@ function readEvent(): Fields {
   }
 }
 
-async function decide(host: HostName, socketPath: string, waitSeconds: number): Promise<Answer> {
-  const call = toolCallIn(host, readEvent());
-  if (!call) return { decision: 'pass', reason: '' };
-  let verdict = await askNode(socketPath, call, 0);
+async function decide(host: HostName, node: NodeAddress, waitSeconds: number): Promise<Answer> {
+  const asked = toolCallIn(host, readEvent());
+  if (!asked) return { decision: 'pass', reason: '' };
+  const call = typeof node === 'string' ? asked : withLinksFollowed(asked);
+  let verdict = await askNode(node, call, 0);
   if (verdict.decision === 'pending' && waitSeconds !== 0) {
     writeSync(2, `Nuncio is waiting for the owner: nuncio approve ${verdict.card}\n`);
-    verdict = await askNode(socketPath, call, waitSeconds);
+    verdict = await askNode(node, call, waitSeconds);
   }
   if (verdict.decision !== 'pending') return { decision: verdict.decision, reason: verdict.reason };
   return {
@@ -36,7 +38,7 @@ const failure = (error: unknown): Answer => ({
 });
 
 /** Answers the event on standard input and ends the process. Whatever goes wrong, the call is blocked. */
-export async function runHook(host: unknown, socketPath: string, waitSeconds: number): Promise<never> {
+export async function runHook(host: unknown, node: NodeAddress, waitSeconds: number): Promise<never> {
   function finish(answer: Answer): never {
     try {
       if (answer.decision === 'deny') writeSync(2, `${answer.reason}\n`);
@@ -48,5 +50,5 @@ export async function runHook(host: unknown, socketPath: string, waitSeconds: nu
   }
   process.on('uncaughtException', (error) => finish(failure(error)));
   if (!isHostName(host)) finish(failure(new Error('the hook knows only claude, codex and gemini')));
-  finish(await decide(host, socketPath, waitSeconds).catch(failure));
+  finish(await decide(host, node, waitSeconds).catch(failure));
 }

@@ -44,6 +44,7 @@ export const ERROR_MEANINGS = {
   'approval-required': 'Nothing has happened yet. A card waits for the owner.',
   'wrong-passphrase': 'The passphrase is wrong.',
   'signed-out': 'This browser is not signed in, or its session has ended.',
+  'unknown-token': 'The token is missing, revoked or made for something else.',
   'touch-required': 'This needs a touch of your passkey.',
   'not-found': 'The thing named does not exist.',
 

@@ -29,6 +29,10 @@ export const toolCall = z.strictObject({
   agent: z.string().min(1).max(40).describe('What the agent calls itself. It grants nothing.'),
   cwd: z.string().startsWith('/').max(4096),
   actions: z.array(toolAction).min(1).max(200),
+  elsewhere: z
+    .strictObject({ userHome: z.string().startsWith('/').max(4096) })
+    .optional()
+    .describe("About the agent's machine. It counts only through the console's port."),
 });
 export type ToolCall = z.infer<typeof toolCall>;
 

@@ -1,4 +1,5 @@
 import type { AgentChanges } from '../harness/presets.ts';
+import type { Token } from '../protocol/catalog/tokens.ts';
 import { SETTINGS, type Setting, type SettingKey } from '../protocol/settings.ts';
 import type { Database } from './database.ts';
 
@@ -24,6 +25,7 @@ interface KnownFacts {
   /** By asker, in the hour that began with their first turn. */
   modelTime: Record<string, { since: number; spentMs: number }>;
   lastLooked: { sequence: number; time: number };
+  tokens: (Token & { hash: string })[];
   wrongPassphrases: { count: number; at: number };
 }
 

@@ -2,14 +2,16 @@ import { fileURLToPath } from 'node:url';
 import { Argument } from 'commander';
 import { hookCommand, hookGroup, HOSTS, settingsFile } from '../../harness/setup/hook-entry.ts';
 import { proveBlocking } from '../../harness/setup/prove.ts';
+import { removeHookFrom } from '../../harness/setup/remove-hook.ts';
 import { SettingsFile } from '../../harness/setup/settings-file.ts';
 import { STARTER_RULES } from '../../harness/starter-rules.ts';
 import { HOST_NAMES, type HostName } from '../../hook/hosts.ts';
 import { NuncioError } from '../../protocol/errors.ts';
-import { RemoteError } from '../client.ts';
+import { RemoteError, type Client } from '../client.ts';
 import type { Define } from '../define.ts';
 import { EXIT, type ExitStatus, type Invocation } from '../invocation.ts';
 import { confirm } from '../prompts.ts';
+import { connectToUrl } from '../remote.ts';
 import { mutter, say } from '../terminal.ts';
 
 interface Given {
@@ -22,10 +24,24 @@ interface Given {
 
 const fileFor = ({ agent, user }: Given): string => settingsFile(agent, user ? undefined : process.cwd());
 
+/** A node that is reached through NUNCIO_URL cannot see the file, so it only says who the owner is. */
+async function removeHook(
+  { remote, credentials }: Invocation,
+  client: Client,
+  given: Given,
+): Promise<boolean> {
+  const { agent } = given;
+  const file = fileFor(given);
+  if (!remote) return (await client.call('setup.undo', { agent, file })).removed;
+  if (!(await credentials.isOwner()))
+    throw new NuncioError('owner-only', 'Only the owner may remove or replace the hook.');
+  return removeHookFrom(file, agent);
+}
+
 async function undo(invocation: Invocation, given: Given): Promise<ExitStatus> {
   const client = await invocation.connect({ worksOffline: true });
   const file = fileFor(given);
-  const { removed } = await client.call('setup.undo', { agent: given.agent, file });
+  const removed = await removeHook(invocation, client, given);
   invocation.report({ file, removed }, () =>
     say(removed ? `Took the hook out of ${file}.` : `${file} holds no hook of Nuncio's.`),
   );
@@ -34,6 +50,7 @@ async function undo(invocation: Invocation, given: Given): Promise<ExitStatus> {
 
 async function install(invocation: Invocation, given: Given): Promise<ExitStatus> {
   const { agent } = given;
+  const { home, remote } = invocation;
   const { event, afterwards } = HOSTS[agent];
   const tell = invocation.isJson ? mutter : say;
   const isAsking = process.stdin.isTTY && !given.yes;
@@ -41,11 +58,14 @@ async function install(invocation: Invocation, given: Given): Promise<ExitStatus
   const command = hookCommand(
     agent,
     fileURLToPath(new URL('hook.js', import.meta.url)),
-    invocation.home.root,
+    remote?.url ?? home.root,
+    remote?.tokenFile,
   );
   const group = hookGroup(agent, command);
   const installed = new SettingsFile(file, event).installed();
   const client = await invocation.connect({ worksOffline: true });
+  // With a token that does not work, the hook would block everything.
+  if (remote) (await connectToUrl(remote)).close();
 
   const changed = !installed.includes(JSON.stringify(group));
   if (changed) {
@@ -53,7 +73,7 @@ async function install(invocation: Invocation, given: Given): Promise<ExitStatus
     for (const line of JSON.stringify(group, null, 2).split('\n')) tell(`  ${line}`);
     if (isAsking && !(await confirm('Install it?'))) throw new NuncioError('denied', 'Nothing was changed.');
     // Replacing a hook is as much the owner's decision as removing it.
-    if (installed.length > 0) await client.call('setup.undo', { agent, file });
+    if (installed.length > 0) await removeHook(invocation, client, given);
     const settings = new SettingsFile(file, event);
     settings.install(group);
     settings.save();
@@ -74,18 +94,21 @@ async function install(invocation: Invocation, given: Given): Promise<ExitStatus
     }
   }
   const path = process.cwd();
+  if (remote) tell("The node cannot see this machine's files, so each file and command will ask.");
   if (
+    !remote &&
     !given.user &&
     (!isAsking || (await confirm('Let agents read and edit in this folder without asking?')))
   )
     await request(`Registering ${path} as a workspace`, client.call('workspaces.add', { path }));
-  if (given.starterRules || isAsking)
+  const offersRules = isAsking && !remote;
+  if (given.starterRules || offersRules)
     tell(`The starter rules allow: ${STARTER_RULES.map(({ pattern }) => pattern).join(', ')}.`);
-  else tell('Add --starter-rules to let read-only commands run without asking.');
-  if (given.starterRules || (isAsking && (await confirm('Add them?'))))
+  else if (!remote) tell('Add --starter-rules to let read-only commands run without asking.');
+  if (given.starterRules || (offersRules && (await confirm('Add them?'))))
     await request('Adding the starter rules', client.call('setup.rules', {}));
 
-  const proof = proveBlocking(agent, command, invocation.home);
+  const proof = proveBlocking(agent, command, remote ? '/' : home.key);
   invocation.report({ file, command, changed, cards, proof }, () => {
     say(`Tried the hook on a read of the node's key. It was blocked: ${proof}`);
     say(afterwards);

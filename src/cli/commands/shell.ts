@@ -39,7 +39,7 @@ export function addShell(define: Define, run: Run): void {
       example: 'shell',
     },
     async (invocation) => {
-      const { credentials, home, isJson } = invocation;
+      const { credentials, home, remote, isJson } = invocation;
       await invocation.connect({ worksOffline: true });
       invocation.disconnect();
       if (process.stdin.isTTY)
@@ -54,7 +54,11 @@ export function addShell(define: Define, run: Run): void {
         if (/^\s*(#|$)/.test(line)) continue;
         try {
           status = await run(
-            ['--home', home.root, ...(isJson ? ['--json'] : []), ...wordsOf(line.trim())],
+            [
+              ...(remote ? [] : ['--home', home.root]),
+              ...(isJson ? ['--json'] : []),
+              ...wordsOf(line.trim()),
+            ],
             credentials,
           );
         } catch (error) {

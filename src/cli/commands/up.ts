@@ -4,7 +4,11 @@ import { STARTED_AS, startInBackground, type StartReport } from '../background.t
 import { loadCore, openOffline } from '../client.ts';
 import { collect, type Define } from '../define.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
+import { mutter } from '../terminal.ts';
 import { showStatus } from '../views/node.ts';
+
+/** Under the ten seconds that Docker allows. */
+const STOP_DEADLINE_MS = 8000;
 
 interface Given {
   detach?: boolean;
@@ -41,14 +45,22 @@ async function tellStarter(report: StartReport): Promise<void> {
     await new Promise((resolve) => process.send!(report, resolve));
 }
 
+/** The confined processes end with the Core, and the store loses nothing that was committed. */
+function giveUp(): never {
+  mutter('The node did not stop in time, so it ends now.');
+  process.exit(EXIT.failed);
+}
+
 async function runInForeground(invocation: Invocation): Promise<void> {
   const { startNode } = await loadCore();
   const starting = startNode(invocation.home);
-  const stop = (): void =>
+  const stop = (): void => {
+    setTimeout(giveUp, STOP_DEADLINE_MS).unref();
     void starting.then(
       (node) => node.stop(),
       () => {},
     );
+  };
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop);
   if (process.env[STARTED_AS] === 'attached') process.on('disconnect', stop);
   const node = await starting.catch(async (error: unknown) => {

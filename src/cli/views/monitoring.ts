@@ -9,4 +9,9 @@ export const monitoringViews: Views<typeof MONITORING_METHODS> = {
     exit: ({ health }) => (health === 'ok' ? EXIT.done : EXIT.failed),
     isAnonymous: true,
   },
+  metrics: {
+    show({ text }) {
+      for (const line of text.trimEnd().split('\n')) say(line);
+    },
+  },
 };

@@ -14,6 +14,7 @@ import { reviewViews } from './review.ts';
 import { ruleViews } from './rules.ts';
 import { runViews } from './runs.ts';
 import { searchViews } from './search.ts';
+import { tokenViews } from './tokens.ts';
 import { toolViews } from './tools.ts';
 import { triggerViews } from './triggers.ts';
 import { vaultViews } from './vault.ts';
@@ -35,6 +36,7 @@ export const VIEWS: Views<typeof CATALOG> = {
   ...reviewViews,
   ...runViews,
   ...searchViews,
+  ...tokenViews,
   ...toolViews,
   ...triggerViews,
   ...vaultViews,

@@ -20,6 +20,7 @@ const SMALL_BODY_BYTES = 4096;
 
 const STATUSES: Partial<Record<ErrorCode, number>> = {
   'signed-out': 401,
+  'unknown-token': 401,
   'wrong-passphrase': 403,
   denied: 403,
   'not-found': 404,
@@ -28,6 +29,12 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   internal: 500,
   unavailable: 503,
 };
+
+/** Empty where the request has none of that scheme. */
+export function credentialOf({ headers }: IncomingMessage, scheme: 'Bearer' | 'Owner'): string {
+  const [, given, credential] = /^(\S+) (\S+)$/.exec(headers.authorization ?? '') ?? [];
+  return given === scheme ? credential! : '';
+}
 
 export function sendJson(response: ServerResponse, value: unknown, status = 200): void {
   response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));

@@ -1,8 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { NuncioError } from '../../protocol/errors.ts';
 import type { Settings } from '../../store/settings.ts';
-
-const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]'];
+import { LOOPBACK_NAMES } from '../../system/remote-control.ts';
 
 export const SAFETY_HEADERS = new Map([
   [

@@ -1,7 +1,23 @@
+import { Registry } from 'prom-client';
+import { NuncioError } from '../../protocol/errors.ts';
 import { healthOf } from '../methods/monitoring.ts';
-import type { Exchange } from './exchange.ts';
+import { findToken } from '../methods/tokens.ts';
+import { credentialOf, type Exchange } from './exchange.ts';
+import { findSession } from './sessions.ts';
 
 export function answerHealth({ core, response }: Exchange): void {
   const health = healthOf(core);
   response.writeHead(health === 'ok' ? 200 : 503, { 'content-type': 'text/plain' }).end(`${health}\n`);
+}
+
+export async function answerMetrics(exchange: Exchange): Promise<void> {
+  const { core, request, response } = exchange;
+  if (!findToken(core, credentialOf(request, 'Bearer'), 'metrics') && !findSession(exchange))
+    throw new NuncioError(
+      'unknown-token',
+      undefined,
+      'Make one with "nuncio tokens add NAME --scope metrics".',
+    );
+  const text = await core.metrics.render(core);
+  response.writeHead(200, { 'content-type': Registry.PROMETHEUS_CONTENT_TYPE }).end(text);
 }

@@ -1,15 +1,16 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { controlRoute } from './control.ts';
 import { streamEvents } from './events.ts';
 import { sendJson, type Route } from './exchange.ts';
-import { answerHealth } from './monitoring.ts';
+import { answerHealth, answerMetrics } from './monitoring.ts';
 import { redeemPairing } from './pairing.ts';
 import { offerEnrolment, offerTouch } from './passkeys.ts';
 import { grantQueuesPass } from './queues-pass.ts';
 import { queuesRoute } from './queues.ts';
 import { answerCalls } from './rpc.ts';
-import { loginRoute, logout } from './sign-in.ts';
+import { Guesses, loginRoute, logout } from './sign-in.ts';
 
 const FOLDER = join(
   import.meta.dirname,
@@ -36,6 +37,7 @@ function chunkRoutes(): Record<string, Route> {
 
 /** By method and path. A path that ends in `/*` takes everything below it. Each route checks its own caller. */
 export function createRoutes(): Record<string, Route> {
+  const guesses = new Guesses();
   return {
     'GET /': file('index.html', 'text/html; charset=utf-8'),
     'GET /app.js': file('app.js', 'text/javascript; charset=utf-8'),
@@ -47,8 +49,10 @@ export function createRoutes(): Record<string, Route> {
     'GET /icon-512.png': file('icon-512.png', 'image/png'),
     'GET /manifest.webmanifest': file('manifest.webmanifest', 'application/manifest+json'),
     'GET /health': answerHealth,
+    'GET /metrics': answerMetrics,
     'GET /salt': ({ core, response }) => sendJson(response, { salt: core.identity.salt }),
-    'POST /login': loginRoute(),
+    'POST /login': loginRoute(guesses),
+    'GET /control': controlRoute(guesses),
     'POST /pair': redeemPairing,
     'POST /enrolment': offerEnrolment,
     'POST /touch': offerTouch,

@@ -1,10 +1,11 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { createServer, ServerResponse, type IncomingMessage, type Server } from 'node:http';
+import type { AddressInfo, Socket } from 'node:net';
 import type { Core } from '../../actors/core.ts';
 import { asNuncioError, NuncioError } from '../../protocol/errors.ts';
 import { hostAndPort } from '../../protocol/link-webhooks.ts';
 import { SECOND } from '../../protocol/time.ts';
+import { CONTROL_PROTOCOL } from '../../system/remote-control.ts';
 import { sendFailure } from './exchange.ts';
 import { checkedOrigin, SAFETY_HEADERS } from './guards.ts';
 import { createRoutes } from './routes.ts';
@@ -27,6 +28,7 @@ const portOf = ([first]: Server[]): number => (first!.address() as AddressInfo).
 export class ConsoleServer {
   readonly #core: Core;
   readonly #routes = createRoutes();
+  readonly #upgraded = new Set<Socket>();
   #servers: Server[] = [];
   #address = '';
   url: string | null = null;
@@ -58,6 +60,7 @@ export class ConsoleServer {
       setTimeout(() => server.closeAllConnections(), LAST_ANSWERS_MS).unref();
       server.close();
     }
+    for (const socket of this.#upgraded) setTimeout(() => socket.destroy(), LAST_ANSWERS_MS).unref();
     [this.#servers, this.#address, this.url] = [[], '', null];
   }
 
@@ -82,12 +85,27 @@ export class ConsoleServer {
   }
 
   async #bind(host: string, port: number): Promise<Server> {
-    const server = createServer(TIMEOUTS, (request, response) => void this.#answer(request, response));
+    const server = createServer(
+      { ...TIMEOUTS, shouldUpgradeCallback: ({ headers }) => headers.upgrade === CONTROL_PROTOCOL },
+      (request, response) => void this.#answer(request, response),
+    );
+    server.on('upgrade', (request) => this.#upgrade(request));
     server.maxConnections = MOST_CONNECTIONS;
     await once(server.listen(port, host), 'listening');
     return server.on('error', (error) =>
       this.#core.log.error({ err: error }, 'the console could not accept'),
     );
+  }
+
+  /** Node leaves such a connection to us, but it passes the same guards as any request. */
+  #upgrade(request: IncomingMessage): void {
+    const { socket } = request;
+    this.#upgraded.add(socket);
+    socket.on('error', () => socket.destroy()).on('close', () => this.#upgraded.delete(socket));
+    const response = new ServerResponse(request);
+    response.assignSocket(socket);
+    response.on('finish', () => socket.destroySoon());
+    void this.#answer(request, response);
   }
 
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {

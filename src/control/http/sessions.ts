@@ -5,7 +5,7 @@ import { NuncioError } from '../../protocol/errors.ts';
 import { DAY } from '../../protocol/time.ts';
 import type { BrowserSession } from '../../store/browser-sessions.ts';
 import { newId } from '../../system/random-id.ts';
-import type { Exchange } from './exchange.ts';
+import { credentialOf, type Exchange } from './exchange.ts';
 
 const LIFETIME_MS = { passphrase: 7 * DAY, pairing: 30 * DAY };
 
@@ -51,9 +51,13 @@ export function endSession({ store, events }: Core, id: string): void {
 }
 
 /** Only the header counts. A cookie goes to every port of a host, so it never stands for the owner. */
-export function requireSession({ core, request, origin }: Exchange): BrowserSession {
-  const tokenHash = hash('sha256', /^Bearer (\S+)$/.exec(request.headers.authorization ?? '')?.[1] ?? '');
-  const session = liveSessions(core).find((each) => each.tokenHash === tokenHash && each.origin === origin);
+export function findSession({ core, request, origin }: Exchange): BrowserSession | undefined {
+  const tokenHash = hash('sha256', credentialOf(request, 'Bearer'));
+  return liveSessions(core).find((each) => each.tokenHash === tokenHash && each.origin === origin);
+}
+
+export function requireSession(exchange: Exchange): BrowserSession {
+  const session = findSession(exchange);
   if (!session) throw new NuncioError('signed-out');
   return session;
 }

@@ -11,14 +11,21 @@ export const deviceName = z.string().min(1).max(60).default('A browser');
 const login = SESSION_METHODS['session.open'].input.extend({ name: deviceName });
 
 /** A wrong key holds its place for as long as it is made to wait, which bounds the rate of guesses. */
-export function loginRoute(): Route {
-  let inFlight = 0;
+export class Guesses {
+  #inFlight = 0;
+
+  async make(prove: () => Promise<unknown>): Promise<void> {
+    if (this.#inFlight >= LOGINS_IN_FLIGHT)
+      throw new NuncioError('busy', 'Too many wrong passphrases are being tried.', 'Try again shortly.');
+    this.#inFlight += 1;
+    await prove().finally(() => (this.#inFlight -= 1));
+  }
+}
+
+export function loginRoute(guesses: Guesses): Route {
   return async (exchange) => {
     const { ownerKey, name } = await readJson(exchange, login);
-    if (inFlight >= LOGINS_IN_FLIGHT)
-      throw new NuncioError('busy', 'Too many wrong passphrases are being tried.', 'Try again shortly.');
-    inFlight += 1;
-    await proveOwner(exchange.core, ownerKey).finally(() => (inFlight -= 1));
+    await guesses.make(() => proveOwner(exchange.core, ownerKey));
     sendJson(exchange.response, { token: openSession(exchange, name, 'passphrase') });
   };
 }

@@ -16,6 +16,7 @@ const ONLY_TIGHTEN: string[] = [
   'tools.disable',
   'triggers.pause',
   'devices.revoke',
+  'tokens.revoke',
 ] satisfies MethodName[];
 
 /** A new method needs a touch unless it is a read. A read that sends something to a peer needs one too. */

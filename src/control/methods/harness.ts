@@ -1,8 +1,10 @@
 import { existsSync, realpathSync } from 'node:fs';
 import type { Core } from '../../actors/core.ts';
 import { AGENT, OWNER } from '../../actors/standing.ts';
+import { judgeCall, placed } from '../../harness/elsewhere.ts';
 import { authorizeToolCall } from '../../harness/gate.ts';
 import { judge } from '../../harness/judge.ts';
+import type { Judgement, Surroundings } from '../../harness/judgement.ts';
 import { surroundingsOf } from '../../harness/surroundings.ts';
 import { checkedWorkspace, realFolder } from '../../harness/workspaces.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
@@ -15,11 +17,12 @@ import type { Caller, Handlers } from '../call.ts';
 const askerFor = ({ id }: Caller): string => (id === OWNER ? AGENT : id);
 
 function check(core: Core, caller: Caller, action: ToolAction, cwd: string): Output<'check.command'> {
-  const surroundings = surroundingsOf(core, askerFor(caller), realFolder(cwd));
-  const { verdict, rules, reasons } = judge([action], {
-    ...surroundings,
-    workspace: surroundings.workspace ?? surroundings.cwd,
-  });
+  const asker = askerFor(caller);
+  const judgeHere = (surroundings: Surroundings): Judgement =>
+    judge([action], { ...surroundings, workspace: surroundings.workspace ?? surroundings.cwd });
+  const { verdict, rules, reasons } = caller.isRemote
+    ? judgeCall(core, asker, placed({ agent: asker, cwd, actions: [action] }, caller))
+    : judgeHere(surroundingsOf(core, asker, realFolder(cwd)));
   return { decision: verdict, rules, reasons };
 }
 
@@ -45,7 +48,7 @@ export const harnessHandlers: Handlers<typeof HARNESS_METHODS> = {
   },
 
   'toolcall.decide': (core, { waitSeconds, ...call }, caller) =>
-    authorizeToolCall(core, askerFor(caller), call, {
+    authorizeToolCall(core, askerFor(caller), placed(call, caller), {
       until: Date.now() + waitSeconds * SECOND,
       signal: caller.signal,
     }),

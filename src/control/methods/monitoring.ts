@@ -7,4 +7,5 @@ export const healthOf = ({ running }: Core): 'ok' | 'degraded' =>
 
 export const monitoringHandlers: Handlers<typeof MONITORING_METHODS> = {
   health: (core) => ({ health: healthOf(core) }),
+  metrics: async (core) => ({ text: await core.metrics.render(core) }),
 };

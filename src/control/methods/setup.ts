@@ -1,18 +1,11 @@
-import { HOSTS } from '../../harness/setup/hook-entry.ts';
-import { SettingsFile } from '../../harness/setup/settings-file.ts';
+import { removeHookFrom } from '../../harness/setup/remove-hook.ts';
 import { STARTER_RULES } from '../../harness/starter-rules.ts';
 import type { SETUP_METHODS } from '../../protocol/catalog/setup.ts';
 import type { Handlers } from '../call.ts';
 import { ruleHandlers } from './rules.ts';
 
 export const setupHandlers: Handlers<typeof SETUP_METHODS> = {
-  'setup.undo'(_core, { agent, file }) {
-    const settings = new SettingsFile(file, HOSTS[agent].event);
-    if (settings.installed().length === 0) return { removed: false };
-    settings.uninstall();
-    settings.save();
-    return { removed: true };
-  },
+  'setup.undo': (_core, { agent, file }) => ({ removed: removeHookFrom(file, agent) }),
 
   async 'setup.rules'(core, _input, caller) {
     const lasting = core.store.rules

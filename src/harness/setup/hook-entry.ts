@@ -50,8 +50,17 @@ export function settingsFile(host: HostName, project: string | undefined): strin
 }
 
 /** The agents let a call through when a hook fails in any other way, so the shell turns each failure into a block. */
-export function hookCommand(host: HostName, script: string, home: string): string {
-  const words = [process.execPath, script, host, home, String(WAIT_SECONDS)].map(quote).join(' ');
+export function hookCommand(host: HostName, script: string, place: string, tokenFile?: string): string {
+  const words = [
+    process.execPath,
+    script,
+    host,
+    place,
+    String(WAIT_SECONDS),
+    ...(tokenFile ? [tokenFile] : []),
+  ]
+    .map(quote)
+    .join(' ');
   const advice = quote(`${CANNOT_START}. Ask the owner to run: nuncio setup ${host}`);
   return `${words} || { [ $? = ${BLOCKED} ] || echo ${advice} >&2; exit ${BLOCKED}; }`;
 }

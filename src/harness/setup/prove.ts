@@ -1,17 +1,16 @@
 import { spawnSync } from 'node:child_process';
 import { BLOCKED, type HostName } from '../../hook/hosts.ts';
 import { NuncioError } from '../../protocol/errors.ts';
-import type { Home } from '../../protocol/home.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { HOSTS } from './hook-entry.ts';
 
-/** Runs the installed command on a call that is always denied, a read of the node's key, and returns its reason. */
-export function proveBlocking(host: HostName, command: string, home: Home): string {
+/** Runs the installed command on a call that is always denied, a read of a path that holds the node's key, and returns its reason. */
+export function proveBlocking(host: HostName, command: string, path: string): string {
   const event = {
     hook_event_name: HOSTS[host].event,
     cwd: process.cwd(),
     tool_name: host === 'claude' ? 'Read' : 'read_file',
-    tool_input: { file_path: home.key },
+    tool_input: { file_path: path },
   };
   const { status, stdout, stderr } = spawnSync(command, {
     shell: true,

@@ -16,6 +16,7 @@ import { RULE_METHODS } from './rules.ts';
 import { RUN_METHODS } from './runs.ts';
 import { SEARCH_METHODS } from './search.ts';
 import { SETUP_METHODS } from './setup.ts';
+import { TOKEN_METHODS } from './tokens.ts';
 import { TOOL_METHODS } from './tools.ts';
 import { TRIGGER_METHODS } from './triggers.ts';
 import { VAULT_TREE_METHODS } from './vault-tree.ts';
@@ -34,6 +35,7 @@ export const CATALOG = {
   ...TOOL_METHODS,
   ...INBOX_METHODS,
   ...CONSOLE_METHODS,
+  ...TOKEN_METHODS,
   ...SETUP_METHODS,
   ...RULE_METHODS,
   ...REVIEW_METHODS,

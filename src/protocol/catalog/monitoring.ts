@@ -10,4 +10,12 @@ export const MONITORING_METHODS = {
     output: z.object({ health: z.enum(['ok', 'degraded']) }),
     command: { words: 'health', example: 'health' },
   }),
+  metrics: method({
+    description: "Print the node's figures in Prometheus's text format.",
+    agents: 'refused',
+    isRead: true,
+    input: {},
+    output: z.object({ text: z.string() }),
+    command: { words: 'metrics', example: 'metrics' },
+  }),
 };

@@ -1,0 +1,12 @@
+import type { HostName } from '../../hook/hosts.ts';
+import { HOSTS } from './hook-entry.ts';
+import { SettingsFile } from './settings-file.ts';
+
+/** Whether the file held one. */
+export function removeHookFrom(file: string, agent: HostName): boolean {
+  const settings = new SettingsFile(file, HOSTS[agent].event);
+  if (settings.installed().length === 0) return false;
+  settings.uninstall();
+  settings.save();
+  return true;
+}
