@@ -137,7 +137,7 @@ test('metrics need their own scope, and no label holds a peer, a path or text', 
 test('a passkey binds browsers, and the command line still rotates the key and leaves no session', async () => {
   const passkey = { id: 'one', credential: 'one', host: 'localhost', name: 'Key', publicKey: new Uint8Array(1), counter: 0, session: 'none', created: 1 };
   alice.withStore(({ database }) => database.put('passkeys', passkey));
-  const { lines } = await asOwner(['shell', '--json'], { input: 'key rotate\ndevices list\n' });
+  const { lines } = await asOwner(['shell', '--json'], { input: 'key rotate\ndevices\n' });
   expect(lines).toMatchObject([{ keys: 2 }, { devices: [] }]);
   expect(existsSync(join(alice.folder, 'none'))).toBe(false);
 
