@@ -16,12 +16,21 @@ const asAgent = (words, options) =>
   runCli(words, { ...options, env: environment({ NUNCIO_TOKEN_FILE: tokenFile }) });
 const connectWith = async (authorization) => clientOn(await connectRemotely({ url }, authorization));
 const readEvent = (path) =>
-  JSON.stringify({ hook_event_name: 'PreToolUse', cwd: project, tool_name: 'Read', tool_input: { file_path: path } });
+  JSON.stringify({
+    hook_event_name: 'PreToolUse',
+    cwd: project,
+    tool_name: 'Read',
+    tool_input: { file_path: path },
+  });
 
 beforeAll(async () => {
   [alice, bob] = await Promise.all([
     TestNode.start({ files: { 'diary/quince.md': 'The quince ripens in October.' } }),
-    TestNode.start({ name: 'bob', files: { 'map.md': 'Turn left at the barn.' }, labels: { 'map.md': 'public' } }),
+    TestNode.start({
+      name: 'bob',
+      files: { 'map.md': 'Turn left at the barn.' },
+      labels: { 'map.md': 'public' },
+    }),
   ]);
   await bond(bob, alice, 'trusted');
   url = alice.status.consoleUrl;
@@ -33,7 +42,8 @@ beforeAll(async () => {
 afterAll(() => removeAll(alice, bob));
 
 test('with no credential, a wrong one or plain http to another host, there is no access', async () => {
-  const codeWith = async (env) => (await runCli(['status', '--json'], { env: environment(env) })).json.error?.code;
+  const codeWith = async (env) =>
+    (await runCli(['status', '--json'], { env: environment(env) })).json.error?.code;
   expect(await codeWith({})).toBe('unknown-token');
   // The address is this machine's, but not one of the loopback names.
   expect(await codeWith({ NUNCIO_URL: url.replace('localhost', '127.0.0.2') })).toBe('invalid-input');
@@ -44,7 +54,9 @@ test('with no credential, a wrong one or plain http to another host, there is no
 
 test('a token is kept only as a hash, and its role cannot be raised', async () => {
   expect(filesHolding(alice.home.root, token)).toEqual([]);
-  expect((await alice.call('tokens.list')).tokens).toEqual([{ name: 'laptop', scope: 'agent', created: expect.any(Number) }]);
+  expect((await alice.call('tokens.list')).tokens).toEqual([
+    { name: 'laptop', scope: 'agent', created: expect.any(Number) },
+  ]);
   const agent = await connectWith(`Bearer ${token}`);
   expect(await codeOf(agent.call('session.open', { ownerKey: await alice.ownerKey }))).toBe('owner-only');
   expect(await codeOf(agent.call('tokens.add', { name: 'more' }))).toBe('owner-only');
@@ -75,7 +87,10 @@ test('what a workspace allows beside the node asks from elsewhere, and a link in
   await alice.call('workspaces.add', { path: project });
   await alice.call('setup.rules');
   const [beside, elsewhere] = [await alice.connectAsAgent(), await connectWith(`Bearer ${token}`)];
-  for (const action of [{ type: 'read', path: 'a.txt' }, { type: 'command', text: 'cat a.txt' }]) {
+  for (const action of [
+    { type: 'read', path: 'a.txt' },
+    { type: 'command', text: 'cat a.txt' },
+  ]) {
     const call = { agent: 'claude', cwd: project, actions: [action] };
     expect(await beside.call('toolcall.decide', call)).toMatchObject({ decision: 'allow' });
     const { decision, card } = await elsewhere.call('toolcall.decide', call);
@@ -91,7 +106,8 @@ test('what a workspace allows beside the node asks from elsewhere, and a link in
 });
 
 test('setup bakes in the address and token file, and only the owner takes the hook out', async () => {
-  const { command, file, proof } = (await asAgent(['setup', 'claude', '--yes', '--json'], { cwd: project })).json;
+  const { command, file, proof } = (await asAgent(['setup', 'claude', '--yes', '--json'], { cwd: project }))
+    .json;
   expect(proof).toContain("holds the node's home");
   expect(readFileSync(file, 'utf8')).not.toContain(token);
   const run = () => spawnSync(command, { shell: true, env: {}, input: readEvent('/'), encoding: 'utf8' });
@@ -105,14 +121,25 @@ test('setup bakes in the address and token file, and only the owner takes the ho
 });
 
 test('mcp uses the token, even beside the passphrase', async () => {
-  const env = { ...process.env, ...environment({ NUNCIO_TOKEN_FILE: tokenFile, NUNCIO_PASSPHRASE_FILE: alice.passphraseFile }) };
+  const env = {
+    ...process.env,
+    ...environment({ NUNCIO_TOKEN_FILE: tokenFile, NUNCIO_PASSPHRASE_FILE: alice.passphraseFile }),
+  };
   const child = spawn(process.execPath, [LAUNCHER, 'mcp'], { env });
   let output = '';
   child.stdout.on('data', (chunk) => (output += chunk));
   const send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
   const clientInfo = { name: 'test', version: '1' };
-  send({ id: 1, method: 'initialize', params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo } });
-  send({ id: 2, method: 'tools/call', params: { name: 'ask', arguments: { peer: 'bob', question: 'Where is the barn?' } } });
+  send({
+    id: 1,
+    method: 'initialize',
+    params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo },
+  });
+  send({
+    id: 2,
+    method: 'tools/call',
+    params: { name: 'ask', arguments: { peer: 'bob', question: 'Where is the barn?' } },
+  });
   await vi.waitFor(() => expect(output).toContain('"id":2'), 10_000).finally(() => child.stdin.end());
   expect(output).toContain('pending');
 });
@@ -130,12 +157,22 @@ test('metrics need their own scope, and no label holds a peer, a path or text', 
   const closedSets =
     /^(le="([\d.]+|\+Inf)"|role="(core|valkey|vault|brain|tools|diplomat)"|decision="(allow|deny|approval-required)"|intent="(toolcall|summary\.read|peer\.hello|request\.\w+)")$/;
   expect(text.match(/\w+="[^"]*"/g).filter((label) => !closedSets.test(label))).toEqual([]);
-  for (const secret of ['alice', 'bob', bob.id, 'quince', 'diary', 'laptop']) expect(text).not.toContain(secret);
+  for (const secret of ['alice', 'bob', bob.id, 'quince', 'diary', 'laptop'])
+    expect(text).not.toContain(secret);
   expect((await alice.cli(['metrics'])).stdout).toContain('nuncio_process_up{role="vault"} 1');
 });
 
 test('a passkey binds browsers, and the command line still rotates the key and leaves no session', async () => {
-  const passkey = { id: 'one', credential: 'one', host: 'localhost', name: 'Key', publicKey: new Uint8Array(1), counter: 0, session: 'none', created: 1 };
+  const passkey = {
+    id: 'one',
+    credential: 'one',
+    host: 'localhost',
+    name: 'Key',
+    publicKey: new Uint8Array(1),
+    counter: 0,
+    session: 'none',
+    created: 1,
+  };
   alice.withStore(({ database }) => database.put('passkeys', passkey));
   const { lines } = await asOwner(['shell', '--json'], { input: 'key rotate\ndevices\n' });
   expect(lines).toMatchObject([{ keys: 2 }, { devices: [] }]);

@@ -12,6 +12,8 @@ test('the log keeps its newest lines, within its size and number of files', () =
   const names = readdirSync(folder).toSorted();
   expect(names).toHaveLength(LOG_FILES);
   for (const name of names) expect(statSync(join(folder, name)).size).toBeLessThanOrEqual(LOG_FILE_BYTES);
-  const firstLines = names.map((name) => JSON.parse(readFileSync(join(folder, name), 'utf8').split('\n')[0]).line);
+  const firstLines = names.map(
+    (name) => JSON.parse(readFileSync(join(folder, name), 'utf8').split('\n')[0]).line,
+  );
   expect(firstLines).toEqual([29, 25, 21, 17]);
 });

@@ -35,16 +35,19 @@ beforeAll(async () => {
 });
 afterAll(() => removeAll(alice, bob));
 
-test.each(['diplomat', 'vault', 'brain', 'tools'])('a killed %s shows as restarting, and comes back', async (role) => {
-  const { pid, restarts } = await stateOf(role);
-  process.kill(pid, 'SIGKILL');
-  await soon(async () => expect(await stateOf(role)).toMatchObject({ state: 'restarting', pid: null }));
-  expect(await healthStatus()).toBe(503);
-  await answersAgain();
-  expect(await stateOf(role)).toMatchObject({ state: 'running', restarts: restarts + 1 });
-  expect((await alice.call('metrics')).text).toContain(`restarts_total{role="${role}"} ${restarts + 1}`);
-  await soon(async () => expect((await alice.call('list', { peer: 'bob' })).outcome).toBe('answered'));
-});
+test.each(['diplomat', 'vault', 'brain', 'tools'])(
+  'a killed %s shows as restarting, and comes back',
+  async (role) => {
+    const { pid, restarts } = await stateOf(role);
+    process.kill(pid, 'SIGKILL');
+    await soon(async () => expect(await stateOf(role)).toMatchObject({ state: 'restarting', pid: null }));
+    expect(await healthStatus()).toBe(503);
+    await answersAgain();
+    expect(await stateOf(role)).toMatchObject({ state: 'running', restarts: restarts + 1 });
+    expect((await alice.call('metrics')).text).toContain(`restarts_total{role="${role}"} ${restarts + 1}`);
+    await soon(async () => expect((await alice.call('list', { peer: 'bob' })).outcome).toBe('answered'));
+  },
+);
 
 test('while Valkey is stopped, deny and revoke work, a question is refused, and the workers come back', async () => {
   const card = await cardFrom((await alice.connectAsAgent()).call('invite', { level: 'friend' }));
