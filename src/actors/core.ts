@@ -9,6 +9,7 @@ import type { Challenges } from '../identity/work.ts';
 import type { Library } from '../library/library.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
+import type { ExternalQueue } from '../queue/external-queue.ts';
 import type { Processes } from '../sandbox/processes.ts';
 import type { Store } from '../store/store.ts';
 import type { Approvals } from './approvals.ts';
@@ -25,6 +26,7 @@ import type { Transfers } from './transfers.ts';
 export interface Running {
   link: DiplomatLink;
   processes: Processes;
+  externalQueue: ExternalQueue;
   modelTurns: ModelTurns;
   runs: RunSupervisor;
   consoleServer: ConsoleServer;

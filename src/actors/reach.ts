@@ -21,7 +21,7 @@ export function reachFor(core: Core, askerId: string, operation: Operation, isPr
       running(core).modelTurns.write(isPreview ? OWNER : askerId, question, passages),
 
     get brain() {
-      return running(core).processes.brain;
+      return running(core).externalQueue;
     },
 
     search(question, path, limit) {

@@ -14,6 +14,7 @@ import { addRestore } from './commands/restore.ts';
 import { addSetup } from './commands/setup.ts';
 import { addShell } from './commands/shell.ts';
 import { addUp } from './commands/up.ts';
+import { addWorker } from './commands/worker.ts';
 import type { Define, Run } from './define.ts';
 import { reportFailure } from './failure.ts';
 import { EXIT, Invocation, type Credentials, type ExitStatus } from './invocation.ts';
@@ -75,6 +76,7 @@ export function buildProgram(credentials: Credentials, finish: (status: ExitStat
   addSetup(define);
   addHook(define);
   addMcp(define);
+  addWorker(define);
   addMachines(define);
   addShell(define, run);
   addCall(define);

@@ -10,6 +10,7 @@ import { inboxHandlers, isOwnToolCall } from './methods/inbox.ts';
 import { monitoringHandlers } from './methods/monitoring.ts';
 import { nodeHandlers } from './methods/node.ts';
 import { peerHandlers } from './methods/peers.ts';
+import { queueHandlers } from './methods/queue.ts';
 import { relayHandlers } from './methods/relay.ts';
 import { reviewHandlers } from './methods/review.ts';
 import { ruleConditions, ruleHandlers } from './methods/rules.ts';
@@ -34,6 +35,7 @@ export const HANDLERS: Handlers<typeof CATALOG> = {
   ...nodeHandlers,
   ...ruleHandlers,
   ...peerHandlers,
+  ...queueHandlers,
   ...relayHandlers,
   ...reviewHandlers,
   ...setupHandlers,

@@ -12,6 +12,8 @@ import { RunSupervisor } from '../harness/runs/run-supervisor.ts';
 import { checkedVault } from '../library/vault-folder.ts';
 import type { Output } from '../protocol/catalog/catalog.ts';
 import type { Home } from '../protocol/home.ts';
+import { chosenServer } from '../queue/external-choice.ts';
+import { ExternalQueue } from '../queue/external-queue.ts';
 import { clearPlaceholders } from '../sandbox/agent/placeholders.ts';
 import { startProcesses } from '../sandbox/processes.ts';
 import { secretsOf } from '../store/secrets.ts';
@@ -49,6 +51,10 @@ export async function startNode(home: Home): Promise<RunningNode> {
   const processes = await startProcesses({ home, vault, log, onRestart });
   parts.defer(() => processes.stop());
   await processes.model.resume(modelChoice(core.store.settings));
+  const externalQueue = new ExternalQueue(processes.brain, () => chosenServer(home), log);
+  parts.defer(() => externalQueue.stop());
+  // The node's own Brain answers meanwhile, so a server that is away does not hold up the start.
+  void externalQueue.apply();
   const consoleServer = new ConsoleServer(core);
   const reconfigure = async (): Promise<void> => {
     await link.reconfigure();
@@ -60,6 +66,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
   core.running = {
     link,
     processes,
+    externalQueue,
     modelTurns: new ModelTurns(core.store, processes.brain),
     runs,
     consoleServer,

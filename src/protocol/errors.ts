@@ -55,6 +55,12 @@ export const ERROR_MEANINGS = {
   'tool-bad-output': "The tool's output is too large, or does not fit its schema.",
   'tool-crashed': "The tool's process ended during the call.",
 
+  // An external queue server
+  'queue-not-tls': 'The queue server is not reached over TLS with a verified certificate.',
+  'queue-sign-in': 'The queue server refused the user or the password.',
+  'queue-persists': 'The queue server writes to disk, or that cannot be checked.',
+  'queue-too-open': 'A worker could reach more than its own queue, or that cannot be checked.',
+
   // The node
   'not-initialised': 'The folder holds no node.',
   'already-initialised': 'The folder already holds a node.',

@@ -47,9 +47,12 @@ export class QueueClient<Role extends WorkerRole> implements JobQueue<Role>, Que
   readonly #lanes = new Map<string, Lane>();
   readonly #jobOfCall = new Map<number, SentJob>();
   #worker: { add: AddJob; onFault: OnFault } | undefined;
-  #lastCallId = 0;
+  readonly #paceOf: typeof paceOf;
+  #lastCallId: number;
 
-  constructor(role: Role) {
+  constructor(role: Role, options = { paceOf, lastCallId: 0 }) {
+    this.#paceOf = options.paceOf;
+    this.#lastCallId = options.lastCallId;
     this.#role = role;
   }
 
@@ -96,7 +99,7 @@ export class QueueClient<Role extends WorkerRole> implements JobQueue<Role>, Que
   #laneOf(kind: string): Lane {
     const lane = this.#lanes.get(kind) ?? {
       kind,
-      pace: paceOf(kind),
+      pace: this.#paceOf(kind),
       waiting: [],
       jobs: new Set(),
       sendScheduled: false,

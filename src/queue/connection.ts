@@ -1,5 +1,5 @@
 import { Queue } from 'bullmq';
-import { Redis } from 'ioredis';
+import { Redis, type RedisOptions } from 'ioredis';
 import { NuncioError } from '../protocol/errors.ts';
 import type { WorkerRole } from '../protocol/jobs.ts';
 import { socketAddress } from '../system/socket-path.ts';
@@ -9,11 +9,10 @@ const PULSE_MS = 250;
 /** Counted in pulses, not in time, so that a pause of the Core is not taken for one of Valkey. */
 const SILENT_PULSES = 5;
 
-export interface QueueAddress {
-  role: WorkerRole;
-  socket: string;
-  password: string;
-}
+export type QueueAddress = { role: WorkerRole } & (
+  | { socket: string; password: string }
+  | { external: RedisOptions }
+);
 
 /** Names the process to restart. */
 export type OnFault = (culprit: 'server' | 'worker', reason: string) => void;
@@ -59,11 +58,11 @@ export async function openConnection(
   }
 }
 
-function client({ socket, password }: QueueAddress, listener: QueueListener, signal: AbortSignal): Redis {
+function client(address: QueueAddress, listener: QueueListener, signal: AbortSignal): Redis {
   const redis = new Redis({
-    path: socketAddress(socket),
-    username: 'core',
-    password,
+    ...('external' in address
+      ? address.external
+      : { path: socketAddress(address.socket), username: 'core', password: address.password }),
     lazyConnect: true,
     enableOfflineQueue: false,
     disableClientInfo: true,

@@ -22,6 +22,14 @@ export function queueKeys(role: WorkerRole): string {
   return `bull:${role}:*`;
 }
 
+/** Tells a worker that its socket leads to a server that other workers share. */
+export const EXTERNAL_ARGUMENT = '--external';
+
+/** Holds how many jobs a worker of an external server has done, and lapses soon after the worker is gone. */
+export function presenceKey(worker: string): string {
+  return `workers:brain:${worker}`;
+}
+
 export function schemasOf(role: WorkerRole, kind: string): { input: z.ZodType; output: z.ZodType } {
   const jobs: Record<string, { input: z.ZodType; output: z.ZodType }> = JOBS[role];
   const schemas = jobs[kind];

@@ -16,6 +16,9 @@ const SLOW: Pace = { callsPerJob: 1, jobsInFlight: 2, backlog: 256, deadlineMs: 
 /** A reply is over a mebibyte, so few are under way at once. */
 const BULKY: Pace = { callsPerJob: 1, jobsInFlight: 4, backlog: 256, deadlineMs: 45_000 };
 
+/** Many small jobs, so that they spread. The deadline leaves time for a second worker to take one over. */
+export const EXTERNAL: Pace = { callsPerJob: 4, jobsInFlight: 32, backlog: 1024, deadlineMs: 5000 };
+
 /** The Brain keeps the model's own, shorter deadline. */
 const MODEL: Pace = {
   callsPerJob: 1,

@@ -5,7 +5,7 @@ import { MESSAGE_BYTES, QUEUE_SOCKET, queueKeys, replyChannel } from './messages
 const WORKERS = Object.keys(JOBS) as WorkerRole[];
 
 /** What BullMQ uses. Nothing here lists keys, clients or channels, or changes the server. */
-const QUEUE_COMMANDS =
+export const QUEUE_COMMANDS =
   '+@hash +@list +@set +@sortedset +@stream +@string -@dangerous ' +
   '+del +exists +type +pexpire +pttl +eval +evalsha +info +ping +quit';
 

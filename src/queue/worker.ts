@@ -1,12 +1,30 @@
+import { randomBytes } from 'node:crypto';
 import { type Job, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { type ErrorCode, NuncioError } from '../protocol/errors.ts';
 import type { JobHandlers, WorkerRole } from '../protocol/jobs.ts';
 import { DAY } from '../protocol/time.ts';
 import { assertConfined, readSettings, report, REPORTS } from '../sandbox/probe.ts';
-import { type JobData, MESSAGE_BYTES, QUEUE_SOCKET, replyChannel, schemasOf } from './messages.ts';
+import {
+  EXTERNAL_ARGUMENT,
+  type JobData,
+  MESSAGE_BYTES,
+  presenceKey,
+  QUEUE_SOCKET,
+  replyChannel,
+  schemasOf,
+} from './messages.ts';
 
 const CONNECT_RETRY_MS = 25;
+const BEAT_MS = 500;
+const PRESENCE_MS = 2500;
+const SILENT_BEATS = 10;
+
+/** The Core keeps the deadlines and never repeats a job, so locks need neither renewal nor a stall check. */
+const ALONE = { lockDuration: DAY, drainDelay: 60 };
+/** A job whose lock lapses goes to another worker. Such jobs are pure, so a slow one may safely run twice. */
+const AMONG_OTHERS = { lockDuration: 1500, stalledInterval: 500, drainDelay: 1 };
+
 type Handlers = Record<string, (input: unknown) => unknown>;
 
 /** Makes this process the role's worker. Resolves once it takes jobs. */
@@ -22,10 +40,18 @@ export async function serveJobs<Role extends WorkerRole>(
   });
   const built = (typeof handlers === 'function' ? handlers() : handlers) as Handlers;
   const redis = await connect(role);
-  // The Core keeps the deadlines and never repeats a job, so locks need neither renewal nor a stall check.
-  const worker = new Worker<JobData>(role, null, { connection: redis, lockDuration: DAY, drainDelay: 60 });
+  const isExternal = process.argv.includes(EXTERNAL_ARGUMENT);
+  const worker = new Worker<JobData>(role, null, {
+    connection: redis,
+    ...(isExternal ? AMONG_OTHERS : ALONE),
+  });
   worker.on('error', leave);
   await worker.waitUntilReady();
+  let jobsDone = 0;
+  if (isExternal) {
+    await worker.startStalledCheckTimer();
+    keepPresent(redis, () => jobsDone);
+  }
 
   async function run(job: Job<JobData>): Promise<void> {
     const replies = await Promise.all(
@@ -35,6 +61,7 @@ export async function serveJobs<Role extends WorkerRole>(
     // A job that was left for the last worker may be cleared by the Core while this one runs it.
     const completed = job.moveToCompleted(null, role, false).catch(() => {});
     await Promise.all([...published, completed]);
+    jobsDone += 1;
   }
 
   // BullMQ's own loop asks for a second job before it starts the first, which adds a round trip to each call.
@@ -62,6 +89,16 @@ async function connect(role: WorkerRole): Promise<Redis> {
   redis.on('error', () => {});
   await new Promise((resolve) => redis.once('ready', resolve));
   return redis.on('close', leave);
+}
+
+/** Tells the node that this worker lives, and notices a server that has gone silent. */
+function keepPresent(redis: Redis, jobsDone: () => number): void {
+  const key = presenceKey(randomBytes(4).toString('hex'));
+  let unanswered = 0;
+  setInterval(() => {
+    if (++unanswered > SILENT_BEATS) leave();
+    redis.set(key, jobsDone(), 'PX', PRESENCE_MS).then(() => (unanswered = 0), leave);
+  }, BEAT_MS);
 }
 
 /** The jobs are gone with the connection. The Core starts a new worker, which has nothing stale to finish. */

@@ -9,6 +9,7 @@ import { inboxViews } from './inbox.ts';
 import { monitoringViews } from './monitoring.ts';
 import { nodeViews } from './node.ts';
 import { peerViews } from './peers.ts';
+import { queueViews } from './queue.ts';
 import { relayViews } from './relay.ts';
 import { reviewViews } from './review.ts';
 import { ruleViews } from './rules.ts';
@@ -32,6 +33,7 @@ export const VIEWS: Views<typeof CATALOG> = {
   ...nodeViews,
   ...ruleViews,
   ...peerViews,
+  ...queueViews,
   ...relayViews,
   ...reviewViews,
   ...runViews,

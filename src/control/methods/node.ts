@@ -12,6 +12,7 @@ import { parse } from '../../protocol/parse.ts';
 import { SETTING_KEYS, SETTINGS, type Setting, type SettingKey } from '../../protocol/settings.ts';
 import { containsPath } from '../../system/contains-path.ts';
 import { provenKey, type Handlers } from '../call.ts';
+import { queueTroubles } from './queue.ts';
 
 function settingView({ store }: Core, key: SettingKey): { key: string; value: unknown; description: string } {
   return { key, value: store.settings.get(key), description: SETTINGS[key].description ?? '' };
@@ -62,7 +63,7 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
       addresses: (store.facts.get('addresses') ?? []).map(
         (address) => `${address}/p2p/${transportOf(identity)}`,
       ),
-      degraded: await relayTroubles(core),
+      degraded: [...(await relayTroubles(core)), ...queueTroubles(core)],
       consoleUrl: running(core).consoleServer.url,
       webhookUrl: store.facts.get('webhookUrl') ?? null,
       isPaused: store.facts.get('isPaused') ?? false,

@@ -10,6 +10,7 @@ import type { Method } from './method.ts';
 import { MONITORING_METHODS } from './monitoring.ts';
 import { NODE_METHODS } from './node.ts';
 import { PEER_METHODS } from './peers.ts';
+import { QUEUE_METHODS } from './queue.ts';
 import { RELAY_METHODS } from './relay.ts';
 import { REVIEW_METHODS } from './review.ts';
 import { RULE_METHODS } from './rules.ts';
@@ -43,6 +44,7 @@ export const CATALOG = {
   ...AGENT_METHODS,
   ...RUN_METHODS,
   ...TRIGGER_METHODS,
+  ...QUEUE_METHODS,
   ...AUDIT_METHODS,
   ...BACKUP_METHODS,
 };

@@ -1,0 +1,58 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import { destination, pino } from 'pino';
+import { NuncioError } from '../protocol/errors.ts';
+import type { Home } from '../protocol/home.ts';
+import { checkOwnReach, WORKER_USER } from '../queue/external-checks.ts';
+import { connectTo, externalServer, type ServerChoice } from '../queue/external-server.ts';
+import { EXTERNAL_ARGUMENT, QUEUE_SOCKET } from '../queue/messages.ts';
+import { type Confined, confine } from './confine.ts';
+import { outputLogger } from './output.ts';
+import { bundlePath } from './programs.ts';
+import { openQueueBridge } from './queue-bridge.ts';
+import { ROLES } from './roles.ts';
+import { Supervisor } from './supervisor.ts';
+
+export interface LoneWorker extends AsyncDisposable {
+  server: string;
+  pid: number | null;
+}
+
+/** Runs a confined Brain for a node elsewhere. If this machine has a node in `home`, the probe looks for it too. */
+export async function startLoneWorker(choice: ServerChoice, home: Home): Promise<LoneWorker> {
+  const server = externalServer(choice);
+  if (server.username !== WORKER_USER) {
+    const message = `A worker signs in as "${WORKER_USER}", the user whose reach the node checks.`;
+    throw new NuncioError('queue-too-open', message, "Give it that user's URL, not the node's.");
+  }
+  await using parts = new AsyncDisposableStack();
+  const folder = mkdtempSync(join(tmpdir(), 'nuncio-worker-'));
+  parts.defer(() => rmSync(folder, { recursive: true, force: true }));
+  const bridge = await openQueueBridge(join(folder, basename(QUEUE_SOCKET)), server.tls);
+  parts.defer(() => void bridge.close());
+  const log = pino({ base: null }, destination(2));
+  const onOutput = outputLogger(log);
+
+  async function start({ signal }: AbortController): Promise<Confined> {
+    using redis = await connectTo(server);
+    await checkOwnReach(redis);
+    return await confine({
+      role: 'brain',
+      places: { home, vault: home.defaultVault },
+      mounts: [{ folder: 'queue', outside: folder, inside: dirname(QUEUE_SOCKET), writable: false }],
+      bundle: bundlePath('brain'),
+      bundleArguments: [EXTERNAL_ARGUMENT],
+      readyLine: ROLES.brain.readyLine,
+      queuePassword: server.password,
+      onOutput,
+      signal,
+    });
+  }
+
+  const supervisor = new Supervisor({ start, log, onRestart: () => log.info('joined again') });
+  parts.defer(() => supervisor.stop());
+  await supervisor.start();
+  const started = parts.move();
+  return { server: server.name, pid: supervisor.pid, [Symbol.asyncDispose]: () => started.disposeAsync() };
+}
