@@ -26,8 +26,8 @@ function printed(child, text) {
   });
 }
 
-async function end(child) {
-  if (child.kill()) await once(child, 'exit');
+async function end(child, signal) {
+  if (child.kill(signal)) await once(child, 'exit');
 }
 
 /** A TLS server on loopback, set up with the lines that the node prints, and one more user for the tests. */
@@ -57,7 +57,8 @@ export async function startServer(folder, serverLines) {
     },
     down() {
       server.admin.disconnect();
-      return end(child);
+      // A server that was told to persist would save at SIGTERM, and come back with stale workers.
+      return end(child, 'SIGKILL');
     },
   };
   await server.up();
