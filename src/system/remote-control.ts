@@ -1,5 +1,6 @@
 // The hook loads this before every tool call, so it stays clear of zod, and with it of NuncioError.
 import { readFileSync } from 'node:fs';
+import type * as Http from 'node:http';
 import type { Socket } from 'node:net';
 import type { ErrorCode } from '../protocol/errors.ts';
 import { readCapped } from './read-capped.ts';
@@ -75,7 +76,10 @@ export function refusalIn(address: URL, status: number | undefined, body = ''): 
 /** A connection that carries the control socket's lines. A redirect is not followed. */
 export async function connectRemotely(remote: Remote, authorization: string): Promise<Socket> {
   const address = addressAt(remote, '/control');
-  const { request } = await (address.protocol === 'https:' ? import('node:https') : import('node:http'));
+  // An import would also load the module's WebSocket client, which the hook would pay for at each call.
+  const { request } = process.getBuiltinModule(
+    address.protocol === 'https:' ? 'node:https' : 'node:http',
+  ) as typeof Http;
   const headers = { authorization, connection: 'upgrade', upgrade: CONTROL_PROTOCOL };
   return new Promise((resolve, reject) => {
     const asking = request(address, { headers, agent: false, timeout: CONNECT_MS });

@@ -65,6 +65,13 @@ test('a token is kept only as a hash, and its role cannot be raised', async () =
   expect((await fetch(`${url}/rpc`, { method: 'POST', headers, body: '{}' })).status).toBe(401);
 });
 
+test('a backup is refused, since it would be written on the side of the node', async () => {
+  const input = { out: join(project, 'backup') };
+  const owner = await connectWith(`Owner ${await alice.ownerKey}`);
+  expect(await codeOf(owner.call('backup', input))).toBe('denied');
+  expect(await alice.call('backup', input)).toMatchObject({ file: input.out });
+});
+
 test('revoking a token ends its connection', async () => {
   const bearer = `Bearer ${(await alice.call('tokens.add', { name: 'spare' })).token}`;
   const agent = await connectWith(bearer);

@@ -10,16 +10,20 @@ import { credentialOf, type Exchange, type Route } from './exchange.ts';
 import type { Guesses } from './sign-in.ts';
 
 /** The node would take their paths for its own. */
-const NEED_THE_CALLERS_FILES = ['workspaces.add', 'setup.undo'];
+const NEED_THE_CALLERS_FILES = new Map([
+  [
+    'workspaces.add',
+    'Workspaces need a node that runs beside them. Without one, each file and command asks.',
+  ],
+  ['setup.undo', 'Use "nuncio setup AGENT --undo".'],
+  ['backup', 'Run it beside the node, such as with "docker compose exec".'],
+]);
 
 function remoteSession({ core }: Exchange, role?: string): Session {
   const dispatch: Dispatch = async (caller, name, params) => {
-    if (NEED_THE_CALLERS_FILES.includes(name))
-      throw new NuncioError(
-        'denied',
-        "Through NUNCIO_URL the node cannot see this machine's files.",
-        'Workspaces need a node that runs beside them. Without one, each file and command asks.',
-      );
+    const hint = NEED_THE_CALLERS_FILES.get(name);
+    if (hint)
+      throw new NuncioError('denied', "Through NUNCIO_URL the node cannot see this machine's files.", hint);
     return core.dispatch({ ...caller, isRemote: true, dispatch: core.dispatch }, name, params);
   };
   return new Session(core, dispatch, role);
