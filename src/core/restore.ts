@@ -29,6 +29,7 @@ function closeWhatWasOpen({ store, approvals }: Core, created: number): void {
   for (const { number } of store.deliveries.waiting()) store.deliveries.settle(number, 'inactive', why);
   store.invites.expireUnused();
   for (const table of ['browser_sessions', 'tickets']) store.database.run(`delete from ${table}`);
+  store.facts.set('tokens', []);
   store.facts.set('isPaused', true);
   store.facts.set('pausedAt', Date.now());
   store.facts.set('restoredFrom', created);
