@@ -54,7 +54,12 @@ beforeAll(async () => {
     send: (_to, payload) => Promise.resolve(sent.push(payload) && Buffer.alloc(0)),
   };
   const brain = recordingQueue(createBrainHandlers());
-  core.running = { link, processes: { vault, brain }, modelTurns: new ModelTurns(core.store, brain) };
+  core.running = {
+    link,
+    processes: { vault },
+    externalQueue: brain,
+    modelTurns: new ModelTurns(core.store, brain),
+  };
   tampering = {};
   core.library.attach(vault);
   await befriend(bob);
