@@ -4,6 +4,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.js'],
+    exclude: ['test/containers/**'],
     maxWorkers: 2,
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -1,5 +1,6 @@
 import { NuncioError } from '../protocol/errors.ts';
 import type { SettingKey } from '../protocol/settings.ts';
+import { IN_CONTAINERS } from '../sandbox/containers/orders.ts';
 import type { ModelChoice } from '../sandbox/model-host.ts';
 import { checkModelFile, findModelServer } from '../sandbox/model-server.ts';
 import type { Settings } from '../store/settings.ts';
@@ -12,6 +13,8 @@ export function modelChoice(settings: Settings): ModelChoice {
 /** Refuses a model that cannot work, also while the node is down. */
 export async function checkModelSetting(settings: Settings, key: SettingKey, value: unknown): Promise<void> {
   if (!value || (key !== 'model.file' && key !== 'model.url')) return;
+  if (key === 'model.url' && IN_CONTAINERS)
+    throw new NuncioError('invalid-input', "A container cannot reach a server on the machine's loopback.", 'Attach a GGUF file with the Compose profile "model".');
   if (key === 'model.file') {
     checkModelFile(value as string);
     await findModelServer();

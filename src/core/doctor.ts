@@ -4,7 +4,9 @@ import { join } from 'node:path';
 import { checkedVault } from '../library/vault-folder.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
+import { IN_CONTAINERS } from '../sandbox/containers/orders.ts';
 import { diagnose, type Finding } from '../sandbox/diagnose.ts';
+import { diagnoseContainers } from './container-doctor.ts';
 import { storedSettings, vaultAt } from './open.ts';
 
 function permissions({ root }: Home): Finding {
@@ -35,14 +37,14 @@ async function examineMachine(home: Home): Promise<Finding[]> {
 
 /** Checks the node's files, then each sandbox. It takes no lock, so it works beside a running node. */
 export async function examine(home: Home): Promise<Finding[]> {
-  if (!existsSync(home.key) && !existsSync(home.store)) return examineMachine(home);
+  if (!existsSync(home.key) && !existsSync(home.store)) return IN_CONTAINERS ? diagnoseContainers(home) : examineMachine(home);
   try {
     const settings = storedSettings(home);
     const vault = checkedVault(home, vaultAt(home, settings.vault));
     return [
       permissions(home),
       { name: 'key, store and vault', ok: true, detail: `the vault is ${vault}` },
-      ...(await diagnose({ home, vault }, settings['model.file'])),
+      ...(await (IN_CONTAINERS ? diagnoseContainers(home) : diagnose({ home, vault }, settings['model.file']))),
       ...(settings['model.url'] ? [outsideServer(settings['model.url'])] : []),
     ];
   } catch (error) {

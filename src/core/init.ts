@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { Identity } from '../identity/identity.ts';
 import { checkedVault } from '../library/vault-folder.ts';
 import { NuncioError } from '../protocol/errors.ts';
-import { DEFAULT_VAULT, type Home } from '../protocol/home.ts';
+import { DEFAULT_VAULT, type Home, INSIDE } from '../protocol/home.ts';
+import { IN_CONTAINERS } from '../sandbox/containers/orders.ts';
 import { signCheckpoint } from '../store/audit-chain.ts';
 import { openStore } from '../store/store.ts';
 import { lockHome, unwritableHome } from './home-lock.ts';
@@ -34,14 +35,17 @@ export async function initNode(
 ): Promise<NewNode> {
   process.umask(0o077);
   refuseExistingNode(home);
+  if (IN_CONTAINERS && given.vault && given.vault !== INSIDE.vault)
+    throw new NuncioError('invalid-input', 'In containers the vault is the folder that is mounted.', 'Leave out --vault, and name the folder in NUNCIO_NOTES.');
+  const chosen = IN_CONTAINERS ? INSIDE.vault : given.vault;
   try {
-    mkdirSync(given.vault ? home.root : home.defaultVault, { recursive: true });
+    mkdirSync(chosen ? home.root : home.defaultVault, { recursive: true });
     chmodSync(home.root, 0o700);
   } catch {
     throw unwritableHome(home);
   }
-  const vault = checkedVault(home, given.vault ?? home.defaultVault);
-  const labelledFolders = !given.vault && readdirSync(vault).length === 0 ? STARTER_FOLDERS : [];
+  const vault = checkedVault(home, chosen ?? home.defaultVault);
+  const labelledFolders = !chosen && readdirSync(vault).length === 0 ? STARTER_FOLDERS : [];
   const unlock = lockHome(home);
   try {
     refuseExistingNode(home);

@@ -11,13 +11,15 @@ import { syncWith } from '../devices/sending.ts';
 import { RunSupervisor } from '../harness/runs/run-supervisor.ts';
 import { checkedVault } from '../library/vault-folder.ts';
 import type { Output } from '../protocol/catalog/catalog.ts';
-import type { Home } from '../protocol/home.ts';
+import { type Home, INSIDE } from '../protocol/home.ts';
 import { chosenServer } from '../queue/external-choice.ts';
 import { ExternalQueue } from '../queue/external-queue.ts';
 import { clearPlaceholders } from '../sandbox/agent/placeholders.ts';
+import { IN_CONTAINERS } from '../sandbox/containers/orders.ts';
 import { startProcesses } from '../sandbox/processes.ts';
 import { secretsOf } from '../store/secrets.ts';
 import { takeBackUnstartedRuns, workOnDeliveries } from '../triggers/work.ts';
+import { exitOnStopSignal, prepareContainer } from './container-start.ts';
 import { notifyOfCards } from './desktop-notification.ts';
 import { keepHouse } from './housekeeping.ts';
 import { linkHandlers } from './link-handlers.ts';
@@ -32,6 +34,8 @@ export interface RunningNode {
 
 /** Resolves when the node takes calls and requests. If any part cannot start, none is left running. */
 export async function startNode(home: Home): Promise<RunningNode> {
+  using _whileStarting = IN_CONTAINERS ? exitOnStopSignal() : undefined;
+  if (IN_CONTAINERS) await prepareContainer(home);
   await using parts = new AsyncDisposableStack();
   // Last of all, so that whoever asked for the stop sees its connection close only when the home is free.
   const control = parts.use(new DisposableStack());
@@ -43,7 +47,8 @@ export async function startNode(home: Home): Promise<RunningNode> {
   mkdirSync(home.run, { recursive: true });
   await secretsOf(home).preload();
 
-  const link = await openDiplomatLink(home.linkSocket, linkHandlers(core), log);
+  const linkSocket = IN_CONTAINERS ? INSIDE.linkSocket : home.linkSocket;
+  const link = await openDiplomatLink(linkSocket, linkHandlers(core), log);
   parts.defer(() => link.close());
   const onRestart = (role: string): void => {
     if (role === 'vault' && core.running) library.attach(core.running.processes.vault);

@@ -13,6 +13,10 @@ const RESOLVER_FILES = ['/etc/resolv.conf', '/etc/hosts', '/etc/nsswitch.conf', 
 /** A small young generation and few helper threads keep an idle process small. */
 const NODE_FLAGS = ['--max-semi-space-size=4', '--v8-pool-size=1', '--disable-warning=ExperimentalWarning'];
 
+export function nodeFlagsOf(role: Role): string[] {
+  return [...NODE_FLAGS, `--max-old-space-size=${ROLES[role].heapMegabytes}`];
+}
+
 export interface Layout {
   role: Role;
   programs: Program[];
@@ -31,7 +35,7 @@ export function bubblewrapArguments({
   bundleArguments,
   files,
 }: Layout): string[] {
-  const { network, heapMegabytes } = ROLES[role];
+  const { network } = ROLES[role];
   const libraries = new Set(programs.flatMap((program) => program.libraries));
   const programFiles = [...[...libraries].toSorted(), ...programs.map(({ path }) => path)];
   return [
@@ -46,7 +50,7 @@ export function bubblewrapArguments({
     ...['/proc', '/dev', '/'].map((path) => ['--remount-ro', path]),
     // With no /tmp, SQLite puts its temporary files in the working folder.
     ['--chdir', mounts.find(({ writable }) => writable)?.inside ?? '/'],
-    ['--', process.execPath, ...NODE_FLAGS, `--max-old-space-size=${heapMegabytes}`],
+    ['--', process.execPath, ...nodeFlagsOf(role)],
     // isolated-vm cannot make isolates in a Node that started from its snapshot.
     role === 'tools' ? ['--no-node-snapshot'] : [],
     [BUNDLE_INSIDE, ...bundleArguments],

@@ -8,6 +8,8 @@ import { json } from 'node:stream/consumers';
 import { z } from 'zod';
 import { NuncioError } from '../protocol/errors.ts';
 import { bubblewrapArguments, INFO_DESCRIPTOR, sandboxUnavailable } from './bubblewrap.ts';
+import { confineInContainer } from './containers/confine.ts';
+import { IN_CONTAINERS } from './containers/orders.ts';
 import { readLines } from './output.ts';
 import { fileIdentity, REPORTS, type SandboxSettings, SETTINGS_FILE } from './probe.ts';
 import { findBubblewrap, withLibraries } from './programs.ts';
@@ -42,6 +44,7 @@ export interface Confined {
 
 /** Starts a bundle in its role's sandbox. Resolves once it has passed its probe and is ready. */
 export async function confine(launch: Launch): Promise<Confined> {
+  if (IN_CONTAINERS) return confineInContainer(launch);
   const bubblewrap = findBubblewrap();
   const paths = launch.program ? [process.execPath, launch.program] : [process.execPath];
   const programs = await Promise.all(paths.map(withLibraries));

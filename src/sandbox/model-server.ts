@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { closeSync, openSync, readSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { closeSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Logger } from 'pino';
@@ -7,16 +7,16 @@ import { NuncioError } from '../protocol/errors.ts';
 import { MODEL_SOCKETS } from '../protocol/model.ts';
 import { MINUTE } from '../protocol/time.ts';
 import { confine, type Confined } from './confine.ts';
+import { CONTAINER, IN_CONTAINERS } from './containers/orders.ts';
 import { prepareMounts, watchMounts } from './mounts.ts';
 import { outputLogger } from './output.ts';
 import { bundlePath } from './programs.ts';
-import { modelSocketOf, type Mount, type Places, ROLES } from './roles.ts';
+import { type Mount, type Places, ROLES } from './roles.ts';
 
-const WEIGHTS_INSIDE = '/weights.gguf';
 const MAGIC = 'GGUF';
 
 const SERVER_ARGUMENTS = [
-  ['--model', WEIGHTS_INSIDE, '--host', MODEL_SOCKETS.model, '--ctx-size', '8192', '--no-webui'],
+  ['--model', CONTAINER.weights, '--host', MODEL_SOCKETS.model, '--ctx-size', '8192', '--no-webui'],
   // What one asker's prompt left in a cache could be timed, or read, by the next.
   ['--parallel', '1', '--no-cache-prompt', '--cache-ram', '0', '--no-slots'],
   ['--reasoning-budget', '0'],
@@ -39,6 +39,8 @@ function unusable(file: string, why: string): NuncioError {
 }
 
 export function checkModelFile(file: string): void {
+  if (IN_CONTAINERS && file !== CONTAINER.weights)
+    throw unusable(file, `is not in the model's container, which has NUNCIO_MODEL at ${CONTAINER.weights}`);
   try {
     if (statSync(file).isFile() && beginsAsGguf(file)) return;
   } catch (error) {
@@ -50,6 +52,7 @@ export function checkModelFile(file: string): void {
 
 /** The system's llama-server, or else the pinned one, which the first call fetches. */
 export async function findModelServer(signal?: AbortSignal): Promise<string> {
+  if (IN_CONTAINERS) return CONTAINER.modelServer;
   const script = join(dirname(bundlePath('sandbox')), '../bin/model-server.js');
   try {
     const { stdout } = await promisify(execFile)(process.execPath, [script], { signal });
@@ -73,10 +76,9 @@ export async function startModelServer(
 ): Promise<Confined> {
   checkModelFile(file);
   const program = await findModelServer(run.signal);
-  const weights: Mount = { folder: 'weights', outside: file, inside: WEIGHTS_INSIDE, writable: false };
+  const weights: Mount = { folder: 'weights', outside: file, inside: CONTAINER.weights, writable: false };
   const mounts = [...prepareMounts('model', places), weights];
   const whenReplaced = watchMounts(mounts);
-  rmSync(modelSocketOf('model', places), { force: true, recursive: true });
   let logOutput: ((line: string) => void) | undefined = outputLogger(log);
   const running = await confine({
     role: 'model',

@@ -1,5 +1,6 @@
 import { chmodSync, mkdirSync } from 'node:fs';
 import { NuncioError } from '../protocol/errors.ts';
+import { IN_CONTAINERS } from './containers/orders.ts';
 import { fileIdentity } from './probe.ts';
 import { type Mount, mountsOf, type Places, type Role } from './roles.ts';
 
@@ -7,6 +8,7 @@ const MOUNT_CHECK_MS = 1000;
 
 export function prepareMounts(role: Role, places: Places): Mount[] {
   const mounts = mountsOf(role, places);
+  if (IN_CONTAINERS) return mounts;
   for (const { folder, outside } of mounts) {
     if (folder !== 'vault') {
       mkdirSync(outside, { recursive: true, mode: 0o700 });

@@ -1,5 +1,6 @@
 import { accessSync, constants, existsSync, readFileSync, statSync, writeSync } from 'node:fs';
 import { connect } from 'node:net';
+import { networkInterfaces } from 'node:os';
 import { NuncioError } from '../protocol/errors.ts';
 
 export const SETTINGS_FILE = '/run/settings.json';
@@ -19,6 +20,14 @@ export interface SandboxSettings {
   hidden: { name: string; paths: string[]; identity: string }[];
   readOnly: string[];
   queuePassword: string | undefined;
+  container?: ContainerSettings;
+}
+
+/** A container is laid out by the engine, not by the Core, so the probe takes less for granted. */
+interface ContainerSettings {
+  hasNetwork: boolean;
+  writable: string[];
+  foreign: { name: string; path: string; identity: string | undefined }[];
 }
 
 export function readSettings(): SandboxSettings {
@@ -54,12 +63,15 @@ export async function assertConfined(role: string): Promise<void> {
   report(REPORTS.confined);
 }
 
+type Attempt = [succeeded: boolean, breach: string];
+
 async function findBreaches(role: string): Promise<string[]> {
   const settings = readSettings();
   const status = readFileSync('/proc/self/status', 'utf8');
-  const attempts: [succeeded: boolean, breach: string][] = [
+  const attempts: Attempt[] = [
     [settings.role !== role, "it is in another role's sandbox"],
-    [process.pid !== 1, 'it can see other processes'],
+    // In a container, process 1 is the role's keeper.
+    [(settings.container ? process.ppid : process.pid) !== 1, 'it can see other processes'],
     [Object.keys(process.env).some((name) => name !== 'PWD'), 'it has an environment'],
     [!/^CapPrm:\s+0+$/m.test(status), 'it has capabilities'],
     [!/^NoNewPrivs:\s+1$/m.test(status), 'it can gain privileges'],
@@ -69,7 +81,31 @@ async function findBreaches(role: string): Promise<string[]> {
     attempts.push([paths.some((path) => fileIdentity(path) === identity), `it can reach ${name}`]);
   }
   for (const path of settings.readOnly) attempts.push([canWrite(path), `it can write to ${path}`]);
+  if (settings.container) attempts.push(...containerAttempts(settings.container, status));
   return attempts.filter(([succeeded]) => succeeded).map(([, breach]) => breach);
+}
+
+function containerAttempts({ hasNetwork, writable, foreign }: ContainerSettings, status: string): Attempt[] {
+  const mounts = readFileSync('/proc/self/mounts', 'utf8').trim().split('\n').map((line) => line.split(' '));
+  const points = mounts.map(([, point = '']) => point);
+  const mounted = new Set(points.map(fileIdentity));
+  const rootOptions = mounts.findLast(([, point]) => point === '/')?.[3] ?? '';
+  const addresses = Object.values(networkInterfaces()).flat();
+  const user = process.getuid?.();
+  return [
+    [user === 0, 'it is root'],
+    [!/^CapBnd:\s+0+$/m.test(status), 'its container has capabilities'],
+    [!rootOptions.split(',').includes('ro'), 'its root is not read-only'],
+    [!hasNetwork && addresses.some((address) => !address?.internal), 'it can reach the network'],
+    ...foreign.map(({ name, path, identity }): Attempt => [
+      points.includes(path) || (identity !== undefined && (mounted.has(identity) || fileIdentity(path) === identity)),
+      `it can reach ${name}`,
+    ]),
+    ...writable.map((path): Attempt => [
+      !canWrite(path),
+      `it cannot write in ${path}, which needs a volume or a folder that belongs to user ${user}`,
+    ]),
+  ];
 }
 
 export function canWrite(path: string): boolean {

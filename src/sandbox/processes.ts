@@ -6,6 +6,7 @@ import type { QueueActivity } from '../queue/history.ts';
 import { newPasswords, type Passwords, serverConfiguration } from '../queue/server.ts';
 import { ToolTurns } from '../queue/tool-turns.ts';
 import { confine, type Launch } from './confine.ts';
+import { IN_CONTAINERS } from './containers/orders.ts';
 import { findIsolateAddOn } from './isolate-add-on.ts';
 import { ModelHost } from './model-host.ts';
 import { prepareMounts, watchMounts } from './mounts.ts';
@@ -38,7 +39,7 @@ export type Processes = { [Worker in WorkerRole]: JobQueue<Worker> } & {
 
 /** Starts every confined process and keeps it running. If one cannot start, none is left. */
 export async function startProcesses(options: ProcessOptions): Promise<Processes> {
-  findBubblewrap();
+  if (!IN_CONTAINERS) findBubblewrap();
   const server = findQueueServer();
   const passwords = newPasswords();
   const queues = {
@@ -94,7 +95,8 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
     if (model.server) all.set('model', model.server);
     return [...all].map(([role, { pid, restarts }]) => ({
       role,
-      pid,
+      // Each container counts its processes from 1, so a number would say nothing.
+      pid: IN_CONTAINERS ? null : pid,
       state: pid === null ? 'restarting' : 'running',
       restarts,
     }));

@@ -2,6 +2,7 @@ import { basename, dirname, join } from 'node:path';
 import { type Home, INSIDE } from '../protocol/home.ts';
 import { MODEL_SOCKETS } from '../protocol/model.ts';
 import { QUEUE_SOCKET } from '../queue/messages.ts';
+import { IN_CONTAINERS } from './containers/orders.ts';
 import { REPORTS } from './probe.ts';
 
 /** The folders of one node. */
@@ -19,6 +20,11 @@ const FOLDERS = {
   bridge: { outside: ({ home }: Places) => join(home.run, 'bridge'), inside: dirname(MODEL_SOCKETS.bridge) },
 };
 type Folder = keyof typeof FOLDERS;
+
+/** Where the Core finds a folder. In containers a volume has one path, whoever mounts it. */
+function pathOf(folder: Folder, places: Places): string {
+  return IN_CONTAINERS ? FOLDERS[folder].inside : FOLDERS[folder].outside(places);
+}
 
 interface Holdings {
   network: boolean;
@@ -81,7 +87,7 @@ export function mountsOf(role: Role, places: Places): Mount[] {
   const { reads, writes }: Holdings = ROLES[role];
   return [...reads, ...writes].map((folder) => ({
     folder,
-    outside: FOLDERS[folder].outside(places),
+    outside: pathOf(folder, places),
     inside: FOLDERS[folder].inside,
     writable: writes.includes(folder),
   }));
@@ -98,15 +104,15 @@ export function hiddenFrom(role: Role, places: Places): Record<string, string> {
   };
   for (const folder of Object.keys(FOLDERS) as Folder[]) {
     if (![...reads, ...writes].includes(folder))
-      hidden[`the ${folder} folder`] = FOLDERS[folder].outside(places);
+      hidden[`the ${folder} folder`] = pathOf(folder, places);
   }
   return hidden;
 }
 
 export function queueSocketOf(places: Places): string {
-  return join(FOLDERS.queue.outside(places), basename(QUEUE_SOCKET));
+  return join(pathOf('queue', places), basename(QUEUE_SOCKET));
 }
 
 export function modelSocketOf(folder: keyof typeof MODEL_SOCKETS, places: Places): string {
-  return join(FOLDERS[folder].outside(places), basename(MODEL_SOCKETS[folder]));
+  return join(pathOf(folder, places), basename(MODEL_SOCKETS[folder]));
 }

@@ -13,6 +13,8 @@ interface KnownFacts {
   relays: string[];
   webhookUrl: string | null;
   consolePort: number;
+  /** In containers: the folder of the host that is mounted as the vault. */
+  mountedNotes: string;
   servesRelay: boolean;
   agents: Record<string, AgentChanges>;
   profileChangedAt: number;

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { parse } from '../../protocol/parse.ts';
 import { displayName } from '../../protocol/settings.ts';
+import { IN_CONTAINERS } from '../../sandbox/containers/orders.ts';
 import { loadCore } from '../client.ts';
 import type { Define } from '../define.ts';
 import { EXIT } from '../invocation.ts';
@@ -31,6 +32,7 @@ export function addInit(define: Define): void {
           `Notes that you put in the vault's ${labelledFolders.join('/, ')}/ take that label. All else is private.`,
         );
       showSharing('friend', visibleDocuments, vault);
+      if (IN_CONTAINERS) return say('The node now starts by itself.');
       say('Start the node with:');
       say(styled('cyan', '  nuncio up --detach'));
     });

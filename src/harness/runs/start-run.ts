@@ -1,6 +1,7 @@
 import { running, type Core } from '../../actors/core.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { RUN_LIMITS } from '../../protocol/runs.ts';
+import { requireNativeNode } from '../../sandbox/containers/orders.ts';
 import type { Run } from '../../store/runs.ts';
 import { newId } from '../../system/random-id.ts';
 import { registeredWorkspace } from '../workspaces.ts';
@@ -25,6 +26,7 @@ function checkInheritance({ store }: Core, parent: Run, workspace: string): void
 
 /** Returns once the run is on record. Its row then says how the start went. */
 export function startRun(core: Core, order: RunOrder): Run {
+  requireNativeNode();
   const workspace = registeredWorkspace(core, order.workspace);
   const parent = core.store.runs.of(order.author);
   if (parent) checkInheritance(core, parent, workspace);

@@ -6,6 +6,7 @@ import { json, text } from 'node:stream/consumers';
 import { NuncioError } from '../../protocol/errors.ts';
 import { sandboxUnavailable } from '../bubblewrap.ts';
 import { killSandbox } from '../confine.ts';
+import { requireNativeNode } from '../containers/orders.ts';
 import { readLines } from '../output.ts';
 import { REPORTS } from '../probe.ts';
 import { findBubblewrap } from '../programs.ts';
@@ -28,6 +29,7 @@ export async function launch(
   files: string[],
   orders: Omit<Orders, 'forbiddenPort'>,
 ): Promise<StartedAgent> {
+  requireNativeNode();
   const bubblewrap = findBubblewrap();
   await using listener = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
   await once(listener, 'listening');

@@ -1,0 +1,82 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import { NuncioError } from '../protocol/errors.ts';
+import { type Home, INSIDE } from '../protocol/home.ts';
+import { parse } from '../protocol/parse.ts';
+import { SETTINGS } from '../protocol/settings.ts';
+import { ordersFolderOf } from '../sandbox/containers/orders.ts';
+import { canWrite } from '../sandbox/probe.ts';
+import { ROLE_NAMES } from '../sandbox/roles.ts';
+import type { Store } from '../store/store.ts';
+import { openCore } from './open.ts';
+
+const POLL_MS = 250;
+
+export const NO_ANNOUNCED_ADDRESS =
+  'Invites carry no address that leads into the container. Set one: docker compose exec core nuncio config set network.announce /dns4/HOST/tcp/4747';
+
+const deployment = z.object({
+  NUNCIO_PEERS_LISTEN: SETTINGS['network.listen'].unwrap().element,
+  NUNCIO_CONSOLE_LISTEN: SETTINGS['console.listen'],
+  NUNCIO_NOTES: z.string(),
+});
+
+function requireWritable(folder: string): void {
+  if (canWrite(folder)) return;
+  throw new NuncioError(
+    'unusable-home',
+    `Cannot write in ${folder}: mount a volume there, or give the folder that is mounted there to the container's user with "sudo chown -R ${process.getuid?.()} FOLDER".`,
+  );
+}
+
+async function awaitOwner(home: Home): Promise<void> {
+  const isMade = (): boolean => existsSync(home.key) || existsSync(home.store);
+  if (isMade()) return;
+  console.error(
+    'There is no node yet. Give it a name and a passphrase, and it starts by itself:\n' +
+      '  docker compose exec core nuncio init --name NAME',
+  );
+  while (!isMade()) await sleep(POLL_MS);
+}
+
+/** Published ports lead to fixed listeners, so the Compose file has the last word on those. */
+function followDeployment({ settings, facts, labels }: Store): void {
+  const given = parse(deployment, process.env, 'invalid-input');
+  if (settings.get('vault') !== INSIDE.vault)
+    throw new NuncioError(
+      'unusable-vault',
+      `The vault is set to ${settings.get('vault')}, but containers have the notes at ${INSIDE.vault}.`,
+      `docker compose run --rm core nuncio config set vault ${INSIDE.vault}`,
+    );
+  settings.set('network.listen', [given.NUNCIO_PEERS_LISTEN]);
+  settings.set('console.listen', given.NUNCIO_CONSOLE_LISTEN);
+  // Labels are paths, and would open up whatever has those paths in another folder.
+  if ((facts.get('mountedNotes') ?? given.NUNCIO_NOTES) !== given.NUNCIO_NOTES) {
+    labels.removeAll();
+    console.error('NUNCIO_NOTES has changed, so all labels were dropped and every note is private.');
+  }
+  facts.set('mountedNotes', given.NUNCIO_NOTES);
+  if (settings.get('network.announce').length === 0) console.error(NO_ANNOUNCED_ADDRESS);
+}
+
+/** What the Core's container does before the node starts. The first time, it waits for the owner. */
+export async function prepareContainer(home: Home): Promise<void> {
+  for (const folder of [home.root, dirname(INSIDE.linkSocket), ...ROLE_NAMES.map(ordersFolderOf)])
+    requireWritable(folder);
+  await awaitOwner(home);
+  const { core, close } = openCore(home);
+  try {
+    core.store.database.transaction(() => followDeployment(core.store));
+  } finally {
+    close();
+  }
+}
+
+/** A start may wait long for the owner or for other containers, and must not hold up the engine's stop. */
+export function exitOnStopSignal(): Disposable {
+  const exit = (): never => process.exit(0);
+  process.on('SIGTERM', exit);
+  return { [Symbol.dispose]: () => void process.off('SIGTERM', exit) };
+}

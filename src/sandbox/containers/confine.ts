@@ -1,0 +1,98 @@
+import { once } from 'node:events';
+import { rmSync } from 'node:fs';
+import { createServer, type Socket } from 'node:net';
+import { NuncioError } from '../../protocol/errors.ts';
+import { MINUTE } from '../../protocol/time.ts';
+import { nodeFlagsOf } from '../bubblewrap.ts';
+import type { Confined, Launch } from '../confine.ts';
+import { readLines } from '../output.ts';
+import { fileIdentity, REPORTS, type SandboxSettings, SETTINGS_FILE } from '../probe.ts';
+import { hiddenFrom, type Places, type Role, ROLES } from '../roles.ts';
+import { type Orders, ordersFolderOf, ordersSocketOf } from './orders.ts';
+
+/** Longer than an engine waits before it restarts a container. */
+const START_DEADLINE_MS = 1.5 * MINUTE;
+
+/** Has the role's own container start the bundle. Resolves once that has passed its probe and is ready. */
+export async function confineInContainer(launch: Launch): Promise<Confined> {
+  const { role, signal } = launch;
+  const deadline = AbortSignal.timeout(launch.startDeadlineMs ?? START_DEADLINE_MS);
+  const keeper = await awaitKeeper(role, AbortSignal.any([signal, deadline]));
+  const end = (): void => void keeper.destroy();
+  const ended = new Promise<string>((resolve) => keeper.on('close', () => resolve('its container stopped')));
+  for (const each of [signal, deadline]) each.addEventListener('abort', end);
+
+  const seen = { confined: false, breach: '' };
+  const ready = Promise.withResolvers<undefined>();
+  readLines(keeper, (line) => {
+    if (line === REPORTS.confined) seen.confined = true;
+    else if (line.startsWith(REPORTS.breach)) seen.breach = line.slice(REPORTS.breach.length);
+    else if (line !== REPORTS.serving) launch.onOutput(line);
+    if (seen.confined && line.includes(launch.readyLine)) ready.resolve(undefined);
+  });
+  keeper.on('error', () => {}).write(`${JSON.stringify(ordersFor(launch))}\n`);
+  if (signal.aborted) end();
+
+  const earlyEnd = await Promise.race([ready.promise, ended]);
+  deadline.removeEventListener('abort', end);
+  // The keeper is process 1 of its container.
+  if (earlyEnd === undefined) return { pid: 1, ended };
+  if (seen.breach) {
+    const hint = 'Give each role a container of its own, as docker-compose.yml does.';
+    throw new NuncioError('not-confined', `The ${role} refuses to run: ${seen.breach}.`, hint);
+  }
+  throw new NuncioError('unavailable', `The ${role} ended as it started.`, logsHint(role));
+}
+
+export const logsHint = (role: string): string => `See "docker compose logs ${role}" and the node's log.`;
+
+/** The socket exists only while a run is wanted, and takes one caller. */
+async function awaitKeeper(role: Role, signal: AbortSignal): Promise<Socket> {
+  rmSync(ordersSocketOf(role), { force: true });
+  const server = createServer().listen(ordersSocketOf(role));
+  server.maxConnections = 1;
+  try {
+    return (await once(server, 'connection', { signal }))[0] as Socket;
+  } catch {
+    const hint = 'Start all of the containers: docker compose up --detach';
+    throw new NuncioError('sandbox-unavailable', `The ${role}'s container is not running.`, hint);
+  } finally {
+    server.close();
+  }
+}
+
+function ordersFor(launch: Launch): Orders {
+  return {
+    nodeArguments: [...nodeFlagsOf(launch.role), launch.bundle, ...launch.bundleArguments],
+    files: { ...launch.files, [SETTINGS_FILE]: JSON.stringify(settingsFor(launch)) },
+    readyLine: launch.readyLine,
+  };
+}
+
+/** What the role's container must not hold, by name, at the path where the Core's container has it. */
+function foreignTo(role: Role, places: Places): Record<string, string> {
+  const others = Object.keys(ROLES).filter((other) => other !== role);
+  return {
+    "the node's home": places.home.root,
+    ...hiddenFrom(role, places),
+    ...Object.fromEntries(others.map((other) => [`the ${other}'s orders`, ordersFolderOf(other)])),
+  };
+}
+
+function settingsFor({ role, places, mounts, queuePassword }: Launch): SandboxSettings {
+  const foreign = Object.entries(foreignTo(role, places));
+  const insideOf = (isWritable: boolean): string[] =>
+    mounts.filter(({ writable }) => writable === isWritable).map(({ inside }) => inside);
+  return {
+    role,
+    forbiddenPort: undefined,
+    hidden: [],
+    readOnly: ['/', ordersFolderOf(role), ...insideOf(false)],
+    queuePassword,
+    container: {
+      hasNetwork: ROLES[role].network,
+      writable: insideOf(true),
+      foreign: foreign.map(([name, path]) => ({ name, path, identity: fileIdentity(path) })),
+    },
+  };
+}
