@@ -27,7 +27,8 @@ const NEEDING_A_BUILD = {
   demo: () => runWhereTyped('bin/nuncio.js', 'demo'),
   bench: () => runWhereTyped('bench/main.js'),
   eval: () => runWhereTyped('bench/eval.js'),
-  'test:containers': () => handOver(tool('vitest'), ['run', '--config', 'test/containers/vitest.config.js', ...args], { cwd: ROOT }),
+  'test:containers': () =>
+    handOver(tool('vitest'), ['run', '--config', 'test/containers/vitest.config.js', ...args], { cwd: ROOT }),
   test: () => handOver(tool('vitest'), ['run', ...args], { cwd: ROOT }),
 };
 

@@ -14,7 +14,11 @@ export function modelChoice(settings: Settings): ModelChoice {
 export async function checkModelSetting(settings: Settings, key: SettingKey, value: unknown): Promise<void> {
   if (!value || (key !== 'model.file' && key !== 'model.url')) return;
   if (key === 'model.url' && IN_CONTAINERS)
-    throw new NuncioError('invalid-input', "A container cannot reach a server on the machine's loopback.", 'Attach a GGUF file with the Compose profile "model".');
+    throw new NuncioError(
+      'invalid-input',
+      "A container cannot reach a server on the machine's loopback.",
+      'Attach a GGUF file with the Compose profile "model".',
+    );
   if (key === 'model.file') {
     checkModelFile(value as string);
     await findModelServer();

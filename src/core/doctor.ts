@@ -37,14 +37,17 @@ async function examineMachine(home: Home): Promise<Finding[]> {
 
 /** Checks the node's files, then each sandbox. It takes no lock, so it works beside a running node. */
 export async function examine(home: Home): Promise<Finding[]> {
-  if (!existsSync(home.key) && !existsSync(home.store)) return IN_CONTAINERS ? diagnoseContainers(home) : examineMachine(home);
+  if (!existsSync(home.key) && !existsSync(home.store))
+    return IN_CONTAINERS ? diagnoseContainers(home) : examineMachine(home);
   try {
     const settings = storedSettings(home);
     const vault = checkedVault(home, vaultAt(home, settings.vault));
     return [
       permissions(home),
       { name: 'key, store and vault', ok: true, detail: `the vault is ${vault}` },
-      ...(await (IN_CONTAINERS ? diagnoseContainers(home) : diagnose({ home, vault }, settings['model.file']))),
+      ...(await (IN_CONTAINERS
+        ? diagnoseContainers(home)
+        : diagnose({ home, vault }, settings['model.file']))),
       ...(settings['model.url'] ? [outsideServer(settings['model.url'])] : []),
     ];
   } catch (error) {

@@ -36,7 +36,11 @@ export async function initNode(
   process.umask(0o077);
   refuseExistingNode(home);
   if (IN_CONTAINERS && given.vault && given.vault !== INSIDE.vault)
-    throw new NuncioError('invalid-input', 'In containers the vault is the folder that is mounted.', 'Leave out --vault, and name the folder in NUNCIO_NOTES.');
+    throw new NuncioError(
+      'invalid-input',
+      'In containers the vault is the folder that is mounted.',
+      'Leave out --vault, and name the folder in NUNCIO_NOTES.',
+    );
   const chosen = IN_CONTAINERS ? INSIDE.vault : given.vault;
   try {
     mkdirSync(chosen ? home.root : home.defaultVault, { recursive: true });

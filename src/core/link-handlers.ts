@@ -4,6 +4,7 @@ import { announceNewProfile, greetEveryone, greetSoon } from '../actors/greeting
 import { receive, receiveFault } from '../actors/reception.ts';
 import { relayDestinations } from '../actors/relays.ts';
 import { webhookUrl } from '../protocol/link-webhooks.ts';
+import { IN_CONTAINERS } from '../sandbox/containers/orders.ts';
 import { receiveDelivery } from '../triggers/receive.ts';
 
 export function linkHandlers(core: Core): LinkHandlers {
@@ -42,7 +43,9 @@ export function linkHandlers(core: Core): LinkHandlers {
       if (isReserved) greetEveryone(core);
       else if (relay) greetSoon(core, relay.id);
     },
-    onAddresses(addresses, listening) {
+    onAddresses(reported, listening) {
+      // A container's own addresses lead nowhere, or to a stranger, from outside it.
+      const addresses = IN_CONTAINERS ? reported.filter((each) => !listening.includes(each)) : reported;
       if (String(listening) !== store.facts.get('listening')?.join()) store.facts.set('listening', listening);
       if (String(addresses) === String(store.facts.get('addresses'))) return;
       store.facts.set('addresses', addresses);

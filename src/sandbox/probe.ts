@@ -86,7 +86,10 @@ async function findBreaches(role: string): Promise<string[]> {
 }
 
 function containerAttempts({ hasNetwork, writable, foreign }: ContainerSettings, status: string): Attempt[] {
-  const mounts = readFileSync('/proc/self/mounts', 'utf8').trim().split('\n').map((line) => line.split(' '));
+  const mounts = readFileSync('/proc/self/mounts', 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => line.split(' '));
   const points = mounts.map(([, point = '']) => point);
   const mounted = new Set(points.map(fileIdentity));
   const rootOptions = mounts.findLast(([, point]) => point === '/')?.[3] ?? '';
@@ -98,7 +101,8 @@ function containerAttempts({ hasNetwork, writable, foreign }: ContainerSettings,
     [!rootOptions.split(',').includes('ro'), 'its root is not read-only'],
     [!hasNetwork && addresses.some((address) => !address?.internal), 'it can reach the network'],
     ...foreign.map(({ name, path, identity }): Attempt => [
-      points.includes(path) || (identity !== undefined && (mounted.has(identity) || fileIdentity(path) === identity)),
+      points.includes(path) ||
+        (identity !== undefined && (mounted.has(identity) || fileIdentity(path) === identity)),
       `it can reach ${name}`,
     ]),
     ...writable.map((path): Attempt => [

@@ -103,8 +103,7 @@ export function hiddenFrom(role: Role, places: Places): Record<string, string> {
     'the control socket': controlSocket,
   };
   for (const folder of Object.keys(FOLDERS) as Folder[]) {
-    if (![...reads, ...writes].includes(folder))
-      hidden[`the ${folder} folder`] = pathOf(folder, places);
+    if (![...reads, ...writes].includes(folder)) hidden[`the ${folder} folder`] = pathOf(folder, places);
   }
   return hidden;
 }

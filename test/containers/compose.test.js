@@ -20,7 +20,9 @@ beforeAll(async () => {
 afterAll(() => Promise.all([alice?.remove(), removeAll(bob)]));
 
 test('the first start has no credential, says how to set one, and then goes on by itself', async () => {
-  await expect.poll(() => alice.compose('logs', 'core')).toContain('docker compose exec core nuncio init --name');
+  await expect
+    .poll(() => alice.compose('logs', 'core'))
+    .toContain('docker compose exec core nuncio init --name');
   await expect(fetch(`http://127.0.0.1:${alice.ports.console}/salt`)).rejects.toThrow('fetch failed');
   ({ id } = await alice.nuncio('init', '--name', 'alice'));
   await untilHealthy();
@@ -54,7 +56,10 @@ test('each container is unprivileged, and only the Core and the Diplomat have a 
       hasNetwork: !OFFLINE.includes(service),
       status: expect.stringMatching(/CapBnd:\s+0+\n[^]*NoNewPrivs:\s+1/),
     });
-    expect((await alice.inspect(service)).HostConfig).toMatchObject({ ReadonlyRootfs: true, Privileged: false });
+    expect((await alice.inspect(service)).HostConfig).toMatchObject({
+      ReadonlyRootfs: true,
+      Privileged: false,
+    });
   }
   expect(await alice.compose('port', 'core', String(alice.ports.console))).toMatch(/^127\.0\.0\.1:/);
 });
@@ -66,22 +71,29 @@ test('the console opens to the passphrase alone, and gives nothing without it', 
     return (await fetch(url + path, { ...request, body: JSON.stringify(body) })).json();
   };
   const status = { jsonrpc: '2.0', id: 1, method: 'status' };
-  expect(await post('/rpc', status)).toEqual({ error: expect.objectContaining({ code: 'unauthenticated' }) });
+  expect(await post('/rpc', status)).toEqual({ error: expect.objectContaining({ code: 'signed-out' }) });
   const { salt } = await (await fetch(`${url}/salt`)).json();
   const { token } = await post('/login', { ownerKey: await deriveOwnerKey(PASSPHRASE, salt) });
   expect(await post('/rpc', status, { authorization: `Bearer ${token}` })).toMatchObject({ result: { id } });
 });
 
 test('run says that it needs a native node', async () => {
-  expect((await alice.nuncio('call', 'run', JSON.stringify({ agent: 'qwen', workspace: '/tmp', prompt: 'Hello' }))).error).toMatchObject({
+  expect(
+    (await alice.nuncio('call', 'run', JSON.stringify({ agent: 'qwen', workspace: '/tmp', prompt: 'Hello' })))
+      .error,
+  ).toMatchObject({
     code: 'sandbox-unavailable',
     message: expect.stringContaining('native Linux node'),
   });
 });
 
 test('a local model answers from its own container', async () => {
-  expect((await alice.nuncio('config', 'set', 'model.file', '/data/other.gguf')).error.code).toBe('invalid-input');
-  expect(await alice.nuncio('config', 'set', 'model.file', '/weights.gguf')).toMatchObject({ key: 'model.file' });
+  expect((await alice.nuncio('config', 'set', 'model.file', '/data/other.gguf')).error.code).toBe(
+    'invalid-input',
+  );
+  expect(await alice.nuncio('config', 'set', 'model.file', '/weights.gguf')).toMatchObject({
+    key: 'model.file',
+  });
   // Random weights write nonsense, which may or may not cite the passage.
   const { byModel, fallback } = await alice.nuncio('ask', 'self', 'When does the ferry leave?');
   expect(byModel ? 'written' : fallback).toMatch(/^(written|uncited)$/);
@@ -90,7 +102,9 @@ test('a local model answers from its own container', async () => {
 
 test('status and doctor name a stopped container, and any container can restart', async () => {
   await alice.compose('stop', 'brain');
-  expect((await alice.nuncio('status')).processes).toContainEqual(expect.objectContaining({ role: 'brain', state: 'restarting' }));
+  expect((await alice.nuncio('status')).processes).toContainEqual(
+    expect.objectContaining({ role: 'brain', state: 'restarting' }),
+  );
   const { checks } = await alice.nuncio('doctor');
   expect(checks.filter(({ ok }) => !ok).map(({ name }) => name)).toEqual(['brain container']);
   await alice.compose('start', 'brain');
@@ -131,7 +145,10 @@ test('data without its key refuses, and a backup brings the node back', async ()
   await alice.compose('exec', '-T', 'core', 'rm', '/data/identity.json');
   await alice.compose('stop', 'core');
   const { stdout } = await alice.attempt(['run', '--rm', '-T', 'core', 'nuncio', 'up', '--json']);
-  expect(JSON.parse(stdout).error).toMatchObject({ code: 'unusable-home', message: expect.stringContaining('identity.json') });
+  expect(JSON.parse(stdout).error).toMatchObject({
+    code: 'unusable-home',
+    message: expect.stringContaining('identity.json'),
+  });
   await alice.compose('run', '--rm', '-T', 'core', 'sh', '-c', 'rm /data/store.sqlite*');
   await alice.compose('start', 'core');
   expect(await alice.nuncio('restore', '/data/alice.nuncio', '--vault', '/vault')).toMatchObject({ id });
@@ -142,7 +159,11 @@ test('data without its key refuses, and a backup brings the node back', async ()
 async function runAlone(script) {
   const container = await new GenericContainer(`${IMAGE}:latest`)
     .withNetworkMode('none')
-    .withEnvironment({ NUNCIO_PEERS_LISTEN: '/ip4/127.0.0.1/tcp/0', NUNCIO_CONSOLE_LISTEN: '', NUNCIO_NOTES: '' })
+    .withEnvironment({
+      NUNCIO_PEERS_LISTEN: '/ip4/127.0.0.1/tcp/0',
+      NUNCIO_CONSOLE_LISTEN: '',
+      NUNCIO_NOTES: '',
+    })
     .withCommand(['sh', '-c', `{ ${script}; } >/tmp/output 2>&1; echo finished; exec sleep 60`])
     .withWaitStrategy(Wait.forLogMessage('finished'))
     .start();
@@ -161,5 +182,7 @@ test('the image refuses to run as one container', async () => {
 });
 
 test('a home that cannot be written gives one line with the path and the fix', async () => {
-  expect((await runAlone('nuncio up --home /srv')).trim()).toMatch(/^.*Cannot write in \/srv.*chown -R 1000.*$/);
+  expect((await runAlone('nuncio up --home /srv')).trim()).toMatch(
+    /^.*Cannot write in \/srv.*chown -R 1000.*$/,
+  );
 });

@@ -16,7 +16,10 @@ export async function buildImages() {
     throw new Error('No container engine was found. Start Docker, or name an engine in DOCKER_HOST.');
   });
   const bases = { BASE: process.env.NUNCIO_BASE, CONDA_BASE: process.env.NUNCIO_CONDA_BASE };
-  for (const [target, name] of [['node', IMAGE], ['model', `${IMAGE}-model`]]) {
+  for (const [target, name] of [
+    ['node', IMAGE],
+    ['model', `${IMAGE}-model`],
+  ]) {
     await GenericContainer.fromDockerfile(ROOT, 'infra/Dockerfile')
       .withBuildArgs(Object.fromEntries(Object.entries(bases).filter(([, image]) => image)))
       .withTarget(target)
@@ -70,7 +73,9 @@ export class Deployment {
       const all = ['compose', '--file', 'docker-compose.yml', ...words];
       execFile('docker', all, options, (error, stdout, stderr) =>
         resolve({ status: error?.code ?? 0, stdout, stderr }),
-      ).stdin.on('error', () => {}).end(input);
+      )
+        .stdin.on('error', () => {})
+        .end(input);
     });
   }
 
@@ -87,7 +92,10 @@ export class Deployment {
   /** The command line, as the owner. Resolves with its JSON, that of a refusal included. */
   async nuncio(...words) {
     const script = `cat >/tmp/passphrase.$$; NUNCIO_PASSPHRASE_FILE=/tmp/passphrase.$$ exec nuncio "$@" --json`;
-    const { stdout, stderr } = await this.attempt(['exec', '-T', 'core', 'sh', '-c', script, 'sh', ...words], PASSPHRASE);
+    const { stdout, stderr } = await this.attempt(
+      ['exec', '-T', 'core', 'sh', '-c', script, 'sh', ...words],
+      PASSPHRASE,
+    );
     return stdout ? JSON.parse(stdout) : { error: { message: stderr } };
   }
 
