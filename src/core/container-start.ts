@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
@@ -14,7 +14,7 @@ import { openCore } from './open.ts';
 
 const POLL_MS = 250;
 
-export const NO_ANNOUNCED_ADDRESS =
+const NO_ANNOUNCED_ADDRESS =
   'Invites carry no address that leads into the container. Set one: docker compose exec core nuncio config set network.announce /dns4/HOST/tcp/4747';
 
 const deployment = z.object({
@@ -29,6 +29,19 @@ function requireWritable(folder: string): void {
     'unusable-home',
     `Cannot write in ${folder}: mount a volume there, or give the folder that is mounted there to the container's user with "sudo chown -R ${process.getuid?.()} FOLDER".`,
   );
+}
+
+function requireReadableNotes(): void {
+  try {
+    accessSync(INSIDE.vault, constants.R_OK | constants.X_OK);
+  } catch {
+    const user = process.getuid?.();
+    throw new NuncioError(
+      'unusable-vault',
+      `User ${user} cannot read the folder that NUNCIO_NOTES names.`,
+      `Allow it: setfacl -R -m u:${user}:rX,d:u:${user}:rX FOLDER`,
+    );
+  }
 }
 
 async function awaitOwner(home: Home): Promise<void> {
@@ -65,6 +78,7 @@ function followDeployment({ settings, facts, labels }: Store): void {
 export async function prepareContainer(home: Home): Promise<void> {
   for (const folder of [home.root, dirname(INSIDE.linkSocket), ...ROLE_NAMES.map(ordersFolderOf)])
     requireWritable(folder);
+  requireReadableNotes();
   await awaitOwner(home);
   const { core, close } = openCore(home);
   try {

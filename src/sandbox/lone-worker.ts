@@ -8,6 +8,7 @@ import { checkOwnReach, WORKER_USER } from '../queue/external-checks.ts';
 import { connectTo, externalServer, type ServerChoice } from '../queue/external-server.ts';
 import { EXTERNAL_ARGUMENT, QUEUE_SOCKET } from '../queue/messages.ts';
 import { type Confined, confine } from './confine.ts';
+import { requireNativeNode } from './containers/orders.ts';
 import { outputLogger } from './output.ts';
 import { bundlePath } from './programs.ts';
 import { openQueueBridge } from './queue-bridge.ts';
@@ -21,6 +22,7 @@ export interface LoneWorker extends AsyncDisposable {
 
 /** Runs a confined Brain for a node elsewhere. If this machine has a node in `home`, the probe looks for it too. */
 export async function startLoneWorker(choice: ServerChoice, home: Home): Promise<LoneWorker> {
+  requireNativeNode('A worker');
   const server = externalServer(choice);
   if (server.username !== WORKER_USER) {
     const message = `A worker signs in as "${WORKER_USER}", the user whose reach the node checks.`;

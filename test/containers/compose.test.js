@@ -1,4 +1,4 @@
-import { cpSync } from 'node:fs';
+import { renameSync } from 'node:fs';
 import { GenericContainer, Wait } from 'testcontainers';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { deriveOwnerKey } from '../../src/identity/passphrase.ts';
@@ -130,7 +130,7 @@ test('identity, bonds and cards survive recreating the containers', async () => 
 });
 
 test('another notes folder does not inherit the labels', async () => {
-  cpSync(alice.env.NUNCIO_NOTES, `${alice.env.NUNCIO_NOTES}-other`, { recursive: true });
+  renameSync(alice.env.NUNCIO_NOTES, `${alice.env.NUNCIO_NOTES}-other`);
   alice.env.NUNCIO_NOTES += '-other';
   await alice.up();
   await untilHealthy();

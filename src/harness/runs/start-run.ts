@@ -26,7 +26,7 @@ function checkInheritance({ store }: Core, parent: Run, workspace: string): void
 
 /** Returns once the run is on record. Its row then says how the start went. */
 export function startRun(core: Core, order: RunOrder): Run {
-  requireNativeNode();
+  requireNativeNode('Running an agent');
   const workspace = registeredWorkspace(core, order.workspace);
   const parent = core.store.runs.of(order.author);
   if (parent) checkInheritance(core, parent, workspace);

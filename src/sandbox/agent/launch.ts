@@ -29,7 +29,7 @@ export async function launch(
   files: string[],
   orders: Omit<Orders, 'forbiddenPort'>,
 ): Promise<StartedAgent> {
-  requireNativeNode();
+  requireNativeNode('Running an agent');
   const bubblewrap = findBubblewrap();
   await using listener = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
   await once(listener, 'listening');

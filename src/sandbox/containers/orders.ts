@@ -23,11 +23,11 @@ export interface Orders {
 export const ordersFolderOf = (role: string): string => `/run/orders/${role}`;
 export const ordersSocketOf = (role: string): string => `${ordersFolderOf(role)}/core.sock`;
 
-export function requireNativeNode(): void {
+export function requireNativeNode(what: string): void {
   if (!IN_CONTAINERS) return;
   throw new NuncioError(
     'sandbox-unavailable',
-    'Running an agent needs a native Linux node: its sandbox cannot be made inside a container.',
-    'Install Nuncio on the machine that holds the workspace.',
+    `${what} needs a native Linux node: its sandbox cannot be made inside a container.`,
+    'Install Nuncio on the machine itself.',
   );
 }
