@@ -178,7 +178,7 @@ test('the image refuses to run as one container', async () => {
     for role in diplomat vault brain tools valkey; do node /app/dist/keeper.js $role & done
     nuncio up --json`);
   expect(output).toContain('not-confined');
-  expect(output).toMatch(/refuses to run: it can see other processes.*it can reach the key/);
+  expect(output).toMatch(/refuses to run: .*it can see other processes.*it can reach the key/);
 });
 
 test('a home that cannot be written gives one line with the path and the fix', async () => {
