@@ -51,7 +51,7 @@ export class Attempt {
   #started: Card | undefined;
   #held: Content | undefined;
   #sent: Reply | undefined;
-  #error = new NuncioError('internal');
+  #error: NuncioError | undefined;
 
   constructor(core: Core, sender: Sender, message: Message<RequestIntent>, isPreview: boolean) {
     this.#core = core;
@@ -93,7 +93,8 @@ export class Attempt {
 
   /** The reply for a final state. It is on disk by the time that this resolves. */
   async finish(state: string): Promise<Outcome> {
-    if (this.#started) recordTaskOutcome(this.#core, this.#started, this.#error);
+    if (this.#started)
+      recordTaskOutcome(this.#core, this.#started, this.#error ?? new NuncioError('internal'));
     const states = [...this.#states, state];
     const reply = this.#sent ?? this.#replyWithoutContent(state);
     const served = { message: this.#message, decision: this.#decision, reply, states };
@@ -105,7 +106,7 @@ export class Attempt {
   #replyWithoutContent(state: string): Reply {
     if (state === 'not-found' || state === 'expired') return { outcome: state };
     if (state === 'pending') return { outcome: 'pending', until: this.#card?.deadline ?? 0 };
-    if (state === 'failed') return errorReply(this.#error);
+    if (state === 'failed') return errorReply(this.#error!);
     return {
       outcome: 'denied',
       ...(this.#card?.state === 'denied' && this.#card.note && { note: this.#card.note }),

@@ -14,7 +14,8 @@ export function migrate(sqlite: DatabaseSync): void {
       'Upgrade Nuncio.',
     );
   }
-  sqlite.exec('pragma journal_mode = wal; pragma synchronous = full');
+  // Without temp_store, each savepoint would journal its pages to a file.
+  sqlite.exec('pragma journal_mode = wal; pragma synchronous = full; pragma temp_store = memory');
   for (const [index, statements] of MIGRATIONS.entries()) {
     if (index >= format) sqlite.exec(`begin; ${statements}; pragma user_version = ${index + 1}; commit`);
   }

@@ -22,15 +22,23 @@ export interface Peer {
 type Row = Omit<Peer, 'profile'> & { profile: string };
 const fromRow = (row: Row): Peer => ({ ...row, profile: JSON.parse(row.profile) as Profile });
 
+const MOST_PEERS_KEPT = 256;
+
 export class Peers {
   readonly #database: Database;
+  /** A request looks its peer up at each step. Every write, and every rollback, empties this. */
+  readonly #lately: { get(): Map<string, Peer>; clear(): void };
 
   constructor(database: Database) {
     this.#database = database;
+    this.#lately = database.cached(() => new Map());
   }
 
   get(id: string): Peer | undefined {
-    return this.#one('id = ?', id);
+    const lately = this.#lately.get();
+    const peer = lately.get(id) ?? this.#one('id = ?', id);
+    if (peer && lately.size < MOST_PEERS_KEPT) lately.set(id, peer);
+    return peer;
   }
 
   named(name: string): Peer | undefined {
@@ -59,6 +67,7 @@ export class Peers {
 
   forget(id: string): void {
     this.#database.run('delete from peers where id = ?', id);
+    this.#lately.clear();
   }
 
   /** Those seen most lately come first. */
@@ -74,12 +83,15 @@ export class Peers {
 
   save(peer: Peer): void {
     this.#database.put('peers', { ...peer, profile: JSON.stringify(peer.profile) });
+    this.#lately.clear();
   }
 
   /** Kept to the second, so that a burst of requests costs one write. */
   markSeen(id: string): void {
     const second = Date.now() - (Date.now() % 1000);
-    this.#database.run('update peers set lastSeen = ?1 where id = ?2 and lastSeen is not ?1', second, id);
+    if (this.get(id)?.lastSeen === second) return;
+    this.#database.run('update peers set lastSeen = ? where id = ?', second, id);
+    this.#lately.clear();
   }
 
   #one(condition: string, value: string): Peer | undefined {

@@ -55,15 +55,11 @@ test('on a phone, all of a 2,000-character command can be read, with the part th
 test('a card that arrives while the owner types takes no focus, moves no button, and Enter decides nothing', async () => {
   const first = await command('make one');
   const button = cardOf(first).getByRole('button', { name: 'Approve once' });
-  await expect
-    .poll(
-      async () => {
-        await cardOf(first).getByRole('button', { name: 'Deny with a note…' }).click();
-        return phone.page.getByRole('dialog').count();
-      },
-      { timeout: 30_000 },
-    )
-    .toBe(1);
+  // The card before has just left, so presses are ignored for a moment.
+  await eventually(async () => {
+    await cardOf(first).getByRole('button', { name: 'Deny with a note…' }).dispatchEvent('click');
+    return phone.page.getByRole('dialog').count();
+  }).toBe(1);
   await phone.page.getByRole('textbox').fill('Not');
   const placeOf = () => button.evaluate((element) => element.getBoundingClientRect().top + scrollY);
   const before = await placeOf();

@@ -7,7 +7,7 @@ import { NuncioError } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Body, Message, RequestIntent } from '../../protocol/wire.ts';
 import type { Delivery } from '../../store/outbox.ts';
-import { newId } from '../../system/random-id.ts';
+import { newRisingId } from '../../system/random-id.ts';
 import { askEveryone } from '../ask-everyone.ts';
 import type { Caller, Conditions, Handlers } from '../call.ts';
 import { markWritten, pullChunk } from '../file-chunks.ts';
@@ -46,7 +46,7 @@ async function request<Of extends RequestIntent>(
   delivery: Delivery | null = null,
 ): Promise<RequestResult> {
   const messageOf = (body: unknown): Message<RequestIntent> =>
-    ({ intent, body: { request: newId(8), ...(body as object) } }) as Message<RequestIntent>;
+    ({ intent, body: { request: newRisingId(), ...(body as object) } }) as Message<RequestIntent>;
   if (peer !== SELF) {
     if (as) throw new NuncioError('invalid-input', '"as" goes with "self".');
     // A question leaves the machine too, so a key that was pasted into it stays behind.
