@@ -31,6 +31,7 @@ async function aliceReceives(payload) {
       seenEnvelopes: { claim() {} },
       database: { together() {} },
     },
+    metrics: { latency: { startTimer: () => () => {} } },
     conversations: { admit() {}, serve: () => ({ reply: { outcome: 'not-found' } }) },
   };
   const answer = await receive(core, { transport: bob.transportId }, hex(payload));

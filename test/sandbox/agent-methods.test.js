@@ -83,9 +83,12 @@ test.each([
 test('an agent can use none of these methods', async () => {
   const agent = await node.connectAsAgent();
   const name = 'claude';
-  const calls = { list: {}, add: { name }, remove: { name }, credential: { name, credential: CREDENTIAL } };
+  const calls = { list: {}, add: { name }, remove: { name } };
   for (const [verb, input] of Object.entries(calls))
     await expect(agent.call(`agents.${verb}`, input)).rejects.toMatchObject({ code: 'owner-only' });
+  await expect(agent.call('agents.credential', { name, credential: CREDENTIAL })).rejects.toMatchObject({
+    code: 'approval-required',
+  });
   agent.close();
   expect(filesHolding(CREDENTIAL)).toEqual([]);
 });
