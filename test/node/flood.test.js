@@ -6,6 +6,7 @@ import { TestNode } from '../support/node.js';
 import { signingFriend } from '../support/signing-peer.js';
 
 const STRANGERS = 48;
+const WAVE = 8;
 const question = 'When does the ferry leave?';
 
 test('a crowd of fresh keys gets no job, and few cards and audit records, and a friend is still served', async () => {
@@ -18,8 +19,12 @@ test('a crowd of fresh keys gets no job, and few cards and audit records, and a 
 
   const [jobsBefore, start] = [jobsSoFar(), Date.now()];
   const target = { id: alice.id, address: alice.address, question };
-  const visits = Array.from({ length: STRANGERS }, (_, number) => visitAsStranger(target, number));
-  const endings = (await Promise.all(visits)).flat();
+  const endings = [];
+  // In waves, or on a slow machine most handshakes would time out and the caps would not be reached.
+  for (let first = 0; first < STRANGERS; first += WAVE) {
+    const visits = Array.from({ length: WAVE }, (_, number) => visitAsStranger(target, first + number));
+    endings.push(...(await Promise.all(visits)).flat());
+  }
   expect(endings).toEqual(expect.arrayContaining(['summary.read denied', 'bond.join invite-unknown']));
   expect(jobsSoFar()).toBe(jobsBefore);
 
@@ -35,4 +40,4 @@ test('a crowd of fresh keys gets no job, and few cards and audit records, and a 
   await bob.hangUp();
   expect((await bob.ask(question)).outcome).toBe('answered');
   expect(jobsSoFar()).toBeGreaterThan(jobsBefore);
-}, 60_000);
+});
