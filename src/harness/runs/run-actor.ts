@@ -76,10 +76,32 @@ export class RunActor {
     this.#over.abort();
     clearTimeout(this.#timer);
     this.#wake?.();
+    try {
+      this.#recordEnding(ending, why);
+    } catch (error) {
+      this.#core.log.error({ err: error, run: this.#run.id }, "a run's end could not be recorded yet");
+      this.#recordEndingLater(ending, why);
+    }
+    return this.gone;
+  }
+
+  #recordEnding(ending: Ending, why: string): void {
     this.#transcript.endMessage();
     moveRun(this.#core, this.#run.id, ending, this.#transcript.storable(why));
     this.#onEnding(ending);
-    return this.gone;
+  }
+
+  /** The disk may be full. A run that has moved on by the time there is room is left alone. */
+  #recordEndingLater(ending: Ending, why: string): void {
+    const { store, errands, approvals } = this.#core;
+    const lastChange = (): number | undefined => store.runs.get(this.#run.id)?.details.changed;
+    const changed = lastChange();
+    errands.add(`end ${this.#run.id}`, async () => {
+      if (lastChange() !== changed) return false;
+      approvals.withdrawAll(askerOf(this.#run), 'Its run is over.');
+      this.#recordEnding(ending, why);
+      return false;
+    });
   }
 
   get #state(): RunState {

@@ -22,14 +22,22 @@ export class RunSupervisor {
     this.#core = core;
     recoverInterruptedRuns(core);
     this.#pruning = setInterval(() => void this.#prune(), DAY / 24).unref();
-    core.events.on('paused', () => void this.#stopWhere(() => true, 'The owner paused the node.'));
+    core.events.on('paused', () => {
+      this.#stopWhere(() => true, 'The owner paused the node.').catch(this.#logFailure);
+    });
     core.events.on('workspace-removed', (path) => {
-      void this.#stopWhere((run) => containsPath(path, run.workspace), 'Its workspace was removed.');
+      this.#stopWhere((run) => containsPath(path, run.workspace), 'Its workspace was removed.').catch(
+        this.#logFailure,
+      );
     });
     core.events.on('card', (id) => {
       const card = core.store.cards.get(id);
       const run = card?.state === 'pending' && card.repeats === 0 && core.store.runs.of(card.asker);
-      if (run) this.#actors.get(run.id)?.noteCard(id);
+      try {
+        if (run) this.#actors.get(run.id)?.noteCard(id);
+      } catch (error) {
+        this.#logFailure(error);
+      }
     });
   }
 
@@ -68,6 +76,10 @@ export class RunSupervisor {
     await this.#stopWhere(() => true, 'The node was stopped.');
   }
 
+  /** For work that nobody awaits: a full disk must not end the Core. */
+  readonly #logFailure = (error: unknown): void =>
+    this.#core.log.error({ err: error }, "a run's change could not be recorded");
+
   #admit(run: Run): void {
     const core = this.#core;
     if (this.#isClosed) throw new NuncioError('not-running');
@@ -92,7 +104,7 @@ export class RunSupervisor {
 
   #spawn(run: Run, prompt: string): void {
     const actor = new RunActor(this.#core, run, prompt, (event) => {
-      if (event === 'FAIL') void this.#stopChildren(run);
+      if (event === 'FAIL') this.#stopChildren(run).catch(this.#logFailure);
     });
     this.#actors.set(run.id, actor);
     void actor.gone.then(() => this.#actors.delete(run.id));
