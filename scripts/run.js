@@ -27,6 +27,7 @@ const NEEDING_A_BUILD = {
   demo: () => runWhereTyped('bin/nuncio.js', 'demo'),
   bench: () => runWhereTyped('bench/main.js'),
   eval: () => runWhereTyped('bench/eval.js'),
+  chaos: () => runWhereTyped('bench/chaos/main.js'),
   'test:containers': () =>
     handOver(tool('vitest'), ['run', '--config', 'test/containers/vitest.config.js', ...args], { cwd: ROOT }),
   test: () => handOver(tool('vitest'), ['run', ...args], { cwd: ROOT }),

@@ -1,0 +1,109 @@
+import { isDeepStrictEqual } from 'node:util';
+
+const parsed = (database, column, table) =>
+  database.all(`select ${column} as json from ${table}`).map(({ json }) => JSON.parse(json));
+
+/** What is on disk, read past the node and its caches. */
+function readStore(node) {
+  return node.withStore(({ database }) => ({
+    audit: parsed(database, 'record', 'audit order by sequence'),
+    cards: parsed(database, 'card', 'cards'),
+    outbox: database.all('select id from outbox').map(({ id }) => id),
+  }));
+}
+
+export async function gatherEvidence({ alice, bob, seen, guests }) {
+  const verify = (node) =>
+    node.call('audit.verify').then(
+      () => [],
+      (error) => [`${node.name}: ${error.message}`],
+    );
+  const revoked = guests.filter(({ id }) => seen.revoked.includes(id));
+  // A closed connection is a refusal too.
+  const probe = async (guest) => ({ id: guest.id, reply: await guest.list().catch(() => undefined) });
+  return {
+    seen,
+    probes: await Promise.all(revoked.map(probe)),
+    chainFaults: (await Promise.all([alice, bob].map(verify))).flat(),
+    rules: (await alice.call('rules.list')).rules,
+    alice: readStore(alice),
+    bob: { id: bob.id, ...readStore(bob) },
+  };
+}
+
+const missing = (what, wanted, present) =>
+  [...new Set(wanted).difference(new Set(present))].map((id) => `${what} ${id} is missing`);
+
+const repeated = (what, keys) =>
+  [...Map.groupBy(keys, (key) => key)].flatMap(([key, all]) =>
+    all.length > 1 ? [`${what} ${key}: ${all.length} times`] : [],
+  );
+
+const disclosures = ({ audit }) => audit.filter(({ left }) => left?.outcome === 'answered');
+const notes = ({ cards }) =>
+  cards.filter(({ asker }) => asker === 'trigger:notes').map((card) => card.summary);
+
+/** Each returns what it found wrong. */
+export const CHECKS = {
+  audited({ seen, alice, bob }) {
+    const recorded = Map.groupBy(disclosures(alice), ({ asked }) => asked.request);
+    const isRecorded = ({ request, content }) =>
+      recorded
+        .get(request)
+        ?.some(({ left }) => isDeepStrictEqual(left.content, { ...left.content, ...content }));
+    const arrived = alice.audit.flatMap(({ peer, asked }) => (peer === bob.id && asked?.request) || []);
+    const sent = bob.audit.map(({ left }) => left?.request);
+    return [
+      ...seen.replies
+        .filter((reply) => !isRecorded(reply))
+        .map(({ request }) => `no record of reply ${request}`),
+      ...missing("Bob's record of request", arrived, sent),
+    ];
+  },
+
+  chain: ({ chainFaults }) => chainFaults,
+
+  kept({ seen, alice, bob, rules }) {
+    const ids = (rows) => rows.map(({ id }) => id);
+    const approved = alice.cards.filter(({ state }) => state !== 'pending' && state !== 'denied');
+    return [
+      ...missing('card', seen.cards, ids(alice.cards)),
+      ...missing('the approval of', seen.approvals, ids(approved)),
+      ...missing('rule', seen.rules, ids(rules)),
+      ...missing('request', seen.requests, bob.outbox),
+      ...missing('the note of delivery', seen.deliveries, notes(alice)),
+    ];
+  },
+
+  once({ seen, alice, rules }) {
+    // Sending the same release again is allowed. Another request, or another roll of the dice, is not.
+    const releases = disclosures(alice)
+      .filter(({ rule }) => rule.startsWith('card:'))
+      .map(({ rule, asked, left }) => `${rule} ${asked.request} ${left.content.output?.roll}`);
+    const spent = [...new Set(releases)].map((release) => release.split(' ')[0]);
+    const patterns = rules.map(({ pattern }) => pattern).filter((pattern) => pattern.startsWith('agents-'));
+    return [
+      ...repeated('approved', seen.approvals),
+      ...repeated('released', spent),
+      ...repeated('added rule', patterns),
+      ...repeated('ran delivery', notes(alice)),
+    ];
+  },
+
+  revoked({ alice, probes }) {
+    const revokedAt = new Map(
+      alice.audit
+        .filter(({ intent, decision }) => intent === 'revoke' && decision === 'allow')
+        .map(({ peer, sequence }) => [peer, sequence]),
+    );
+    return [
+      ...probes.filter(({ reply }) => reply?.outcome === 'answered').map(({ id }) => `${id} got an answer`),
+      ...disclosures(alice)
+        .filter(({ peer, sequence }) => sequence > revokedAt.get(peer))
+        .map(({ peer, sequence }) => `record ${sequence} served ${peer}`),
+    ];
+  },
+};
+
+export const violationsIn = (evidence) =>
+  Object.entries(CHECKS).flatMap(([name, check]) => check(evidence).map((found) => `${name}: ${found}`));
