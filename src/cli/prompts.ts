@@ -16,14 +16,14 @@ export function readUserFile(path: string, what: string): string {
   }
 }
 
-export const withoutLineEnd = (text: string): string => text.replace(/[\r\n]+$/, '');
+const withoutLineEnd = (text: string): string => text.replace(/[\r\n]+$/, '');
 
-export function canPrompt(): boolean {
+function canPrompt(): boolean {
   return process.stdin.isTTY || (process.stderr.isTTY && !process.env['CI']);
 }
 
 /** Asks on the terminal even where standard input is a pipe. */
-export async function promptHidden(message: string): Promise<string> {
+async function promptHidden(message: string): Promise<string> {
   const { default: password } = await import('@inquirer/password');
   const input = process.stdin.isTTY ? process.stdin : new ReadStream(openSync('/dev/tty', 'r'));
   try {

@@ -54,7 +54,7 @@ const DEFAULTS: Record<Standing, Partial<Record<Operation, Verdict>>> = {
 
 const limit = (name: string, verdict: Verdict = 'deny'): Decision => ({ verdict, rules: [`limit:${name}`] });
 
-export function ceilingOf({ level, ceiling }: Asker): Sensitivity | undefined {
+function ceilingOf({ level, ceiling }: Asker): Sensitivity | undefined {
   if (level === 'owner') return 'private';
   return level === 'blocked' || level === 'stranger' ? undefined : (ceiling ?? CEILINGS[level]);
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { rule } from './rules.ts';
 
-export const cardState = z.enum([
+const cardState = z.enum([
   'pending',
   'approved',
   'running',

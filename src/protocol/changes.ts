@@ -8,7 +8,7 @@ const sharedRule = rule.omit({ id: true, overrides: true }).extend({
 });
 
 /** What one of the owner's devices tells another. The receiver decides whether a change tightens or loosens. */
-export const change = z.discriminatedUnion('type', [
+const change = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('revoke'), peer }),
   z.strictObject({ type: z.literal('level'), peer, level: z.enum(['blocked', 'friend', 'trusted']) }),
   z.strictObject({ type: z.literal('add-rule'), rule: sharedRule }),

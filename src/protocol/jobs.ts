@@ -76,7 +76,6 @@ const statistics = z.strictObject({
   /** For each of the question's keywords, how many of those passages hold it. */
   frequencies: z.array(z.int().nonnegative()).max(LIMITS.questionCharacters),
 });
-export type Statistics = z.infer<typeof statistics>;
 
 const indexedFile = z.strictObject({
   document: documentId,

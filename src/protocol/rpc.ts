@@ -11,7 +11,7 @@ export const rpcRequest = z.strictObject({
 });
 
 /** The `data` of a JSON-RPC error. */
-export const rpcFailure = z.object({
+const rpcFailure = z.object({
   code: errorCode,
   hint: z.string().optional(),
   card: z.string().optional(),

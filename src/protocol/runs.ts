@@ -23,7 +23,7 @@ export const RUN_LIMITS = {
   keptMs: 30 * DAY,
 } as const;
 
-export const runState = z.enum(['starting', 'working', 'idle', 'ended', 'stopped', 'failed', 'interrupted']);
+const runState = z.enum(['starting', 'working', 'idle', 'ended', 'stopped', 'failed', 'interrupted']);
 export type RunState = z.infer<typeof runState>;
 
 export const isBusy = (state: RunState): boolean => state === 'starting' || state === 'working';

@@ -4,7 +4,7 @@ const path = z.string().min(1).max(4096).describe('Absolute, or relative to the 
 const text = z.string().max(1024 * 1024);
 
 /** One thing that an agent's tool call would do, whichever agent it is and whatever it calls the tool. */
-export const toolAction = z.discriminatedUnion('type', [
+const toolAction = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('command'), text: z.string().min(1).max(100_000) }),
   z.strictObject({ type: z.literal('read'), path }),
   z.strictObject({

@@ -15,9 +15,9 @@ const bytes = (length: number): z.ZodString =>
     .length(Math.ceil((length * 4) / 3))
     .refine((text) => Buffer.from(text, 'base64url').toString('base64url') === text, 'must be base64url');
 
-export const nodeId = z.string().regex(/^[a-z2-7]{32}$/);
+const nodeId = z.string().regex(/^[a-z2-7]{32}$/);
 export const randomId = z.string().regex(/^[0-9a-f]{16,32}$/);
-export const sha256 = z.string().regex(/^[0-9a-f]{64}$/);
+const sha256 = z.string().regex(/^[0-9a-f]{64}$/);
 export const fileSize = z.int().nonnegative().max(LIMITS.fileBytes);
 export const chunkIndex = z
   .int()
@@ -62,7 +62,7 @@ export type Referral = z.infer<typeof referral>;
 export const knockNote = z.string().min(1).max(LIMITS.summaryCharacters);
 
 /** Intents that make and keep a bond. Each carries the sender's profile. */
-export const BOND_INTENTS = {
+const BOND_INTENTS = {
   'bond.join': z.strictObject({ profile, invite: publicKey, proof: signature }),
   'bond.knock': z.strictObject({
     profile,
@@ -122,7 +122,7 @@ export const CONTENT_TYPES: Record<RequestIntent, Content['type']> = {
   'task.submit': 'task',
 };
 
-export const reply = z.discriminatedUnion('outcome', [
+const reply = z.discriminatedUnion('outcome', [
   z.strictObject({ outcome: z.literal('answered'), content }),
   z.strictObject({ outcome: z.literal('not-found') }),
   z.strictObject({ outcome: z.literal('denied'), note: z.string().max(LIMITS.summaryCharacters).optional() }),

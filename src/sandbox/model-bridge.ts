@@ -11,7 +11,7 @@ const CONNECTIONS = 8;
 const asked = z.object({ messages: chatMessages });
 
 /** Takes the address as servers print it: bare, with `/v1`, or the whole path. */
-export function endpointOf(address: string): URL {
+function endpointOf(address: string): URL {
   const url = new URL(address);
   url.pathname = url.pathname.replace(/(\/v1(\/chat\/completions)?)?\/*$/, CHAT_PATH);
   // No resolver gets a say in where the notes go.

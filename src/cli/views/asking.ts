@@ -17,7 +17,7 @@ import type { Views } from './view.ts';
 const TRIES_WHEN_CROWDED = 70;
 
 /** A long batch or listing keeps to the peer's rate instead of failing at it. */
-export async function patiently<Value>(call: () => Promise<Value>): Promise<Value> {
+async function patiently<Value>(call: () => Promise<Value>): Promise<Value> {
   for (let tries = 1; ; tries += 1) {
     try {
       return await call();

@@ -10,7 +10,7 @@ import { watchInbox } from '../watch/watch.ts';
 import { ruleLine } from './rule-line.ts';
 import type { Views } from './view.ts';
 
-export function showCard(card: CardView): void {
+function showCard(card: CardView): void {
   const { id, state, summary, call, reason, shows, deadline, repeats } = card;
   say(styled('yellow', id), ' ', styled('bold', summary), repeats > 0 ? ` (${repeats + 1} times)` : '');
   if (state !== 'pending')
@@ -52,7 +52,7 @@ function showInbox({ items }: Output<'inbox'>): void {
   }
 }
 
-export function showApproved({ card, rules }: Output<'approve'>): void {
+function showApproved({ card, rules }: Output<'approve'>): void {
   say(styled('green', 'Approved: '), card.summary);
   for (const rule of rules)
     say(

@@ -4,7 +4,7 @@ import type { NuncioError } from '../../protocol/errors.ts';
 import { announceChange } from '../lib/live.ts';
 import { Dialog, Problem } from './layout.tsx';
 
-export function useAction(): {
+function useAction(): {
   isBusy: boolean;
   error: NuncioError | undefined;
   run: (work: () => Promise<unknown>) => void;

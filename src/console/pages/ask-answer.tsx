@@ -20,7 +20,7 @@ const isOpen = (outcome: string): boolean => outcome === 'pending' || outcome ==
 const cite = ({ path, line, page }: Source): string =>
   `${path}${page ? `, page ${page}` : line ? `, line ${line}` : ''}`;
 
-export function Answer({ result }: { result: Result }): JSX.Element {
+function Answer({ result }: { result: Result }): JSX.Element {
   const { outcome, peer, answer, sources, byModel, fallback, note } = result;
   return (
     <div class="stack answer">

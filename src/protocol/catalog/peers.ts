@@ -10,7 +10,7 @@ const grantedLevel = z
   .default('friend')
   .describe('The level that this node grants. "device" links another node of your own.');
 
-export const peerView = z.object({
+const peerView = z.object({
   id: z.string(),
   name: z.string(),
   level,

@@ -5,7 +5,7 @@ import { operation, sensitivity, verdict } from '../terms.ts';
 import { triggerName } from '../triggers.ts';
 import { duration, method, nothing, peerName } from './method.ts';
 
-export const ruleView = rule.extend({
+const ruleView = rule.extend({
   subjectName: z.string(),
   author: z.string(),
   created: z.int(),

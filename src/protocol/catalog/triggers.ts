@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { deliveryOutcome, deliveryView, triggerDefinition, triggerName, triggerState } from '../triggers.ts';
 import { duration, method, nothing } from './method.ts';
 
-export const triggerView = z.object({
+const triggerView = z.object({
   name: z.string(),
   state: triggerState,
   definition: triggerDefinition,
