@@ -19,6 +19,9 @@ const ORDINAL =
   /(?:^|\n|\b(?:am|im|vom|zum|zur|beim|bis|de[mnrs]|die|das|und|seine?[mnr]?|ihre?[mnr]?|\p{Ll}+en) )\s*\d{1,3}$/u;
 const ITEM_START = /^\s*(?:[-*•]\s|\d+[.)]\s|[\p{L}\p{N} -]{1,24}:\s)/u;
 
+/** Any run of spaces and control characters but a lone plain space, which is too common to rewrite. */
+const UNTIDY_SPACE = /[\s\p{Cc}]{2,}|[^\S ]|\p{Cc}/gu;
+
 /** Where to cut an overlong sentence, from best to worst. */
 const CUTS = [/[;:]\s|[；：]|\s[–—]\s/g, /,\s|，/g, /\s|、/g];
 
@@ -34,7 +37,7 @@ export function splitSentences(text: string): Piece[] {
   let lineOffset = 0;
   const takeUpTo = (end: number): void => {
     for (const part of cutToFit(text.slice(start, end))) {
-      const tidy = part.replace(/[\s\p{Cc}]+/gu, ' ').trim();
+      const tidy = part.replace(UNTIDY_SPACE, ' ').trim();
       const lead = part.slice(0, part.length - part.trimStart().length);
       if (/[\p{L}\p{N}]/u.test(tidy))
         pieces.push({ text: tidy, lineOffset: lineOffset + countLineBreaks(lead) });
