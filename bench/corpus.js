@@ -1,9 +1,11 @@
 import { hash } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** The size of the English XQuAD vault: about 98 kB. */
-const SHAPE = { documents: 24, paragraphs: 5, sentences: 5, words: 23, questions: 612 };
+const NOTES_SHAPE = { documents: 24, paragraphs: 5, sentences: 5, words: 23, questions: 612 };
+/** The size of SciFact: about 8 MB. */
+const ABSTRACTS_SHAPE = { documents: 5183, paragraphs: 1, sentences: 9, words: 23, questions: 300 };
 const VOCABULARY = 6000;
 const SYLLABLES = ['b', 'd', 'f', 'g', 'k', 'l', 'm', 'n', 'p', 'r', 't', 'v'].flatMap((consonant) =>
   ['a', 'e', 'i', 'o', 'u'].map((vowel) => consonant + vowel),
@@ -11,7 +13,25 @@ const SYLLABLES = ['b', 'd', 'f', 'g', 'k', 'l', 'm', 'n', 'p', 'r', 't', 'v'].f
 
 /** `files` maps vault paths to their text. */
 export function loadCorpus(dataFolder) {
-  return dataFolder === undefined ? generate() : readXquad(join(dataFolder, 'xquad', 'en'));
+  return dataFolder === undefined ? generate(NOTES_SHAPE) : readXquad(join(dataFolder, 'xquad', 'en'));
+}
+
+export function loadAbstracts(dataFolder) {
+  if (dataFolder === undefined || !existsSync(join(dataFolder, 'scifact'))) return generate(ABSTRACTS_SHAPE);
+  const read = (name) => readLines(join(dataFolder, 'scifact', name));
+  const asNote = ({ _id, title, text }) => [`${_id}.md`, `# ${title}\n\n${text}\n`];
+  return {
+    name: 'SciFact',
+    files: Object.fromEntries(read('corpus.jsonl').map(asNote)),
+    questions: read('queries.jsonl').map(({ text }) => text),
+  };
+}
+
+export function readLines(path) {
+  return readFileSync(path, 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
 }
 
 function readXquad(folder) {
@@ -19,14 +39,11 @@ function readXquad(folder) {
   return {
     name: 'XQuAD (English)',
     files: Object.fromEntries(readdirSync(join(folder, 'vault')).map((name) => [name, read('vault', name)])),
-    questions: read('questions.jsonl')
-      .trim()
-      .split('\n')
-      .map((line) => JSON.parse(line).question),
+    questions: readLines(join(folder, 'questions.jsonl')).map(({ question }) => question),
   };
 }
 
-function generate() {
+function generate(shape) {
   let draws = 0;
   const random = () => hash('sha256', `bench ${draws++}`, 'buffer').readUInt32BE() / 2 ** 32;
   const pick = (items) => items[Math.floor(random() * items.length)];
@@ -36,14 +53,14 @@ function generate() {
   const word = () => vocabulary[Math.floor(VOCABULARY ** random()) - 1];
   const sentences = [];
   function sentence() {
-    sentences.push(times(SHAPE.words, word));
+    sentences.push(times(shape.words, word));
     return `The ${sentences.at(-1).join(' ')}.`;
   }
-  const paragraph = () => times(SHAPE.sentences, sentence).join(' ');
-  const note = () => `# ${word()}\n\n${times(SHAPE.paragraphs, paragraph).join('\n\n')}\n`;
+  const paragraph = () => times(shape.sentences, sentence).join(' ');
+  const note = () => `# ${word()}\n\n${times(shape.paragraphs, paragraph).join('\n\n')}\n`;
   return {
     name: 'generated notes',
-    files: Object.fromEntries(times(SHAPE.documents, (_, index) => [`note-${index}.md`, note()])),
-    questions: times(SHAPE.questions, () => `What is the ${pick(sentences).slice(3, 9).join(' ')}?`),
+    files: Object.fromEntries(times(shape.documents, (_, index) => [`note-${index}.md`, note()])),
+    questions: times(shape.questions, () => `What is the ${pick(sentences).slice(3, 9).join(' ')}?`),
   };
 }

@@ -2,15 +2,9 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { TestNode } from '../test/support/node.js';
+import { readLines } from './corpus.js';
 
 const RANKS = 10;
-
-function readLines(path) {
-  return readFileSync(path, 'utf8')
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
-}
 
 const percent = (count, total) => `${((100 * count) / total).toFixed(1)}%`;
 

@@ -1,38 +1,51 @@
-// Usage: npm run bench -- [DATA_FOLDER] [--only NAME]
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { flood } from './scenarios/flood.js';
 import { hook } from './scenarios/hook.js';
 import { latency } from './scenarios/latency.js';
+import { memory } from './scenarios/memory.js';
+import { scale } from './scenarios/scale.js';
+import { soak } from './scenarios/soak.js';
 import { throughput } from './scenarios/throughput.js';
 
-/** Each takes `{ dataFolder, cleanup }` and resolves to `{ input, rows }`. What it starts goes on `cleanup`. */
-const SCENARIOS = { throughput, latency, hook, flood };
+/** Each takes `{ dataFolder, counts, cleanup }` and resolves to `{ input, rows }`. What it starts goes on `cleanup`. */
+const SCENARIOS = { throughput, latency, hook, flood, scale, memory, soak };
+const ONLY_WHEN_NAMED = ['soak'];
+const COUNTS = { copies: '10', requests: '100000', reconnects: '2000' };
+const USAGE = 'npm run bench -- [DATA_FOLDER] [--only NAME] [--copies N] [--requests N] [--reconnects N]';
 
 function readArguments() {
   const { values, positionals } = parseArgs({
-    options: { only: { type: 'string', multiple: true } },
+    options: {
+      only: { type: 'string', multiple: true },
+      ...Object.fromEntries(Object.keys(COUNTS).map((name) => [name, { type: 'string' }])),
+    },
     allowPositionals: true,
   });
-  if (positionals.length > 1) throw new Error('Usage: npm run bench -- [DATA_FOLDER] [--only NAME]');
-  const names = values.only ?? Object.keys(SCENARIOS);
+  if (positionals.length > 1) throw new Error(`Usage: ${USAGE}`);
+  const names = values.only ?? Object.keys(SCENARIOS).filter((name) => !ONLY_WHEN_NAMED.includes(name));
   const unknown = names.find((name) => !Object.hasOwn(SCENARIOS, name));
   if (unknown !== undefined)
     throw new Error(`There is no scenario "${unknown}". There are: ${Object.keys(SCENARIOS).join(', ')}.`);
-  return { names, dataFolder: positionals[0] };
+  const counts = Object.entries(COUNTS).map(([name, usual]) => {
+    const text = values[name] ?? usual;
+    if (!/^[1-9]\d*$/.test(text)) throw new Error(`--${name} takes a whole number above 0.`);
+    return [name, Number(text)];
+  });
+  return { names, dataFolder: positionals[0], counts: Object.fromEntries(counts) };
 }
 
-async function run(name, dataFolder) {
+async function run(name, options) {
   await using cleanup = new AsyncDisposableStack();
-  const { input, rows } = await SCENARIOS[name]({ dataFolder, cleanup });
+  const { input, rows } = await SCENARIOS[name]({ ...options, cleanup });
   console.log(`\n${name}: ${input}`);
   for (const [label, figure] of Object.entries(rows)) console.log(`  ${label.padEnd(22)}${figure}`);
 }
 
 try {
-  const { names, dataFolder } = readArguments();
+  const { names, ...options } = readArguments();
   console.log(`${availableParallelism()} cores, ${cpus()[0].model}, Node ${process.version}`);
-  for (const name of names) await run(name, dataFolder);
+  for (const name of names) await run(name, options);
 } catch (error) {
   console.error(`The benchmark failed: ${error.message}`);
   process.exitCode = 1;
