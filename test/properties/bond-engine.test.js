@@ -50,21 +50,21 @@ function naiveVerdict(asked, given) {
   return DEFAULTS[operation][column];
 }
 
-test('the Bond Engine agrees with a naive evaluator', () => {
+test('the Bond Engine agrees with a naive evaluator', async () => {
   const seen = new Set();
   const agrees = fc.property(query, rules, (asked, given) => {
     const verdict = naiveVerdict(asked, given);
     seen.add(verdict);
     expect(decide(asked, given).verdict).toBe(verdict);
   });
-  fc.assert(agrees, { ...SEEDED, numRuns: 10_000 });
+  await fc.assert(agrees, { ...SEEDED, numRuns: 10_000 });
   expect(seen).toEqual(new Set(['allow', 'deny', 'challenge', ASK]));
 });
 
-test('they agree where many rules meet on one request', () => {
+test('they agree where many rules meet on one request', async () => {
   const agrees = fc.property(query, rules, (asked, drafts) => {
     const given = drafts.map((rule) => ({ ...rule, kind: asked.operation, pattern: '.' }));
     expect(decide(asked, given).verdict).toBe(naiveVerdict(asked, given));
   });
-  fc.assert(agrees, SEEDED);
+  await fc.assert(agrees, SEEDED);
 });

@@ -51,9 +51,9 @@ describe('frames', () => {
       expect(readAll(cut(streamOf(sent), lengths))).toEqual({ read: sent, end: 'finished' });
     }));
 
-  test('a damaged stream reads the same under any chunking, and never passes the cap', () => {
+  test('a damaged stream reads the same under any chunking, and never passes the cap', async () => {
     const ends = new Set();
-    holds(frames, bytes(0, 12), fc.nat(), sizes, (sent, garbage, position, lengths) => {
+    await holds(frames, bytes(0, 12), fc.nat(), sizes, (sent, garbage, position, lengths) => {
       const stream = streamOf(sent);
       garbage.copy(stream, position % (stream.length + 1));
       const damaged = Buffer.concat([stream, garbage]);

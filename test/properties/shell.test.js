@@ -79,7 +79,7 @@ const SPELLINGS = ['npm @', '"npm" @', "n'p'm '@'", '\\npm \\\n @', '/usr/bin/np
 
 const nest = (inner, outer) => outer.replace(/[@#]/, (mark) => (mark === '@' ? inner : quote(inner)));
 
-test('a denied command is never allowed, however it is spelt and nested', () => {
+test('a denied command is never allowed, however it is spelt and nested', async () => {
   let allowedTwins = 0;
   const property = fc.property(
     fc.constantFrom(...PREFIXES),
@@ -91,12 +91,12 @@ test('a denied command is never allowed, however it is spelt and nested', () => 
       if (verdictOf(command('test')) === 'allow') allowedTwins++;
     },
   );
-  fc.assert(property, { ...SEEDED, numRuns: 1000 });
+  await fc.assert(property, { ...SEEDED, numRuns: 1000 });
   // A judge that allowed nothing would pass the property too.
   expect(allowedTwins).toBeGreaterThan(50);
 });
 
-test('garbage gets a verdict, and never hides a denied command on the line before it', () => {
+test('garbage gets a verdict, and never hides a denied command on the line before it', async () => {
   const token = fc.constantFrom(
     ...'( ) { } $( ${ $(( ` " \' \\ << < > | & ; # * ~ if fi do case echo a'.split(' '),
     ' ',
@@ -110,5 +110,5 @@ test('garbage gets a verdict, and never hides a denied command on the line befor
     expect(['allow', 'approval-required', 'deny']).toContain(verdictOf(text));
     expect(verdictOf(`npm publish\n${text}`)).not.toBe('allow');
   });
-  fc.assert(property, { ...SEEDED, numRuns: 1000 });
+  await fc.assert(property, { ...SEEDED, numRuns: 1000 });
 });
