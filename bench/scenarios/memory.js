@@ -27,7 +27,7 @@ function addBonds(store) {
   });
 }
 
-/** A node greets every bond when it starts, so it is not idle at once. */
+/** A node greets its bonds and reads its vault when it starts, so it is not idle at once. */
 async function whenIdle(node) {
   await node.up();
   let usage = await usageOfNode(node);

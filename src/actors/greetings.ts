@@ -1,6 +1,8 @@
 import type { Core } from './core.ts';
 import { greet } from './courier.ts';
 
+const GREETED_AT_START = 100;
+
 /** Returns whether it must be tried again: a peer that is away will greet this node, unless it no longer knows how. */
 async function greetOne(core: Core, id: string): Promise<boolean> {
   const { peers, facts } = core.store;
@@ -23,6 +25,13 @@ export function greetSoon(core: Core, id: string): void {
 /** Gives every bond this node's current addresses and keys. */
 export function greetEveryone(core: Core): void {
   for (const id of core.store.peers.bondedIds()) greetSoon(core, id);
+}
+
+/** A peer that knows this node's profile already retries by itself, so a great many of those need no greeting. */
+export function greetAtStart(core: Core): void {
+  const { peers, facts } = core.store;
+  for (const id of peers.latestOrSilentSince(GREETED_AT_START, facts.get('profileChangedAt') ?? 0))
+    greetSoon(core, id);
 }
 
 export function announceNewProfile(core: Core): void {

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { openDiplomatLink } from '../actors/diplomat-link.ts';
-import { greetEveryone, nudgeAsker } from '../actors/greetings.ts';
+import { greetAtStart, nudgeAsker } from '../actors/greetings.ts';
 import { keepFollowingUp } from '../actors/knocking.ts';
 import { modelChoice } from '../actors/model-settings.ts';
 import { ModelTurns } from '../actors/model-turns.ts';
@@ -98,7 +98,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
   // A delivery may be waiting for a free place among the runs, or for a pause to end.
   for (const event of ['run', 'resumed'] as const) events.on(event, () => workOnDeliveries(core));
   workOnDeliveries(core);
-  greetEveryone(core);
+  greetAtStart(core);
   for (const knock of core.store.knocks.pending()) keepFollowingUp(core, knock);
   log.info({ id: core.identity.id }, 'the node is up');
 

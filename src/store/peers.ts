@@ -76,6 +76,13 @@ export class Peers {
     return this.#database.all<{ id: string }>(sql).map((row) => row.id);
   }
 
+  /** The `count` bonds seen most lately, and every one that has not been heard from after `time`. */
+  latestOrSilentSince(count: number, time: number): string[] {
+    const sql = `select id from (select id, lastSeen, row_number() over (order by lastSeen desc) as place
+      from peers where state = 'bonded') where place <= ? or coalesce(lastSeen, 0) <= ?`;
+    return this.#database.all<{ id: string }>(sql, count, time).map((row) => row.id);
+  }
+
   bondedTransports(): string[] {
     const sql = "select transport from peers where state = 'bonded' and level != 'blocked'";
     return this.#database.all<{ transport: string }>(sql).map((row) => row.transport);
