@@ -15,12 +15,19 @@ interface Conversation {
   inFlight: number;
 }
 
+/** Ids are reused, because XState keeps an entry for ever for each child id whose end a machine has seen. */
+function freeAttemptId({ actor }: Conversation): string {
+  const { children } = actor.getSnapshot();
+  let number = 0;
+  while (children[`attempt-${number}`]) number += 1;
+  return `attempt-${number}`;
+}
+
 /** One actor for each asker that has something in flight. */
 export class Conversations {
   readonly #core: Core;
   readonly #open = new Map<string, Conversation>();
   readonly #buckets = new Map<string, Bucket>();
-  #attempts = 0;
 
   constructor(core: Core) {
     this.#core = core;
@@ -57,7 +64,7 @@ export class Conversations {
     };
     if (conversation.inFlight >= LIMITS.requestsInFlightPerPeer) throw new NuncioError('busy');
     this.#open.set(sender.asker, conversation);
-    const id = `attempt-${++this.#attempts}`;
+    const id = freeAttemptId(conversation);
     conversation.inFlight += 1;
     conversation.actor.send({ type: 'OPENED', attempt: id });
     try {
