@@ -1,13 +1,8 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
-import { pipeline } from 'node:stream';
 import { INSIDE, type Orders } from '../sandbox/agent/inside.ts';
-
-function splice(one: Socket, other: Socket): void {
-  pipeline(one, other, () => {});
-  pipeline(other, one, () => {});
-}
+import { splice } from '../system/splice.ts';
 
 const toProxy = (): Socket => connect({ path: INSIDE.proxy, allowHalfOpen: true });
 

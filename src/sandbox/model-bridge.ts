@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
-import { pipeline } from 'node:stream';
 import { z } from 'zod';
 import { CHAT_PATH, chatMessages, chatRequest, MODEL_LIMITS } from '../protocol/model.ts';
 import { readCapped } from '../system/read-capped.ts';
 import { socketAddress } from '../system/socket-path.ts';
+import { passOn } from '../system/splice.ts';
 
 const CONNECTIONS = 8;
 const asked = z.object({ messages: chatMessages });
@@ -30,7 +30,7 @@ async function forward(
   const { messages } = asked.parse(JSON.parse((await readCapped(incoming, MODEL_LIMITS.requestBytes)) ?? ''));
   const headers = { 'content-type': 'application/json' };
   const upstream = request(endpoint, { method: 'POST', headers, agent: false }, (response) => {
-    if (response.statusCode === 200) pipeline(response, outgoing, () => {});
+    if (response.statusCode === 200) passOn(response, outgoing);
     else outgoing.writeHead(502).end();
   });
   outgoing.on('close', () => upstream.destroy());

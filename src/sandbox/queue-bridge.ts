@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:net';
-import { pipeline } from 'node:stream';
 import { connect, type ConnectionOptions } from 'node:tls';
 import { socketAddress } from '../system/socket-path.ts';
+import { splice } from '../system/splice.ts';
 
 const CONNECTIONS = 8;
 
@@ -15,7 +15,7 @@ export async function openQueueBridge(socket: string, destination: ConnectionOpt
       outer.destroy();
     };
     for (const side of [inner, outer]) side.on('error', close).on('close', close);
-    outer.once('secureConnect', () => pipeline(inner, outer, inner, close));
+    outer.once('secureConnect', () => splice(inner, outer));
   });
   server.maxConnections = CONNECTIONS;
   await once(server.listen(socketAddress(socket)), 'listening');

@@ -4,8 +4,8 @@ import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { passOn } from '../../src/system/splice.ts';
 import { cardFrom, cardOn } from '../control/support.js';
 import { launchBrowser, openConsole, seriousAxeFindings } from '../support/browser.js';
 import { bond, PASSPHRASE, removeAll, TestNode } from '../support/node.js';
@@ -20,7 +20,7 @@ async function startProxy(target, folder) {
   const server = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (incoming, response) => {
     const { method, headers, url } = incoming;
     const outgoing = request(target + url, { method, headers }, (answer) =>
-      pipeline(answer, response.writeHead(answer.statusCode, answer.headers), () => {}),
+      passOn(answer, response.writeHead(answer.statusCode, answer.headers)),
     );
     incoming.pipe(outgoing).on('error', () => response.destroy());
   });

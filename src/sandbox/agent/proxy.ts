@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, request, type ServerResponse, STATUS_CODES } from 'node:http';
 import { connect, isIP, type Socket } from 'node:net';
-import { type Duplex, pipeline } from 'node:stream';
+import type { Duplex } from 'node:stream';
 import { socketAddress } from '../../system/socket-path.ts';
+import { passOn, splice } from '../../system/splice.ts';
 import { allowedAddresses, type Destination, destinationOf } from './hosts.ts';
 
 const CONNECTIONS = 128;
@@ -23,8 +24,7 @@ async function tunnel(dial: Dial, incoming: IncomingMessage, client: Duplex, hea
   if (client.destroyed) return void upstream.destroy();
   client.write('HTTP/1.1 200 OK\r\n\r\n');
   upstream.write(head);
-  pipeline(client, upstream, ignore);
-  pipeline(upstream, client, ignore);
+  splice(client, upstream);
 }
 
 async function forward(dial: Dial, incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
@@ -43,7 +43,7 @@ async function forward(dial: Dial, incoming: IncomingMessage, outgoing: ServerRe
   });
   incoming.pipe(upstream.on('error', () => outgoing.destroy()));
   const [response] = (await once(upstream, 'response')) as [IncomingMessage];
-  pipeline(response, outgoing.writeHead(response.statusCode ?? 502, response.rawHeaders), ignore);
+  passOn(response, outgoing.writeHead(response.statusCode ?? 502, response.rawHeaders));
 }
 
 /** An agent's only way out. Returns how to close it, with every connection. */
