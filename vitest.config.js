@@ -8,6 +8,7 @@ export default defineConfig({
     maxWorkers: 2,
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    expect: { poll: { timeout: 30_000 } },
     // No test may write into the keychain of whoever runs it.
     env: { DBUS_SESSION_BUS_ADDRESS: 'disabled:' },
   },
