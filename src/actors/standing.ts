@@ -33,9 +33,12 @@ export function subjectName(store: Store, subject: string | null): string {
   return subject === null ? 'every peer' : subject === AGENT ? 'agents' : nameOf(store, subject);
 }
 
-export function viewFor(store: Store, asker: Asker): TextView {
-  if (asker.level === 'owner') return 'owner';
+export function viewForOthers(store: Store): Exclude<TextView, 'owner'> {
   return store.settings.get('redact.contacts') ? 'redacted' : 'contacts';
+}
+
+export function viewFor(store: Store, asker: Asker): TextView {
+  return asker.level === 'owner' ? 'owner' : viewForOthers(store);
 }
 
 export function sensitivityOfDocument(

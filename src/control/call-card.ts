@@ -4,12 +4,12 @@ import { withoutSecrets } from '../actors/served-record.ts';
 import { isAgent, nameOf } from '../actors/standing.ts';
 import { decideQuestion, subjectOf } from '../harness/surroundings.ts';
 import { findMethod } from '../protocol/catalog/catalog.ts';
-import type { Method } from '../protocol/catalog/method.ts';
+import type { Described, Method } from '../protocol/catalog/method.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Card } from '../store/cards.ts';
-import { TARGETS, type Described } from './targets.ts';
+import { TARGETS } from './targets.ts';
 
-const FREE_TEXT = ['question', 'note', 'input', 'prompt'];
+const FREE_TEXT = ['question', 'note', 'input', 'prompt', 'command', 'env'];
 
 /** The answer to an agent's call that only the owner may make. */
 export class CardRaised extends NuncioError {
@@ -25,12 +25,11 @@ export class CardRaised extends NuncioError {
   }
 }
 
-/** The input as it may be stored: without its secret fields. */
-export function storableInput(
-  { secrets = [] }: Method,
-  input: Record<string, unknown>,
-): Record<string, unknown> {
-  return Object.fromEntries(Object.entries(input).filter(([key]) => !secrets.includes(key)));
+const without = (input: Record<string, unknown>, fields: string[] = []): Record<string, unknown> =>
+  Object.fromEntries(Object.entries(input).filter(([key]) => !fields.includes(key)));
+
+export function inputForAudit({ secrets, unaudited }: Method, input: Record<string, unknown>): unknown {
+  return withoutSecrets(without(without(input, secrets), unaudited));
 }
 
 const describeTarget = (core: Core, method: Method, input: unknown): Described =>
@@ -50,7 +49,7 @@ export function raiseCallCard(
   method: Method,
   given: Record<string, unknown>,
 ): Card {
-  const input = storableInput(method, given);
+  const input = without(given, method.secrets);
   // A key that was pasted into free text would not be sent, so it is not kept either.
   for (const field of FREE_TEXT) if (field in input) input[field] = withoutSecrets(input[field]);
   const target = describeTarget(core, method, input);
@@ -58,7 +57,7 @@ export function raiseCallCard(
     kind: 'call',
     asker,
     summary:
-      `${isAgent(asker) ? 'An agent' : `Your device ${nameOf(core.store, asker)}`} wants: ${method.command?.words ?? name} ${JSON.stringify(withoutSecrets(input))}`.slice(
+      `${isAgent(asker) ? 'An agent' : `Your device ${nameOf(core.store, asker)}`} wants: ${method.command?.words ?? name} ${JSON.stringify(inputForAudit(method, input))}`.slice(
         0,
         300,
       ),

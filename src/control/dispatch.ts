@@ -1,12 +1,11 @@
 import type { Core } from '../actors/core.ts';
-import { withoutSecrets } from '../actors/served-record.ts';
 import { OWNER } from '../actors/standing.ts';
 import { findMethod } from '../protocol/catalog/catalog.ts';
 import type { Method } from '../protocol/catalog/method.ts';
 import { asNuncioError, NuncioError } from '../protocol/errors.ts';
 import { parse } from '../protocol/parse.ts';
 import type { AuditEntry } from '../store/audit.ts';
-import { CardRaised, raiseCallCard, storableInput } from './call-card.ts';
+import { CardRaised, inputForAudit, raiseCallCard } from './call-card.ts';
 import type { Caller } from './call.ts';
 
 type Run<Result> = (core: Core, input: never, caller: Caller) => Result;
@@ -50,7 +49,7 @@ export function createDispatch(core: Core, { handlers, conditions }: Implementat
       rule: caller.onBehalfOf ? `approved:${caller.onBehalfOf}` : null,
       peer: typeof peer === 'string' ? ((peers.get(peer) ?? peers.named(peer))?.id ?? null) : null,
       resources: typeof path === 'string' && !path.startsWith('/') ? [path] : [],
-      asked: withoutSecrets(storableInput(method, input)),
+      asked: inputForAudit(method, input),
     };
   }
 

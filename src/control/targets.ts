@@ -6,25 +6,21 @@ import { agentNamed } from '../harness/presets.ts';
 import { describeRule } from '../policy/explain.ts';
 import { sensitivityOf } from '../policy/labels.ts';
 import type { Input } from '../protocol/catalog/catalog.ts';
-import type { Target } from '../protocol/catalog/method.ts';
+import type { Described, Target } from '../protocol/catalog/method.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { isWithin } from '../protocol/paths.ts';
 import type { SettingKey } from '../protocol/settings.ts';
 import { ASSERTION_PREFIX } from '../store/assertions.ts';
 import type { Store } from '../store/store.ts';
+import { ACCESS_TARGETS } from './access-targets.ts';
 import { draftRule } from './methods/rules.ts';
-
-export interface Described {
-  /** Shown on the card. */
-  shown: string;
-  /** Whatever else the approval is bound to. */
-  bound?: unknown;
-}
 
 const MOST_PATHS_SHOWN = 50;
 
 /** Each kind of target as it stands now. A card's fingerprint is the hash of this. */
 export const TARGETS: Record<Target, (core: Core, input: never) => Described> = {
+  ...ACCESS_TARGETS,
+
   node: ({ identity }) => ({ shown: '', bound: identity.id }),
 
   peer: ({ store }, input: { peer: string }) => {

@@ -84,6 +84,7 @@ beforeAll(async () => {
     'setup.undo file': '/nonexistent/settings.json',
     'config.set value': 120,
     delivery: 'one',
+    'refer to': 'bob',
     'review.record sequence': 1,
     'review.change change': { method: 'label', input: { path: 'diary', sensitivity: 'friends' } },
     'rule id': rule.id,

@@ -59,7 +59,7 @@ test('a token is kept only as a hash, and its role cannot be raised', async () =
   ]);
   const agent = await connectWith(`Bearer ${token}`);
   expect(await codeOf(agent.call('session.open', { ownerKey: await alice.ownerKey }))).toBe('owner-only');
-  expect(await codeOf(agent.call('tokens.add', { name: 'more' }))).toBe('owner-only');
+  await cardFrom(agent.call('tokens.add', { name: 'more' }));
   await cardFrom(agent.call('invite', { level: 'friend' }));
   const headers = { authorization: `Bearer ${token}` };
   expect((await fetch(`${url}/rpc`, { method: 'POST', headers, body: '{}' })).status).toBe(401);

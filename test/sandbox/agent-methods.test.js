@@ -83,12 +83,10 @@ test.each([
 test('an agent can use none of these methods', async () => {
   const agent = await node.connectAsAgent();
   const name = 'claude';
-  const calls = { list: {}, add: { name }, remove: { name } };
-  for (const [verb, input] of Object.entries(calls))
-    await expect(agent.call(`agents.${verb}`, input)).rejects.toMatchObject({ code: 'owner-only' });
-  await expect(agent.call('agents.credential', { name, credential: CREDENTIAL })).rejects.toMatchObject({
-    code: 'approval-required',
-  });
+  await expect(agent.call('agents.list', {})).rejects.toMatchObject({ code: 'owner-only' });
+  const acts = { add: { name }, remove: { name }, credential: { name, credential: CREDENTIAL } };
+  for (const [verb, input] of Object.entries(acts))
+    await expect(agent.call(`agents.${verb}`, input)).rejects.toMatchObject({ code: 'approval-required' });
   agent.close();
   expect(filesHolding(CREDENTIAL)).toEqual([]);
 });

@@ -2,6 +2,7 @@ import { split } from 'shlex';
 import type { Core } from '../../actors/core.ts';
 import { agentNamed, agentNames, credentialName, isPreset } from '../../harness/presets.ts';
 import type { AGENT_METHODS, ListedAgent } from '../../protocol/catalog/agents.ts';
+import type { Input } from '../../protocol/catalog/catalog.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { checkedHost } from '../../sandbox/agent/hosts.ts';
 import { checkedMount } from '../../sandbox/agent/program.ts';
@@ -40,21 +41,27 @@ function variable(assignment: string): [string, string] {
   return [assignment.slice(0, sign), assignment.slice(sign + 1)];
 }
 
+export function checkedVariables(
+  core: Core,
+  { name, env = [], credentialVariable }: Input<'agents.add'>,
+): Record<string, string> {
+  const variables = Object.fromEntries(env.map(variable));
+  const isKnown = agentNames(core).includes(name);
+  const secret = credentialVariable ?? (isKnown ? agentNamed(core, name).credentialVariable : undefined);
+  if (!secret || !Object.hasOwn(variables, secret)) return variables;
+  const hint = `Store it with "nuncio agents credential ${name}".`;
+  throw new NuncioError('invalid-input', `${secret} is a credential, and --env keeps no secret.`, hint);
+}
+
 export const agentHandlers: Handlers<typeof AGENT_METHODS> = {
   'agents.list': async (core) => ({
     agents: await Promise.all(agentNames(core).map((name) => listed(core, name))),
   }),
 
-  'agents.add'(core, { name, command, host, env = [], credentialVariable, mount }) {
-    const isKnown = agentNames(core).includes(name);
-    if (!command && !isKnown)
+  'agents.add'(core, { name, command, host, env, credentialVariable, mount }) {
+    if (!command && !agentNames(core).includes(name))
       throw new NuncioError('invalid-input', `${name} is new, so it needs a command.`, 'Give it --command.');
-    const variables = Object.fromEntries(env.map(variable));
-    const secret = credentialVariable ?? (isKnown ? agentNamed(core, name).credentialVariable : undefined);
-    if (secret && Object.hasOwn(variables, secret)) {
-      const hint = `Store it with "nuncio agents credential ${name}".`;
-      throw new NuncioError('invalid-input', `${secret} is a credential, and --env keeps no secret.`, hint);
-    }
+    const variables = checkedVariables(core, { name, env, credentialVariable });
     const all = new Map(Object.entries(core.store.facts.get('agents') ?? {}));
     const before = all.get(name);
     all.set(name, {

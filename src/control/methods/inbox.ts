@@ -1,7 +1,7 @@
 import { viewOfCard } from '../../actors/approvals.ts';
 import type { Core } from '../../actors/core.ts';
 import { refuseKnock } from '../../actors/knock-card.ts';
-import { OWNER } from '../../actors/standing.ts';
+import { OWNER, viewForOthers } from '../../actors/standing.ts';
 import { redact } from '../../policy/redaction.ts';
 import type { CardView } from '../../protocol/cards.ts';
 import type { Input } from '../../protocol/catalog/catalog.ts';
@@ -54,8 +54,7 @@ export const inboxHandlers: Handlers<typeof INBOX_METHODS> = {
 
   async deny(core, { id, note }, caller) {
     const { store, approvals } = core;
-    const view = store.settings.get('redact.contacts') ? 'redacted' : 'contacts';
-    const told = note && redact(note, view).slice(0, LIMITS.summaryCharacters).toWellFormed();
+    const told = note && redact(note, viewForOthers(store)).slice(0, LIMITS.summaryCharacters).toWellFormed();
     const card = approvals.send(
       pendingCard(core, id).id,
       { type: 'DENY' },

@@ -4,7 +4,7 @@ import type { Token, TOKEN_METHODS } from '../../protocol/catalog/tokens.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import type { Handlers } from '../call.ts';
 
-const tokensOf = ({ store }: Core): (Token & { hash: string })[] => store.facts.get('tokens') ?? [];
+export const tokensOf = ({ store }: Core): (Token & { hash: string })[] => store.facts.get('tokens') ?? [];
 
 export function findToken(core: Core, token: string, scope: Token['scope']): Token | undefined {
   const wanted = hash('sha256', token);

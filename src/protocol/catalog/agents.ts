@@ -32,7 +32,7 @@ export const AGENT_METHODS = {
   }),
   'agents.add': method({
     description: 'Add an Agent Client Protocol agent, or change one. What is left out stays as it was.',
-    agents: 'refused',
+    target: 'agent',
     worksOffline: true,
     input: {
       name,
@@ -54,7 +54,7 @@ export const AGENT_METHODS = {
         .describe('The variable in which it gets its credential.'),
       mount: z.array(line).max(20).optional().describe('A folder that it may read. Replaces the list.'),
     },
-    secrets: ['env'],
+    unaudited: ['env'],
     output: agent,
     command: {
       words: 'agents add',
@@ -64,7 +64,7 @@ export const AGENT_METHODS = {
   }),
   'agents.remove': method({
     description: 'Remove an agent and its credential. A preset goes back to how it was shipped.',
-    agents: 'refused',
+    target: 'agent',
     worksOffline: true,
     input: { name },
     output: z.object({ name: z.string(), isPreset: z.boolean() }),
@@ -72,7 +72,7 @@ export const AGENT_METHODS = {
   }),
   'agents.credential': method({
     description: "Store the provider's key for an agent, from standard input or a prompt.",
-    target: 'node',
+    target: 'agent',
     worksOffline: true,
     input: {
       name,

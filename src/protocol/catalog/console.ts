@@ -8,7 +8,7 @@ const notifying = z.object({ isOn: z.boolean() });
 export const CONSOLE_METHODS = {
   pair: method({
     description: 'Show a QR code that signs one phone in to the console. It works once, for five minutes.',
-    agents: 'refused',
+    target: 'pairing',
     input: {},
     output: z.object({ url: z.string(), expires: z.int() }),
     command: { words: 'pair', example: 'pair' },
@@ -36,7 +36,7 @@ export const CONSOLE_METHODS = {
   }),
   'devices.revoke': method({
     description: 'Sign a browser or phone out, at once.',
-    agents: 'refused',
+    target: 'browser',
     worksOffline: true,
     input: { id: id.describe("The device's id.") },
     output: nothing,
@@ -63,7 +63,7 @@ export const CONSOLE_METHODS = {
   }),
   'passkeys.remove': method({
     description: 'Remove a passkey, such as a lost one.',
-    agents: 'refused',
+    target: 'passkey',
     worksOffline: true,
     input: { id: id.describe("The passkey's id.") },
     output: z.object({ remaining: z.int() }),
@@ -80,7 +80,7 @@ export const CONSOLE_METHODS = {
   }),
   'ntfy.on': method({
     description: 'Tell an ntfy topic whenever something waits, and nothing more. It sends a test first.',
-    agents: 'refused',
+    target: 'node',
     secrets: ['topicUrl'],
     worksOffline: true,
     input: { topicUrl: z.string().trim().max(2000).describe("The topic's URL, which is kept as a secret.") },
@@ -89,7 +89,7 @@ export const CONSOLE_METHODS = {
   }),
   'ntfy.off': method({
     description: 'Stop ntfy notifications, and forget the topic.',
-    agents: 'refused',
+    target: 'node',
     worksOffline: true,
     input: {},
     output: notifying,

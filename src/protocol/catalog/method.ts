@@ -17,7 +17,22 @@ export type Target =
   | 'pause'
   | 'workspace'
   | 'trigger'
-  | 'delivery';
+  | 'delivery'
+  | 'referral'
+  | 'pairing'
+  | 'browser'
+  | 'passkey'
+  | 'token'
+  | 'agent'
+  | 'queue-server';
+
+/** A target as it stands. */
+export interface Described {
+  /** Shown on the card. */
+  shown: string;
+  /** Whatever else the approval is bound to. */
+  bound?: unknown;
+}
 
 export interface Method<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
   description: string;
@@ -34,6 +49,8 @@ export interface Method<Input extends z.ZodObject = z.ZodObject, Output extends 
   isRead?: true;
   /** Inputs that are never stored, logged or put on a card. */
   secrets?: string[];
+  /** Inputs where a secret might be put by mistake. A card shows them, but the audit does not keep them. */
+  unaudited?: string[];
   /** An agent whose call was approved may see the result. Others are for the owner alone. */
   sharesResult?: true;
   /** The command line can run it on the node's folder while the node is down. */

@@ -77,7 +77,7 @@ export const PEER_METHODS = {
   }),
   refer: method({
     description: 'Vouch for one peer to another, for seven days. It grants nothing by itself.',
-    agents: 'refused',
+    target: 'referral',
     input: { peer: peerName, to: peerName.describe('The peer that it will knock at.') },
     output: z.object({ referral: z.string(), expires: z.int(), peer: z.string(), to: z.string() }),
     command: { words: 'refer', arguments: ['peer'], example: 'refer bob --to carol' },

@@ -23,8 +23,9 @@ export const QUEUE_METHODS = {
   'queue.use': method({
     description:
       "Send the Brain's jobs to workers on other machines, through your Redis or Valkey. They see questions and passages.",
-    agents: 'refused',
-    secrets: ['url', 'authority'],
+    target: 'queue-server',
+    secrets: ['url'],
+    unaudited: ['authority'],
     worksOffline: true,
     input: {
       url: z.string().max(2000).describe("The rediss:// URL of the node's user, which is kept as a secret."),
@@ -35,7 +36,7 @@ export const QUEUE_METHODS = {
   }),
   'queue.off': method({
     description: 'Keep every job on this machine again, and forget the server.',
-    agents: 'refused',
+    target: 'node',
     worksOffline: true,
     input: {},
     output: queueStatus,

@@ -9,7 +9,7 @@ export type Token = z.infer<typeof token>;
 export const TOKEN_METHODS = {
   'tokens.add': method({
     description: "Make a token for the console's port. It is shown once.",
-    agents: 'refused',
+    target: 'token',
     worksOffline: true,
     input: { name, scope: scope.default('agent').describe("The agent's role, or only reading metrics.") },
     output: token.extend({ token: z.string() }),
@@ -26,7 +26,7 @@ export const TOKEN_METHODS = {
   }),
   'tokens.revoke': method({
     description: 'End a token, and the connections that it opened.',
-    agents: 'refused',
+    target: 'token',
     worksOffline: true,
     input: { name },
     output: nothing,
