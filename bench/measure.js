@@ -1,18 +1,20 @@
 const ROUNDS = 5;
 const ROUND_MS = 1000;
-const WARM_UP_MS = 2500;
+/** Counted in calls, since that is what the compiler counts: by time, a slower subject would start colder. */
+const WARM_UP = { together: 8000, asMeasured: 2000 };
 
 export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-/** Keeps `inFlight` calls going for a while. One call that fails fails the run. */
-async function drive(call, inFlight, durationMs) {
+/** Keeps `inFlight` calls going, for a time or a number of calls. One call that fails fails the run. */
+export async function drive(call, inFlight, { durationMs = Infinity, calls = Infinity }) {
   const latencies = [];
+  let started = 0;
   const start = performance.now();
   async function keepCalling() {
-    while (performance.now() - start < durationMs) {
+    while (performance.now() - start < durationMs && started++ < calls) {
       const sent = performance.now();
       await call();
       latencies.push(performance.now() - sent);
@@ -22,15 +24,19 @@ async function drive(call, inFlight, durationMs) {
   return { perSecond: (1000 * latencies.length) / (performance.now() - start), medianMs: median(latencies) };
 }
 
+export async function warmUp(call, inFlight) {
+  await drive(call, 32, { calls: WARM_UP.together });
+  await drive(call, inFlight, { calls: WARM_UP.asMeasured });
+}
+
 /** Each subject's rounds, by name. They take turns, so that a busy moment on the machine falls on all alike. */
 export async function interleave(subjects, inFlight) {
-  // Many at once gets more calls through the compiler than one at a time would.
-  for (const call of Object.values(subjects)) await drive(call, 32, WARM_UP_MS);
+  for (const call of Object.values(subjects)) await warmUp(call, inFlight);
   const names = Object.keys(subjects);
   const rounds = Object.fromEntries(names.map((name) => [name, []]));
   for (let round = 0; round < ROUNDS; round++) {
     for (const name of round % 2 === 0 ? names : names.toReversed())
-      rounds[name].push(await drive(subjects[name], inFlight, ROUND_MS));
+      rounds[name].push(await drive(subjects[name], inFlight, { durationMs: ROUND_MS }));
   }
   return rounds;
 }

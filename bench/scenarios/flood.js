@@ -7,7 +7,7 @@ import { STRANGER_RECORDS_PER_HOUR } from '../../src/actors/floods.ts';
 import { LIMITS } from '../../src/protocol/limits.ts';
 import { upCountingJobs } from '../../test/support/flood.js';
 import { bond, TestNode } from '../../test/support/node.js';
-import { RAISED } from '../beside-echo.js';
+import { RAISED } from '../friends.js';
 import { loadCorpus } from '../corpus.js';
 import { median } from '../measure.js';
 

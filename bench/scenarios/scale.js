@@ -2,7 +2,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { bond, TestNode } from '../../test/support/node.js';
-import { RAISED } from '../beside-echo.js';
+import { RAISED } from '../friends.js';
 import { loadAbstracts } from '../corpus.js';
 import { median } from '../measure.js';
 import { byRole, sum, usageOf, usageOfNode } from '../usage.js';

@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TestNode } from '../../test/support/node.js';
 import { signingFriend } from '../../test/support/signing-peer.js';
-import { RAISED } from '../beside-echo.js';
+import { RAISED } from '../friends.js';
 import { loadCorpus } from '../corpus.js';
 import { sum, usageOfNode } from '../usage.js';
 

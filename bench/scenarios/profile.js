@@ -1,0 +1,49 @@
+import { startFriends } from '../friends.js';
+import { drive, warmUp } from '../measure.js';
+import { byRole, sum, usageOfNode } from '../usage.js';
+
+const CALLS = { 32: 10_000, 1: 2000 };
+
+/** The processes that did work for the calls, each with its CPU time for one call. */
+async function spentOn(node, calls) {
+  const before = await usageOfNode(node);
+  return async () =>
+    (await usageOfNode(node))
+      .map(({ role, cpuSeconds }, index) => ({
+        role,
+        ms: (1000 * (cpuSeconds - before[index].cpuSeconds)) / calls,
+      }))
+      .filter(({ ms }) => ms >= 0.005);
+}
+
+async function measure(call, inFlight, nodes) {
+  await warmUp(call, inFlight);
+  const calls = CALLS[inFlight];
+  const meters = await Promise.all(nodes.map((node) => spentOn(node, calls)));
+  const { perSecond, medianMs } = await drive(call, inFlight, { calls });
+  const [answering, asking] = await Promise.all(meters.map((read) => read()));
+  const speed = inFlight === 1 ? `${medianMs.toFixed(2)} ms` : `${perSecond.toFixed(0)}/s`;
+  const shares = `answering: ${byRole(answering, 'ms', 2)}; asking: ${byRole(asking, 'ms', 2)}`;
+  return `${speed}; CPU ${sum([...answering, ...asking], 'ms').toFixed(2)} ms (${shares})`;
+}
+
+/**
+ * Where a question's time goes. A question that a rule denies is the floor: it is signed, carried and audited
+ * like any other, but meets no queue, search or exit gate.
+ */
+export async function profile(context) {
+  const { alice, bob, vault, inTurn } = await startFriends(context);
+  const rows = {};
+  async function addRows(name, outcomes) {
+    const call = inTurn(async (question) => {
+      const { outcome } = await bob.ask(alice, question);
+      if (!outcomes.includes(outcome)) throw new Error(`a question ended as ${outcome}`);
+    });
+    for (const inFlight of [32, 1])
+      rows[`${name}, ${inFlight} at once`] = await measure(call, inFlight, [alice, bob]);
+  }
+  await addRows('Served', ['answered', 'not-found']);
+  await alice.call('rules.add', { effect: 'deny', kind: 'read', pattern: '.' });
+  await addRows('Denied', ['denied']);
+  return { input: vault, rows };
+}
