@@ -112,6 +112,9 @@ export async function bundle(entryPoints, folder) {
     platform: 'node',
     format: 'esm',
     target: 'node24',
+    // A process keeps its source in memory, at two bytes a character if one comment has a curly quote.
+    minifyWhitespace: true,
+    lineLimit: 160,
     banner: { js: REQUIRE_SHIM },
     external: LEFT_OUT,
     logLevel: 'error',
