@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import { type Job, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { type ErrorCode, NuncioError } from '../protocol/errors.ts';
@@ -68,7 +69,10 @@ export async function serveJobs<Role extends WorkerRole>(
   async function takeJobs(): Promise<never> {
     for (;;) {
       const job = await worker.getNextJob(role);
-      if (job) run(job).catch(leave);
+      if (!job) continue;
+      run(job).catch(leave);
+      // A quick job's replies go out first, and do not wait in Valkey behind the search for another.
+      await setImmediate();
     }
   }
 
