@@ -1,4 +1,4 @@
-import { NuncioError, type ErrorCode } from '../protocol/errors.ts';
+import { asLocalError, isDiskFull, NuncioError, type ErrorCode } from '../protocol/errors.ts';
 import { RemoteError } from './client.ts';
 import { EXIT, type ExitStatus } from './invocation.ts';
 import { complain, printJson, say } from './terminal.ts';
@@ -9,9 +9,16 @@ const STATUSES: Partial<Record<ErrorCode, ExitStatus>> = {
   'not-initialised': EXIT.notRunning,
 };
 
+/** A fault of the command line itself is in no log, so its own words are shown. */
+export function explained(thrown: unknown): NuncioError {
+  return thrown instanceof NuncioError || isDiskFull(thrown)
+    ? asLocalError(thrown)
+    : new NuncioError('internal', String(thrown));
+}
+
 /** Prints why a command did not finish, and returns its exit status. */
 export function reportFailure(thrown: unknown, isJson: boolean): ExitStatus {
-  const error = thrown instanceof NuncioError ? thrown : new NuncioError('internal', String(thrown));
+  const error = explained(thrown);
   const { code, message, hint } = error;
   if (error instanceof RemoteError && error.card) {
     if (isJson) printJson({ outcome: 'pending', request: error.card, card: error.card, message, hint });

@@ -1,4 +1,4 @@
-import { asNuncioError, NuncioError, type ErrorCode } from '../protocol/errors.ts';
+import { asLocalError, NuncioError, type ErrorCode } from '../protocol/errors.ts';
 import { rpcRequest, type RpcResponse } from '../protocol/rpc.ts';
 import { CardRaised } from './call-card.ts';
 import type { Session } from './session.ts';
@@ -39,7 +39,7 @@ async function answerOne(session: Callable, value: unknown): Promise<RpcResponse
   const id = request.id ?? null;
   const response = await session.call(request.method, request.params).then(
     (result): RpcResponse => ({ jsonrpc: '2.0', id, result }),
-    (error: unknown) => failure(id, asNuncioError(error)),
+    (error: unknown) => failure(id, asLocalError(error)),
   );
   return request.id === undefined ? undefined : response;
 }

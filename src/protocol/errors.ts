@@ -67,6 +67,7 @@ export const ERROR_MEANINGS = {
   'not-running': 'The node is not running.',
   'already-running': 'The node is already running.',
   'unusable-home': "The node's folder, key or store cannot be used.",
+  'disk-full': 'The disk is full, or takes no more writes.',
   'unusable-backup': 'The backup is missing, damaged or from a newer version.',
   'unusable-vault': 'The vault folder cannot be used.',
   'unusable-output': 'The file cannot be written there.',
@@ -106,8 +107,33 @@ export class NuncioError extends Error {
   }
 }
 
-/** An unexpected error's own message may hold paths or text, so it is kept only as the cause. */
+const SQLITE_FULL = 13;
+/** What SQLite makes of a quota, a file size limit, or no room for its shared memory. */
+const SQLITE_FAILED_WRITES = [778, 4874];
+
+export function isDiskFull(error: unknown): boolean {
+  const { code = '', errcode = 0 } = (error ?? {}) as { code?: string; errcode?: number };
+  return (
+    ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(code) || [SQLITE_FULL, ...SQLITE_FAILED_WRITES].includes(errcode)
+  );
+}
+
+/**
+ * An unexpected error's own message may hold paths or text, so it is kept only as the cause.
+ * Of a full disk a peer learns only that it should retry.
+ */
 export function asNuncioError(error: unknown): NuncioError {
   if (error instanceof NuncioError) return error;
-  return Object.assign(new NuncioError('internal'), { cause: error });
+  return Object.assign(new NuncioError(isDiskFull(error) ? 'unavailable' : 'internal'), { cause: error });
+}
+
+/** For the owner and the owner's agents, who can do something about a full disk. */
+export function asLocalError(thrown: unknown): NuncioError {
+  const error = asNuncioError(thrown);
+  if (!isDiskFull(error.cause)) return error;
+  return new NuncioError(
+    'disk-full',
+    undefined,
+    "Make room on the disk of the node's home, then repeat this.",
+  );
 }

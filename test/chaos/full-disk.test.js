@@ -46,7 +46,10 @@ test('nothing leaves and nothing is acknowledged until there is room', async () 
     const before = await alice.audit();
     expect(await Promise.all([carol.send(question), quote()])).toEqual([undefined, undefined]);
     expect(await deliver()).toMatch(/^503/);
-    await expect(addRule()).rejects.toMatchObject({ code: 'internal' });
+    await expect(addRule()).rejects.toMatchObject({
+      code: 'disk-full',
+      hint: expect.stringContaining('Make room'),
+    });
     expect(await alice.audit()).toEqual(before);
   });
 

@@ -1,8 +1,8 @@
-import { NuncioError } from '../../protocol/errors.ts';
 import type { SettingKey } from '../../protocol/settings.ts';
 import { STARTED_AS, startInBackground, type StartReport } from '../background.ts';
 import { loadCore, openOffline } from '../client.ts';
 import { collect, type Define } from '../define.ts';
+import { explained } from '../failure.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
 import { mutter } from '../terminal.ts';
 import { showStatus } from '../views/node.ts';
@@ -64,8 +64,7 @@ async function runInForeground(invocation: Invocation): Promise<void> {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop);
   if (process.env[STARTED_AS] === 'attached') process.on('disconnect', stop);
   const node = await starting.catch(async (error: unknown) => {
-    const { code, message, hint } =
-      error instanceof NuncioError ? error : new NuncioError('internal', String(error));
+    const { code, message, hint } = explained(error);
     await tellStarter({ code, message, hint });
     throw error;
   });
