@@ -64,6 +64,8 @@ export interface Core {
   readonly scopes: Scopes;
   readonly errands: Errands;
   readonly challenges: Challenges;
+  /** For each file that is being fetched, the connection that writes it. */
+  readonly downloads: Map<string, AbortSignal>;
   readonly floods: Floods;
   readonly metrics: Metrics;
   readonly approvals: Approvals;

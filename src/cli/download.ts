@@ -1,6 +1,7 @@
 import { constants, rmSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
+import type { Output } from '../protocol/catalog/catalog.ts';
 import { asNuncioError, NuncioError, type ErrorCode } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import { SECOND } from '../protocol/time.ts';
@@ -10,6 +11,7 @@ import type { Result } from './views/result.ts';
 
 const CHUNKS_AHEAD = LIMITS.chunksInFlightPerPeer - 1;
 const RETRY_MS = 2 * SECOND;
+const TURN_POLL_MS = SECOND / 4;
 
 const PASSING: ReadonlySet<ErrorCode> = new Set([
   'unreachable',
@@ -69,10 +71,29 @@ async function fill(
   return undefined;
 }
 
+/** Two commands that wait for one file would write the same partial file, so they take turns. */
+async function awaitTurn(
+  client: Client,
+  request: string,
+  patienceMs: number,
+): Promise<Output<'file.claim'>['state']> {
+  const until = Date.now() + patienceMs;
+  for (;;) {
+    const { state } = await client.call('file.claim', { request });
+    if (state !== 'taken' || Date.now() >= until) return state;
+    await setTimeout(TURN_POLL_MS);
+  }
+}
+
 /** Where a result is an approved file that is not written yet, fetches and writes it. Patience counts from the last progress. */
 export async function download(client: Client, result: Result, patienceMs: number): Promise<Result> {
   const { request, delivery, size, sha256 } = result;
   if (!delivery || delivery.isWritten || size === undefined || sha256 === undefined) return result;
+  const written = { ...result, delivery: { ...delivery, isWritten: true } };
+  const turn = await awaitTurn(client, request, patienceMs);
+  if (turn === 'written') return written;
+  if (turn === 'taken')
+    return { ...result, outcome: 'queued', note: 'Another command is fetching this file.' };
   const { out, force } = delivery;
   const partial = partialFileFor(out, request);
   try {
@@ -90,5 +111,5 @@ export async function download(client: Client, result: Result, patienceMs: numbe
     throw error;
   }
   await client.call('file.written', { request });
-  return { ...result, delivery: { ...delivery, isWritten: true } };
+  return written;
 }

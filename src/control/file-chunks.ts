@@ -2,6 +2,7 @@ import type { Core } from '../actors/core.ts';
 import { sendToPeer } from '../actors/courier.ts';
 import { requireBond } from '../actors/postbox.ts';
 import { OWNER } from '../actors/standing.ts';
+import type { Output } from '../protocol/catalog/catalog.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import type { Delivery, SentRequest } from '../store/outbox.ts';
@@ -18,6 +19,18 @@ function grantedFile(
   if (!sent?.delivery || content?.type !== 'file' || (caller.id !== OWNER && caller.id !== sent.author))
     throw new NuncioError('not-found', `No file of yours was approved under request ${id}.`);
   return { sent, delivery: sent.delivery, size: content.size };
+}
+
+/** A claim ends with its connection, so a command that was killed leaves none behind. */
+export function claimFile(core: Core, caller: Caller, request: string): Output<'file.claim'>['state'] {
+  const { downloads } = core;
+  const { signal } = caller;
+  if (grantedFile(core, caller, request).delivery.isWritten) return 'written';
+  if (!downloads.has(request) && !signal.aborted) {
+    downloads.set(request, signal);
+    signal.addEventListener('abort', () => downloads.delete(request));
+  }
+  return downloads.get(request) === signal ? 'claimed' : 'taken';
 }
 
 /** Passes one chunk from the peer to the caller, and keeps none of it. */

@@ -16,7 +16,7 @@ import { Session } from '../control/session.ts';
 import { Identity } from '../identity/identity.ts';
 import { Challenges } from '../identity/work.ts';
 import { Library } from '../library/library.ts';
-import { NuncioError } from '../protocol/errors.ts';
+import { isDiskFull, NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
 import { SETTING_KEYS, type AllSettings } from '../protocol/settings.ts';
 import { signCheckpoint } from '../store/audit-chain.ts';
@@ -46,7 +46,9 @@ function openStoreOf(home: Home, identity: Identity): Store {
   try {
     store = openStore(home.store);
   } catch (error) {
-    throw error instanceof NuncioError ? error : unusable(`cannot be opened (${(error as Error).message})`);
+    throw error instanceof NuncioError || isDiskFull(error)
+      ? error
+      : unusable(`cannot be opened (${(error as Error).message})`);
   }
   if (store.facts.get('id') === identity.id) return store;
   store.database.close();
@@ -81,6 +83,7 @@ function assemble(home: Home, identity: Identity, store: Store): Core {
     scopes: new Scopes(store),
     errands: new Errands(log),
     challenges: new Challenges(),
+    downloads: new Map(),
     floods: new Floods(store.audit),
     metrics: new Metrics(),
     running: undefined,

@@ -17,6 +17,7 @@ const OPEN_TO_AGENTS = {
     'check.read',
     'check.write',
     'file.chunk',
+    'file.claim',
     'file.written',
     'health',
     'inbox',
@@ -42,7 +43,7 @@ const OPEN_TO_AGENTS = {
   conditional: ['ask', 'get', 'label', 'list', 'quote', 'rules.add', 'task'],
 };
 /** These read something that only their own tests set up. */
-const CHECKED_ELSEWHERE = ['runs.follow', 'file.chunk', 'file.written', 'triggers.test'];
+const CHECKED_ELSEWHERE = ['runs.follow', 'file.chunk', 'file.claim', 'file.written', 'triggers.test'];
 const RECORDS_OF_ASKING = ['audit', 'checkpoints', 'cards'];
 
 let alice, bob, agent, real;

@@ -152,6 +152,17 @@ describe('get', () => {
     expect(readFileSync(out, 'utf8')).toBe('edited');
   });
 
+  test('two waits for one file take turns, and a closed connection gives up its turn', async () => {
+    const result = await approved('shared/film.bin');
+    const [gone, first, second] = await Promise.all([1, 2, 3].map(() => bob.connectAsOwner()));
+    await gone.call('file.claim', { request: result.request });
+    expect([(await download(first, result, 0)).outcome, partials()]).toEqual(['queued', []]);
+    gone.close();
+    const results = await Promise.all([first, second].map((client) => download(client, result, 60_000)));
+    expect(results.map(({ delivery }) => delivery.isWritten)).toEqual([true, true]);
+    expect([readFileSync(result.delivery.out).equals(FILM), partials()]).toEqual([true, []]);
+  });
+
   test('a file over the limit is refused, with no card', async () => {
     alice.write('shared/huge.bin', '');
     truncateSync(join(alice.vault, 'shared/huge.bin'), 4096 * MEBIBYTE + 1);

@@ -52,6 +52,8 @@ function showOutcome(result: Result): void {
     case 'expired':
       return say('Expired, not run: nobody answered in time.');
     case 'queued':
+      if (result.delivery && result.size !== undefined)
+        return say(`Not all of the file is here yet. ${collect}`);
       return say(`Queued: ${peer} cannot answer just now, so this node keeps trying. ${collect}`);
     case 'pending':
       if (decision) return say('That would wait for your word.');

@@ -10,7 +10,7 @@ import type { Delivery } from '../../store/outbox.ts';
 import { newRisingId } from '../../system/random-id.ts';
 import { askEveryone } from '../ask-everyone.ts';
 import type { Caller, Conditions, Handlers } from '../call.ts';
-import { markWritten, pullChunk } from '../file-chunks.ts';
+import { claimFile, markWritten, pullChunk } from '../file-chunks.ts';
 import { resultOf, resultOfSent } from '../request-result.ts';
 import { waitFor } from '../waiting.ts';
 
@@ -115,6 +115,7 @@ export const askingHandlers: Handlers<typeof ASKING_METHODS> = {
     if (peer === SELF) throw new NuncioError('invalid-input', '"get" fetches a file from a peer.');
     return request(core, caller, { peer }, 'file.read', { path }, { out, force, isWritten: false });
   },
+  'file.claim': (core, { request: id }, caller) => ({ state: claimFile(core, caller, id) }),
   'file.chunk': async (core, { request: id, index }, caller) => ({
     data: await pullChunk(core, caller, id, index),
   }),

@@ -129,6 +129,13 @@ export const ASKING_METHODS = {
     },
     command: { words: 'get', arguments: ['peer', 'path'], example: 'get alice cabin/map.pdf --out map.pdf' },
   }),
+  'file.claim': method({
+    description: 'Become the only connection that writes an approved file, until this one closes.',
+    agents: 'allowed',
+    isRead: true,
+    input: { request: randomId },
+    output: z.object({ state: z.enum(['claimed', 'taken', 'written']) }),
+  }),
   'file.chunk': method({
     description: 'Fetch one mebibyte of a file that a peer has approved.',
     agents: 'allowed',
