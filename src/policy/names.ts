@@ -3,6 +3,14 @@ import { LIMITS } from '../protocol/limits.ts';
 
 const RESERVED = ['self', 'all', 'owner', 'agent', 'agents', 'every peer', 'node', 'stranger', 'nuncio'];
 
+const LATIN_OR_CJK = /[\p{sc=Common}\p{sc=Latin}\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}]/gu;
+
+/** It needs no table, so it also catches the look-alikes that Unicode has listed since this one was made. */
+function mixesAlphabets(name: string): boolean {
+  const words = name.match(/[\p{L}\p{M}]+/gu) ?? [];
+  return words.some((word) => /\p{sc=Latin}/u.test(word) && /\p{L}/u.test(word.replaceAll(LATIN_OR_CJK, '')));
+}
+
 const withoutMarks = (text: string): string => text.normalize('NFKD').replaceAll(/\p{M}/gu, '');
 
 /** What is left of a name to the eye. Capital I passes for l, and case does not count, so i does too. */
@@ -41,5 +49,6 @@ export function nameForPeer(claimed: string, id: string, taken: string[]): strin
   const name = plainName(claimed) || 'peer';
   const isFree = (each: string): boolean =>
     !isReservedName(each) && !taken.some((other) => looksLike(other, each));
-  return [name, `${name}-${id.slice(0, 6)}`].find(isFree) ?? `${name}-${id}`;
+  const marked = `${name}-${id.slice(0, 6)}`;
+  return (mixesAlphabets(name) ? [marked] : [name, marked]).find(isFree) ?? `${name}-${id}`;
 }

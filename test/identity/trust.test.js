@@ -18,13 +18,13 @@ test('a knocker refuses too much work', async () => {
   await expect(solve(pair, { challenge: '', bits: 25 })).rejects.toMatchObject({ code: 'busy' });
 });
 
-test.each(['ALICE', 'Alíce', 'аlісе', 'AIice', 'a.lice', 'ΑLΙCΕ', 'Ѕelf', '0wner'])(
+test.each(['ALICE', 'Alíce', 'аlісе', 'AIice', 'a.lice', 'ΑLΙCΕ', 'Ѕelf', '0wner', 'alҽx'])(
   '%s cannot pass for another name',
   (claimed) => {
     expect(nameForPeer(claimed, pair.from, ['alice'])).toBe(`${claimed}-bbbbbb`);
   },
 );
 
-test.each(['Alicia', 'Борис', '美咲'])('%s keeps its name', (claimed) => {
+test.each(['Alicia', 'Борис', '美咲', 'Борис Smith', 'Ken太郎', 'Keʻala'])('%s keeps its name', (claimed) => {
   expect(nameForPeer(claimed, pair.from, ['alice', '太郎'])).toBe(claimed);
 });
