@@ -1,7 +1,11 @@
+import { setTimeout } from 'node:timers/promises';
+import { SECOND } from '../protocol/time.ts';
 import type { Core } from './core.ts';
 import { greet } from './courier.ts';
 
-const GREETED_AT_START = 100;
+const GREETED_AT_ONCE = 100;
+const PAGE = 8;
+const PAGE_PAUSE_MS = SECOND;
 
 /** Returns whether it must be tried again: a peer that is away will greet this node, unless it no longer knows how. */
 async function greetOne(core: Core, id: string): Promise<boolean> {
@@ -14,7 +18,8 @@ async function greetOne(core: Core, id: string): Promise<boolean> {
     return false;
   } catch (error) {
     core.log.debug({ err: error, peer: id }, 'a peer could not be greeted');
-    return (peers.get(id)?.lastSeen ?? 0) <= (facts.get('profileChangedAt') ?? 0);
+    // The node may have stopped meanwhile, and closed its store.
+    return !!core.running && (peers.get(id)?.lastSeen ?? 0) <= (facts.get('profileChangedAt') ?? 0);
   }
 }
 
@@ -22,17 +27,40 @@ export function greetSoon(core: Core, id: string): void {
   core.errands.add(`greet ${id}`, () => greetOne(core, id));
 }
 
-/** Gives every bond this node's current addresses and keys. */
-export function greetEveryone(core: Core): void {
-  for (const id of core.store.peers.bondedIds()) greetSoon(core, id);
+/** Returns whether any must be tried again. It holds one page at a time, however many bonds there are. */
+async function greetInTurn(core: Core, silentSince: number, others: ReadonlySet<string>): Promise<boolean> {
+  let isUnfinished = false;
+  let after = '';
+  while (core.running) {
+    const page = core.store.peers.silentSince(silentSince, { after, count: PAGE });
+    if (page.length === 0) break;
+    after = page.at(-1)!;
+    const ids = page.filter((id) => !others.has(id));
+    if (ids.length === 0) continue;
+    if ((await Promise.all(ids.map((id) => greetOne(core, id)))).includes(true)) isUnfinished = true;
+    await setTimeout(PAGE_PAUSE_MS, undefined, { ref: false });
+  }
+  return isUnfinished;
 }
 
-/** A peer that knows this node's profile already retries by itself, so a great many of those need no greeting. */
-export function greetAtStart(core: Core): void {
+/** The latest bonds are greeted at once. The rest share one slow errand, whose later rounds take only the silent. */
+function greetBonds(core: Core, whom: 'all' | 'silent'): void {
   const { peers, facts } = core.store;
-  for (const id of peers.latestOrSilentSince(GREETED_AT_START, facts.get('profileChangedAt') ?? 0))
-    greetSoon(core, id);
+  const latest = new Set(peers.latestBondedIds(GREETED_AT_ONCE));
+  for (const id of latest) greetSoon(core, id);
+  let isWholeRound = whom === 'all';
+  core.errands.add('greet the rest', () => {
+    const since = isWholeRound ? Number.MAX_SAFE_INTEGER : (facts.get('profileChangedAt') ?? 0);
+    isWholeRound = false;
+    return greetInTurn(core, since, latest);
+  });
 }
+
+/** Gives every bond this node's current addresses and keys. */
+export const greetEveryone = (core: Core): void => greetBonds(core, 'all');
+
+/** A peer that knows this node's profile already retries by itself, so a great many of those need no greeting. */
+export const greetAtStart = (core: Core): void => greetBonds(core, 'silent');
 
 export function announceNewProfile(core: Core): void {
   core.store.facts.set('profileChangedAt', Date.now());

@@ -76,11 +76,16 @@ export class Peers {
     return this.#database.all<{ id: string }>(sql).map((row) => row.id);
   }
 
-  /** The `count` bonds seen most lately, and every one that has not been heard from after `time`. */
-  latestOrSilentSince(count: number, time: number): string[] {
-    const sql = `select id from (select id, lastSeen, row_number() over (order by lastSeen desc) as place
-      from peers where state = 'bonded') where place <= ? or coalesce(lastSeen, 0) <= ?`;
-    return this.#database.all<{ id: string }>(sql, count, time).map((row) => row.id);
+  latestBondedIds(count: number): string[] {
+    const sql = "select id from peers where state = 'bonded' order by lastSeen desc limit ?";
+    return this.#database.all<{ id: string }>(sql, count).map((row) => row.id);
+  }
+
+  /** One page, in the order of their ids, of the bonds that have not been heard from after `time`. */
+  silentSince(time: number, page: { after: string; count: number }): string[] {
+    const sql = `select id from peers where id > ? and +state = 'bonded' and coalesce(lastSeen, 0) <= ?
+      order by id limit ?`;
+    return this.#database.all<{ id: string }>(sql, page.after, time, page.count).map((row) => row.id);
   }
 
   bondedTransports(): string[] {

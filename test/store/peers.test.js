@@ -23,7 +23,9 @@ test('those to greet at start are the latest bonds, and all that may not know th
     peer('gone', 5, 'revoked'),
   ])
     peers.save(each);
-  expect(peers.latestOrSilentSince(1, 50)).toEqual(['latest', 'silent', 'unseen']);
+  expect(peers.latestBondedIds(1)).toEqual(['latest']);
+  const pages = ['', 'silent', 'unseen'].map((after) => peers.silentSince(50, { after, count: 1 }));
+  expect(pages).toEqual([['silent'], ['unseen'], []]);
 });
 
 test('a peer that was read is read anew after a change, and after a rollback', () => {
