@@ -13,10 +13,12 @@ import type { Views } from './view.ts';
 function showCard(card: CardView): void {
   const { id, state, summary, call, reason, shows, deadline, repeats } = card;
   say(styled('yellow', id), ' ', styled('bold', summary), repeats > 0 ? ` (${repeats + 1} times)` : '');
-  if (state !== 'pending')
-    return say(
-      `  ${state === 'expired' ? 'expired, not run' : state}${card.decidedAt ? `, by ${card.decidedBy} at ${localTime(card.decidedAt)}` : ''}`,
-    );
+  if (state !== 'pending') {
+    const decided = card.decidedAt ? `, by ${card.decidedBy} at ${localTime(card.decidedAt)}` : '';
+    say(`  ${state === 'expired' ? 'expired, not run' : state}${decided}`);
+    if (card.note) quote(card.note);
+    return;
+  }
   if (card.kind !== 'notice')
     say(
       styled('dim', '  who:    '),
@@ -39,7 +41,7 @@ function showCard(card: CardView): void {
   say(
     styled(
       'cyan',
-      `  nuncio approve ${id}${options.length > 0 ? ` [${options.join(' | ')}]` : ''}    nuncio deny ${id} [--note TEXT]`,
+      `  nuncio approve ${id}${options.length > 0 ? ` [${options.join(' | ')}]` : ''}    nuncio deny ${id}${card.kind === 'knock' ? '' : ' [--note TEXT]'}`,
     ),
   );
 }
@@ -58,6 +60,12 @@ function showApproved({ card, rules }: Output<'approve'>): void {
     say(
       `Added rule ${rule.id}: ${ruleLine(card, rule)}${rule.expires ? `, until ${localTime(rule.expires)}` : ''}`,
     );
+}
+
+function showDenied({ card }: Output<'deny'>): void {
+  say(`Denied: ${card.summary}`);
+  if (card.kind === 'knock' && card.note)
+    say('Your note stays here, on the card. A stranger is told only that the answer is no.');
 }
 
 function showAway(away: Output<'away'>): void {
@@ -106,7 +114,7 @@ export function inboxViews(
     },
     approve: {
       show: showApproved,
-      hidden: ['secrets'],
+      hidden: ['secrets', 'ownerKey'],
       async run(client, answer, invocation) {
         const card = (await client.call('inbox', {})).items.find((each) => each.id === answer.id);
         const secrets: Record<string, string> = {};
@@ -122,7 +130,7 @@ export function inboxViews(
         return EXIT.done;
       },
     },
-    deny: { show: ({ card }) => say(`Denied: ${card.summary}`) },
+    deny: { show: showDenied },
     away: { show: showAway },
   };
 }

@@ -37,7 +37,11 @@ function draftFor(card: CardView, letter: string | undefined): Draft | undefined
   if (letter === 'A' && card.always.length > 0) return approval({ always: true });
   if (letter === 'l' && card.offersAllowance) return approval({ allowance: true });
   if (letter === 'd')
-    return { decision: { method: 'deny', input: { id } }, fields: [{ type: 'note' }], typed: '' };
+    return {
+      decision: { method: 'deny', input: { id } },
+      fields: card.kind === 'knock' ? [] : [{ type: 'note' }],
+      typed: '',
+    };
   return undefined;
 }
 
