@@ -11,7 +11,12 @@ import { nameOf } from './standing.ts';
 
 type Essential = 'kind' | 'asker' | 'summary' | 'call' | 'reason' | 'fingerprint';
 export type CardDraft = Pick<Card, Essential> &
-  Partial<Pick<Card, 'shows' | 'marks' | 'always' | 'offersAllowance' | 'needs' | 'held' | 'deadline'>>;
+  Partial<
+    Pick<
+      Card,
+      'shows' | 'marks' | 'always' | 'offersAllowance' | 'needs' | 'needsPassphrase' | 'held' | 'deadline'
+    >
+  >;
 
 const NODE = 'node';
 

@@ -15,6 +15,7 @@ import { HOUR } from '../protocol/time.ts';
 import type { Card } from '../store/cards.ts';
 import { callFingerprint } from './call-card.ts';
 import type { Caller } from './call.ts';
+import { proveOwner } from './session.ts';
 
 /** How each kind of card finds the present fingerprint of its target. */
 const FINGERPRINTS: Record<Card['kind'], (core: Core, card: Card) => string | undefined> = {
@@ -66,6 +67,14 @@ function checkAnswer(card: Card, answer: Input<'approve'>): void {
     );
 }
 
+/** A missing or wrong passphrase must not spend the card either. */
+async function withPassphrase(core: Core, { ownerKey }: Input<'approve'>, caller: Caller): Promise<Caller> {
+  if (caller.ownerKey) return caller;
+  if (!ownerKey) throw new NuncioError('invalid-input', 'This card needs the passphrase.');
+  await proveOwner(core, ownerKey);
+  return { ...caller, ownerKey };
+}
+
 /** The card is `running` on disk before this is called, so a crash in here never leads to a second run. */
 async function runApprovedCall(
   { approvals }: Core,
@@ -96,6 +105,7 @@ export async function approveCard(
   const { store, approvals } = core;
   // The caller's transaction must be over, so that each step below is a commit of its own.
   await Promise.resolve();
+  if (pendingCard(core, answer.id).needsPassphrase) caller = await withPassphrase(core, answer, caller);
   // A file that has just been added or moved must count as a change.
   if (isAboutVaultPaths(pendingCard(core, answer.id))) await catchUp(core);
   const shown = pendingCard(core, answer.id);

@@ -66,6 +66,7 @@ export function raiseCallCard(
     shows: target.shown ? [{ title: 'Now', text: target.shown }] : [],
     always: name === 'ask' || name === 'list' ? [standingQuestion(core, asker, input['peer'] as string)] : [],
     needs: method.secrets ?? [],
+    ...(method.needsPassphrase && { needsPassphrase: true }),
     fingerprint: fingerprintOf(target),
   });
 }

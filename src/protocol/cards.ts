@@ -38,6 +38,7 @@ export const card = z.strictObject({
     .describe('The parts of a command that need approval, as written there.'),
   offersAllowance: z.boolean(),
   needs: z.array(z.string()).describe('Secret inputs that were dropped, to be given when approving.'),
+  needsPassphrase: z.boolean().optional().describe('A browser must prove it again when approving.'),
   created: z.int(),
   deadline: z.int(),
   repeats: z.int(),

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { METHODS } from '../../src/protocol/catalog/catalog.ts';
+import { consoleToken } from '../support/browser.js';
 import { TestNode } from '../support/node.js';
 import { signingFriend } from '../support/signing-peer.js';
 import { cardFrom, cardOn, codeOf, filesHolding } from './support.js';
@@ -78,4 +79,17 @@ test("a queue server's card names the authority, needs the URL, and takes no pri
     needs: ['url'],
     shows: [{ text: expect.stringContaining('It would trust') }],
   });
+});
+
+test('a browser approves a rotation only with the passphrase, and a slip does not spend the card', async () => {
+  const id = await cardFrom(agent.call('key.rotate', {}));
+  const headers = { authorization: `Bearer ${await consoleToken(alice)}` };
+  const approve = async (ownerKey) => {
+    const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'approve', params: { id, ownerKey } });
+    return (await fetch(`${alice.status.consoleUrl}/rpc`, { method: 'POST', headers, body })).json();
+  };
+  expect((await approve()).error.data.code).toBe('invalid-input');
+  expect((await approve('wrong')).error.data.code).toBe('wrong-passphrase');
+  expect((await approve(await alice.ownerKey)).result.result.keys).toBe(2);
+  expect(filesHolding(alice.home.root, await alice.ownerKey)).toEqual([]);
 });

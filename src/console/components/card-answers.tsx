@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import { describeRule } from '../../policy/explain.ts';
 import type { CardView } from '../../protocol/cards.ts';
 import type { Arguments, Output } from '../../protocol/catalog/catalog.ts';
+import { ownerKeyFrom } from '../auth/owner-key.ts';
 import { call } from '../lib/rpc.ts';
 import { Action, Form } from './actions.tsx';
 import { Dialog } from './layout.tsx';
@@ -19,10 +20,12 @@ export function CardAnswers({
   onApproved: (approved: Output<'approve'>) => void;
 }): JSX.Element {
   const [dialog, setDialog] = useState<'rule' | 'secrets' | 'deny'>();
-  const { id, kind, always, needs } = card;
+  const { id, kind, always, needs, needsPassphrase } = card;
   const close = (): void => setDialog(undefined);
   const approve = (more?: Partial<Arguments<'approve'>>): Promise<void> =>
     call('approve', { id, ...more }).then(onApproved);
+  const approveWith = async ({ yours, ...secrets }: Record<string, string>): Promise<void> =>
+    approve({ secrets, ...(yours && { ownerKey: await ownerKeyFrom(yours) }) });
   const rules = always.map((rule) =>
     describeRule(
       rule,
@@ -38,7 +41,7 @@ export function CardAnswers({
   if (kind === 'notice') return <Action onAct={() => call('deny', { id })}>Dismiss</Action>;
   return (
     <>
-      {needs.length > 0 ? (
+      {needs.length > 0 || needsPassphrase ? (
         <button type="button" class="primary" onClick={() => setDialog('secrets')}>
           Approve…
         </button>
@@ -58,9 +61,11 @@ export function CardAnswers({
       <Action tone="danger" onAct={() => call('deny', { id })}>
         Deny
       </Action>
-      <button type="button" onClick={() => setDialog('deny')}>
-        Deny with a note…
-      </button>
+      {kind !== 'knock' && (
+        <button type="button" onClick={() => setDialog('deny')}>
+          Deny with a note…
+        </button>
+      )}
       {dialog === 'rule' && (
         <Dialog title="Approve, and add this rule" onClose={close}>
           <Quote isCode>{rules.join('\n')}</Quote>
@@ -74,8 +79,21 @@ export function CardAnswers({
         </Dialog>
       )}
       {dialog === 'secrets' && (
-        <Dialog title="The agent's secret was dropped. Give your own." onClose={close}>
-          <Form submit="Approve once" onSubmit={(secrets) => approve({ secrets })}>
+        <Dialog
+          title={
+            needs.length > 0
+              ? "The agent's secret was dropped. Give your own."
+              : 'This needs your passphrase.'
+          }
+          onClose={close}
+        >
+          <Form submit="Approve once" onSubmit={approveWith}>
+            {needsPassphrase && (
+              <label class="field">
+                Your present passphrase
+                <input type="password" name="yours" autocomplete="current-password" required />
+              </label>
+            )}
             {needs.map((name) => (
               <label class="field" key={name}>
                 {name}

@@ -5,6 +5,7 @@ export const BACKUP_METHODS = {
   backup: method({
     description: "Write the node's key, store and secrets to one file, encrypted under the passphrase.",
     target: 'node',
+    needsPassphrase: true,
     worksOffline: true,
     input: {
       out: z.string().startsWith('/').max(4096).describe("The file, on the node's machine."),

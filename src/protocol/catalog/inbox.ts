@@ -28,7 +28,7 @@ export const INBOX_METHODS = {
   approve: method({
     description: 'Say yes to a card, once unless an option says more. It fails if the target has changed.',
     agents: 'refused',
-    secrets: ['secrets'],
+    secrets: ['secrets', 'ownerKey'],
     input: {
       id,
       for: duration.optional().describe("Also add the card's rules for this long, such as 2h."),
@@ -38,6 +38,7 @@ export const INBOX_METHODS = {
         .record(z.string(), z.string())
         .optional()
         .describe('The inputs that the card "needs", by name.'),
+      ownerKey: z.string().max(100).optional().describe('From a browser, for a card that "needsPassphrase".'),
     },
     output: z.object({
       card,
@@ -52,7 +53,11 @@ export const INBOX_METHODS = {
     worksOffline: true,
     input: {
       id,
-      note: z.string().max(LIMITS.summaryCharacters).optional().describe('The asker gets to read it.'),
+      note: z
+        .string()
+        .max(LIMITS.summaryCharacters)
+        .optional()
+        .describe('The asker gets to read it, unless it is a stranger who knocked.'),
     },
     output: z.object({ card }),
     command: { words: 'deny', arguments: ['id'], example: 'deny 3fa85f64 --note "Ask me on Sunday."' },

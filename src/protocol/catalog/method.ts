@@ -51,6 +51,8 @@ export interface Method<Input extends z.ZodObject = z.ZodObject, Output extends 
   secrets?: string[];
   /** Inputs where a secret might be put by mistake. A card shows them, but the audit does not keep them. */
   unaudited?: string[];
+  /** It uses the key that the passphrase gives, which a signed-in browser does not hold. */
+  needsPassphrase?: true;
   /** An agent whose call was approved may see the result. Others are for the owner alone. */
   sharesResult?: true;
   /** The command line can run it on the node's folder while the node is down. */

@@ -57,6 +57,7 @@ export const NODE_METHODS = {
     description: "Change the owner's passphrase. Every session that the old one opened ends.",
     target: 'node',
     secrets: ['passphrase'],
+    needsPassphrase: true,
     worksOffline: true,
     input: { passphrase: z.string().max(1024).describe('The new one.') },
     output: nothing,
@@ -65,6 +66,7 @@ export const NODE_METHODS = {
   'key.rotate': method({
     description: 'Replace the key, keeping the id and all bonds. Invites that are not used yet end.',
     target: 'node',
+    needsPassphrase: true,
     input: {},
     output: z.object({ id: z.string(), publicKey: z.string(), keys: z.int() }),
     command: { words: 'key rotate', example: 'key rotate' },
