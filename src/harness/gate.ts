@@ -5,16 +5,17 @@ import type { Decision } from '../policy/bond-engine.ts';
 import type { ToolCall, ToolVerdict } from '../protocol/tool-calls.ts';
 import type { Card } from '../store/cards.ts';
 import { judgeCall } from './elsewhere.ts';
+import type { Judgement } from './judgement.ts';
+import { SEARCH_RULE } from './search/judge-sweeps.ts';
 import { describeAction, fingerprintOf, toolCallCard } from './tool-call-card.ts';
 
 const NO_WAY_ROUND =
   'Do not try to get the same effect another way. Tell the user, or go on with something else.';
 const LONGEST_ACTION_AUDITED = 4000;
 
-/** Decides, spends an approval or raises a card, and audits, all in one commit. */
-function decideOnce(core: Core, asker: string, call: ToolCall): ToolVerdict {
+/** Spends an approval or raises a card, and audits, all in one commit. */
+function decideOnce(core: Core, asker: string, call: ToolCall, judgement: Judgement): ToolVerdict {
   const { store, approvals } = core;
-  const judgement = judgeCall(core, asker, call);
 
   function conclude({ verdict, rules }: Decision, answer: ToolVerdict): ToolVerdict {
     const actions = call.actions.map((action) =>
@@ -40,8 +41,11 @@ function decideOnce(core: Core, asker: string, call: ToolCall): ToolVerdict {
       { decision: 'deny', reason: `The owner has paused all agents. ${NO_WAY_ROUND}` },
     );
   }
-  if (judgement.verdict === 'deny')
-    return conclude(judgement, { decision: 'deny', reason: [...judgement.reasons, NO_WAY_ROUND].join(' ') });
+  if (judgement.verdict === 'deny') {
+    const isMendable = judgement.rules.every((rule) => rule === SEARCH_RULE);
+    const reason = [...judgement.reasons, ...(isMendable ? [] : [NO_WAY_ROUND])].join(' ');
+    return conclude(judgement, { decision: 'deny', reason });
+  }
 
   approvals.expireOverdue();
   const fingerprint = fingerprintOf(call, judgement);
@@ -91,7 +95,8 @@ export async function authorizeToolCall(
   patience: Patience,
 ): Promise<ToolVerdict> {
   for (;;) {
-    const verdict = await core.store.database.together(() => decideOnce(core, asker, call));
+    const judgement = await judgeCall(core, asker, call);
+    const verdict = await core.store.database.together(() => decideOnce(core, asker, call, judgement));
     if (verdict.decision !== 'pending') return verdict;
     const card = await awaitCard(core, verdict.card!, patience);
     if (card.state === 'pending' || patience.signal.aborted) return verdict;

@@ -1,5 +1,6 @@
 import type { Decision } from '../policy/bond-engine.ts';
 import type { Judgement } from './judgement.ts';
+import type { Sweep } from './search/sweep.ts';
 
 export interface Touch {
   type: 'touch';
@@ -19,7 +20,13 @@ export interface Run {
 }
 
 /** One thing that a call does. `written` is the piece of a command that it came from. */
-export type Part = (Touch | Run | { type: 'unclear'; why: string } | { type: 'text'; text: string }) & {
+export type Part = (
+  | Touch
+  | Run
+  | { type: 'sweep'; sweep: Sweep }
+  | { type: 'unclear'; why: string }
+  | { type: 'text'; text: string }
+) & {
   written?: string;
 };
 
@@ -28,6 +35,7 @@ export interface Finding extends Decision {
   /** The rule that would allow this part from now on. */
   always?: Omit<Judgement['always'][number], 'overrides'> | undefined;
   path?: string;
+  written?: string | undefined;
 }
 
 export const ASK = 'approval-required';

@@ -1,9 +1,9 @@
-import { dirname, relative, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { weighRules } from '../policy/bond-engine.ts';
 import type { Rule } from '../protocol/rules.ts';
 import type { Surroundings } from './judgement.ts';
 import { ASK, type Finding, notUnderstood, shortened, type Touch } from './parts.ts';
-import { literalGlob, matchesPath } from './patterns.ts';
+import { literalGlob, pathMatcher } from './patterns.ts';
 import { folded, isBeneath, realPath } from './real-path.ts';
 import { isSensitive } from './sensitive-paths.ts';
 
@@ -36,6 +36,9 @@ export function judgeText(text: string, { forbidden, userHome }: Surroundings): 
     : undefined;
 }
 
+export const localPath = (path: string, { workspace }: Surroundings): string =>
+  workspace !== undefined && isBeneath(workspace, path) ? path.slice(workspace.length + 1) : path;
+
 export function judgePath({ path: given, access, recursive }: Touch, surroundings: Surroundings): Finding {
   const { workspace, forbidden, userHome } = surroundings;
   const path = given.length > LONGEST_PATH || given.includes('\0') ? undefined : realPath(given);
@@ -52,16 +55,16 @@ export function judgePath({ path: given, access, recursive }: Touch, surrounding
     };
   }
 
-  const isInside = (each: string): boolean => workspace !== undefined && isBeneath(workspace, each);
-  const local = (each: string): string => (workspace && isInside(each) ? relative(workspace, each) : each);
+  const isInside = workspace !== undefined && isBeneath(workspace, path);
+  const local = (each: string): string => localPath(each, surroundings);
   const spellings = [...new Set([path, resolve(given)])];
   const sensitive = spellings.some((each) => isSensitive(local(each), access));
   const applies = (rule: Rule): boolean => {
     if (rule.kind !== 'path' && rule.kind !== 'read-path') return false;
-    if (rule.effect !== 'allow') return spellings.some((each) => matchesPath(rule, each, surroundings));
+    if (rule.effect !== 'allow') return spellings.some(pathMatcher(rule, surroundings));
     if (rule.kind === 'read-path' && access === 'write') return false;
     const namesIt = !sensitive || isSensitive(local(rule.pattern).replaceAll('*', ''), access);
-    return namesIt && matchesPath(rule, path, surroundings);
+    return namesIt && pathMatcher(rule, surroundings)(path);
   };
 
   const doing = `${access === 'read' ? 'Reading' : 'Changing'} ${local(path) || 'the workspace'}`;
@@ -74,8 +77,7 @@ export function judgePath({ path: given, access, recursive }: Touch, surrounding
     const reason = `${doing} ${ruled.verdict === 'deny' ? 'is denied' : 'needs approval'} by a rule.`;
     return { ...ruled, reason, always, path };
   }
-  if (!sensitive && isInside(path))
-    return { verdict: 'allow', rules: ['default:workspace'], reason: '', path };
+  if (!sensitive && isInside) return { verdict: 'allow', rules: ['default:workspace'], reason: '', path };
   const [name, why] = sensitive
     ? ['sensitive-path', 'it may hold a secret or decide what runs']
     : ['outside-workspace', 'it is outside the workspace'];

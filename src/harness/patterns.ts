@@ -1,9 +1,9 @@
-import { escape, minimatch } from 'minimatch';
+import { escape, Minimatch } from 'minimatch';
 import { quote, split } from 'shlex';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Rule, RuleKind } from '../protocol/rules.ts';
 import type { Surroundings } from './judgement.ts';
-import { from, isBeneath, realPath } from './real-path.ts';
+import { from, realPath } from './real-path.ts';
 
 const LONGEST_PATTERN = 4096;
 const GLOB = { dot: true, nonegate: true, nocomment: true, noext: true, braceExpandMax: 64 };
@@ -79,15 +79,13 @@ function throughLinks(glob: string): string {
 }
 
 /** A refusal also follows links in its own pattern and ignores case. An allow does neither, so it cannot be moved. */
-export function matchesPath(rule: Rule, path: string, surroundings: Surroundings): boolean {
+export function pathMatcher(rule: Rule, surroundings: Surroundings): (path: string) => boolean {
   const glob = anchored(rule, surroundings);
-  if (glob === undefined) return false;
-  if (glob === '/') return isBeneath(glob, path);
+  if (glob === undefined || glob === '/') return () => glob === '/';
   const nocase = rule.effect !== 'allow';
-  return (nocase ? [glob, throughLinks(glob)] : [glob]).some((spelling) => {
+  const matchers = [...new Set(nocase ? [glob, throughLinks(glob)] : [glob])].flatMap((spelling) => {
     const folder = spelling.normalize('NFC').replace(/\/(\*\*)?$/, '');
-    return [folder, `${folder}/**`].some((each) =>
-      minimatch(path.normalize('NFC'), each, { ...GLOB, nocase }),
-    );
+    return [folder, `${folder}/**`].map((each) => new Minimatch(each, { ...GLOB, nocase }));
   });
+  return (path) => matchers.some((matcher) => matcher.match(path.normalize('NFC')));
 }

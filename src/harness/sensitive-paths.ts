@@ -1,25 +1,64 @@
-const anyOf = (...names: string[]): RegExp => new RegExp(`(^|/)(${names.join('|')})(/|$)`, 'i');
+// The one list of sensitive files: the policy asks about them, and the sandbox hides or guards them.
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 
-const SECRETS = anyOf(
-  String.raw`\.env(?![^/]*\.(example|sample|template)$)[^/]*`,
-  String.raw`\.(ssh|gnupg|aws|azure|kube|docker|netrc|npmrc|pypirc|pgpass|git-credentials)`,
-  String.raw`id_(rsa|dsa|ecdsa|ed25519)(_sk)?`,
-  String.raw`[^/]*\.(pem|key|p12|pfx|jks|keystore)`,
-  String.raw`\.?credentials(\.json)?`,
+const LARGEST_FILE_INSPECTED = 1024 * 1024;
+
+/** What decides what runs in a project. A sandbox keeps an agent from making these too. */
+export const PROJECT_SETTINGS = `.claude .codex .gemini .qwen .opencode .cursor .vscode .husky .githooks
+  .mcp.json opencode.json opencode.jsonc`.split(/\s+/);
+const USER_SETTINGS = '.claude.json .gitconfig .bashrc .bash_profile .profile .zshrc .zshenv .zprofile'.split(
+  ' ',
 );
 
-const SETTINGS = anyOf(
+const named = (names: string[], ending: string): RegExp =>
+  new RegExp(`(^|/)(${names.join('|')})${ending}`, 'i');
+const folders = (...names: string[]): RegExp => named(names, '(/|$)');
+const files = (...names: string[]): RegExp => named(names, '$');
+
+const SECRET_FOLDERS = folders(String.raw`\.(ssh|gnupg|aws|azure|kube|envs?|env\.d|credentials)`);
+const SECRET_FILES = files(
+  String.raw`\.env[^/]*`,
+  String.raw`(?!(process|import\.meta)\.env$)[^/]*\.(env|key|pem|p12|pfx|ppk|jks|keystore)`,
+  String.raw`\.(netrc|npmrc|pypirc|pgpass|git-credentials|docker/config\.json)`,
+  String.raw`id_(rsa|dsa|ecdsa|ed25519)[\w-]*`,
+  String.raw`\.?credentials(\.json|/[^/]*\.(json|ya?ml|txt))?`,
+);
+const EXAMPLES = files(
+  String.raw`(\.env[^/]*|[^/]*\.env)[._-](example|sample|template|dist)`,
+  String.raw`([^/]*[._-])?(example|sample|template)\.env`,
+);
+const SETTINGS = folders(
   String.raw`\.git/((modules|worktrees)/.*/)?(hooks|config|config\.worktree|commondir)`,
-  String.raw`\.(gitconfig|githooks|husky|claude|codex|gemini|qwen|opencode|cursor)`,
-  String.raw`\.(claude|mcp)\.json`,
-  String.raw`\.vscode/(mcp|settings|tasks)\.json`,
-  String.raw`opencode\.jsonc?`,
-  String.raw`\.(bashrc|bash_profile|profile|zshrc|zshenv|zprofile)`,
+  ...[...PROJECT_SETTINGS, ...USER_SETTINGS].map((name) => name.replaceAll('.', String.raw`\.`)),
 );
+const GIT_FOLDER = folders(String.raw`\.git`);
 
-const GIT_FOLDER = anyOf(String.raw`\.git`);
+/** Like the others, it takes a path from the top of the workspace, or an absolute one outside it. */
+export const isNamedAsSecret = (path: string): boolean =>
+  SECRET_FOLDERS.test(path) || (SECRET_FILES.test(path) && !EXAMPLES.test(path));
+
+export const isSetting = (path: string): boolean => SETTINGS.test(path);
 
 /** Keys, and files that decide what runs later. A write anywhere in git's own folder can bring in a hook. */
 export function isSensitive(path: string, access: 'read' | 'write'): boolean {
-  return SECRETS.test(path) || SETTINGS.test(path) || (access === 'write' && GIT_FOLDER.test(path));
+  return isNamedAsSecret(path) || isSetting(path) || (access === 'write' && GIT_FOLDER.test(path));
+}
+
+/** Nothing, where it is not a small file that can be read. */
+export function smallText(path: string): string | undefined {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && stats.size <= LARGEST_FILE_INSPECTED ? readFileSync(path, 'utf8') : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export const isVirtualEnvironment = (folder: string): boolean => existsSync(join(folder, 'pyvenv.cfg'));
+
+/** Programs need their bundles of public certificates, which are named as keys are. */
+export function holdsOnlyCertificates(path: string): boolean {
+  const text = (path.endsWith('.pem') && smallText(path)) || '';
+  return text.includes('BEGIN CERTIFICATE') && !text.includes('PRIVATE KEY');
 }

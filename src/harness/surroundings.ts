@@ -24,12 +24,14 @@ function rulesFor(core: Core, asker: string): Rule[] {
 export function surroundingsOf(core: Core, asker: string, folder: string): Surroundings {
   const { runs, workspaces } = core.store;
   const cwd = existsSync(folder) ? realpathSync(folder) : folder;
-  const workspace = runs.of(asker)?.workspace ?? workspaces.holding(cwd);
+  const run = runs.of(asker);
+  const workspace = run?.workspace ?? workspaces.holding(cwd);
   return {
     cwd,
     workspace,
     userHome: homedir(),
     forbidden: forbiddenFolders(core),
+    isSandboxed: run !== undefined,
     rules: rulesFor(core, asker),
   };
 }

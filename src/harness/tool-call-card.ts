@@ -8,7 +8,7 @@ import { DAY } from '../protocol/time.ts';
 import type { ToolAction, ToolCall } from '../protocol/tool-calls.ts';
 import type { Card } from '../store/cards.ts';
 import { fileStamp } from '../system/file-stamp.ts';
-import { judgeCall } from './elsewhere.ts';
+import { judgeNamed } from './elsewhere.ts';
 import type { Judgement } from './judgement.ts';
 import { subjectOf } from './surroundings.ts';
 
@@ -97,6 +97,6 @@ export function toolCallCard(core: Core, asker: string, call: ToolCall, judgemen
 /** The fingerprint that the card would have if it were raised now; nothing, if the call is denied by now. */
 export function toolCallFingerprint(core: Core, card: Card): string | undefined {
   const call = card.held as ToolCall;
-  const judgement = judgeCall(core, card.asker, call);
+  const judgement = judgeNamed(core, card.asker, call);
   return judgement.verdict === 'deny' ? undefined : fingerprintOf(call, judgement);
 }

@@ -19,13 +19,36 @@ const pathIn = (value: unknown): string =>
 const read = (path: unknown): ToolAction => ({ type: 'read', path: pathIn(path) });
 
 /** A pattern can name a sensitive file, or lead out of the folder, so it is judged as a path too. */
-function search(folder: unknown, pattern?: unknown): ToolAction[] | undefined {
+function list(folder: unknown, pattern?: unknown): ToolAction[] | undefined {
   const root = pathIn(folder || '.');
   if (!pattern) return [read(root)];
   const named = pathIn(pattern);
   if (/[*?{[].*\.\.|[{,][/~]/.test(named)) return undefined;
-  return [read(root), read(named.startsWith('/') ? named : `${root}/${named}`)];
+  const whole = named.startsWith('/') ? named : `${root}/${named}`;
+  return [...new Set([root, whole.replace(/[^/]*[*?{[].*/s, ''), whole])].map(read);
 }
+
+type Search = NonNullable<Extract<ToolAction, { type: 'read' }>['search']>;
+
+const search = (folder: unknown, how: Search): ToolAction[] => [
+  { type: 'read', path: pathIn(folder || '.'), search: how },
+];
+
+/** Claude Code runs ripgrep with `--hidden`, and splits the glob at spaces and at commas outside braces. */
+const claudeSearch: Reader = ({ path, glob, type }) => {
+  const given = text(glob ?? '')
+    .split(/\s+/)
+    .flatMap((word) => (/\{.*\}/.test(word) ? word : word.split(',')));
+  const globs = ['!.git', ...given.filter(Boolean)];
+  return search(path, { globs, skipsIgnored: true, ...(type ? { fileType: text(type) } : {}) });
+};
+
+/** Without ripgrep, Gemini CLI gives the pattern to git, where only its ending keeps files out. */
+const geminiSearch: Reader = ({ dir_path, path, include_pattern, include, no_ignore }) => {
+  const pattern = text(include_pattern ?? include ?? '');
+  const ending = /^[^!].*?(\.(\w+|\{[\w,]+\}))$/.exec(pattern)?.[1] ?? '';
+  return search(dir_path ?? path, { globs: pattern ? [`*${ending}`] : [], skipsIgnored: !no_ignore });
+};
 
 const write: Reader = ({ file_path, content }) => [
   { type: 'write', path: pathIn(file_path), content: text(content) },
@@ -61,23 +84,22 @@ function applyPatch({ command }: Fields): ToolAction[] | undefined {
 /** Which files a wildcard would bring in is not known here. */
 function readMany({ include, paths }: Fields): ToolAction[] | undefined {
   const named = [include ?? [], paths ?? []].flat().map(text);
-  return named.length === 0 || named.some((path) => /[*?{[(]/.test(path)) ? undefined : named.map(read);
+  return named.length === 0 || named.some((path) => /[*?{[(]/.test(path))
+    ? undefined
+    : named.flatMap((path) => search(path, {}));
 }
 
 const harmless = (names: string): Record<string, Reader> =>
   Object.fromEntries(names.split(' ').map((name) => [name, () => []]));
-
-const geminiSearch: Reader = (input) =>
-  search(input['dir_path'] ?? input['path'], input['include_pattern'] ?? input['include']);
 
 export const BUILT_IN_TOOLS: Record<HostName, Record<string, Reader>> = {
   claude: {
     Bash: shell,
     Read: ({ file_path }) => [read(file_path)],
     NotebookRead: ({ notebook_path }) => [read(notebook_path)],
-    LS: ({ path }) => search(path),
-    Glob: ({ path, pattern }) => search(path, pattern),
-    Grep: ({ path, glob }) => search(path, glob),
+    LS: ({ path }) => list(path),
+    Glob: ({ path, pattern }) => list(path, pattern),
+    Grep: claudeSearch,
     Write: write,
     Edit: (input) => edit(input['file_path'], [input]),
     MultiEdit: ({ file_path, edits }) => edit(file_path, edits as Fields[]),
@@ -97,16 +119,17 @@ export const BUILT_IN_TOOLS: Record<HostName, Record<string, Reader>> = {
     apply_patch: applyPatch,
     view_image: ({ path }) => [read(path)],
     read_file: ({ file_path }) => [read(file_path)],
-    list_dir: ({ dir_path }) => search(dir_path),
-    grep_files: ({ path, include }) => search(path, include),
+    list_dir: ({ dir_path }) => list(dir_path),
+    grep_files: ({ path, include }) =>
+      search(path, { globs: include ? [text(include)] : [], skipsIgnored: true }),
     ...harmless('update_plan request_user_input tool_search'),
   },
   gemini: {
     run_shell_command: shell,
     read_file: ({ file_path, absolute_path }) => [read(file_path ?? absolute_path)],
     read_many_files: readMany,
-    list_directory: ({ dir_path, path }) => search(dir_path ?? path),
-    glob: ({ dir_path, path, pattern }) => search(dir_path ?? path, pattern),
+    list_directory: ({ dir_path, path }) => list(dir_path ?? path),
+    glob: ({ dir_path, path, pattern }) => list(dir_path ?? path, pattern),
     grep_search: geminiSearch,
     search_file_content: geminiSearch,
     write_file: write,

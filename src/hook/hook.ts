@@ -28,7 +28,7 @@ async function decide(host: HostName, node: NodeAddress, waitSeconds: number): P
   if (verdict.decision !== 'pending') return { decision: verdict.decision, reason: verdict.reason };
   return {
     decision: 'deny',
-    reason: `The owner has not answered yet. Ask them to run "nuncio approve ${verdict.card}", then make exactly this call again. Do not look for another way round.`,
+    reason: `The owner has not answered yet, so ask them to. ${verdict.reason}`,
   };
 }
 

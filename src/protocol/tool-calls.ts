@@ -3,10 +3,18 @@ import { z } from 'zod';
 const path = z.string().min(1).max(4096).describe('Absolute, or relative to the working folder.');
 const text = z.string().max(1024 * 1024);
 
+const search = z
+  .strictObject({
+    globs: z.array(z.string().max(4096)).max(200).optional().describe("As ripgrep's --glob."),
+    fileType: z.string().max(100).optional().describe("As ripgrep's --type."),
+    skipsIgnored: z.boolean().optional().describe('Whether it leaves out what .gitignore names.'),
+  })
+  .describe('Given where the text of the files beneath a folder is read, and not only their names.');
+
 /** One thing that an agent's tool call would do, whichever agent it is and whatever it calls the tool. */
 const toolAction = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('command'), text: z.string().min(1).max(100_000) }),
-  z.strictObject({ type: z.literal('read'), path }),
+  z.strictObject({ type: z.literal('read'), path, search: search.optional() }),
   z.strictObject({
     type: z.literal('write'),
     path,

@@ -2,7 +2,7 @@ import type { Core } from '../actors/core.ts';
 import { isOnOffer } from '../actors/reach.ts';
 import { searchInScope } from '../actors/scoped-search.ts';
 import { AGENT, decideNow, decideTask, OWNER } from '../actors/standing.ts';
-import { judge } from '../harness/judge.ts';
+import { judgeWithSweeps } from '../harness/judge.ts';
 import { surroundingsOf } from '../harness/surroundings.ts';
 import { realFolder } from '../harness/workspaces.ts';
 import { advance } from '../machines/advance.ts';
@@ -133,10 +133,10 @@ export async function traceRequest(core: Core, madeUp: MadeUp): Promise<Trace> {
   };
 }
 
-export function traceCommand(core: Core, { text, cwd }: Input<'review.command'>): Trace {
+export async function traceCommand(core: Core, { text, cwd }: Input<'review.command'>): Promise<Trace> {
   const { verdict, rules, reasons } = core.store.facts.get('isPaused')
     ? { ...PAUSED, reasons: [] }
-    : judge([{ type: 'command', text }], surroundingsOf(core, AGENT, realFolder(cwd)));
+    : await judgeWithSweeps([{ type: 'command', text }], surroundingsOf(core, AGENT, realFolder(cwd)));
   const raisesCard = verdict === 'approval-required';
   return {
     title: `an agent: run ${text}`,

@@ -8,6 +8,8 @@ const OTHER_REASONS: Record<string, string> = {
   ...Object.fromEntries(Object.entries(ERROR_MEANINGS).map(([code, meaning]) => [`limit:${code}`, meaning])),
   'limit:hidden-or-missing': 'It does not exist, or the asker may not know that it does.',
   'limit:forbidden-folder': "Agents may never touch the vault or the node's home.",
+  'limit:search-reaches-secret':
+    'The search would read a sensitive file. The agent is told how to leave it out.',
   'limit:not-understood': 'The command could not be read with certainty, so it needs your word.',
   'default:owner': 'The owner may do anything.',
   'default:command': 'No rule allows the command, so it needs your word.',

@@ -258,6 +258,12 @@ test.each([
   expect(shell(text)).toMatchObject({ verdict: ASK, always: [] }),
 );
 
+test('nesting past the limit is named, and nesting within it is judged', () => {
+  const nested = (depth) => `${'( '.repeat(depth)}ls${' )'.repeat(depth)}`;
+  expect(shell(nested(64)).verdict).toBe('allow');
+  expect(shell(nested(65)).reasons).toEqual([expect.stringContaining('over 64 deep')]);
+});
+
 test('100 coding calls raise at most five cards', () => {
   const session = codingSession(workspace);
   const rules = [...starters];

@@ -3,7 +3,7 @@ import type { Core } from '../../actors/core.ts';
 import { AGENT, OWNER } from '../../actors/standing.ts';
 import { judgeCall, placed } from '../../harness/elsewhere.ts';
 import { authorizeToolCall } from '../../harness/gate.ts';
-import { judge } from '../../harness/judge.ts';
+import { judgeWithSweeps } from '../../harness/judge.ts';
 import type { Judgement, Surroundings } from '../../harness/judgement.ts';
 import { surroundingsOf } from '../../harness/surroundings.ts';
 import { checkedWorkspace, realFolder } from '../../harness/workspaces.ts';
@@ -16,13 +16,18 @@ import type { Caller, Handlers } from '../call.ts';
 
 const askerFor = ({ id }: Caller): string => (id === OWNER ? AGENT : id);
 
-function check(core: Core, caller: Caller, action: ToolAction, cwd: string): Output<'check.command'> {
+async function check(
+  core: Core,
+  caller: Caller,
+  action: ToolAction,
+  cwd: string,
+): Promise<Output<'check.command'>> {
   const asker = askerFor(caller);
-  const judgeHere = (surroundings: Surroundings): Judgement =>
-    judge([action], { ...surroundings, workspace: surroundings.workspace ?? surroundings.cwd });
+  const judgeHere = (surroundings: Surroundings): Promise<Judgement> =>
+    judgeWithSweeps([action], { ...surroundings, workspace: surroundings.workspace ?? surroundings.cwd });
   const { verdict, rules, reasons } = caller.isRemote
-    ? judgeCall(core, asker, placed({ agent: asker, cwd, actions: [action] }, caller))
-    : judgeHere(surroundingsOf(core, asker, realFolder(cwd)));
+    ? await judgeCall(core, asker, placed({ agent: asker, cwd, actions: [action] }, caller))
+    : await judgeHere(surroundingsOf(core, asker, realFolder(cwd)));
   return { decision: verdict, rules, reasons };
 }
 

@@ -67,12 +67,17 @@ export function readToolCall(call: ToolCallUpdate, workspace: string): Omit<Tool
   const paths = [...new Set([...named, ...(isCommand ? [] : folders)].filter(isText))];
   const unshown = paths.filter((path) => !writes.some((write) => write.path === path));
   const isWrite = call.kind === 'edit' || call.kind === 'delete' || call.kind === 'move';
+  const read = (path: string): ToolAction => ({
+    type: 'read',
+    path,
+    ...(call.kind === 'search' && { search: {} }),
+  });
   const actions: ToolAction[] = [
     ...commands.filter(isText).map((text) => ({ type: 'command' as const, text })),
     ...writes,
-    ...unshown.map((path) => ({ type: isWrite ? ('write' as const) : ('read' as const), path })),
+    ...unshown.map((path): ToolAction => (isWrite ? { type: 'write', path } : read(path))),
   ];
-  if (call.kind === 'search' && actions.length === 0) actions.push({ type: 'read', path: cwd });
+  if (call.kind === 'search' && actions.length === 0) actions.push(read(cwd));
 
   const isPlainCommand =
     call.kind === 'execute' &&

@@ -13,7 +13,7 @@ const HAS_SUBCOMMANDS =
   /^(git|npm|pnpm|yarn|bun|deno|cargo|go|make|just|docker|podman|kubectl|gh|pip3?|uv|poetry|bundle|dotnet|mvn|gradlew?|brew|apt(-get)?|systemctl|terraform|aws|gcloud)$/;
 const TAKES_ANOTHER =
   /^(\S+ (run|run-script|exec|x|dlx|compose|tool)|(gh|aws|gcloud) \S+|python[\d.]* -m|git (stash|remote|submodule|bisect))$/;
-const RUNS_ANYTHING = /^(git config|(deno|bun) eval|git (submodule foreach|bisect run))$/;
+const RUNS_ANYTHING = /^(git (config|archive|cat-file)|(deno|bun) eval|git (submodule foreach|bisect run))$/;
 
 /** The fewest leading words that say what a command does, if those are safe to allow for good. */
 function leadingWords({ words, hazards }: Run): string | undefined {

@@ -3,7 +3,7 @@ import type { Part } from '../parts.ts';
 import { from, realPath } from '../real-path.ts';
 import { spend } from './effort.ts';
 import { doubtAbout, hazardsOf, isHarmlessAssignment } from './hazards.ts';
-import { takesAnyText, touchesOf } from './operands.ts';
+import { filePartsOf, takesAnyText } from './operands.ts';
 import { type Scope, UNKNOWN } from './words.ts';
 import { unwrap } from './wrappers.ts';
 
@@ -70,7 +70,7 @@ export function invoke([program = '', ...given]: string[], call: Call): string[]
     }
     unclear(doubtAbout(words));
     known[0] = basename(name);
-    for (const touch of touchesOf(known, hazards.length > 0, { ...call, cwd })) call.add(touch);
+    for (const part of filePartsOf(known, hazards.length > 0, { ...call, cwd })) call.add(part);
     if (name !== 'cd') call.add({ type: 'touch', path: cwd, access: 'read', recursive: false });
   }
   if (/^(export|declare|typeset|local|readonly|read)$/.test(name)) {

@@ -1,12 +1,17 @@
-import type { Touch } from '../parts.ts';
+import type { Part, Touch } from '../parts.ts';
 import { from, isFolder, isPresent, withHome } from '../real-path.ts';
+import { repositoryHolding } from '../search/git-listing.ts';
+import { EVERY_FILE, type Selection } from '../search/sweep.ts';
+import { gitListing, isPlainGitGrep, type Search, searchOf } from './searches.ts';
 import type { Scope } from './words.ts';
 
 const NO_FILES = /^(echo|printf|true|false|:|pwd|tr|sleep|which|basename|dirname|exit|set|export|read)$/;
 const READERS =
   /^(cd|ls|tree|cat|head|tail|wc|nl|[ef]?grep|rg|find|sed|sort|uniq|cut|diff|cmp|stat|file|du|jq|test|\[|realpath|git (status|diff|log|show|blame|grep|ls-files|rev-parse|add))$/;
-const WALKERS = /^(rg|ag|ack|fd|find|tree|du|git (grep|clean))$/;
-const MOVERS = /^(tar|zip|rsync|mv|diff|git diff)$/;
+const WALKERS = /^(rg|rgrep|ag|ack|fd|find|tree|du|git (grep|clean))$/;
+const MOVERS = /^(tar|zip|7z|rsync|mv|diff|git diff)$/;
+/** These read, copy or delete every file beneath a folder, where the others that go through one list names. */
+const TAKES_CONTENTS = /^([efr]?grep|rg|ag|ack|tar|zip|7z|rsync|scp|cp|mv|rm|diff)$/;
 const DEVICES = /^\/dev\/(null|zero|stdin|stdout|stderr)$/;
 
 export const isDevice = (path: string): boolean => DEVICES.test(path);
@@ -36,7 +41,11 @@ function withoutText(name: string, given: string[]): string[] {
 
 /** The word itself, and a path within it as in `--file=x`, `-fx`, `@x` or `HEAD:x`. */
 function spellingsOf(word: string, home: string): string[] {
-  if (/^https?:\/\/(?!.*\.\.)/.test(word) || /^--(exclude(-dir)?=|glob=!)/.test(word)) return [];
+  if (
+    /^https?:\/\/(?!.*\.\.)/.test(word) ||
+    /^(--(exclude(-dir)?=|glob=!)|:([!^]|\(exclude\)))(?!.*\.\.\/)/.test(word)
+  )
+    return [];
   const inner = [/=(.+)/s, /^-[a-zA-Z](.+)/s, /^-[a-zA-Z]+([./~].*)/s, /^[^@]*@(.+)/s, /^[^:]*:(.+)/s];
   const within = inner.flatMap((pattern) => pattern.exec(word)?.[1] ?? []);
   // A script given as an argument may climb out of the folder anywhere in its text.
@@ -56,16 +65,14 @@ function namesStart(program: string, given: string[], cwd: string): boolean {
 }
 
 /** Every path that a command's arguments may name. A program that is not known to only read is taken to write. */
-export function touchesOf(
-  [name = '', ...given]: string[],
-  isHazardous: boolean,
-  { cwd, home }: Scope,
-): Touch[] {
+function touchesOf([name = '', ...given]: string[], isHazardous: boolean, { cwd, home }: Scope): Touch[] {
   if (NO_FILES.test(name)) return [];
   const program = name === 'git' ? `git ${given[0]}` : name;
   const access = READERS.test(program) && !isHazardous ? 'read' : 'write';
   const flag =
-    name === 'ls' ? /^(-[a-zA-Z]*R|--rec)/ : /^(-[a-zA-Z]*[rR]|--(rec|dereference-rec|directories)|recurse$)/;
+    name === 'ls'
+      ? /^(-[a-zA-Z]*R|--rec)/
+      : /^(-[a-zA-Z\d]*[rR]|--(rec|dereference-rec|di)|(-[a-zA-Z]*d)?rec(u|ur|urs|urse)?$)/;
   const isArchiving = name === 'cp' && given.some((word) => /^(-[a-zA-Z]*a|--ar)/.test(word));
   const walks =
     WALKERS.test(program) || (/^([ef]?grep|ls)$/.test(name) && given.some((word) => flag.test(word)));
@@ -81,4 +88,52 @@ export function touchesOf(
     .filter((path) => access === 'write' || path.includes('..') || isPresent(path.split('/', 2).join('/')));
   if (walks && !namesStart(program, given, cwd)) paths.push(cwd);
   return paths.map((path) => ({ type: 'touch', path, access, recursive: recursive && isFolder(path) }));
+}
+
+function touchesOfSearch({ selection, starts, otherFiles }: Search, { cwd }: Scope): Touch[] {
+  const touch = (word: string, recursive: boolean): Touch => {
+    const path = from(cwd, word);
+    return { type: 'touch', path, access: 'read', recursive: recursive && isFolder(path) };
+  };
+  const places = starts.length === 0 && selection ? ['.'] : starts.filter((word) => !isDevice(word));
+  return [
+    ...places.map((word) => touch(word, selection !== undefined)),
+    ...otherFiles.map((word) => touch(word, false)),
+  ];
+}
+
+/** How a command whose options are not all known chooses files beneath the folders that it names. */
+function widestSelection([name = '', ...given]: string[], cwd: string): Selection | undefined {
+  if (name === 'rg' && given[0] === '--files') return undefined;
+  if (name !== 'git') return TAKES_CONTENTS.test(name) ? EVERY_FILE : undefined;
+  const [command, ...rest] = given;
+  const comparesFolders = command === 'diff' && (rest.includes('--no-index') || !repositoryHolding(cwd));
+  return comparesFolders || (command === 'grep' && !isPlainGitGrep(rest)) ? EVERY_FILE : undefined;
+}
+
+/** What `git add` stages, a later `git diff` or `git push` carries on. */
+function stagingOf(given: string[], cwd: string): Part[] {
+  const paths = given.filter((word) => !word.startsWith('-')).map((word) => from(cwd, word));
+  const isExact = paths.length > 0 && paths.every((path) => isPresent(path) || !/[*?[:]/.test(path));
+  const skipsIgnored = !given.some((word) => /^(-[a-zA-Z]*f|--f)/.test(word));
+  return (isExact ? paths.filter(isFolder) : [repositoryHolding(cwd) ?? cwd]).map((folder) => ({
+    type: 'sweep',
+    sweep: { ...EVERY_FILE, style: 'git-add', skipsIgnored, folder, cwd, access: 'read' },
+  }));
+}
+
+/** The files that a command names, and those that it would get at without naming them. */
+export function filePartsOf(words: string[], isHazardous: boolean, scope: Scope): Part[] {
+  const [name = '', ...given] = words;
+  const { cwd } = scope;
+  const search = searchOf(name, given);
+  const touches = search ? touchesOfSearch(search, scope) : touchesOf(words, isHazardous, scope);
+  if (name === 'git' && given[0] === 'add') return [...touches, ...stagingOf(given.slice(1), cwd)];
+  const selection = search ? search.selection : widestSelection(words, cwd);
+  const listing = name === 'git' && !selection ? gitListing(given) : undefined;
+  if (listing) return [...touches, { type: 'sweep', sweep: { style: 'git', cwd, listing } }];
+  const sweeps = touches.flatMap(({ path: folder, recursive, access }): Part[] =>
+    selection && recursive ? [{ type: 'sweep', sweep: { ...selection, folder, cwd, access } }] : [],
+  );
+  return [...touches, ...sweeps];
 }

@@ -2,7 +2,7 @@ import { type Command, type For, forEachChild, parse, type Redirection, type Syn
 import type { Surroundings } from '../judgement.ts';
 import type { Part } from '../parts.ts';
 import { from, withHome } from '../real-path.ts';
-import { type Effort, spend } from './effort.ts';
+import { DEEPEST_NESTING, type Effort, isTooDeep, spend } from './effort.ts';
 import { assign, type Call, invoke } from './invocation.ts';
 import { isDevice } from './operands.ts';
 import { expand, heredocText, UNKNOWN } from './words.ts';
@@ -113,6 +113,7 @@ function visit(node: SyntaxNode, folders: Folders, walk: Walk): Folders {
     }
     case 'CommandExpansion':
     case 'ProcessSubstitution':
+      spend(walk.effort, (node.end - node.pos) / 50);
       if (!node.script) unclear('A substitution cannot be parsed.');
       if (heredocText(node) === undefined) visitChildren(node, folders, walk);
       return folders;
@@ -155,6 +156,13 @@ function visit(node: SyntaxNode, folders: Folders, walk: Walk): Folders {
 
 function visitText(source: string, cwd: string, walk: Walk): Folders {
   spend(walk.effort, 50 + source.length / 50);
+  if (isTooDeep(source)) {
+    walk.parts.push({
+      type: 'unclear',
+      why: `The command nests brackets over ${DEEPEST_NESTING} deep, too deep to judge.`,
+    });
+    return [cwd];
+  }
   return visit(parse(source), [cwd], { ...walk, source, variables: new Map() });
 }
 

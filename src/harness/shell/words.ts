@@ -3,6 +3,7 @@ import { braceExpand, Minimatch, unescape } from 'minimatch';
 import type { Word, WordPart } from 'unbash';
 import { hasFewStars, literalGlob } from '../patterns.ts';
 import { from, isPresent } from '../real-path.ts';
+import { isNamedAsSecret } from '../sensitive-paths.ts';
 import { type Effort, spend } from './effort.ts';
 
 /** Stands for text that is only known once the command runs. No real argument can hold it. */
@@ -74,6 +75,8 @@ const plain = (glob: string): string => glob.replaceAll(/\\(.)/gs, '$1');
 
 function matchesOf(glob: string, { cwd, effort }: Scope): string[] {
   if (!hasFewStars(glob) || glob.length > 1024) return [UNKNOWN];
+  // zsh takes `**` to any depth, so what it brings in is only known by its ending.
+  if (glob.includes('**/') && (!/\.\w+$/.test(glob) || isNamedAsSecret(glob))) return [UNKNOWN];
   let found = [''];
   for (const name of glob.split('/')) {
     const matcher = new Minimatch(name, { nonegate: true, nocomment: true, noext: true, nobrace: true });

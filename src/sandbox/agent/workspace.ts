@@ -1,38 +1,20 @@
 import { execFile } from 'node:child_process';
-import {
-  accessSync,
-  constants,
-  existsSync,
-  lstatSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  statSync,
-} from 'node:fs';
+import { accessSync, constants, existsSync, lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import {
+  holdsOnlyCertificates,
+  isNamedAsSecret,
+  isSetting,
+  isVirtualEnvironment,
+  PROJECT_SETTINGS,
+} from '../../harness/sensitive-paths.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { containsPath } from '../../system/contains-path.ts';
 
 /** bubblewrap takes 9,000 arguments, and each path costs up to five. */
 const MOST_GUARDED = 1500;
-const LARGEST_CERTIFICATES = 1024 * 1024;
-const SETTINGS = [
-  '.claude',
-  '.codex',
-  '.gemini',
-  '.qwen',
-  '.opencode',
-  'opencode.json',
-  'opencode.jsonc',
-  '.mcp.json',
-  '.husky',
-];
-const SECRET_FOLDERS = ['.ssh', '.aws', '.gnupg', '.azure', '.kube'];
-const SECRET_FILE =
-  /^(\.env.*|\.(npmrc|netrc|pypirc|pgpass|git-credentials)|\.?credentials\.json|id_(rsa|dsa|ecdsa|ed25519)[\w-]*|.+\.(env|key|pem|p12|pfx|ppk|jks|keystore))$/i;
-const EXAMPLE = /[._-](example|sample|template|dist)\b/i;
 
 /** What git reads its settings through, with what stands in for one that is missing. `null` is a folder. */
 const GIT_SETTINGS = {
@@ -52,27 +34,20 @@ export interface Guards {
   pinned: Set<string>;
 }
 
-function isClosed(path: string, mode = constants.R_OK | constants.X_OK): boolean {
+function isClosed(folder: string): boolean {
   try {
-    accessSync(path, mode);
+    accessSync(folder, constants.R_OK | constants.X_OK);
     return false;
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === 'EACCES';
   }
 }
 
-function isSecret(path: string): boolean {
-  const name = basename(path);
-  if (!SECRET_FOLDERS.includes(name) && !SECRET_FILE.test(name)) return false;
-  if (!existsSync(path)) return false;
-  const stats = statSync(path);
-  if (stats.isDirectory()) return SECRET_FOLDERS.includes(name);
-  if (/env/i.test(name) && EXAMPLE.test(name)) return false;
-  // Programs need their bundles of public certificates.
-  if (!name.endsWith('.pem') || !stats.isFile() || stats.size > LARGEST_CERTIFICATES) return true;
-  if (isClosed(path, constants.R_OK)) return true;
-  const text = readFileSync(path, 'utf8');
-  return text.includes('PRIVATE KEY') || !text.includes('BEGIN CERTIFICATE');
+function isSecret(path: string, local: string): boolean {
+  if (!isNamedAsSecret(local) || !existsSync(path)) return false;
+  if (!statSync(path).isDirectory()) return !holdsOnlyCertificates(path);
+  // A folder of source code may be called `credentials`.
+  return isNamedAsSecret(`${local}/`);
 }
 
 async function walk(folder: string, visit: (path: string, isFolder: boolean) => boolean): Promise<void> {
@@ -131,17 +106,20 @@ export async function guardsOf(workspace: string, forbidden: string[]): Promise<
   const isInside = (path: string): boolean => path !== workspace && containsPath(workspace, path);
   const secrets = [...forbidden];
   const repositories: string[] = [];
-  const wanted = new Map<string, string | null>(SETTINGS.map((name) => [join(workspace, name), null]));
+  const wanted = new Map<string, string | null>(
+    PROJECT_SETTINGS.map((name) => [join(workspace, name), null]),
+  );
   await walk(workspace, (path, isFolder) => {
     const name = basename(path);
     if (forbidden.includes(path)) return false;
+    if (name === '.env' && isVirtualEnvironment(path)) return false;
     // What a closed folder holds is unknown, and an agent could open it.
-    if ((isFolder && isClosed(path)) || isSecret(path)) {
+    if ((isFolder && isClosed(path)) || isSecret(path, relative(workspace, path))) {
       secrets.push(realpathSync(path));
       return false;
     }
     if (name === '.git' && isFolder) repositories.push(path);
-    else if ([...SETTINGS, '.git'].includes(name) && !path.includes('/node_modules/', workspace.length))
+    else if ((isSetting(name) || name === '.git') && !path.includes('/node_modules/', workspace.length))
       if (!lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) wanted.set(path, null);
     return name !== '.git';
   });

@@ -1,0 +1,37 @@
+export interface Filter {
+  glob: string;
+  effect: 'include' | 'exclude' | 'exclude-folder';
+}
+
+/** How a program chooses among the files beneath a folder. */
+export interface Selection {
+  /** Whose reading of the filters applies. `all` is a program that copies, packs or deletes, and is not a search. */
+  style: 'grep' | 'ripgrep' | 'search-tool' | 'all' | 'git-add';
+  /** In the order given, as the last that matches wins. */
+  filters: Filter[];
+  skipsHidden: boolean;
+  skipsIgnored: boolean;
+  /** The endings of the names that ripgrep's `--type` takes. */
+  types?: string[];
+}
+
+export interface FolderSweep extends Selection {
+  /** Absolute, as the call spells it. */
+  folder: string;
+  cwd: string;
+  access: 'read' | 'write';
+}
+
+export interface GitSweep {
+  style: 'git';
+  cwd: string;
+  /** The arguments that make git list the files which the command would show. */
+  listing: string[];
+}
+
+/** Files that a call gets at without naming them. Which they are takes a look at the disk. */
+export type Sweep = (FolderSweep | GitSweep) & { written?: string | undefined };
+
+export const EVERY_FILE: Selection = { style: 'all', filters: [], skipsHidden: false, skipsIgnored: false };
+
+export const SWEEP_LIMITS = { names: 200_000, timeMs: 3000, filters: 100 };

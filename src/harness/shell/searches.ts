@@ -1,0 +1,133 @@
+import { parseArgs, type ParseArgsOptionsConfig } from 'node:util';
+import { endingsOf } from '../search/file-types.ts';
+import { EVERY_FILE, type Filter, type Selection } from '../search/sweep.ts';
+
+interface Option {
+  name: string;
+  value: string;
+}
+
+export interface Search {
+  /** Undefined where it reads only the files that it names. */
+  selection: Selection | undefined;
+  /** Where it starts; the working folder, if there are none. */
+  starts: string[];
+  /** Files of patterns. */
+  otherFiles: string[];
+}
+
+/** Each name is a letter or a long option, and takes a value if it ends in `=`. */
+const optionsNamed = (names: string): ParseArgsOptionsConfig =>
+  Object.fromEntries(
+    names
+      .split(/\s+/)
+      .map((name) => [name.replace('=', ''), { type: name.endsWith('=') ? 'string' : 'boolean' }]),
+  );
+
+const COMMON = `a b c i l n o q v w x F H I P A= B= C= e= f= m= regexp= file= after-context= before-context=
+  context= max-count= text count ignore-case files-with-matches files-without-match line-number only-matching
+  quiet invert-match word-regexp fixed-strings with-filename no-filename no-messages null`;
+const GREP = optionsNamed(`${COMMON} h r s z E G L Z recursive extended-regexp perl-regexp color colour
+  binary-files= include= exclude= exclude-dir=`);
+const RIPGREP =
+  optionsNamed(`${COMMON} . 0 p s u N S U g= j= r= t= d= M= T= glob= iglob= type= type-not= hidden
+  no-ignore no-ignore-vcs color= sort= replace= max-depth= max-columns= max-filesize= smart-case case-sensitive
+  multiline multiline-dotall pcre2 json heading no-heading no-line-number column vimgrep count-matches stats trim`);
+const GIT_GREP = optionsNamed(
+  `${COMMON} h p E L W extended-regexp perl-regexp name-only cached untracked heading break`,
+);
+
+/** Nothing, where an option is unknown: it may take the next word, or widen the search. */
+function read(given: string[], known: ParseArgsOptionsConfig) {
+  const { tokens } = parseArgs({ args: given, options: known, strict: false, tokens: true });
+  const options = tokens.flatMap((token) =>
+    token.kind === 'option' ? { name: token.name, value: token.value ?? '' } : [],
+  );
+  if (options.some(({ name }) => !Object.hasOwn(known, name))) return undefined;
+  const valuesOf = (names: RegExp): string[] =>
+    options.filter(({ name }) => names.test(name)).map(({ value }) => value);
+  const operands = tokens.filter((token) => token.kind === 'positional');
+  const rest = operands.slice(valuesOf(/^(e|f|regexp|file)$/).length > 0 ? 0 : 1);
+  const dashes = tokens.find(({ kind }) => kind === 'option-terminator')?.index ?? Infinity;
+  return {
+    options,
+    valuesOf,
+    starts: rest.map(({ value }) => value),
+    beforeDashes: rest.filter(({ index }) => index < dashes).length,
+    otherFiles: valuesOf(/^(f|file)$/),
+  };
+}
+
+function grepFilter({ name, value }: Option): Filter[] {
+  if (name === 'exclude-dir') return [{ glob: value, effect: 'exclude-folder' }];
+  return name === 'include' || name === 'exclude' ? [{ glob: value, effect: name }] : [];
+}
+
+export const ripgrepFilter = (glob: string): Filter =>
+  glob.startsWith('!') ? { glob: glob.slice(1), effect: 'exclude' } : { glob, effect: 'include' };
+
+/** What a grep or a ripgrep would read, if all its options are understood. */
+export function searchOf(name: string, given: string[]): Search | undefined {
+  if (!/^([ef]?grep|rg)$/.test(name)) return undefined;
+  const parsed = read(given, name === 'rg' ? RIPGREP : GREP);
+  if (!parsed) return undefined;
+  const { options, valuesOf, starts, otherFiles } = parsed;
+  const count = (names: RegExp): number => valuesOf(names).length;
+  if (name !== 'rg') {
+    const selection: Selection = { ...EVERY_FILE, style: 'grep', filters: options.flatMap(grepFilter) };
+    return { starts, otherFiles, selection: count(/^(r|recursive)$/) > 0 ? selection : undefined };
+  }
+  // ripgrep drops the sign in `-g=*.ts`, and applies every `--iglob` after the others.
+  const globs = [...valuesOf(/^(g|glob)$/), ...valuesOf(/^iglob$/)].map((glob) => glob.replace(/^=/, ''));
+  const types = valuesOf(/^(t|type)$/);
+  const selection: Selection = {
+    style: 'ripgrep',
+    filters: globs.map(ripgrepFilter),
+    skipsHidden: count(/^(\.|hidden)$/) === 0 && count(/^u$/) < 2,
+    skipsIgnored: count(/^(u|no-ignore.*)$/) === 0,
+    ...(types.length > 0 && { types: endingsOf(types) }),
+  };
+  return { starts, otherFiles, selection };
+}
+
+const SHOWS_LINES =
+  /^-[a-zA-Z]*[cpuLUW]|^--(patch|unified|cc$|dd$|binary|word-diff|color-words|check|remerge|diff-merges|function)/;
+const SUMMARY = /^(-s|--(no-patch|quiet|name-only|name-status|(num|short)?stat(=.*)?))$/;
+const LAYOUT =
+  /^(-[psuMC]|--(patch|no-patch|oneline|graph|exit-code|check|name-status|(num|short)?stat|summary|decorate|color|format|pretty)(=.*)?)$/;
+
+/** The arguments that make git list the files whose lines a command would show. */
+export function gitListing([command = '', ...given]: string[]): string[] | undefined {
+  if (command === 'grep') {
+    const parsed = read(given, GIT_GREP);
+    const [starts, before] = [parsed?.starts ?? [], parsed?.beforeDashes ?? 0];
+    const sources = given.filter((word) => /^--(cached|untracked)$/.test(word));
+    const places = before < starts.length ? starts.toSpliced(before, 0, '--') : starts;
+    return ['grep', '-lz', '--full-name', '--no-color', ...sources, '-e', '', ...places];
+  }
+  if (!/^(diff|show|log)$/.test(command)) return undefined;
+  const options = given.filter((word) => word.startsWith('-'));
+  if (!options.some((word) => SHOWS_LINES.test(word))) {
+    const isSummary = SUMMARY.test(
+      options.find((word) => !/^(--(cached|staged|oneline)|-\d+)$/.test(word)) ?? '',
+    );
+    if (command === 'log' || isSummary) return undefined;
+  }
+  // `REVISION:PATH` and `-L RANGE:PATH` name their file.
+  if (command === 'log' && options.every((word) => /^-(L|n|\d|-oneline)/.test(word))) return undefined;
+  if (command === 'show' && given.length > 0 && given.every((word) => /^(?!-)[^:{]*:[^:/][^:]*$/.test(word)))
+    return undefined;
+  const rest = given.filter((word) => !LAYOUT.test(word));
+  return [
+    command,
+    '--name-only',
+    '-z',
+    '--format=',
+    '--no-renames',
+    '--no-ext-diff',
+    '--no-textconv',
+    ...rest,
+  ];
+}
+
+export const isPlainGitGrep = (given: string[]): boolean => read(given, GIT_GREP) !== undefined;

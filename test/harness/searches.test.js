@@ -1,0 +1,196 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { judgeWithSweeps } from '../../src/harness/judge.ts';
+import { SWEEP_LIMITS } from '../../src/harness/search/sweep.ts';
+import { STARTER_RULES } from '../../src/harness/starter-rules.ts';
+import { toolCallIn } from '../../src/hook/event.ts';
+
+const ASK = 'approval-required';
+const REFUSED = { verdict: 'deny', rules: ['limit:search-reaches-secret'] };
+const home = realpathSync(mkdtempSync(join(tmpdir(), 'searches-')));
+afterAll(() => rmSync(home, { recursive: true }));
+// A busy machine must not turn an answer into "cannot be told".
+SWEEP_LIMITS.timeMs = 60_000;
+
+function project(name, files) {
+  const folder = join(home, name);
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), text);
+  }
+  const git = (...words) =>
+    execFileSync('git', ['-C', folder, '-c', 'user.name=A', '-c', 'user.email=a@b.c', ...words]);
+  git('init', '-q');
+  git('add', '-A');
+  git('commit', '-qm', 'First');
+  return { folder, git };
+}
+
+const { folder: shop } = project('shop', {
+  '.gitignore': '.env\r\n*.key\r\nnode_modules\r\ndist/\r\n',
+  '.env': 'KEY=hidden',
+  '.env.example': 'KEY=',
+  '.npmrc': 'save-exact=true',
+  '.claude/settings.json': '{"model":"x"}',
+  'certs/server.key': 'KEY=hidden',
+  'certs/roots.pem': '-----BEGIN CERTIFICATE-----',
+  'dist/app.key': 'KEY=hidden',
+  'node_modules/a/test.key': '',
+  'src/a.ts': 'KEY',
+  'src/notes/plan.md': 'KEY',
+});
+symlinkSync('certs', join(shop, 'linked'));
+const careless = project('careless', { '.env': 'KEY=hidden', 'a.ts': 'KEY' });
+writeFileSync(join(careless.folder, 'a.ts'), 'KEY changed');
+
+const rule = (effect, kind, pattern) => ({ id: pattern, effect, kind, pattern, overrides: [] });
+const allowed = [...STARTER_RULES.map(({ pattern }) => pattern), 'tar', 'cp', 'zip', 'git add'];
+const judged = (actions, { cwd = shop, rules = [], isSandboxed = false } = {}) =>
+  judgeWithSweeps(actions, {
+    cwd,
+    workspace: cwd,
+    userHome: home,
+    forbidden: [join(home, 'vault')],
+    isSandboxed,
+    rules: [...allowed.map((pattern) => rule('allow', 'command', pattern)), ...rules],
+  });
+const shell = (text, options) => judged([{ type: 'command', text }], options);
+const tool = (host, tool_name, tool_input) =>
+  judged(toolCallIn(host, { cwd: shop, tool_name, tool_input }).actions);
+const lines = (text) => text.trim().split(/\s*\n\s*/);
+
+test.each(
+  lines(`
+    grep -rn KEY src
+    grep -rn process.env . --include='*.ts'
+    grep -r KEY --exclude .env --exclude='*.key'
+    grep -r KEY . --exclude-dir={certs,dist} --exclude=.env
+    rg KEY
+    rg --hidden -A 3 KEY .
+    rg -uu -t ts KEY
+    rg -g '*.{ts,md}' KEY
+    rg -u KEY -g '!certs/**' -g '!dist/'
+    rg --files -uu
+    git grep -n KEY
+    git log -p
+    git show HEAD:src/a.ts
+    git add -A
+    find . -name '*.ts'
+    cat src/**/*.ts
+    tar czf src.tgz src`),
+)('%s reaches no secret', async (text) => expect(await shell(text)).toMatchObject({ verdict: 'allow' }));
+
+test.each(
+  lines(`
+    grep -r KEY
+    grep -rl KEY .
+    grep -r KEY *s
+    grep -r KEY linked
+    grep -r KEY . --exclude='*.key'
+    grep -r KEY . --exclude=a.ts --include='*.ts'
+    grep -r KEY . --include='*.ts' --include='.e[n]v'
+    cd certs && egrep -r KEY
+    rg -u KEY
+    rg --hidden --no-ignore KEY -g '!*.key'
+    rg -g '*' KEY
+    rg -g '!.env' -g '.e*' KEY
+    rg -u -t sh KEY -g '!*.key'
+    rg KEY dist
+    echo '!.env' > .ignore; rg KEY`),
+)('%s is refused', async (text) => expect(await shell(text)).toMatchObject(REFUSED));
+
+test.each(
+  lines(`
+    grep -d recurse KEY .
+    grep -r --inc='*' KEY .
+    cat .en*
+    cat .e[n]v
+    cat */*
+    cat **/*.key
+    tar czf all.tgz .
+    zip -r all.zip certs
+    cp -a certs copy
+    diff -rN certs src
+    git diff --no-index certs src
+    git add -f .
+    git status -v
+    find . -type f -exec cat {} +`),
+)('%s asks', async (text) => expect((await shell(text)).verdict).toBe(ASK));
+
+test.each([
+  ['grep -r KEY .', shop],
+  ['rg -uu KEY', shop],
+  ['git grep KEY', careless.folder],
+  ['git log -p --oneline', careless.folder],
+  ['git show', careless.folder],
+])('the refusal of %s says what to add, and that is allowed and shows no secret', async (text, cwd) => {
+  const refusal = await shell(text, { cwd });
+  expect(refusal).toMatchObject(REFUSED);
+  const mended = `${text} ${/(?:add|end it with) (.*?)(?:, or an|\. If)/.exec(refusal.reasons[0])[1]}`;
+  expect((await shell(mended, { cwd })).verdict).toBe('allow');
+  if (text.startsWith('rg')) return;
+  const shown = execFileSync('sh', ['-c', mended], { cwd, encoding: 'utf8' });
+  expect([shown.includes('KEY'), shown.includes('hidden')]).toEqual([true, false]);
+});
+
+test('git is judged by the files that it would show', async () => {
+  const verdict = async (text) => (await shell(text, { cwd: careless.folder })).verdict;
+  for (const text of ['git diff', 'git show --stat', 'git log', 'git log -p a.ts', 'git diff missing'])
+    expect(await verdict(text), text).toBe('allow');
+  const blob = careless.git('rev-parse', 'HEAD:.env').toString().trim();
+  for (const text of [`git show ${blob}`, 'git show HEAD:.env', 'git add .'])
+    expect(await verdict(text), text).toBe(ASK);
+  for (const text of ['git show --stat -p', 'git grep KEY HEAD', 'git show -- . --stat'])
+    expect(await verdict(text), text).toBe('deny');
+});
+
+test("agents' own search tools", async () => {
+  for (const [host, name, input] of [
+    ['claude', 'Grep', { pattern: 'KEY' }],
+    ['claude', 'Grep', { pattern: 'KEY', glob: '*.ts,*.{md,js}' }],
+    ['claude', 'Glob', { pattern: '**/*' }],
+    ['gemini', 'grep_search', { pattern: 'KEY', include_pattern: 'src/**/*.ts', no_ignore: true }],
+  ])
+    expect((await tool(host, name, input)).verdict).toBe('allow');
+  for (const [host, name, input] of [
+    ['claude', 'Grep', { pattern: 'KEY', glob: '*.ts .e*' }],
+    ['gemini', 'grep_search', { pattern: 'KEY', no_ignore: true }],
+    ['gemini', 'read_many_files', { include: ['certs'] }],
+  ])
+    expect(await tool(host, name, input)).toMatchObject(REFUSED);
+  for (const [name, input] of [
+    ['Grep', { pattern: 'KEY', path: '..' }],
+    ['Glob', { pattern: `${home}/**/*.md` }],
+  ])
+    expect((await tool('claude', name, input)).rules).toEqual(['limit:forbidden-folder']);
+});
+
+test("the owner's rules keep a search from a file, or open one to it", async () => {
+  const denied = { rules: [rule('deny', 'path', 'src/notes')] };
+  expect(await shell('rg KEY', denied)).toMatchObject(REFUSED);
+  expect((await shell('tar cf a.tar src', denied)).rules).toEqual(['src/notes']);
+  expect((await shell('rg -t ts KEY', denied)).verdict).toBe('allow');
+  expect((await shell('grep -r KEY certs', { rules: [rule('allow', 'read-path', '*.key')] })).verdict).toBe(
+    'allow',
+  );
+});
+
+test('settings count where they hold a credential, and a sandbox hides secret files by itself', async () => {
+  const { folder: cwd } = project('token', {
+    '.npmrc': '//host/:_authToken=abc',
+    'a/.mcp.json': '{"password": "tr0ub4dor&3xyz"}',
+  });
+  expect((await shell('grep -r KEY', { cwd })).reasons[0]).toContain('.npmrc, a/.mcp.json');
+  expect((await shell('grep -r KEY', { isSandboxed: true })).verdict).toBe('allow');
+});
+
+test('a search of more files than the limit asks', async () => {
+  const { names } = SWEEP_LIMITS;
+  SWEEP_LIMITS.names = 2;
+  const judgement = await shell('grep -r KEY src');
+  SWEEP_LIMITS.names = names;
+  expect(judgement).toMatchObject({ verdict: ASK, rules: ['limit:not-understood'], always: [] });
+});
