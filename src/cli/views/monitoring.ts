@@ -5,7 +5,10 @@ import type { Views } from './view.ts';
 
 export const monitoringViews: Views<typeof MONITORING_METHODS> = {
   health: {
-    show: ({ health }) => say(health),
+    show({ health, troubles }) {
+      say(health);
+      for (const trouble of troubles) say(`  ${trouble}`);
+    },
     exit: ({ health }) => (health === 'ok' ? EXIT.done : EXIT.failed),
     isAnonymous: true,
   },

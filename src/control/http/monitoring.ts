@@ -5,8 +5,9 @@ import { findToken } from '../methods/tokens.ts';
 import { credentialOf, type Exchange } from './exchange.ts';
 import { findSession } from './sessions.ts';
 
-export function answerHealth({ core, response }: Exchange): void {
-  const health = healthOf(core);
+/** It takes no credential, so it gives no reasons. */
+export async function answerHealth({ core, response }: Exchange): Promise<void> {
+  const { health } = await healthOf(core);
   response.writeHead(health === 'ok' ? 200 : 503, { 'content-type': 'text/plain' }).end(`${health}\n`);
 }
 

@@ -3,11 +3,11 @@ import { method } from './method.ts';
 
 export const MONITORING_METHODS = {
   health: method({
-    description: 'Say whether every process of the node runs. The exit status is 0 only then.',
+    description: 'Say whether every process, relay and queue server works. The exit status is 0 only then.',
     agents: 'allowed',
     isRead: true,
     input: {},
-    output: z.object({ health: z.enum(['ok', 'degraded']) }),
+    output: z.object({ health: z.enum(['ok', 'degraded']), troubles: z.array(z.string()) }),
     command: { words: 'health', example: 'health' },
   }),
   metrics: method({
