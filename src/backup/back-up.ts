@@ -36,6 +36,7 @@ export async function backUp(
     throw new NuncioError(
       'unusable-output',
       `${out} cannot be written (${(error as NodeJS.ErrnoException).code}).`,
+      "The node itself writes it. A service or a container may write only in the node's folder.",
     );
   }
   return { created, bytes: statSync(out).size };
