@@ -10,6 +10,7 @@ import { ordersFolderOf } from '../sandbox/containers/orders.ts';
 import { canWrite } from '../sandbox/probe.ts';
 import { ROLE_NAMES } from '../sandbox/roles.ts';
 import type { Store } from '../store/store.ts';
+import { isLocked } from './home-lock.ts';
 import { openCore } from './open.ts';
 
 const POLL_MS = 250;
@@ -51,7 +52,8 @@ async function awaitOwner(home: Home): Promise<void> {
     'There is no node yet. Give it a name and a passphrase, and it starts by itself:\n' +
       '  docker compose exec core nuncio init --name NAME',
   );
-  while (!isMade()) await sleep(POLL_MS);
+  // Starting while "init" holds the lock would fail, and end the container with "init" inside it.
+  while (!isMade() || isLocked(home)) await sleep(POLL_MS);
 }
 
 /** Published ports lead to fixed listeners, so the Compose file has the last word on those. */

@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import type { Core } from '../actors/core.ts';
 import { SECOND } from '../protocol/time.ts';
 
@@ -6,6 +7,11 @@ const QUIET_MS = 30 * SECOND;
 
 /** A lock screen may show it, and other programs can listen, so it says nothing of the card. */
 const MESSAGE = ['--app-name=Nuncio', 'Nuncio', 'Something waits for you.'];
+
+/** Starting a program can throw, such as when memory is short. Here that is a rejection. */
+async function show(): Promise<void> {
+  await promisify(execFile)('notify-send', MESSAGE, { timeout: 5 * SECOND });
+}
 
 /** Cards that come in the quiet after a notification share the next one. Returns how to stop. */
 export function notifyOfCards({ events, store }: Pick<Core, 'events' | 'store'>): () => void {
@@ -18,7 +24,7 @@ export function notifyOfCards({ events, store }: Pick<Core, 'events' | 'store'>)
     unannounced.clear();
     quiet = isDue ? setTimeout(announce, QUIET_MS) : undefined;
     // A machine without a desktop has no such program, or nobody to show it to.
-    if (isDue) execFile('notify-send', MESSAGE, { timeout: 5 * SECOND }, () => {});
+    if (isDue) show().catch(() => {});
   }
 
   function onCard(id: string): void {

@@ -24,6 +24,16 @@ export function lockHome(home: Home): () => void {
   return () => lock.close();
 }
 
+export function isLocked(home: Home): boolean {
+  try {
+    lockHome(home)();
+    return false;
+  } catch (error) {
+    if ((error as NuncioError).code === 'already-running') return true;
+    throw error;
+  }
+}
+
 export function unwritableHome({ root }: Home): NuncioError {
   return new NuncioError(
     'unusable-home',

@@ -47,8 +47,19 @@ export function streamEvents(exchange: Exchange): void {
     [isStirred, hadChanged] = [false, isChanged];
     return undefined;
   };
+  const lookOrHangUp = (): void => {
+    try {
+      look();
+    } catch (error) {
+      core.log.error({ err: error }, 'the console could not look for changes');
+      response.destroy();
+    }
+  };
 
-  const timers = [setInterval(look, LOOK_EVERY_MS), setInterval(send, HEARTBEAT_MS, { type: 'heartbeat' })];
+  const timers = [
+    setInterval(lookOrHangUp, LOOK_EVERY_MS),
+    setInterval(send, HEARTBEAT_MS, { type: 'heartbeat' }),
+  ];
   core.events.on('card', onCard).on('signed-out', onSignedOut);
   for (const event of STIRRING_EVENTS) core.events.on(event, stir);
   response.on('close', () => {
