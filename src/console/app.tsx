@@ -23,12 +23,15 @@ function App(): JSX.Element {
   const waiting = status?.waitingCards;
 
   useEffect(() => void followNode(setConnected), []);
-  useEffect(() => main.current?.focus({ preventScroll: true }), [title]);
+  useEffect(() => {
+    scrollTo(0, 0);
+    main.current?.focus({ preventScroll: true });
+  }, [title]);
   useEffect(
     () => void (document.title = `${waiting ? `(${waiting}) ` : ''}${title} · Nuncio`),
     [title, waiting],
   );
-  useNewCardNotifications(waiting);
+  useNewCardNotifications();
 
   return (
     <div class="shell">

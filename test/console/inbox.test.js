@@ -27,15 +27,14 @@ const cardOf = (id) => phone.page.locator(`[data-card="${id}"]`);
 const stateOf = async (id) =>
   (await alice.call('inbox', { all: true })).items.find((card) => card.id === id).state;
 const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
-const eventually = (check) => expect.poll(check, { timeout: 30_000 });
 const goTo = (name) => phone.page.evaluate((hash) => (location.hash = hash), `#/${name}`);
 
 test('a new node shows its next step, and can be paused and resumed', async () => {
   await phone.page.getByRole('link', { name: 'Label a folder' }).waitFor();
   await phone.page.getByRole('button', { name: 'Pause everything' }).click();
-  await eventually(async () => (await alice.call('status')).isPaused).toBe(true);
+  await expect.poll(async () => (await alice.call('status')).isPaused).toBe(true);
   await phone.page.getByRole('button', { name: 'Resume' }).click();
-  await eventually(async () => (await alice.call('status')).isPaused).toBe(false);
+  await expect.poll(async () => (await alice.call('status')).isPaused).toBe(false);
 });
 
 test('on a phone, all of a 2,000-character command can be read, with the part that needs approval marked', async () => {
@@ -56,10 +55,12 @@ test('a card that arrives while the owner types takes no focus, moves no button,
   const first = await command('make one');
   const button = cardOf(first).getByRole('button', { name: 'Approve once' });
   // The card before has just left, so presses are ignored for a moment.
-  await eventually(async () => {
-    await cardOf(first).getByRole('button', { name: 'Deny with a note…' }).dispatchEvent('click');
-    return phone.page.getByRole('dialog').count();
-  }).toBe(1);
+  await expect
+    .poll(async () => {
+      await cardOf(first).getByRole('button', { name: 'Deny with a note…' }).dispatchEvent('click');
+      return phone.page.getByRole('dialog').count();
+    })
+    .toBe(1);
   await phone.page.getByRole('textbox').fill('Not');
   const placeOf = () => button.evaluate((element) => element.getBoundingClientRect().top + scrollY);
   const before = await placeOf();
@@ -94,14 +95,14 @@ test('a rule is previewed and saved, a setting changed and a trigger drafted', a
   await page.getByLabel('Pattern').fill('notes');
   await page.getByRole('button', { name: 'See what it changes' }).click();
   await page.getByRole('button', { name: 'Save the rule' }).click();
-  await eventually(async () => (await alice.call('rules.list')).rules.at(-1).pattern).toBe('notes');
+  await expect.poll(async () => (await alice.call('rules.list')).rules.at(-1).pattern).toBe('notes');
 
   await goTo('settings');
   await page.getByLabel('limits.disclosurePercent').fill('40');
   await page.keyboard.press('Enter');
-  await eventually(
-    async () => (await alice.call('config.get', { key: 'limits.disclosurePercent' })).value,
-  ).toBe(40);
+  await expect
+    .poll(async () => (await alice.call('config.get', { key: 'limits.disclosurePercent' })).value)
+    .toBe(40);
 
   await goTo('triggers');
   await page.getByRole('button', { name: 'Draft a trigger' }).click();

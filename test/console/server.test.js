@@ -100,12 +100,10 @@ test('events tell of cards and changes but not of reads, and end with the sessio
     expect(await outcome(method, { as })).toBe('ok');
   expect(await outcome('search', { as }, { question: 'bread' })).toBe('ok');
   await new Promise((resolve) => setTimeout(resolve, 1100));
-  expect(events).toEqual([{ type: 'heartbeat' }]);
+  expect(new Set(events.map(({ type }) => type))).toEqual(new Set(['heartbeat']));
 
   const id = await cardFrom(agent.call('invite', { level: 'trusted' }));
-  await expect
-    .poll(() => events, { timeout: 10_000 })
-    .toEqual(expect.arrayContaining([{ type: 'card', id }, { type: 'change' }]));
+  await expect.poll(() => events).toEqual(expect.arrayContaining([{ type: 'card', id }, { type: 'change' }]));
   await alice.call('devices.revoke', { id: (await alice.call('devices.list')).devices.at(-1).id });
   await ended;
   expect(await outcome('status', { as })).toBe('signed-out');
@@ -151,7 +149,7 @@ test('ntfy hears only that something waits, once for a burst', async () => {
   expect(await codeOf(alice.call('ntfy.on', { topicUrl: 'not an address' }))).toBe('invalid-input');
   await alice.call('ntfy.on', { topicUrl: `http://127.0.0.1:${ntfy.address().port}/unguessable` });
   await cardFrom(agent.call('invite', { level: 'friend' }));
-  await expect.poll(() => heard.length, { timeout: 10_000 }).toBe(2);
+  await expect.poll(() => heard.length).toBe(2);
   await cardFrom(agent.call('resume'));
   expect((await alice.cli(['ntfy', 'off'])).status).toBe(0);
   expect(heard.slice(1)).toEqual([['Something waits for you.', 'https://desk.example/#/inbox']]);

@@ -28,7 +28,6 @@ beforeAll(async () => {
   ]);
   opened = await openConsole(browser, alice, { hash: '/peers' });
   page = opened.page;
-  page.setDefaultTimeout(10_000);
 });
 
 afterAll(() => Promise.all([browser?.close(), removeAll(alice, bob)]));

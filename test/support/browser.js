@@ -15,6 +15,11 @@ export async function launchBrowser(flags = []) {
   return chromium.launch({ ...(await findChromium()), args: [...OFFLINE_FLAGS, ...flags] });
 }
 
+/** A browser with a profile on disk. A private window can neither install an app nor notify. */
+export async function launchProfile(folder) {
+  return chromium.launchPersistentContext(folder, { ...(await findChromium()), args: OFFLINE_FLAGS });
+}
+
 /** Signs in as the console's form does, without its key derivation. */
 export async function consoleToken(node, url = node.status.consoleUrl) {
   const response = await fetch(new URL('/login', url), {

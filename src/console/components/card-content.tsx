@@ -41,7 +41,7 @@ export function CardContent({ card }: { card: CardView }): JSX.Element {
         <Text>{card.summary}</Text>
       </h2>
       {card.shows.map(({ title, text }, index) => (
-        <div class="shown" key={index}>
+        <div class={title === 'Warnings' ? 'shown warnings' : 'shown'} key={index}>
           <h3>
             <Text>{title}</Text>
           </h3>

@@ -1,7 +1,10 @@
-import type { ComponentChildren, JSX } from 'preact';
+import type { JSX } from 'preact';
 import type { Arguments, MethodName } from '../../protocol/catalog/catalog.ts';
 import { useCall } from '../lib/rpc.ts';
 import { Form } from './actions.tsx';
+import { Problem } from './layout.tsx';
+import { isSuggested, SuggestingInput } from './suggesting-input.tsx';
+import { sentenceCase } from './text.tsx';
 
 interface Parameter {
   name: string;
@@ -16,10 +19,6 @@ interface Described {
 }
 
 const LONG_TEXT = 5000;
-const sentenceCase = (name: string): string =>
-  name
-    .replaceAll(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)
-    .replace(/^./, (letter) => letter.toUpperCase());
 
 function Control({
   parameter: { name, required, schema },
@@ -44,6 +43,7 @@ function Control({
     );
   }
   if (isSecret) return <input type="password" autocomplete="off" {...common} />;
+  if (isSuggested(name)) return <SuggestingInput name={name} required={required} />;
   if ((schema.maxLength ?? 0) > LONG_TEXT) return <textarea rows={3} {...common} />;
   return schema.type === 'integer' || schema.type === 'number' ? (
     <input type="number" {...common} />
@@ -62,10 +62,7 @@ interface Props<Name extends MethodName> {
   submit: string;
   /** Inputs that the page already knows. */
   fixed?: Partial<Arguments<Name>>;
-  /** Only these fields, where the method has more than the page needs. */
-  only?: string[];
-  onSubmit: (input: Arguments<Name>) => Promise<unknown>;
-  children?: ComponentChildren;
+  onSubmit: (input: Arguments<Name>, form: HTMLFormElement) => Promise<unknown>;
 }
 
 /** A form made from the method's entry in the catalog. */
@@ -73,28 +70,26 @@ export function MethodForm<Name extends MethodName>({
   method,
   submit,
   fixed = {},
-  only,
   onSubmit,
-  children,
-}: Props<Name>): JSX.Element | null {
-  const { data } = useCall('rpc.discover', {}, { isLive: false });
+}: Props<Name>): JSX.Element {
+  const { data, error } = useCall('rpc.discover', {}, { isLive: false });
   const described = (data?.['methods'] as Described[] | undefined)?.find(({ name }) => name === method);
-  if (!described) return null;
-  const parameters = described.params.filter(
-    ({ name }) => !(name in fixed) && (!only || only.includes(name)),
-  );
-  const send = (values: Record<string, string>): Promise<unknown> => {
+  if (!described) return <Problem error={error} />;
+  const parameters = described.params.filter(({ name }) => !(name in fixed));
+  const send = (values: Record<string, string>, form: HTMLFormElement): Promise<unknown> => {
     const given = parameters.flatMap(({ name, schema }) =>
       values[name] ? [[name, valueOf(schema, values[name])]] : [],
     );
-    return onSubmit({ ...Object.fromEntries(given), ...fixed } as Arguments<Name>);
+    return onSubmit({ ...Object.fromEntries(given), ...fixed } as Arguments<Name>, form);
   };
   return (
     <Form submit={submit} onSubmit={send}>
       <div class="fields">
         {parameters.map((parameter) => (
           <label class="field" key={parameter.name}>
-            {sentenceCase(parameter.name)}
+            <span>
+              {sentenceCase(parameter.name)} {!parameter.required && <small>optional</small>}
+            </span>
             <Control
               parameter={parameter}
               isSecret={described['x-secrets']?.includes(parameter.name) ?? false}
@@ -103,7 +98,6 @@ export function MethodForm<Name extends MethodName>({
           </label>
         ))}
       </div>
-      {children}
     </Form>
   );
 }

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
 import { visible } from '../../protocol/visible.ts';
 
 /** Someone else's words, on one line. Control codes and direction marks are shown as escapes. */
@@ -26,9 +27,15 @@ const UNITS = [
   ['hour', 3_600_000],
   ['minute', 60_000],
 ] as const;
+const TICK_MS = 20_000;
 const relative = new Intl.RelativeTimeFormat('en', { numeric: 'auto' });
 
 export function When({ time }: { time: number | string }): JSX.Element {
+  const [, setTick] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setTick(Date.now()), TICK_MS);
+    return () => clearInterval(timer);
+  }, []);
   const date = new Date(time);
   const gap = date.getTime() - Date.now();
   const unit = UNITS.find(([, length]) => Math.abs(gap) >= length * 0.98);
@@ -94,3 +101,8 @@ export function Badge({
 
 export const count = (number: number, noun: string): string =>
   `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;
+
+export const sentenceCase = (name: string): string =>
+  name
+    .replaceAll(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)
+    .replace(/^./, (letter) => letter.toUpperCase());

@@ -1,21 +1,30 @@
 import { useEffect, useRef } from 'preact/hooks';
+import { useCall } from './rpc.ts';
 
-export const canAskToNotify = (): boolean =>
-  'Notification' in window && Notification.permission === 'default';
+const permission = (): NotificationPermission =>
+  'Notification' in window ? Notification.permission : 'denied';
 
-/** A notification can be read on a locked screen, so it says only that something waits. */
-async function notify(): Promise<void> {
-  if (!('Notification' in window) || Notification.permission !== 'granted') return;
+export const canAskToNotify = (): boolean => permission() === 'default';
+
+/** Takes down the last notification, so that the next one alerts again and none outlasts its cards. */
+async function showNotification(isDue: boolean): Promise<void> {
   await navigator.serviceWorker.register('/sw.js');
-  await (
-    await navigator.serviceWorker.ready
-  ).showNotification('Nuncio', { body: 'Something waits for you.', icon: '/icon-192.png', tag: 'inbox' });
+  const worker = await navigator.serviceWorker.ready;
+  for (const shown of await worker.getNotifications()) shown.close();
+  // It can be read on a locked screen, so it says nothing of the card.
+  const options = { body: 'Something waits for you.', icon: '/icon-192.png', tag: 'inbox' };
+  if (isDue) await worker.showNotification('Nuncio', options);
 }
 
-export function useNewCardNotifications(waiting: number | undefined): void {
-  const before = useRef(waiting);
+/** By ids, since one card can come just as another goes. */
+export function useNewCardNotifications(): void {
+  const cards = useCall('inbox', permission() === 'granted' ? {} : undefined).data?.items;
+  const known = useRef<string[]>(undefined);
   useEffect(() => {
-    if ((waiting ?? 0) > (before.current ?? Infinity) && !document.hasFocus()) void notify();
-    before.current = waiting;
-  }, [waiting]);
+    const before = known.current;
+    known.current = cards?.map(({ id }) => id);
+    if (!before || !cards) return;
+    const isDue = cards.some(({ id }) => !before.includes(id)) && !document.hasFocus();
+    if (isDue || (cards.length === 0 && before.length > 0)) void showNotification(isDue);
+  }, [cards]);
 }

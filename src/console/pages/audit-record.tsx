@@ -1,6 +1,10 @@
 import type { JSX } from 'preact';
 import type { AuditRecord } from '../../protocol/audit.ts';
+import { Facts } from '../components/facts.tsx';
 import { Badge, Quote, Text, When } from '../components/text.tsx';
+
+/** "Whole record" has the rest. */
+const LONGEST_VALUE = 160;
 
 function whoOf({ kind, actor, count }: AuditRecord, peer: string | null): string {
   return {
@@ -48,7 +52,8 @@ export function AuditEntry({
         </small>
       </div>
       <dl class="facts">
-        {typeof question === 'string' && (
+        {kind === 'act' && asked instanceof Object && <Facts of={asked} longest={LONGEST_VALUE} />}
+        {kind !== 'act' && typeof question === 'string' && (
           <>
             <dt>Asked</dt>
             <dd>

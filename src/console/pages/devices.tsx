@@ -9,6 +9,16 @@ import { QrCode } from '../components/qr-code.tsx';
 import { Badge, Quote, Text, When } from '../components/text.tsx';
 import { call, post, useCall } from '../lib/rpc.ts';
 
+export function PairingLink({ pairing }: { pairing: Output<'pair'> }): JSX.Element {
+  return (
+    <>
+      <QrCode text={pairing.url} label="The pairing link as a QR code" />
+      <Quote isCode>{pairing.url}</Quote>
+      <p class="muted">It works once, for five minutes. Whoever opens it can act as you.</p>
+    </>
+  );
+}
+
 function SignedIn(): JSX.Element {
   const { data, error } = useCall('devices.list', {});
   const [pairing, setPairing] = useState<Output<'pair'>>();
@@ -46,9 +56,7 @@ function SignedIn(): JSX.Element {
       </div>
       {pairing && (
         <Dialog title="Scan this with your phone" onClose={() => setPairing(undefined)}>
-          <QrCode text={pairing.url} label="The pairing link as a QR code" />
-          <Quote isCode>{pairing.url}</Quote>
-          <p class="muted">It works once, for five minutes. Whoever opens it can act as you.</p>
+          <PairingLink pairing={pairing} />
         </Dialog>
       )}
     </Section>

@@ -54,9 +54,10 @@ function NextStep(): JSX.Element | null {
 }
 
 function linesOf(away: Output<'away'>): string[] {
+  const acts = away.acts.map((act) => `${act.intent} (${count(act.count, 'time')})`);
   return [
     ...away.newBonds.map((name) => `${name} joined.`),
-    ...away.acts.map((act) => `${act.intent}: ${count(act.count, 'time')}, by agents or the node.`),
+    acts.length > 0 ? `By agents and the node: ${acts.join(', ')}.` : '',
     away.strangersRefused > 0 ? `${count(away.strangersRefused, 'message')} from strangers refused.` : '',
     away.wrongPassphrases > 0 ? `${count(away.wrongPassphrases, 'wrong passphrase')}.` : '',
     away.expiredCards > 0 ? `${count(away.expiredCards, 'card')} expired, not run.` : '',

@@ -5,10 +5,11 @@ import type { Output } from '../../protocol/catalog/catalog.ts';
 import { Action } from '../components/actions.tsx';
 import { CardAnswers } from '../components/card-answers.tsx';
 import { CardContent } from '../components/card-content.tsx';
-import { Dialog, Empty, Page, Problem, Section, Table } from '../components/layout.tsx';
-import { Badge, Quote, Text, When } from '../components/text.tsx';
+import { Empty, Page, Problem, Section, Table } from '../components/layout.tsx';
+import { Badge, Text, When } from '../components/text.tsx';
 import { canAskToNotify } from '../lib/notifications.ts';
 import { useCall } from '../lib/rpc.ts';
+import { ApprovedResult } from './inbox-result.tsx';
 import './inbox.css';
 
 /** After the list has shifted, a click that was meant for what was there before must not land. */
@@ -61,7 +62,6 @@ export function Inbox(): JSX.Element {
   const [canNotify, setCanNotify] = useState(false);
   useEffect(() => setCanNotify(canAskToNotify()), []);
   const holdIfShifted = useSteadiness(data?.items.map((card) => card.id) ?? []);
-  const result = approved?.result && JSON.stringify(approved.result, null, 2);
   return (
     <Page
       title="Inbox"
@@ -85,11 +85,7 @@ export function Inbox(): JSX.Element {
       {data?.items.length === 0 && <Empty>Nothing waits for you.</Empty>}
       <Problem error={error} />
       <History />
-      {typeof result === 'string' && result !== '{}' && (
-        <Dialog title="Approved, with this result" onClose={() => setApproved(undefined)}>
-          <Quote isCode>{result}</Quote>
-        </Dialog>
-      )}
+      {approved && <ApprovedResult approved={approved} onClose={() => setApproved(undefined)} />}
     </Page>
   );
 }

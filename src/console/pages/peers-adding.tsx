@@ -51,7 +51,6 @@ function Unreachable(): JSX.Element {
 
 export function Invite(): JSX.Element {
   const [made, setMade] = useState<Output<'invite'>>();
-  const [isCopied, setCopied] = useState(false);
   if (!made) {
     return (
       <Form
@@ -62,6 +61,11 @@ export function Invite(): JSX.Element {
       </Form>
     );
   }
+  return <MadeInvite made={made} />;
+}
+
+export function MadeInvite({ made }: { made: Output<'invite'> }): JSX.Element {
+  const [isCopied, setCopied] = useState(false);
   return (
     <>
       <p role="status">

@@ -64,7 +64,7 @@ function Assertions(): JSX.Element {
       <MethodForm
         method="assertions.add"
         submit="Assert"
-        onSubmit={(input) => call('assertions.add', input)}
+        onSubmit={(input, form) => call('assertions.add', input).then(() => form.reset())}
       />
     </Section>
   );

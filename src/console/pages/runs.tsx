@@ -35,7 +35,7 @@ function Transcript({ id }: { id: string }): JSX.Element {
         method="runs.send"
         submit="Send"
         fixed={{ id }}
-        onSubmit={(input) => call('runs.send', input)}
+        onSubmit={(input, form) => call('runs.send', input).then(() => form.reset())}
       />
     </Section>
   );
@@ -62,7 +62,7 @@ function Workspaces(): JSX.Element {
       <MethodForm
         method="workspaces.add"
         submit="Register"
-        onSubmit={(input) => call('workspaces.add', input)}
+        onSubmit={(input, form) => call('workspaces.add', input).then(() => form.reset())}
       />
     </Section>
   );

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { TriggerView } from '../../protocol/catalog/triggers.ts';
 import { Action } from '../components/actions.tsx';
+import { Facts } from '../components/facts.tsx';
 import { Dialog, Empty, Page, Problem, Section, Table } from '../components/layout.tsx';
 import { MethodForm } from '../components/method-form.tsx';
 import { Badge, Quote, Text, When } from '../components/text.tsx';
@@ -49,12 +50,7 @@ function Trigger({
       actions={actions}
     >
       <dl class="facts">
-        {Object.entries(definition).flatMap(([key, value]) => [
-          <dt key={key}>{key}</dt>,
-          <dd key={`${key} value`}>
-            <Text>{String(value)}</Text>
-          </dd>,
-        ])}
+        <Facts of={definition} />
       </dl>
       {steps.length > 0 && (
         <ol class="muted">
