@@ -95,19 +95,23 @@ test('a local model answers from its own container', async () => {
     key: 'model.file',
   });
   // Random weights write nonsense, which may or may not cite the passage.
-  const { byModel, fallback } = await alice.nuncio('ask', 'self', 'When does the ferry leave?');
-  expect(byModel ? 'written' : fallback).toMatch(/^(written|uncited)$/);
+  const howAnswered = async () => {
+    const { byModel, fallback } = await alice.nuncio('ask', 'self', 'When does the ferry leave?');
+    return byModel ? 'written' : fallback;
+  };
+  await expect.poll(howAnswered).toMatch(/^(written|uncited)$/);
   await alice.nuncio('config', 'set', 'model.file', '');
 });
 
 test('status and doctor name a stopped container, and any container can restart', async () => {
   await alice.compose('stop', 'brain');
-  expect((await alice.nuncio('status')).processes).toContainEqual(
-    expect.objectContaining({ role: 'brain', state: 'restarting' }),
-  );
+  await expect
+    .poll(async () => (await alice.nuncio('status')).processes)
+    .toContainEqual(expect.objectContaining({ role: 'brain', state: 'restarting' }));
   const { checks } = await alice.nuncio('doctor');
   expect(checks.filter(({ ok }) => !ok).map(({ name }) => name)).toEqual(['brain container']);
   await alice.compose('start', 'brain');
+  await untilHealthy();
   for (const services of [['valkey'], ['core'], ['diplomat', 'vault']]) {
     await alice.compose('restart', ...services);
     await untilHealthy();
@@ -135,7 +139,7 @@ test('another notes folder does not inherit the labels', async () => {
   await alice.up();
   await untilHealthy();
   await alice.nuncio('vault', 'status', '--wait');
-  expect(JSON.stringify(await bob.ask('alice', 'How often are the hives inspected?'))).not.toContain('ninth');
+  await untilAnswering('How often are the hives inspected?', 'not-found');
   await alice.nuncio('label', '.', 'friends');
   await untilAnswering();
 });

@@ -1,12 +1,11 @@
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
 import { chmodSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { GenericContainer, getContainerRuntimeClient } from 'testcontainers';
 import { writeTinyModel } from '../model/tiny-model.js';
 import { PASSPHRASE } from '../support/node.js';
+import { freePorts } from '../support/ports.js';
 
 const ROOT = join(import.meta.dirname, '../..');
 export const IMAGE = 'localhost/nuncio-test';
@@ -25,14 +24,6 @@ export async function buildImages() {
       .withTarget(target)
       .build(`${name}:latest`, { deleteOnExit: false });
   }
-}
-
-async function freePorts(count) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => server.address().port);
-  for (const server of servers) server.close();
-  return ports;
 }
 
 /** The project's own Compose file under a name of its own, with every port on loopback. */

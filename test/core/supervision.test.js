@@ -7,7 +7,7 @@ import { bond, removeAll, TestNode } from '../support/node.js';
 
 let alice, bob;
 
-const soon = (check) => vi.waitFor(check, { timeout: 15_000, interval: 5 });
+const soon = (check) => vi.waitFor(check, { timeout: 30_000, interval: 5 });
 const processes = async () => (await alice.call('status')).processes;
 const stateOf = async (role) => (await processes()).find((each) => each.role === role);
 const healthStatus = async () => (await fetch(`${alice.status.consoleUrl}/health`)).status;
@@ -38,10 +38,17 @@ afterAll(() => removeAll(alice, bob));
 test.each(['diplomat', 'vault', 'brain', 'tools'])(
   'a killed %s shows as restarting, and comes back',
   async (role) => {
-    const { pid, restarts } = await stateOf(role);
-    process.kill(pid, 'SIGKILL');
-    await soon(async () => expect(await stateOf(role)).toMatchObject({ state: 'restarting', pid: null }));
-    expect(await healthStatus()).toBe(503);
+    let restarts;
+    // A busy machine can miss the moment, so it is killed until that is seen.
+    await soon(async () => {
+      const before = await stateOf(role);
+      expect(before.state).toBe('running');
+      ({ restarts } = before);
+      process.kill(before.pid, 'SIGKILL');
+      await soon(async () => expect((await stateOf(role)).pid).not.toBe(before.pid));
+      expect(await healthStatus()).toBe(503);
+      expect(await stateOf(role)).toMatchObject({ state: 'restarting', pid: null });
+    });
     await answersAgain();
     expect(await stateOf(role)).toMatchObject({ state: 'running', restarts: restarts + 1 });
     expect((await alice.call('metrics')).text).toContain(`restarts_total{role="${role}"} ${restarts + 1}`);

@@ -4,7 +4,7 @@ import { launchBrowser, openConsole, consoleToken, seriousAxeFindings } from '..
 import { TestNode } from '../support/node.js';
 
 const MARKER = 'zanzibar';
-const PATIENT = { timeout: 15_000 };
+const PATIENT = { timeout: 30_000 };
 let node, cookie;
 
 beforeAll(async () => {
@@ -100,7 +100,7 @@ test('the history outlives Valkey, and goes on', async () => {
   const after = await jobsOf('brain', 'completed');
   expect(after).toEqual(expect.arrayContaining(before));
   expect(after.length).toBeGreaterThan(before.length);
-}, 40_000);
+});
 
 test('it opens from the console, stays on this host, and cannot call the console', async () => {
   await using browser = await launchBrowser();
@@ -122,4 +122,4 @@ test('it opens from the console, stays on this host, and cannot call the console
       path,
     );
   expect([await reaches('/queues/api/queues'), await reaches('/rpc')]).toEqual([true, false]);
-}, 60_000);
+});

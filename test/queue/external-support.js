@@ -2,21 +2,13 @@ import { execFileSync, spawn } from 'node:child_process';
 import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { findQueueServer } from '../../src/sandbox/programs.ts';
+import { freePorts } from '../support/ports.js';
 
 const CLI = join(import.meta.dirname, '../../dist/cli.js');
 export const PASSWORDS = { core: 'core/pass word', brain: 'brain-password', admin: 'admin-password' };
-
-async function freePort() {
-  const listener = createServer().listen(0, '127.0.0.1');
-  await once(listener, 'listening');
-  const { port } = listener.address();
-  await once(listener.close(), 'close');
-  return port;
-}
 
 function printed(child, text) {
   let output = '';
@@ -36,7 +28,8 @@ export async function startServer(folder, serverLines) {
   const request =
     'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=queue -addext subjectAltName=IP:127.0.0.1';
   execFileSync('openssl', [...request.split(' '), '-keyout', key, '-out', caFile], { stdio: 'ignore' });
-  const [authority, port] = [readFileSync(caFile, 'utf8'), await freePort()];
+  const authority = readFileSync(caFile, 'utf8');
+  const [port] = await freePorts(1);
   const lines = [
     `bind 127.0.0.1\nport 0\ntls-port ${port}\ntls-auth-clients no\ndir ${folder}`,
     `tls-cert-file ${caFile}\ntls-key-file ${key}\nuser admin on >${PASSWORDS.admin} ~* &* +@all`,

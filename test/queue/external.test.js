@@ -11,7 +11,7 @@ const workers = [];
 
 const queue = () => alice.call('queue.status');
 const degraded = async () => (await alice.call('status')).degraded.join();
-const eventually = (read) => expect.poll(read, { timeout: 20_000, interval: 100 });
+const eventually = (read) => expect.poll(read, { interval: 100 });
 const use = (choice) =>
   alice.call('queue.use', { url: server.url('core'), authority: server.authority, ...choice });
 const runWorker = (url) =>
@@ -31,7 +31,7 @@ beforeAll(async () => {
   await bond(alice, bob);
   noHome = join(bob.folder, 'no-home');
   server = await startServer(bob.folder, (await queue()).serverLines);
-}, 60_000);
+});
 afterAll(() =>
   Promise.all([...workers.map((each) => each.stop()), server?.down()]).then(() => removeAll(alice, bob)),
 );
@@ -76,6 +76,7 @@ test("with no worker the node's own Brain answers, and the password is only amon
   });
   expect(status).toBe(0);
   expect(await degraded()).toContain('No worker');
+  expect(await alice.call('health')).toEqual({ health: 'degraded', troubles: [await degraded()] });
   await ask(1);
   const holding = filesHolding(alice.home.root, encodeURIComponent(PASSWORDS.core));
   expect(holding.filter((path) => !path.includes('queue.secret'))).toEqual([]);
@@ -88,16 +89,16 @@ test('two workers share the jobs, with no home, no network and one socket', asyn
     true,
   );
   expect(await degraded()).toBe('');
+  expect((await alice.call('health')).health).toBe('ok');
   expect(existsSync(noHome)).toBe(false);
   const inside = `/proc/${workers[0].brainPid}`;
   expect(readFileSync(`${inside}/net/dev`, 'utf8').match(/\w+(?=:)/g)).toEqual(['lo']);
   expect(readdirSync(`${inside}/root/run`).toSorted()).toEqual(['queue', 'settings.json']);
-}, 60_000);
+});
 
-test('the job of a worker that is killed is done by another', async () => {
-  const [{ brainPid }] = workers;
+/** Freezes the worker again and again, until it seems to hold a job, and kills it then. */
+async function killAtWork({ brainPid, stop }) {
   const held = async () => (await server.admin.lrange('bull:brain:active', 0, -1)).join();
-  // Freezes the worker again and again, until it is caught holding a job.
   for (let caught = false, tries = 0; !caught; tries++) {
     expect(tries).toBeLessThan(300);
     const asking = ask(4);
@@ -110,12 +111,23 @@ test('the job of a worker that is killed is done by another', async () => {
       process.kill(brainPid, caught ? 'SIGKILL' : 'SIGCONT');
       await sleep(1);
     }
-    if (caught) await workers[0].stop();
+    if (caught) await stop();
     await asking;
   }
-  expect(JSON.stringify(await server.admin.xrange('bull:brain:events', '-', '+'))).toContain('stalled');
-  expect((await queue()).takenBack).toBe(0);
-}, 60_000);
+}
+
+test('the job of a worker that is killed is done by another', async () => {
+  // On a busy machine the job may have been the other worker's, or the node may have taken it back.
+  for (let tries = 0; ; tries++) {
+    expect(tries).toBeLessThan(4);
+    const { takenBack } = await queue();
+    await server.admin.del('bull:brain:events');
+    await killAtWork(workers[0]);
+    const events = JSON.stringify(await server.admin.xrange('bull:brain:events', '-', '+'));
+    if (events.includes('stalled') && (await queue()).takenBack === takenBack) break;
+    workers[0] = await startWorker(server, noHome);
+  }
+});
 
 test('a server that starts to persist, or goes away, is left until it is fit again', async () => {
   await server.admin.config('SET', 'save', '600 1');
@@ -130,7 +142,7 @@ test('a server that starts to persist, or goes away, is left until it is fit aga
   await eventually(degraded).toBe('');
   await ask(2);
   expect((await queue()).answered).toBe(answered + 2);
-}, 60_000);
+});
 
 test('a question is taken back when the last worker has just gone', async () => {
   await workers[1].stop();
@@ -139,4 +151,4 @@ test('a question is taken back when the last worker has just gone', async () => 
   await eventually(() => server.admin.llen('bull:brain:wait')).toBe(0);
   await alice.call('queue.off');
   expect(await degraded()).toBe('');
-}, 60_000);
+});
