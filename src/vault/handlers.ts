@@ -62,9 +62,10 @@ export function createVaultHandlers(
     async index({ files }) {
       const notAfter = Date.now() + JOB_MS;
       const read = ({ document, path }: (typeof files)[number]): Promise<ReadDocument | undefined> =>
-        parser
-          .run('read', { root, document, path, notAfter })
-          .catch((error) => ({ result: failure(document, path, error) }));
+        parser.run('read', { root, document, path, notAfter }).catch((error: NuncioError) =>
+          // With no parser to read it, the file stays waiting.
+          error.code === 'unavailable' ? undefined : { result: failure(document, path, error) },
+        );
       const ahead = files.slice(0, FILES_AHEAD).map(read);
       const results: IndexedFile[] = [];
       const ready: ReadDocument[] = [];

@@ -1,8 +1,6 @@
-import { isMainThread, workerData } from 'node:worker_threads';
-
 /** Once bundled, this is the Vault's whole program: the only file that its sandbox holds. */
-export const PARSER_PROGRAM = new URL(import.meta.url);
-export const PARSER_MARK = 'nuncio-parser';
+export const PARSER_PROGRAM = import.meta.filename;
+export const PARSER_ARGUMENT = '--parser';
+export const IS_PARSER = process.argv[2] === PARSER_ARGUMENT;
 
-if (!isMainThread && workerData === PARSER_MARK)
-  void import('./parser-thread.ts').then(({ serve }) => serve());
+if (IS_PARSER) void import('./parser-process.ts').then(({ serve }) => serve());

@@ -1,8 +1,10 @@
-import { Worker } from 'node:worker_threads';
-import type { NuncioError } from '../protocol/errors.ts';
+import { type ChildProcess, fork } from 'node:child_process';
+import { readFile } from 'node:fs/promises';
+import { NuncioError } from '../protocol/errors.ts';
+import { releaseMemory } from '../system/release-memory.ts';
 import { type FILE_LIMITS, MEBIBYTE } from './limits.ts';
-import { PARSER_MARK, PARSER_PROGRAM } from './parser-entry.ts';
-import type { Tasks } from './parser-thread.ts';
+import { PARSER_ARGUMENT, PARSER_PROGRAM } from './parser-entry.ts';
+import type { Tasks } from './parser-process.ts';
 import { unreadable } from './read-file.ts';
 
 type Limits = Pick<typeof FILE_LIMITS, 'parsingMs' | 'parsingBytes'>;
@@ -11,16 +13,25 @@ interface Task {
   message: { name: keyof Tasks; input: unknown };
   resolve: (output: never) => void;
   reject: (error: NuncioError) => void;
+  hasLostAParser?: true;
 }
 
 const CHECK_MS = 100;
 const IDLE_MS = 10_000;
 
-/** A thread that parses files. It is replaced when a file overruns a limit or kills it, and ends when idle. */
+async function memoryOf({ pid }: ChildProcess): Promise<number> {
+  const status = await readFile(`/proc/${pid}/status`, 'utf8').catch(() => '');
+  return Number(/^RssAnon:\s*(\d+)/m.exec(status)?.[1] ?? 0) * 1024;
+}
+
+/**
+ * A process that parses files, in the Vault's own sandbox. It is replaced when a file overruns a limit or kills
+ * it, and ends when idle. A thread would leave the memory that it had used with the Vault.
+ */
 export class Parser {
   readonly #limits: Limits;
   readonly #tasks: Task[] = [];
-  #thread: Worker | undefined;
+  #child: ChildProcess | undefined;
   #watch: NodeJS.Timeout | undefined;
   /** Counted in checks, so that a machine's sleep is not held against a file. */
   #silentMs = 0;
@@ -37,52 +48,68 @@ export class Parser {
       if (this.#tasks.length === 0) this.#silentMs = 0;
       this.#tasks.push({ message: { name, input }, resolve, reject });
       this.#watch?.ref();
-      if (this.#thread) this.#thread.postMessage({ name, input });
+      if (this.#child) this.#child.send({ name, input });
       else this.#start();
     });
   }
 
   #start(): void {
-    const thread = new Worker(PARSER_PROGRAM, { workerData: PARSER_MARK });
-    this.#thread = thread;
+    // What a crashing parser prints may quote the document.
+    const child = fork(PARSER_PROGRAM, [PARSER_ARGUMENT], { serialization: 'advanced', stdio: 'ignore' });
+    // A parser that cannot be reached has ended, which is told after the replies that were on their way.
+    child.on('error', () => {});
+    if (child.pid === undefined) {
+      for (const { reject } of this.#tasks.splice(0)) reject(new NuncioError('unavailable'));
+      return;
+    }
+    this.#child = child;
     this.#silentMs = 0;
-    this.#watch = setInterval(() => this.#check(thread), CHECK_MS);
-    thread.on('message', (output) => {
-      if (thread !== this.#thread) return;
+    this.#watch = setInterval(() => void this.#check(child), CHECK_MS);
+    child.on('message', ({ output }: { output: never }) => {
+      if (child !== this.#child) return;
       this.#silentMs = 0;
-      this.#tasks.shift()?.resolve(output as never);
+      this.#tasks.shift()?.resolve(output);
       if (this.#tasks.length === 0) this.#watch?.unref();
     });
-    // An exit follows each error, after the replies that were still on their way.
-    thread.on('error', () => {});
-    thread.on('exit', () => this.#end(thread, 'It crashed its parser.'));
-    thread.unref();
-    for (const { message } of this.#tasks) thread.postMessage(message);
+    child.on('close', () => this.#onEnded(child));
+    child.unref();
+    child.channel?.unref();
+    for (const { message } of this.#tasks) child.send(message);
   }
 
-  #check(thread: Worker): void {
+  async #check(child: ChildProcess): Promise<void> {
     const { parsingMs, parsingBytes } = this.#limits;
     const [task] = this.#tasks;
     this.#silentMs += CHECK_MS;
-    if (this.#silentMs >= (task ? parsingMs : IDLE_MS))
-      this.#end(thread, `Reading it took more than ${parsingMs / 1000} seconds.`);
-    else if (task) {
-      // A thread's own heap limit leaves out buffers, which is where a compressed stream is unpacked.
-      thread.getHeapStatistics().then(
-        (heap) => {
-          if (task === this.#tasks[0] && heap.used_heap_size + heap.external_memory > parsingBytes)
-            this.#end(thread, `Reading it took more than ${parsingBytes / MEBIBYTE} MiB of memory.`);
-        },
-        () => {},
-      );
-    }
+    if (!task) {
+      if (this.#silentMs < IDLE_MS) return;
+      this.#stop();
+      releaseMemory();
+    } else if (this.#silentMs >= parsingMs)
+      this.#fail(child, `Reading it took more than ${parsingMs / 1000} seconds.`);
+    else if ((await memoryOf(child)) > parsingBytes && task === this.#tasks[0])
+      this.#fail(child, `Reading it took more than ${parsingBytes / MEBIBYTE} MiB of memory.`);
   }
 
-  #end(thread: Worker, reason: string): void {
-    if (thread !== this.#thread) return;
+  /** It may have been killed from outside, so a file is blamed only the second time. */
+  #onEnded(child: ChildProcess): void {
+    const [task] = this.#tasks;
+    if (child !== this.#child) return;
+    if (!task || task.hasLostAParser) return this.#fail(child, 'It crashed its parser.');
+    task.hasLostAParser = true;
+    this.#stop();
+    this.#start();
+  }
+
+  #stop(): void {
     clearInterval(this.#watch);
-    this.#thread = undefined;
-    void thread.terminate();
+    this.#child?.kill('SIGKILL');
+    this.#child = undefined;
+  }
+
+  #fail(child: ChildProcess, reason: string): void {
+    if (child !== this.#child) return;
+    this.#stop();
     this.#tasks.shift()?.reject(unreadable(reason));
     if (this.#tasks.length > 0) this.#start();
   }

@@ -8,7 +8,7 @@ import { createVaultHandlers } from '../../src/vault/handlers.ts';
 import { FILE_LIMITS } from '../../src/vault/limits.ts';
 import { Parser } from '../../src/vault/parser.ts';
 
-/** Shared, since a thread is slow to start from the sources. */
+/** Shared, since a parser is slow to start from the sources. */
 const parser = new Parser(FILE_LIMITS);
 
 export function scopeOf(documents) {
