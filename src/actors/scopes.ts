@@ -20,11 +20,32 @@ export function scopeOf(documents: readonly IndexedDocument[]): Scope {
   return { documents, bitmap: bits.toString('base64') };
 }
 
-/** Deciding every document for every question would be slow, so a scope is kept until something it rests on changes. */
+/** A scope, and the indexed documents from which it was chosen. */
+interface Kept {
+  scope: Scope;
+  from: readonly IndexedDocument[];
+}
+
+/** The earlier verdict on a document, if it has the same path and label as it had then. */
+function verdictsIn({ scope, from }: Kept): (document: IndexedDocument) => boolean | undefined {
+  const earlier: IndexedDocument[] = [];
+  for (const document of from) earlier[document.id] = document;
+  const bits = Buffer.from(scope.bitmap, 'base64');
+  return ({ id, path, declared }) => {
+    if (earlier[id]?.path !== path || earlier[id].declared !== declared) return undefined;
+    return Boolean((bits[id >> 3] ?? 0) & (1 << (id & 7)));
+  };
+}
+
+/**
+ * Deciding every document for every question would be slow, so a scope is kept until a label or a rule changes.
+ * After indexing, only the documents that changed are decided again.
+ */
 export class Scopes {
   readonly #store: Store;
-  readonly #kept = new Map<string, Scope>();
+  readonly #kept = new Map<string, Kept>();
   #basis: unknown[] = [];
+  #indexed: readonly IndexedDocument[] = [];
 
   constructor(store: Store) {
     this.#store = store;
@@ -32,18 +53,26 @@ export class Scopes {
 
   for(asker: Asker, operation: Operation): Scope {
     const { documents, labels, rules } = this.#store;
-    const basis = [documents.indexed(), labels.current(), rules.current()];
+    const basis = [labels.current(), rules.current()];
     if (basis.some((part, index) => part !== this.#basis[index]) || this.#kept.size > MOST_SCOPES_KEPT)
       this.#kept.clear();
     this.#basis = basis;
+    const indexed = documents.indexed();
+    // A scope that has not been asked for since the last change would hold on to an old list.
+    if (indexed !== this.#indexed)
+      for (const [key, { from }] of this.#kept) if (from !== this.#indexed) this.#kept.delete(key);
+    this.#indexed = indexed;
 
     const now = Date.now();
     const applying = rules.current().filter((rule) => isRuleFor(rule, asker) && isInForce(rule, now));
     const key = [asker.level, asker.ceiling, operation, ...applying.map((rule) => rule.id)].join();
+    const kept = this.#kept.get(key);
+    if (kept?.from === indexed) return kept.scope;
+    const earlierVerdict = kept && verdictsIn(kept);
     const isVisible = (document: IndexedDocument): boolean =>
-      decideNow(this.#store, asker, operation, document).verdict !== 'deny';
-    const scope = this.#kept.get(key) ?? scopeOf(documents.indexed().filter(isVisible));
-    this.#kept.set(key, scope);
+      earlierVerdict?.(document) ?? decideNow(this.#store, asker, operation, document).verdict !== 'deny';
+    const scope = scopeOf(indexed.filter(isVisible));
+    this.#kept.set(key, { scope, from: indexed });
     return scope;
   }
 }

@@ -9,7 +9,7 @@ const FILES_PER_JOB = 200;
 export async function matchInventory(store: Store, vault: JobQueue<'vault'>): Promise<void> {
   const held = new Map((await vault.call('inventory', {})).documents);
   store.database.transaction(() => {
-    const documents = store.documents.all();
+    const documents = store.documents.versions();
     // A new version starts a new index, and its readers may manage a file that failed before.
     const isNewIndex = held.size === 0 && documents.some(({ state }) => state === 'indexed');
     for (const { id, state, hash } of documents) {

@@ -51,6 +51,11 @@ export class Documents {
     return this.#database.all('select * from documents order by path');
   }
 
+  /** What the index should hold of each document. */
+  versions(): Pick<Document, 'id' | 'state' | 'hash'>[] {
+    return this.#database.all('select id, state, hash from documents');
+  }
+
   /** Those that were indexed before come first, so that an edit does not wait behind a first index. */
   waiting(): Document[] {
     return this.#database.all("select * from documents where state = 'waiting' order by hash is null, id");
