@@ -7,7 +7,7 @@ import { PLACEHOLDER, type SensitiveSpan } from './redaction/span.ts';
 import { findTableSecrets } from './redaction/tables.ts';
 import { findTokens } from './redaction/tokens.ts';
 
-export type { SensitiveSpan };
+export { PLACEHOLDER, type SensitiveSpan };
 
 const FINDERS = [findTokens, findPasswords, findRecoveryPhrases, findNumbers, findTableSecrets, findContacts];
 const MAXIMUM_PASSES = 6;
@@ -28,11 +28,6 @@ export function findSensitive(text: string): SensitiveSpan[] {
     if (last.kind === 'contact') Object.assign(last, { kind: span.kind, label: span.label });
   }
   return merged;
-}
-
-/** The same for every span, so that a reader learns neither the kind nor the length of what is gone. */
-export function placeholder(_span: SensitiveSpan): string {
-  return PLACEHOLDER;
 }
 
 /** The text as that view may see it. Redacting the result again changes nothing. */

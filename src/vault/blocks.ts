@@ -17,9 +17,14 @@ export interface Extract {
   visible: Block[];
   /** Other text in which a label may stand. */
   labelText?: string;
+  /** Whether each block's `line` is its page. */
+  isPaged?: boolean;
 }
 
 const LONGEST_COLUMN_NAME = 120;
+/** These follow a column of passwords, and are not the password of a table that has no header. */
+const USUAL_COLUMN_NAME =
+  /^(?:notes?|comments?|remarks?|description|extra|url|(?:web ?)?site|user ?(?:name)?|login|e-?mail|name|title|group|category|date|notiz(?:en)?|kommentar)$/i;
 
 /** Plain text: a paragraph ends at an empty line. */
 export function readPlainText(text: string): Block[] {
@@ -45,7 +50,11 @@ export function tableRow(columns: string[], cells: string[], line: number): Bloc
   );
   // In many tables it is the cell to the left, not the one above, that names a value.
   const neighbours = [header, cells].flatMap((row) =>
-    row.slice(1).map((cell, left) => `${row[left]}: ${cell}`),
+    row
+      .slice(1)
+      .flatMap((cell, left) =>
+        row === header && USUAL_COLUMN_NAME.test(cell) ? [] : `${row[left]}: ${cell}`,
+      ),
   );
   return { kind: 'lines', text: named.join('; '), line, readings: [...named, ...neighbours] };
 }

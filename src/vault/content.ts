@@ -7,9 +7,7 @@ import { readMarkdown } from './markdown.ts';
 import { decodeText, tooManyLines, unreadable } from './read-file.ts';
 
 /** The blocks for the owner, those that are not hidden from peers, and what the file says of itself. */
-export interface Content extends Label {
-  written: Block[];
-  visible: Block[];
+export interface Content extends Label, Omit<Extract, 'labelText'> {
   hasHiddenText: boolean;
 }
 
@@ -27,7 +25,7 @@ export async function readContent(format: Format, bytes: Uint8Array): Promise<Co
   if (format === 'markdown') return readNoteContent(bytes, readMarkdown);
   if (format === 'text') return readNoteContent(bytes, readPlainText);
   if (isBinaryFormat(format) && bytes.length === 0) throw unreadable('It is empty.');
-  const { written, visible, labelText = '' } = await READERS[format](bytes);
+  const { written, visible, labelText = '', isPaged = false } = await READERS[format](bytes);
   if (written.length > FILE_LIMITS.linesAndCells) throw tooManyLines();
   const text = textOf(written);
   if (text.length > FILE_LIMITS.characters) throw unreadable('It has more than 4 million characters.');
@@ -38,6 +36,7 @@ export async function readContent(format: Format, bytes: Uint8Array): Promise<Co
   return {
     written,
     visible: shown,
+    isPaged,
     hasHiddenText: textOf(shown) !== text,
     ...readLabel([labelText, text, ...inCells].join('\n'), []),
   };

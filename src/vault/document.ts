@@ -14,41 +14,42 @@ export interface Rendition {
   passages: PassageText[];
 }
 
-export function renditionsOf(path: string, { written, visible }: Content): Rendition[] {
-  const { name } = parse(path);
+export function renditionsOf(path: string, { written, visible, isPaged }: Content): Rendition[] {
+  const titles = titlesOf(parse(path).name);
   const spans = findSensitiveInBlocks(visible);
 
   const versions: { views: TextView[]; title: string; blocks: Block[] }[] = [];
   for (const view of textView.options) {
-    const title = titleOf(name, view);
+    const title = titles[view];
     const blocks =
       view === 'owner' ? written : visible.map((block, at) => redactBlock(block, spans[at] ?? [], view));
     const same = versions.find((version) => version.title === title && isSameText(version.blocks, blocks));
     if (same) same.views.push(view);
     else versions.push({ views: [view], title, blocks });
   }
-  return versions.map(({ views, title, blocks }) => ({
-    views,
-    passages: placed(path, cutPassages(title, blocks)),
-  }));
+  return versions.map(({ views, title, blocks }) => {
+    const passages = cutPassages(title, isBinaryFormat(formatOf(path)) ? blocks.flatMap(inOnePlace) : blocks);
+    return { views, passages: isPaged ? passages.map(byPage) : passages };
+  });
 }
 
-/** What a PDF's reader counts are pages. A Word document has neither lines nor pages until it is laid out. */
-function placed(path: string, passages: PassageText[]): PassageText[] {
-  const format = formatOf(path);
-  if (!isBinaryFormat(format)) return passages;
-  return passages.map((passage) => ({
-    ...passage,
-    sentences: passage.sentences.map(({ text, line }) =>
-      format === 'pdf' ? { text, page: line } : { text },
-    ),
-  }));
+/** Where pages or paragraphs are counted, a line break inside a block leads to no other place. */
+function inOnePlace(block: Block): Block[] {
+  if (block.kind !== 'lines') return [{ ...block, text: block.text.replaceAll('\n', ' ') }];
+  return block.text.split('\n').map((text) => ({ ...block, text }));
 }
 
-/** Redacted twice, because hyphens are part of some secrets and hide the words that name others. */
-function titleOf(name: string, view: TextView): string {
-  if (view === 'owner') return name.replace(/[-_]+/g, ' ');
-  return redact(redact(withoutHiddenComments(name), view).replace(/[-_]+/g, ' '), view);
+function byPage(passage: PassageText): PassageText {
+  return { ...passage, sentences: passage.sentences.map(({ text, line }) => ({ text, page: line })) };
+}
+
+function titlesOf(name: string): Record<TextView, string> {
+  const spaced = (text: string): string => text.replace(/[-_]+/g, ' ');
+  // Redacted twice, because hyphens are part of some secrets and hide the words that name others.
+  const titleFor = (view: TextView): string =>
+    redact(spaced(redact(withoutHiddenComments(name), view)), view);
+  const [owner, redacted] = [spaced(name), titleFor('redacted')];
+  return { owner, redacted, contacts: redacted === owner ? owner : titleFor('contacts') };
 }
 
 function isSameText(first: Block[], second: Block[]): boolean {

@@ -1,12 +1,14 @@
 import { unzipSync } from 'fflate';
 import { DomUtils, parseDocument } from 'htmlparser2';
 import type { Block, Extract } from './blocks.ts';
+import { placesIn } from './docx-places.ts';
 import { FILE_LIMITS, MEBIBYTE } from './limits.ts';
-import { isElement, type MarkupElement, type MarkupNode, outermost } from './markup.ts';
+import { isElement, isOn, type MarkupElement, type MarkupNode, outermost, valueAt } from './markup.ts';
 import { decodeText, unreadable } from './read-file.ts';
 import { oneLine, readTable, spanning } from './table.ts';
 
-const TEXT_PART = /^word\/(document|styles|footnotes|endnotes|comments|header|footer)\d*\.xml$/;
+const TEXT_PART =
+  /^(?:word|docProps)\/(document|styles|footnotes|endnotes|comments|header|footer|app)\d*\.xml$/;
 /** Word keeps a locked document, and one of its old format, in a compound file and not in a zip. */
 const COMPOUND_FILE = Buffer.from('d0cf11e0', 'hex');
 const CHARACTERS: Record<string, string> = {
@@ -21,8 +23,11 @@ const NOT_TEXT = new Set(['w:pPr', 'w:rPr', 'mc:Fallback']);
 interface Reading {
   styles: Map<string | undefined, MarkupElement>;
   isForOwner: boolean;
-  /** The footnotes and endnotes that the text read so far refers to. */
-  notes: Set<string>;
+  places: Map<MarkupElement, number>;
+  /** The line or page of what is being read. */
+  place: number;
+  /** The notes and comments that the text read so far refers to, and where. */
+  notes: Map<string, number>;
 }
 
 export function readDocx(bytes: Uint8Array): Extract {
@@ -32,18 +37,18 @@ export function readDocx(bytes: Uint8Array): Extract {
   const styles = new Map(
     outermost(part('styles'), 'w:style').map((style) => [style.attribs['w:styleId'], style]),
   );
+  const { places, isPaged } = placesIn(part('document'), part('app'));
   const read = (isForOwner: boolean): Block[] => {
-    const reading: Reading = { styles, isForOwner, notes: new Set() };
+    const reading: Reading = { styles, isForOwner, places, place: 1, notes: new Map() };
     const body = blocksOf([...part('header'), ...part('document')], reading);
-    const notes = outermost([...part('footnotes'), ...part('endnotes')], 'w:footnote', 'w:endnote').filter(
-      ({ name, attribs }) => reading.notes.has(`${name}Reference ${attribs['w:id']}`),
-    );
-    return [
-      ...body,
-      ...blocksOf([...notes, ...part('footer'), ...(isForOwner ? part('comments') : [])], reading),
-    ];
+    const asides = [...part('footnotes'), ...part('endnotes'), ...(isForOwner ? part('comments') : [])];
+    const notes = outermost(asides, 'w:footnote', 'w:endnote', 'w:comment').flatMap((note) => {
+      const place = reading.notes.get(`${note.name}Reference ${note.attribs['w:id']}`);
+      return place || note.name === 'w:comment' ? blocksOf([note], { ...reading, place: place ?? 1 }) : [];
+    });
+    return [...body, ...notes, ...blocksOf(part('footer'), { ...reading, place: 1 })];
   };
-  return { written: read(true), visible: read(false) };
+  return { written: read(true), visible: read(false), isPaged };
 }
 
 function partsOf(bytes: Buffer): Map<string, MarkupNode[]> {
@@ -79,12 +84,17 @@ function blocksOf(nodes: MarkupNode[], reading: Reading): Block[] {
     if (isLeftOut(element, reading)) return [];
     if (element.name === 'w:tbl') return tableBlocks(element, reading);
     if (element.name !== 'w:p') return blocksOf(element.children, reading);
+    const line = moveTo(element, reading);
     const text = textOf(element, reading).trim();
     if (text === '') return [];
     const style = reading.styles.get(valueAt(element, 'w:pPr', 'w:pStyle'));
     const depth = Number(/^heading (\d)$/i.exec(valueAt(style, 'w:name') ?? '')?.[1]);
-    return [depth ? { kind: 'heading', text, line: 1, depth } : { kind: 'lines', text, line: 1 }];
+    return [depth ? { kind: 'heading', text, line, depth } : { kind: 'lines', text, line }];
   });
+}
+
+function moveTo(element: MarkupElement, reading: Reading): number {
+  return (reading.place = reading.places.get(element) ?? reading.place);
 }
 
 function tableBlocks(table: MarkupElement, reading: Reading): Block[] {
@@ -93,14 +103,19 @@ function tableBlocks(table: MarkupElement, reading: Reading): Block[] {
     const texts = blocksOf(cell.children, reading).map(({ text }) => text);
     return spanning(oneLine(texts.join(' ')), valueAt(cell, 'w:tcPr', 'w:gridSpan'));
   };
-  return readTable(rows.map((row) => ({ cells: outermost(row.children, 'w:tc').flatMap(cellsOf), line: 1 })));
+  return readTable(
+    rows.map((row) => ({
+      line: moveTo(row, reading),
+      cells: outermost(row.children, 'w:tc').flatMap(cellsOf),
+    })),
+  );
 }
 
 function textOf(element: MarkupElement, reading: Reading): string {
   const { name, attribs, children } = element;
   if (isLeftOut(element, reading)) return '';
   if (name === 'w:t' || name === 'm:t' || name === 'w:delText') return DomUtils.textContent(element);
-  if (name.endsWith('noteReference')) reading.notes.add(`${name} ${attribs['w:id']}`);
+  if (name.endsWith('Reference')) reading.notes.set(`${name} ${attribs['w:id']}`, reading.place);
   const text =
     CHARACTERS[name] ??
     children
@@ -128,15 +143,8 @@ function vanishes(element: MarkupElement | undefined, styles: Reading['styles'])
   const seen = new Set<MarkupElement>();
   for (let next = element; next && !seen.has(next); next = styles.get(valueAt(next, 'w:basedOn'))) {
     const value = valueAt(next, 'w:rPr', 'w:vanish');
-    if (value !== undefined) return !['0', 'false', 'off'].includes(value);
+    if (value !== undefined) return isOn(value);
     seen.add(next);
   }
   return false;
-}
-
-/** The value of the property at this path: empty if it has none, undefined if it is not there. */
-function valueAt(element: MarkupElement | undefined, ...path: string[]): string | undefined {
-  let found = element;
-  for (const name of path) found = found?.children.filter(isElement).find((child) => child.name === name);
-  return found && (found.attribs['w:val'] ?? '');
 }

@@ -13,3 +13,15 @@ export function outermost(nodes: MarkupNode[], ...names: string[]): MarkupElemen
     .filter(isElement)
     .flatMap((element) => (names.includes(element.name) ? [element] : outermost(element.children, ...names)));
 }
+
+/** The value of Word's property at this path: empty if it has none, undefined if it is not there. */
+export function valueAt(element: MarkupElement | undefined, ...path: string[]): string | undefined {
+  let found = element;
+  for (const name of path) found = found?.children.filter(isElement).find((child) => child.name === name);
+  return found && (found.attribs['w:val'] ?? '');
+}
+
+/** Word's switches are on by being there. */
+export function isOn(value: string | undefined): boolean {
+  return value !== undefined && !['0', 'false', 'off'].includes(value);
+}

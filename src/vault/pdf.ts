@@ -9,7 +9,6 @@ const UNMAPPED = /(?!\s)\p{Cc}|\ufffd|\p{Co}{3}/u;
 const MOST_GARBLED_SHARE = 0.1;
 const LIGATURES_AND_JOINED_FORMS = /[\ufb00-\ufdff\ufe70-\ufefc]/g;
 
-/** A block's `line` is its page. */
 export async function readPdf(bytes: Uint8Array): Promise<Extract> {
   const pages = await piecesByPage(bytes);
   const pieces = pages.flat();
@@ -21,7 +20,7 @@ export async function readPdf(bytes: Uint8Array): Promise<Extract> {
   const text = lines.flatMap((page) => page.flatMap(({ cells }) => cells)).join('\n');
   const compounds = new Set(text.toLowerCase().match(/(?<!\p{L})\p{L}+-\p{L}+/gu));
   const blocks = lines.flatMap((page, at) => pageBlocks(page, at + 1, compounds));
-  return { written: blocks, visible: blocks, labelText: text };
+  return { written: blocks, visible: blocks, labelText: text, isPaged: true };
 }
 
 async function piecesByPage(bytes: Uint8Array): Promise<Piece[][]> {

@@ -1,9 +1,7 @@
-import { findSensitive, placeholder } from '../policy/redaction.ts';
+import { findSensitive, PLACEHOLDER, type SensitiveSpan as Span } from '../policy/redaction.ts';
 import type { TextView } from '../protocol/terms.ts';
 import { countLineBreaks } from '../text/sentences.ts';
 import type { Block } from './blocks.ts';
-
-type Span = ReturnType<typeof findSensitive>[number];
 
 /** For each block, the parts of its text that are sensitive. The whole text is read at once, since a key spans blocks. */
 export function findSensitiveInBlocks(blocks: Block[]): Span[][] {
@@ -51,7 +49,7 @@ export function redactBlock(block: Block, spans: Span[], view: Exclude<TextView,
   let position = 0;
   for (const span of spans) {
     if (span.end <= position || (view === 'contacts' && span.kind === 'contact')) continue;
-    if (span.start >= position) text += block.text.slice(position, span.start) + placeholder(span);
+    if (span.start >= position) text += block.text.slice(position, span.start) + PLACEHOLDER;
     text += '\n'.repeat(countLineBreaks(block.text.slice(Math.max(position, span.start), span.end)));
     position = span.end;
   }

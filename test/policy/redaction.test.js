@@ -1,7 +1,7 @@
 import { createHash, generateKeyPairSync } from 'node:crypto';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { findSensitive, placeholder, redact } from '../../src/policy/redaction.ts';
+import { findSensitive, redact } from '../../src/policy/redaction.ts';
 
 const random = (seed, encoding = 'base64url') => createHash('sha256').update(seed).digest(encoding);
 const json = (value) => Buffer.from(JSON.stringify(value)).toString('base64url');
@@ -211,7 +211,6 @@ test.each(['', 'RSA ', 'OPENSSH ', 'ENCRYPTED ', 'PGP '])('a %sprivate key goes,
 test('a password that looks like an address is a secret', () => {
   const spans = findSensitive('Password: ada@example.org');
   expect(spans).toEqual([{ start: 10, end: 25, kind: 'secret', label: 'password' }]);
-  expect(placeholder(spans[0])).toBe('[redacted]');
 });
 
 test('nearly every random token is found', () => {

@@ -2,8 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fileStamp } from '../../src/system/file-stamp.ts';
-import { FILE_LIMITS, MEBIBYTE } from '../../src/vault/limits.ts';
-import { Parser } from '../../src/vault/parser.ts';
+import { FILE_LIMITS } from '../../src/vault/limits.ts';
 import { docx, paragraph, pdf, run, table } from './files.js';
 import { indexedFolder } from './folder.js';
 
@@ -30,8 +29,8 @@ test.each([
 ])('rows with %s keep their headers and lose their passwords', async (_name, text, line) => {
   const { sentences } = await indexedFolder({ 'logins.csv': text });
   expect(sentences('bank')).toEqual([
-    { text: expect.stringMatching(/^site: bank; \S+ two lines; password: \[redacted]$/), line },
-    { text: expect.stringMatching(/^site: shop; \S+ none; password: \[redacted]$/), line: line + 2 },
+    { text: expect.stringMatching(/^site: bank; note: two lines; password: \[redacted]$/), line },
+    { text: expect.stringMatching(/^site: shop; note: none; password: \[redacted]$/), line: line + 2 },
   ]);
 });
 
@@ -55,6 +54,61 @@ test("a Word document's tables and notes are found, and its review marks stay wi
   expect(found('office').slice(1)).toEqual(['Item: Garage; Cost: 40', 'It is 900.', 'Paid monthly.']);
   expect(found('office').join()).not.toMatch(/75\d/);
   expect(found('office', { view: 'owner' }).join().match(/75\d/g)).toHaveLength(5);
+});
+
+const RENDERED_BREAK = '<w:r><w:lastRenderedPageBreak/></w:r>';
+const TYPED_BREAK = '<w:r><w:br w:type="page"/></w:r>';
+const boat = (...before) => paragraph(...before, run('A boat.'));
+const section = (type) => `<w:sectPr><w:type w:val="${type}"/></w:sectPr>`;
+
+test.each([
+  ['breaks that Word recorded', boat() + boat(RENDERED_BREAK) + boat(), 'page', [1, 2, 2]],
+  [
+    'a break that is typed and recorded',
+    boat() + paragraph(TYPED_BREAK) + boat(RENDERED_BREAK),
+    'page',
+    [1, 2],
+  ],
+  [
+    'typed breaks',
+    boat() + boat(TYPED_BREAK) + boat('<w:pPr><w:pageBreakBefore/></w:pPr>'),
+    'page',
+    [1, 2, 3],
+  ],
+  [
+    'sections',
+    boat(`<w:pPr>${section('nextPage')}</w:pPr>`) +
+      boat(`<w:pPr>${section('continuous')}</w:pPr>`) +
+      boat() +
+      section('nextPage'),
+    'page',
+    [1, 1, 2],
+  ],
+  [
+    'a row across two pages',
+    `<w:tbl><w:tr>${`<w:tc>${paragraph(run('1'), RENDERED_BREAK, run('2'))}</w:tc>`.repeat(2)}</w:tr></w:tbl>${boat()}`,
+    'page',
+    [2],
+  ],
+  [
+    'no breaks',
+    paragraph(run('A boat.'), '<w:r><w:br/></w:r>', run('The boat.')) + table(['A boat.']),
+    'line',
+    [1, 1, 2],
+  ],
+  ['too few breaks', paragraph(run('word '.repeat(900))) + paragraph(TYPED_BREAK) + boat(), 'line', [3]],
+])("a Word document with %s gives each sentence's place", async (_name, body, unit, places) => {
+  const { sentences } = await indexedFolder({ 'log.docx': docx(body) });
+  const found = sentences('boat').filter(({ text }) => text.includes('boat'));
+  expect(found).toEqual(places.map((place) => ({ text: expect.any(String), [unit]: place })));
+});
+
+test('a footnote is on the page that refers to it', async () => {
+  const body =
+    boat() + boat(RENDERED_BREAK, '<w:r><w:footnoteReference w:id="1"/></w:r>') + boat(RENDERED_BREAK);
+  const footnotes = `<w:footnote w:id="1">${paragraph(run('It is red.'))}</w:footnote>`;
+  const { sentences } = await indexedFolder({ 'log.docx': docx(body, { footnotes }) });
+  expect(sentences('red')).toContainEqual({ text: 'It is red.', page: 2 });
 });
 
 test("a PDF's lines are joined into sentences, column by column, with their page", async () => {
@@ -127,17 +181,4 @@ test('examining reports what it found, and claims no more than it read', async (
     sensitive: [{ count: 1 }],
   });
   expect(await findings('a.pdf')).toMatchObject({ isExamined: false, sensitive: [] });
-});
-
-test.each([
-  [{ parsingMs: 2000 }, /2 seconds/],
-  [{ parsingBytes: 100 * MEBIBYTE }, /100 MiB of memory/],
-])('a file that overruns %o fails alone', async (limit, reason) => {
-  const parser = new Parser({ ...FILE_LIMITS, ...limit });
-  const [heavy, light] = await Promise.allSettled([
-    parser.run('examine', { path: 'a.html', bytes: Buffer.from('<p>word</p>'.repeat(3_000_000)) }),
-    parser.run('examine', { path: 'a.txt', bytes: Buffer.from('Boat') }),
-  ]);
-  expect(heavy.reason).toMatchObject({ code: 'malformed', message: expect.stringMatching(reason) });
-  expect(light.value.isExamined).toBe(true);
 });

@@ -6,6 +6,7 @@ export interface SensitiveSpan {
   label: string;
 }
 
+/** The same for every span, so that a reader learns neither the kind nor the length of what is gone. */
 export const PLACEHOLDER = '[redacted]';
 
 export function secret(start: number, length: number, label: string): SensitiveSpan {
