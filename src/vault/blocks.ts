@@ -21,11 +21,6 @@ export interface Extract {
   isPaged?: boolean;
 }
 
-const LONGEST_COLUMN_NAME = 120;
-/** These follow a column of passwords, and are not the password of a table that has no header. */
-const USUAL_COLUMN_NAME =
-  /^(?:notes?|comments?|remarks?|description|extra|url|(?:web ?)?site|user ?(?:name)?|login|e-?mail|name|title|group|category|date|notiz(?:en)?|kommentar)$/i;
-
 /** Plain text: a paragraph ends at an empty line. */
 export function readPlainText(text: string): Block[] {
   const blocks: Block[] = [];
@@ -39,22 +34,4 @@ export function readPlainText(text: string): Block[] {
     }
   }
   return blocks;
-}
-
-/** A table row as a sentence, each cell after its column's name. */
-export function tableRow(columns: string[], cells: string[], line: number): Block {
-  // The names are repeated in every row, so a long one would multiply the document's size.
-  const header = columns.map((name) => (name.length > LONGEST_COLUMN_NAME ? '' : name));
-  const named = cells.flatMap((cell, column) =>
-    cell && header[column] ? `${header[column]}: ${cell}` : cell || [],
-  );
-  // In many tables it is the cell to the left, not the one above, that names a value.
-  const neighbours = [header, cells].flatMap((row) =>
-    row
-      .slice(1)
-      .flatMap((cell, left) =>
-        row === header && USUAL_COLUMN_NAME.test(cell) ? [] : `${row[left]}: ${cell}`,
-      ),
-  );
-  return { kind: 'lines', text: named.join('; '), line, readings: [...named, ...neighbours] };
 }

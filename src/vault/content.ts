@@ -1,10 +1,11 @@
 import { type Format, isBinaryFormat } from '../protocol/formats.ts';
 import { type Block, type Extract, readPlainText } from './blocks.ts';
+import { decodeText } from './decode.ts';
 import { type Label, readLabel, readNote } from './front-matter.ts';
-import { withoutHiddenComments } from './hidden-comments.ts';
+import { withoutHiddenComments, withoutHiddenMarkup } from './hidden-comments.ts';
 import { FILE_LIMITS } from './limits.ts';
 import { readMarkdown } from './markdown.ts';
-import { decodeText, tooManyLines, unreadable } from './read-file.ts';
+import { tooManyLines, unreadable } from './read-file.ts';
 
 /** The blocks for the owner, those that are not hidden from peers, and what the file says of itself. */
 export interface Content extends Label, Omit<Extract, 'labelText'> {
@@ -47,7 +48,7 @@ function readNoteContent(bytes: Uint8Array, read: (text: string) => Block[]): Co
   const most = FILE_LIMITS.linesAndCells;
   if (text.split(/[\n|]/, most + 1).length > most) throw tooManyLines();
   const { frontMatter, body, declared, doubt } = readNote(text);
-  const shown = withoutHiddenComments(body);
+  const shown = withoutHiddenMarkup(body);
   const hasHiddenText = shown !== body;
   const visible = read(shown);
   const properties: Block[] = frontMatter ? [{ kind: 'lines', text: frontMatter, line: 1 }] : [];

@@ -15,7 +15,7 @@ export interface Rendition {
 }
 
 export function renditionsOf(path: string, { written, visible, isPaged }: Content): Rendition[] {
-  const titles = titlesOf(parse(path).name);
+  const titles = titlesOf(parse(path).name.normalize());
   const spans = findSensitiveInBlocks(visible);
 
   const versions: { views: TextView[]; title: string; blocks: Block[] }[] = [];

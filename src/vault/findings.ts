@@ -2,10 +2,10 @@ import { findSensitive, type SensitiveSpan } from '../policy/redaction.ts';
 import { formatOf, isBinaryFormat } from '../protocol/formats.ts';
 import type { Findings } from '../protocol/jobs.ts';
 import { readContent } from './content.ts';
+import { decodePage, decodeText } from './decode.ts';
 import { readNote } from './front-matter.ts';
-import { withoutHiddenComments } from './hidden-comments.ts';
+import { withoutHiddenMarkup } from './hidden-comments.ts';
 import { readMarkdown } from './markdown.ts';
-import { decodePage, decodeText } from './read-file.ts';
 import { findSensitiveInBlocks } from './redact-blocks.ts';
 
 /** A page can carry a whole file inside itself. */
@@ -46,7 +46,7 @@ function findingsInText(text: string, isNote: boolean): Findings {
   return {
     isExamined: isNote,
     sensitive: countKinds(findSensitive(text), behindMarkup),
-    hasHiddenComments: isNote && withoutHiddenComments(text) !== text,
+    hasHiddenComments: isNote && withoutHiddenMarkup(text) !== text,
     hasFrontMatter: readNote(text).frontMatter !== '',
   };
 }

@@ -1,8 +1,8 @@
 import { DomUtils, ElementType, parseDocument } from 'htmlparser2';
 import { countLineBreaks } from '../text/sentences.ts';
 import type { Block, Extract } from './blocks.ts';
+import { decodePage, plainSpelling } from './decode.ts';
 import { isElement, type MarkupElement, type MarkupNode, outermost } from './markup.ts';
-import { decodePage } from './read-file.ts';
 import { oneLine, readTable, spanning } from './table.ts';
 
 const NOT_TEXT = /^(?:script|style|iframe|noembed|noframes)$/;
@@ -35,7 +35,7 @@ export function readHtml(bytes: Uint8Array): Extract {
   };
 }
 
-/** The last part of each selector that hides, as its tag, classes and id. Ancestors are not asked, so more is hidden. */
+/** The last part of each selector that hides, as its tag, classes, id and attributes. Ancestors are not asked, so more is hidden. */
 function hidingSelectors(css: string): string[][] {
   return css
     .replace(/\/\*[^]*?\*\/|@media\s+print\s*\{(?:[^{}]*\{[^{}]*\})*/g, '')
@@ -44,8 +44,8 @@ function hidingSelectors(css: string): string[][] {
     .filter(([, declarations = '']) => HIDING_STYLE.test(declarations))
     .flatMap(([selectors = '']) => selectors.split(','))
     .map((selector) => selector.trim().split(/[\s>+~;]+/))
-    .filter((parts) => parts.length === 1 || /[.#]/.test(parts.at(-1) ?? ''))
-    .map((parts) => (parts.at(-1) ?? '').split(/(?=[.#])/));
+    .filter((parts) => parts.length === 1 || /[.#[]/.test(parts.at(-1) ?? ''))
+    .map((parts) => (parts.at(-1) ?? '').replace(/["']/g, '').split(/(?=[.#[])/));
 }
 
 function isHidden(node: MarkupNode, selectors: string[][]): boolean {
@@ -54,7 +54,11 @@ function isHidden(node: MarkupNode, selectors: string[][]): boolean {
   if (hidden !== undefined || node.name === 'template' || node.name === 'del') return true;
   if (node.name === 'dialog' && open === undefined) return true;
   if (HIDING_STYLE.test(style) || REVIEW_MARKUP.test(`${style} ${classes}`)) return true;
-  const own = [node.name, `#${id}`, ...classes.split(/\s+/).map((name) => `.${name}`)];
+  const attributes = Object.entries(node.attribs).flatMap(([name, value]) => [
+    `[${name}]`,
+    `[${name}=${value}]`,
+  ]);
+  const own = [node.name, `#${id}`, ...attributes, ...classes.split(/\s+/).map((name) => `.${name}`)];
   return selectors.some((parts) => parts.every((part) => own.includes(part)));
 }
 
@@ -72,7 +76,7 @@ function blocksOf(nodes: MarkupNode[], page: Page): Block[] {
 
   function visit(node: MarkupNode, shape: Pick<Block, 'kind' | 'depth'>): void {
     if (page.isLeftOut(node)) return;
-    if (node.type === ElementType.Text) add(node.data, page.lineOf(node), shape);
+    if (node.type === ElementType.Text) add(plainSpelling(node.data), page.lineOf(node), shape);
     else if (node.type === ElementType.Comment) add(` ${node.data} `, page.lineOf(node), shape);
     if (!isElement(node) || NOT_TEXT.test(node.name)) return;
     const isInline = INLINE.test(node.name);

@@ -1,6 +1,7 @@
 import MarkdownIt, { type Token } from 'markdown-it';
 import { countLineBreaks } from '../text/sentences.ts';
-import { type Block, tableRow } from './blocks.ts';
+import type { Block } from './blocks.ts';
+import { readTable, type Row } from './table.ts';
 
 // Without the block rule, tags arrive one by one and the text between them is kept.
 const parser = new MarkdownIt({ html: true }).disable('html_block');
@@ -17,27 +18,22 @@ export function readMarkdown(source: string): Block[] {
   // The parser takes a footnote of one word for a link's definition, and drops it.
   const tokens = parser.parse(source.replace(/^\[\^/gm, '\\[^'), {});
   const blocks: Block[] = [];
-  let header: string[] | undefined;
-  let row: { cells: string[]; line: number } | undefined;
+  let rows: Row[] = [];
 
   for (const [index, token] of tokens.entries()) {
     const line = (token.map?.[0] ?? 0) + 1;
     if (token.type === 'fence' || token.type === 'code_block') {
       blocks.push({ kind: 'lines', text: token.content, line: token.type === 'fence' ? line + 1 : line });
     } else if (token.type === 'tr_open') {
-      row = { cells: [], line };
-    } else if (token.type === 'tr_close' && row) {
-      if (header) blocks.push(tableRow(header, row.cells, row.line));
-      else if (tokens[index + 2]?.type === 'table_close') blocks.push(tableRow([], row.cells, row.line));
-      header ??= row.cells;
-      row = undefined;
+      rows.push({ cells: [], line });
     } else if (token.type === 'table_close') {
-      header = undefined;
+      for (const block of readTable(rows, true, 0)) blocks.push(block);
+      rows = [];
     } else if (token.type === 'inline') {
       const text = plainText(token.children ?? []);
       const opener = tokens[index - 1];
       const readings = text === token.content ? [] : [token.content];
-      if (row) row.cells.push(text.trim());
+      if (rows.length > 0) rows.at(-1)?.cells.push(text.trim());
       else if (opener?.type !== 'heading_open') blocks.push({ kind: 'prose', text, line, readings });
       else blocks.push({ kind: 'heading', text, line, readings, depth: Number(opener.tag.slice(1)) });
     }

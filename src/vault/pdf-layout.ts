@@ -23,6 +23,10 @@ const PARAGRAPH_GAP = 1.7;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}，。、]$/u;
 const ITEM_START = /^(?:[-*•●▪\p{Co}]\s|\d{1,2}[.)]\s|\p{L}[\p{L} -]{0,23}:\s)/u;
 
+export function isOnLine(piece: Piece, line: Pick<Line, 'baseline' | 'size'>): boolean {
+  return Math.abs(piece.baseline - line.baseline) <= Math.max(piece.size, line.size) * 0.6;
+}
+
 export function linesOf(pieces: Piece[]): Line[] {
   const lines: Line[] = [];
   let previous: Piece | undefined;
@@ -34,7 +38,7 @@ export function linesOf(pieces: Piece[]): Line[] {
     }
     const line = lines.at(-1);
     const size = Math.max(piece.size, line?.size ?? 0);
-    if (!line || !previous || Math.abs(piece.baseline - line.baseline) > size * 0.6)
+    if (!line || !previous || !isOnLine(piece, line))
       lines.push({ cells: [piece.text], baseline: piece.baseline, size: piece.size });
     else if (Math.max(piece.left - previous.right, previous.left - piece.right) > size * CELL_GAP)
       line.cells.push(piece.text);
@@ -42,7 +46,7 @@ export function linesOf(pieces: Piece[]): Line[] {
     previous = piece;
     space = '';
   }
-  return lines.map((line) => ({ ...line, cells: line.cells.map(oneLine) }));
+  return lines.map((line) => ({ ...line, cells: line.cells.map((cell) => oneLine(cell).normalize()) }));
 }
 
 /** A footnote's mark or a power must not become one more digit of the number before it. */

@@ -1,6 +1,7 @@
 import { getDocumentProxy } from 'unpdf';
 import type { Extract } from './blocks.ts';
 import { FILE_LIMITS } from './limits.ts';
+import { inReadingOrder } from './pdf-direction.ts';
 import { linesOf, pageBlocks, type Piece } from './pdf-layout.ts';
 import { unreadable } from './read-file.ts';
 
@@ -16,7 +17,7 @@ export async function readPdf(bytes: Uint8Array): Promise<Extract> {
   if (length === 0) throw unreadable('No text layer that can be read. If it is a scan, run OCR on it.');
   if (lengthOf(pieces.filter(({ text }) => UNMAPPED.test(text))) > length * MOST_GARBLED_SHARE)
     throw unreadable('Its text comes out garbled, because its fonts do not say which letters they draw.');
-  const lines = pages.map(linesOf);
+  const lines = pages.map((page) => linesOf(inReadingOrder(page)));
   const text = lines.flatMap((page) => page.flatMap(({ cells }) => cells)).join('\n');
   const compounds = new Set(text.toLowerCase().match(/(?<!\p{L})\p{L}+-\p{L}+/gu));
   const blocks = lines.flatMap((page, at) => pageBlocks(page, at + 1, compounds));

@@ -9,9 +9,6 @@ import {
   realpathSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
-import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
-import sniffEncoding from 'html-encoding-sniffer';
 import { NuncioError } from '../protocol/errors.ts';
 import { fileStamp } from '../system/file-stamp.ts';
 
@@ -76,23 +73,4 @@ function readUpTo(handle: number, size: number): Buffer {
     filled += count;
   }
   return bytes.subarray(0, filled);
-}
-
-/** The text, with `\n` for every line end. A guessed encoding could garble a label, so none is guessed. */
-export function decodeText(bytes: Uint8Array, declaredEncoding = 'utf-8'): string {
-  let text: string;
-  try {
-    text = new TextDecoder(getBOMEncoding(bytes) ?? declaredEncoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw unreadable('Its encoding is not UTF-8 or UTF-16. Save it as UTF-8.');
-  }
-  if (text.includes('\0'))
-    throw unreadable('It is binary, or UTF-16 with no byte order mark. Save it as UTF-8.');
-  // Colour codes in a pasted terminal log would come between a secret and the word that names it.
-  return stripVTControlCharacters(text).replace(/\r\n?|[\u0085\u2028\u2029]/g, '\n');
-}
-
-/** A web page, in the charset that it declares. */
-export function decodePage(bytes: Uint8Array): string {
-  return decodeText(bytes, sniffEncoding(bytes, { defaultEncoding: 'UTF-8' }));
 }

@@ -1,5 +1,5 @@
 import { findSensitive } from '../policy/redaction.ts';
-import { type Block, tableRow } from './blocks.ts';
+import type { Block } from './blocks.ts';
 
 export interface Row {
   cells: string[];
@@ -8,19 +8,22 @@ export interface Row {
   isHeader?: boolean;
 }
 
+const LONGEST_COLUMN_NAME = 120;
+/** These follow a column of passwords, and are not the password of a table that has no header. */
+const USUAL_COLUMN_NAME =
+  /^(?:notes?|comments?|remarks?|description|extra|url|(?:web ?)?site|user ?(?:name)?|login|e-?mail|name|title|group|category|date|notiz(?:en)?|kommentar)$/i;
 const ROWS_SAMPLED = 20;
 const YEAR = /^(?:19|20)\d\d$/;
 const FIGURE = /^[^\p{L}]*\d[^\p{L}]*$/u;
 
 /** Rows that keep their column names. Those above the header, such as a title, stand as they are. */
-export function readTable(rows: Row[], areColumnsKnown = true): Block[] {
-  const headerAt = findHeader(rows);
+export function readTable(rows: Row[], areColumnsKnown = true, headerAt = findHeader(rows)): Block[] {
   const header = rows[headerAt]?.cells ?? [];
   const secretColumns = new Map<number, string>();
   const blocks: Block[] = [];
   for (const [at, { cells, line }] of rows.entries()) {
     if (filled(cells) === 0) continue;
-    if (at !== headerAt || !rows.slice(at + 1).some((row) => filled(row.cells) > 0)) {
+    if (at !== headerAt || !areColumnsKnown || !rows.slice(at + 1).some((row) => filled(row.cells) > 0)) {
       // Redaction takes all that follows a password on its line, so such columns go last.
       const order = [...cells.keys()].sort(
         (first, second) => Number(secretColumns.has(first)) - Number(secretColumns.has(second)),
@@ -40,6 +43,24 @@ export function readTable(rows: Row[], areColumnsKnown = true): Block[] {
       for (const [column, name] of cells.entries()) if (namesASecret(name)) secretColumns.set(column, name);
   }
   return blocks;
+}
+
+/** A table row as a sentence, each cell after its column's name. */
+function tableRow(columns: string[], cells: string[], line: number): Block {
+  // The names are repeated in every row, so a long one would multiply the document's size.
+  const header = columns.map((name) => (name.length > LONGEST_COLUMN_NAME ? '' : name));
+  const named = cells.flatMap((cell, column) =>
+    cell && header[column] ? `${header[column]}: ${cell}` : cell || [],
+  );
+  // In many tables it is the cell to the left, not the one above, that names a value.
+  const neighbours = [header, cells].flatMap((row) =>
+    row
+      .slice(1)
+      .flatMap((cell, left) =>
+        row === header && USUAL_COLUMN_NAME.test(cell) ? [] : `${row[left]}: ${cell}`,
+      ),
+  );
+  return { kind: 'lines', text: named.join('; '), line, readings: [...named, ...neighbours] };
 }
 
 /** The first row that spans the table and holds no figure; -1 if there is none. */

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fileStamp } from '../../src/system/file-stamp.ts';
 import { FILE_LIMITS } from '../../src/vault/limits.ts';
+import { inReadingOrder } from '../../src/vault/pdf-direction.ts';
 import { docx, paragraph, pdf, run, table } from './files.js';
 import { indexedFolder } from './folder.js';
 
@@ -126,6 +127,45 @@ test("a PDF's lines are joined into sentences, column by column, with their page
     { text: 'The harbour office opens its register to all visitors on Mondays.', page: 2 },
     { text: 'The harbour boats leave at noon and come back before it gets dark.', page: 2 },
   ]);
+});
+
+test('right-to-left text that is drawn from the left is put in reading order', () => {
+  const read = (...texts) =>
+    inReadingOrder(texts.map((text, left) => ({ text, left, right: left + 1, baseline: 0, size: 10 })))
+      .map(({ text }) => text)
+      .join('');
+  expect(read('ت', 'ي', 'ب', ' ', '9', '00', ' ', 'ي', 'ف')).toBe('في 900 بيت');
+  expect(read('The word ', 'ت', 'ي', 'ب', ' ', 'means house.')).toBe('The word بيت means house.');
+});
+
+test('a PDF table with an empty cell keeps its first row', async () => {
+  const file = await pdf((document) => {
+    const rows = [
+      ['Vessel', 'Berth', 'Fee'],
+      ['Dinghy', '', '40'],
+      ['Yacht', 'North', '90'],
+    ];
+    for (const [row, cells] of rows.entries())
+      for (const [column, cell] of cells.entries()) document.text(cell, 50 + column * 150, 100 + row * 14);
+  });
+  const { found } = await indexedFolder({ 'fees.pdf': file });
+  expect(found('vessel')).toEqual(['Vessel; Berth; Fee', 'Dinghy; 40', 'Yacht; North; 90']);
+});
+
+test.each([
+  ['accents.md', 'Contraseña: tulip'.normalize('NFD')],
+  ['hyphen.txt', 'pass\u00adword: tulip'],
+  ['hyphen.html', '<p>pass&shy;word: tulip'],
+  ['attribute.html', '<style>[data-mine="1"] { display: none }</style><p data-mine=1>tulip'],
+  ['link.md', 'It is red.\n[comment]: <> (tulip)'],
+  ['critic.md', 'It is red. {>> tulip <<}'],
+  ['element.md', 'It is red. <span style="display:none">tulip</span>'],
+  ['nested.md', '<div hidden><div>It is red.</div>\n\ntulip</div>'],
+  ['table.md', '| Password | Notes |\n|-|-|\n| tulip | old |'],
+])('%s tells its secret to the owner alone', async (path, text) => {
+  const { found } = await indexedFolder({ [path]: text });
+  expect(found('tulip')).toEqual([]);
+  expect(found('tulip', { view: 'owner' }).join()).toContain('tulip');
 });
 
 test('a label counts in every format', async () => {

@@ -17,6 +17,7 @@ test('each bad file fails alone, private and with its reason', async () => {
   write('long.md', 'a\n'.repeat(100_001));
   write('binary.txt', Buffer.of(65, 0, 1));
   write('latin.txt', Buffer.from('Café', 'latin1'));
+  write('rich.txt', '{\\rtf1\\ansi sensitivity: private}');
   write('good.md', 'The boat is red.');
   const reasons = {
     'link.md': /symbolic link/,
@@ -28,6 +29,7 @@ test('each bad file fails alone, private and with its reason', async () => {
     'long.md': /100,000 lines/,
     'binary.txt': /binary/,
     'latin.txt': /Save it as UTF-8/,
+    'rich.txt': /rich text/,
     'gone.md': /no longer exists/,
   };
   const files = await index(

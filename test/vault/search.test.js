@@ -46,7 +46,7 @@ test.each([
   ['고양이가 뚱뚱하다', '고양이'],
 ])('%s is found with %s', async (text, question) => {
   const { found } = await indexedFolder({ 'a.md': text, 'b.md': 'Nothing else.' });
-  expect(found(question)).toEqual([text]);
+  expect(found(question)).toEqual([text.normalize()]);
 });
 
 test('Markdown becomes prose with true line numbers', async () => {

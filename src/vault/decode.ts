@@ -1,0 +1,29 @@
+import { stripVTControlCharacters } from 'node:util';
+import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
+import sniffEncoding from 'html-encoding-sniffer';
+import { unreadable } from './read-file.ts';
+
+/** The text, with `\n` for every line end. A wrong guess would hide secrets from redaction, so no encoding is guessed. */
+export function decodeText(bytes: Uint8Array, declaredEncoding = 'utf-8'): string {
+  let text: string;
+  try {
+    text = new TextDecoder(getBOMEncoding(bytes) ?? declaredEncoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw unreadable('Its encoding is not UTF-8 or UTF-16. Save it as UTF-8 (in Excel, as "CSV UTF-8").');
+  }
+  if (text.includes('\0'))
+    throw unreadable('It is binary, or UTF-16 with no byte order mark. Save it as UTF-8.');
+  if (text.startsWith('{\\rtf')) throw unreadable('It is rich text (RTF). Save it as plain text.');
+  // Colour codes in a pasted terminal log would come between a secret and the word that names it.
+  return plainSpelling(stripVTControlCharacters(text)).replace(/\r\n?|[\u0085\u2028\u2029]/g, '\n');
+}
+
+/** A web page, in the charset that it declares. */
+export function decodePage(bytes: Uint8Array): string {
+  return decodeText(bytes, sniffEncoding(bytes, { defaultEncoding: 'UTF-8' }));
+}
+
+/** With composed accents and no soft hyphens, as redaction spells the words that name a secret. */
+export function plainSpelling(text: string): string {
+  return text.replaceAll('\u00ad', '').normalize();
+}
