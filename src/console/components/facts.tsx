@@ -4,7 +4,9 @@ import { sentenceCase, Text, When } from './text.tsx';
 const TIMES = new Set(['created', 'expires']);
 
 function wordsOf(value: unknown): string {
-  if (Array.isArray(value)) return value.map(wordsOf).join(', ');
+  if (value === null) return 'none';
+  if (typeof value === 'boolean') return value ? 'yes' : 'no';
+  if (Array.isArray(value)) return value.map(wordsOf).join(', ') || 'none';
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
 

@@ -34,7 +34,8 @@ export function AuditEntry({
 }): JSX.Element {
   const { sequence, time, kind, peer, intent, decision, rule, responseType, error } = record;
   const { resources, sensitivity, asked, left, states } = record;
-  const question = ((kind === 'sent' ? left : asked) as { question?: unknown } | undefined)?.question;
+  const request = (kind === 'sent' ? left : asked) as Record<string, unknown> | undefined;
+  const question = request?.['question'] ?? request?.['path'] ?? request?.['tool'];
   const answer = (left as { content?: { answer?: unknown } } | undefined)?.content?.answer;
   const outcome = error ?? responseType;
   return (
