@@ -68,10 +68,14 @@ export function createDispatch(core: Core, { handlers, conditions }: Implementat
       if (mayGoAhead(caller, name, method, input)) {
         const act = (): unknown => handlers[name]!(core, input as never, caller);
         if (method.isRead) return await act();
-        // The record comes first. A call that then fails gets a second one, with its error.
+        // The record is on disk first, since no rollback undoes an effect outside the store.
+        // A call that then fails gets a second one, with its error.
+        audit.append({ ...entryFor(caller, name, method, input), decision: 'allow' });
         return await database.transaction(() => {
-          audit.append({ ...entryFor(caller, name, method, input), decision: 'allow' });
-          return act();
+          const outcome = act();
+          // If this commit fails, nobody is left to hear how the rest of the act ends.
+          if (outcome instanceof Promise) outcome.catch(() => {});
+          return outcome;
         });
       }
       card = database.transaction(() => {

@@ -50,6 +50,7 @@ test('nothing leaves and nothing is acknowledged until there is room', async () 
       code: 'disk-full',
       hint: expect.stringContaining('Make room'),
     });
+    await expect(alice.call('key.rotate')).rejects.toMatchObject({ code: 'disk-full' });
     expect(await alice.audit()).toEqual(before);
   });
 
