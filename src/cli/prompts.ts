@@ -16,6 +16,14 @@ export function readUserFile(path: string, what: string): string {
   }
 }
 
+/** The same, where a character that could not be decoded would change the meaning. */
+export function readUserText(path: string, what: string): string {
+  const text = readUserFile(path, what);
+  if (/[\0\uFFFD]/.test(text))
+    throw new NuncioError('invalid-input', `${path} is not UTF-8 text.`, 'Save it as UTF-8.');
+  return text;
+}
+
 const withoutLineEnd = (text: string): string => text.replace(/[\r\n]+$/, '');
 
 function canPrompt(): boolean {
@@ -43,7 +51,15 @@ export async function confirm(question: string): Promise<boolean> {
 
 function passphraseFromFile(): string | undefined {
   const path = process.env['NUNCIO_PASSPHRASE_FILE'];
-  return path ? withoutLineEnd(readUserFile(path, 'the passphrase file')) : undefined;
+  if (!path) return undefined;
+  const passphrase = readUserText(path, 'the passphrase file').trim();
+  // More than a line could never be typed at a prompt.
+  if (/^.+$/.test(passphrase)) return passphrase;
+  throw new NuncioError(
+    'invalid-input',
+    `The passphrase file, ${path}, ${passphrase ? 'has more than one line' : 'is empty'}.`,
+    'It must hold the passphrase and nothing else.',
+  );
 }
 
 /** Nothing means that the caller is an agent. */

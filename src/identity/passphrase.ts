@@ -11,15 +11,15 @@ export type OwnerKey = string;
 
 export function deriveOwnerKey(passphrase: string, salt: string): Promise<OwnerKey> {
   return new Promise((resolve, reject) => {
-    // Keyboards differ in how they spell an accent.
-    scrypt(passphrase.normalize('NFKC'), Buffer.from(salt, 'base64url'), 32, SCRYPT, (error, key) =>
+    // Keyboards differ in how they spell an accent, and nobody sees a space at the end.
+    scrypt(passphrase.normalize('NFKC').trim(), Buffer.from(salt, 'base64url'), 32, SCRYPT, (error, key) =>
       error ? reject(error) : resolve(key.toString('base64url')),
     );
   });
 }
 
 export async function newOwnerKey(passphrase: string): Promise<{ salt: string; ownerKey: OwnerKey }> {
-  if (passphrase.length < SHORTEST_PASSPHRASE) {
+  if (passphrase.trim().length < SHORTEST_PASSPHRASE) {
     throw new NuncioError('invalid-input', `A passphrase needs at least ${SHORTEST_PASSPHRASE} characters.`);
   }
   const salt = randomBytes(16).toString('base64url');

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { stripVTControlCharacters } from 'node:util';
 import { base32 } from 'multiformats/bases/base32';
 
 const CHECKSUM_BYTES = 4;
@@ -22,7 +23,7 @@ function checkedFields(letters: string): Buffer | undefined {
 
 /** Chats and mail wrap lines, quote them and put words around them, so the checksum says where the text ends. */
 export function readPasted(prefix: string, text: string): Buffer | undefined {
-  const lowered = text.toLowerCase();
+  const lowered = stripVTControlCharacters(text).toLowerCase();
   // A line may break inside the prefix too.
   const start = new RegExp(prefix.split('').join('[^a-z0-9]*')).exec(lowered);
   if (!start) return undefined;

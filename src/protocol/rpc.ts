@@ -26,7 +26,7 @@ export type RpcResponse = { jsonrpc: '2.0'; id: string | number | null } & (
 export const SESSION_METHODS = {
   'session.salt': {
     description:
-      'The salt for turning the passphrase into the owner key: scrypt, N 131072, r 8, p 1, 32 bytes, after NFKC.',
+      'The salt for turning the passphrase into the owner key: scrypt, N 131072, r 8, p 1, 32 bytes, after NFKC and trimming.',
     input: z.strictObject({}),
     output: z.object({ salt: z.string() }),
   },

@@ -78,7 +78,7 @@ test('invite, join, label, ask, list and audit', async () => {
 
 test('a batch and a passphrase file saved on Windows read as clean ones do', async () => {
   const windows = as('bob', {
-    NUNCIO_PASSPHRASE_FILE: file('windows', Buffer.from(`\uFEFF${PASSPHRASE}\r\n`, 'utf16le')),
+    NUNCIO_PASSPHRASE_FILE: file('windows', Buffer.from(`\uFEFF${PASSPHRASE} \r\n \r\n`, 'utf16le')),
   });
   const questions = file(
     'questions',
@@ -104,6 +104,16 @@ test('a misspelt setting or a bad value is named', async () => {
   );
   await alice('config', 'set', 'limits.requestsPerMinute', '500');
   expect((await alice('config', 'get', 'limits.requestsPerMinute', '--json')).json.value).toBe(500);
+});
+
+test.each([
+  ['is empty', ''],
+  ['more than one line', `${PASSPHRASE}\nlogin: alice\n`],
+  ['not UTF-8', Buffer.from('Grüße vom Pferd', 'latin1')],
+])('a passphrase file is refused with its cause: %s', async (cause, content) => {
+  const env = { NUNCIO_PASSPHRASE_FILE: file('odd', content) };
+  const { json } = await runCli(['init', '--name', 'odd', '--home', join(folder, 'new'), '--json'], { env });
+  expect(json.error).toMatchObject({ code: 'invalid-input', message: expect.stringContaining(cause) });
 });
 
 test('a wrong passphrase is refused, not taken for an agent', async () => {

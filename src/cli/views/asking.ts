@@ -9,7 +9,7 @@ import { download } from '../download.ts';
 import { reportFailure } from '../failure.ts';
 import { EXIT, type ExitStatus, type Invocation } from '../invocation.ts';
 import { checkOutput } from '../output-file.ts';
-import { readUserFile } from '../prompts.ts';
+import { readUserText } from '../prompts.ts';
 import { localTime, quote, say, styled } from '../terminal.ts';
 import { exitFor, showResult, type Result } from './result.ts';
 import type { Views } from './view.ts';
@@ -42,11 +42,12 @@ async function askEach(
   file: string,
   invocation: Invocation,
 ): Promise<ExitStatus> {
-  const text = readUserFile(file, 'the questions');
-  if (/[\0\uFFFD]/.test(text))
-    throw new NuncioError('invalid-input', `${file} is not UTF-8 text.`, 'Save it as UTF-8.');
+  const questions = readUserText(file, 'the questions')
+    .split(/[\r\n]+/)
+    .filter((line) => line.trim());
+  if (questions.length === 0) throw new NuncioError('invalid-input', `${file} holds no question.`);
   const statuses = new Set<ExitStatus>();
-  for (const question of text.split(/[\r\n]+/).filter((line) => line.trim())) {
+  for (const question of questions) {
     if (!invocation.isJson) say(styled('bold', question));
     try {
       statuses.add(finish(invocation, await patiently(() => client.call('ask', { ...whom, question }))));

@@ -11,7 +11,7 @@ const bytesOf = (text: string): Uint8Array =>
 /** The slow step happens here, so the passphrase never leaves the page. */
 export async function ownerKeyFrom(passphrase: string): Promise<string> {
   const { salt } = (await (await fetch('/salt')).json()) as { salt: string };
-  const key = await scryptAsync(passphrase.normalize('NFKC'), bytesOf(salt), {
+  const key = await scryptAsync(passphrase.normalize('NFKC').trim(), bytesOf(salt), {
     N: 2 ** 17,
     r: 8,
     p: 1,
