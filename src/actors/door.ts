@@ -7,9 +7,9 @@ import { errorReply } from './attempt.ts';
 import type { Core } from './core.ts';
 import { raiseKnockCard, requireRoom, waitingKnocks } from './knock-card.ts';
 import { ownProfile, transportOf } from './profiles.ts';
-import { isInGoodStanding, verifyReferral } from './referrals.ts';
+import { verifyReferral } from './referrals.ts';
 import { recordServed, type Sender } from './served-record.ts';
-import { decideNow, standingOf } from './standing.ts';
+import { decideNow, isInGoodStanding, standingOf } from './standing.ts';
 
 type Knock = Envelope<'bond.knock'>;
 

@@ -2,6 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { SECOND } from '../protocol/time.ts';
 import type { Core } from './core.ts';
 import { greet } from './courier.ts';
+import { isInGoodStanding } from './standing.ts';
 
 const GREETED_AT_ONCE = 100;
 const PAGE = 8;
@@ -11,7 +12,7 @@ const PAGE_PAUSE_MS = SECOND;
 async function greetOne(core: Core, id: string): Promise<boolean> {
   const { peers, facts } = core.store;
   const peer = core.running && peers.get(id);
-  if (peer?.state !== 'bonded' || peer.level === 'blocked') return false;
+  if (!isInGoodStanding(peer)) return false;
   try {
     await greet(core, peer);
     core.events.emit('greeted', id);

@@ -16,6 +16,7 @@ import { bondWithVerified } from './bonds.ts';
 import type { Core } from './core.ts';
 import { exchangeProfiles } from './courier.ts';
 import { ownProfile, transportOf } from './profiles.ts';
+import { isInGoodStanding } from './standing.ts';
 
 export function issueInvite(
   core: Core,
@@ -46,7 +47,7 @@ export function redeemVerifiedJoin(core: Core, { from, body }: Envelope<'bond.jo
   const invite = invites.get(body.invite);
   if (!invite || !isInviteProved(body, core.identity.id, from)) throw new NuncioError('invite-unknown');
   const known = peers.get(from);
-  if (invite.usedBy === from && known?.state === 'bonded' && known.level !== 'blocked') return known;
+  if (invite.usedBy === from && isInGoodStanding(known)) return known;
   if (invite.usedBy) throw new NuncioError('invite-used');
   if (invite.expires <= Date.now()) throw new NuncioError('invite-expired');
   invites.save({ ...invite, usedBy: from });

@@ -9,8 +9,8 @@ import type { Card } from '../store/cards.ts';
 import type { Peer } from '../store/peers.ts';
 import { bondWithVerified } from './bonds.ts';
 import type { Core } from './core.ts';
-import { isInGoodStanding } from './referrals.ts';
 import { withoutSecrets } from './served-record.ts';
+import { isInGoodStanding } from './standing.ts';
 
 const referrerOn = (card: Card): string | undefined => (card.call.input as { referrer?: string }).referrer;
 

@@ -8,6 +8,7 @@ import type { Profile } from '../protocol/wire.ts';
 import type { Peer } from '../store/peers.ts';
 import type { Core } from './core.ts';
 import { followRelay } from './relays.ts';
+import { isInGoodStanding } from './standing.ts';
 
 export function ownProfile({ identity, store }: Core): Profile {
   return {
@@ -63,7 +64,7 @@ export function savePeer(core: Core, peer: Peer): Peer {
   const before = store.peers.get(peer.id);
   store.peers.save(peer);
   if (before && before.transport !== peer.transport) running?.link.setBonded(before.transport, false);
-  running?.link.setBonded(peer.transport, peer.state === 'bonded' && peer.level !== 'blocked');
+  running?.link.setBonded(peer.transport, isInGoodStanding(peer));
   followRelay(core, peer);
   return peer;
 }

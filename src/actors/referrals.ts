@@ -4,9 +4,7 @@ import { NuncioError } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import type { Peer } from '../store/peers.ts';
 import type { Core } from './core.ts';
-
-export const isInGoodStanding = (peer: Peer | undefined): peer is Peer & { state: 'bonded' } =>
-  peer?.state === 'bonded' && peer.level !== 'blocked';
+import { isInGoodStanding } from './standing.ts';
 
 export function refer(
   { identity }: Core,

@@ -3,10 +3,9 @@ import type { Destination, Route } from '../protocol/link.ts';
 import type { Peer } from '../store/peers.ts';
 import type { Store } from '../store/store.ts';
 import { type Core, running } from './core.ts';
+import { isInGoodStanding } from './standing.ts';
 
 const PROBES_AT_ONCE = 32;
-
-export const isInGoodStanding = (peer: Peer): boolean => peer.state === 'bonded' && peer.level !== 'blocked';
 
 const destinationOf = ({ transport, profile }: Peer): Destination => ({
   transport,

@@ -3,6 +3,7 @@ import { sensitivityOf } from '../policy/labels.ts';
 import { TRIGGER_SUBJECT } from '../protocol/rules.ts';
 import type { Operation, Sensitivity, TextView } from '../protocol/terms.ts';
 import type { IndexedDocument } from '../store/documents.ts';
+import type { Peer } from '../store/peers.ts';
 import type { Store } from '../store/store.ts';
 
 export const OWNER = 'owner';
@@ -13,6 +14,9 @@ export const STRANGER = 'stranger';
 export const isAgent = (id: string): boolean =>
   id === AGENT || id.startsWith(`${AGENT}:`) || id.startsWith(TRIGGER_SUBJECT);
 export const isLocal = (id: string): boolean => id === OWNER || isAgent(id);
+
+export const isInGoodStanding = (peer: Peer | undefined): peer is Peer & { state: 'bonded' } =>
+  peer?.state === 'bonded' && peer.level !== 'blocked';
 
 /** Read from the store each time, so that a revocation counts for requests already in flight. */
 export function standingOf(store: Store, id: string): Asker {

@@ -1,4 +1,5 @@
 import type { Core } from '../actors/core.ts';
+import { isInGoodStanding } from '../actors/standing.ts';
 import type { RequestResult } from '../protocol/catalog/asking.ts';
 import type { Output } from '../protocol/catalog/catalog.ts';
 import { asNuncioError } from '../protocol/errors.ts';
@@ -10,7 +11,7 @@ export async function askEveryone(
   { store }: Core,
   ask: (peer: string) => Promise<RequestResult>,
 ): Promise<Output<'ask.all'>> {
-  const peers = store.peers.all().filter((peer) => peer.state === 'bonded' && peer.level !== 'blocked');
+  const peers = store.peers.all().filter(isInGoodStanding);
   const answers: Output<'ask.all'>['answers'] = [];
   const turns = peers.entries();
   async function work(): Promise<void> {

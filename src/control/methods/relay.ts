@@ -1,5 +1,6 @@
 import { type Core, running } from '../../actors/core.ts';
-import { chosenRelays, isInGoodStanding, relayStatus } from '../../actors/relays.ts';
+import { chosenRelays, relayStatus } from '../../actors/relays.ts';
+import { isInGoodStanding } from '../../actors/standing.ts';
 import { isDirectAddress } from '../../protocol/addresses.ts';
 import type { RELAY_METHODS, RelayStatus } from '../../protocol/catalog/relay.ts';
 import { NuncioError } from '../../protocol/errors.ts';
