@@ -62,6 +62,21 @@ test('a secret is asked for, and not shown', () => {
   expect(press(state, ['return', 'y'])[0].input.secrets).toEqual({ token: 'hunter2' });
 });
 
+test('a new passphrase is typed twice, and a slip decides nothing', () => {
+  const typing = (again) =>
+    press(inbox(card('one', { needs: ['passphrase'] })), [
+      ...OPEN,
+      'a',
+      ...'horse',
+      'return',
+      ...again,
+      'return',
+      'y',
+    ]);
+  expect(typing('hoarse')).toEqual([]);
+  expect(typing('horse')[0].input.secrets).toEqual({ passphrase: 'horse' });
+});
+
 test('a new card takes no focus, and a key pressed as it comes decides nothing', () => {
   const state = inbox(card('one'));
   expect(press(state, ['return', 'a', 'y'])).toEqual([]);

@@ -4,7 +4,7 @@ import type { Output } from '../../protocol/catalog/catalog.ts';
 import type { INBOX_METHODS } from '../../protocol/catalog/inbox.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { EXIT } from '../invocation.ts';
-import { confirm, readSecret } from '../prompts.ts';
+import { confirm, promptTwice, readSecret } from '../prompts.ts';
 import { count, localTime, mutter, quote, say, styled } from '../terminal.ts';
 import { watchInbox } from '../watch/watch.ts';
 import { ruleLine } from './rule-line.ts';
@@ -124,9 +124,13 @@ export function inboxViews(
             if (process.stdin.isTTY && !(await confirm('Go ahead?')))
               throw new NuncioError('denied', 'Nothing was decided.');
           }
-          for (const name of card.needs) secrets[name] = await readSecret(name);
+          for (const name of card.needs)
+            secrets[name] = await (name === 'passphrase'
+              ? readSecret('new passphrase', promptTwice)
+              : readSecret(name));
         }
         invocation.report(await client.call('approve', { ...answer, secrets }), showOutcome);
+        if (secrets['passphrase']) invocation.credentials.replace(secrets['passphrase']);
         return EXIT.done;
       },
     },

@@ -66,7 +66,8 @@ function listLines({ cards, selected }: InboxState, columns: number): Line[] {
 }
 
 function question({ decision, fields: [field], typed }: Draft): string {
-  if (field?.type === 'secret') return `The ${field.name} (hidden), then Enter:`;
+  if (field?.type === 'secret')
+    return `${field.isRepeat ? 'Once more' : `The ${field.name}`} (hidden), then Enter:`;
   if (field?.type === 'duration') return `For how long? (Enter for 1h) ${typed}▏`;
   if (field) return `A note for the asker, or none, then Enter: ${typed}▏`;
   const keys = '  y yes · n no';

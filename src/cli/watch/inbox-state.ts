@@ -10,7 +10,7 @@ export const SETTLE_MS = 700;
 export type Decision =
   | { method: 'approve'; input: Arguments<'approve'> }
   | { method: 'deny'; input: Arguments<'deny'> };
-export type Field = { type: 'note' | 'duration' } | { type: 'secret'; name: string };
+export type Field = { type: 'note' | 'duration' } | { type: 'secret'; name: string; isRepeat?: true };
 
 /** An answer in the making: its fields are typed one by one, and then "y" sends it. */
 export interface Draft {
@@ -27,6 +27,8 @@ export function addsRules({ decision, fields }: Draft): boolean {
 function draftFor(card: CardView, letter: string | undefined): Draft | undefined {
   const { id } = card;
   const secrets = card.needs.map((name): Field => ({ type: 'secret', name }));
+  // A slip in a new passphrase would lock the owner out for good.
+  if (card.needs.includes('passphrase')) secrets.push({ type: 'secret', name: 'passphrase', isRepeat: true });
   const approval = (options: object, ...fields: Field[]): Draft => ({
     decision: { method: 'approve', input: { id, ...options } },
     fields: [...fields, ...secrets],
@@ -137,7 +139,10 @@ export class InboxState {
   #finishField(draft: Draft, field: Field): void {
     const { decision, typed } = draft;
     if (decision.method === 'deny') decision.input.note = typed.trim() || undefined;
-    else if (field.type === 'secret')
+    else if (field.type === 'secret' && field.isRepeat && typed !== decision.input.secrets?.[field.name]) {
+      this.notice = 'The two differ. Nothing was decided.';
+      this.draft = undefined;
+    } else if (field.type === 'secret')
       decision.input.secrets = { ...decision.input.secrets, [field.name]: typed };
     else if (duration.safeParse(typed.trim() || '1h').success) decision.input.for = typed.trim() || '1h';
     else {

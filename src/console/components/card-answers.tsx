@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import { describeRule } from '../../policy/explain.ts';
 import type { CardView } from '../../protocol/cards.ts';
 import type { Arguments, Output } from '../../protocol/catalog/catalog.ts';
+import { NuncioError } from '../../protocol/errors.ts';
 import { ownerKeyFrom } from '../auth/owner-key.ts';
 import { call } from '../lib/rpc.ts';
 import { Action, Form } from './actions.tsx';
@@ -24,8 +25,11 @@ export function CardAnswers({
   const close = (): void => setDialog(undefined);
   const approve = (more?: Partial<Arguments<'approve'>>): Promise<void> =>
     call('approve', { id, ...more }).then(onApproved);
-  const approveWith = async ({ yours, ...secrets }: Record<string, string>): Promise<void> =>
-    approve({ secrets, ...(yours && { ownerKey: await ownerKeyFrom(yours) }) });
+  const approveWith = async ({ yours, again, ...secrets }: Record<string, string>): Promise<void> => {
+    if (again !== secrets['passphrase'])
+      throw new NuncioError('invalid-input', 'The two new passphrases differ.');
+    await approve({ secrets, ...(yours && { ownerKey: await ownerKeyFrom(yours) }) });
+  };
   const rules = always.map((rule) =>
     describeRule(
       rule,
@@ -96,10 +100,16 @@ export function CardAnswers({
             )}
             {needs.map((name) => (
               <label class="field" key={name}>
-                {name}
+                {name === 'passphrase' ? 'New passphrase' : name}
                 <input type="password" name={name} autocomplete="off" required />
               </label>
             ))}
+            {needs.includes('passphrase') && (
+              <label class="field">
+                Once more
+                <input type="password" name="again" autocomplete="off" required />
+              </label>
+            )}
           </Form>
         </Dialog>
       )}
