@@ -44,7 +44,7 @@ export async function prepareToolJob(
       `The input does not fit the tool. ${withoutSecrets(failure.detail) as string}`,
     );
   if (failure) throw errorOf(failure, askerId);
-  return { tool, input, ...(await gatherPassages(core, askerId, tool.manifest.capabilities.vault, input)) };
+  return { tool, input, ...(await gatherPassages(core, askerId, tool, input)) };
 }
 
 export async function runToolJob(

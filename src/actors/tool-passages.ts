@@ -1,27 +1,52 @@
 import { type Charge, chargeOf } from '../policy/budget.ts';
 import type { Use } from '../policy/draft.ts';
+import { strictest } from '../policy/labels.ts';
 import { redact } from '../policy/redaction.ts';
 import { questionOf } from '../policy/tool-queries.ts';
 import type { Passage } from '../protocol/jobs.ts';
 import { isWithin, WHOLE_VAULT } from '../protocol/paths.ts';
-import { type GivenPassages, TOOL_LIMITS, type ToolInput, type VaultQuery } from '../protocol/tools.ts';
-import type { IndexedDocument } from '../store/documents.ts';
+import { type GivenPassages, TOOL_LIMITS, type ToolInput } from '../protocol/tools.ts';
+import type { Document, IndexedDocument } from '../store/documents.ts';
+import type { Store } from '../store/store.ts';
+import type { Tool } from '../store/tools.ts';
 import type { Core } from './core.ts';
 import { currentDocument, overdraftsOf } from './exit-gate.ts';
 import { searchInScope } from './scoped-search.ts';
-import { isLocal, mayBeToldUnasked, standingOf, viewFor } from './standing.ts';
+import { isLocal, mayBeToldUnasked, sensitivityOfDocument, standingOf, viewFor } from './standing.ts';
 
 export interface Gathered {
   vault: GivenPassages;
   uses: Use[];
 }
 
+/** In the same commit as the charge, so it is on record even if the tool fails or the node is killed. */
+function recordCharge(store: Store, peer: string, tool: string, documents: Document[]): void {
+  const [sensitivity, ...others] = documents.map((document) => sensitivityOfDocument(store, document));
+  if (!sensitivity) return;
+  store.audit.append({
+    kind: 'act',
+    actor: 'node',
+    peer,
+    intent: 'task.charge',
+    decision: 'allow',
+    resources: documents.map(({ path }) => path),
+    sensitivity: strictest(sensitivity, ...others),
+    asked: { tool },
+  });
+}
+
 /** Sentences past the asker's budget are left out: they could not be told without a card. */
-function takeAndCharge(core: Core, askerId: string, found: [name: string, Passage[]][]): Gathered {
+function takeAndCharge(
+  core: Core,
+  askerId: string,
+  tool: string,
+  found: [name: string, Passage[]][],
+): Gathered {
   const { store } = core;
   const asker = standingOf(store, askerId);
   const view = viewFor(store, asker);
   const uses = new Map<number, Use>();
+  const given = new Map<number, Document>();
   let room: number = TOOL_LIMITS.passageCharacters;
 
   function take(passage: Passage): GivenPassages[string] {
@@ -40,10 +65,12 @@ function takeAndCharge(core: Core, askerId: string, found: [name: string, Passag
     }
     if (sentences.length === 0) return [];
     uses.set(use.document, use);
+    given.set(document.id, document);
     return [{ path: redact(document.path, view), sentences }];
   }
 
   const vault = Object.fromEntries(found.map(([name, passages]) => [name, passages.flatMap(take)]));
+  if (!isLocal(askerId)) recordCharge(store, askerId, tool, [...given.values()]);
   return { vault, uses: [...uses.values()] };
 }
 
@@ -51,12 +78,12 @@ function takeAndCharge(core: Core, askerId: string, found: [name: string, Passag
 export async function gatherPassages(
   core: Core,
   askerId: string,
-  queries: VaultQuery[],
+  tool: Tool,
   input: ToolInput,
 ): Promise<Gathered> {
   const asker = standingOf(core.store, askerId);
   const found = await Promise.all(
-    queries.map(async (query): Promise<[string, Passage[]]> => {
+    tool.manifest.capabilities.vault.map(async (query): Promise<[string, Passage[]]> => {
       const question = questionOf(query, input);
       if (!question) return [query.name, []];
       const isWanted = (document: IndexedDocument): boolean =>
@@ -72,5 +99,5 @@ export async function gatherPassages(
       return [query.name, passages.slice(0, query.passages)];
     }),
   );
-  return core.store.database.together(() => takeAndCharge(core, askerId, found));
+  return core.store.database.together(() => takeAndCharge(core, askerId, tool.name, found));
 }

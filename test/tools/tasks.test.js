@@ -104,6 +104,12 @@ test('a tool is given only what its caller may be told, redacted and charged', a
   const { told, allowance } = (await alice.call('disclosures')).disclosures.find(
     ({ path }) => path === 'open/long.md',
   );
+  expect((await alice.audit()).findLast(({ intent }) => intent === 'task.charge')).toMatchObject({
+    peer: expect.any(String),
+    resources: ['open/long.md'],
+    sensitivity: 'friends',
+    asked: { tool: 'thrower' },
+  });
   expect(told).toBeGreaterThan(0);
   expect(told).toBeLessThanOrEqual(allowance);
 });
