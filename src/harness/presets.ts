@@ -47,13 +47,17 @@ const PRESETS: Record<string, Omit<AgentDefinition, 'name' | 'mounts'>> = {
     command: ['codex-acp'],
     hosts: ['api.openai.com:443'],
     credentialVariable: 'OPENAI_API_KEY',
-    env: { INITIAL_AGENT_MODE: 'read-only' },
+    // Its own sandbox cannot start inside this one, so in any other mode no command would run.
+    env: { INITIAL_AGENT_MODE: 'agent-full-access', DEFAULT_AUTH_REQUEST: '{"methodId":"api-key"}' },
     files: {
       '/etc/codex/managed_config.toml': [
         'check_for_update_on_startup = false',
         'web_search = "disabled"',
         'analytics.enabled = false',
         'feedback.enabled = false',
+      ].join('\n'),
+      '/etc/codex/requirements.toml': [
+        'allow_managed_hooks_only = true',
         'features.hooks = true',
         // None of its adapter's modes asks about every command, so the hook does.
         '[[hooks.PreToolUse]]',
@@ -73,6 +77,8 @@ const PRESETS: Record<string, Omit<AgentDefinition, 'name' | 'mounts'>> = {
       '/etc/nuncio/gemini.toml': [
         '[[rule]]',
         'toolName = ["run_shell_command", "write_file", "replace", "web_fetch", "google_web_search"]',
+        // Without a pattern, it runs the commands that it takes for safe unasked.
+        'argsPattern = "."',
         'decision = "ask_user"',
         'priority = 999',
       ].join('\n'),

@@ -135,5 +135,7 @@ export const BUILT_IN_TOOLS: Record<HostName, Record<string, Reader>> = {
     write_file: write,
     replace: (input) => edit(input['file_path'], [input]),
     ...harmless('write_todos ask_user enter_plan_mode exit_plan_mode get_internal_docs'),
+    ...harmless('update_topic complete_task tracker_create_task tracker_update_task tracker_get_task'),
+    ...harmless('tracker_list_tasks tracker_add_dependency tracker_visualize'),
   },
 };

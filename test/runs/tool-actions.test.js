@@ -26,6 +26,19 @@ test('a command is judged in the folder that it names', () => {
   expect(readToolCall(call, '/work/shop').cwd).toBe('/work/other');
 });
 
+test("Gemini CLI's command is its title, unless its folder is in doubt", () => {
+  const call = (text) => ({
+    kind: 'execute',
+    title: 'ls',
+    content: [{ type: 'content', content: { type: 'text', text } }],
+  });
+  expect(readToolCall(call('[in web] (List it) [background]'), '/shop')).toEqual({
+    cwd: '/shop/web',
+    actions: [{ type: 'command', text: 'ls' }],
+  });
+  expect(summary(call('[in web] (/../.git] (List it)'))).toEqual(['tool ls']);
+});
+
 test('a later update cannot turn a command into a read', () => {
   const calls = new AnnouncedCalls();
   calls.merge({ toolCallId: '1', kind: 'execute', rawInput: { command: 'rm a' } });

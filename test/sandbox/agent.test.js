@@ -32,6 +32,7 @@ const SETTINGS = [
   'opencode.json',
   '.mcp.json',
   '.husky',
+  '.vscode',
 ];
 let node, core, control, controlSocket, listed, unlisted;
 let runs = 0;
@@ -58,7 +59,13 @@ const start = (workspace, run = `run${++runs}`) =>
 
 async function finish(agent, script) {
   agent.stdin.end(script);
-  return (await Promise.all([text(agent.stdout), text(agent.stderr), agent.ended]))[0].trim();
+  const [output, errors, { status }] = await Promise.all([
+    text(agent.stdout),
+    text(agent.stderr),
+    agent.ended,
+  ]);
+  expect(status, `The sandbox was stopped. ${errors}`).not.toBeNull();
+  return output.trim();
 }
 
 const inside = async (workspace, script, run) => finish(await start(workspace, run), script);

@@ -56,8 +56,21 @@ function asUnknownTool(call: ToolCallUpdate): ToolAction {
   return { type: 'tool', name: name.slice(0, 200), input: call.rawInput };
 }
 
+const GEMINI_EXPLANATION =
+  /^\[(?:in|current working directory) ([^\]]+)\](?: \([^\]]*\))?(?: \[background\])?$/;
+
+/** Gemini CLI sends no input with a command: the title is the command, and a text names its folder. */
+function withGeminisInput(call: ToolCallUpdate): ToolCallUpdate {
+  const [only, ...others] = call.content ?? [];
+  const text = only?.type === 'content' && only.content.type === 'text' ? only.content.text : '';
+  const cwd = GEMINI_EXPLANATION.exec(text)?.[1];
+  const isGeminis = call.kind === 'execute' && !call.rawInput && others.length === 0 && cwd;
+  return isGeminis ? { ...call, rawInput: { command: call.title, cwd } } : call;
+}
+
 /** All that a call shows signs of doing. Its kind is the agent's claim, so it can only add to that. */
-export function readToolCall(call: ToolCallUpdate, workspace: string): Omit<ToolCall, 'agent'> {
+export function readToolCall(announced: ToolCallUpdate, workspace: string): Omit<ToolCall, 'agent'> {
+  const call = withGeminisInput(announced);
   const commands = valuesAt(call, COMMAND_KEYS).map(commandIn);
   const folders = valuesAt(call, FOLDER_KEYS).filter(isText);
   const isCommand = call.kind === 'execute' || commands.length > 0;

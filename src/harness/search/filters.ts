@@ -1,4 +1,4 @@
-import { basename, isAbsolute, relative } from 'node:path';
+import { basename, relative } from 'node:path';
 import { Minimatch } from 'minimatch';
 import { hasFewStars } from '../patterns.ts';
 import { type Filter, type FolderSweep, SWEEP_LIMITS } from './sweep.ts';
@@ -26,11 +26,12 @@ function matcherOf({ glob, effect }: Filter, { style, cwd }: FolderSweep): Match
   const atAnyDepth = compiled(`**/${pattern.replace(/^\.?\//, '')}`);
   return (path, isFolder) => {
     if (glob.endsWith('/') && !isFolder) return false;
-    if (!pattern.includes('/')) return name.match(basename(path));
-    if (isInclude) return atAnyDepth.match(path);
-    // ripgrep anchors such a glob at its working folder, and matches it against the path as it is spelt.
+    // ripgrep matches against the path as it is spelt, less its working folder.
     const local = relative(cwd, path);
-    return !path.includes('/../') && !local.startsWith('..') && !isAbsolute(local) && name.match(local);
+    if (local === '' && !isInclude) return false;
+    if (!pattern.includes('/')) return name.match(basename(path));
+    if (path.includes('/../')) return isInclude;
+    return isInclude ? atAnyDepth.match(path) : !local.startsWith('..') && name.match(local);
   };
 }
 

@@ -30,10 +30,11 @@ export interface AgentLayout {
 export function filesFor(
   agent: AgentDefinition,
   workspace: string,
-  { hidden }: Guards,
+  { hidden, readOnly: guarded }: Guards,
 ): Record<string, string> {
   const [user, group] = [process.getuid?.(), process.getgid?.()];
-  const ignored = [...hidden].map(
+  const standIns = [...guarded].flatMap(([path, text]) => (text === null ? [] : path));
+  const ignored = [...hidden, ...standIns].map(
     (path) => `/${relative(workspace, path).replaceAll(/[\\*?[]/g, String.raw`\$&`)}\n`,
   );
   return {
@@ -42,7 +43,7 @@ export function filesFor(
     '/etc/group': `agent:x:${group}:\n`,
     '/etc/hosts': '127.0.0.1 localhost agent\n::1 localhost\n',
     '/etc/gitconfig': `[user]\nname = ${agent.name}\nemail = agent@nuncio.invalid\n[core]\nexcludesFile = ${IGNORED_FILES}\n`,
-    // `git add --all` would stop at a file that it cannot read.
+    // `git add --all` would stop at a file that it cannot read, and would commit a placeholder.
     [IGNORED_FILES]: ignored.join(''),
     [join(INSIDE.tools, 'nuncio')]:
       `#!/bin/sh\nNUNCIO_HOME=${INSIDE.node} exec ${INSIDE.tools}/node --disable-warning=UNDICI-EHPA ${INSIDE.commandLine} "$@"\n`,

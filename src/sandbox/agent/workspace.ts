@@ -26,6 +26,9 @@ const GIT_SETTINGS = {
   commondir: './\n',
 };
 
+/** opencode fails on a folder in the place of its settings. */
+const placeholderFor = (name: string): string | null => (name.startsWith('opencode.') ? '{}\n' : null);
+
 export interface Guards {
   hidden: Set<string>;
   /** By path, with the text of the placeholder that a missing one needs, or `null` for an empty folder. */
@@ -107,7 +110,7 @@ export async function guardsOf(workspace: string, forbidden: string[]): Promise<
   const secrets = [...forbidden];
   const repositories: string[] = [];
   const wanted = new Map<string, string | null>(
-    PROJECT_SETTINGS.map((name) => [join(workspace, name), null]),
+    PROJECT_SETTINGS.map((name) => [join(workspace, name), placeholderFor(name)]),
   );
   await walk(workspace, (path, isFolder) => {
     const name = basename(path);
@@ -120,7 +123,8 @@ export async function guardsOf(workspace: string, forbidden: string[]): Promise<
     }
     if (name === '.git' && isFolder) repositories.push(path);
     else if ((isSetting(name) || name === '.git') && !path.includes('/node_modules/', workspace.length))
-      if (!lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) wanted.set(path, null);
+      if (!lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink())
+        wanted.set(path, wanted.get(path) ?? null);
     return name !== '.git';
   });
   const git = join(workspace, '.git');
