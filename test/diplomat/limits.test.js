@@ -116,8 +116,9 @@ async function startSlowReader(limits) {
 }
 
 test('while a peer does not read, its further requests wait', async () => {
-  const { node, stream } = await startSlowReader();
-  await sleep(300);
+  const { node, stream } = await startSlowReader({ pauseBytes: mebibyte.length / 2 });
+  // The first reply alone is past that mark, so the node has paused by the time any of it is here.
+  await vi.waitFor(() => expect(stream.readBufferLength).toBeGreaterThan(0), PATIENTLY);
   stream.send(frames(2));
   await stream.close();
   await sleep(300);
