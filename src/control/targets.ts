@@ -1,4 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import type { Core } from '../actors/core.ts';
 import { subjectName } from '../actors/standing.ts';
 import { STARTER_RULES } from '../harness/starter-rules.ts';
@@ -70,6 +71,12 @@ export const TARGETS: Record<Target, (core: Core, input: never) => Described> = 
   workspace: ({ store }, { path }: { path: string }) => {
     const real = existsSync(path) ? realpathSync(path) : path;
     return { shown: `${real} is ${store.workspaces.all().includes(real) ? '' : 'not '}a workspace.` };
+  },
+
+  // A link that is moved meanwhile must not send the file elsewhere.
+  'output-file': (_core, { out }: { out: string }) => {
+    const real = existsSync(dirname(out)) ? join(realpathSync(dirname(out)), basename(out)) : out;
+    return { shown: `${real} ${existsSync(real) ? 'exists already' : 'would be a new file'}.` };
   },
 
   'new-run': (core, { agent, workspace, prompt }: Input<'run'>) => ({

@@ -1,5 +1,5 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -68,6 +68,13 @@ test('a change to an agent shows its variables, keeps no credential, and is boun
   expect(await codeOf(alice.call('approve', { id: first }))).toBe('target-changed');
   const { result } = await alice.call('approve', { id: await cardFrom(add(input)) });
   expect(result.mounts).toEqual([other]);
+});
+
+test('a card for a new backup does not replace a file that has come since', async () => {
+  const out = join(alice.folder, 'alice.nuncio');
+  const id = await cardFrom(agent.call('backup', { out, force: true }));
+  writeFileSync(out, 'Mine.');
+  expect(await codeOf(alice.call('approve', { id }))).toBe('target-changed');
 });
 
 test("a queue server's card names the authority, needs the URL, and takes no private key", async () => {

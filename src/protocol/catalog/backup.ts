@@ -4,7 +4,7 @@ import { method } from './method.ts';
 export const BACKUP_METHODS = {
   backup: method({
     description: "Write the node's key, store and secrets to one file, encrypted under the passphrase.",
-    target: 'node',
+    target: 'output-file',
     needsPassphrase: true,
     worksOffline: true,
     input: {

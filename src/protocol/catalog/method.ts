@@ -18,6 +18,7 @@ export type Target =
   | 'workspace'
   | 'trigger'
   | 'delivery'
+  | 'output-file'
   | 'referral'
   | 'pairing'
   | 'browser'
