@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { homePaths } from '../../src/protocol/home.ts';
 import { TestNode } from '../support/node.js';
 
@@ -68,8 +68,8 @@ test('a silent owner means a denial, and a late approval covers one retry', asyn
 });
 
 test('an unknown tool waits for the owner', async () => {
-  const waiting = hook('gemini', event('web_fetch', { prompt: 'news' }), 20);
-  await vi.waitFor(async () => expect(await cards()).toHaveLength(1), 10_000);
+  const waiting = hook('gemini', event('web_fetch', { prompt: 'news' }), 100);
+  await expect.poll(cards).toHaveLength(1);
   await node.call('approve', { id: (await cards())[0].id });
   expect((await waiting).json.decision).toBe('allow');
 });
@@ -93,7 +93,7 @@ test.each([
   ['is not running', undefined],
   ['was malformed', '{"result":{"decision":"yes"}}\n'],
   ['did not answer', ''],
-])('the call is blocked where the node or its reply %s', { timeout: 30_000 }, async (cause, reply) => {
+])('the call is blocked where the node or its reply %s', async (cause, reply) => {
   const home = homePaths(join(node.folder, cause));
   mkdirSync(home.run, { recursive: true });
   const server = createServer((socket) => socket.on('error', () => {}).write(reply));

@@ -37,7 +37,7 @@ test('a question to a peer is a card, despite the passphrase file, and is answer
   const { outcome, card, next } = await call('ask', { peer: 'bob', question: 'Where is the spare key?' });
   expect({ outcome, next }).toEqual({ outcome: 'pending', next: expect.stringContaining('"wait"') });
   await alice.call('approve', { id: card });
-  expect((await call('wait', { request: card, timeout: 10 })).answer).toContain('blue pot');
+  expect((await call('wait', { request: card, timeout: 50 })).answer).toContain('blue pot');
 });
 
 test('it outlives a restart of the node', async () => {

@@ -130,7 +130,9 @@ test('an agent continues its own run, but not once the owner has stopped it', as
 });
 
 test('a run whose process has gone continues by loading its session', async () => {
-  const id = await start(['report'], ['exitSoon']);
+  const id = await start(['report'], ['exitOn', 'exit']);
+  await settled(node, id);
+  writeFileSync(join(workspace, 'exit'), '');
   await eventually(async () => (await stateOf(id)) === 'ended');
   await node.call('runs.send', { id, text: '[["report"]]' });
   const [first, second] = (await settled(node, id)).said.map((text) => JSON.parse(text));

@@ -1,5 +1,6 @@
 // An Agent Client Protocol agent that takes each prompt as a JSON list of steps, and says what came of each.
 import { spawn, spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
 const OPTIONS = ['allow_always', 'allow_once', 'reject_always', 'reject_once'];
@@ -44,7 +45,7 @@ const STEPS = {
   child: (script) => void spawn('sh', ['-c', script], { detached: true, stdio: 'ignore' }),
   longLine: (length) => void process.stdout.write('x'.repeat(length)),
   hang: () => new Promise(() => {}),
-  exitSoon: () => void setTimeout(() => process.exit(), 100),
+  exitOn: (file) => void setInterval(() => existsSync(file) && process.exit(), 20).unref(),
 };
 
 const METHODS = {

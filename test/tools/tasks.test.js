@@ -7,7 +7,7 @@ const KEY = `ghp_${'a1B2c3D4e5F6'.repeat(3)}`;
 const DICE = 'export default () => Math.random().toString(36).slice(2, 8);';
 let alice, bob, agent;
 const task = (tool, input = {}) => bob.call('task', { peer: 'alice', tool, input });
-const wait = ({ request }, client = bob) => client.call('wait', { request, timeout: 20 });
+const wait = ({ request }, client = bob) => client.call('wait', { request, timeout: 100 });
 const pending = async () => (await alice.call('inbox')).items;
 const rule = (effect, kind, pattern) => alice.call('rules.add', { effect, kind, pattern });
 

@@ -34,4 +34,5 @@ export type Sweep = (FolderSweep | GitSweep) & { written?: string | undefined };
 
 export const EVERY_FILE: Selection = { style: 'all', filters: [], skipsHidden: false, skipsIgnored: false };
 
-export const SWEEP_LIMITS = { names: 200_000, timeMs: 3000, filters: 100 };
+/** For all the sweeps of one call. The time is within what the hook waits for an answer. */
+export const SWEEP_LIMITS = { names: 200_000, timeMs: 5000, filters: 100 };
