@@ -1,17 +1,25 @@
 import type { JobInput } from '../protocol/jobs.ts';
 import { type Keyword, rarity } from '../text/keywords.ts';
-import { answerShape, narrowingWord } from './answer-shape.ts';
-import { createMatcher } from './matching.ts';
+import { isUnfinished } from '../text/sentences.ts';
+import { fold } from '../text/words.ts';
+import { namesIn, shapeOf } from './answer-shape.ts';
+import { evidenceOf } from './evidence.ts';
+import { match, type Matches } from './matching.ts';
 
+/** A sentence, or one clause of a long one. */
 export interface Candidate {
   passage: number;
   sentence: number;
+  /** The same for the clauses of one sentence, and counting up through its passage. */
+  whole: number;
   document: number;
   text: string;
-  /** How well it answers, beside the other sentences. */
+  /** The logarithm of its odds of holding the answer, beside the others. */
   score: number;
-  /** How much of the question it and its passage and document hold; about 1 for all of it. */
-  evidence: number;
+  /** False where the passage shares words with the question but is plainly about something else. */
+  mayAnswer: boolean;
+  /** How sure it is that the passage speaks of the question here; 1 is just enough. */
+  evidence: () => number;
   /** How much of the question it holds with its heading alone. */
   completeness: number;
   /** Whether its own words hold some of the question, leaving aside what its heading already says. */
@@ -23,94 +31,101 @@ export interface Candidate {
   refersBack: boolean;
 }
 
-/** For each keyword, how well a text holds it. */
-type Matches = number[];
-
-interface MatchedPassage {
-  heading: Matches;
-  sentences: Matches[];
-  anywhere: Matches;
+interface Whole {
+  matches: Matches;
+  refersBack: boolean;
 }
 
 /** In a vault of a few notes every word looks common, so rarity is reckoned as if there were more. */
 const UNSEEN_PASSAGES = 30;
-/** What a keyword is worth when it is not in the sentence but near it. */
-const CONTEXT = { heading: 0.5, referredTo: 0.7, previous: 0.4, next: 0.5, passage: 0.2 };
+/** What a word counts for that only asks for a kind of answer. */
+const ASKING_SHARE = 0.3;
+/** What all of the question's words add to a score, by where they stand. A neighbour adds those that the sentence lacks. */
+const WORDS_IN = { clause: 3, sentence: 7, previous: 3.5, referredTo: 5, next: 2, passage: 4 };
+const BONUS = { searchRank: 4, shape: 2.5, newName: 1.2, fullSentence: 0.3 };
+/** What a word counts for as evidence when it is not in the sentence but near it. */
+const NEARBY = { neighbour: 0.5, passage: 0.2 };
 /** A sentence that opens like this is about something in the one before. */
 const REFERS_BACK =
   /^(?:\S+ ){0,3}?(?:he|she|it|they|his|her|its|their|this|these|such|er|sie|seine?|ihre?|dies\w*|il|elle|ils)\b|^.{0,4}[他她它这该其此]/i;
-/** Half of a long question is less likely to be matched by chance than half of a short one. */
-const USUAL_RARE_WORDS = 4;
-const LENGTH_EFFECT = 0.3;
-const SEARCH_RANK_WEIGHT = 0.3;
-const WRONG_SHAPE = 0.75;
 /** Other things equal, prose reads better as an answer than a caption or a line of code. */
 const FULL_SENTENCE = /[.!?。！？:]["'”’)]?$/;
-const FRAGMENT = 0.93;
 
 export function scoreSentences(
   asked: Keyword[],
   { question, passages, statistics }: JobInput<'brain', 'pick'>,
 ): Candidate[] {
+  const shape = shapeOf(question);
   const words = asked.map(({ word }) => word);
-  const matched = passages.map((passage): MatchedPassage => {
-    const match = createMatcher(words, passage.language);
-    const heading = match(passage.heading);
-    const sentences = passage.sentences.map(({ text }) => match(text));
-    const anywhere = heading.map((held, keyword) =>
-      Math.max(held, ...sentences.map((row) => row[keyword] ?? 0)),
-    );
-    return { heading, sentences, anywhere };
-  });
-
-  const weights = asked.map(({ share }, keyword) => {
-    const frequency = Math.max(1, statistics.frequencies[keyword] ?? 0);
-    return share * rarity(frequency, statistics.passages + UNSEEN_PASSAGES);
-  });
+  const rarityOf = (frequency = 0): number =>
+    rarity(Math.max(1, frequency), statistics.passages + UNSEEN_PASSAGES);
+  const weights = asked.map(
+    ({ word, share }, keyword) =>
+      share * (shape.asking.includes(word) ? ASKING_SHARE : 1) * rarityOf(statistics.frequencies[keyword]),
+  );
+  const shareOf = sharing(weights);
   // Rarity has found the passage. Within it, how many of the words a sentence holds matters more.
-  const evenWeights = weights.map(Math.sqrt);
-  const rareWords = sum(weights) / rarity(1, statistics.passages + UNSEEN_PASSAGES);
-  const length = (rareWords / USUAL_RARE_WORDS) ** LENGTH_EFFECT;
-  const shape = answerShape(question);
-  const narrowing = words.indexOf(narrowingWord(question) ?? '');
+  const evenShareOf = sharing(weights.map(Math.sqrt));
+  const narrowing = words.indexOf(shape.narrowing ?? '');
   const topScore = Math.max(...passages.map(({ score }) => score)) || 1;
+  const none = words.map(() => 0);
+  // German gives every noun a capital.
+  const names = statistics.language === 'de' ? [] : namesIn(question).map(fold);
 
-  return passages.flatMap(({ document, sentences, score, coverage }, passage) => {
-    const matches = matched[passage]!;
-    const rank = 1 - SEARCH_RANK_WEIGHT + (SEARCH_RANK_WEIGHT * score) / topScore;
-    const inHeading = shareOf(weights, matches.heading);
-    const inPassage = shareOf(weights, matches.anywhere);
-    const isAskedByHeading = matches.heading.every((held) => held > 0);
+  return passages.flatMap(({ document, heading: headingText, sentences, language, score }, passage) => {
+    const texts = sentences.map(({ text }) => text);
+    const [heading = none, ...clauses] = match(words, [headingText, ...texts], language);
+    const { wholes, wholeOf } = joinClauses(texts, clauses);
+    const anywhere = clauses.reduce((held, clause) => either(held, clause), heading);
+    const inHeading = shareOf(heading);
+    const isAskedByHeading = heading.every((held) => held > 0);
     // "Does the cabin have a sauna?" is not answered by a note that is merely about the cabin.
-    const sharesOnlyTopic = !isAskedByHeading && inPassage === inHeading;
+    const sharesOnlyTopic = !isAskedByHeading && shareOf(anywhere) === inHeading;
     // Nor is "wifi at the office" by a note that has a wifi and no office.
-    const isElsewhere = matches.anywhere[narrowing] === 0 && matches.anywhere.filter(Boolean).length === 1;
+    const isElsewhere = anywhere[narrowing] === 0 && anywhere.filter(Boolean).length === 1;
+    const passageScore = WORDS_IN.passage * shareOf(anywhere) + (BONUS.searchRank * score) / topScore;
+    const evidenceAt = (own: Matches, neighbours: Matches): number => {
+      const beside = either(own, either(neighbours, heading), NEARBY.neighbour);
+      return evidenceOf({
+        nearby: shareOf(either(beside, anywhere, NEARBY.passage)),
+        missingNames: shareOf(
+          words.map((word, keyword) => Number(names.includes(word) && !anywhere[keyword])),
+        ),
+        searchScore: score / rarityOf(),
+        questionWeight: sum(weights) / rarityOf(),
+        passages: statistics.passages,
+      });
+    };
 
-    return sentences.map(({ text }, sentence) => {
-      const own = matches.sentences[sentence] ?? [];
-      const refersBack = REFERS_BACK.test(text);
-      const fitsShape = shape?.test(text) ?? true;
-      const near = inContext(matches, sentence, refersBack);
-      const completeness = shareOf(
-        weights,
-        own.map((match, keyword) => Math.max(match, matches.heading[keyword] ?? 0)),
-      );
+    return texts.map((text, sentence): Candidate => {
+      const own = clauses[sentence]!;
+      const whole = wholeOf[sentence]!;
+      const { matches, refersBack } = wholes[whole]!;
+      const previous = either(matches, wholes[whole - 1]?.matches ?? none);
+      const next = either(matches, wholes[whole + 1]?.matches ?? none);
+      const inSentence = evenShareOf(matches);
+      const fitsShape = shape.answer?.test(text) ?? true;
+      const hasNewName = shape.isName && namesIn(text).some((name) => !question.includes(name));
+      const completeness = shareOf(either(own, heading));
       return {
         passage,
         sentence,
+        whole,
         document,
         text,
         score:
-          shareOf(evenWeights, near) *
-          rank *
-          (fitsShape ? 1 : WRONG_SHAPE) *
-          (FULL_SENTENCE.test(text) ? 1 : FRAGMENT),
-        evidence:
-          isElsewhere || (sharesOnlyTopic && !(shape && fitsShape))
-            ? 0
-            : (length * ((shareOf(weights, near) + inPassage) / 2 + (coverage ?? inPassage))) / 2,
+          passageScore +
+          WORDS_IN.clause * evenShareOf(own) +
+          WORDS_IN.sentence * inSentence +
+          (refersBack ? WORDS_IN.referredTo : WORDS_IN.previous) * (evenShareOf(previous) - inSentence) +
+          WORDS_IN.next * (evenShareOf(next) - inSentence) +
+          (fitsShape ? BONUS.shape : 0) +
+          (hasNewName ? BONUS.newName : 0) +
+          (FULL_SENTENCE.test(text) ? BONUS.fullSentence : 0),
+        mayAnswer: !isElsewhere && (!sharesOnlyTopic || (shape.answer !== undefined && fitsShape)),
+        evidence: () => evidenceAt(matches, either(previous, next)),
         completeness,
-        isOnPoint: isAskedByHeading ? own.some((match) => match > 0) : completeness > inHeading,
+        isOnPoint: isAskedByHeading ? own.some((held) => held > 0) : completeness > inHeading,
         isAskedByHeading,
         fitsShape,
         refersBack,
@@ -119,24 +134,27 @@ export function scoreSentences(
   });
 }
 
-function inContext(
-  { heading, sentences, anywhere }: MatchedPassage,
-  at: number,
-  refersBack: boolean,
-): Matches {
-  return anywhere.map((inPassage, keyword) =>
-    Math.max(
-      sentences[at]?.[keyword] ?? 0,
-      CONTEXT.heading * (heading[keyword] ?? 0),
-      (refersBack ? CONTEXT.referredTo : CONTEXT.previous) * (sentences[at - 1]?.[keyword] ?? 0),
-      CONTEXT.next * (sentences[at + 1]?.[keyword] ?? 0),
-      CONTEXT.passage * inPassage,
-    ),
-  );
+/** The whole sentences that a passage's clauses make up, and for each clause the number of its own. */
+function joinClauses(texts: string[], clauses: Matches[]): { wholes: Whole[]; wholeOf: number[] } {
+  const wholes: Whole[] = [];
+  const wholeOf = clauses.map((matches, at) => {
+    const open = isUnfinished(texts[at - 1] ?? '') ? wholes.at(-1) : undefined;
+    if (open) open.matches = either(open.matches, matches);
+    else wholes.push({ matches, refersBack: REFERS_BACK.test(texts[at]!) });
+    return wholes.length - 1;
+  });
+  return { wholes, wholeOf };
 }
 
-function shareOf(weights: number[], matches: Matches): number {
-  return weights.reduce((held, weight, keyword) => held + weight * (matches[keyword] ?? 0), 0) / sum(weights);
+/** For each keyword the better of two matches, of which the second may count for less. */
+function either(first: Matches, second: Matches, worth = 1): Matches {
+  return first.map((held, keyword) => Math.max(held, worth * second[keyword]!));
+}
+
+/** Gives how much of the keywords' weight some matches hold, from 0 to 1. */
+function sharing(weights: number[]): (matches: Matches) => number {
+  const total = sum(weights);
+  return (matches) => weights.reduce((held, weight, keyword) => held + weight * matches[keyword]!, 0) / total;
 }
 
 function sum(numbers: number[]): number {

@@ -62,8 +62,6 @@ const passage = z.strictObject({
   language,
   sentences: z.array(sentence).max(64),
   score: z.number(),
-  /** How much of the question its whole document holds, from 0 to 1. */
-  coverage: z.number().optional(),
 });
 export type Passage = z.infer<typeof passage>;
 

@@ -22,7 +22,9 @@ import { stemmer as spanish } from '@orama/stemmers/spanish';
 import { stemmer as swedish } from '@orama/stemmers/swedish';
 import { stemmer as turkish } from '@orama/stemmers/turkish';
 import stopword from 'stopword';
-import { LANGUAGES, type Language } from '../protocol/jobs.ts';
+import type { Language } from '../protocol/jobs.ts';
+import { PLAIN_VERB } from './irregular-verbs.ts';
+import { remembered } from './remembered.ts';
 import { charactersAndPairs, fold, isSyllabic } from './words.ts';
 
 interface Profile {
@@ -30,34 +32,31 @@ interface Profile {
   stopWords: Set<string>;
 }
 
-const REMEMBERED_STEMS = 100_000;
-const WORDS_SAMPLED = 400;
-/** "And" and "so", which are written onto the article, where the stemmer leaves them. */
-const ARABIC_BEFORE_ARTICLE = /^[وف](?=ال.{3})/;
+const COMPOUNDING = new Set<Language>(['de', 'nl', 'sv', 'da', 'no', 'fi', 'hu']);
+const END_LETTERS = 4;
+/** The article with "and", "so" or "for" written onto it, which the stemmer leaves or cuts wrongly. */
+const ARABIC_BEFORE_ARTICLE = /^(?:[وف]ال|و?لل)(?=.{3})/;
 /** The German list also holds numbers, nouns and adjectives, which a question may well turn on. */
 const GERMAN_CONTENT_WORD =
   /^(?:jahr|zeit|tag|mensch|teil|recht|ende|gro|klein|gut|lang|neu|hoch|erst|zwei|drei|dritt|vier|fünf|sechs|sieb|acht|zehn)/;
 
+/** The stemmer cuts some words to a letter or two and leaves verbs whole, so its stem is held to four or five letters. */
+function turkishStem(word: string): string {
+  if (/\d/.test(word)) return word;
+  const letters = turkish(word).length > 4 ? 5 : 4;
+  // A last k softens to ğ before an ending.
+  return word.slice(0, letters).toWellFormed().replace(/g$/, 'k');
+}
+
 /** `asking` holds the words that only make a sentence a question, which lists drawn from prose lack. */
 function profile(stemmer: (word: string) => string, stopWords: string[], asking = ''): Profile {
-  const stems = new Map<string, string>();
-  const stem = (word: string): string => {
-    let found = stems.get(word);
-    if (found === undefined) {
-      if (stems.size >= REMEMBERED_STEMS) stems.clear();
-      // A copy, since a substring would keep its whole document in memory.
-      const copy = Buffer.from(word).toString();
-      found = fold(stemmer(copy)) || copy;
-      stems.set(copy, found);
-    }
-    return found;
-  };
+  const stem = remembered((word) => fold(stemmer(word)) || word);
   return { stem, stopWords: new Set([...stopWords, ...asking.split(' ')].map(fold)) };
 }
 
 const PROFILES: Record<Language, Profile> = {
   en: profile(
-    english,
+    (word) => english(PLAIN_VERB.get(word) ?? word),
     stopword.eng,
     'when why whom whose does doing done will shall not its she us so s t d ll re ve hey hi hello thanks please remind remember again tell know anything something whats kind type called',
   ),
@@ -67,7 +66,11 @@ const PROFILES: Record<Language, Profile> = {
     'wofür womit wodurch worauf woraus worin worum wovon wozu wonach bitte',
   ),
   fr: profile(french, stopword.fra, 'quand quoi comment combien pourquoi lequel laquelle'),
-  es: profile(spanish, stopword.spa, 'es son fue era está hay cuánto cuánta cuántos cuántas cuáles quiénes'),
+  es: profile(
+    spanish,
+    stopword.spa,
+    'es son fue fueron era eran está están estaba ser ha han había hay este esta estos estas esa tiene tenía hace hizo puede tipo llama cuánto cuánta cuántos cuántas cuáles quiénes adónde',
+  ),
   it: profile(italian, stopword.ita, 'quando cosa qual quale quali quanto quanti quante'),
   pt: profile(portuguese, stopword.por, 'quando onde qual quais quanto quantos quantas é foi'),
   nl: profile(dutch, stopword.nld, 'wanneer waar waarom welk welke wie hoeveel'),
@@ -75,8 +78,16 @@ const PROFILES: Record<Language, Profile> = {
   da: profile(danish, stopword.dan, 'hvornår hvorfor'),
   no: profile(norwegian, stopword.nob),
   fi: profile(finnish, stopword.fin, 'milloin'),
-  ru: profile(russian, stopword.rus, 'сколько почему какие какое каком каких'),
-  tr: profile(turkish, stopword.tur, 'kaç hangi'),
+  ru: profile(
+    russian,
+    stopword.rus,
+    'сколько почему зачем откуда какие какое каком каких каким какого какую каков какова каковы кем кого кому чему который которая которое которые является называется',
+  ),
+  tr: profile(
+    turkishStem,
+    stopword.tur,
+    'kaç kaçta kaçtır hangi hangisi hangisidir nedir neydi neler nelerdir kimdir kimdi kimin kimde neresi neresidir nerededir nereden zaman',
+  ),
   // The stemmer is for the Latin words in such a text.
   zh: profile(
     english,
@@ -85,49 +96,55 @@ const PROFILES: Record<Language, Profile> = {
   ),
   ja: profile(english, stopword.jpn, '何 いつ どこ 誰 なぜ どの どう いくら'),
   ar: profile(
-    (word) => arabic(word.replace(ARABIC_BEFORE_ARTICLE, '')),
+    (word) => arabic(word.replace(ARABIC_BEFORE_ARTICLE, 'ال').replaceAll('ى', 'ي')),
     stopword.ara,
-    'ما ماذا متى أين كيف كم لماذا هل',
+    'ما ماذا متى أين كيف كم لماذا هل ماهو ماهي يوجد توجد',
   ),
   bg: profile(bulgarian, stopword.bul),
   el: profile(
     greek,
     stopword.ell,
-    'τι πότε πόσο πόσα πόσοι πόσες γιατί ποιον ήταν τις τους στα στις ένα μια',
+    'τι πότε πόσο πόσος πόση πόσα πόσοι πόσες πόσους γιατί ποιον ποιαν ποιου ποιας ήταν έχει έχουν είχε τη τις τους στα στις στους ένα ένας έναν μια μου μας οποίο οποία',
   ),
-  hi: profile(indian, stopword.hin, 'क्या कब कहाँ कहां क्यों कैसे कितने कितनी किसने'),
+  hi: profile(
+    indian,
+    stopword.hin.filter((word) => word !== 'घर'),
+    'क्या कब कहाँ कहां क्यों कैसे कितने कितनी किसने किसका किसकी किसके किन सी गई गए थीं जाता जाती',
+  ),
   hu: profile(hungarian, stopword.hun),
   hy: profile(armenian, stopword.hye),
   id: profile(indonesian, stopword.ind),
   lt: profile(lithuanian, stopword.lit),
   ro: profile(romanian, stopword.ron),
-  th: profile(english, stopword.tha, 'ใคร ใด ไหน กี่ เท่าไร เท่าใด เมื่อไร อย่างไร ทำไม'),
+  th: profile(
+    english,
+    stopword.tha,
+    'ใคร ใด ไหน ที่ไหน กี่ เท่า ไร ไหร่ เท่าไร เท่าไหร่ เท่าใด เมื่อไร เมื่อไหร่ เมื่อใด อย่างไร ทำไม ไหม บ้าง',
+  ),
   uk: profile(ukrainian, stopword.ukr),
-  vi: profile((word) => word, stopword.vie, 'nào ai đâu bao nhiêu'),
+  vi: profile((word) => word, stopword.vie, 'nào ai đâu bao nhiêu mấy sao ở'),
 };
-
-/** A short note may have no stop word, and its script still tells. */
-const SCRIPTS: [RegExp, Language[]][] = [
-  [/^\p{sc=Cyrillic}{2}/u, ['ru', 'bg', 'uk']],
-  [/^\p{sc=Greek}{2}/u, ['el']],
-  [/^\p{sc=Arabic}/u, ['ar']],
-  [/^\p{sc=Devanagari}/u, ['hi']],
-  [/^\p{sc=Thai}/u, ['th']],
-  [/^\p{sc=Armenian}/u, ['hy']],
-];
-const FIRST_BEYOND_LATIN = 0x370;
-
-const LANGUAGES_OF_STOP_WORD = Map.groupBy(
-  LANGUAGES.flatMap((language) => Array.from(PROFILES[language].stopWords, (word) => ({ word, language }))),
-  ({ word }) => word,
-);
 
 export function stem(word: string, language: Language): string {
   return PROFILES[language].stem(word);
 }
 
+export function stopWordsOf(language: Language): ReadonlySet<string> {
+  return PROFILES[language].stopWords;
+}
+
 export function isStopWord(word: string, language: Language): boolean {
   return PROFILES[language].stopWords.has(word);
+}
+
+export function formsCompounds(language: Language): boolean {
+  return COMPOUNDING.has(language);
+}
+
+/** A stem's first and last letters, as terms that no word can be. By these a compound and its parts find each other. */
+export function ends(whole: string): string[] {
+  if (whole.length < END_LETTERS || /\d/.test(whole)) return [];
+  return [whole.slice(0, END_LETTERS), whole.slice(-END_LETTERS)].map((end) => `…${end.toWellFormed()}`);
 }
 
 /** What the index holds for these words. */
@@ -140,23 +157,4 @@ export function terms(words: string[], language: Language): string[] {
     } else found.push(stem(word, language));
   }
   return found;
-}
-
-/** The language with the most stop words among these, counting from each language's head start. */
-export function guessLanguage(words: string[], headStart: ReadonlyMap<Language, number>): Language {
-  const votes = new Map(headStart);
-  const vote = (language: Language, count: number): void => {
-    votes.set(language, (votes.get(language) ?? 0) + count);
-  };
-  for (const word of words.slice(0, WORDS_SAMPLED)) {
-    if (!isSyllabic(word)) {
-      if (word.charCodeAt(0) >= FIRST_BEYOND_LATIN)
-        for (const language of SCRIPTS.find(([script]) => script.test(word))?.[1] ?? []) vote(language, 1);
-      // Single letters are initials and list marks as often as they are words.
-      if (word.length > 1)
-        for (const { language } of LANGUAGES_OF_STOP_WORD.get(word) ?? []) vote(language, 1);
-    } else if (/[\p{sc=Hiragana}\p{sc=Katakana}]/u.test(word)) vote('ja', 2 * word.length);
-    else vote('zh', word.length);
-  }
-  return LANGUAGES.reduce((best, next) => ((votes.get(next) ?? 0) > (votes.get(best) ?? 0) ? next : best));
 }

@@ -16,7 +16,7 @@ const ABBREVIATION =
 const BEFORE_A_NUMBER = /\b(?:no|nr|figs?|vol|pp|art|tel|ext|apt|jan|feb|mar|apr|aug|sept?|oct|nov|dec)$/i;
 /** "am 3. Mai", "im 19. Jahrhundert", and a list's "2." */
 const ORDINAL =
-  /(?:^|\n|\b(?:am|im|vom|zum|zur|beim|bis|de[mnrs]|die|das|und|seine?[mnr]?|ihre?[mnr]?|\p{Ll}+en) )\s*\d{1,3}$/u;
+  /(?:^|\n|\b(?:[AaIi]m|[Vv]om|[Zz]u[mr]|[Bb]eim|[Bb]is|ins|[Dd]e[mnrs]|[Dd]ie|[Dd]as|und|seine?[mnr]?|ihre?[mnr]?|\p{Ll}+en) )\s*\d{1,3}$/u;
 const ITEM_START = /^\s*(?:[-*•]\s|\d+[.)]\s|[\p{L}\p{N} -]{1,24}:\s)/u;
 
 /** Any run of spaces and control characters but a lone plain space, which is too common to rewrite. */
@@ -28,7 +28,8 @@ const CUTS = [/[;:]\s|[；：]|\s[–—]\s/g, /,\s|，/g, /\s|、/g];
 /** Two long sentences never fit in one summary, so they are cut where a clause ends. */
 const LONG_SENTENCE = LONGEST / 2;
 const SHORTEST_CLAUSE = 50;
-const CLAUSE_END = /[;:,،]\s|[；：，]|\s[–—]\s/g;
+/** Thai has no full stop, and leaves a space where a sentence or a clause ends. */
+const CLAUSE_END = /[;:,،؛]\s|[；：，]|\s[–—]\s|[ก-๛] (?=[ก-๛])/g;
 
 /** Cuts a paragraph into sentences that each fit in a summary. */
 export function splitSentences(text: string): Piece[] {
@@ -106,7 +107,7 @@ function nearestCut(text: string, cut: RegExp, from: number, to: number, ideal: 
 
 /** Whether the next piece goes on with the same sentence. */
 export function isUnfinished(piece: string): boolean {
-  return /[,;،，；–—]$/.test(piece);
+  return /[,;،؛，；–—]$/.test(piece);
 }
 
 function bestCut(window: string, ideal: number): number {

@@ -1,6 +1,12 @@
+import { remembered } from './remembered.ts';
+
 const WORD = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu;
 const PLAIN_WORD = /[a-z0-9]+/g;
-const BEYOND_ASCII = /[^\p{ASCII}]/u;
+/** Anything but ASCII, dashes and quotation marks. */
+const BEYOND_PLAIN = /[^ -~\s\u2010-\u2027]/;
+/** Lower-case ASCII and the common Chinese characters are folded already. */
+const UNFOLDED = /[^\p{ASCII}\u4e00-\u9fff]+/gu;
+const LONGEST_REMEMBERED = 24;
 /** But for the mark of the Cyrillic й, which is a letter of its own to the stemmers. */
 const ACCENTS_AND_INVISIBLES =
   /(?!(?<=и)\u0306)[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]|\p{Default_Ignorable_Code_Point}/gu;
@@ -30,11 +36,9 @@ const SCRIPT_RUN = new RegExp(`[${SYLLABIC}]+|[${UNSPACED}]+|[^${SYLLABIC}${UNSP
 
 const segmenter = new Intl.Segmenter('und', { granularity: 'word' });
 
-/** Lower case, without accents, ligatures or invisible characters. */
-export function fold(text: string): string {
-  if (!BEYOND_ASCII.test(text)) return text.toLowerCase();
+function foldRun(run: string): string {
   return (
-    text
+    run
       .normalize('NFKD')
       .toLowerCase()
       .replace(ACCENTS_AND_INVISIBLES, '')
@@ -43,6 +47,19 @@ export function fold(text: string): string {
       // The dictionary that splits Thai knows this vowel only in one piece.
       .replaceAll('\u0e4d\u0e32', '\u0e33')
   );
+}
+const foldShortRun = remembered(foldRun);
+
+/** Lower case, without accents, ligatures or invisible characters. */
+export function fold(text: string): string {
+  return text
+    .toLowerCase()
+    .replace(UNFOLDED, (run) => (run.length > LONGEST_REMEMBERED ? foldRun(run) : foldShortRun(run)));
+}
+
+/** Thai and its neighbours, which are split by dictionary. */
+export function isUnspaced(word: string): boolean {
+  return UNSPACED_START.test(word);
 }
 
 /** Chinese, Japanese and Korean, which are matched by characters and pairs of characters. */
@@ -58,13 +75,17 @@ export function segment(run: string): string[] {
 
 /** The folded words of a text. A run of syllabic characters stays one word. */
 export function words(text: string): string[] {
-  const folded = fold(text).replace(OPTIONAL_HYPHEN, '');
-  if (!BEYOND_ASCII.test(folded)) return (folded.match(PLAIN_WORD) ?? []).map(shorten);
+  return wordsOfFolded(fold(text));
+}
+
+export function wordsOfFolded(text: string): string[] {
+  const folded = text.replace(OPTIONAL_HYPHEN, '');
+  if (!BEYOND_PLAIN.test(folded)) return (folded.match(PLAIN_WORD) ?? []).map(shorten);
   const found = folded.match(WORD) ?? [];
   if (!NEEDS_SPLITTING.test(folded)) return found.map(shorten);
   return found
     .flatMap((word) => word.match(SCRIPT_RUN) ?? [])
-    .flatMap((run) => (UNSPACED_START.test(run) ? segment(run) : isSyllabic(run) ? run : shorten(run)));
+    .flatMap((run) => (isUnspaced(run) ? segment(run) : isSyllabic(run) ? run : shorten(run)));
 }
 
 function shorten(word: string): string {

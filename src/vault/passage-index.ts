@@ -1,7 +1,8 @@
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
 import type { Language, Passage, Sentence } from '../protocol/jobs.ts';
 import type { TextView } from '../protocol/terms.ts';
-import { guessLanguage, terms } from '../text/languages.ts';
+import { guessLanguage } from '../text/guess-language.ts';
+import { ends, formsCompounds, terms } from '../text/languages.ts';
 import { words } from '../text/words.ts';
 import type { Rendition } from './document.ts';
 
@@ -16,6 +17,9 @@ export interface Entry {
   language: Language;
   /** In terms. */
   length: number;
+  /** These two belong to the latest `Ranking`. */
+  isInScope: boolean;
+  score: number;
 }
 
 /** One stop word of another language is not enough to leave English. */
@@ -31,7 +35,7 @@ const STATEMENTS = {
   documents: 'SELECT id, hash FROM documents',
   entries: 'SELECT id, document, views, language, length FROM passages',
   occurrences: 'SELECT json_group_array(doc) AS ids FROM occurrences WHERE term = ?',
-  compounds: 'SELECT json_group_array(rowid) AS ids FROM search WHERE search MATCH ?',
+  startingWith: 'SELECT json_group_array(rowid) AS ids FROM search WHERE search MATCH ?',
   passage: `SELECT hash, heading, sentences FROM passages JOIN documents ON documents.id = document
             WHERE passages.id = ?`,
 };
@@ -86,12 +90,12 @@ export class PassageIndex {
   }
 
   /** The ids of the passages with a word that starts with the term, in order. */
-  compounds(term: string): number[] {
+  startingWith(term: string): number[] {
     // A term is only letters, marks and digits, so it cannot leave the quotes.
-    return JSON.parse(String(this.#statements.compounds.get(`"${term}"*`)?.ids)) as number[];
+    return JSON.parse(String(this.#statements.startingWith.get(`"${term}"*`)?.ids)) as number[];
   }
 
-  passage({ id, document, language }: Entry, score: number): Passage {
+  passage({ id, document, language, score }: Entry): Passage {
     const row = this.#statements.passage.get(id);
     const sentences = JSON.parse(String(row?.sentences)) as Sentence[];
     return { document, hash: String(row?.hash), heading: String(row?.heading), language, sentences, score };
@@ -105,8 +109,9 @@ export class PassageIndex {
     const views = rendition.views.reduce((bits, view) => bits | VIEW_BITS[view], 0);
     for (const { heading, sentences } of rendition.passages) {
       // The heading goes in twice, so that its words weigh more.
-      const found = words([heading, heading, ...sentences.map((sentence) => sentence.text)].join(' '));
-      const language = guessLanguage(found, HEAD_START);
+      const text = [heading, heading, ...sentences.map((sentence) => sentence.text)].join(' ');
+      const found = words(text);
+      const language = guessLanguage(text, found, HEAD_START);
       const held = terms(found, language);
       const { length } = held;
       const added = this.#statements.addPassage.run(
@@ -118,8 +123,11 @@ export class PassageIndex {
         JSON.stringify(sentences),
       );
       const id = Number(added.lastInsertRowid);
-      this.#statements.addTerms.run(id, held.join(' '));
-      this.entries.set(id, { id, document, views, language, length });
+      this.#statements.addTerms.run(
+        id,
+        (formsCompounds(language) ? [...held, ...held.flatMap(ends)] : held).join(' '),
+      );
+      this.entries.set(id, { id, document, views, language, length, isInScope: false, score: 0 });
     }
   }
 
@@ -127,7 +135,7 @@ export class PassageIndex {
     this.entries.clear();
     for (const row of this.#statements.entries.iterate()) {
       const { id, document, views, language, length } = row as unknown as Entry;
-      this.entries.set(id, { id, document, views, language, length });
+      this.entries.set(id, { id, document, views, language, length, isInScope: false, score: 0 });
     }
   }
 }

@@ -33,6 +33,12 @@ test.each([
   expect((await indexedFolder(NOTES)).answer(question)).toEqual([]);
 });
 
+test('a note about one person does not answer for another', async () => {
+  const { answer } = await indexedFolder({ ...NOTES, 'a.md': 'Bob lives in Oslo.' });
+  expect(answer('Where does Bob live?')).toEqual(['Bob lives in Oslo.']);
+  expect(answer('Where does Anna live?')).toEqual([]);
+});
+
 test('the picks fit the room, with one character between each two', async () => {
   const { answer } = await indexedFolder(NOTES);
   expect(answer('shopping list', 9)).toEqual(['milk', 'eggs']);
@@ -60,6 +66,19 @@ test.each([
     'Τα κλειδιά είναι στην αυλή.',
   ],
   ['القطة في البيت. والمفتاح في الحديقة.', 'أين المفتاح؟', 'والمفتاح في الحديقة.'],
+  [
+    'Die Monatsmiete beträgt 900 Euro. Der Hund heißt Rex.',
+    'Wie hoch ist die Miete?',
+    'Die Monatsmiete beträgt 900 Euro.',
+  ],
+  ['Kira ayda 900 lira. Köpekleri Işıl besliyor.', 'Köpeği kim besliyor?', 'Köpekleri Işıl besliyor.'],
+  [
+    'El alquiler es caro. Compramos la barca en 2019.',
+    '¿En qué año compraron la barca?',
+    'Compramos la barca en 2019.',
+  ],
+  ['ค่าเช่าเดือนละ 900 บาท\nกุญแจอยู่ใต้กระถาง', 'กุญแจอยู่ที่ไหน', 'กุญแจอยู่ใต้กระถาง'],
+  ['Tiền thuê là 900 nghìn. Vé do Phong giữ.', 'Ai giữ vé?', 'Vé do Phong giữ.'],
   ['बिल्ली घर में है। किताबें मेज़ पर हैं।', 'किताब कहाँ है?', 'किताबें मेज़ पर हैं।'],
 ])('%s answers in its own language', async (note, question, sentence) => {
   expect((await indexedFolder({ ...NOTES, 'a.md': note })).answer(question)).toEqual([sentence]);

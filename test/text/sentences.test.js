@@ -7,6 +7,7 @@ const split = (text) => splitSentences(text).map((piece) => piece.text);
 test.each([
   [['Dr. J. R. Smith paid 3.50 in the U.S. today.', 'Why?', '"Nobody knows."', 'See No. 4.']],
   [['Er kam am 3. Mai, z. B. mit dem Zug.', 'Das war 1990.', 'Dann ging er.']],
+  [['Am 8. Februar zog er ins 19. Stockwerk.', 'Es war kalt.']],
   [['the key is outside.', 'bring a towel.']],
   [['我的猫很胖。', '它不跑！']],
 ])('splits %j', (sentences) => {

@@ -18,6 +18,22 @@ test('documents out of scope change nothing in the result, not even a score', as
   expect(among.search('red boat', { documents: [] }).passages).toEqual([]);
 });
 
+test('a search leaves nothing behind for the next one', async () => {
+  const { search } = await indexedFolder({
+    'a.md': 'The boat is red.',
+    'b.md': 'The red boat is a red ketch.',
+  });
+  const first = search('red boat', { documents: [1] });
+  expect(search('red ketch').passages[0].document).toBe(2);
+  expect(search('red boat', { documents: [1] })).toEqual(first);
+});
+
+test('a passage far behind the best one is given only to a search with a limit', async () => {
+  const { found } = await indexedFolder({ 'a.md': 'The red boat has a sail.', 'b.md': 'The door is red.' });
+  expect(found('red boat sail')).toEqual(['The red boat has a sail.']);
+  expect(found('red boat sail', { limit: 2 })).toHaveLength(2);
+});
+
 test.each([
   '"boat',
   'boat*',
@@ -39,6 +55,9 @@ test.each([
   ['Die Häuser stehen an der Straße.', 'Haus'],
   ['Die Häuser stehen an der Straße.', 'strasse'],
   ['Die Geburtstagsfeier ist am Montag.', 'Geburtstag'],
+  ['Das ist die Monatsmiete für den Mai.', 'Miete'],
+  ['Das ist die Miete für den Mai.', 'Monatsmiete'],
+  ['We bought it.', 'buy'],
   ['She was running late.', 'runs'],
   ['The Wi-Fi is slow.', 'wifi'],
   ['Мы не видели эти книги.', 'книга'],
