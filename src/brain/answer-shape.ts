@@ -9,6 +9,8 @@ const PLACE =
 
 const NARROWING = /\b(?:at|in|of|for|im|beim?) (?:(?:the|my|your|our|de[mr]) )?(\w+)\W*$/;
 const NAME = /(?<=.)\p{Lu}\p{Ll}\p{L}*/gu;
+/** As in "Hi Alice, …" and "…, Alice?" */
+const ADDRESSED = /\p{Lu}\p{Ll}+[,!:]|, \p{Lu}\p{Ll}+[?!. ]*$/gu;
 const ASKS_FOR_NAME =
   /\b(?:who|whom|whose|where|named?|called|quien(?:es)?|donde|qui|chi|quem|onde|cine|kim)\b|кто|где/;
 
@@ -35,6 +37,8 @@ export interface Shape {
   isName: boolean;
   /** The word that narrows it to one place or owner, as "office" does in "wifi at the office". */
   narrowing?: string;
+  /** The names that it asks about, folded. */
+  names: string[];
 }
 
 export function shapeOf(question: string): Shape {
@@ -45,6 +49,7 @@ export function shapeOf(question: string): Shape {
     asking: words(asks?.exec(folded)?.[0] ?? ''),
     isName: ASKS_FOR_NAME.test(folded),
     narrowing: NARROWING.exec(folded)?.[1],
+    names: namesIn(question.replace(ADDRESSED, ' ')).map(fold),
   };
 }
 

@@ -1,7 +1,6 @@
 import type { JobInput } from '../protocol/jobs.ts';
 import { type Keyword, rarity } from '../text/keywords.ts';
 import { isUnfinished } from '../text/sentences.ts';
-import { fold } from '../text/words.ts';
 import { namesIn, shapeOf } from './answer-shape.ts';
 import { evidenceOf } from './evidence.ts';
 import { match, type Matches } from './matching.ts';
@@ -70,7 +69,7 @@ export function scoreSentences(
   const topScore = Math.max(...passages.map(({ score }) => score)) || 1;
   const none = words.map(() => 0);
   // German gives every noun a capital.
-  const names = statistics.language === 'de' ? [] : namesIn(question).map(fold);
+  const names = statistics.language === 'de' ? [] : shape.names;
 
   return passages.flatMap(({ document, heading: headingText, sentences, language, score }, passage) => {
     const texts = sentences.map(({ text }) => text);
@@ -81,16 +80,18 @@ export function scoreSentences(
     const isAskedByHeading = heading.every((held) => held > 0);
     // "Does the cabin have a sauna?" is not answered by a note that is merely about the cabin.
     const sharesOnlyTopic = !isAskedByHeading && shareOf(anywhere) === inHeading;
-    // Nor is "wifi at the office" by a note that has a wifi and no office.
-    const isElsewhere = anywhere[narrowing] === 0 && anywhere.filter(Boolean).length === 1;
+    const missingNames = shareOf(
+      words.map((word, keyword) => Number(names.includes(word) && !anywhere[keyword])),
+    );
+    // Nor is "wifi at the office" by a note that has a wifi and no office, nor "Where does Anna live?" by one on Bob.
+    const isElsewhere =
+      (anywhere[narrowing] === 0 || missingNames > 0) && anywhere.filter(Boolean).length === 1;
     const passageScore = WORDS_IN.passage * shareOf(anywhere) + (BONUS.searchRank * score) / topScore;
     const evidenceAt = (own: Matches, neighbours: Matches): number => {
       const beside = either(own, either(neighbours, heading), NEARBY.neighbour);
       return evidenceOf({
         nearby: shareOf(either(beside, anywhere, NEARBY.passage)),
-        missingNames: shareOf(
-          words.map((word, keyword) => Number(names.includes(word) && !anywhere[keyword])),
-        ),
+        missingNames,
         searchScore: score / rarityOf(),
         questionWeight: sum(weights) / rarityOf(),
         passages: statistics.passages,

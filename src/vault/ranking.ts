@@ -5,6 +5,8 @@ import type { Entry } from './passage-index.ts';
 /** BM25's k1 and b, at their usual values. */
 const SATURATION = 1.2;
 const LENGTH_EFFECT = 0.75;
+/** Among fewer passages than this every word would look common, and no score would count as evidence. */
+const FEWEST_PASSAGES = 20;
 
 /** A passage that holds a term, and how often. */
 export interface Hit {
@@ -54,7 +56,7 @@ export class Ranking {
   }
 
   credit(hits: Hit[], weight: number, frequency: number): void {
-    const most = weight * rarity(frequency, this.passages) * (SATURATION + 1);
+    const most = weight * rarity(frequency, Math.max(this.passages, FEWEST_PASSAGES)) * (SATURATION + 1);
     for (const { entry, count } of hits) {
       const damping = SATURATION * (1 - LENGTH_EFFECT + (LENGTH_EFFECT * entry.length) / this.#averageLength);
       if (entry.score === 0) this.#scored.push(entry);

@@ -13,6 +13,7 @@ test.each([
   ['What is the wifi name at the cabin?', ['The Wi-Fi is PineCone.']],
   ['when is the party', ['It starts on Saturday at 7pm.']],
   ['Where is the party?', ['We meet at Elm Street 4.']],
+  ['Hi Alice, what is the wifi?', ['The Wi-Fi is PineCone.']],
   ['firewood', ['Firewood is in the shed.']],
   ['Hey, could you remind me where you keep the key?', ['The key is under the blue pot.']],
   ['How much is the rent at the cabin?', ['Rent is 900 a month.']],
@@ -37,6 +38,11 @@ test('a note about one person does not answer for another', async () => {
   const { answer } = await indexedFolder({ ...NOTES, 'a.md': 'Bob lives in Oslo.' });
   expect(answer('Where does Bob live?')).toEqual(['Bob lives in Oslo.']);
   expect(answer('Where does Anna live?')).toEqual([]);
+});
+
+test('a vault of one note answers a question that has a word too many', async () => {
+  const { answer } = await indexedFolder({ 'a.md': 'The ferry leaves at 07:15.' });
+  expect(answer('Does the ferry really leave early?')).toEqual(['The ferry leaves at 07:15.']);
 });
 
 test('the picks fit the room, with one character between each two', async () => {
