@@ -1,4 +1,4 @@
-import { digitsOf, type SensitiveSpan } from './span.ts';
+import { digitsOf, matchesOf, type SensitiveSpan } from './span.ts';
 
 /** Found from the `@` outwards, which is far quicker than trying every word as a mailbox. */
 const AT_DOMAIN = /(?:@| ?[[(]at[\])] ?)[\p{L}\d-]{1,63}(?:(?:\.| ?[[(]dot[\])] ?)[\p{L}\d-]{1,63}){1,8}/gu;
@@ -36,14 +36,14 @@ const OTHER_NUMBER_WORD =
   /(?:\b(?:isbn|issn|doi|ean|upc|order|invoice|tracking|version)(?:-1[03])?[^\d\n]{0,10}|[$€£¥/])$/i;
 
 export function* findContacts(text: string): Generator<SensitiveSpan> {
-  for (const match of text.matchAll(AT_DOMAIN)) {
+  for (const match of matchesOf(AT_DOMAIN, text)) {
     let start = match.index;
     while (match.index - start < 64 && MAILBOX_CHARACTER.test(text[start - 1] ?? ' ')) start--;
     while (text[start] === "'") start++;
     if (start === match.index || NOT_A_DOMAIN.test(match[0])) continue;
     yield { start, end: match.index + match[0].length, kind: 'contact', label: 'e-mail address' };
   }
-  for (const { 0: run, index } of text.matchAll(NUMBER)) {
+  for (const { 0: run, index } of matchesOf(NUMBER, text)) {
     const before = text.slice(Math.max(0, index - 40), index);
     if (OTHER_NUMBER_WORD.test(before) && !PHONE_WORD.test(before)) continue;
     if (!holdsPhoneNumber(run, before)) continue;

@@ -1,6 +1,6 @@
 import { countrySpecs } from 'ibantools';
 import { ACCOUNT, CODE, COPULA } from './labels.ts';
-import { digitsOf, matchAt, secret, secretOf, type SensitiveSpan } from './span.ts';
+import { digitsOf, matchAt, matchesOf, secret, secretOf, type SensitiveSpan } from './span.ts';
 
 const LABEL = new RegExp(`(?:(?<code>${CODE})|${ACCOUNT})(?![a-zà-ÿ])`, 'gi');
 const MARKS = '[\\s*_`"\':=|#>.(→-]{0,12}';
@@ -28,7 +28,7 @@ const SOCIAL_SECURITY = /(?<![\w-])\d{3}-\d\d-\d{4}(?![\w-])/g;
 
 /** Card, account and identity numbers, PINs and door codes. */
 export function* findNumbers(text: string): Generator<SensitiveSpan> {
-  for (const label of text.matchAll(LABEL)) {
+  for (const label of matchesOf(LABEL, text)) {
     const isCode = label.groups?.code !== undefined;
     const span =
       numberAfter(text, label.index + label[0].length, isCode) ??
@@ -37,7 +37,7 @@ export function* findNumbers(text: string): Generator<SensitiveSpan> {
   }
   yield* findCards(text);
   yield* findIbans(text);
-  for (const match of text.matchAll(SOCIAL_SECURITY)) yield secretOf(match, 'social security number');
+  for (const match of matchesOf(SOCIAL_SECURITY, text)) yield secretOf(match, 'social security number');
 }
 
 function numberAfter(text: string, labelEnd: number, isCode: boolean): SensitiveSpan | undefined {
@@ -59,7 +59,7 @@ function otherCode(text: string, label: RegExpExecArray): SensitiveSpan | undefi
 }
 
 function* findCards(text: string): Generator<SensitiveSpan> {
-  for (const { index: start, groups } of text.matchAll(CARD_START)) {
+  for (const { index: start, groups } of matchesOf(CARD_START, text)) {
     const candidate = groups?.groups ?? '';
     // A row of years, or a column of figures, passes the check digit one time in ten.
     if (/^(?:(?:19|20)\d\d\D+){3}|\n.*\n.*\n/.test(candidate)) continue;
@@ -84,7 +84,7 @@ function isCardNumber(digits: string): boolean {
 
 /** Goes by the country's format and not the check digits: one wrong digit still gives an account away. */
 function* findIbans(text: string): Generator<SensitiveSpan> {
-  for (const { index: start, groups } of text.matchAll(IBAN_START)) {
+  for (const { index: start, groups } of matchesOf(IBAN_START, text)) {
     const { chars, bban_regexp: format } = countrySpecs[groups?.country?.toUpperCase() ?? ''] ?? {};
     if (!chars || !format) continue;
     const characters = [...(groups?.rest ?? '').matchAll(/\w/g)].slice(0, chars - 4);

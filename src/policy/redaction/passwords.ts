@@ -1,6 +1,6 @@
 import { COPULA, PASSWORD } from './labels.ts';
 import { isProse, isRemark } from './prose.ts';
-import { matchAt, PLACEHOLDER, secret, secretOf, type SensitiveSpan } from './span.ts';
+import { matchAt, matchesOf, PLACEHOLDER, secret, secretOf, type SensitiveSpan } from './span.ts';
 
 const LABEL = new RegExp(`${PASSWORD}(?![a-zà-ÿ0-9])`, 'gi');
 
@@ -44,7 +44,7 @@ const WINDOW = 300;
 /** Passwords as people write them down. */
 export function* findPasswords(text: string): Generator<SensitiveSpan> {
   let covered = 0;
-  for (const { 0: label, index } of text.matchAll(LABEL)) {
+  for (const { 0: label, index } of matchesOf(LABEL, text)) {
     if (index < covered) continue;
     const end = index + label.length;
     const before = text.slice(Math.max(0, index - 100), index);
@@ -56,7 +56,7 @@ export function* findPasswords(text: string): Generator<SensitiveSpan> {
     if (span) yield span;
     covered = span?.end ?? covered;
   }
-  for (const match of text.matchAll(NAME_AND_PASSWORD)) yield secretOf(match, 'password');
+  for (const match of matchesOf(NAME_AND_PASSWORD, text)) yield secretOf(match, 'password');
 }
 
 function valueAfterLink(text: string, labelEnd: number, before: string): SensitiveSpan | undefined {

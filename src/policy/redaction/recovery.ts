@@ -1,7 +1,7 @@
 import { wordlist } from '@scure/bip39/wordlists/english.js';
 import { RECOVERY } from './labels.ts';
 import { isProse } from './prose.ts';
-import { matchAt, PLACEHOLDER, secret, type SensitiveSpan } from './span.ts';
+import { matchAt, matchesOf, PLACEHOLDER, secret, type SensitiveSpan } from './span.ts';
 
 const LABEL = new RegExp(`${RECOVERY}(?![a-z])`, 'gi');
 const LEAD = /[^\n.]{0,60}?(?::|\n| is | are )[*_]{0,2}\s{0,8}(?:```\w{0,20}\s{1,8})?/y;
@@ -16,13 +16,13 @@ const SHORT_WORDS = /\b(?:[a-z]{3,8}\b[\s\d,.)|-]{0,10}){12,240}/gi;
 /** Recovery phrases and backup codes: under a label, or known by the word list that wallets use. */
 export function* findRecoveryPhrases(text: string): Generator<SensitiveSpan> {
   let covered = 0;
-  for (const label of text.matchAll(LABEL)) {
+  for (const label of matchesOf(LABEL, text)) {
     if (label.index < covered) continue;
     const span = listAfter(text, label.index + label[0].length);
     if (span) yield span;
     covered = span?.end ?? covered;
   }
-  for (const run of text.matchAll(SHORT_WORDS)) {
+  for (const run of matchesOf(SHORT_WORDS, text)) {
     const words = [...run[0].matchAll(/[a-z]+/gi)];
     let first = 0;
     for (const [position, word] of words.entries()) {

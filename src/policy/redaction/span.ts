@@ -19,6 +19,11 @@ export function secretOf(match: RegExpExecArray, label: string): SensitiveSpan {
   return secret(match.index + match[0].length - length, length, label);
 }
 
+/** `matchAll` copies its pattern, which costs more than finding that a short text holds no match. */
+export function matchesOf(pattern: RegExp, text: string): Iterable<RegExpExecArray> {
+  return text.search(pattern) < 0 ? [] : text.matchAll(pattern);
+}
+
 /** Runs a sticky pattern at one position. */
 export function matchAt(pattern: RegExp, text: string, position: number): RegExpExecArray | null {
   pattern.lastIndex = position;

@@ -1,4 +1,4 @@
-import { matchAt, secret, secretOf, type SensitiveSpan } from './span.ts';
+import { matchAt, matchesOf, secret, secretOf, type SensitiveSpan } from './span.ts';
 
 const KEY_BLOCK_START =
   /-{2,5} ?BEGIN [A-Z0-9 ]{0,40}(?:PRIVATE|SECRET|STATIC) KEY[A-Z0-9 ]{0,10}-{0,5}|PuTTY-User-Key-File-\d/gi;
@@ -40,12 +40,12 @@ const LONG_RUN = /(?<![\w+/-])[\w+/-]{24}[\w+/-]*={0,2}/g;
 /** Keys, tokens and credentials that a program made. */
 export function* findTokens(text: string): Generator<SensitiveSpan> {
   yield* findKeyBlocks(text);
-  for (const match of text.matchAll(KNOWN_TOKEN)) yield secretOf(match, 'token');
+  for (const match of matchesOf(KNOWN_TOKEN, text)) yield secretOf(match, 'token');
   for (const pattern of CREDENTIALS) {
-    for (const match of text.matchAll(pattern)) yield secretOf(match, 'credential');
+    for (const match of matchesOf(pattern, text)) yield secretOf(match, 'credential');
   }
   yield* findAssignments(text);
-  for (const match of text.matchAll(LONG_RUN)) {
+  for (const match of matchesOf(LONG_RUN, text)) {
     if (looksRandom(match[0])) yield secretOf(match, 'token');
   }
 }
@@ -53,7 +53,7 @@ export function* findTokens(text: string): Generator<SensitiveSpan> {
 /** Nothing says where an unclosed key ends, so it takes the rest of the text. */
 function* findKeyBlocks(text: string): Generator<SensitiveSpan> {
   let end = 0;
-  for (const { index } of text.matchAll(KEY_BLOCK_START)) {
+  for (const { index } of matchesOf(KEY_BLOCK_START, text)) {
     if (index < end) continue;
     KEY_BLOCK_END.lastIndex = index;
     end = KEY_BLOCK_END.test(text) ? KEY_BLOCK_END.lastIndex : text.length;
@@ -63,7 +63,7 @@ function* findKeyBlocks(text: string): Generator<SensitiveSpan> {
 
 function* findAssignments(text: string): Generator<SensitiveSpan> {
   let covered = 0;
-  for (const match of text.matchAll(ASSIGNMENT)) {
+  for (const match of matchesOf(ASSIGNMENT, text)) {
     if (match.index < covered) continue;
     const { name = '', sign = '' } = match.groups ?? {};
     const before = text[match.index - 1] ?? ' ';
