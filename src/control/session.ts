@@ -45,6 +45,7 @@ export class Session {
   readonly #gone = new AbortController();
   #role: string | undefined;
   #ownerKey: OwnerKey | undefined;
+  #saltAtOpening: string | undefined;
   #opening: Promise<unknown> | undefined;
 
   /** `role` fixes the connection to one agent from the start. */
@@ -67,7 +68,8 @@ export class Session {
     await this.#opening;
     if (method === 'session.lower') return this.#lower(params);
     // A changed passphrase ends the sessions that the old one opened.
-    if (this.#ownerKey) this.#core.identity.checkOwner(this.#ownerKey);
+    const { identity } = this.#core;
+    if (this.#ownerKey && identity.salt !== this.#saltAtOpening) identity.checkOwner(this.#ownerKey);
     return this.#dispatch(
       { id: this.#role, ownerKey: this.#ownerKey, signal: this.#gone.signal, dispatch: this.#dispatch },
       method,
@@ -83,6 +85,7 @@ export class Session {
     const { ownerKey } = parse(SESSION_METHODS['session.open'].input, params, 'invalid-input');
     // One guess for each connection.
     this.#role = AGENT;
+    this.#saltAtOpening = this.#core.identity.salt;
     await proveOwner(this.#core, ownerKey);
     this.#role = OWNER;
     this.#ownerKey = ownerKey;
