@@ -2,7 +2,7 @@ import type { Stream } from '@libp2p/interface';
 import { frameHeader, HEADER_BYTES } from '../protocol/frames.ts';
 
 /** Below this, copying a payload costs less than encrypting and sending it on its own. */
-const COALESCE_BYTES = 16 * 1024;
+export const COALESCE_BYTES = 16 * 1024;
 
 /** Writes frames to a stream. The small frames of one turn of the event loop leave together. */
 export class FrameWriter {

@@ -23,6 +23,7 @@ import { yamux } from '@libp2p/yamux';
 import type { Multiaddr } from '@multiformats/multiaddr';
 import { createLibp2p, type ServiceFactoryMap } from 'libp2p';
 import { NuncioError } from '../protocol/errors.ts';
+import { COALESCE_BYTES } from './frame-writer.ts';
 import type { HandshakeBudget } from './handshakes.ts';
 import { withoutRelayHost } from './incoming.ts';
 import type { DiplomatLimits } from './limits.ts';
@@ -147,6 +148,9 @@ function boundedYamux(limits: DiplomatLimits): StreamMuxerFactory {
         if (decoder.buffer.byteLength > 2 * limits.streamWindowBytes)
           connection.abort(new NuncioError('frame-too-large'));
       });
+      // Otherwise a frame's header and its body are each encrypted and written, and each wakes the peer.
+      const send = connection.send.bind(connection);
+      connection.send = (data) => send(data.byteLength < COALESCE_BYTES ? data.subarray() : data);
       return muxer;
     },
   };
