@@ -7,6 +7,7 @@ import type { Peer } from '../store/peers.ts';
 import { errorReply } from './attempt.ts';
 import type { Core } from './core.ts';
 import { sendToPeer } from './courier.ts';
+import { isInGoodStanding } from './standing.ts';
 
 const FIRST_RETRY_MS = 5 * SECOND;
 const LONGEST_RETRY_MS = 30 * MINUTE;
@@ -17,7 +18,7 @@ const PASSING: ReadonlySet<ErrorCode> = new Set(['unreachable', 'timeout', 'unav
 const CROWDED: ReadonlySet<ErrorCode> = new Set(['busy', 'rate-limited']);
 
 export function requireBond(peer: Peer): Peer {
-  if (peer.state === 'bonded' && peer.level !== 'blocked') return peer;
+  if (isInGoodStanding(peer)) return peer;
   throw new NuncioError(
     'denied',
     `${peer.name} is ${peer.level === 'blocked' ? 'blocked' : peer.state}, so nothing is sent to it.`,

@@ -13,7 +13,7 @@ import { redeemVerifiedJoin } from './invitations.ts';
 import { keepFollowingUp } from './knocking.ts';
 import { applyVerifiedProfile, ownProfile, verifyProfile } from './profiles.ts';
 import { recordServed, type Sender } from './served-record.ts';
-import { STRANGER } from './standing.ts';
+import { isInGoodStanding, STRANGER } from './standing.ts';
 
 function checkClock({ time }: Envelope): void {
   const gap = time - Date.now();
@@ -38,7 +38,7 @@ function identify(core: Core, envelope: Envelope, came: { publicKey: string; tra
 function serveVerifiedBondMessage(core: Core, sender: Sender, envelope: Envelope<BondIntent>): Reply {
   const known = core.store.peers.get(envelope.from);
   const peer = envelope.intent === 'bond.join' ? redeemVerifiedJoin(core, envelope) : known;
-  if (peer?.state !== 'bonded' || peer.level === 'blocked') throw new NuncioError('denied');
+  if (!isInGoodStanding(peer)) throw new NuncioError('denied');
   applyVerifiedProfile(core, peer, envelope.body.profile);
   const reply: Reply = { outcome: 'bonded', profile: ownProfile(core) };
   const rules = [envelope.intent === 'bond.join' ? 'invite:proved' : `default:${peer.level}`];
