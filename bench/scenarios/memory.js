@@ -5,7 +5,7 @@ import { loadCorpus } from '../corpus.js';
 import { byRole, sum, usageOfNode } from '../usage.js';
 
 const BONDS = 10_000;
-/** Long enough for the Vault's parser thread to end, and for V8 to shrink an idle heap. */
+/** Long enough for the Vault's parser to end, and for V8 to shrink an idle heap. */
 const IDLE_MS = 20_000;
 const IDLE_CPU_SECONDS = 0.5;
 const MOST_WAITS = 8;

@@ -1,7 +1,7 @@
 import { createReadStream, createWriteStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { deriveOwnerKey, type OwnerKey } from '../identity/passphrase.ts';
 import { NuncioError } from '../protocol/errors.ts';
 

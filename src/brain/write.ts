@@ -1,5 +1,5 @@
 import { type IncomingMessage, request } from 'node:http';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { JobInput, JobOutput } from '../protocol/jobs.ts';
 import { CHAT_PATH, chatRequest, MODEL_LIMITS, MODEL_SOCKETS } from '../protocol/model.ts';
 import { readCapped } from '../system/read-capped.ts';

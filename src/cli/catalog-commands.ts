@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { z } from 'zod';
+import * as z from 'zod';
 import { METHODS, type MethodName } from '../protocol/catalog/catalog.ts';
 import type { Method } from '../protocol/catalog/method.ts';
 import { collect, type Define } from './define.ts';

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { NuncioError } from '../protocol/errors.ts';
 import { type Home, INSIDE } from '../protocol/home.ts';
 import { parse } from '../protocol/parse.ts';

@@ -1,6 +1,6 @@
 import { hkdfSync } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { NuncioError } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import { profile, type KeyLog } from '../protocol/wire.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** The closed set of error codes: the same on the wire, in the audit, in JSON output and in tests. */
 export const ERROR_MEANINGS = {

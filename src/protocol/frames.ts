@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type ErrorCode, errorCode, ERROR_MEANINGS, NuncioError } from './errors.ts';
 
 export const PROTOCOL = '/nuncio/1';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { LIMITS } from './limits.ts';
 import { fallback, MODEL_LIMITS } from './model.ts';
 import { sensitivity, textView } from './terms.ts';

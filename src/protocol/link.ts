@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isPeerAddress } from './addresses.ts';
 import { errorCode } from './errors.ts';
 import { LIMITS } from './limits.ts';

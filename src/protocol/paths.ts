@@ -1,5 +1,5 @@
 // The console imports this file. Schemas are marked pure, so that zod stays out of its bundle.
-import { z } from 'zod';
+import * as z from 'zod';
 import { LIMITS } from './limits.ts';
 
 export const WHOLE_VAULT = '.';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { errorCode } from './errors.ts';
 
 export const RPC_LINE_BYTES = 4 * 1024 * 1024;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { operation } from './terms.ts';
 
 export const effect = z.enum(['allow', 'ask', 'deny']);

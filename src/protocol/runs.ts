@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DAY, MINUTE } from './time.ts';
 
 /** docs/runs.md explains each. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DIRECT_ADDRESS, LISTEN_ADDRESS } from './addresses.ts';
 import { LIMITS } from './limits.ts';
 import { hostAndPort } from './link-webhooks.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const path = z.string().min(1).max(4096).describe('Absolute, or relative to the working folder.');
 const text = z.string().max(1024 * 1024);

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { vaultPath } from './paths.ts';
 import { SECOND } from './time.ts';
 

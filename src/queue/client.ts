@@ -1,5 +1,5 @@
 import { channel } from 'node:diagnostics_channel';
-import { z } from 'zod';
+import * as z from 'zod';
 import { errorCode, NuncioError } from '../protocol/errors.ts';
 import type { JobInput, JobKind, JobOutput, JobQueue, WorkerRole } from '../protocol/jobs.ts';
 import type { AddJob, OnFault, QueueListener } from './connection.ts';

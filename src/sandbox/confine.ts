@@ -5,7 +5,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { join, relative } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { json } from 'node:stream/consumers';
-import { z } from 'zod';
+import * as z from 'zod';
 import { NuncioError } from '../protocol/errors.ts';
 import { bubblewrapArguments, INFO_DESCRIPTOR, sandboxUnavailable } from './bubblewrap.ts';
 import { confineInContainer } from './containers/confine.ts';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
-import { z } from 'zod';
+import * as z from 'zod';
 import { CHAT_PATH, chatMessages, chatRequest, MODEL_LIMITS } from '../protocol/model.ts';
 import { readCapped } from '../system/read-capped.ts';
 import { socketAddress } from '../system/socket-path.ts';

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { parse } from '../../protocol/parse.ts';
 import { displayName } from '../../protocol/settings.ts';
 import { IN_CONTAINERS } from '../../sandbox/containers/orders.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { running, type Core } from '../../actors/core.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { MINUTE } from '../../protocol/time.ts';

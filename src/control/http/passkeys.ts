@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { isIP } from 'node:net';
 import type { AuthenticationResponseJSON, RegistrationResponseJSON } from '@simplewebauthn/server';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Core } from '../../actors/core.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { RPC_LINE_BYTES } from '../../protocol/rpc.ts';

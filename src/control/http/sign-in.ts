@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { NuncioError } from '../../protocol/errors.ts';
 import { SESSION_METHODS } from '../../protocol/rpc.ts';
 import { proveOwner } from '../session.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { running, type Core } from '../../actors/core.ts';
 import { greetEveryone } from '../../actors/greetings.ts';
 import { checkModelSetting } from '../../actors/model-settings.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { auditRecord, checkpoint } from '../audit.ts';
 import { vaultPath } from '../paths.ts';
 import { duration, method, peerName } from './method.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { verdict } from '../terms.ts';
 import { toolCall, toolVerdict } from '../tool-calls.ts';
 import { method, nothing } from './method.ts';

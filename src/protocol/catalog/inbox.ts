@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { card } from '../cards.ts';
 import { LIMITS } from '../limits.ts';
 import { rule } from '../rules.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** What a card for the method is bound to. If that changes before the owner answers, approving fails. */
 export type Target =

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { settingKey } from '../settings.ts';
 import { method, nothing } from './method.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
 import { SESSION_METHODS } from '../rpc.ts';
 import { METHODS } from './catalog.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { route } from '../link.ts';
 import { LIMITS } from '../limits.ts';
 import { level, sensitivity } from '../terms.ts';

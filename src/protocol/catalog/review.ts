@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { vaultPath } from '../paths.ts';
 import { level, operation, verdict } from '../terms.ts';
 import { method, peerName } from './method.ts';

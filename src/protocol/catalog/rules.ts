@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { vaultPath } from '../paths.ts';
 import { effect, rule, ruleKind } from '../rules.ts';
 import { operation, sensitivity, verdict } from '../terms.ts';

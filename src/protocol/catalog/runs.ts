@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { RUN_LIMITS, runEntry, runView } from '../runs.ts';
 import { method } from './method.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { question } from '../wire.ts';
 import { method } from './method.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { method, nothing } from './method.ts';
 
 const name = z.string().regex(/^[\w.-]{1,40}$/, 'must be up to 40 letters, digits, dots or dashes');

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { manifest, toolCode, toolInput, toolName } from '../tools.ts';
 import { requestResult } from './asking.ts';
 import { method, nothing, peerName } from './method.ts';

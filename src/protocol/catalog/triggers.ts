@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { deliveryOutcome, deliveryView, triggerDefinition, triggerName, triggerState } from '../triggers.ts';
 import { duration, method, nothing } from './method.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { errorCode } from '../errors.ts';
 import { vaultPath } from '../paths.ts';
 import { sensitivity } from '../terms.ts';
