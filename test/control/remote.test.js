@@ -75,7 +75,7 @@ test('a backup is refused, since it would be written on the side of the node', a
 test('revoking a token ends its connection', async () => {
   const bearer = `Bearer ${(await alice.call('tokens.add', { name: 'spare' })).token}`;
   const agent = await connectWith(bearer);
-  expect(await agent.call('health', {})).toEqual({ health: 'ok' });
+  expect(await agent.call('health', {})).toEqual({ health: 'ok', troubles: [] });
   await alice.call('tokens.revoke', { name: 'spare' });
   await agent.closed;
   expect(await codeOf(connectWith(bearer))).toBe('unknown-token');
