@@ -22,12 +22,12 @@ function isSocket(path) {
   }
 }
 
-/** What Linux has counted for one process. Memory is in MB. */
+/** What Linux has counted for one process, with the CPU time of its children that have ended. Memory is in MB. */
 export function usageOf(pid) {
-  const [user, system] = read(pid, 'stat').split(') ').at(-1).split(' ').slice(11, 13).map(Number);
+  const ticks = read(pid, 'stat').split(') ').at(-1).split(' ').slice(11, 15).map(Number);
   const memory = read(pid, 'smaps_rollup');
   return {
-    cpuSeconds: (user + system) / TICKS_PER_SECOND,
+    cpuSeconds: ticks.reduce((total, each) => total + each) / TICKS_PER_SECOND,
     proportional: megabytes(memory, 'Pss'),
     anonymous: megabytes(memory, 'Anonymous'),
     peak: megabytes(read(pid, 'status'), 'VmHWM'),

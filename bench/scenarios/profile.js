@@ -3,17 +3,25 @@ import { drive, warmUp } from '../measure.js';
 import { byRole, sum, usageOfNode } from '../usage.js';
 
 const CALLS = { 32: 10_000, 1: 2000 };
+const FIRST_CALLS = 100;
+const LEAST_MS_SHOWN = 0.015;
 
-/** The processes that did work for the calls, each with its CPU time for one call. */
+/** Resolves to a function that gives each busy process's CPU time since then, for one call. */
 async function spentOn(node, calls) {
   const before = await usageOfNode(node);
-  return async () =>
-    (await usageOfNode(node))
-      .map(({ role, cpuSeconds }, index) => ({
+  return async () => {
+    const usage = [
+      ...(await usageOfNode(node)),
+      ...before.map(({ role, cpuSeconds }) => ({ role, cpuSeconds: -cpuSeconds })),
+    ];
+    return Array.from(
+      Map.groupBy(usage, ({ role }) => role),
+      ([role, each]) => ({
         role,
-        ms: (1000 * (cpuSeconds - before[index].cpuSeconds)) / calls,
-      }))
-      .filter(({ ms }) => ms >= 0.005);
+        ms: (1000 * sum(each, 'cpuSeconds')) / calls,
+      }),
+    ).filter(({ ms }) => ms >= LEAST_MS_SHOWN);
+  };
 }
 
 async function measure(call, inFlight, nodes) {
@@ -33,7 +41,12 @@ async function measure(call, inFlight, nodes) {
  */
 export async function profile(context) {
   const { alice, bob, vault, inTurn } = await startFriends(context);
-  const rows = {};
+  const first = await drive(
+    inTurn((question) => bob.ask(alice, question)),
+    1,
+    { calls: FIRST_CALLS },
+  );
+  const rows = { [`The first ${FIRST_CALLS}`]: `${first.medianMs.toFixed(2)} ms` };
   async function addRows(name, outcomes) {
     const call = inTurn(async (question) => {
       const { outcome } = await bob.ask(alice, question);
