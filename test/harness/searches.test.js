@@ -1,5 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
@@ -76,6 +85,7 @@ test.each(
     rg --files -uu
     git grep -n KEY
     git log -p
+    git log -p -n 3 --author A -S KEY --stat --format=%h -U5 -w -- src
     git show HEAD:src/a.ts
     git add -A
     find . -name '*.ts'
@@ -117,6 +127,10 @@ test.each(
     git diff --no-index certs src
     git add -f .
     git status -v
+    git grep --textconv KEY HEAD
+    git show --line-prefix=a/
+    git log -p --remerge-diff
+    echo 'ref: refs/heads/a' > src/HEAD
     find . -type f -exec cat {} +`),
 )('%s asks', async (text) => expect((await shell(text)).verdict).toBe(ASK));
 
@@ -138,13 +152,71 @@ test.each([
 
 test('git is judged by the files that it would show', async () => {
   const verdict = async (text) => (await shell(text, { cwd: careless.folder })).verdict;
-  for (const text of ['git diff', 'git show --stat', 'git log', 'git log -p a.ts', 'git diff missing'])
+  for (const text of [
+    'git diff',
+    'git show --stat',
+    'git log',
+    'git log -p a.ts',
+    'git diff missing',
+    'git show HEAD --no-color --stat',
+  ])
     expect(await verdict(text), text).toBe('allow');
   const blob = careless.git('rev-parse', 'HEAD:.env').toString().trim();
   for (const text of [`git show ${blob}`, 'git show HEAD:.env', 'git add .'])
     expect(await verdict(text), text).toBe(ASK);
-  for (const text of ['git show --stat -p', 'git grep KEY HEAD', 'git show -- . --stat'])
+  for (const text of [
+    'git show --stat -p',
+    'git grep KEY HEAD',
+    'git show -- . --stat',
+    'git log -p --invert-grep --grep -p',
+  ])
     expect(await verdict(text), text).toBe('deny');
+});
+
+test("the node's own git runs nothing that a repository or an option names", async () => {
+  const { folder: cwd, git } = project('configured', {
+    '.gitattributes': '* diff=x filter=x',
+    'a.ts': 'KEY',
+  });
+  const signed = git('cat-file', 'commit', 'HEAD')
+    .toString()
+    .replace('\n\n', '\ngpgsig -----BEGIN PGP SIGNATURE-----\n -----END PGP SIGNATURE-----\n\n');
+  writeFileSync(join(home, 'signed'), signed);
+  git('update-ref', 'HEAD', git('hash-object', '-wt', 'commit', join(home, 'signed')).toString().trim());
+  const traces = mkdtempSync(join(home, 'traces-'));
+  const program = (path, name) => writeFileSync(path, `#!/bin/sh\ntouch ${traces}/${name}`, { mode: 0o755 });
+  const keys = ['core.fsmonitor', 'diff.external', 'diff.x.textconv', 'filter.x.clean', 'gpg.program'];
+  for (const key of keys) {
+    program(join(home, key), key);
+    git('config', key, join(home, key));
+  }
+  git('config', 'log.showSignature', 'true');
+  // A file that is newer than the index is one whose contents git must look at.
+  utimesSync(join(cwd, '.git/index'), 1, 1);
+
+  for (const text of [
+    'git diff',
+    'git diff HEAD',
+    'git show --format=%GG',
+    'git log -p -SKEY',
+    'git grep KEY',
+  ])
+    expect((await shell(text, { cwd })).verdict, text).toBe('allow');
+  for (const option of ['--textconv -SKEY', '--show-signature', '--ext-diff', `--output=${traces}/output`]) {
+    const rules = [rule('allow', 'command', `git show ${option}`), rule('allow', 'path', traces)];
+    expect((await shell(`git show ${option}`, { cwd, rules })).verdict, option).toBe(ASK);
+  }
+  expect(readdirSync(traces)).toEqual([]);
+
+  for (const words of [['diff'], ['show']]) git(...words);
+  expect(readdirSync(traces).toSorted()).toEqual(keys);
+});
+
+test('git asks in a folder that it would take for a bare repository', async () => {
+  const { folder: cwd } = project('nested', { 'a/HEAD': '', 'a/objects/b': '', 'src/HEAD': '' });
+  for (const text of ['git -C a status', 'cd a/objects && git log'])
+    expect((await shell(text, { cwd })).rules, text).toEqual(['limit:not-understood']);
+  expect((await shell('git -C src status', { cwd })).verdict).toBe('allow');
 });
 
 test("agents' own search tools", async () => {

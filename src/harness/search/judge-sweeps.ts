@@ -88,7 +88,7 @@ const UNSURE: Finding = {
   verdict: ASK,
   rules: ['limit:not-understood'],
   reason:
-    'Which files this would read cannot be told quickly. A narrower folder or named files need no approval.',
+    'Which files this would read cannot be told, or not quickly. Everyday options, with a narrower folder or named files, need no approval.',
 };
 
 /** Looks at what a call's searches and copies would really get at. `mayRunGit` is for a call that is about to run git itself. */

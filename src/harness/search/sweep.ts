@@ -25,8 +25,8 @@ export interface FolderSweep extends Selection {
 export interface GitSweep {
   style: 'git';
   cwd: string;
-  /** The arguments that make git list the files which the command would show. */
-  listing: string[];
+  /** The arguments that make git list the files which the command would show, if all its options are known. */
+  listing: string[] | undefined;
 }
 
 /** Files that a call gets at without naming them. Which they are takes a look at the disk. */

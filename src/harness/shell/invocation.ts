@@ -1,6 +1,7 @@
 import { basename, resolve } from 'node:path';
 import type { Part } from '../parts.ts';
 import { from, realPath } from '../real-path.ts';
+import { isInBareRepository } from '../repositories.ts';
 import { spend } from './effort.ts';
 import { doubtAbout, hazardsOf, isHarmlessAssignment } from './hazards.ts';
 import { filePartsOf, takesAnyText } from './operands.ts';
@@ -34,6 +35,11 @@ function plainGit(given: string[], call: Call): { words: string[]; cwd: string }
       call.add({ type: 'unclear', why: 'An option of git can change what it runs.' });
     index += /^(-[cC]|--(git-dir|work-tree|namespace|config-env))$/.test(option) ? 2 : 1;
   }
+  if (isInBareRepository(cwd))
+    call.add({
+      type: 'unclear',
+      why: 'git may take this folder for a bare repository, whose config can run a program.',
+    });
   return { words: ['git', ...given.slice(index)], cwd };
 }
 

@@ -1,8 +1,9 @@
 import type { Part, Touch } from '../parts.ts';
 import { from, isFolder, isPresent, withHome } from '../real-path.ts';
-import { repositoryHolding } from '../search/git-listing.ts';
+import { repositoryHolding } from '../repositories.ts';
 import { EVERY_FILE, type Selection } from '../search/sweep.ts';
-import { gitListing, isPlainGitGrep, type Search, searchOf } from './searches.ts';
+import { gitSweepOf } from './git-sweeps.ts';
+import { type Search, searchOf } from './searches.ts';
 import type { Scope } from './words.ts';
 
 const NO_FILES = /^(echo|printf|true|false|:|pwd|tr|sleep|which|basename|dirname|exit|set|export|read)$/;
@@ -108,7 +109,7 @@ function widestSelection([name = '', ...given]: string[], cwd: string): Selectio
   if (name !== 'git') return TAKES_CONTENTS.test(name) ? EVERY_FILE : undefined;
   const [command, ...rest] = given;
   const comparesFolders = command === 'diff' && (rest.includes('--no-index') || !repositoryHolding(cwd));
-  return comparesFolders || (command === 'grep' && !isPlainGitGrep(rest)) ? EVERY_FILE : undefined;
+  return comparesFolders ? EVERY_FILE : undefined;
 }
 
 /** What `git add` stages, a later `git diff` or `git push` carries on. */
@@ -130,8 +131,8 @@ export function filePartsOf(words: string[], isHazardous: boolean, scope: Scope)
   const touches = search ? touchesOfSearch(search, scope) : touchesOf(words, isHazardous, scope);
   if (name === 'git' && given[0] === 'add') return [...touches, ...stagingOf(given.slice(1), cwd)];
   const selection = search ? search.selection : widestSelection(words, cwd);
-  const listing = name === 'git' && !selection ? gitListing(given) : undefined;
-  if (listing) return [...touches, { type: 'sweep', sweep: { style: 'git', cwd, listing } }];
+  const sweep = name === 'git' && !selection ? gitSweepOf(given, cwd) : undefined;
+  if (sweep) return [...touches, { type: 'sweep', sweep }];
   const sweeps = touches.flatMap(({ path: folder, recursive, access }): Part[] =>
     selection && recursive ? [{ type: 'sweep', sweep: { ...selection, folder, cwd, access } }] : [],
   );

@@ -2,6 +2,7 @@ import { type Command, type For, forEachChild, parse, type Redirection, type Syn
 import type { Surroundings } from '../judgement.ts';
 import type { Part } from '../parts.ts';
 import { from, withHome } from '../real-path.ts';
+import { marksRepository } from '../repositories.ts';
 import { DEEPEST_NESTING, type Effort, isTooDeep, spend } from './effort.ts';
 import { assign, type Call, invoke } from './invocation.ts';
 import { isDevice } from './operands.ts';
@@ -40,6 +41,8 @@ function redirect(node: Redirection, call: Call): void {
     if (path.includes(UNKNOWN))
       call.add({ type: 'unclear', why: 'A redirection is only known once it runs.' });
     else call.add({ type: 'touch', path: from(call.cwd, path), access, recursive: false });
+    if (access === 'write' && marksRepository(from(call.cwd, path)))
+      call.add({ type: 'unclear', why: 'This file can make git take its folder for a repository.' });
   }
 }
 

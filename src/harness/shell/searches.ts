@@ -34,7 +34,8 @@ const RIPGREP =
   no-ignore no-ignore-vcs color= sort= replace= max-depth= max-columns= max-filesize= smart-case case-sensitive
   multiline multiline-dotall pcre2 json heading no-heading no-line-number column vimgrep count-matches stats trim`);
 const GIT_GREP = optionsNamed(
-  `${COMMON} h p E L W extended-regexp perl-regexp name-only cached untracked heading break`,
+  `${COMMON} h p E L W extended-regexp perl-regexp name-only cached untracked heading break
+  color no-color column full-name function-context show-function and or not all-match max-depth=`,
 );
 
 /** Nothing, where an option is unknown: it may take the next word, or widen the search. */
@@ -90,44 +91,14 @@ export function searchOf(name: string, given: string[]): Search | undefined {
   return { starts, otherFiles, selection };
 }
 
-const SHOWS_LINES =
-  /^-[a-zA-Z]*[cpuLUW]|^--(patch|unified|cc$|dd$|binary|word-diff|color-words|check|remerge|diff-merges|function)/;
-const SUMMARY = /^(-s|--(no-patch|quiet|name-only|name-status|(num|short)?stat(=.*)?))$/;
-const LAYOUT =
-  /^(-[psuMC]|--(patch|no-patch|oneline|graph|exit-code|check|name-status|(num|short)?stat|summary|decorate|color|format|pretty)(=.*)?)$/;
-
-/** The arguments that make git list the files whose lines a command would show. */
-export function gitListing([command = '', ...given]: string[]): string[] | undefined {
-  if (command === 'grep') {
-    const parsed = read(given, GIT_GREP);
-    const [starts, before] = [parsed?.starts ?? [], parsed?.beforeDashes ?? 0];
-    const sources = given.filter((word) => /^--(cached|untracked)$/.test(word));
-    const places = before < starts.length ? starts.toSpliced(before, 0, '--') : starts;
-    return ['grep', '-lz', '--full-name', '--no-color', ...sources, '-e', '', ...places];
-  }
-  if (!/^(diff|show|log)$/.test(command)) return undefined;
-  const options = given.filter((word) => word.startsWith('-'));
-  if (!options.some((word) => SHOWS_LINES.test(word))) {
-    const isSummary = SUMMARY.test(
-      options.find((word) => !/^(--(cached|staged|oneline)|-\d+)$/.test(word)) ?? '',
-    );
-    if (command === 'log' || isSummary) return undefined;
-  }
-  // `REVISION:PATH` and `-L RANGE:PATH` name their file.
-  if (command === 'log' && options.every((word) => /^-(L|n|\d|-oneline)/.test(word))) return undefined;
-  if (command === 'show' && given.length > 0 && given.every((word) => /^(?!-)[^:{]*:[^:/][^:]*$/.test(word)))
-    return undefined;
-  const rest = given.filter((word) => !LAYOUT.test(word));
-  return [
-    command,
-    '--name-only',
-    '-z',
-    '--format=',
-    '--no-renames',
-    '--no-ext-diff',
-    '--no-textconv',
-    ...rest,
-  ];
+/** The arguments that make git list the files which a `git grep` would search, if all its options are understood. */
+export function gitGrepListing(given: string[]): string[] | undefined {
+  const parsed = read(given, GIT_GREP);
+  if (!parsed) return undefined;
+  const { options, starts, beforeDashes } = parsed;
+  const sources = options
+    .filter(({ name }) => /^(cached|untracked)$/.test(name))
+    .map(({ name }) => `--${name}`);
+  const places = beforeDashes < starts.length ? starts.toSpliced(beforeDashes, 0, '--') : starts;
+  return ['grep', '-lz', '--full-name', '--no-color', ...sources, '-e', '', ...places];
 }
-
-export const isPlainGitGrep = (given: string[]): boolean => read(given, GIT_GREP) !== undefined;
