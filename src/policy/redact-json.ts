@@ -7,12 +7,15 @@ export function redactJson(value: unknown, view: TextView, label = ''): unknown 
   if (value === null || typeof value === 'boolean') return value;
   if (Array.isArray(value)) return value.map((each) => redactJson(each, view, label));
   if (typeof value === 'object') {
-    return Object.fromEntries(
-      Object.entries(value).map(([key, each]) => {
-        const shown = redact(key, view);
-        return [shown, redactJson(each, view, shown)];
-      }),
-    );
+    const entries = new Map<string, unknown>();
+    for (const [key, each] of Object.entries(value)) {
+      const shown = redact(key, view);
+      // Keys that are redacted alike are numbered, or all but the last entry would be lost.
+      let free = shown;
+      for (let number = entries.size + 1; entries.has(free); number++) free = `${shown} (${number})`;
+      entries.set(free, redactJson(each, view, shown));
+    }
+    return Object.fromEntries(entries);
   }
   const text = typeof value === 'string' ? value : JSON.stringify(value);
   const redacted = redact(text, view);
