@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { vaultPath } from './paths.ts';
+import { schemaKeywords } from './schema-keywords.ts';
 import { SECOND } from './time.ts';
 
 export const TOOL_LIMITS = {
@@ -49,6 +50,12 @@ export const toolOutput = z
 export const toolCode = z.string().min(1).max(TOOL_LIMITS.codeCharacters);
 export const jsonSchema = jsonObject(TOOL_LIMITS.schemaCharacters);
 
+const declaredSchema = jsonSchema.superRefine((schema, context) => {
+  if (!fitsIn(schema, TOOL_LIMITS.schemaCharacters)) return;
+  for (const { path, message } of schemaKeywords.safeParse(schema).error?.issues ?? [])
+    context.addIssue({ code: 'custom', path, message });
+});
+
 const vaultQuery = z.strictObject({
   name: toolName,
   query: z
@@ -64,8 +71,8 @@ export type VaultQuery = z.infer<typeof vaultQuery>;
 export const manifest = z.strictObject({
   name: toolName,
   description: z.string().min(1).max(400),
-  input: jsonSchema,
-  output: jsonSchema,
+  input: declaredSchema,
+  output: declaredSchema,
   capabilities: z
     .strictObject({
       vault: z
