@@ -57,15 +57,16 @@ test.each(['diplomat', 'vault', 'brain', 'tools'])(
 );
 
 test('while Valkey is stopped, deny and revoke work, a question is refused, and the workers come back', async () => {
+  // The watchdog looks at Valkey only while a job waits, so none may until the question is asked.
+  await alice.indexed();
   const card = await cardFrom((await alice.connectAsAgent()).call('invite', { level: 'friend' }));
   const pid = await alice.pidOf('valkey');
   freeze(pid);
-  const asked = ask().catch((error) => error);
   await alice.call('deny', { id: card });
   await alice.call('revoke', { peer: 'bob' });
   expect(await alice.pidOf('valkey')).toBe(pid);
   expect(await cardOn(alice, card)).toMatchObject({ state: 'denied' });
-  expect(JSON.stringify(await asked)).toContain('unavailable');
+  expect(JSON.stringify(await ask().catch((error) => error))).toContain('unavailable');
   await answersAgain();
   expect(isAlive(pid)).toBe(false);
   expect(await alice.cli(['health'], { as: 'agent' })).toMatchObject({ status: 0, stdout: 'ok\n' });
