@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import type { TriggerDefinition } from '../protocol/triggers.ts';
 import type { SignedRequest } from '../store/deliveries.ts';
 
@@ -22,6 +23,9 @@ const ID_HEADERS: Record<Source, string[]> = {
   standard: ['webhook-id'],
 };
 const LONGEST_NAME = 200;
+const FORM_START = 'payload=';
+const PLUS = 0x2b;
+const SPACE = 0x20;
 
 /** `*` in a path stands for each item of a list. */
 export function valuesAt(value: unknown, path: string): unknown[] {
@@ -52,12 +56,19 @@ export function deliveryIdOf(source: Source, { headers }: SignedRequest): string
   );
 }
 
+/** URLSearchParams alone would use up most of the second in which a large body must be answered. */
+function formValueOf(rest: Buffer): string {
+  const end = rest.indexOf('&');
+  const value = Buffer.from(end < 0 ? rest : rest.subarray(0, end));
+  for (let index = 0; index < value.length; index++) if (value[index] === PLUS) value[index] = SPACE;
+  return unescape(value.toString());
+}
+
 /** The content type is not signed, so the body itself says which of GitHub's two encodings it has. */
 function payloadOf(body: Buffer): unknown {
-  const text = body.toString();
-  return text === ''
-    ? {}
-    : JSON.parse(text.startsWith('payload=') ? new URLSearchParams(text).get('payload')! : text);
+  if (body.length === 0) return {};
+  const isForm = body.toString('latin1', 0, FORM_START.length) === FORM_START;
+  return JSON.parse(isForm ? formValueOf(body.subarray(FORM_START.length)) : new TextDecoder().decode(body));
 }
 
 /** Throws where the body is not JSON. Call it only on a request whose signature holds. */

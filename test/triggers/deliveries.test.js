@@ -19,7 +19,7 @@ let node;
 beforeAll(async () => void (node = await startListening()));
 afterAll(() => node?.remove());
 
-test("GitHub's form encoding gives the same note as JSON", async () => {
+test("GitHub's form encoding, and a byte order mark, give the same note as JSON", async () => {
   await activate(node, 'form');
   const title = 'C++ & 100% done';
   const form = new URLSearchParams({ payload: JSON.stringify(pullRequest(title)) }).toString();
@@ -27,7 +27,8 @@ test("GitHub's form encoding gives the same note as JSON", async () => {
     '202 accepted',
   );
   expect(await fromGitHub(node, 'form', pullRequest(title))).toBe('202 accepted');
-  expect(await notesOf(node, 'form')).toEqual([title, title]);
+  expect(await fromGitHub(node, 'form', `\ufeff${JSON.stringify(pullRequest(title))}`)).toBe('202 accepted');
+  expect(await notesOf(node, 'form')).toEqual([title, title, title]);
 });
 
 test('a ping says connected, a body that is not JSON is refused, and neither runs', async () => {
