@@ -1,6 +1,7 @@
-import { lstatSync, mkdtempDisposableSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
+import { lstatSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Core } from '../actors/core.ts';
+import { newScratchFolder } from '../core/scratch.ts';
 import type { OwnerKey } from '../identity/passphrase.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { signCheckpoint } from '../store/audit-chain.ts';
@@ -24,7 +25,7 @@ export async function backUp(
   identity.checkOwner(ownerKey);
   signCheckpoint(store.audit, identity);
 
-  using scratch = mkdtempDisposableSync(join(home.root, 'backup-'));
+  using scratch = newScratchFolder(home);
   const created = Date.now();
   const [copy, partial] = [join(scratch.path, 'store.sqlite'), `${out}.${newId(4)}.part`];
   try {

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, realpathSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Identity } from '../identity/identity.ts';
 import { checkedVault } from '../library/vault-folder.ts';
@@ -8,6 +8,7 @@ import { IN_CONTAINERS } from '../sandbox/containers/orders.ts';
 import { signCheckpoint } from '../store/audit-chain.ts';
 import { openStore } from '../store/store.ts';
 import { lockHome, unwritableHome } from './home-lock.ts';
+import { draftHome } from './scratch.ts';
 
 const STARTER_FOLDERS = ['public', 'friends', 'trusted'] as const;
 
@@ -50,11 +51,13 @@ export async function initNode(
   }
   const vault = checkedVault(home, chosen ?? home.defaultVault);
   const labelledFolders = !chosen && readdirSync(vault).length === 0 ? STARTER_FOLDERS : [];
-  const unlock = lockHome(home);
+  using parts = new DisposableStack();
+  parts.defer(lockHome(home));
+  refuseExistingNode(home);
+  const draft = parts.use(draftHome(home));
+  const identity = await Identity.create(draft.key, given.passphrase);
+  const store = openStore(draft.store);
   try {
-    refuseExistingNode(home);
-    const identity = await Identity.create(home.key, given.passphrase);
-    const store = openStore(home.store);
     store.database.transaction(() => {
       store.facts.set('id', identity.id);
       store.settings.set('name', given.name);
@@ -63,10 +66,7 @@ export async function initNode(
         'vault',
         vault === join(realpathSync(home.root), DEFAULT_VAULT) ? DEFAULT_VAULT : vault,
       );
-      for (const folder of labelledFolders) {
-        mkdirSync(join(vault, folder));
-        store.labels.set(folder, folder, 'owner');
-      }
+      for (const folder of labelledFolders) store.labels.set(folder, folder, 'owner');
       store.audit.append({
         kind: 'act',
         actor: 'owner',
@@ -76,9 +76,16 @@ export async function initNode(
       });
       signCheckpoint(store.audit, identity);
     });
-    store.database.close();
-    return { id: identity.id, name: given.name, vault, visibleDocuments: 0, labelledFolders };
   } finally {
-    unlock();
+    store.database.close();
   }
+  // Left behind by a failure, these would pass for the owner's own folders at the next try.
+  using undo = new DisposableStack();
+  for (const folder of labelledFolders) {
+    mkdirSync(join(vault, folder));
+    undo.defer(() => rmdirSync(join(vault, folder)));
+  }
+  draft.moveIn();
+  undo.move();
+  return { id: identity.id, name: given.name, vault, visibleDocuments: 0, labelledFolders };
 }

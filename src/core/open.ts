@@ -23,6 +23,7 @@ import { signCheckpoint } from '../store/audit-chain.ts';
 import { openStore, type Store } from '../store/store.ts';
 import { lockHome } from './home-lock.ts';
 import { logUncaughtErrors, openLog } from './log.ts';
+import { clearScratch } from './scratch.ts';
 
 export interface OpenCore {
   core: Core;
@@ -105,6 +106,7 @@ export function openCore(home: Home): OpenCore {
   requireNode(home);
   const unlock = lockHome(home);
   try {
+    clearScratch(home);
     const identity = Identity.load(home.key);
     const store = openStoreOf(home, identity);
     const core = assemble(home, identity, store);

@@ -1,15 +1,15 @@
-import { chmodSync, existsSync, mkdirSync, mkdtempDisposableSync, renameSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, existsSync, mkdirSync } from 'node:fs';
 import { readBackupFile } from '../backup/backup-file.ts';
 import { checkedVault } from '../library/vault-folder.ts';
 import { NuncioError } from '../protocol/errors.ts';
-import { DEFAULT_VAULT, homePaths, type Home } from '../protocol/home.ts';
+import { DEFAULT_VAULT, type Home } from '../protocol/home.ts';
 import { secretsOf } from '../store/secrets.ts';
 import { replaceFile } from '../system/durable-file.ts';
 import type { Core } from '../actors/core.ts';
 import { lockHome, unwritableHome } from './home-lock.ts';
 import { refuseExistingNode } from './init.ts';
 import { openCore } from './open.ts';
+import { draftHome } from './scratch.ts';
 
 export interface RestoredNode {
   id: string;
@@ -61,7 +61,6 @@ function placeVault(home: Home, { store }: Core, given: string | undefined): str
   return vault;
 }
 
-/** All is done in a scratch home first, so a backup that cannot be used leaves no half of a node. */
 export async function restoreNode(
   home: Home,
   given: { file: string; vault?: string | undefined; passphrase: string },
@@ -76,10 +75,10 @@ export async function restoreNode(
   }
   using parts = new DisposableStack();
   parts.defer(lockHome(home));
-  const scratch = homePaths(parts.use(mkdtempDisposableSync(join(home.root, 'restore-'))).path);
-  const { created, keyFile, secrets } = await readBackupFile(given.file, given.passphrase, scratch.store);
-  replaceFile(scratch.key, keyFile);
-  const { core, close } = openCore(scratch);
+  const draft = parts.use(draftHome(home));
+  const { created, keyFile, secrets } = await readBackupFile(given.file, given.passphrase, draft.store);
+  replaceFile(draft.key, keyFile);
+  const { core, close } = openCore(draft);
   let restored: RestoredNode;
   try {
     const vault = placeVault(home, core, given.vault);
@@ -90,7 +89,6 @@ export async function restoreNode(
   }
   for (const [name, value] of Object.entries(secrets)) await secretsOf(home).set(name, value);
   refuseExistingNode(home);
-  renameSync(scratch.store, home.store);
-  replaceFile(home.key, keyFile);
+  draft.moveIn();
   return restored;
 }
