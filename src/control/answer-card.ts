@@ -15,6 +15,7 @@ import { HOUR } from '../protocol/time.ts';
 import type { Card } from '../store/cards.ts';
 import { callFingerprint } from './call-card.ts';
 import type { Caller } from './call.ts';
+import { requireWorksRemotely } from './remote-methods.ts';
 import { proveOwner } from './session.ts';
 
 /** How each kind of card finds the present fingerprint of its target. */
@@ -110,6 +111,8 @@ export async function approveCard(
   if (isAboutVaultPaths(pendingCard(core, answer.id))) await catchUp(core);
   const shown = pendingCard(core, answer.id);
   checkAnswer(shown, answer);
+  // The card stays open for an answer from beside the node.
+  if (caller.isRemote && shown.kind === 'call') requireWorksRemotely(shown.call.method);
   const isTargetUnchanged = FINGERPRINTS[shown.kind](core, shown) === shown.fingerprint;
   if (!isTargetUnchanged)
     throw closedCardError(

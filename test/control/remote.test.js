@@ -72,6 +72,15 @@ test('a backup is refused, since it would be written on the side of the node', a
   expect(await alice.call('backup', input)).toMatchObject({ file: input.out });
 });
 
+test('a card that cannot run from elsewhere stays open for an answer beside the node', async () => {
+  const out = join(project, 'asked-for');
+  const id = await cardFrom((await alice.connectAsAgent()).call('backup', { out }));
+  const owner = await connectWith(`Owner ${await alice.ownerKey}`);
+  expect(await codeOf(owner.call('approve', { id }))).toBe('denied');
+  expect(await cardOn(alice, id)).toMatchObject({ state: 'pending' });
+  expect(await alice.call('approve', { id })).toMatchObject({ result: { file: out } });
+});
+
 test('revoking a token ends its connection', async () => {
   const bearer = `Bearer ${(await alice.call('tokens.add', { name: 'spare' })).token}`;
   const agent = await connectWith(bearer);

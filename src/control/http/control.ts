@@ -5,25 +5,14 @@ import { CONTROL_PROTOCOL } from '../../system/remote-control.ts';
 import { serveConnection } from '../control-socket.ts';
 import type { Dispatch } from '../dispatch.ts';
 import { findToken } from '../methods/tokens.ts';
+import { requireWorksRemotely } from '../remote-methods.ts';
 import { Session } from '../session.ts';
 import { credentialOf, type Exchange, type Route } from './exchange.ts';
 import type { Guesses } from './sign-in.ts';
 
-/** The node would take their paths for its own. */
-const NEED_THE_CALLERS_FILES = new Map([
-  [
-    'workspaces.add',
-    'Workspaces need a node that runs beside them. Without one, each file and command asks.',
-  ],
-  ['setup.undo', 'Use "nuncio setup AGENT --undo".'],
-  ['backup', 'Run it beside the node, such as with "docker compose exec".'],
-]);
-
 function remoteSession({ core }: Exchange, role?: string): Session {
   const dispatch: Dispatch = async (caller, name, params) => {
-    const hint = NEED_THE_CALLERS_FILES.get(name);
-    if (hint)
-      throw new NuncioError('denied', "Through NUNCIO_URL the node cannot see this machine's files.", hint);
+    requireWorksRemotely(name);
     return core.dispatch({ ...caller, isRemote: true, dispatch: core.dispatch }, name, params);
   };
   return new Session(core, dispatch, role);
