@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import * as z from 'zod';
+import { optionName } from '../control/call-title.ts';
 import { METHODS, type MethodName } from '../protocol/catalog/catalog.ts';
 import type { Method } from '../protocol/catalog/method.ts';
 import { collect, type Define } from './define.ts';
@@ -9,8 +10,6 @@ import { VIEWS } from './views/views.ts';
 import { printJson } from './terminal.ts';
 
 const MOST_CHOICES_SHOWN = 12;
-
-const kebab = (name: string): string => name.replaceAll(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
 function innermost(schema: z.ZodType): z.ZodType {
   return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault
@@ -30,9 +29,9 @@ function helpFor(schema: z.ZodType): string {
 
 function optionFor(name: string, schema: z.ZodType): Option {
   const inner = innermost(schema);
-  if (inner instanceof z.ZodBoolean) return new Option(`--${kebab(name)}`, helpFor(schema));
+  if (inner instanceof z.ZodBoolean) return new Option(optionName(name), helpFor(schema));
   const option = new Option(
-    `--${kebab(name)} <${inner instanceof z.ZodNumber ? 'number' : 'value'}>`,
+    `${optionName(name)} <${inner instanceof z.ZodNumber ? 'number' : 'value'}>`,
     helpFor(schema),
   );
   if (inner instanceof z.ZodNumber) option.argParser(Number);

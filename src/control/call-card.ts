@@ -7,6 +7,7 @@ import { findMethod } from '../protocol/catalog/catalog.ts';
 import type { Described, Method } from '../protocol/catalog/method.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Card } from '../store/cards.ts';
+import { callTitle } from './call-title.ts';
 import { TARGETS } from './targets.ts';
 
 const FREE_TEXT = ['question', 'note', 'input', 'prompt', 'command', 'env'];
@@ -49,18 +50,22 @@ export function raiseCallCard(
   method: Method,
   given: Record<string, unknown>,
 ): Card {
+  // A card is answered on a running node, where this could only fail.
+  if (name === 'config.set' && given['key'] === 'vault')
+    throw new NuncioError(
+      'owner-only',
+      'Only the owner can change the vault, and only while the node is down.',
+      'Ask the owner to run "nuncio down", "nuncio config set vault FOLDER" and "nuncio up".',
+    );
   const input = without(given, method.secrets);
   // A key that was pasted into free text would not be sent, so it is not kept either.
   for (const field of FREE_TEXT) if (field in input) input[field] = withoutSecrets(input[field]);
   const target = describeTarget(core, method, input);
+  const who = isAgent(asker) ? 'An agent' : `Your device ${nameOf(core.store, asker)}`;
   return core.approvals.raise({
     kind: 'call',
     asker,
-    summary:
-      `${isAgent(asker) ? 'An agent' : `Your device ${nameOf(core.store, asker)}`} wants: ${method.command?.words ?? name} ${JSON.stringify(inputForAudit(method, input))}`.slice(
-        0,
-        300,
-      ),
+    summary: callTitle(who, name, method, inputForAudit(method, input) as typeof input),
     call: { method: name, input },
     reason: `Only the owner may do this. ${method.description}`,
     shows: target.shown ? [{ title: 'Now', text: target.shown }] : [],

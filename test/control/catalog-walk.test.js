@@ -153,6 +153,28 @@ test('a key pasted into a question is not kept on its card', async () => {
   expect(filesHolding(alice.home.root, 'suit marmalade')).not.toEqual([]);
 });
 
+test.each([
+  ['pair', {}, 'pair'],
+  ['config.set', { key: 'notify.desktop', value: true }, 'config set notify.desktop true'],
+  ['backup', { out: '/nonexistent/a --b', force: true }, 'backup "/nonexistent/a --b" --force'],
+  ['audit.archive', { keep: 5 }, 'audit archive --keep 5'],
+])('the card for %s is titled as its command, and holds the exact call', async (method, input, words) => {
+  const id = await cardFrom(agent.call(method, input));
+  expect(await cardOn(alice, id)).toMatchObject({
+    summary: `An agent wants to run nuncio ${words}`,
+    call: { method, input },
+  });
+  await alice.call('deny', { id });
+});
+
+test('an agent that would change the vault is told at once what the owner must do', async () => {
+  expect(await failureOf(agent.call('config.set', { key: 'vault', value: bob.vault }))).toMatchObject({
+    code: 'owner-only',
+    hint: expect.stringContaining('nuncio down'),
+  });
+  await alice.call('deny', { id: await cardFrom(agent.call('config.set', { key: 'name', value: 'al' })) });
+});
+
 async function callCheckingOutput(name) {
   const method = Object.fromEntries(METHODS)[name];
   const output = await alice.call(name, sampleInput(name, method, real));
