@@ -1,4 +1,4 @@
-import { createWriteStream, mkdirSync, renameSync } from 'node:fs';
+import { createWriteStream, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import type { Identity } from '../identity/identity.ts';
@@ -38,10 +38,15 @@ export async function archiveAudit(
       throw new NuncioError('audit-broken', `Record ${end.sequence + 1} is missing.`);
     const file = archiveFile(folder, after, through);
     const partial = `${file}.${newId(4)}.part`;
-    await pipeline(lines(audit, after, through), createGzip(), createWriteStream(partial, { flush: true }));
-    if ((audit.archives().at(-1) ?? START).sequence !== after.sequence)
-      throw new NuncioError('busy', 'The audit is being archived already.');
-    renameSync(partial, file);
+    try {
+      await pipeline(lines(audit, after, through), createGzip(), createWriteStream(partial, { flush: true }));
+      if ((audit.archives().at(-1) ?? START).sequence !== after.sequence)
+        throw new NuncioError('busy', 'The audit is being archived already.');
+      renameSync(partial, file);
+    } finally {
+      // Housekeeping tries again each minute, and must not fill the disk with its failures.
+      rmSync(partial, { force: true });
+    }
     syncFolder(folder);
     audit.dropArchived(signHead(identity, 'archive', end));
     files.push(file);

@@ -56,6 +56,9 @@ export async function* storedLinks(audit: Audit, after: Head, through = Infinity
     if (links.at(-1)!.sequence >= through) return;
     // A long chain must not keep peers waiting.
     await setImmediate();
+    // The gap that this leaves must not be reported as tampering.
+    if ((audit.archives().at(-1) ?? START).sequence > links.at(-1)!.sequence)
+      throw new NuncioError('busy', 'Records were archived while they were being read.', 'Try again.');
   }
 }
 

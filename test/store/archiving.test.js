@@ -1,0 +1,36 @@
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { newSeed, signerFromSeed } from '../../src/identity/signatures.ts';
+import { archiveAudit } from '../../src/store/audit-archive.ts';
+import { signCheckpoint, signHead, verifyChain } from '../../src/store/audit-chain.ts';
+import { openStore } from '../../src/store/store.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'nuncio-test-'));
+const signer = signerFromSeed(newSeed());
+const identity = { id: 'alice', signer, keys: [{ key: signer.publicKey }] };
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function auditOf(records) {
+  const { audit } = openStore(':memory:');
+  for (let count = 0; count < records; count += 1)
+    audit.append({ kind: 'act', actor: 'owner', intent: 'pause', decision: 'allow' });
+  signCheckpoint(audit, identity);
+  return audit;
+}
+
+test('records that are archived during a verification are not reported as removed', async () => {
+  const audit = auditOf(1200);
+  const verifying = verifyChain(audit, identity, folder);
+  audit.dropArchived(signHead(identity, 'archive', audit.linksAfter(1100)[0]));
+  await expect(verifying).rejects.toMatchObject({ code: 'busy' });
+  expect(await verifyChain(audit, identity, folder)).toMatchObject({ records: 1200 });
+});
+
+test('of two archivings at once, the one that fails leaves no file', async () => {
+  const audit = auditOf(10);
+  const outcomes = await Promise.allSettled([1, 2].map(() => archiveAudit(audit, identity, folder, 1)));
+  expect(outcomes.flatMap(({ reason }) => reason?.code ?? [])).toEqual(['busy']);
+  expect(readdirSync(folder)).toEqual(['audit-1-9.jsonl.gz']);
+});
