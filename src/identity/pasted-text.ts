@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { base32 } from 'multiformats/bases/base32';
 
 const CHECKSUM_BYTES = 4;
+const MOST_STARTS_TRIED = 3;
 
 const checksumOf = (bytes: Buffer): Buffer => hash('sha256', bytes, 'buffer').subarray(0, CHECKSUM_BYTES);
 
@@ -22,16 +23,22 @@ function checkedFields(letters: string): Buffer | undefined {
 }
 
 /** Chats and mail wrap lines, quote them and put words around them, so the checksum says where the text ends. */
-export function readPasted(prefix: string, text: string): Buffer | undefined {
-  const lowered = stripVTControlCharacters(text).toLowerCase();
-  // A line may break inside the prefix too.
-  const start = new RegExp(prefix.split('').join('[^a-z0-9]*')).exec(lowered);
-  if (!start) return undefined;
+function fieldsAtStartOf(text: string): Buffer | undefined {
   let letters = '';
-  for (const [piece] of lowered.slice(start.index + start[0].length).matchAll(/[a-z0-9]+/g)) {
+  for (const [piece] of text.matchAll(/[a-z0-9]+/g)) {
     letters += piece;
     const fields = checkedFields(letters);
     if (fields) return fields;
   }
   return undefined;
+}
+
+export function readPasted(prefix: string, text: string): Buffer | undefined {
+  const lowered = stripVTControlCharacters(text).toLowerCase();
+  // A line may break inside the prefix too, so words such as "Nuncio 1.0" look like it.
+  const starts = lowered.matchAll(new RegExp(prefix.split('').join('[^a-z0-9]*'), 'g'));
+  return starts
+    .take(MOST_STARTS_TRIED)
+    .map((start) => fieldsAtStartOf(lowered.slice(start.index + start[0].length)))
+    .find((fields) => fields !== undefined);
 }

@@ -66,6 +66,7 @@ test('the invite and its proof', () => {
   };
   expect(writeInvite(fields)).toBe(invite.text);
   expect(readInvite(invite.text)).toEqual(fields);
+  expect(readInvite(`Get Nuncio 1.0, then paste ${invite.text}`)).toEqual(fields);
   expect(proveInvite(fields, bob.id)).toEqual(invite.join);
   expect(isInviteProved(invite.join, alice.id, bob.id)).toBe(true);
 });
