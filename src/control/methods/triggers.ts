@@ -20,7 +20,13 @@ async function assessStored(
 ): Promise<Assessment & { trigger: Trigger; request: SignedRequest }> {
   const { deliveries, triggers } = core.store;
   const delivery = deliveries.find(numberOrId);
-  const request = delivery && deliveries.requestOf(delivery.number);
+  if (!delivery)
+    throw new NuncioError(
+      'not-found',
+      `There is no delivery ${numberOrId}.`,
+      '"nuncio triggers deliveries" lists them.',
+    );
+  const request = deliveries.requestOf(delivery.number);
   if (!request)
     throw new NuncioError(
       'not-found',
