@@ -3,6 +3,9 @@ const ROUND_MS = 1000;
 /** Counted in calls, since that is what the compiler counts: by time, a slower subject would start colder. */
 const WARM_UP = { together: 8000, asMeasured: 2000 };
 
+export const RATE = { figure: 'perSecond', unit: 'a second', digits: 0 };
+export const LATENCY = { figure: 'medianMs', unit: 'ms', digits: 2 };
+
 export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;

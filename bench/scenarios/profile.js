@@ -1,5 +1,6 @@
+import { startEcho } from '../echo.js';
 import { startFriends } from '../friends.js';
-import { drive, warmUp } from '../measure.js';
+import { compare, drive, interleave, LATENCY, RATE, warmUp } from '../measure.js';
 import { byRole, sum, usageOfNode } from '../usage.js';
 
 const CALLS = { 32: 10_000, 1: 2000 };
@@ -41,22 +42,26 @@ async function measure(call, inFlight, nodes) {
  */
 export async function profile(context) {
   const { alice, bob, vault, inTurn } = await startFriends(context);
-  const first = await drive(
-    inTurn((question) => bob.ask(alice, question)),
-    1,
-    { calls: FIRST_CALLS },
-  );
-  const rows = { [`The first ${FIRST_CALLS}`]: `${first.medianMs.toFixed(2)} ms` };
-  async function addRows(name, outcomes) {
-    const call = inTurn(async (question) => {
+  const endingAs = (...outcomes) =>
+    inTurn(async (question) => {
       const { outcome } = await bob.ask(alice, question);
       if (!outcomes.includes(outcome)) throw new Error(`a question ended as ${outcome}`);
     });
-    for (const inFlight of [32, 1])
-      rows[`${name}, ${inFlight} at once`] = await measure(call, inFlight, [alice, bob]);
-  }
-  await addRows('Served', ['answered', 'not-found']);
+  const [served, denied] = [endingAs('answered', 'not-found'), endingAs('denied')];
+  const echo = inTurn((await startEcho(context.cleanup)).byFetch);
+
+  const first = await drive(served, 1, { calls: FIRST_CALLS });
+  const rows = { [`The first ${FIRST_CALLS}`]: `${first.medianMs.toFixed(2)} ms` };
+  for (const inFlight of [32, 1])
+    rows[`Served, ${inFlight} at once`] = await measure(served, inFlight, [alice, bob]);
   await alice.call('rules.add', { effect: 'deny', kind: 'read', pattern: '.' });
-  await addRows('Denied', ['denied']);
+  for (const inFlight of [32, 1]) {
+    rows[`Denied, ${inFlight} at once`] = await measure(denied, inFlight, [alice, bob]);
+    const rounds = await interleave(
+      { [`Denied by turns, ${inFlight}`]: denied, [`Echo by turns, ${inFlight}`]: echo },
+      inFlight,
+    );
+    Object.assign(rows, compare(rounds, inFlight === 1 ? LATENCY : RATE));
+  }
   return { input: vault, rows };
 }

@@ -1,6 +1,7 @@
 import { askBesideEcho } from '../beside-echo.js';
+import { RATE } from '../measure.js';
 
 /** Answers a second through the whole path, with 32 in flight. */
 export function throughput(context) {
-  return askBesideEcho(context, 32, { figure: 'perSecond', unit: 'a second', digits: 0 });
+  return askBesideEcho(context, 32, RATE);
 }
