@@ -4,6 +4,7 @@ import { redact } from '../policy/redaction.ts';
 import type { Envelope, Message, Reply } from '../protocol/wire.ts';
 import type { AuditEntry } from '../store/audit.ts';
 import type { Document } from '../store/documents.ts';
+import type { Store } from '../store/store.ts';
 import type { Core } from './core.ts';
 import { isLocal, sensitivityOfDocument, standingOf, STRANGER } from './standing.ts';
 
@@ -45,13 +46,24 @@ function askedIn({ body }: Message): unknown {
   return { request, ...(withoutSecrets(asked) as object) };
 }
 
+/** How an audit record names documents: by their paths, and by the strictest of their labels. */
+export function auditedDocuments(
+  store: Store,
+  documents: Document[],
+): Pick<AuditEntry, 'resources' | 'sensitivity'> {
+  const [first, ...others] = documents.map((document) => sensitivityOfDocument(store, document));
+  return {
+    resources: documents.map(({ path }) => path),
+    sensitivity: first ? strictest(first, ...others) : null,
+  };
+}
+
 /** Writes a message and its reply as one record. Call it inside the transaction that must precede the reply. */
 export function recordServed({ store, floods, metrics }: Core, sender: Sender, served: Served): void {
   const { asker, publicKey = null, accepted } = sender;
   const { message, decision, reply, recorded, documents = [], states } = served;
   const { level } = standingOf(store, asker);
   const isBonded = !isLocal(asker) && level !== 'stranger' && level !== 'blocked';
-  const [sensitivity, ...others] = documents.map((document) => sensitivityOfDocument(store, document));
   const entry: AuditEntry = {
     kind: 'served',
     actor: isLocal(asker) ? asker : isBonded ? 'peer' : STRANGER,
@@ -60,8 +72,7 @@ export function recordServed({ store, floods, metrics }: Core, sender: Sender, s
     intent: message?.intent ?? 'unread',
     decision: decision.verdict,
     rule: decision.rules.join(),
-    resources: documents.map((document) => document.path),
-    sensitivity: sensitivity ? strictest(sensitivity, ...others) : null,
+    ...auditedDocuments(store, documents),
     responseType: responseTypeOf(reply),
     error: reply.outcome === 'error' ? reply.code : undefined,
     asked: message && askedIn(message),

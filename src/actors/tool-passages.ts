@@ -1,6 +1,5 @@
 import { type Charge, chargeOf } from '../policy/budget.ts';
 import type { Use } from '../policy/draft.ts';
-import { strictest } from '../policy/labels.ts';
 import { redact } from '../policy/redaction.ts';
 import { questionOf } from '../policy/tool-queries.ts';
 import type { Passage } from '../protocol/jobs.ts';
@@ -12,7 +11,8 @@ import type { Tool } from '../store/tools.ts';
 import type { Core } from './core.ts';
 import { currentDocument, overdraftsOf } from './exit-gate.ts';
 import { searchInScope } from './scoped-search.ts';
-import { isLocal, mayBeToldUnasked, sensitivityOfDocument, standingOf, viewFor } from './standing.ts';
+import { auditedDocuments } from './served-record.ts';
+import { isLocal, mayBeToldUnasked, standingOf, viewFor } from './standing.ts';
 
 export interface Gathered {
   vault: GivenPassages;
@@ -21,16 +21,14 @@ export interface Gathered {
 
 /** In the same commit as the charge, so it is on record even if the tool fails or the node is killed. */
 function recordCharge(store: Store, peer: string, tool: string, documents: Document[]): void {
-  const [sensitivity, ...others] = documents.map((document) => sensitivityOfDocument(store, document));
-  if (!sensitivity) return;
+  if (documents.length === 0) return;
   store.audit.append({
     kind: 'act',
     actor: 'node',
     peer,
     intent: 'task.charge',
     decision: 'allow',
-    resources: documents.map(({ path }) => path),
-    sensitivity: strictest(sensitivity, ...others),
+    ...auditedDocuments(store, documents),
     asked: { tool },
   });
 }
