@@ -1,9 +1,10 @@
 import type { DatabaseSync } from 'node:sqlite';
 import { NuncioError } from '../protocol/errors.ts';
 import { FORMAT_1 } from './migrations/001/all.ts';
+import { FORMAT_2 } from './migrations/002/all.ts';
 
 /** Migration n brings a store from format n - 1 to n. A released one is never edited. */
-export const MIGRATIONS = [FORMAT_1];
+export const MIGRATIONS = [FORMAT_1, FORMAT_2];
 
 export function migrate(sqlite: DatabaseSync): void {
   const format = Number(sqlite.prepare('pragma user_version').get()?.['user_version']);

@@ -1,0 +1,5 @@
+import { DELIVERIES } from './deliveries.ts';
+import { GRANTS } from './grants.ts';
+import { RESTRICTIONS } from './restrictions.ts';
+
+export const FORMAT_2 = [RESTRICTIONS, GRANTS, DELIVERIES].join(';');
