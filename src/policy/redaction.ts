@@ -1,5 +1,6 @@
 import type { TextView } from '../protocol/terms.ts';
 import { findContacts } from './redaction/contacts.ts';
+import { findDoubts } from './redaction/doubtful.ts';
 import { findNumbers } from './redaction/numbers.ts';
 import { findPasswords } from './redaction/passwords.ts';
 import { findRecoveryPhrases } from './redaction/recovery.ts';
@@ -30,13 +31,28 @@ export function findSensitive(text: string): SensitiveSpan[] {
   return merged;
 }
 
+/** Places that are not removed but might be secrets, for the owner to look over: sorted, and not overlapping. */
+export function findDoubtful(text: string): SensitiveSpan[] {
+  const removed = findSensitive(text);
+  let next = 0;
+  return [...findDoubts(withPlainPunctuation(text))].filter(({ start, end }) => {
+    while ((removed[next]?.end ?? Infinity) <= start) next++;
+    return end <= (removed[next]?.start ?? Infinity);
+  });
+}
+
+/** Whether a reader with that view gets the placeholder instead of the span. */
+export function isRemoved({ kind }: Pick<SensitiveSpan, 'kind'>, view: TextView): boolean {
+  return view === 'redacted' || (view === 'contacts' && kind !== 'contact');
+}
+
 /** The text as that view may see it. Redacting the result again changes nothing. */
 export function redact(text: string, view: TextView): string {
   if (view === 'owner') return text;
   // Removing one span can bring a label next to another value, so repeat until nothing is found.
   let current = text;
   for (let pass = 0; pass < MAXIMUM_PASSES; pass++) {
-    const spans = findSensitive(current).filter((span) => view === 'redacted' || span.kind === 'secret');
+    const spans = findSensitive(current).filter((span) => isRemoved(span, view));
     if (spans.length === 0) return current;
     const kept = spans.map((span, index) => current.slice(spans[index - 1]?.end ?? 0, span.start));
     current = [...kept, current.slice(spans.at(-1)?.end)].join(PLACEHOLDER);

@@ -1,4 +1,4 @@
-import { findSensitive, PLACEHOLDER, type SensitiveSpan as Span } from '../policy/redaction.ts';
+import { findSensitive, isRemoved, PLACEHOLDER, type SensitiveSpan as Span } from '../policy/redaction.ts';
 import type { TextView } from '../protocol/terms.ts';
 import { countLineBreaks } from '../text/sentences.ts';
 import type { Block } from './blocks.ts';
@@ -48,7 +48,7 @@ export function redactBlock(block: Block, spans: Span[], view: Exclude<TextView,
   let text = '';
   let position = 0;
   for (const span of spans) {
-    if (span.end <= position || (view === 'contacts' && span.kind === 'contact')) continue;
+    if (span.end <= position || !isRemoved(span, view)) continue;
     if (span.start >= position) text += block.text.slice(position, span.start) + PLACEHOLDER;
     text += '\n'.repeat(countLineBreaks(block.text.slice(Math.max(position, span.start), span.end)));
     position = span.end;

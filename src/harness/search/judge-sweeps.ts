@@ -1,6 +1,6 @@
 import { basename, relative } from 'node:path';
 import { quote } from 'shlex';
-import { findSensitive } from '../../policy/redaction.ts';
+import { findSensitive, isRemoved } from '../../policy/redaction.ts';
 import type { Surroundings } from '../judgement.ts';
 import { ASK, type Finding, type Touch } from '../parts.ts';
 import { judgePath, localPath } from '../path-policy.ts';
@@ -20,7 +20,7 @@ function holdsCredential(path: string): boolean {
   const text = smallText(path)?.slice(0, 65_536) ?? '';
   return (
     /_(authToken|auth|password)\s*=\s*[^$\s]/.test(text) ||
-    findSensitive(text).some(({ kind }) => kind === 'secret')
+    findSensitive(text).some((span) => isRemoved(span, 'contacts'))
   );
 }
 

@@ -1,7 +1,8 @@
 export interface SensitiveSpan {
   start: number;
   end: number;
-  kind: 'secret' | 'contact';
+  /** A `code` is what a house guest may be told: for a door, gate, alarm, key box or lock, or the wifi. */
+  kind: 'contact' | 'code' | 'secret';
   /** What was found, for the owner's eyes: `password`, `card number` and so on. */
   label: string;
 }
