@@ -8,7 +8,7 @@ import type { Core } from './core.ts';
 import { review, type Review } from './exit-gate.ts';
 import { shownFile } from './file-card.ts';
 import { withoutSecrets } from './served-record.ts';
-import { isAgent, nameOf } from './standing.ts';
+import { nameOf, subjectOf } from './standing.ts';
 import { isTaskCard, presentTaskFingerprint } from './task-card.ts';
 
 /** What a request's card holds: the draft of the exact reply, or none where the reply is "not found". */
@@ -77,7 +77,7 @@ function standingAllows(
   reviewed: Review | undefined,
 ): Card['always'] {
   if (operation === 'file.read') return [];
-  const allow = { effect: 'allow' as const, subject: isAgent(asker) ? 'agent' : asker };
+  const allow = { effect: 'allow' as const, subject: subjectOf(store, asker) };
   const asks = store.rules.current().filter((rule) => rules.includes(rule.id));
   const paths = rules.some((rule) => rule.startsWith('default:'))
     ? (reviewed?.documents.map(({ path }) => path) ?? ['path' in body ? body.path : WHOLE_VAULT])

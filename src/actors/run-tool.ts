@@ -10,12 +10,9 @@ export async function runTool(
   asker: string,
   name: string,
   input: unknown,
+  request = newId(8),
 ): Promise<Outcome & { request: string }> {
-  const body = parse(
-    REQUEST_INTENTS['task.submit'],
-    { request: newId(8), tool: name, input },
-    'invalid-input',
-  );
+  const body = parse(REQUEST_INTENTS['task.submit'], { request, tool: name, input }, 'invalid-input');
   const outcome = await core.conversations.serve({ asker }, { intent: 'task.submit', body });
   return { ...outcome, request: outcome.card ?? body.request };
 }

@@ -18,10 +18,23 @@ export const isLocal = (id: string): boolean => id === OWNER || isAgent(id);
 export const isInGoodStanding = (peer: Peer | undefined): peer is Peer & { state: 'bonded' } =>
   peer?.state === 'bonded' && peer.level !== 'blocked';
 
+/** Whom a rule from this asker's card is for. A trigger and the runs that it starts are apart from the owner's agents. */
+export function subjectOf(store: Store, id: string): string {
+  if (!isAgent(id) || id.startsWith(TRIGGER_SUBJECT)) return id;
+  const trigger = store.runs.of(id)?.triggerName;
+  return trigger ? TRIGGER_SUBJECT + trigger : AGENT;
+}
+
 /** Read from the store each time, so that a revocation counts for requests already in flight. */
 export function standingOf(store: Store, id: string): Asker {
   if (id === OWNER) return { id, level: 'owner' };
-  if (isAgent(id)) return { id, level: 'agent', ceiling: store.settings.get('agents.ceiling') };
+  if (isAgent(id))
+    return {
+      id,
+      level: 'agent',
+      subject: subjectOf(store, id),
+      ceiling: store.settings.get('agents.ceiling'),
+    };
   const peer = store.peers.get(id);
   if (peer?.level === 'blocked') return { id, level: 'blocked' };
   return peer?.state === 'bonded'

@@ -8,7 +8,7 @@ import type { Tool } from '../store/tools.ts';
 import type { CardDraft } from './approvals.ts';
 import type { Core } from './core.ts';
 import { withoutSecrets } from './served-record.ts';
-import { isAgent, nameOf } from './standing.ts';
+import { nameOf, subjectOf } from './standing.ts';
 
 /** A task's card holds no reply until the tool has run, and then its outcome. */
 export interface HeldTask {
@@ -50,7 +50,7 @@ export function taskCard(
       `${JSON.stringify(questionOf(query, input))} in ${query.path ?? 'the vault'}, up to ${query.passages} passages`,
   );
   const overrides = store.rules.current().flatMap(({ id }) => (rules.includes(id) ? id : []));
-  const subject = isAgent(asker) ? 'agent' : asker;
+  const subject = subjectOf(store, asker);
   return {
     kind: 'request',
     asker,

@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import type { Core } from '../actors/core.ts';
 import { withoutSecrets } from '../actors/served-record.ts';
-import { isAgent, nameOf } from '../actors/standing.ts';
-import { decideQuestion, subjectOf } from '../harness/surroundings.ts';
+import { isAgent, nameOf, subjectOf } from '../actors/standing.ts';
+import { decideQuestion } from '../harness/surroundings.ts';
 import { findMethod } from '../protocol/catalog/catalog.ts';
 import type { Described, Method } from '../protocol/catalog/method.ts';
 import { NuncioError } from '../protocol/errors.ts';
@@ -40,7 +40,7 @@ const fingerprintOf = (target: Described): string => hash('sha256', JSON.stringi
 function standingQuestion(core: Core, asker: string, peer: string): Card['always'][number] {
   const pattern = core.store.peers.resolve(peer).id;
   const overrides = decideQuestion(core, asker, pattern).rules.filter((rule) => !rule.includes(':'));
-  return { effect: 'allow', kind: 'question', pattern, subject: subjectOf(core, asker), overrides };
+  return { effect: 'allow', kind: 'question', pattern, subject: subjectOf(core.store, asker), overrides };
 }
 
 export function raiseCallCard(

@@ -111,7 +111,9 @@ export const TARGETS: Record<Target, (core: Core, input: never) => Described> = 
 };
 
 function describeStoredRule(store: Store, id: string): string {
-  const rule = store.rules.current().find((each) => each.id === id);
+  const rule = [...store.rules.current(), ...store.rules.withHits('unconfirmed')].find(
+    (each) => each.id === id,
+  );
   if (!rule) throw new NuncioError('not-found', `Nothing has the id ${id}.`);
   return `${id}: ${describeRule(rule, subjectName(store, rule.subject))}.`;
 }

@@ -13,6 +13,7 @@ import { Transfers } from '../actors/transfers.ts';
 import { createDispatch } from '../control/dispatch.ts';
 import { CONDITIONS, HANDLERS } from '../control/handlers.ts';
 import { Session } from '../control/session.ts';
+import { examineOldGrants } from '../harness/old-grants.ts';
 import { Identity } from '../identity/identity.ts';
 import { Challenges } from '../identity/work.ts';
 import { Library } from '../library/library.ts';
@@ -111,6 +112,7 @@ export function openCore(home: Home): OpenCore {
     const store = openStoreOf(home, identity);
     const core = assemble(home, identity, store);
     core.approvals.recoverInterrupted();
+    examineOldGrants(core);
     const stopLogging = logUncaughtErrors(core.log);
     const close = (): void => {
       try {

@@ -1,11 +1,9 @@
 import { basename } from 'node:path';
-import { weighRules } from '../policy/bond-engine.ts';
 import type { ToolAction } from '../protocol/tool-calls.ts';
-import type { Judgement, Surroundings } from './judgement.ts';
+import { type Judgement, placeOfAgent, rulesHere, type Surroundings } from './judgement.ts';
 import { ASK, type Finding, notUnderstood, type Part } from './parts.ts';
 import { judgePath, judgeText } from './path-policy.ts';
-import { matchesTool } from './patterns.ts';
-import { from, isFolder, realPath, withHome } from './real-path.ts';
+import { from, isFolder, isPresent, realPath, withHome } from './real-path.ts';
 import { IGNORE_FILES } from './search/ignore-files.ts';
 import { endingsOf } from './search/file-types.ts';
 import { judgeSweeps } from './search/judge-sweeps.ts';
@@ -14,26 +12,19 @@ import { judgeRun } from './shell/command-policy.ts';
 import { freshEffort } from './shell/effort.ts';
 import { partsOfCommand } from './shell/script.ts';
 import { ripgrepFilter } from './shell/searches.ts';
+import { judgeTool } from './tool-policy.ts';
 
 const distinct = <Item>(items: Item[]): Item[] => [
   ...new Map(items.map((item) => [JSON.stringify(item), item])).values(),
 ];
 
-function judgeTool(name: string, { rules }: Surroundings): Finding {
-  const matching = rules.filter((rule) => rule.kind === 'tool' && matchesTool(rule.pattern, name));
-  const decision = weighRules(matching) ?? { verdict: ASK, rules: ['default:unknown-tool'] };
-  const reason = `The tool ${name} ${decision.verdict === 'deny' ? 'is denied by a rule' : 'needs approval'}.`;
-  return {
-    ...decision,
-    reason,
-    always: /^[\w.:/ -]+$/.test(name) ? { kind: 'tool', pattern: name } : undefined,
-  };
-}
-
 function judgePart(part: Part, surroundings: Surroundings): Finding | undefined {
   if (part.type === 'sweep') return undefined;
-  if (part.type === 'touch') return judgePath(part, surroundings);
-  if (part.type === 'run') return judgeRun(part, surroundings.rules);
+  if (part.type === 'touch') {
+    const finding = judgePath(part, surroundings);
+    return part.isBareWord && finding.rules[0]?.startsWith('default:') ? undefined : finding;
+  }
+  if (part.type === 'run') return judgeRun(part, surroundings);
   return part.type === 'text' ? judgeText(part.text, surroundings) : notUnderstood(part.why);
 }
 
@@ -44,7 +35,10 @@ function partsOfFileAction(
   // Agents' file tools differ on whether `~` is the home folder or a plain name.
   return distinct([withHome(action.path, userHome), action.path]).flatMap((spelling): Part[] => {
     const path = from(cwd, spelling);
-    const touch: Part = { type: 'touch', path, access: action.type, recursive: isFolder(path) };
+    const recursive = isFolder(path);
+    const isListing = action.type === 'read' && !action.search;
+    const onlyNames = isListing && (recursive || (path.includes('*') && !isPresent(path)));
+    const touch: Part = { type: 'touch', path, access: action.type, recursive, onlyNames };
     if (action.type === 'write' || !action.search || !touch.recursive) return [touch];
     const { globs = [], fileType, skipsIgnored = false } = action.search;
     const sweep: Sweep = {
@@ -70,9 +64,8 @@ function examine(
   const parts = actions.flatMap((action) => {
     if (action.type === 'command') return partsOfCommand(action.text, surroundings, effort);
     if (action.type !== 'tool') return partsOfFileAction(action, surroundings);
-    findings.push(
-      judgeText(JSON.stringify(action.input ?? ''), surroundings) ?? judgeTool(action.name, surroundings),
-    );
+    const forbidden = judgeText(JSON.stringify(action.input ?? ''), surroundings);
+    findings.push(...(forbidden ? [forbidden] : judgeTool(action, rulesHere(surroundings))));
     return [];
   });
   for (const part of parts) {
@@ -93,13 +86,18 @@ function examine(
   return { findings, sweeps: distinct(sweeps) };
 }
 
-function rulesToAllow(asking: Finding[], { rules }: Surroundings): Judgement['always'] {
+function rulesToAllow(asking: Finding[], surroundings: Surroundings): Judgement['always'] {
+  const { rules } = surroundings;
   const offers = new Map<string, Judgement['always'][number]>();
   for (const { always, rules: deciding } of asking) {
     if (!always) return [];
-    const key = `${always.kind} ${always.pattern}`;
+    const key = JSON.stringify(always);
     const asks = deciding.filter((id) => rules.some((rule) => rule.id === id));
-    offers.set(key, { ...always, overrides: distinct([...(offers.get(key)?.overrides ?? []), ...asks]) });
+    offers.set(key, {
+      workspace: placeOfAgent(surroundings),
+      ...always,
+      overrides: distinct([...(offers.get(key)?.overrides ?? []), ...asks]),
+    });
   }
   return [...offers.values()];
 }

@@ -8,11 +8,20 @@ export interface Touch {
   path: string;
   access: 'read' | 'write';
   recursive: boolean;
+  /** It learns what is there, and no file's text. */
+  onlyNames?: boolean;
+  /** A repository, from which git can show any file. */
+  isWhole?: boolean;
+  /** More likely a subcommand or a branch. The defaults judge its folder instead. */
+  isBareWord?: boolean;
 }
 
 export interface Run {
   type: 'run';
   words: string[];
+  cwd: string;
+  /** A pipe, a redirection or a variable tells it more than its words do. */
+  hasUnseenInput: boolean;
   /** Words that make a harmless command do more. Only a rule that names them allows it. */
   hazards: string[];
   /** A wrapper needs no rule of its own, as what it runs is judged. */
@@ -45,5 +54,8 @@ export const notUnderstood = (reason: string): Finding => ({
   rules: ['limit:not-understood'],
   reason,
 });
+
+/** Whether the owner could read it as a rule, on one line. */
+export const fitsRule = (pattern: string): boolean => pattern.length <= 1024 && !/\p{C}/u.test(pattern);
 
 export const shortened = (text: string): string => (text.length > 120 ? `${text.slice(0, 120)}…` : text);

@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { weighRules } from '../policy/bond-engine.ts';
 import type { Rule } from '../protocol/rules.ts';
-import type { Surroundings } from './judgement.ts';
+import { rulesHere, type Surroundings } from './judgement.ts';
 import { ASK, type Finding, notUnderstood, shortened, type Touch } from './parts.ts';
 import { literalGlob, pathMatcher } from './patterns.ts';
 import { folded, isBeneath, realPath } from './real-path.ts';
@@ -39,7 +39,9 @@ export function judgeText(text: string, { forbidden, userHome }: Surroundings): 
 export const localPath = (path: string, { workspace }: Surroundings): string =>
   workspace !== undefined && isBeneath(workspace, path) ? path.slice(workspace.length + 1) : path;
 
-export function judgePath({ path: given, access, recursive }: Touch, surroundings: Surroundings): Finding {
+export function judgePath(touch: Touch, surroundings: Surroundings): Finding {
+  const { path: given, access, recursive, onlyNames } = touch;
+  const reach = onlyNames ? 'names' : recursive || touch.isWhole ? undefined : 'exact';
   const { workspace, forbidden, userHome } = surroundings;
   const path = given.length > LONGEST_PATH || given.includes('\0') ? undefined : realPath(given);
   if (path === undefined) {
@@ -63,16 +65,20 @@ export function judgePath({ path: given, access, recursive }: Touch, surrounding
     if (rule.kind !== 'path' && rule.kind !== 'read-path') return false;
     if (rule.effect !== 'allow') return spellings.some(pathMatcher(rule, surroundings));
     if (rule.kind === 'read-path' && access === 'write') return false;
+    if (rule.reach && (rule.reach !== reach || (reach === 'exact' && rule.pattern !== literalGlob(path))))
+      return false;
     const namesIt = !sensitive || isSensitive(local(rule.pattern).replaceAll('*', ''), access);
     return namesIt && pathMatcher(rule, surroundings)(path);
   };
 
-  const doing = `${access === 'read' ? 'Reading' : 'Changing'} ${local(path) || 'the workspace'}`;
+  const doing = `${access === 'write' ? 'Changing' : onlyNames ? 'Listing' : 'Reading'} ${local(path) || 'the workspace'}`;
   const isTooBroad = isBeneath(path, userHome) || dirname(path) === '/' || /\p{Cc}/u.test(path);
   const kind = access === 'read' ? 'read-path' : 'path';
   const canBeNamed = !isTooBroad && (!sensitive || isSensitive(local(path), access));
-  const always: Finding['always'] = canBeNamed ? { kind, pattern: literalGlob(path) } : undefined;
-  const ruled = weighRules(surroundings.rules.filter(applies));
+  const always: Finding['always'] = canBeNamed
+    ? { kind, pattern: literalGlob(path), ...(reach && { reach }) }
+    : undefined;
+  const ruled = weighRules(rulesHere(surroundings).filter(applies));
   if (ruled) {
     const reason = `${doing} ${ruled.verdict === 'deny' ? 'is denied' : 'needs approval'} by a rule.`;
     return { ...ruled, reason, always, path };

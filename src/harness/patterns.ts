@@ -54,6 +54,9 @@ export function checkedPattern(kind: RuleKind, pattern: string): string {
   if (kind === 'command') return checkedCommand(trimmed);
   if (!hasFewStars(trimmed))
     invalid('A name in a pattern has at most three stars.', 'Split it into several rules.');
+  if (kind === 'fetch' && !/^[\w.:*[\]-]+$/.test(trimmed))
+    invalid('A fetch rule names a host.', 'For example "docs.python.org" or "*.github.com".');
+  if (kind === 'fetch') return trimmed.toLowerCase();
   return kind === 'path' || kind === 'read-path' ? checkedGlob(trimmed) : trimmed;
 }
 

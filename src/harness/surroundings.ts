@@ -1,23 +1,15 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import type { Core } from '../actors/core.ts';
-import { AGENT } from '../actors/standing.ts';
-import { isInForce, weighRules, type Decision } from '../policy/bond-engine.ts';
-import { TRIGGER_SUBJECT, type Rule } from '../protocol/rules.ts';
+import { standingOf } from '../actors/standing.ts';
+import { isInForce, isRuleFor, weighRules, type Decision } from '../policy/bond-engine.ts';
+import type { Rule } from '../protocol/rules.ts';
 import type { Surroundings } from './judgement.ts';
 import { forbiddenFolders } from './workspaces.ts';
 
-/** Whom a rule from this agent's card is for. A run that a trigger started has its trigger's allows, and no others. */
-export function subjectOf({ store }: Core, asker: string): string {
-  const trigger = store.runs.of(asker)?.triggerName;
-  return trigger ? TRIGGER_SUBJECT + trigger : AGENT;
-}
-
-function rulesFor(core: Core, asker: string): Rule[] {
-  const subject = subjectOf(core, asker);
-  const applies = (rule: Rule): boolean =>
-    rule.subject === subject || (rule.subject === AGENT && rule.effect !== 'allow');
-  return core.store.rules.current().filter((rule) => isInForce(rule, Date.now()) && applies(rule));
+function rulesFor({ store }: Core, asker: string): Rule[] {
+  const standing = standingOf(store, asker);
+  return store.rules.current().filter((rule) => isInForce(rule, Date.now()) && isRuleFor(rule, standing));
 }
 
 /** A run's workspace is the one that it was started in, whatever folder it claims to be in. */
@@ -29,6 +21,7 @@ export function surroundingsOf(core: Core, asker: string, folder: string): Surro
   return {
     cwd,
     workspace,
+    workspaces: workspaces.all(),
     userHome: homedir(),
     forbidden: forbiddenFolders(core),
     isSandboxed: run !== undefined,

@@ -4,13 +4,13 @@ import { resolve } from 'node:path';
 import { createPatch } from 'diff';
 import type { CardDraft } from '../actors/approvals.ts';
 import type { Core } from '../actors/core.ts';
+import { subjectOf } from '../actors/standing.ts';
 import { DAY } from '../protocol/time.ts';
 import type { ToolAction, ToolCall } from '../protocol/tool-calls.ts';
 import type { Card } from '../store/cards.ts';
 import { fileStamp } from '../system/file-stamp.ts';
 import { judgeNamed } from './elsewhere.ts';
 import type { Judgement } from './judgement.ts';
-import { subjectOf } from './surroundings.ts';
 
 const CARD_LIFETIME_MS = DAY;
 const LARGEST_FILE_COMPARED = 1024 * 1024;
@@ -71,7 +71,7 @@ export function fingerprintOf(call: ToolCall, { paths }: Judgement): string {
 
 /** The command is shown as it is, not redacted: what is hidden from the owner could be anything. */
 export function toolCallCard(core: Core, asker: string, call: ToolCall, judgement: Judgement): CardDraft {
-  const subject = subjectOf(core, asker);
+  const subject = subjectOf(core.store, asker);
   const wish =
     judgement.marks.length > 0
       ? `run ${judgement.marks.join(', ')}`

@@ -8,6 +8,8 @@ export interface Asker {
   level: Level | 'agent' | 'owner';
   /** Set by the owner in place of the level's own ceiling. */
   ceiling?: Sensitivity | null;
+  /** For an agent: `agent`, or the trigger that is behind it. */
+  subject?: string;
 }
 
 export interface Query {
@@ -71,9 +73,10 @@ export function isInForce(rule: Pick<Rule, 'expires'>, now: number): boolean {
   return rule.expires === null || rule.expires > now;
 }
 
-/** Agents' rules and peers' rules never mix: "everyone" is every peer, and `agent` is every agent. */
-export function isRuleFor(rule: Rule, asker: Asker): boolean {
-  return rule.subject === asker.id || rule.subject === (asker.level === 'agent' ? 'agent' : null);
+/** "Everyone" is every peer, and no agent. A trigger shares the agents' denies and asks, and none of their allows. */
+export function isRuleFor(rule: Rule, { id, level, subject = 'agent' }: Asker): boolean {
+  if (level !== 'agent') return rule.subject === id || rule.subject === null;
+  return rule.subject === subject || (rule.subject === 'agent' && rule.effect !== 'allow');
 }
 
 function matches(rule: Rule, { asker, operation, document, now }: Query): boolean {

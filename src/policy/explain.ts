@@ -10,8 +10,26 @@ const LIMIT_REASONS: Record<string, string> = {
   'limit:budget': 'The disclosure budget is spent.',
 };
 
-export function describeRule(rule: Pick<Rule, 'effect' | 'kind' | 'pattern'>, subjectName: string): string {
-  return `${rule.effect} ${rule.kind} ${JSON.stringify(rule.pattern)} for ${subjectName}`;
+type Described = Pick<Rule, 'effect' | 'kind' | 'pattern' | 'workspace' | 'reach'>;
+
+/** How far a rule for agents reaches, in plain words. */
+export function reachOf({ kind, reach }: Described): string | undefined {
+  if (kind === 'fetch') return 'any page of that host';
+  if (kind === 'tool') return reach ? 'only with that input' : 'with any input';
+  if (kind === 'command') {
+    if (reach === 'like')
+      return 'also with other files, names or messages and with options known to be harmless';
+    return reach ? 'exactly these words' : 'with any further words';
+  }
+  if (kind !== 'path' && kind !== 'read-path') return undefined;
+  if (reach === 'names') return 'list the names beneath it, and read no file';
+  return `${kind === 'path' ? 'read and change' : 'read'} it${reach ? ' alone' : ' and all beneath it'}`;
+}
+
+export function describeRule(rule: Described, subjectName: string): string {
+  const whole = `${rule.effect} ${rule.kind} ${JSON.stringify(rule.pattern)} for ${subjectName}`;
+  if (rule.workspace === undefined && !rule.reach) return whole;
+  return `${whole}, ${rule.workspace ? `only in ${rule.workspace}` : 'in every workspace'}: ${reachOf(rule)}`;
 }
 
 /** What decided, in plain words. */

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { rule } from './rules.ts';
 
 const peer = z.string().regex(/^[a-z2-7]{32}$/);
-const sharedRule = rule.omit({ id: true, overrides: true }).extend({
+const sharedRule = rule.omit({ id: true, overrides: true, workspace: true, reach: true }).extend({
   pattern: z.string().min(1).max(1024),
   subject: z.union([peer, z.literal('agent')]).nullable(),
 });

@@ -7,8 +7,8 @@ export type Effect = z.infer<typeof effect>;
 /** `read` stands for all four ways of reading a document. Allowing `budget` lifts the disclosure budget. */
 const vaultRuleKind = z.enum([...operation.options, 'read', 'budget']);
 
-/** For agents: a command's leading words, a glob to read and write or only to read, a tool's name, a peer to ask. */
-export const agentRuleKind = z.enum(['command', 'path', 'read-path', 'tool', 'question']);
+/** For agents: a command's leading words, a glob to read and write or only to read, a tool's name, a host, a peer to ask. */
+export const agentRuleKind = z.enum(['command', 'path', 'read-path', 'tool', 'fetch', 'question']);
 
 export const ruleKind = z.enum([...vaultRuleKind.options, ...agentRuleKind.options]);
 export type RuleKind = z.infer<typeof ruleKind>;
@@ -24,6 +24,13 @@ export const rule = z.strictObject({
     .describe('A peer\'s id, "agent" for the agents on this machine, or null for every peer.'),
   expires: z.int().nullable(),
   overrides: z.array(z.string()).describe('For an allow given on a card: the asks that raised the card.'),
+  workspace: z.string().optional().describe('The only workspace or folder in which it holds.'),
+  reach: z
+    .enum(['exact', 'like', 'names'])
+    .optional()
+    .describe(
+      'An allow from a card covers only the pattern itself, commands of its effect, or listing names.',
+    ),
 });
 export type Rule = z.infer<typeof rule>;
 

@@ -6,6 +6,16 @@ import type { Database } from './database.ts';
 
 export type StoredRule = Rule & { author: string; created: number; hits: number };
 
+/** Only a rule that is in force decides anything. The others are allows from a store of format 1. */
+type Standing = 'in-force' | 'unexamined' | 'unconfirmed';
+
+type Row = Omit<StoredRule, 'overrides' | 'workspace' | 'reach'> & {
+  overrides: string;
+  workspace: string | null;
+  reach: Rule['reach'] | null;
+  standing: Standing;
+};
+
 export class Rules {
   readonly #database: Database;
   readonly #rules: { get(): Rule[]; clear(): void };
@@ -20,16 +30,29 @@ export class Rules {
     return this.#rules.get();
   }
 
-  withHits(): StoredRule[] {
-    const rows = this.#database.all<Omit<StoredRule, 'overrides'> & { overrides: string }>(
-      'select * from rules order by rowid',
-    );
-    return rows.map((row) => ({ ...row, overrides: JSON.parse(row.overrides) as string[] }));
+  withHits(standing: Standing = 'in-force'): StoredRule[] {
+    const rows = this.#database.all<Row>('select * from rules where standing = ? order by rowid', standing);
+    return rows.map(({ overrides, workspace, reach, standing: _standing, ...row }) => ({
+      ...row,
+      overrides: JSON.parse(overrides) as string[],
+      ...(workspace !== null && { workspace }),
+      ...(reach && { reach }),
+    }));
   }
 
   add(draft: Omit<Rule, 'id'>, author: string): StoredRule {
-    const rule = { ...draft, id: newId(4), author, created: Date.now(), hits: 0 };
-    this.#database.put('rules', { ...rule, overrides: JSON.stringify(rule.overrides) });
+    return this.save({ ...draft, id: newId(4), author, created: Date.now(), hits: 0 });
+  }
+
+  save(rule: StoredRule, standing: Standing = 'in-force'): StoredRule {
+    const { overrides, workspace = null, reach = null } = rule;
+    this.#database.put('rules', {
+      ...rule,
+      overrides: JSON.stringify(overrides),
+      workspace,
+      reach,
+      standing,
+    });
     this.#rules.clear();
     return rule;
   }

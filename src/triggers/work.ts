@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { Core } from '../actors/core.ts';
 import { runTool } from '../actors/run-tool.ts';
 import { startRun } from '../harness/runs/start-run.ts';
@@ -57,9 +58,23 @@ function holdBack({ store, approvals }: Core, { number }: DeliveryView, why: str
   });
 }
 
-/** A tool has no outside effect, so after a crash it may simply run again. */
-async function callTool(core: Core, delivery: DeliveryView, tool: string, input: unknown): Promise<string> {
-  const { reply } = await runTool(core, TRIGGER_SUBJECT + delivery.trigger, tool, input);
+/** Nothing, while its card waits. A tool has no outside effect, so after a crash it may simply run again. */
+async function callTool(
+  core: Core,
+  delivery: DeliveryView,
+  tool: string,
+  input: unknown,
+): Promise<string | undefined> {
+  const asker = TRIGGER_SUBJECT + delivery.trigger;
+  // Each try is the same request, so a later one collects the owner's answer.
+  const request = hash('sha256', `${delivery.number} ${delivery.time}`).slice(0, 16);
+  const card = core.store.requests.get(asker, request)?.card;
+  if (card && core.approvals.get(card)?.state === 'pending') return undefined;
+  const { reply, card: raised } = await runTool(core, asker, tool, input, request);
+  if (reply.outcome === 'pending') {
+    core.store.deliveries.settle(delivery.number, 'waiting', `It waits for you as card ${raised}.`);
+    return undefined;
+  }
   if (reply.outcome === 'answered' && 'output' in reply.content)
     return `${tool}: ${JSON.stringify(reply.content.output)}`;
   throw reply.outcome === 'error'
@@ -88,6 +103,7 @@ async function perform(core: Core, delivery: DeliveryView): Promise<void> {
     definition.tool === undefined
       ? planned
       : await callTool(core, delivery, definition.tool, JSON.parse(planned));
+  if (text === undefined) return;
   database.transaction(() => {
     if (definition.agent === undefined) {
       leaveNote(core, delivery, text);
@@ -125,7 +141,7 @@ async function performWaiting(core: Core): Promise<boolean> {
       else fail(core, delivery, message);
     }
   }
-  return stalled.size > 0;
+  return deliveries.waiting().length > 0;
 }
 
 function fail({ store, approvals }: Core, { number, trigger }: DeliveryView, why: string): void {

@@ -2,6 +2,7 @@ import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { decideTask, standingOf } from '../../src/actors/standing.ts';
 import { bond, removeAll, TestNode } from '../support/node.js';
 
 const [RUN, TRIGGERED] = ['aaaaaaaa', 'bbbbbbbb'];
@@ -108,6 +109,19 @@ test("a run that a trigger started has none of the owner's allows, only its trig
     expect((await decide(command('npm test'), { as: triggered })).decision).toBe('allow');
   await agent.call('rules.add', { effect: 'deny', kind: 'command', pattern: 'npm test' });
   expect((await decide(command('npm test'), { as: triggered })).decision).toBe('deny');
+});
+
+test("a trigger's grant is not the agents', nor their allow for a tool the trigger's", async () => {
+  const triggered = await connectAsRun(TRIGGERED);
+  const { card } = await decide(command('cargo test'), { as: triggered });
+  await alice.call('approve', { id: card, always: true });
+  expect((await decide(command('cargo test a'), { as: triggered })).decision).toBe('allow');
+  expect((await decide(command('cargo test a'))).decision).toBe('pending');
+
+  await alice.call('rules.add', { effect: 'allow', kind: 'task.submit', pattern: '.', peer: 'agent' });
+  const verdictFor = (asker) =>
+    alice.withStore((store) => decideTask(store, standingOf(store, asker), 'any').verdict);
+  expect([`agent:${RUN}`, `agent:${TRIGGERED}`].map(verdictFor)).toEqual(['allow', 'approval-required']);
 });
 
 test('approve.from_cli lets an agent approve its own tool calls once, and nothing else', async () => {

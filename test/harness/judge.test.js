@@ -84,7 +84,7 @@ test('"always" on a long commit is one short rule', () => {
 test.each([
   ['npm run build -- --watch', ['npm run build']],
   ['python3 -m pytest -q', ['python3 -m pytest']],
-  ['node scripts/make.js now', ['node scripts/make.js']],
+  ['node scripts/make.js now', ['node scripts/make.js now']],
   ['sed -i s/a/b/ src/a.ts', ['sed -i']],
   ...['node', 'node -e 1', 'python3 -c 1', 'sudo ls', 'rm src/a.ts', 'git', 'npx -y x', 'make && $X'].map(
     (text) => [text, []],

@@ -1,8 +1,9 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { decideTask, standingOf } from '../../src/actors/standing.ts';
 import { cardsOf } from '../control/support.js';
-import { addWorkspace, settled, waitingCard } from '../runs/support.js';
+import { addWorkspace, eventually, settled, waitingCard } from '../runs/support.js';
 import { install } from '../tools/support.js';
 import { activate, fromGitHub, logOf, notesOf, outcomesOf, pullRequest, startListening } from './support.js';
 
@@ -63,6 +64,37 @@ test("a tool gets fields as values, and its output is the owner's note", async (
   expect(await notesOf(node, 'tool')).toEqual([
     `echo: ${JSON.stringify({ number: 7, text: 'PR ","admin":"yes' })}`,
   ]);
+});
+
+test('a tool card waits, runs when approved, and "always" grants that trigger alone', async () => {
+  await install(node, 'guarded', 'export default (input) => input;');
+  for (const name of ['first', 'second'])
+    await activate(node, name, { tool: 'guarded', input: '{"text":"{{pull_request.title}}"}' });
+  await node.call('rules.add', { effect: 'ask', kind: 'task.submit', pattern: 'guarded', peer: 'agent' });
+  const cardOf = (name) =>
+    eventually(async () =>
+      (await cardsOf(node)).find(
+        ({ asker, kind, state }) => asker === `trigger:${name}` && kind === 'request' && state === 'pending',
+      ),
+    );
+
+  await fromGitHub(node, 'first', pullRequest('One'));
+  await node.call('approve', { id: (await cardOf('first')).id });
+  expect(await outcomesOf(node, 'first')).toEqual(['ran']);
+  await fromGitHub(node, 'first', pullRequest('Two'));
+  const { rules } = await node.call('approve', { id: (await cardOf('first')).id, always: true });
+  expect(rules).toMatchObject([{ subject: 'trigger:first' }]);
+  await fromGitHub(node, 'first', pullRequest('Three'));
+  expect(await notesOf(node, 'first')).toEqual(
+    ['One', 'Three', 'Two'].map((text) => `guarded: {"text":"${text}"}`),
+  );
+
+  await fromGitHub(node, 'second', pullRequest('Four'));
+  await node.call('deny', { id: (await cardOf('second')).id });
+  expect(await outcomesOf(node, 'second')).toEqual(['failed']);
+  const verdictFor = (asker) =>
+    node.withStore((store) => decideTask(store, standingOf(store, asker), 'guarded').verdict);
+  expect(['trigger:first', 'agent'].map(verdictFor)).toEqual(['allow', 'approval-required']);
 });
 
 test('30 events for one pull request meet a cap with one card, which a replay may pass', async () => {

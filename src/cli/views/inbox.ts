@@ -60,6 +60,8 @@ function showApproved({ card, rules }: Output<'approve'>): void {
     say(
       `Added rule ${rule.id}: ${ruleLine(card, rule)}${rule.expires ? `, until ${localTime(rule.expires)}` : ''}`,
     );
+  if (rules.some(({ workspace }) => workspace))
+    say(styled('dim', 'For every workspace: nuncio rules widen ID'));
 }
 
 function showDenied({ card }: Output<'deny'>): void {

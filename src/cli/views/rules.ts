@@ -1,5 +1,5 @@
-import { describeRule } from '../../policy/explain.ts';
-import type { RULE_METHODS } from '../../protocol/catalog/rules.ts';
+import { describeRule, reachOf } from '../../policy/explain.ts';
+import type { RULE_METHODS, RuleView } from '../../protocol/catalog/rules.ts';
 import { localTime, say, styled, table } from '../terminal.ts';
 import type { Views } from './view.ts';
 
@@ -8,31 +8,47 @@ export function showDecision({ decision, reasons }: { decision: string; reasons:
   for (const reason of reasons) say(`  ${reason}`);
 }
 
+const inWords = (rule: RuleView): string =>
+  `${rule.id}: ${describeRule(rule, rule.subjectName)}${rule.expires ? `, until ${localTime(rule.expires)}` : ''}`;
+
+function showRules(rules: RuleView[]): void {
+  if (rules.length === 0) return say('No rules: the defaults decide.');
+  table(
+    ['ID', 'EFFECT', 'KIND', 'PATTERN', 'FOR', 'ONLY IN', 'UNTIL', 'AUTHOR', 'HITS'],
+    rules.map((rule) => [
+      rule.id,
+      rule.effect,
+      rule.reach ? `${rule.kind} (${rule.reach})` : rule.kind,
+      rule.pattern,
+      rule.subjectName,
+      rule.workspace ?? '',
+      rule.expires ? localTime(rule.expires) : '',
+      rule.author,
+      String(rule.hits),
+    ]),
+  );
+}
+
 export const ruleViews: Views<typeof RULE_METHODS> = {
-  'rules.add': {
-    show: ({ rule }) =>
-      say(
-        `Added rule ${rule.id}: ${describeRule(rule, rule.subjectName)}${rule.expires ? `, until ${localTime(rule.expires)}` : ''}`,
-      ),
-  },
+  'rules.add': { show: ({ rule }) => say(`Added rule ${inWords(rule)}`) },
   'rules.list': {
-    show({ rules }) {
-      if (rules.length === 0) return say('No rules: the defaults decide.');
-      table(
-        ['ID', 'EFFECT', 'KIND', 'PATTERN', 'FOR', 'UNTIL', 'AUTHOR', 'HITS'],
-        rules.map((rule) => [
-          rule.id,
-          rule.effect,
-          rule.kind,
-          rule.pattern,
-          rule.subjectName,
-          rule.expires ? localTime(rule.expires) : '',
-          rule.author,
-          String(rule.hits),
-        ]),
+    show({ rules, unconfirmed }) {
+      showRules(rules);
+      if (unconfirmed.length === 0) return;
+      say();
+      say(
+        styled(
+          'yellow',
+          'These allows are from before the upgrade, and grant nothing until you confirm them:',
+        ),
       );
+      for (const rule of unconfirmed)
+        say(`  ${inWords(rule)}, in every workspace: ${reachOf(rule) ?? 'as written'}`);
+      say(styled('cyan', '  nuncio rules confirm ID    nuncio rules remove ID'));
     },
   },
+  'rules.widen': { show: ({ rule }) => say(`Widened rule ${inWords(rule)}`) },
+  'rules.confirm': { show: ({ rule }) => say(`Confirmed rule ${inWords(rule)}`) },
   'rules.remove': { show: () => say('The rule is removed.') },
   'check.peer': {
     show(checked) {

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { describeRule } from '../../policy/explain.ts';
+import { describeRule, reachOf } from '../../policy/explain.ts';
 import type { Arguments } from '../../protocol/catalog/catalog.ts';
+import type { RuleView } from '../../protocol/catalog/rules.ts';
 import { Action } from '../components/actions.tsx';
 import { ChangePreview } from '../components/change-preview.tsx';
 import { Dialog, Empty, Page, Problem, Section, Table } from '../components/layout.tsx';
@@ -70,11 +71,51 @@ function Assertions(): JSX.Element {
   );
 }
 
+function Pattern({ rule }: { rule: RuleView }): JSX.Element {
+  return (
+    <>
+      {rule.kind}{' '}
+      <code>
+        <Text>{rule.pattern}</Text>
+      </code>{' '}
+      {rule.effect === 'allow' && reachOf(rule)}
+    </>
+  );
+}
+
+function Unconfirmed({ rules }: { rules: RuleView[] }): JSX.Element {
+  return (
+    <Section
+      title="To confirm"
+      lead="These allows are from before the upgrade, and may be wider than the cards that you saw. They grant nothing until you confirm them."
+    >
+      <Table
+        rows={rules}
+        columns={{
+          Rule: (rule) => <Pattern rule={rule} />,
+          For: ({ subjectName }) => <Text>{subjectName}</Text>,
+          Action: ({ id }) => (
+            <div class="row">
+              <Action confirm="It will hold in every workspace." onAct={() => call('rules.confirm', { id })}>
+                Confirm
+              </Action>
+              <Action tone="danger" onAct={() => call('rules.remove', { id })}>
+                Remove
+              </Action>
+            </div>
+          ),
+        }}
+      />
+    </Section>
+  );
+}
+
 export function Rules(): JSX.Element {
   const { data, error } = useCall('rules.list', {});
   return (
     <Page title="Rules" lead="Deny beats ask beats allow, whatever their order.">
       <Problem error={error} />
+      {data && data.unconfirmed.length > 0 && <Unconfirmed rules={data.unconfirmed} />}
       {data?.rules.length === 0 && (
         <Empty>
           No rules yet, so the defaults decide. <a href="#/policy">See who may do what.</a>
@@ -86,15 +127,20 @@ export function Rules(): JSX.Element {
             rows={data.rules}
             columns={{
               Effect: ({ effect }) => <Badge>{effect}</Badge>,
-              Rule: ({ kind, pattern }) => (
+              Rule: (rule) => <Pattern rule={rule} />,
+              For: ({ id, subjectName, workspace }) => (
                 <>
-                  {kind}{' '}
-                  <code>
-                    <Text>{pattern}</Text>
-                  </code>
+                  <Text>{workspace ? `${subjectName}, only in ${workspace}` : subjectName}</Text>{' '}
+                  {workspace && (
+                    <Action
+                      confirm="It will hold in every workspace."
+                      onAct={() => call('rules.widen', { id })}
+                    >
+                      Widen
+                    </Action>
+                  )}
                 </>
               ),
-              For: ({ subjectName }) => <Text>{subjectName}</Text>,
               Expires: ({ expires }) => (expires ? <When time={expires} /> : 'never'),
               Author: ({ author }) => <Text>{author}</Text>,
               Hits: ({ hits }) => hits,

@@ -7,7 +7,9 @@ import type { CardView } from '../../protocol/cards.ts';
 import type { Input } from '../../protocol/catalog/catalog.ts';
 import type { INBOX_METHODS } from '../../protocol/catalog/inbox.ts';
 import { LIMITS } from '../../protocol/limits.ts';
+import { TRIGGER_SUBJECT } from '../../protocol/rules.ts';
 import type { Card } from '../../store/cards.ts';
+import { workOnDeliveries } from '../../triggers/work.ts';
 import { approveCard, decidedBy, pendingCard } from '../answer-card.ts';
 import { summariseAway } from '../away.ts';
 import type { Caller, Handlers } from '../call.ts';
@@ -34,6 +36,11 @@ export function isOwnToolCall({ store }: Core, answer: Input<'approve'>, caller:
   );
 }
 
+/** A trigger does not come back for its answer by itself. */
+function wakeTrigger(core: Core, { kind, asker }: Card): void {
+  if (kind === 'request' && asker.startsWith(TRIGGER_SUBJECT)) workOnDeliveries(core);
+}
+
 export const inboxHandlers: Handlers<typeof INBOX_METHODS> = {
   inbox({ approvals, store }, { all }, caller) {
     const pending = approvals.pending();
@@ -49,10 +56,11 @@ export const inboxHandlers: Handlers<typeof INBOX_METHODS> = {
 
   async approve(core, answer, caller) {
     const { card, rules, result } = await approveCard(core, answer, caller);
+    wakeTrigger(core, card);
     return { card: viewFor(caller, card), rules, result };
   },
 
-  async deny(core, { id, note }, caller) {
+  deny(core, { id, note }, caller) {
     const { store, approvals } = core;
     const told = note && redact(note, viewForOthers(store)).slice(0, LIMITS.summaryCharacters).toWellFormed();
     const card = approvals.send(
@@ -61,6 +69,7 @@ export const inboxHandlers: Handlers<typeof INBOX_METHODS> = {
       { ...decidedBy(caller), note: told },
     );
     if (card.kind === 'knock') refuseKnock(core, card);
+    wakeTrigger(core, card);
     return { card: viewOfCard(card) };
   },
 

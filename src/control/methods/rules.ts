@@ -71,6 +71,12 @@ export function draftRule(core: Core, input: Input<'rules.add'>): Omit<Rule, 'id
   };
 }
 
+function ruleAmong(rules: StoredRule[], id: string, which: string): StoredRule {
+  const rule = rules.find((each) => each.id === id);
+  if (rule) return rule;
+  throw new NuncioError('not-found', `No rule ${which} has the id ${id}.`, '"nuncio rules list" lists them.');
+}
+
 async function documentAt(core: Core, path: string): Promise<Omit<IndexedDocument, 'id'>> {
   await catchUp(core);
   requireExisting(core, path);
@@ -106,18 +112,36 @@ export const ruleHandlers: Handlers<typeof RULE_METHODS> = {
     });
   },
 
-  'rules.list': (core, _input, caller) => ({
-    rules: core.store.rules
-      .withHits()
-      .filter((rule) => isInForce(rule, Date.now()) && (caller.id === OWNER || isAgent(rule.author)))
-      .map((rule) => ruleView(core, rule)),
-  }),
+  'rules.list'(core, _input, caller) {
+    const shown = (rules: StoredRule[]): RuleView[] =>
+      rules
+        .filter((rule) => isInForce(rule, Date.now()) && (caller.id === OWNER || isAgent(rule.author)))
+        .map((rule) => ruleView(core, rule));
+    const { rules } = core.store;
+    return { rules: shown(rules.withHits()), unconfirmed: shown(rules.withHits('unconfirmed')) };
+  },
+
+  'rules.widen'(core, { id }) {
+    const { rules } = core.store;
+    const { workspace, ...rule } = ruleAmong(rules.withHits(), id, 'in force');
+    if (workspace === undefined)
+      throw new NuncioError('invalid-input', 'That rule holds everywhere already.');
+    return { rule: ruleView(core, rules.save(rule)) };
+  },
+
+  'rules.confirm'(core, { id }) {
+    const { rules } = core.store;
+    const rule = ruleAmong(rules.withHits('unconfirmed'), id, 'that waits to be confirmed');
+    return { rule: ruleView(core, rules.save(rule)) };
+  },
 
   'rules.remove'(core, { id }, caller) {
     const { store } = core;
     const rule = store.rules.withHits().find((each) => each.id === id);
     keepingAssertions(store, () => store.rules.remove(id));
-    if (rule) tellDevices(core, { type: 'remove-rule', rule: sharedPartOf(rule) }, caller.onBehalfOf);
+    // What was granted on a card never went to other devices.
+    if (rule && !rule.workspace && !rule.reach)
+      tellDevices(core, { type: 'remove-rule', rule: sharedPartOf(rule) }, caller.onBehalfOf);
     return {};
   },
 

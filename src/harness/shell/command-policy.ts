@@ -1,38 +1,37 @@
 import { basename } from 'node:path';
-import { split } from 'shlex';
+import { join, split } from 'shlex';
 import { weighRules } from '../../policy/bond-engine.ts';
 import type { Rule } from '../../protocol/rules.ts';
-import { ASK, type Finding, type Run, shortened } from '../parts.ts';
+import { placeOf, type Surroundings } from '../judgement.ts';
+import { ASK, type Finding, fitsRule, type Run, shortened } from '../parts.ts';
+import { realPath } from '../real-path.ts';
+import { likenessOf } from './likeness.ts';
 import { UNKNOWN } from './words.ts';
 
 const NEVER_ALWAYS =
   /^(sudo|doas|su|rm|shred|dd|ln|chmod|chown|kill|pkill|killall|env|eval|exec|xargs|watch|ssh|scp|nc|curl|wget|[gm]?awk|nuncio|script|flock|strace|chroot|parallel)$/;
 const INTERPRETER =
   /^((ba|da|z|k|fi)?sh|node(js)?|tsx|ts-node|python[\d.]*|ruby|perl|php|lua|pwsh|osascript|npx|bunx|uvx)$/;
-const HAS_SUBCOMMANDS =
-  /^(git|npm|pnpm|yarn|bun|deno|cargo|go|make|just|docker|podman|kubectl|gh|pip3?|uv|poetry|bundle|dotnet|mvn|gradlew?|brew|apt(-get)?|systemctl|terraform|aws|gcloud)$/;
-const TAKES_ANOTHER =
-  /^(\S+ (run|run-script|exec|x|dlx|compose|tool)|(gh|aws|gcloud) \S+|python[\d.]* -m|git (stash|remote|submodule|bisect))$/;
-const RUNS_ANYTHING = /^(git (config|archive|cat-file)|(deno|bun) eval|git (submodule foreach|bisect run))$/;
 
-/** The fewest leading words that say what a command does, if those are safe to allow for good. */
-function leadingWords({ words, hazards }: Run): string | undefined {
-  const name = basename(words[0] ?? '');
-  const needsMore = INTERPRETER.test(name) || HAS_SUBCOMMANDS.test(name);
-  const length = needsMore ? (TAKES_ANOTHER.test(`${name} ${words[1]}`) ? 3 : 2) : 1;
-  const leading = words.slice(0, length);
-  const last = leading.at(-1) ?? '';
-  if (NEVER_ALWAYS.test(name) || RUNS_ANYTHING.test(leading.join(' ')) || leading.length < length)
-    return undefined;
-  if (
-    length > 1 &&
-    (NEVER_ALWAYS.test(last) || INTERPRETER.test(last) || /^-(?!-(version|test)$)/.test(last))
-  ) {
-    return undefined;
-  }
-  if (name === 'sed' && words[1] === '-i') leading.push('-i');
-  const isPlain = leading.every((word) => /^[\w@%+:,./-]+$/.test(word));
-  return isPlain && hazards.every((hazard) => leading.includes(hazard)) ? leading.join(' ') : undefined;
+type Grant = Required<Pick<Rule, 'pattern' | 'reach' | 'workspace'>>;
+
+/** The words alone must say what it does. `/dev/null` also stands for `<(…)`. */
+function isRepeatable({ words, hazards, hasUnseenInput }: Run): boolean {
+  const [name, first = '-'] = [basename(words[0] ?? ''), words[1]];
+  const runsAnything =
+    (INTERPRETER.test(name) || name === 'git') && /^-(?!(m|-version|-help|-test)$)/.test(first);
+  const isHidden = hasUnseenInput || words.some((word) => word.includes('/dev/null'));
+  return !runsAnything && !isHidden && hazards.length === 0;
+}
+
+/** What "always" could grant: calls of the same effect where that is known, else these words in this folder. */
+function grantsFor(run: Run, folder: string, place: string): Grant[] {
+  if (run.isWrapper || NEVER_ALWAYS.test(basename(run.words[0] ?? ''))) return [];
+  const likeness = likenessOf(run);
+  const grants: Grant[] = [];
+  if (likeness) grants.push({ pattern: join(likeness), reach: 'like', workspace: place });
+  if (isRepeatable(run)) grants.push({ pattern: join(run.words), reach: 'exact', workspace: folder });
+  return grants.filter(({ pattern }) => fitsRule(pattern));
 }
 
 function allows(pattern: string[], { words, hazards }: Run): boolean {
@@ -61,21 +60,30 @@ function refuses([program = '', ...rest]: string[], { words: [name = '', ...give
 const wordsOfRule = new WeakMap<Rule, string[]>();
 
 function matches(rule: Rule, run: Run): boolean {
-  if (rule.kind !== 'command') return false;
   const pattern = wordsOfRule.get(rule) ?? split(rule.pattern);
   wordsOfRule.set(rule, pattern);
   return rule.effect === 'allow' ? allows(pattern, run) : refuses(pattern, run);
 }
 
-export function judgeRun(run: Run, rules: readonly Rule[]): Finding | undefined {
-  const ruled = weighRules(rules.filter((rule) => matches(rule, run)));
+export function judgeRun(run: Run, surroundings: Surroundings): Finding | undefined {
+  const folder = realPath(run.cwd) ?? run.cwd;
+  const place = placeOf(folder, surroundings);
+  const grants = grantsFor(run, folder, place);
+  const applies = (rule: Rule): boolean => {
+    if (rule.kind !== 'command') return false;
+    if (!rule.reach) return (rule.workspace ?? place) === place && matches(rule, run);
+    return grants.some(
+      ({ pattern, reach, workspace }) =>
+        pattern === rule.pattern && reach === rule.reach && workspace === (rule.workspace ?? workspace),
+    );
+  };
+  const ruled = weighRules(surroundings.rules.filter(applies));
   if (!ruled && run.isWrapper) return undefined;
   const decision = ruled ?? { verdict: ASK, rules: ['default:command'] };
-  const pattern = run.isWrapper ? undefined : leadingWords(run);
   const shown = shortened(run.words.join(' ').replaceAll(UNKNOWN, '…').replaceAll(/\s+/g, ' '));
   return {
     ...decision,
     reason: `The command "${shown}" ${decision.verdict === 'deny' ? 'is denied by a rule' : 'needs approval'}.`,
-    always: pattern === undefined ? undefined : { kind: 'command', pattern },
+    always: grants[0] && { kind: 'command', ...grants[0] },
   };
 }

@@ -55,6 +55,8 @@ export function doubtAbout([name = '', ...given]: string[]): string | undefined 
   if (/^[gm]?awk$/.test(name) && given.some((word) => /system|getline|ARGV|[|>@]|^-[^Fv]/.test(word))) {
     return 'This awk script may write files or run commands.';
   }
+  // Like a test, this runs what the workspace's files say, so a rule may allow it.
+  if (/^(source|\.)$/.test(name) && /^[\w./-]+\/bin\/activate$/.test(given.join(' '))) return undefined;
   const isAboutVariable = /^(test|\[|printf)$/.test(name) && given.some((word) => /^-(v|R$)/.test(word));
   if (
     isAboutVariable ||

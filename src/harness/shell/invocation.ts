@@ -4,11 +4,12 @@ import { from, realPath } from '../real-path.ts';
 import { isInBareRepository } from '../repositories.ts';
 import { spend } from './effort.ts';
 import { doubtAbout, hazardsOf, isHarmlessAssignment } from './hazards.ts';
-import { filePartsOf, takesAnyText } from './operands.ts';
+import { filePartsOf, takesAnyText, touchOfFolder } from './operands.ts';
 import { type Scope, UNKNOWN } from './words.ts';
 import { unwrap } from './wrappers.ts';
 
 export interface Call extends Scope {
+  hasUnseenInput: boolean;
   add(part: Part): void;
   /** Judges a script that this command runs, and says whether it changes folder. */
   runScript(text: string): boolean;
@@ -64,7 +65,14 @@ export function invoke([program = '', ...given]: string[], call: Call): string[]
   words[0] = name;
   const wrapped = unwrap(basename(name), given);
   const hazards = hazardsOf(words);
-  call.add({ type: 'run', words, hazards, isWrapper: wrapped !== undefined && !name.includes('/') });
+  call.add({
+    type: 'run',
+    words,
+    cwd,
+    hazards,
+    hasUnseenInput: call.hasUnseenInput,
+    isWrapper: wrapped !== undefined && !name.includes('/'),
+  });
   call.add({ type: 'text', text: given.join(' ') });
   if (name.includes('/'))
     call.add({ type: 'touch', path: from(cwd, name), access: 'read', recursive: false });
@@ -77,7 +85,7 @@ export function invoke([program = '', ...given]: string[], call: Call): string[]
     unclear(doubtAbout(words));
     known[0] = basename(name);
     for (const part of filePartsOf(known, hazards.length > 0, { ...call, cwd })) call.add(part);
-    if (name !== 'cd') call.add({ type: 'touch', path: cwd, access: 'read', recursive: false });
+    if (name !== 'cd') call.add(touchOfFolder(known, hazards.length > 0, cwd));
   }
   if (/^(export|declare|typeset|local|readonly|read)$/.test(name)) {
     for (const word of given.filter((each) => each !== '-r')) {

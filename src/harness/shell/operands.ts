@@ -2,6 +2,7 @@ import type { Part, Touch } from '../parts.ts';
 import { from, isFolder, isPresent, withHome } from '../real-path.ts';
 import { repositoryHolding } from '../repositories.ts';
 import { EVERY_FILE, type Selection } from '../search/sweep.ts';
+import { isSensitive } from '../sensitive-paths.ts';
 import { gitSweepOf } from './git-sweeps.ts';
 import { type Search, searchOf } from './searches.ts';
 import type { Scope } from './words.ts';
@@ -9,6 +10,7 @@ import type { Scope } from './words.ts';
 const NO_FILES = /^(echo|printf|true|false|:|pwd|tr|sleep|which|basename|dirname|exit|set|export|read)$/;
 const READERS =
   /^(cd|ls|tree|cat|head|tail|wc|nl|[ef]?grep|rg|find|sed|sort|uniq|cut|diff|cmp|stat|file|du|jq|test|\[|realpath|git (status|diff|log|show|blame|grep|ls-files|rev-parse|add))$/;
+const LISTERS = /^(cd|ls|tree|find|stat|du|test|\[|realpath)$/;
 const WALKERS = /^(rg|rgrep|ag|ack|fd|find|tree|du|git (grep|clean))$/;
 const MOVERS = /^(tar|zip|7z|rsync|mv|diff|git diff)$/;
 /** These read, copy or delete every file beneath a folder, where the others that go through one list names. */
@@ -20,6 +22,19 @@ export const isDevice = (path: string): boolean => DEVICES.test(path);
 /** Whether nothing is lost by not knowing a program's arguments. */
 export const takesAnyText = (name: string): boolean =>
   /^(echo|true|false|:|basename|dirname|exit)$/.test(name);
+
+/** What a program does to its working folder, besides what its arguments name. */
+export function touchOfFolder([name = '', command]: string[], isHazardous: boolean, path: string): Touch {
+  const touch = { type: 'touch', path, access: 'read', recursive: false } as const;
+  if (name !== 'git') return { ...touch, onlyNames: NO_FILES.test(name) || READERS.test(name) };
+  if (isHazardous || !(READERS.test(`git ${command}`) || command === 'branch'))
+    return { ...touch, access: 'write' };
+  const onlyNames = /^(status|branch|ls-files|rev-parse)$/.test(command ?? '');
+  return { ...touch, onlyNames, isWhole: command !== 'add' };
+}
+
+const isBareWord = (word: string, cwd: string): boolean =>
+  /^\w[\w/~^-]*$/.test(word) && !isSensitive(word, 'write') && !isPresent(from(cwd, word.split('/')[0]!));
 
 /** Leaves out messages and search patterns, which may look like paths. */
 function withoutText(name: string, given: string[]): string[] {
@@ -88,7 +103,21 @@ function touchesOf([name = '', ...given]: string[], isHazardous: boolean, { cwd,
     // For a reader, `/api/users` is a search pattern where there is no `/api`.
     .filter((path) => access === 'write' || path.includes('..') || isPresent(path.split('/', 2).join('/')));
   if (walks && !namesStart(program, given, cwd)) paths.push(cwd);
-  return paths.map((path) => ({ type: 'touch', path, access, recursive: recursive && isFolder(path) }));
+  const bare = new Set(
+    name === 'git' ? operands.filter((word) => isBareWord(word, cwd)).map((word) => from(cwd, word)) : [],
+  );
+  const onlyNames =
+    access === 'read' &&
+    LISTERS.test(name) &&
+    !(name === 'tree' && given.some((word) => /^--.*(file|tro)/.test(word)));
+  return paths.map((path) => ({
+    type: 'touch',
+    path,
+    access,
+    recursive: recursive && isFolder(path),
+    onlyNames,
+    isBareWord: bare.has(path),
+  }));
 }
 
 function touchesOfSearch({ selection, starts, otherFiles }: Search, { cwd }: Scope): Touch[] {

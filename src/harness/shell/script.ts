@@ -15,10 +15,17 @@ interface Walk {
   variables: ReadonlyMap<string, string>;
   effort: Effort;
   parts: Part[];
+  hasUnseenInput: boolean;
 }
 
 /** The folders that the shell may be in. A `cd` can fail, so there may be several. */
 type Folders = string[];
+
+const OTHER_ENVIRONMENT = /NODE_ENV=(?!test\b|development\b)/;
+
+const fed = (walk: Walk): Walk => ({ ...walk, hasUnseenInput: true });
+const withInputOf = (redirects: readonly Redirection[], walk: Walk): Walk =>
+  redirects.some((each) => each.type !== 'Redirect' || each.operator.startsWith('<')) ? fed(walk) : walk;
 
 const union = (...some: Folders[]): Folders => [...new Set(some.flat())];
 
@@ -29,7 +36,8 @@ function callAt(node: SyntaxNode, cwd: string, walk: Walk): Call {
     walk.parts.push({ ...part, written });
   };
   const runScript = (text: string): boolean => visitText(text, cwd, walk).some((folder) => folder !== cwd);
-  return { cwd, home: walk.home, variables: walk.variables, effort: walk.effort, add, runScript };
+  const { home, variables, effort, hasUnseenInput } = walk;
+  return { cwd, home, variables, effort, hasUnseenInput, add, runScript };
 }
 
 function redirect(node: Redirection, call: Call): void {
@@ -95,7 +103,12 @@ function visit(node: SyntaxNode, folders: Folders, walk: Walk): Folders {
       return visitChildren(node, folders, { ...walk, source: node.source ?? walk.source });
     case 'Command':
       visitChildren(node, folders, walk);
-      return union(...folders.map((cwd) => run(node, callAt(node, cwd, walk))));
+      return union(...folders.map((cwd) => run(node, callAt(node, cwd, withInputOf(node.redirects, walk)))));
+    case 'Pipeline':
+      return node.commands.reduce(
+        (reached, each, index) => union(reached, visit(each, reached, index > 0 ? fed(walk) : walk)),
+        folders,
+      );
     case 'AndOr':
       if (node.operators.includes('||')) break;
       return union(
@@ -106,7 +119,7 @@ function visit(node: SyntaxNode, folders: Folders, walk: Walk): Folders {
       );
     case 'Redirected':
       for (const cwd of folders) for (const each of node.redirects) redirect(each, callAt(each, cwd, walk));
-      break;
+      return visitChildren(node, folders, withInputOf(node.redirects, walk));
     case 'For':
       return visitFor(node, folders, walk);
     case 'While': {
@@ -118,7 +131,8 @@ function visit(node: SyntaxNode, folders: Folders, walk: Walk): Folders {
     case 'ProcessSubstitution':
       spend(walk.effort, (node.end - node.pos) / 50);
       if (!node.script) unclear('A substitution cannot be parsed.');
-      if (heredocText(node) === undefined) visitChildren(node, folders, walk);
+      if (heredocText(node) === undefined)
+        visitChildren(node, folders, node.text.startsWith('>') ? fed(walk) : walk);
       return folders;
     case 'Subshell':
       visitChildren(node, folders, walk);
@@ -197,6 +211,7 @@ export function partsOfCommand(text: string, surroundings: Surroundings, effort:
       variables: new Map(),
       effort,
       parts,
+      hasUnseenInput: OTHER_ENVIRONMENT.test(text.replaceAll(/["'\\]/g, '')),
     });
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;

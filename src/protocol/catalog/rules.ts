@@ -31,7 +31,9 @@ export const RULE_METHODS = {
         .string()
         .min(1)
         .max(1024)
-        .describe('A vault path ("." is all of it); for agents, leading words, a glob, a tool or a peer.'),
+        .describe(
+          'A vault path ("." is all of it); for agents, leading words, a glob, a tool, a host or a peer.',
+        ),
       peer: peerName.optional().describe('Only for this peer, or "agent" for agents. Default: every peer.'),
       trigger: triggerName.optional().describe('Only for the runs that this trigger starts.'),
       for: duration.optional().describe('It expires after this long, such as 7d.'),
@@ -49,8 +51,29 @@ export const RULE_METHODS = {
     isRead: true,
     worksOffline: true,
     input: {},
-    output: z.object({ rules: z.array(ruleView) }),
+    output: z.object({
+      rules: z.array(ruleView),
+      unconfirmed: z
+        .array(ruleView)
+        .describe('Allows from before an upgrade, which grant nothing until confirmed.'),
+    }),
     command: { words: 'rules list', example: 'rules list' },
+  }),
+  'rules.widen': method({
+    description: 'Let an allow that was given on a card hold in every workspace.',
+    agents: 'refused',
+    worksOffline: true,
+    input: { id },
+    output: z.object({ rule: ruleView }),
+    command: { words: 'rules widen', arguments: ['id'], example: 'rules widen 9c1e07aa' },
+  }),
+  'rules.confirm': method({
+    description: 'Put an allow from before an upgrade back in force, as if you had written it by hand.',
+    agents: 'refused',
+    worksOffline: true,
+    input: { id },
+    output: z.object({ rule: ruleView }),
+    command: { words: 'rules confirm', arguments: ['id'], example: 'rules confirm 9c1e07aa' },
   }),
   'rules.remove': method({
     description: 'Remove a rule.',
