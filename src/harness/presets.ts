@@ -37,7 +37,7 @@ const PRESETS: Record<string, Omit<AgentDefinition, 'name' | 'mounts'>> = {
         permissions: {
           defaultMode: 'default',
           disableBypassPermissionsMode: 'disable',
-          ask: ['Bash', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'WebSearch'],
+          ask: ['Bash', 'Monitor', 'PowerShell', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'WebSearch'],
         },
         sandbox: { autoAllowBashIfSandboxed: false },
       }),
@@ -59,6 +59,8 @@ const PRESETS: Record<string, Omit<AgentDefinition, 'name' | 'mounts'>> = {
       '/etc/codex/requirements.toml': [
         'allow_managed_hooks_only = true',
         'features.hooks = true',
+        // What it types into a terminal reaches no hook.
+        'features.unified_exec_tty = false',
         // None of its adapter's modes asks about every command, so the hook does.
         '[[hooks.PreToolUse]]',
         '[[hooks.PreToolUse.hooks]]',

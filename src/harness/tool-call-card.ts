@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { createPatch } from 'diff';
 import type { CardDraft } from '../actors/approvals.ts';
 import type { Core } from '../actors/core.ts';
 import { subjectOf } from '../actors/standing.ts';
@@ -11,12 +10,9 @@ import type { Card } from '../store/cards.ts';
 import { fileStamp } from '../system/file-stamp.ts';
 import { judgeNamed } from './elsewhere.ts';
 import type { Judgement } from './judgement.ts';
+import { diffOf } from './write-diff.ts';
 
 const CARD_LIFETIME_MS = DAY;
-const LARGEST_FILE_COMPARED = 1024 * 1024;
-const DIFF_TIME_MS = 200;
-
-type Write = Extract<ToolAction, { type: 'write' }>;
 
 function statOf(path: string) {
   try {
@@ -24,27 +20,6 @@ function statOf(path: string) {
   } catch {
     return undefined;
   }
-}
-
-function diffBetween(name: string, before: string, after: string): string {
-  const patch = createPatch(name, before, after, undefined, undefined, { timeout: DIFF_TIME_MS });
-  return patch === undefined
-    ? `The whole file becomes:\n${after}`
-    : patch.slice(Math.max(0, patch.indexOf('\n@@') + 1)).trimEnd();
-}
-
-function diffOf({ path, content, edits, patch }: Write, cwd: string): string {
-  const file = resolve(cwd, path);
-  const stats = statOf(file);
-  const parts = [
-    patch,
-    ...(edits ?? []).map(({ before, after }) => diffBetween(path, `${before}\n`, `${after}\n`)),
-  ];
-  if (content !== undefined && stats && (!stats.isFile() || stats.size > LARGEST_FILE_COMPARED))
-    parts.push(`The whole file becomes:\n${content}`);
-  else if (content !== undefined)
-    parts.push(diffBetween(path, stats ? readFileSync(file, 'utf8') : '', content));
-  return parts.filter(Boolean).join('\n') || 'The agent did not say what it would write.';
 }
 
 function shown(action: ToolAction, cwd: string): Card['shows'] {
