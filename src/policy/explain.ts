@@ -17,6 +17,7 @@ export function reachOf({ kind, reach }: Described): string | undefined {
   if (kind === 'fetch') return 'any page of that host';
   if (kind === 'tool') return reach ? 'only with that input' : 'with any input';
   if (kind === 'command') {
+    if (reach === 'options') return 'these words, also with options known to be harmless';
     if (reach === 'like')
       return 'also with other files, names or messages and with options known to be harmless';
     return reach ? 'exactly these words' : 'with any further words';

@@ -26,10 +26,10 @@ export const rule = z.strictObject({
   overrides: z.array(z.string()).describe('For an allow given on a card: the asks that raised the card.'),
   workspace: z.string().optional().describe('The only workspace or folder in which it holds.'),
   reach: z
-    .enum(['exact', 'like', 'names'])
+    .enum(['exact', 'options', 'like', 'names'])
     .optional()
     .describe(
-      'An allow from a card covers only the pattern itself, commands of its effect, or listing names.',
+      'An allow from a card covers the pattern alone, also harmless options, also other operands, or only listing names.',
     ),
 });
 export type Rule = z.infer<typeof rule>;

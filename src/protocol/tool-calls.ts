@@ -20,7 +20,13 @@ const toolAction = z.discriminatedUnion('type', [
     path,
     content: text.optional().describe('The whole new text.'),
     edits: z
-      .array(z.strictObject({ before: text, after: text, everywhere: z.boolean().optional().describe('Whether each occurrence is replaced.') }))
+      .array(
+        z.strictObject({
+          before: text,
+          after: text,
+          everywhere: z.boolean().optional().describe('Whether each occurrence is replaced.'),
+        }),
+      )
       .max(200)
       .optional(),
     patch: text.optional().describe('A diff that the agent made itself.'),

@@ -190,6 +190,9 @@ test('rules written by hand keep their meaning', () => {
 
 test('the offer says what it grants, and where', () => {
   const words = (text) => judged(text).always.map((rule) => describeRule(stored(rule), 'agents'));
+  expect(words('git push -u origin fix')).toEqual([
+    `allow command "git push origin fix" for agents, only in ${shop}: these words, also with options known to be harmless`,
+  ]);
   expect(words('git clean -n && ls ../out')).toEqual([
     `allow command "git clean -n" for agents, only in ${shop}: exactly these words`,
     `allow read-path "${home}/out" for agents, only in ${shop}: list the names beneath it, and read no file`,

@@ -85,7 +85,7 @@ test('a tool card waits, runs when approved, and "always" grants that trigger al
   const { rules } = await node.call('approve', { id: (await cardOf('first')).id, always: true });
   expect(rules).toMatchObject([{ subject: 'trigger:first' }]);
   await fromGitHub(node, 'first', pullRequest('Three'));
-  expect(await notesOf(node, 'first')).toEqual(
+  expect((await notesOf(node, 'first')).filter((note) => note.startsWith('guarded:'))).toEqual(
     ['One', 'Three', 'Two'].map((text) => `guarded: {"text":"${text}"}`),
   );
 

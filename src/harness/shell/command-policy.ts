@@ -29,7 +29,7 @@ function grantsFor(run: Run, folder: string, place: string): Grant[] {
   if (run.isWrapper || NEVER_ALWAYS.test(basename(run.words[0] ?? ''))) return [];
   const likeness = likenessOf(run);
   const grants: Grant[] = [];
-  if (likeness) grants.push({ pattern: join(likeness), reach: 'like', workspace: place });
+  if (likeness) grants.push({ pattern: join(likeness.words), reach: likeness.reach, workspace: place });
   if (isRepeatable(run)) grants.push({ pattern: join(run.words), reach: 'exact', workspace: folder });
   return grants.filter(({ pattern }) => fitsRule(pattern));
 }

@@ -41,7 +41,7 @@ export const FAMILIES: Family[] = [
   }),
   family('pytest|unittest|rspec|phpunit', { options: PYTEST, operands: NAME }),
   family(`${SCRIPT} ${CHECK}(:[\\w:-]+)?`, { options: `${REPORTING} --fix`, operands: FILE }),
-  family(`make( test| ${CHECK})?`, { options: '-s -k -j', operands: /^\d+$/ }),
+  family(`make( test| ${CHECK})?`, { options: '-s -k -j' }),
   family('tsc|eslint|oxlint|prettier|biome (check|lint|format)|ruff (check|format)|black|isort', {
     options: `${REPORTING} -p= --project= --ext= --select= --statistics --skipLibCheck`,
     modes: '--noEmit --fix --write --check --diff',

@@ -5,6 +5,12 @@ const LONGEST_HEAD = 3;
 const ABOUT_ITSELF = /^(--help|--version)$/;
 const ADDRESS = /^\S*(:\/\/|@[\w.-]+:)\S*$/;
 
+/** The words that a call shares with all calls of the same effect, and whether those may have other operands. */
+interface Likeness {
+  words: string[];
+  reach: 'like' | 'options';
+}
+
 const listed = (options = ''): Set<string> => new Set(options.split(/\s+/));
 
 /** The modes and operands that a grant must name. Nothing, if any word is not known to be harmless. */
@@ -32,24 +38,29 @@ function tellingWords(given: string[], family: Family): string[] | undefined {
   return [...[...chosen].toSorted(), ...named];
 }
 
-function inFamily([program = '', ...rest]: string[]): string[] | undefined {
+function inFamily([program = '', ...rest]: string[]): Likeness | undefined {
   const words = [program.replace(PROJECT_PROGRAMS, ''), ...rest];
   for (let length = Math.min(LONGEST_HEAD, words.length); length > 0; length -= 1) {
     const head = words.slice(0, length);
     if (head.some((word) => word.includes(' '))) continue;
     for (const family of FAMILIES.filter((each) => each.head.test(head.join(' ')))) {
       const telling = tellingWords(words.slice(length), family);
-      if (telling) return [program, ...head.slice(1), ...telling];
+      if (telling)
+        return {
+          words: [program, ...head.slice(1), ...telling],
+          reach: family.operands ? 'like' : 'options',
+        };
     }
   }
   return undefined;
 }
 
-/** The words that a call shares with all calls of the same effect. Nothing, where its effect is not known. */
-export function likenessOf({ words, hazards }: Run): string[] | undefined {
+/** Nothing, where the call's effect is not known. */
+export function likenessOf({ words, hazards }: Run): Likeness | undefined {
   if (words.some((word) => ABOUT_ITSELF.test(word) || ADDRESS.test(word))) return undefined;
   const start = [4, 3, 2, 1].find((length) => LAUNCHER.test(words.slice(0, length).join(' '))) ?? 0;
   const launched = start > 0 ? inFamily(words.slice(start)) : undefined;
-  const likeness = inFamily(words) ?? (launched && [...words.slice(0, start), ...launched]);
-  return hazards.every((hazard) => likeness?.includes(hazard)) ? likeness : undefined;
+  const likeness =
+    inFamily(words) ?? (launched && { ...launched, words: [...words.slice(0, start), ...launched.words] });
+  return hazards.every((hazard) => likeness?.words.includes(hazard)) ? likeness : undefined;
 }
