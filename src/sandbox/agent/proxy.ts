@@ -1,16 +1,17 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, request, type ServerResponse, STATUS_CODES } from 'node:http';
 import { connect, isIP, type Socket } from 'node:net';
-import type { Duplex } from 'node:stream';
+import { Duplex } from 'node:stream';
 import { socketAddress } from '../../system/socket-path.ts';
 import { passOn, splice } from '../../system/splice.ts';
+import { passingWhile } from './guard-watch.ts';
 import { allowedAddresses, type Destination, destinationOf } from './hosts.ts';
 
 const CONNECTIONS = 128;
 const REFUSAL =
   'Nuncio does not let this agent reach that host. The owner lists hosts with "nuncio agents add".\n';
 
-type Dial = (destination: Destination | undefined) => Promise<Socket | 403 | 502>;
+type Dial = (destination: Destination | undefined) => Promise<Duplex | 403 | 502>;
 
 function ignore(): void {}
 
@@ -51,6 +52,7 @@ export async function openProxy(
   path: string,
   hosts: string[],
   onRefusal: (host: string) => void,
+  mayPass: () => boolean,
 ): Promise<() => void> {
   const open = new Set<Socket>();
   const track = (socket: Socket): Socket => {
@@ -73,7 +75,9 @@ export async function openProxy(
         lookup: (_host, _options, answer) => process.nextTick(answer, null, found),
       });
       await once(track(socket), 'connect');
-      return socket;
+      const gate = passingWhile(mayPass);
+      passOn(gate, socket);
+      return Duplex.from({ readable: socket, writable: gate });
     } catch {
       return 502;
     }

@@ -8,7 +8,9 @@ import { agentNamed, credentialName } from '../../harness/presets.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { secretsOf } from '../../store/secrets.ts';
 import { containsPath } from '../../system/contains-path.ts';
+import { passOn } from '../../system/splice.ts';
 import { fileIdentity } from '../probe.ts';
+import { type GuardWatch, passingWhile, watchGuards } from './guard-watch.ts';
 import { destinationOf, isLoopback } from './hosts.ts';
 import { launch, type StartedAgent } from './launch.ts';
 import { agentArguments, environmentFor, filesFor } from './layout.ts';
@@ -20,7 +22,6 @@ import { guardsOf } from './workspace.ts';
 export type { StartedAgent };
 
 const AUDITED_REFUSALS = 20;
-const GUARD_CHECK_MS = 200;
 
 export interface AgentStart {
   run: string;
@@ -84,11 +85,10 @@ export async function startAgent(core: Core, start: AgentStart): Promise<Started
   rmSync(proxySocket, { force: true });
 
   using undo = new DisposableStack();
-  undo.defer(await openProxy(proxySocket, agent.hosts, refusalAuditor(core, run)));
+  let watch: GuardWatch | undefined = undefined;
+  const isGuarded = (): boolean => watch?.holds() ?? true;
+  undo.defer(await openProxy(proxySocket, agent.hosts, refusalAuditor(core, run), isGuarded));
   undo.defer(holdPlaceholders(core.home, guards.readOnly));
-  const guarded = new Map(
-    [...guards.hidden, ...guards.readOnly.keys()].map((path) => [path, fileIdentity(path)]),
-  );
   const files = filesFor(agent, workspace, guards);
   const layout = { workspace, guards, program, home, controlSocket, proxySocket, files: Object.keys(files) };
   const { key, store, controlSocket: ownersSocket } = core.home;
@@ -104,34 +104,39 @@ export async function startAgent(core: Core, start: AgentStart): Promise<Started
     readOnly: ['/', '/usr', ...[...guards.readOnly.keys()].filter((path) => !guards.hidden.has(path))],
   });
 
-  const watch = setInterval(() => stopIfUnguarded(core, run, guarded, started), GUARD_CHECK_MS);
-  undo.defer(() => clearInterval(watch));
+  undo.defer(() => void started.stop());
+  const [stdin, stdout, stderr] = [passingWhile(isGuarded), passingWhile(isGuarded), passingWhile(isGuarded)];
+  watch = undo.use(
+    watchGuards(started.pid, [...guards.hidden, ...guards.readOnly.keys()], (path) => {
+      void started.stop();
+      auditLiftedGuard(core, run, path);
+      // The run's note ends with what the sandbox last said.
+      if (!stderr.writableEnded)
+        stderr.push(`\nNuncio stopped it, because ${path} was replaced from outside. Check that file.\n`);
+    }),
+  );
   const atEnd = undo.move();
-  const ended = started.ended.finally(() => atEnd.dispose());
+  const ended = started.ended.finally(() => {
+    // A guard may have gone in the agent's last moment.
+    isGuarded();
+    atEnd.dispose();
+  });
   const stop = async (): Promise<void> => {
     await Promise.all([started.stop(), ended]);
   };
-  return { ...started, ended, stop };
+  stdin.pipe(started.stdin);
+  passOn(started.stdout, stdout);
+  passOn(started.stderr, stderr);
+  return { stdin, stdout, stderr, ended, stop };
 }
 
-/** The kernel lifts a mount whose file is replaced from outside, as editors and `git config` do. */
-function stopIfUnguarded(
-  core: Core,
-  run: string,
-  guarded: Map<string, string | undefined>,
-  started: StartedAgent,
-): void {
-  const [path] = guarded.entries().find(([each, identity]) => fileIdentity(each) !== identity) ?? [];
-  if (!path) return;
-  guarded.clear();
-  void started.stop();
-  const asked = { run, replaced: path };
-  core.store.audit.append({
+function auditLiftedGuard({ store }: Core, run: string, replaced: string): void {
+  store.audit.append({
     kind: 'act',
     actor: 'node',
     intent: 'sandbox.stop',
     decision: 'allow',
     rule: 'guard-replaced',
-    asked,
+    asked: { run, replaced },
   });
 }
