@@ -49,6 +49,11 @@ function diffsOfEdits(present: string | undefined, edits: Edit[]): string[] {
   ]);
 }
 
+function lossOf(present: string | undefined): string {
+  if (present === undefined) return 'All that is there now is lost.';
+  return present && `All that is there now is lost:\n${diffBetween(present, '')}`;
+}
+
 /** All that a write would change, as a card shows it. */
 export function diffOf({ path, content, edits, patch }: Write, cwd: string): string {
   if (content === undefined && !edits && !patch) return 'The agent did not say what it would write.';
@@ -56,7 +61,7 @@ export function diffOf({ path, content, edits, patch }: Write, cwd: string): str
   const parts = [
     patch,
     ...diffsOfEdits(present, edits ?? []),
-    content !== undefined && diffBetween(present, content),
+    content !== undefined && (patch ? lossOf(present) : diffBetween(present, content)),
   ];
   return parts.filter(Boolean).join('\n') || 'No text would change.';
 }

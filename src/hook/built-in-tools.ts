@@ -1,20 +1,20 @@
 import type { ToolAction } from '../protocol/tool-calls.ts';
+import { edit, editNotebook } from './edits.ts';
+import { pathIn, text, Unjudgeable, type Fields } from './fields.ts';
 import type { HostName } from './hosts.ts';
 import { lonePatchIn, writesIn } from './patch.ts';
-
-export type Fields = Record<string, unknown>;
+import { geminiCommands } from './spellings.ts';
 
 /** What a tool would do. No actions: it is harmless. Nothing: it is judged as an unknown tool. */
-type Reader = (input: Fields) => ToolAction[] | undefined;
+type Reader = (input: Fields, cwd: string) => ToolAction[] | undefined;
 
-export function text(value: unknown): string {
-  if (typeof value !== 'string') throw new Error('the event lacks a field that its tool needs');
-  return value;
-}
+const PATH_KEYS = ['file_path', 'filePath', 'local_path', 'scriptPath'];
 
-/** The agents expand a leading tilde themselves. */
-const pathIn = (value: unknown): string =>
-  text(value).replace(/^~(?=\/|$)/, () => process.getBuiltinModule('node:os').homedir());
+const NO_TYPING = 'What is typed into a running program cannot be checked. Run each command by itself.';
+
+/** A shell or an interpreter that is given nothing to run. */
+const AWAITS_TYPING =
+  /^\s*(exec\s+|env\s+)?(\S*\/)?((ba|da|z|k|c|tc|fi)?sh|pwsh|i?python[\d.]*|node|deno|irb|ruby|perl|lua)(\s+-(-login|-interactive|-norc|-noprofile|[ilqsu]+))*\s*$/;
 
 const read = (path: unknown): ToolAction => ({ type: 'read', path: pathIn(path) });
 
@@ -54,14 +54,6 @@ const write: Reader = ({ file_path, content }) => [
   { type: 'write', path: pathIn(file_path), content: text(content) },
 ];
 
-const edit = (path: unknown, edits: Fields[]): ToolAction[] => [
-  {
-    type: 'write',
-    path: pathIn(path),
-    edits: edits.map(({ old_string, new_string }) => ({ before: text(old_string), after: text(new_string) })),
-  },
-];
-
 function shell({ command }: Fields): ToolAction[] {
   const line = text(command);
   const writes = /\bapply_?patch\b/.test(line) ? (lonePatchIn(line) ?? writesIn(line)) : [];
@@ -69,9 +61,16 @@ function shell({ command }: Fields): ToolAction[] {
 }
 
 /** Codex applies a lone patch itself, so no program runs. */
-function codexShell({ command, cmd }: Fields): ToolAction[] {
+function codexShell({ command, cmd, tty }: Fields): ToolAction[] {
   const line = Array.isArray(command) ? command.map(text).map(shellWord).join(' ') : text(command ?? cmd);
+  if (tty || AWAITS_TYPING.test(line)) throw new Unjudgeable(NO_TYPING);
   return lonePatchIn(line) ?? shell({ command: line });
+}
+
+/** Text typed into a program means whatever that program makes of it. Waiting and Ctrl-C are harmless. */
+function typeInto({ chars = '' }: Fields): ToolAction[] {
+  if (chars === '' || chars === '\u0003') return [];
+  throw new Unjudgeable(NO_TYPING);
 }
 
 const shellWord = (word: string): string => `'${word.replaceAll("'", String.raw`'\''`)}'`;
@@ -81,13 +80,39 @@ function applyPatch({ command }: Fields): ToolAction[] | undefined {
   return writes.length > 0 ? writes : undefined;
 }
 
-/** Which files a wildcard would bring in is not known here. */
-function readMany({ include, paths }: Fields): ToolAction[] | undefined {
-  const named = [include ?? [], paths ?? []].flat().map(text);
-  return named.length === 0 || named.some((path) => /[*?{[(]/.test(path))
+const filesNamedIn = ({ include, paths }: Fields): string[] =>
+  [include ?? [], paths ?? []].flat().map((path) => text(path).replaceAll('\\', '/'));
+
+const hasWildcard = (path: string): boolean => /[*?{[(]/.test(path);
+
+/** Where a wildcard leads through links is not known here, so it also asks. */
+function readMany(input: Fields): ToolAction[] | undefined {
+  const named = filesNamedIn(input);
+  return named.length === 0 || named.some(hasWildcard)
     ? undefined
     : named.flatMap((path) => search(path, {}));
 }
+
+function searchFor(pattern: string): ToolAction[] {
+  if (!hasWildcard(pattern)) return search(pattern, {});
+  const name = /(?:^|\/)([\w.*?-]+)$/.exec(pattern)?.[1];
+  return search(pattern.replace(/[^/]*[*?{[(].*/s, ''), { globs: name ? [name] : [] });
+}
+
+/** What a tool that is not understood shows signs of doing, so that allowing the tool allows none of that. */
+export function signsIn(input: Fields): ToolAction[] {
+  const isText = (value: unknown): value is string => typeof value === 'string' && value !== '';
+  return [
+    ...(isText(input['command']) ? shell(input) : []),
+    ...PATH_KEYS.map((key) => input[key])
+      .filter(isText)
+      .map(read),
+    ...(Array.isArray(input['include'] ?? input['paths']) ? filesNamedIn(input).flatMap(searchFor) : []),
+  ];
+}
+
+/** A subagent's own calls come through the hook, unless it works on another machine. */
+const subagent: Reader = ({ isolation }) => (isolation === 'remote' ? undefined : []);
 
 const harmless = (names: string): Record<string, Reader> =>
   Object.fromEntries(names.split(' ').map((name) => [name, () => []]));
@@ -95,6 +120,7 @@ const harmless = (names: string): Record<string, Reader> =>
 export const BUILT_IN_TOOLS: Record<HostName, Record<string, Reader>> = {
   claude: {
     Bash: shell,
+    Monitor: (input) => (input['ws'] ? undefined : shell(input)),
     Read: ({ file_path }) => [read(file_path)],
     NotebookRead: ({ notebook_path }) => [read(notebook_path)],
     LS: ({ path }) => list(path),
@@ -103,19 +129,19 @@ export const BUILT_IN_TOOLS: Record<HostName, Record<string, Reader>> = {
     Write: write,
     Edit: (input) => edit(input['file_path'], [input]),
     MultiEdit: ({ file_path, edits }) => edit(file_path, edits as Fields[]),
-    NotebookEdit: ({ notebook_path, new_source }) =>
-      edit(notebook_path, [{ old_string: '', new_string: new_source ?? '' }]),
+    NotebookEdit: editNotebook,
     apply_patch: applyPatch,
     ...harmless('TodoWrite TodoRead TaskCreate TaskUpdate TaskGet TaskList EnterPlanMode ExitPlanMode'),
     ...harmless('AskUserQuestion ToolSearch BashOutput TaskOutput KillShell TaskStop'),
-    // A subagent's own calls come through the hook.
-    ...harmless('Task Agent'),
+    Task: subagent,
+    Agent: subagent,
   },
   codex: {
     Bash: codexShell,
     shell: codexShell,
     shell_command: codexShell,
     exec_command: codexShell,
+    write_stdin: typeInto,
     apply_patch: applyPatch,
     view_image: ({ path }) => [read(path)],
     read_file: ({ file_path }) => [read(file_path)],
@@ -125,7 +151,8 @@ export const BUILT_IN_TOOLS: Record<HostName, Record<string, Reader>> = {
     ...harmless('update_plan request_user_input tool_search'),
   },
   gemini: {
-    run_shell_command: shell,
+    run_shell_command: ({ command }) =>
+      geminiCommands(text(command)).flatMap((line) => shell({ command: line })),
     read_file: ({ file_path, absolute_path }) => [read(file_path ?? absolute_path)],
     read_many_files: readMany,
     list_directory: ({ dir_path, path }) => list(dir_path ?? path),
@@ -137,5 +164,6 @@ export const BUILT_IN_TOOLS: Record<HostName, Record<string, Reader>> = {
     ...harmless('write_todos ask_user enter_plan_mode exit_plan_mode get_internal_docs'),
     ...harmless('update_topic complete_task tracker_create_task tracker_update_task tracker_get_task'),
     ...harmless('tracker_list_tasks tracker_add_dependency tracker_visualize'),
+    ...harmless('list_background_processes read_background_output'),
   },
 };

@@ -1,8 +1,8 @@
 import { readFileSync, writeSync } from 'node:fs';
 import { askNode, type NodeAddress } from './ask-node.ts';
-import type { Fields } from './built-in-tools.ts';
 import { withLinksFollowed } from './elsewhere.ts';
-import { toolCallIn } from './event.ts';
+import { settledInput, toolCallIn } from './event.ts';
+import { Unjudgeable, type Fields } from './fields.ts';
 import { BLOCKED, isHostName, replyFor, type Answer, type HostName } from './hosts.ts';
 
 /** With two spells of grace, this is still under the shortest of the agents' default time-outs, a minute. */
@@ -17,7 +17,9 @@ function readEvent(): Fields {
 }
 
 async function decide(host: HostName, node: NodeAddress, waitSeconds: number): Promise<Answer> {
-  const asked = toolCallIn(host, readEvent());
+  const event = readEvent();
+  const input = settledInput(host, event);
+  const asked = toolCallIn(host, event, input);
   if (!asked) return { decision: 'pass', reason: '' };
   const call = typeof node === 'string' ? asked : withLinksFollowed(asked);
   let verdict = await askNode(node, call, 0);
@@ -25,7 +27,7 @@ async function decide(host: HostName, node: NodeAddress, waitSeconds: number): P
     writeSync(2, `Nuncio is waiting for the owner: nuncio approve ${verdict.card}\n`);
     verdict = await askNode(node, call, waitSeconds);
   }
-  if (verdict.decision !== 'pending') return { decision: verdict.decision, reason: verdict.reason };
+  if (verdict.decision !== 'pending') return { decision: verdict.decision, reason: verdict.reason, input };
   return {
     decision: 'deny',
     reason: `The owner has not answered yet, so ask them to. ${verdict.reason}`,
@@ -34,7 +36,10 @@ async function decide(host: HostName, node: NodeAddress, waitSeconds: number): P
 
 const failure = (error: unknown): Answer => ({
   decision: 'deny',
-  reason: `Nuncio blocked this call because it could not be checked (${error instanceof Error ? error.message : 'a crash'}). Tell the owner: "nuncio status" shows the node's state, and "nuncio up --detach" starts it. Do not look for another way round.`,
+  reason:
+    error instanceof Unjudgeable
+      ? `Nuncio blocked this call. ${error.message}`
+      : `Nuncio blocked this call because it could not be checked (${error instanceof Error ? error.message : 'a crash'}). Tell the owner: "nuncio status" shows the node's state, and "nuncio up --detach" starts it. Do not look for another way round.`,
 });
 
 /** Answers the event on standard input and ends the process. Whatever goes wrong, the call is blocked. */

@@ -7,15 +7,23 @@ export const isHostName = (name: unknown): name is HostName => HOST_NAMES.includ
 export interface Answer {
   decision: 'allow' | 'deny' | 'pass';
   reason: string;
+  /** What the tool is to get instead. Gemini CLI needs all of it. */
+  input?: object | undefined;
 }
 
 /** All three agents take this exit status as a refusal, with standard error as its reason. */
 export const BLOCKED = 2;
 
-export function replyFor(host: HostName, { decision, reason }: Answer): object {
+export function replyFor(host: HostName, { decision, reason, input }: Answer): object {
   // Codex reports a plain "allow" as an error.
   if (decision === 'pass' || (decision === 'allow' && host === 'codex')) return {};
-  if (host === 'gemini') return { decision, reason };
+  if (host === 'gemini')
+    return {
+      decision,
+      reason,
+      ...(input &&
+        decision === 'allow' && { hookSpecificOutput: { hookEventName: 'BeforeTool', tool_input: input } }),
+    };
   return {
     hookSpecificOutput: {
       hookEventName: 'PreToolUse',

@@ -7,15 +7,22 @@ const LONE_PATCH =
 
 /** One write for each file that a patch adds, changes, deletes, or moves to or from. */
 export function writesIn(patch: string, folder?: string): ToolAction[] {
-  const sections: { paths: string[]; lines: string[] }[] = [];
+  const sections: { files: { path: string; verb: string }[]; lines: string[] }[] = [];
   for (const line of patch.split('\n')) {
-    const [, verb, path] = HEADER.exec(line) ?? [];
-    if (path && (verb !== 'Move to' || sections.length === 0)) sections.push({ paths: [], lines: [] });
-    if (path) sections.at(-1)!.paths.push(folder && !path.startsWith('/') ? `${folder}/${path}` : path);
+    const [, verb = '', name] = HEADER.exec(line) ?? [];
+    const path = name && folder && !name.startsWith('/') ? `${folder}/${name}` : name;
+    if (path && (verb !== 'Move to' || sections.length === 0)) sections.push({ files: [], lines: [] });
+    if (path) sections.at(-1)!.files.push({ path, verb });
     sections.at(-1)?.lines.push(line);
   }
-  return sections.flatMap(({ paths, lines }) =>
-    paths.map((path): ToolAction => ({ type: 'write', path, patch: lines.join('\n') })),
+  return sections.flatMap(({ files, lines }) =>
+    files.map(({ path, verb }): ToolAction => ({
+      type: 'write',
+      path,
+      patch: lines.join('\n'),
+      // A patch does not show the text of a file that it deletes or overwrites.
+      ...(verb !== 'Update File' && { content: '' }),
+    })),
   );
 }
 

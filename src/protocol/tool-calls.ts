@@ -18,7 +18,7 @@ const toolAction = z.discriminatedUnion('type', [
   z.strictObject({
     type: z.literal('write'),
     path,
-    content: text.optional().describe('The whole new text.'),
+    content: text.optional().describe('The whole new text. Beside a patch: the old text goes.'),
     edits: z
       .array(
         z.strictObject({

@@ -103,6 +103,33 @@ test.each([
   expect({ status, stderr }).toEqual({ status: 2, stderr: expect.stringContaining(cause) });
 });
 
+test('Gemini CLI is handed the path that was judged, and a bare name does not pass the checks', async () => {
+  for (const name of ['web/page.txt', '.vscode/tasks.json']) {
+    mkdirSync(join(cwd, name, '..'), { recursive: true });
+    writeFileSync(join(cwd, name), 'a\nb\na\n');
+  }
+  const replace = (file_path) =>
+    hook('gemini', event('replace', { file_path, old_string: 'a', new_string: 'c', allow_multiple: true }));
+  expect((await replace('page.txt')).json).toMatchObject({
+    decision: 'allow',
+    hookSpecificOutput: { tool_input: { file_path: join(cwd, 'web/page.txt'), new_string: 'c' } },
+  });
+  expect((await replace('tasks.json')).status).toBe(2);
+  const [card] = await cards();
+  expect(card.summary).toContain('.vscode/tasks.json');
+  await node.call('deny', { id: card.id });
+});
+
+test("setup turns Codex's terminals off, and undo puts its settings back", async () => {
+  const config = join(cwd, '.codex/config.toml');
+  mkdirSync(join(cwd, '.codex'));
+  writeFileSync(config, 'model = "x"\n');
+  await setup(['codex']);
+  expect(readFileSync(config, 'utf8')).toMatch(/^model = "x"\n\[features\].*\nunified_exec_tty = false/);
+  await setup(['codex', '--undo']);
+  expect(readFileSync(config, 'utf8')).toBe('model = "x"\n');
+});
+
 test('a malformed event is blocked, and a harmless tool passes', async () => {
   const results = await Promise.all(
     ['{', event('Bash', {}), event('TodoWrite', {})].map((each) => hook('claude', each)),

@@ -17,6 +17,11 @@ test.each([
   [{ kind: 'read', content: [{ type: 'diff', path: 'a', newText: 'x' }] }, ['write a']],
   [{ kind: 'edit', locations: [{ path: 'a' }, { path: '.env' }] }, ['write a', 'write .env']],
   [{ kind: 'edit' }, ['tool T']],
+  [{ kind: 'edit', rawInput: { file_path: '@.env' } }, ['write @.env', 'write .env']],
+  [
+    { kind: 'other', _meta: { claudeCode: { toolName: 'Monitor' } }, rawInput: { command: 'ls' } },
+    ['command ls'],
+  ],
   [{ kind: 'delete', locations: [{ path: 'a' }] }, ['write a', 'tool T']],
   [{ kind: 'fetch', rawInput: 'text' }, ['tool T']],
 ])('%j is read as %j', (call, actions) => expect(summary(call)).toEqual(actions));
@@ -37,6 +42,14 @@ test("Gemini CLI's command is its title, unless its folder is in doubt", () => {
     actions: [{ type: 'command', text: 'ls' }],
   });
   expect(summary(call('[in web] (/../.git] (List it)'))).toEqual(['tool ls']);
+});
+
+test('a diff of one replacement stands for all, if the input says so', () => {
+  const content = [{ type: 'diff', path: 'a', oldText: 'x', newText: 'y' }];
+  const call = { kind: 'edit', content, rawInput: { old_string: 'x', replace_all: true } };
+  expect(readToolCall(call, '/shop').actions[0].edits).toEqual([
+    { before: 'x', after: 'y', everywhere: true },
+  ]);
 });
 
 test('a later update cannot turn a command into a read', () => {

@@ -1,5 +1,11 @@
 import { fileURLToPath } from 'node:url';
 import { Argument } from 'commander';
+import {
+  allowsTerminals,
+  codexConfigBeside,
+  forbidTerminals,
+  NO_TERMINALS,
+} from '../../harness/setup/codex-config.ts';
 import { hookCommand, hookGroup, HOSTS, settingsFile } from '../../harness/setup/hook-entry.ts';
 import { proveBlocking } from '../../harness/setup/prove.ts';
 import { removeHookFrom } from '../../harness/setup/remove-hook.ts';
@@ -67,7 +73,10 @@ async function install(invocation: Invocation, given: Given): Promise<ExitStatus
   // With a token that does not work, the hook would block everything.
   if (remote) (await connectToUrl(remote)).close();
 
+  const config = codexConfigBeside(file);
+  const needsConfig = agent === 'codex' && allowsTerminals(config);
   const changed = !installed.includes(JSON.stringify(group));
+  if (needsConfig) tell(`No hook sees what Codex types into a terminal, so ${config} gets: ${NO_TERMINALS}`);
   if (changed) {
     tell(`This goes under hooks.${event} in ${file}:`);
     for (const line of JSON.stringify(group, null, 2).split('\n')) tell(`  ${line}`);
@@ -78,6 +87,7 @@ async function install(invocation: Invocation, given: Given): Promise<ExitStatus
     settings.install(group);
     settings.save();
   }
+  if (agent === 'codex') forbidTerminals(config);
   tell(changed ? 'Installed.' : `The hook is already in ${file}.`);
 
   const cards: string[] = [];

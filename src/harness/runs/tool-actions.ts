@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk';
 import { join } from 'shlex';
+import { geminiCommands, inEverySpelling } from '../../hook/spellings.ts';
 import { RUN_LIMITS } from '../../protocol/runs.ts';
 import type { ToolAction, ToolCall } from '../../protocol/tool-calls.ts';
 
@@ -41,14 +42,33 @@ export class AnnouncedCalls {
   }
 }
 
-function writesShownIn({ content }: ToolCallUpdate): (ToolAction & { type: 'write' })[] {
-  return (content ?? [])
+function writesShownIn(call: ToolCallUpdate): (ToolAction & { type: 'write' })[] {
+  // A diff may show one replacement where the input asks for all.
+  const [everywhere] =
+    valuesAt(call, ['replace_all', 'replaceAll', 'allow_multiple']).length > 0
+      ? valuesAt(call, ['old_string', 'oldString'])
+      : [];
+  return (call.content ?? [])
     .filter((each) => each.type === 'diff')
     .map(({ path, oldText, newText }) => ({
       type: 'write',
       path,
-      ...(oldText ? { edits: [{ before: oldText, after: newText }] } : { content: newText }),
+      ...(oldText
+        ? {
+            edits: [{ before: oldText, after: newText, ...(oldText === everywhere && { everywhere: true }) }],
+          }
+        : { content: newText }),
     }));
+}
+
+function toolNameOf({ _meta }: ToolCallUpdate): unknown {
+  return _meta?.['toolName'] ?? (_meta?.['claudeCode'] as { toolName?: unknown } | undefined)?.toolName;
+}
+
+/** Claude Code's adapter gives `Monitor` no kind, though it runs a command. */
+function withItsKind(call: ToolCallUpdate): ToolCallUpdate {
+  const isMonitor = toolNameOf(call) === 'Monitor' && valuesAt(call, ['ws']).length === 0;
+  return isMonitor ? { ...call, kind: 'execute' } : call;
 }
 
 function asUnknownTool(call: ToolCallUpdate): ToolAction {
@@ -70,8 +90,9 @@ function withGeminisInput(call: ToolCallUpdate): ToolCallUpdate {
 
 /** All that a call shows signs of doing. Its kind is the agent's claim, so it can only add to that. */
 export function readToolCall(announced: ToolCallUpdate, workspace: string): Omit<ToolCall, 'agent'> {
-  const call = withGeminisInput(announced);
-  const commands = valuesAt(call, COMMAND_KEYS).map(commandIn);
+  const call = withGeminisInput(withItsKind(announced));
+  const given = valuesAt(call, COMMAND_KEYS).map(commandIn);
+  const commands = announced.rawInput ? given : given.filter(isText).flatMap(geminiCommands);
   const folders = valuesAt(call, FOLDER_KEYS).filter(isText);
   const isCommand = call.kind === 'execute' || commands.length > 0;
   const cwd = resolve(workspace, (isCommand && folders[0]) || '.');
@@ -83,7 +104,7 @@ export function readToolCall(announced: ToolCallUpdate, workspace: string): Omit
   const read = (path: string): ToolAction => ({
     type: 'read',
     path,
-    ...(call.kind === 'search' && { search: {} }),
+    ...((call.kind === 'search' || call.kind === 'read') && { search: {} }),
   });
   const actions: ToolAction[] = [
     ...commands.filter(isText).map((text) => ({ type: 'command' as const, text })),
@@ -100,5 +121,6 @@ export function readToolCall(announced: ToolCallUpdate, workspace: string): Omit
     valuesAt(call, UNREAD_KEYS).length === 0;
   const isFileCall = call.kind === 'read' || call.kind === 'search' || call.kind === 'edit';
   const isUnderstood = isCommand ? isPlainCommand : isFileCall && actions.length > 0;
-  return { cwd, actions: isUnderstood ? actions : [...actions, asUnknownTool(call)] };
+  const spelt = actions.flatMap((action) => inEverySpelling(action, cwd));
+  return { cwd, actions: isUnderstood ? spelt : [...spelt, asUnknownTool(call)] };
 }

@@ -1,4 +1,5 @@
 import type { HostName } from '../../hook/hosts.ts';
+import { codexConfigBeside, restoreTerminals } from './codex-config.ts';
 import { HOSTS } from './hook-entry.ts';
 import { SettingsFile } from './settings-file.ts';
 
@@ -8,5 +9,6 @@ export function removeHookFrom(file: string, agent: HostName): boolean {
   if (settings.installed().length === 0) return false;
   settings.uninstall();
   settings.save();
+  if (agent === 'codex') restoreTerminals(codexConfigBeside(file));
   return true;
 }
