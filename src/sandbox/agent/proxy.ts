@@ -77,7 +77,7 @@ export async function openProxy(
       await once(track(socket), 'connect');
       const gate = passingWhile(mayPass);
       passOn(gate, socket);
-      return Duplex.from({ readable: socket, writable: gate });
+      return Duplex.from({ readable: socket, writable: gate }).on('error', ignore);
     } catch {
       return 502;
     }
