@@ -10,6 +10,7 @@ import { followNode } from './lib/live.ts';
 import { useNewCardNotifications } from './lib/notifications.ts';
 import { useRoute } from './lib/route.ts';
 import { useCall } from './lib/rpc.ts';
+import { ignoreSecondPresses } from './lib/second-press.ts';
 import { PAGES } from './pages/pages.ts';
 
 const ALL_PAGES = Object.values(PAGES).flatMap((group) => Object.entries(group));
@@ -43,4 +44,5 @@ function App(): JSX.Element {
   );
 }
 
+ignoreSecondPresses();
 render(readToken() ? <App /> : <SignIn />, document.body);

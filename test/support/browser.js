@@ -38,13 +38,22 @@ export async function consoleToken(node, url = node.status.consoleUrl) {
 export async function openConsole(
   browser,
   node,
-  { width = 1280, colorScheme, hash = '', url = node.status.consoleUrl, signedIn = true } = {},
+  {
+    width = 1280,
+    colorScheme,
+    isPhone = false,
+    hash = '',
+    url = node.status.consoleUrl,
+    signedIn = true,
+  } = {},
 ) {
   const { origin, protocol } = new URL(url);
   const localStorage = signedIn ? [{ name: 'nuncio.token', value: await consoleToken(node, url) }] : [];
   const context = await browser.newContext({
     viewport: { width, height: 800 },
     colorScheme,
+    hasTouch: isPhone,
+    isMobile: isPhone,
     // The tests' HTTPS proxy signs its own certificate.
     ignoreHTTPSErrors: protocol === 'https:',
     storageState: { cookies: [], origins: [{ origin, localStorage }] },

@@ -118,7 +118,7 @@ export function CardAnswers({
           <Form submit="Deny" onSubmit={({ note }) => call('deny', { id, note })}>
             <label class="field">
               Note, which the asker gets to read
-              <textarea name="note" rows={3} maxLength={400} />
+              <textarea name="note" rows={3} maxLength={400} autofocus />
             </label>
           </Form>
         </Dialog>
