@@ -13,12 +13,10 @@ import type {
   ServiceMap,
   StreamHandlerRecord,
   StreamMuxerFactory,
-  Transport,
 } from '@libp2p/interface';
 import { noise } from '@libp2p/noise';
 import { tcp } from '@libp2p/tcp';
 import { tls } from '@libp2p/tls';
-import { webSockets } from '@libp2p/websockets';
 import { yamux } from '@libp2p/yamux';
 import type { Multiaddr } from '@multiformats/multiaddr';
 import { createLibp2p, type ServiceFactoryMap } from 'libp2p';
@@ -29,6 +27,7 @@ import { withoutRelayHost } from './incoming.ts';
 import type { DiplomatLimits } from './limits.ts';
 import { Listeners, type Transports } from './listeners.ts';
 import type { Reservations } from './relay-client.ts';
+import { boundedWebSockets } from './websockets.ts';
 
 interface Handlers {
   getHandler(protocol: string): StreamHandlerRecord;
@@ -63,7 +62,7 @@ export async function createNetwork(
     addresses: { announceFilter: (addresses) => [...additions.announced(), ...addresses] },
     transports: [
       tcp(),
-      (components) => withBoundedMessages(webSockets()(components), limits),
+      (components) => boundedWebSockets(components, limits),
       (components) => {
         const transport = circuitRelayTransport({ maxInboundStopStreams: limits.circuitsPerConnection })(
           components,
@@ -115,18 +114,6 @@ export async function createNetwork(
     node.peerStore.delete(peer).catch(() => undefined);
   });
   return node;
-}
-
-/** The WebSocket server would gather a message of 100 MiB from anyone, before the handshake. */
-function withBoundedMessages(transport: Transport, limits: DiplomatLimits): Transport {
-  const createListener = transport.createListener.bind(transport);
-  transport.createListener = (options) => {
-    const listener = createListener(options);
-    const { wsServer } = listener as unknown as { wsServer: { options: { maxPayload: number } } };
-    wsServer.options.maxPayload = limits.unsentBytesPerConnection;
-    return listener;
-  };
-  return transport;
 }
 
 /**
