@@ -1,3 +1,5 @@
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { bond, removeAll, TestNode } from '../support/node.js';
 import { cardFrom, cardOn, cardsOf, codeOf, failureOf, freeze } from './support.js';
@@ -68,6 +70,25 @@ test('an edit between the question and the answer fails the approval', async () 
   expect(await codeOf(collect())).toBe('target-changed');
   alice.write('house/key.md', KEY);
   await alice.indexed();
+});
+
+test('a reply that changes between its approval and its collection does not leave', async () => {
+  alice.write('house/plumber.md', 'The plumber comes on Mondays.');
+  await alice.indexed();
+  const question = 'When does the plumber come?';
+  const { id, collect } = await held(question);
+  // His node is down, so that it cannot collect before the change.
+  await bob.down();
+  await alice.call('approve', { id });
+  // The note is unchanged and still his to read, so only the fingerprint tells that the card never showed this name.
+  renameSync(join(alice.vault, 'house/plumber.md'), join(alice.vault, 'house/plumber we are suing.md'));
+  await alice.indexed();
+  await bob.up();
+  expect(await codeOf(collect())).toBe('target-changed');
+
+  const again = await held(question);
+  await alice.call('approve', { id: again.id });
+  expect((await again.collect()).sources).toMatchObject([{ path: 'house/plumber we are suing.md' }]);
 });
 
 test('"for" adds a rule that runs out, and beats the ask until then', async () => {
