@@ -79,8 +79,9 @@ export function logDelivery(
   return core.store.deliveries.add(delivery, isEarned ? request : undefined);
 }
 
-/** GitHub and Bitbucket do not sign the id, so the body is remembered too. */
+/** Standard Webhooks sign the id, which so tells messages apart. GitHub and Bitbucket sign only the body. */
 export function keysOf({ definition }: Trigger, request: SignedRequest): string[] {
+  if (definition.source === 'standard') return [`id ${request.headers['webhook-id']}`];
   const id = deliveryIdOf(definition.source, request);
   return [`body ${hash('sha256', request.body, 'base64url')}`, ...(id ? [`id ${id}`] : [])];
 }
@@ -93,7 +94,7 @@ function acceptVerified(core: Core, trigger: Trigger, request: SignedRequest): A
     logDelivery(core, trigger, request, {
       ...assessed,
       outcome: 'duplicate',
-      reason: 'Its id or its body has come before.',
+      reason: `Its id ${trigger.definition.source === 'standard' ? '' : 'or its body '}has come before.`,
     });
     return { status: 202, outcome: assessed.outcome === 'connected' ? 'connected' : 'duplicate' };
   }

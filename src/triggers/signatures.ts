@@ -32,6 +32,7 @@ export function signatureFault(
   const header = request.headers[SIGNATURE_HEADERS[source]];
   if (secrets.length === 0) return 'The trigger has no secret yet.';
   if (!header) return `It has no ${SIGNATURE_HEADERS[source]} header. Set the secret at the sender.`;
+  if (source === 'standard' && !request.headers['webhook-id']) return 'It has no webhook-id header.';
   const expected = secrets.map((secret) => expectedSignature(source, secret, request));
   if (!header.split(' ').some((given) => expected.some((each) => isSame(given, each))))
     return 'Its signature does not match. The two secrets differ.';
