@@ -27,11 +27,28 @@ export function provenKey({ ownerKey }: Caller): OwnerKey {
   return ownerKey;
 }
 
+/** A change to the store that is kept only if the running node takes it. */
+export class Trial<Result> {
+  /** Writes, and returns how to take that back. */
+  readonly change: () => () => void;
+  /** Makes the node follow the store. If it fails, it runs again once the change is taken back. */
+  readonly apply: () => Promise<Result>;
+
+  constructor(change: () => () => void, apply: () => Promise<Result>) {
+    this.change = change;
+    this.apply = apply;
+  }
+}
+
+/**
+ * A synchronous handler is one transaction, with its audit record inside. One that waits, or acts outside the
+ * store, is `async`: it can only read the store, and returns its writes as a function or a `Trial`.
+ */
 export type Handler<Name extends MethodName> = (
   core: Core,
   input: Input<Name>,
   caller: Caller,
-) => Output<Name> | Promise<Output<Name>>;
+) => Output<Name> | Promise<Output<Name> | (() => Output<Name>) | Trial<Output<Name>>>;
 
 /** The handlers for one group of the catalog's methods. */
 export type Handlers<Group> = { [Name in keyof Group & MethodName]: Handler<Name> };

@@ -5,10 +5,9 @@ import type { Method } from '../protocol/catalog/method.ts';
 import { asNuncioError, NuncioError } from '../protocol/errors.ts';
 import { parse } from '../protocol/parse.ts';
 import type { AuditEntry } from '../store/audit.ts';
+import { act, type Run } from './acts.ts';
 import { CardRaised, inputForAudit, raiseCallCard } from './call-card.ts';
 import type { Caller } from './call.ts';
-
-type Run<Result> = (core: Core, input: never, caller: Caller) => Result;
 
 export interface Implementation {
   handlers: Record<string, Run<unknown>>;
@@ -66,17 +65,11 @@ export function createDispatch(core: Core, { handlers, conditions }: Implementat
     try {
       input = parse(method.input, params ?? {}, 'invalid-input');
       if (mayGoAhead(caller, name, method, input)) {
-        const act = (): unknown => handlers[name]!(core, input as never, caller);
-        if (method.isRead) return await act();
-        // The record is on disk first, since no rollback undoes an effect outside the store.
-        // A call that then fails gets a second one, with its error.
-        audit.append({ ...entryFor(caller, name, method, input), decision: 'allow' });
-        return await database.transaction(() => {
-          const outcome = act();
-          // If this commit fails, nobody is left to hear how the rest of the act ends.
-          if (outcome instanceof Promise) outcome.catch(() => {});
-          return outcome;
-        });
+        const handler = handlers[name]!;
+        if (method.isRead) return await handler(core, input as never, caller);
+        const record = (): void =>
+          audit.append({ ...entryFor(caller, name, method, input), decision: 'allow' });
+        return await act(core, name, handler, { input, caller, record });
       }
       card = database.transaction(() => {
         const raised = raiseCallCard(core, caller.id, name, method, input);

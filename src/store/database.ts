@@ -13,6 +13,8 @@ export class Database {
   readonly #statements = new Map<string, StatementSync>();
   readonly #caches: { clear(): void }[] = [];
   #waiting: Waiting[] = [];
+  #afterCommit: (() => void)[] = [];
+  #isReadOnly = false;
 
   constructor(path: string) {
     this.#sqlite = new DatabaseSync(path);
@@ -25,6 +27,8 @@ export class Database {
   }
 
   run(sql: string, ...values: SQLInputValue[]): { changes: number; rowId: number } {
+    if (this.#isReadOnly)
+      throw new Error('The store is read-only here. An async handler returns its writes as a function.');
     const { changes, lastInsertRowid } = this.#statement(sql).run(...values);
     return { changes: Number(changes), rowId: Number(lastInsertRowid) };
   }
@@ -46,18 +50,43 @@ export class Database {
     this.run(sql, ...Object.values(row));
   }
 
-  /** All of `work` or none of it. Calls may nest. */
+  /** All of `work` or none of it, so it cannot wait for anything. Calls may nest. */
   transaction<Result>(work: () => Result): Result {
+    const earlierEffects = this.#afterCommit.length;
+    let result: Result;
     this.run('savepoint work');
     try {
-      const result = work();
+      result = work();
+      if (result instanceof Promise) {
+        result.catch(() => {});
+        throw new TypeError('A transaction must be synchronous.');
+      }
       this.run('release work');
-      return result;
     } catch (error) {
       // A full disk may already have ended the transaction.
       if (this.#sqlite.isTransaction) this.#sqlite.exec('rollback to work; release work');
       for (const cache of this.#caches) cache.clear();
+      this.#afterCommit.length = earlierEffects;
       throw error;
+    }
+    if (!this.#sqlite.isTransaction) for (const effect of this.#afterCommit.splice(0)) effect();
+    return result;
+  }
+
+  /** Runs `effect` once what has been written so far is on disk, and never if that is rolled back. */
+  afterCommit(effect: () => void): void {
+    if (this.#sqlite.isTransaction) this.#afterCommit.push(effect);
+    else effect();
+  }
+
+  /** Any write in `work` throws. */
+  readOnly<Result>(work: () => Result): Result {
+    const before = this.#isReadOnly;
+    this.#isReadOnly = true;
+    try {
+      return work();
+    } finally {
+      this.#isReadOnly = before;
     }
   }
 

@@ -127,6 +127,16 @@ test('pairing needs a public name, and a code works once, at that name', async (
   expect((await alice.cli(['devices'])).stdout).toMatch(/desk.example +pairing/);
 });
 
+test('revoking a device ends a pairing link made before, and not one made after', async () => {
+  const newCode = async () => ({ code: (await alice.call('pair')).url.split('=')[1] });
+  const earlier = await newCode();
+  const { id } = (await alice.call('devices.list')).devices.at(-1);
+  await alice.call('devices.revoke', { id });
+  expect((await send('/pair', { body: earlier, ...PUBLIC })).error.code).toBe('denied');
+  const { token } = await send('/pair', { body: await newCode(), ...PUBLIC });
+  expect(await outcome('inbox', { as: token, ...PUBLIC })).toBe('ok');
+});
+
 test('codes and sessions expire', async () => {
   const code = (await alice.call('pair')).url.split('=')[1];
   const { token: as } = await login();

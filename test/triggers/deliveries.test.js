@@ -87,6 +87,37 @@ test('Standard Webhooks: the id and a fresh time are signed too', async () => {
   );
 });
 
+test('Standard Webhooks messages with one body each run, and a replay or a retry of either does not', async () => {
+  const secret = `whsec_${Buffer.from('a key for the daily ping').toString('base64')}`;
+  await activate(node, 'daily', { source: 'standard', note: 'Good morning' }, secret);
+  const body = JSON.stringify({ type: 'day.began' });
+  const signed = (id, secondsAgo) => {
+    const seconds = Math.floor(Date.now() / 1000) - secondsAgo;
+    const signature = new Webhook(secret).sign(id, new Date(seconds * 1000), body);
+    return { 'webhook-id': id, 'webhook-timestamp': String(seconds), 'webhook-signature': signature };
+  };
+  const [monday, tuesday] = [signed('monday', 60), signed('tuesday', 30)];
+  for (const headers of [
+    monday,
+    tuesday,
+    monday,
+    tuesday,
+    signed('monday', 0),
+    { ...monday, 'webhook-id': 'friday' },
+    signed('', 0),
+  ])
+    await post(node, 'daily', headers, body);
+  expect(await outcomesOf(node, 'daily')).toEqual([
+    'ran',
+    'ran',
+    'duplicate',
+    'duplicate',
+    'duplicate',
+    'rejected',
+    'rejected',
+  ]);
+});
+
 const CLOUD = { repository: { full_name: 'acme/shop' } };
 const SERVER = { repository: { slug: 'shop', project: { key: 'ACME' } } };
 test.each([
@@ -149,7 +180,7 @@ test('a push to another branch is logged with what was expected, and a dry run r
   const reason = 'Expected branch main, but it was dev.';
   expect((await node.cli(['triggers', 'deliveries'])).stdout).toContain(reason);
   expect(await node.call('triggers.test', { delivery: 'to-dev' })).toEqual({ outcome: 'no-match', reason });
-  await node.call('triggers.add', { name: 'push', ...definition, branch: ['main,dev'] });
+  await node.call('triggers.add', { name: 'push', ...definition, branch: ['main,dev'], replace: true });
   expect(await node.call('triggers.test', { delivery: 'to-dev' })).toMatchObject({ work: 'Pushed to dev' });
   expect(await outcomesOf(node, 'push')).toEqual(['no-match']);
   expect(await notesOf(node, 'push')).toEqual([]);

@@ -13,7 +13,7 @@ afterAll(() => node?.remove());
 
 const stateOf = async (name) =>
   (await node.call('triggers.list')).triggers.find((each) => each.name === name).state;
-const draft = (name, note) => agent.call('triggers.add', { name, source: 'github', note });
+const draft = (name, note, more) => agent.call('triggers.add', { name, source: 'github', note, ...more });
 
 test('an agent drafts and pauses, its edit returns to draft, and only the owner makes it active', async () => {
   const name = 'cycle';
@@ -30,7 +30,7 @@ test('an agent drafts and pauses, its edit returns to draft, and only the owner 
   await agent.call('triggers.pause', { name });
   expect([await stateOf(name), await send('Paused')]).toEqual(['paused', '202 inactive']);
   await node.call('triggers.enable', { name });
-  await draft(name, 'Edited');
+  await draft(name, 'Edited', { replace: true });
   expect([await stateOf(name), await send('Draft')]).toEqual(['draft', '202 inactive']);
   expect(await notesOf(node, name)).toEqual(['Active']);
 });
@@ -45,11 +45,28 @@ test('a trigger that changed after its card was raised is not enabled by it', as
   expect(await stateOf('swap')).toBe('needs-secret');
 });
 
+test('the name of a live trigger is refused, unless the caller says to replace it', async () => {
+  await activate(node, 'live', { note: 'As it was' });
+  const add = (...flags) =>
+    node.cli(['triggers', 'add', 'live', '--source', 'github', '--note', 'Replaced', ...flags]);
+  expect(await codeOf(draft('live', 'Overwritten'))).toBe('invalid-input');
+  expect((await add()).stderr).toContain('--replace');
+  await fromGitHub(node, 'live', pullRequest('One'));
+  expect(await notesOf(node, 'live')).toEqual(['As it was']);
+  expect((await add('--replace')).status).toBe(0);
+  await fromGitHub(node, 'live', pullRequest('Two'));
+  expect(await notesOf(node, 'live')).toEqual(['As it was', 'Replaced']);
+  await node.call('triggers.pause', { name: 'live' });
+  expect(await codeOf(draft('live', 'Overwritten'))).toBe('invalid-input');
+});
+
 test('a secret is never read by the rules of another source', async () => {
   await activate(node, 'source');
-  expect(await codeOf(agent.call('triggers.add', { name: 'source', source: 'standard', note: 'x' }))).toBe(
-    'invalid-input',
-  );
+  expect(
+    await codeOf(
+      agent.call('triggers.add', { name: 'source', source: 'standard', note: 'x', replace: true }),
+    ),
+  ).toBe('invalid-input');
   expect(await stateOf('source')).toBe('active');
 });
 

@@ -53,39 +53,42 @@ export async function offerEnrolment(exchange: Exchange): Promise<void> {
   sendJson(response, options);
 }
 
-export async function enrolPasskey(
-  { store }: Core,
+/** Resolves with the write that enrols the passkey, which spends its challenge. */
+export async function checkEnrolment(
   session: BrowserSession,
   name: string,
   registration: unknown,
-): Promise<Passkey> {
+): Promise<(core: Core) => Passkey> {
+  let challenge = '';
   const host = new URL(session.origin).hostname;
   const outcome = await (
     await webAuthn()
   )
     .verifyRegistrationResponse({
       response: registration as RegistrationResponseJSON,
-      expectedChallenge: (challenge) => store.tickets.spend('enrolment', challenge, session.id),
+      expectedChallenge: (signed) => Boolean((challenge = signed)),
       expectedOrigin: session.origin,
       expectedRPID: host,
       requireUserVerification: false,
     })
     .catch(() => undefined);
-  if (!outcome?.verified)
-    throw new NuncioError('bad-signature', 'The passkey could not be checked.', 'Try again.');
-  const { id: credential, publicKey, counter } = outcome.registrationInfo.credential;
-  const passkey = {
-    id: newId(4),
-    credential,
-    host,
-    name,
-    publicKey,
-    counter,
-    session: session.id,
-    created: Date.now(),
+  return ({ store }) => {
+    if (!outcome?.verified || !store.tickets.spend('enrolment', challenge, session.id))
+      throw new NuncioError('bad-signature', 'The passkey could not be checked.', 'Try again.');
+    const { id: credential, publicKey, counter } = outcome.registrationInfo.credential;
+    const passkey = {
+      id: newId(4),
+      credential,
+      host,
+      name,
+      publicKey,
+      counter,
+      session: session.id,
+      created: Date.now(),
+    };
+    store.passkeys.add(passkey);
+    return passkey;
   };
-  store.passkeys.add(passkey);
-  return passkey;
 }
 
 /** A challenge that is good for one call of one session, once. */

@@ -47,7 +47,7 @@ export function openSession(
 
 export function endSession({ store, events }: Core, id: string): void {
   store.browserSessions.remove(id);
-  events.emit('signed-out', id);
+  store.database.afterCommit(() => events.emit('signed-out', id));
 }
 
 /** Only the header counts. A cookie goes to every port of a host, so it never stands for the owner. */

@@ -9,9 +9,11 @@ import { checkedMount } from '../../sandbox/agent/program.ts';
 import { secretsOf } from '../../store/secrets.ts';
 import type { Handlers } from '../call.ts';
 
-async function listed(core: Core, name: string): Promise<ListedAgent> {
+const isCredentialSet = async ({ home }: Core, name: string): Promise<boolean> =>
+  (await secretsOf(home).get(credentialName(name))) !== undefined;
+
+function listed(core: Core, name: string, hasCredential: boolean): ListedAgent {
   const { command, hosts, env, mounts, credentialVariable = null } = agentNamed(core, name);
-  const hasCredential = (await secretsOf(core.home).get(credentialName(name))) !== undefined;
   const variables = Object.keys(env);
   return {
     name,
@@ -55,33 +57,44 @@ export function checkedVariables(
 
 export const agentHandlers: Handlers<typeof AGENT_METHODS> = {
   'agents.list': async (core) => ({
-    agents: await Promise.all(agentNames(core).map((name) => listed(core, name))),
+    agents: await Promise.all(
+      agentNames(core).map(async (name) => listed(core, name, await isCredentialSet(core, name))),
+    ),
   }),
 
-  'agents.add'(core, { name, command, host, env, credentialVariable, mount }) {
-    if (!command && !agentNames(core).includes(name))
-      throw new NuncioError('invalid-input', `${name} is new, so it needs a command.`, 'Give it --command.');
-    const variables = checkedVariables(core, { name, env, credentialVariable });
-    const all = new Map(Object.entries(core.store.facts.get('agents') ?? {}));
-    const before = all.get(name);
-    all.set(name, {
-      ...before,
-      ...(command && { command: wordsOf(command) }),
-      ...(host && { hosts: host.map(checkedHost) }),
-      ...(mount && { mounts: mount.map((folder) => checkedMount(core, folder)) }),
-      ...(credentialVariable && { credentialVariable }),
-      env: { ...before?.env, ...variables },
-    });
-    core.store.facts.set('agents', Object.fromEntries(all));
-    return listed(core, name);
+  async 'agents.add'(core, { name, command, host, env, credentialVariable, mount }) {
+    const hasCredential = await isCredentialSet(core, name);
+    return () => {
+      if (!command && !agentNames(core).includes(name))
+        throw new NuncioError(
+          'invalid-input',
+          `${name} is new, so it needs a command.`,
+          'Give it --command.',
+        );
+      const variables = checkedVariables(core, { name, env, credentialVariable });
+      const all = new Map(Object.entries(core.store.facts.get('agents') ?? {}));
+      const before = all.get(name);
+      all.set(name, {
+        ...before,
+        ...(command && { command: wordsOf(command) }),
+        ...(host && { hosts: host.map(checkedHost) }),
+        ...(mount && { mounts: mount.map((folder) => checkedMount(core, folder)) }),
+        ...(credentialVariable && { credentialVariable }),
+        env: { ...before?.env, ...variables },
+      });
+      core.store.facts.set('agents', Object.fromEntries(all));
+      return listed(core, name, hasCredential);
+    };
   },
 
   async 'agents.remove'(core, { name }) {
     agentNamed(core, name);
-    const { [name]: _removed, ...others } = core.store.facts.get('agents') ?? {};
-    core.store.facts.set('agents', others);
     await secretsOf(core.home).remove(credentialName(name));
-    return { name, isPreset: isPreset(name) };
+    return () => {
+      const { [name]: _removed, ...others } = core.store.facts.get('agents') ?? {};
+      core.store.facts.set('agents', others);
+      return { name, isPreset: isPreset(name) };
+    };
   },
 
   async 'agents.credential'(core, { name, credential }) {
@@ -90,6 +103,6 @@ export const agentHandlers: Handlers<typeof AGENT_METHODS> = {
       throw new NuncioError('invalid-input', `${name} has no variable for a credential.`, hint);
     }
     await secretsOf(core.home).set(credentialName(name), credential);
-    return listed(core, name);
+    return listed(core, name, true);
   },
 };

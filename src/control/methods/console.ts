@@ -5,7 +5,7 @@ import type { Passkey } from '../../store/passkeys.ts';
 import type { Handlers } from '../call.ts';
 import { startNotifying, stopNotifying, isNotifying } from '../http/ntfy.ts';
 import { issuePairing } from '../http/pairing.ts';
-import { enrolPasskey } from '../http/passkeys.ts';
+import { checkEnrolment } from '../http/passkeys.ts';
 import { endSession, isLive, liveSessions } from '../http/sessions.ts';
 
 type PasskeyView = Pick<Passkey, 'id' | 'name' | 'host' | 'created'>;
@@ -38,6 +38,8 @@ export const consoleHandlers: Handlers<typeof CONSOLE_METHODS> = {
     if (!isLive(core, id))
       throw new NuncioError('not-found', `There is no device ${id}.`, '"nuncio devices" lists them.');
     endSession(core, id);
+    // The device may have made or seen one, and would come back by it.
+    core.store.tickets.dropAll('pairing');
     return {};
   },
 
@@ -46,7 +48,8 @@ export const consoleHandlers: Handlers<typeof CONSOLE_METHODS> = {
   async 'passkeys.add'(core, { name, registration }, { browser }) {
     if (!browser)
       throw new NuncioError('invalid-input', "A passkey is enrolled on the console's Devices page.");
-    return { passkey: viewOfPasskey(await enrolPasskey(core, browser, name, registration)) };
+    const enrol = await checkEnrolment(browser, name, registration);
+    return () => ({ passkey: viewOfPasskey(enrol(core)) });
   },
 
   'passkeys.remove'({ store }, { id }) {

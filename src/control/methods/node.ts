@@ -11,7 +11,7 @@ import { NuncioError } from '../../protocol/errors.ts';
 import { parse } from '../../protocol/parse.ts';
 import { SETTING_KEYS, SETTINGS, type Setting, type SettingKey } from '../../protocol/settings.ts';
 import { containsPath } from '../../system/contains-path.ts';
-import { provenKey, type Handlers } from '../call.ts';
+import { provenKey, Trial, type Handlers } from '../call.ts';
 import { queueTroubles } from './queue.ts';
 
 function settingView({ store }: Core, key: SettingKey): { key: string; value: unknown; description: string } {
@@ -93,7 +93,7 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
   resume({ store, events }) {
     store.facts.set('isPaused', false);
     store.facts.set('restoredFrom', null);
-    events.emit('resumed');
+    store.database.afterCommit(() => events.emit('resumed'));
     return { isPaused: false };
   },
 
@@ -104,10 +104,16 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
 
   async 'key.rotate'(core, _input, caller) {
     const { identity, store } = core;
+    const node = running(core);
     identity.rotate(provenKey(caller));
-    store.invites.expireUnused();
-    store.facts.set('profileChangedAt', Date.now());
-    await running(core).reconfigure();
+    store.database.transaction(() => {
+      store.invites.expireUnused();
+      store.facts.set('profileChangedAt', Date.now());
+    });
+    // The key has changed for good, so the call must not say that it failed.
+    await node
+      .reconfigure()
+      .catch((error: unknown) => core.log.error({ err: error }, 'the new key is not in use yet'));
     greetEveryone(core);
     return { id: identity.id, publicKey: identity.signer.publicKey, keys: identity.keys.length };
   },
@@ -121,15 +127,14 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
     const { settings } = core.store;
     const wanted = readValue(key, value);
     await checkModelSetting(settings, key, wanted);
-    const before = settings.get(key);
-    settings.set(key, key === 'vault' ? moveVault(core, wanted as string) : wanted);
-    try {
+    const change = (): (() => void) => {
+      const before = settings.get(key);
+      settings.set(key, key === 'vault' ? moveVault(core, wanted as string) : wanted);
+      return () => settings.set(key, before);
+    };
+    return new Trial(change, async () => {
       await core.running?.reconfigure();
-    } catch (error) {
-      settings.set(key, before);
-      await core.running?.reconfigure();
-      throw error;
-    }
-    return settingView(core, key);
+      return settingView(core, key);
+    });
   },
 };

@@ -22,21 +22,21 @@ function peerView(core: Core, { id, name, level, state, ceiling, lastSeen }: Pee
   return { id, name, level, state, ceiling, lastSeen, checkCode: checkCode(core.identity.id, id) };
 }
 
-async function sharingAt(core: Core, level: Level): Promise<{ visibleDocuments: number; vault: string }> {
-  await catchUp(core);
+function sharingAt(core: Core, level: Level): { visibleDocuments: number; vault: string } {
   return { visibleDocuments: visibleAt(core, level).length, vault: core.library.root };
 }
 
 export const peerHandlers: Handlers<typeof PEER_METHODS> = {
-  invite: async (core, { level }) => ({
-    ...issueInvite(core, level),
-    level,
-    ...(await sharingAt(core, level)),
-  }),
+  async invite(core, { level }) {
+    await catchUp(core);
+    return () => ({ ...issueInvite(core, level), level, ...sharingAt(core, level) });
+  },
 
   async join(core, { invite, level }) {
-    const peer = await join(core, readInvite(invite), level);
-    return { peer: peerView(core, peer), ...(await sharingAt(core, peer.level)) };
+    const read = readInvite(invite);
+    await catchUp(core);
+    const peer = await join(core, read, level);
+    return { peer: peerView(core, peer), ...sharingAt(core, peer.level) };
   },
 
   async 'peers.list'(core, { all }) {

@@ -6,11 +6,22 @@ import type { RELAY_METHODS, RelayStatus } from '../../protocol/catalog/relay.ts
 import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Peer } from '../../store/peers.ts';
-import type { Handlers } from '../call.ts';
+import { Trial, type Handlers } from '../call.ts';
 
-async function applied(core: Core): Promise<RelayStatus> {
-  await running(core).link.reconfigure();
-  return relayStatus(core);
+function tryOut(core: Core, change: () => void): Trial<RelayStatus> {
+  const { facts } = core.store;
+  const undoably = (): (() => void) => {
+    const [relays, servesRelay] = [facts.get('relays') ?? [], facts.get('servesRelay') ?? false];
+    change();
+    return () => {
+      facts.set('relays', relays);
+      facts.set('servesRelay', servesRelay);
+    };
+  };
+  return new Trial(undoably, async () => {
+    await running(core).link.reconfigure();
+    return relayStatus(core);
+  });
 }
 
 function relaysBesides({ store }: Core, peer: Peer): string[] {
@@ -20,18 +31,17 @@ function relaysBesides({ store }: Core, peer: Peer): string[] {
 }
 
 export const relayHandlers: Handlers<typeof RELAY_METHODS> = {
-  'relay.serve'(core, { off }) {
+  async 'relay.serve'(core, { off }) {
     if (!off && core.store.settings.get('network.listen').length === 0)
       throw new NuncioError(
         'invalid-input',
         'A node with no listener cannot be a relay.',
         'Give it one: nuncio config set network.listen /ip4/0.0.0.0/tcp/4747',
       );
-    core.store.facts.set('servesRelay', !off);
-    return applied(core);
+    return tryOut(core, () => core.store.facts.set('servesRelay', !off));
   },
 
-  'relay.use'(core, { peer: name }) {
+  async 'relay.use'(core, { peer: name }) {
     const peer = core.store.peers.resolve(name);
     if (!isInGoodStanding(peer)) throw new NuncioError('denied', `There is no bond with ${peer.name}.`);
     if (!peer.profile.addresses.some(isDirectAddress))
@@ -43,13 +53,13 @@ export const relayHandlers: Handlers<typeof RELAY_METHODS> = {
         `A node uses at most ${LIMITS.relays} relays.`,
         'Drop one first: nuncio relay drop PEER',
       );
-    core.store.facts.set('relays', [...others, peer.id]);
-    return applied(core);
+    return tryOut(core, () => core.store.facts.set('relays', [...others, peer.id]));
   },
 
-  'relay.drop'(core, { peer }) {
-    core.store.facts.set('relays', relaysBesides(core, core.store.peers.resolve(peer)));
-    return applied(core);
+  async 'relay.drop'(core, { peer }) {
+    return tryOut(core, () =>
+      core.store.facts.set('relays', relaysBesides(core, core.store.peers.resolve(peer))),
+    );
   },
 
   'relay.status': relayStatus,

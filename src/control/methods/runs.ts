@@ -52,7 +52,7 @@ export const runHandlers: Handlers<typeof RUN_METHODS> = {
     return { run: viewOfRun(core, runs.get(id)!), entries: runs.entries(id, after) };
   },
 
-  'runs.send'(core, { id, text }, caller) {
+  async 'runs.send'(core, { id, text }, caller) {
     const run = callersRun(core, caller, id);
     if (caller.id !== OWNER && ['stopped', 'failed', 'interrupted'].includes(run.state))
       throw new NuncioError('owner-only', `Run ${id} is ${run.state}.`, 'Ask the owner to continue it.');

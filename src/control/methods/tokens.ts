@@ -34,7 +34,7 @@ export const tokenHandlers: Handlers<typeof TOKEN_METHODS> = {
     if (others.length === tokensOf(core).length)
       throw new NuncioError('not-found', `There is no token ${name}.`, '"nuncio tokens list" lists them.');
     core.store.facts.set('tokens', others);
-    core.events.emit('token-revoked', name);
+    core.store.database.afterCommit(() => core.events.emit('token-revoked', name));
     return {};
   },
 };

@@ -48,10 +48,17 @@ async function assessStored(
 }
 
 export const triggerHandlers: Handlers<typeof TRIGGER_METHODS> = {
-  'triggers.add'(core, { name, ...definition }, caller) {
+  'triggers.add'(core, { name, replace, ...definition }, caller) {
     const { triggers } = core.store;
     checkDefinition(definition);
     const earlier = triggers.get(name);
+    const isOwnDraft = earlier?.state === 'draft' && earlier.author === caller.id;
+    if (earlier && !isOwnDraft && !replace)
+      throw new NuncioError(
+        'invalid-input',
+        `There is a trigger named ${name} already. Nothing was changed.`,
+        'Choose another name, or overwrite it with --replace.',
+      );
     // Sources decode a secret differently: read as base64, a good one may come to a short key, or none.
     if (earlier?.secretSetAt && earlier.definition.source !== definition.source)
       throw new NuncioError(
@@ -87,12 +94,14 @@ export const triggerHandlers: Handlers<typeof TRIGGER_METHODS> = {
     const { triggers } = core.store;
     if (secret === '') throw new NuncioError('invalid-input', 'The secret is empty.');
     await storeSecret(core, triggers.resolve(name), secret, overlap !== undefined);
-    const trigger = {
-      ...triggers.resolve(name),
-      secretSetAt: Date.now(),
-      overlapUntil: overlap ? Date.now() + millisecondsIn(overlap) : null,
+    return () => {
+      const trigger = {
+        ...triggers.resolve(name),
+        secretSetAt: Date.now(),
+        overlapUntil: overlap ? Date.now() + millisecondsIn(overlap) : null,
+      };
+      return { trigger: viewOfTrigger(core, moveTrigger(core, trigger, { type: 'SECRET_SET' })) };
     };
-    return { trigger: viewOfTrigger(core, moveTrigger(core, trigger, { type: 'SECRET_SET' })) };
   },
 
   'triggers.enable'(core, { name }) {
@@ -113,10 +122,12 @@ export const triggerHandlers: Handlers<typeof TRIGGER_METHODS> = {
 
   async 'triggers.remove'(core, { name }) {
     const { triggers, rules } = core.store;
-    triggers.remove(triggers.resolve(name).name);
-    for (const rule of rules.withHits()) if (rule.subject === TRIGGER_SUBJECT + name) rules.remove(rule.id);
-    await removeSecrets(core, name);
-    return {};
+    await removeSecrets(core, triggers.resolve(name).name);
+    return () => {
+      triggers.remove(name);
+      for (const rule of rules.withHits()) if (rule.subject === TRIGGER_SUBJECT + name) rules.remove(rule.id);
+      return {};
+    };
   },
 
   'triggers.deliveries': ({ store }, { name, last }) => ({
@@ -133,11 +144,11 @@ export const triggerHandlers: Handlers<typeof TRIGGER_METHODS> = {
     const { trigger, request, ...assessed } = await assessStored(core, delivery);
     if (assessed.outcome === 'rejected') throw new NuncioError('bad-signature', assessed.reason);
     const { database, deliveries } = core.store;
-    const number = database.transaction(() => {
+    return () => {
       if (assessed.outcome === 'waiting') deliveries.remember(trigger.name, keysOf(trigger, request));
-      return deliveries.markReplay(logDelivery(core, trigger, request, assessed));
-    });
-    workOnDeliveries(core);
-    return { number, outcome: assessed.outcome, reason: assessed.reason };
+      const number = deliveries.markReplay(logDelivery(core, trigger, request, assessed));
+      database.afterCommit(() => workOnDeliveries(core));
+      return { number, outcome: assessed.outcome, reason: assessed.reason };
+    };
   },
 };

@@ -23,10 +23,14 @@ const command = (verb: string, example = '') => ({
 
 export const TRIGGER_METHODS = {
   'triggers.add': method({
-    description: "Draft a trigger, or replace one's definition. An agent's change returns it to draft.",
+    description: "Draft a trigger, or with replace overwrite one. An agent's change returns it to draft.",
     agents: 'allowed',
     worksOffline: true,
-    input: { name, ...triggerDefinition.shape },
+    input: {
+      name,
+      ...triggerDefinition.shape,
+      replace: z.boolean().optional().describe('Overwrite the trigger that has this name.'),
+    },
     output: one,
     command: command(
       'add',
