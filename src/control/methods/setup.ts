@@ -11,7 +11,10 @@ export const setupHandlers: Handlers<typeof SETUP_METHODS> = {
   'setup.rules'(core, _input, caller) {
     const lasting = core.store.rules
       .current()
-      .filter(({ effect, kind, expires }) => effect === 'allow' && kind === 'command' && expires === null);
+      .filter(
+        ({ effect, kind, expires, reach }) =>
+          effect === 'allow' && kind === 'command' && expires === null && !reach,
+      );
     const missing = STARTER_RULES.filter(({ pattern }) => !lasting.some((rule) => rule.pattern === pattern));
     for (const starter of missing) {
       const rule = draftRule(core, { effect: 'allow', ...starter });
