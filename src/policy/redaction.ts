@@ -1,41 +1,55 @@
 import type { TextView } from '../protocol/terms.ts';
+import { findCodes } from './redaction/codes.ts';
 import { findContacts } from './redaction/contacts.ts';
 import { findDoubts } from './redaction/doubtful.ts';
+import { kindOf } from './redaction/kinds.ts';
+import { type Cue, cuesIn } from './redaction/lexicon.ts';
+import { findAnswers, findLogins, findUnlabelled } from './redaction/logins.ts';
 import { findNumbers } from './redaction/numbers.ts';
 import { findPasswords } from './redaction/passwords.ts';
 import { findRecoveryPhrases } from './redaction/recovery.ts';
 import { PLACEHOLDER, type SensitiveSpan } from './redaction/span.ts';
+import { statementsIn } from './redaction/statements.ts';
 import { findTableSecrets } from './redaction/tables.ts';
 import { findTokens } from './redaction/tokens.ts';
 
 export { PLACEHOLDER, type SensitiveSpan };
 
-const FINDERS = [findTokens, findPasswords, findRecoveryPhrases, findNumbers, findTableSecrets, findContacts];
+const FINDERS = [findTokens, findPasswords, findRecoveryPhrases, findNumbers, findTableSecrets, findUnlabelled, findInStatements, findContacts];
+const STRICTNESS = { contact: 0, code: 1, secret: 2 };
 const MAXIMUM_PASSES = 6;
 
 /** Where the text holds secrets and contact details: sorted, and not overlapping. */
 export function findSensitive(text: string): SensitiveSpan[] {
   const plain = withPlainPunctuation(text);
-  const found = FINDERS.flatMap((find) => [...find(plain)]).sort((a, b) => a.start - b.start);
+  const cues = cuesIn(plain);
+  const found = FINDERS.flatMap((find) => [...find(plain, cues)]).sort((a, b) => a.start - b.start);
   const merged: SensitiveSpan[] = [];
   for (const span of found) {
     if (span.end <= span.start || text.slice(span.start, span.end) === PLACEHOLDER) continue;
+    if (span.kind !== 'contact') span.kind = kindOf(plain, span);
     const last = merged.at(-1);
     if (!last || span.start >= last.end) {
       merged.push(span);
       continue;
     }
     last.end = Math.max(last.end, span.end);
-    if (last.kind === 'contact') Object.assign(last, { kind: span.kind, label: span.label });
+    if (STRICTNESS[span.kind] > STRICTNESS[last.kind]) Object.assign(last, { kind: span.kind, label: span.label });
   }
   return merged;
+}
+
+function* findInStatements(text: string, cues: Cue[]): Generator<SensitiveSpan> {
+  for (const statement of statementsIn(text, cues))
+    for (const find of [findCodes, findLogins, findAnswers]) yield* find(statement);
 }
 
 /** Places that are not removed but might be secrets, for the owner to look over: sorted, and not overlapping. */
 export function findDoubtful(text: string): SensitiveSpan[] {
   const removed = findSensitive(text);
+  const plain = withPlainPunctuation(text);
   let next = 0;
-  return [...findDoubts(withPlainPunctuation(text))].filter(({ start, end }) => {
+  return [...findDoubts(plain, cuesIn(plain))].filter(({ start, end }) => {
     while ((removed[next]?.end ?? Infinity) <= start) next++;
     return end <= (removed[next]?.start ?? Infinity);
   });

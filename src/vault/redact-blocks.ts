@@ -5,21 +5,27 @@ import type { Block } from './blocks.ts';
 
 /** For each block, the parts of its text that are sensitive. The whole text is read at once, since a key spans blocks. */
 export function findSensitiveInBlocks(blocks: Block[]): Span[][] {
-  const spans = findSensitive(blocks.map((block) => block.text).join('\n'));
+  // A heading is marked as in Markdown, so that it can name what is listed under it.
+  const markOf = ({ kind }: Block): string => (kind === 'heading' ? '# ' : '');
+  const spans = findSensitive(blocks.map((block) => markOf(block) + block.text).join('\n'));
   let start = 0;
   let next = 0;
   return blocks.map((block, index) => {
+    start += markOf(block).length;
     const end = start + block.text.length;
     const own: Span[] = [];
     for (let span = spans[next]; span && span.start < end; span = spans[++next]) {
+      if (span.end <= start) continue;
       own.push({ ...span, start: Math.max(0, span.start - start), end: Math.min(end, span.end) - start });
       if (span.end > end) break;
     }
     start = end + 1;
-    const known = new Set(own.map((span) => block.text.slice(span.start, span.end)));
-    const others = readingsOf(block, blocks[index - 1]).flatMap((reading) =>
-      findThrough(reading, block.text, known),
-    );
+    // Another reading may show that what looks like a phone number is a secret.
+    const secrets = own.filter((span) => isRemoved(span, 'contacts'));
+    const known = new Set(secrets.map((span) => block.text.slice(span.start, span.end)));
+    const others = readingsOf(block, blocks[index - 1])
+      .flatMap((reading) => findThrough(reading, block.text, known))
+      .filter(({ kind, start: from }) => kind !== 'contact' || !own.some((span) => span.start === from));
     return [...own, ...others].sort((first, second) => first.start - second.start);
   });
 }

@@ -12,6 +12,7 @@ const LONGEST_COLUMN_NAME = 120;
 /** These follow a column of passwords, and are not the password of a table that has no header. */
 const USUAL_COLUMN_NAME =
   /^(?:notes?|comments?|remarks?|description|extra|url|(?:web ?)?site|user ?(?:name)?|login|e-?mail|name|title|group|category|date|notiz(?:en)?|kommentar)$/i;
+const PLAIN_WORDS = /^[\p{L} _/().?-]*$/u;
 const ROWS_SAMPLED = 20;
 const YEAR = /^(?:19|20)\d\d$/;
 const FIGURE = /^[^\p{L}]*\d[^\p{L}]*$/u;
@@ -53,14 +54,17 @@ function tableRow(columns: string[], cells: string[], line: number): Block {
     cell && header[column] ? `${header[column]}: ${cell}` : cell || [],
   );
   // In many tables it is the cell to the left, not the one above, that names a value.
-  const neighbours = [header, cells].flatMap((row) =>
-    row
-      .slice(1)
-      .flatMap((cell, left) =>
-        row === header && USUAL_COLUMN_NAME.test(cell) ? [] : `${row[left]}: ${cell}`,
-      ),
-  );
+  const besides = (row: string[]): string[] => row.slice(1).map((cell, left) => `${row[left]}: ${cell}`);
+  const neighbours = [...besides(header).filter((_, left) => !isColumnName(header, left + 1)), ...besides(cells)];
   return { kind: 'lines', text: named.join('; '), line, readings: [...named, ...neighbours] };
+}
+
+/** A first row may be no header, and then "Password" is followed by a password. It is one if its cells look alike. */
+function isColumnName(header: string[], column: number): boolean {
+  const name = header[column] ?? '';
+  const isCapitalised = (cell: string): boolean => cell !== cell.toLowerCase();
+  const isLikeTheRest = header.every((cell) => PLAIN_WORDS.test(cell) && isCapitalised(cell) === isCapitalised(name));
+  return USUAL_COLUMN_NAME.test(name) || (header.length > 2 && isLikeTheRest);
 }
 
 /** The first row that spans the table and holds no figure; -1 if there is none. */

@@ -2,14 +2,11 @@ import { createHash, generateKeyPairSync } from 'node:crypto';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { findSensitive, redact } from '../../src/policy/redaction.ts';
+import { expected, written } from './samples.js';
 
 const random = (seed, encoding = 'base64url') => createHash('sha256').update(seed).digest(encoding);
 const json = (value) => Buffer.from(JSON.stringify(value)).toString('base64url');
 const twelveWords = 'ripple lunar oyster velvet cactus ladder mimic pulse tonight walnut frost engine';
-
-/** In these samples, what must go is between ⟦ and ⟧. */
-const written = (sample) => sample.replace(/[⟦⟧]/g, '');
-const expected = (sample) => sample.replace(/⟦[^⟧]*⟧/g, '[redacted]');
 
 const SECRETS = [
   // Passwords in sentences

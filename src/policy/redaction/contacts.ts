@@ -1,4 +1,6 @@
-import { digitsOf, matchesOf, type SensitiveSpan } from './span.ts';
+import { cuesIn, is } from './lexicon.ts';
+import { addsNothing } from './prose.ts';
+import { digitsOf, isTimetable, matchesOf, type SensitiveSpan } from './span.ts';
 
 /** Found from the `@` outwards, which is far quicker than trying every word as a mailbox. */
 const AT_DOMAIN = /(?:@| ?[[(]at[\])] ?)[\p{L}\d-]{1,63}(?:(?:\.| ?[[(]dot[\])] ?)[\p{L}\d-]{1,63}){1,8}/gu;
@@ -35,6 +37,11 @@ const PHONE_WORD = new RegExp(
 const OTHER_NUMBER_WORD =
   /(?:\b(?:isbn|issn|doi|ean|upc|order|invoice|tracking|version)(?:-1[03])?[^\d\n]{0,10}|[$€£¥/])$/i;
 
+/** Free and service numbers, which no person has: in Europe, North America, Australia and China. */
+const SERVICE_NUMBER =
+  /^(?:0 ?80[05](?:[ .-]?\d){4,7}|0(?:808|30[03]|33[03]|34[34]|370|84[45]) \d{3} ?\d{3,4}|(?:\+?1[ .-]?)?\(?8(?:00|33|44|55|66|77|88)\)?[ .-]\d{3}[ .-]\d{4}|(?:[89]00|1[38]00)(?: \d{2,3}){2,3}|400[ -]\d{3}[ -]\d{4}|116 ?\d{3})$/;
+const MOBILE_NUMBER = /^(?:0|\+\d\d ?)(?:[67]|1[5-7])|^(?:[67]|1[3-9]\d(?:\D?\d){8}|3\d\d(?:\D?\d){7}$)/;
+
 export function* findContacts(text: string): Generator<SensitiveSpan> {
   for (const match of matchesOf(AT_DOMAIN, text)) {
     let start = match.index;
@@ -46,10 +53,20 @@ export function* findContacts(text: string): Generator<SensitiveSpan> {
   for (const { 0: run, index } of matchesOf(NUMBER, text)) {
     const before = text.slice(Math.max(0, index - 40), index);
     if (OTHER_NUMBER_WORD.test(before) && !PHONE_WORD.test(before)) continue;
-    if (!holdsPhoneNumber(run, before)) continue;
+    if (isTimetable(run) || !holdsPhoneNumber(run, before) || isPublic(run, before)) continue;
     const start = run.startsWith('(') && !run.includes(')') ? index + 1 : index;
     yield { start, end: index + run.length, kind: 'contact', label: 'phone number' };
   }
+}
+
+/** "Police: 020 7946 0000" is public. "Police: ask for Jo, 020 7946 0000" and a mobile number may not be. */
+function isPublic(run: string, before: string): boolean {
+  if (SERVICE_NUMBER.test(run.replace(/ \(?24(?:\/7)?$/, ''))) return true;
+  const line = before.split(/\n|\. /).at(-1) ?? '';
+  const service = cuesIn(line).findLast((cue) => is(cue, 'publicLine'));
+  if (!service || MOBILE_NUMBER.test(run) || digitsOf(run).length > 13) return false;
+  const gap = line.slice(service.end).replace(/\b(?:call|ring|line|t[eé]l\p{L}*)|电话/giu, '');
+  return addsNothing(gap.replace(/[()]/g, ' ')) && !/\b(?:at|from|bei|von)\b/i.test(line.slice(0, service.start));
 }
 
 /** A neighbouring number can run into a phone number, so the run is also tried without its ends. */

@@ -1,12 +1,24 @@
-import { ACCOUNT, CODE, PASSWORD } from './labels.ts';
+import { type Cue, is } from './lexicon.ts';
+import { isPasswordShaped, isStrongPassword, WORD } from './logins.ts';
 import { matchesOf, secret, type SensitiveSpan } from './span.ts';
 
-const HINT = new RegExp(`${PASSWORD}|${CODE}|${ACCOUNT}`, 'i');
-const VALUE = /(?<![\w/.:#=-])(?:\d{4,8}|[a-z]{4,20}\d{2,6}[!?#*]?)(?![\w/:-]|\.\w)/gi;
+const NUMBER = /^(?!(?:19|20)\d\d$|\d{4}-\d\d(?:-\d\d)?$|\d+-\d+$)[A-Z]{0,2}\d[\d-]{3,17}[A-Z#]?$/;
+/** A word and a few digits, as people make up passwords. */
+const HOMEMADE = /^\p{L}{5,20}\d{2,4}[!?#]?$/u;
+const REACH = 60;
 
-/** Values that stand near a word for a secret. */
-export function* findDoubts(text: string): Generator<SensitiveSpan> {
-  for (const { 0: value, index } of matchesOf(VALUE, text))
-    if (HINT.test(text.slice(Math.max(0, index - 60), index + 60)))
-      yield secret(index, value.length, 'possible secret');
+/** Values near a word for something secret, and words that look like passwords. */
+export function* findDoubts(text: string, cues: Cue[]): Generator<SensitiveSpan> {
+  const hints = cues.filter((cue) =>
+    is(cue, 'password', 'field', 'answer', 'pin', 'code', 'identity', 'lock', 'door', 'safe', 'wifi', 'login'),
+  );
+  let next = 0;
+  for (const { 0: word, index } of matchesOf(WORD, text)) {
+    if (!/\d/.test(word) || /[$€£¥:]/.test(text[index - 1] ?? '')) continue;
+    while ((hints[next]?.end ?? Infinity) < index - REACH) next++;
+    const isNearHint = (hints[next]?.start ?? Infinity) < index + word.length + REACH / 2;
+    const isShaped = isPasswordShaped(word);
+    const isDoubtful = isNearHint ? isShaped || NUMBER.test(word) : isStrongPassword(word) || (isShaped && HOMEMADE.test(word));
+    if (isDoubtful) yield secret(index, word.length, isShaped ? 'possible password' : 'possible code');
+  }
 }

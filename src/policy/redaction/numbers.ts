@@ -1,22 +1,14 @@
 import { countrySpecs } from 'ibantools';
-import { ACCOUNT, CODE, COPULA } from './labels.ts';
-import { digitsOf, matchAt, matchesOf, secret, secretOf, type SensitiveSpan } from './span.ts';
+import { type Cue, is } from './lexicon.ts';
+import { joins } from './prose.ts';
+import { digitsOf, isTimetable, matchAt, matchesOf, secret, secretOf, type SensitiveSpan } from './span.ts';
 
-const LABEL = new RegExp(`(?:(?<code>${CODE})|${ACCOUNT})(?![a-zà-ÿ])`, 'gi');
-const MARKS = '[\\s*_`"\':=|#>.(→-]{0,12}';
-const LABELLED_NUMBER = new RegExp(
-  `(?:(?:[^\\n.!?。[]{0,50}?(?:${COPULA}|[:=]| - )| (?:for|to|of|on|at)\\b[^\\n.!?\\d[]{0,30}?| to)(?: now| still)?)??` +
-    `${MARKS}(?<value>(?:[a-z]{2} \\d\\d |[a-z#*]{0,4})\\d(?:[ ./-]?\\d|[a-z#]){2,40}(?: [A-Z0-9]{2,4}\\b){0,8})(?![\\d%])`,
-  'iy',
-);
-
-const DIGIT_WORD = '(?:zero|oh|one|two|three|four|five|six|seven|eight|nine)';
-/** A code that has no digits: `one two three four` or `ABCD`. */
-const SPELLED_CODE = new RegExp(
-  `(?: is|:)[* ]{1,4}(?<value>${DIGIT_WORD}(?:[ ,-]{1,2}${DIGIT_WORD}){2,11}|[A-Z#*]{4,12})\\b`,
-  'y',
-);
-const CODE_FIRST = /\b(?<value>\d{4,8}[#*]?) (?:is|as) (?:the|my|our|your) (?:[\w-]+ )?$/;
+/** Capitals and digits in groups, or one word, within a few words of its label. */
+const LABELLED_NUMBER =
+  /(?<gap>[^\d[。]{0,60}?)(?<![\w$€£])(?<value>(?:[A-Z]{1,2}[ -]|[A-Za-z]{1,6})?\d[A-Za-z\d]{0,30}(?:[ ./-][A-Z]{0,4}\d[A-Z\d]{0,20}){0,9}(?:[ -][A-Z]{1,2}(?![\w']| [a-z]))?)(?![\w%@]|,\d{3}| ?[€$£])/y;
+const DATE_OR_AMOUNT = /^(?:\d\d?[./-]\d\d?[./-](?:19|20)\d\d|\d{4}-\d\d(?:-\d\d|\d\d)?|[\d ]+\.\d\d|\d{1,3}(?:[ .]000)+)$/;
+/** These also stand before sums of money, and in sentences such as "they account for". */
+const LOOSE_LABEL = /^(?:accounts?|checking|savings|konto|routing|sin|nie|cf)$/i;
 
 /** Any group of digits may start a card, so the groups after it are only looked at. */
 const CARD_START = /(?<!\w|\d\.)(?=(?<groups>\d{4}(?:[\s.-]{1,3}\d{1,7}(?!\d)){2,4}|\d{13,19}(?!\d)))\d+/g;
@@ -24,45 +16,45 @@ const CARD_START = /(?<!\w|\d\.)(?=(?<groups>\d{4}(?:[\s.-]{1,3}\d{1,7}(?!\d)){2
 const CARD_TAIL =
   /^(?:[^\d\n]{1,20}\d\d? ?\/ ?(?:20)?\d\d\b(?:[^\d\n]{1,12}\d{3,4}\b)?|[ ,/|(]{1,3}\d{3}\b(?! \w))/;
 const IBAN_START = /\b(?<country>[A-Z]{2})\d\d(?=(?<rest>(?:[\s-]{0,2}[A-Z0-9]){11,31}))/gi;
-const SOCIAL_SECURITY = /(?<![\w-])\d{3}-\d\d-\d{4}(?![\w-])/g;
+/** Identity numbers whose form gives them away. */
+const IDENTITY_SHAPES = [
+  /\d{3}-\d\d-\d{4}/, // United States
+  /[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]/, // United Kingdom
+  /[12] \d\d [01]\d \d[\dAB] \d{3} \d{3}(?: \d\d)?/, // France
+  /(?:\d{8}|[XYZ]-?\d{7})-?[A-HJ-NP-TV-Z]/, // Spain
+  /[A-Z]{6} ?\d\d[A-EHLMPRST]\d\d ?[A-Z]\d{3}[A-Z]/, // Italy
+  /756\.\d{4}\.\d{4}\.\d\d/, // Switzerland
+  /[1-8]\d{5}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dXx]/, // China
+];
+const IDENTITY = new RegExp(`\\b(?=[A-Z\\d][A-Z\\d -])(?<![/-])(?:${IDENTITY_SHAPES.map(({ source }) => source).join('|')})(?![\\w-])`, 'g');
 
-/** Card, account and identity numbers, PINs and door codes. */
-export function* findNumbers(text: string): Generator<SensitiveSpan> {
-  for (const label of matchesOf(LABEL, text)) {
-    const isCode = label.groups?.code !== undefined;
-    const span =
-      numberAfter(text, label.index + label[0].length, isCode) ??
-      (isCode ? otherCode(text, label) : undefined);
+/** Card, account and identity numbers. */
+export function* findNumbers(text: string, cues: Cue[]): Generator<SensitiveSpan> {
+  if (!/\d(?:\D{0,6}\d){3}/.test(text)) return;
+  for (const cue of cues) {
+    const span = is(cue, 'identity') && numberAfter(text, cue);
     if (span) yield span;
   }
   yield* findCards(text);
   yield* findIbans(text);
-  for (const match of matchesOf(SOCIAL_SECURITY, text)) yield secretOf(match, 'social security number');
+  for (const match of matchesOf(IDENTITY, text)) yield secretOf(match, 'identity number');
 }
 
-function numberAfter(text: string, labelEnd: number, isCode: boolean): SensitiveSpan | undefined {
-  const match = matchAt(LABELLED_NUMBER, text, labelEnd);
-  if (!match) return undefined;
-  // The pattern ignores case, so its trailing groups of capitals may have taken in a short word.
-  const value = (match.groups?.value ?? '').replace(/ [A-Z]?[a-z].*/, '');
-  if (digitsOf(value).length < (isCode ? 3 : 6) || (isCode && /^\d\.\d+$/.test(value))) return undefined;
-  const span = secretOf(match, isCode ? 'code' : 'account number');
-  return { ...span, end: span.start + value.length };
-}
-
-function otherCode(text: string, label: RegExpExecArray): SensitiveSpan | undefined {
-  const spelled = matchAt(SPELLED_CODE, text, label.index + label[0].length);
-  if (spelled) return secretOf(spelled, 'code');
-  const from = Math.max(0, label.index - 50);
-  const first = CODE_FIRST.exec(text.slice(from, label.index));
-  return first ? secret(from + first.index, first.groups?.value?.length ?? 0, 'code') : undefined;
+function numberAfter(text: string, { start, end }: Cue): SensitiveSpan | undefined {
+  const match = matchAt(LABELLED_NUMBER, text, end);
+  const { gap = '', value = '' } = match?.groups ?? {};
+  const { length } = digitsOf(value);
+  if (!match || length < (/[A-Z]/.test(value) && value.length >= 8 ? 4 : 6) || DATE_OR_AMOUNT.test(value)) return undefined;
+  const isLoose = LOOSE_LABEL.test(text.slice(start, end));
+  const isJoined = isLoose ? /^\W{0,2}[:#]\W*$/.test(gap) || (length >= 8 && joins(gap)) : joins(gap);
+  return isJoined ? secretOf(match, 'account or identity number') : undefined;
 }
 
 function* findCards(text: string): Generator<SensitiveSpan> {
   for (const { index: start, groups } of matchesOf(CARD_START, text)) {
     const candidate = groups?.groups ?? '';
     // A row of years, or a column of figures, passes the check digit one time in ten.
-    if (/^(?:(?:19|20)\d\d\D+){3}|\n.*\n.*\n/.test(candidate)) continue;
+    if (/^(?:(?:19|20)\d\d\D+){3}|\n.*\n.*\n/.test(candidate) || isTimetable(candidate)) continue;
     for (const group of candidate.matchAll(/\d+/g)) {
       const length = group.index + group[0].length;
       if (!isCardNumber(digitsOf(candidate.slice(0, length)))) continue;

@@ -1,9 +1,14 @@
-import { COPULA, PASSWORD } from './labels.ts';
+import { anyOf, type Cue, is } from './lexicon.ts';
 import { isProse, isRemark } from './prose.ts';
-import { matchAt, matchesOf, PLACEHOLDER, secret, secretOf, type SensitiveSpan } from './span.ts';
+import { matchAt, PLACEHOLDER, secret, type SensitiveSpan } from './span.ts';
 
-const LABEL = new RegExp(`${PASSWORD}(?![a-zà-ÿ0-9])`, 'gi');
-
+const COPULA = `(?: ?${anyOf('copula')}|'s(?=[\\s:]))`;
+/** A word such as "pass" names a password only before a value that is one word. */
+const FIELD = new RegExp(
+  `(?: ${anyOf('qualifier')}(?: [^\\s:]{1,20}){1,3}?)?(?:\\W{0,2}[:=]\\W{0,3}[^\\s,]{1,64}(?:,| ?\\n| ?$)| ${anyOf('copula')} (?=\\S{6})[^\\s\\d]{0,30}\\d)`,
+  'iy',
+);
+const ASKED = /[^\n.:?]{0,30}[:?]/y;
 const ANSWER =
   "\\?[*_]{0,2}\\s{1,4}(?:[*_]{0,2}(?:a|answer):|it'?s |it is |(?=\\S{0,40}[^\\s.?!] ?(?:\\n|$)))";
 /** What follows a label up to its value: perhaps "for the router", then a sign or a verb. */
@@ -13,8 +18,7 @@ const LINK = new RegExp(
     `(?:(?<verb>${COPULA})(?: ?:)?|::?(?!//)|=>?|->|→|\\t| --? |${ANSWER})`,
   'iy',
 );
-const QUALIFIER =
-  /^[*_`"'\] ]*(?:$|\(|, (?:which|if|as|by) |(?:for|to|of|on|at|in|i|we|für|fürs|vom|zum|des|der|pour|du|de|del|da|do|para|per|voor|van|от|для)\s)/i;
+const QUALIFIER = new RegExp(`^[*_\`"'\\] ]*(?:$|\\(|, (?:which|if|as|by) |${anyOf('qualifier')})`, 'i');
 const CHANGED = /\b(?:changed?|set|reset|updated?) (?:[\w-]+ ){0,3}$/i;
 const PADDING =
   /(?:[*_]{1,3}(?=\s)|<\/\w{1,8}>|[ \t]){0,40}(?:(?:now|still|just|currently|simply|always|jetzt) )?/iy;
@@ -34,29 +38,29 @@ const ORDINARY_ODD_WORD = /^[[(]|:\/\/|\]\(|^(?:19|20)\d\d(?:\W|$)|^\d+(?:st|nd|
 const VALUE_FIRST =
   /(?<!\S)(?<value>\S{4,64}) (?:is|was|as|ist) (?:the|my|our|your|das|mein) (?:[\w-]+ ){0,2}$/i;
 
-/** `Wifi: HomeNet / secret` and `Login: ada / secret`, which name no password at all. */
-const NAME_AND_PASSWORD =
-  /\b(?:wi-?fi|wlan|login|credentials|creds)\*{0,2}:\*{0,2} (?:[^\s/]{1,40}(?: \S{1,20})? \/ (?=\S)|[^\s/]{1,40}\/(?=\w{0,20}\d)|(?=[a-z]{3,20}\d\S{0,20} ?$))(?<value>\S+)/gim;
-
 /** How far from a label its value is looked for; a bound that keeps the search linear. */
 const WINDOW = 300;
 
-/** Passwords as people write them down. */
-export function* findPasswords(text: string): Generator<SensitiveSpan> {
+/** Passwords and security answers that are named as such. */
+export function* findPasswords(text: string, cues: Cue[]): Generator<SensitiveSpan> {
   let covered = 0;
-  for (const { 0: label, index } of matchesOf(LABEL, text)) {
-    if (index < covered) continue;
-    const end = index + label.length;
-    const before = text.slice(Math.max(0, index - 100), index);
+  for (const cue of cues) {
+    if (cue.start < covered || !isLabel(text, cue)) continue;
+    const before = text.slice(Math.max(0, cue.start - 100), cue.start);
     const span =
-      valueAfterLink(text, end, before) ??
-      valueBelow(text, end) ??
-      oddWordInSentence(text, end) ??
-      valueBefore(before, index);
-    if (span) yield span;
+      valueAfterLink(text, cue.end, before) ??
+      valueBelow(text, cue.end) ??
+      oddWordInSentence(text, cue.end) ??
+      valueBefore(before, cue.start);
+    if (span) yield is(cue, 'answer', 'question') ? { ...span, label: 'security answer' } : span;
     covered = span?.end ?? covered;
   }
-  for (const match of matchesOf(NAME_AND_PASSWORD, text)) yield secretOf(match, 'password');
+}
+
+function isLabel(text: string, cue: Cue): boolean {
+  if (is(cue, 'password', 'answer')) return !/[a-z]\d/i.test(text.slice(cue.end - 1, cue.end + 1));
+  const sign = is(cue, 'field') ? FIELD : is(cue, 'question') && ASKED;
+  return sign && matchAt(sign, text, cue.end) !== null;
 }
 
 function valueAfterLink(text: string, labelEnd: number, before: string): SensitiveSpan | undefined {
@@ -131,7 +135,7 @@ function quotedAt(text: string, start: number): SensitiveSpan | undefined {
 /** Whatever the grammar, such a word soon after a label is taken for its value. */
 function oddWordInSentence(text: string, labelEnd: number): SensitiveSpan | undefined {
   const [sentence = ''] = text.slice(labelEnd, labelEnd + WINDOW).split(SENTENCE_END, 1);
-  for (const { 0: word, index } of sentence.matchAll(/(?<=\s)[!-~]{4,}/g)) {
+  for (const { 0: word, index } of sentence.matchAll(/(?<=[\s\u4e00-\u9fff]|^(?=\w))[!-~]{4,}/g)) {
     if (index > 80) break;
     if (!ODD_WORD.test(word) || ORDINARY_ODD_WORD.test(word)) continue;
     return secret(labelEnd + index, word.replace(/[,;]$/, '').length, 'password');

@@ -1,26 +1,13 @@
-function words(list: string): Set<string> {
-  return new Set(list.trim().split(/\s+/));
-}
+import { anyOf, cuesIn, wordsFor } from './lexicon.ts';
 
-const FUNCTION_WORDS = words(`
-  a an the this that these those my your our his her their its it you we they i me us them one each every any
-  in on at to of for from with without by as under behind inside via per than when if what where which while
-  is are was be been being has have had will can must should not no never only also too very so and or but
-  nicht im auf der die das dem den ein eine zu bei mit für wie und
-  le la les un une dans sur pas trop pour el en del muy no na não para
-`);
-
-/** What is said about a password, rather than as one. */
-const DESCRIPTIONS = words(`
-  required optional needed necessary mandatory missing empty blank unknown none n/a tbd todo unchanged same
-  correct incorrect wrong right invalid valid expired weak strong long short enough case sensitive case-sensitive
-  important different easy hard good bad secure insecure safe unique private compromised forgotten lost known
-  stored saved kept hashed encrypted protected shown hidden sent written printed changed set reset used shared
-  see ask check use enter choose type keep store write here there below above available usual usually often again
-  manager managers policy protection authentication hint recovery field prompt login sharing
-  yes true false null string
-  erforderlich falsch geheim abgelaufen notwendig requis obligatoire obligatoria incorrecta necesaria obrigatória
-`);
+const FUNCTION_WORDS = new Set(wordsFor('filler', 'qualifier', 'copula'));
+const DESCRIPTIONS = new Set(wordsFor('description'));
+const EMPTY_WORDS = new RegExp(`${anyOf('copula', 'filler', 'qualifier')}|'s\\b|\\([^()]{0,30}\\)`, 'gi');
+const QUALIFIED = new RegExp(`^[\\s*_]{0,4}(?:${anyOf('filler')} ?)?${anyOf('qualifier')}`, 'i');
+const LINK_AT_END = new RegExp(
+  `(?:${anyOf('copula')}|'s|[:=|→>\\t?]|\\s-)(?: ?${anyOf('filler')}){0,2}[\\s*_\`"':(]{0,8}$`,
+  'i',
+);
 
 function wordsOf(clause: string): string[] {
   const all = clause.toLowerCase().split(/\s+/).filter(Boolean);
@@ -34,7 +21,10 @@ function isKnown(word: string): boolean {
 /** Whether a field holds a remark ("required", "on the fridge") and not a value ("sunshine"). */
 export function isRemark(field: string): boolean {
   const all = wordsOf(field);
-  return all.every(isKnown) || /^(?:in|on|at|for|with|see|ask|not|im|auf|dans|sur|en)$/.test(all[0] ?? '');
+  return (
+    all.every(isKnown) ||
+    /^(?:in|on|at|for|with|see|ask|not|im|auf|siehe|dans|sur|voir|en|ver|sul|sulla|vedi)$/.test(all[0] ?? '')
+  );
 }
 
 /** The same for the rest of a sentence, which is more often about a password than the password itself. */
@@ -45,4 +35,20 @@ export function isProse(clause: string): boolean {
   if (/^(?:i|my|we|our)$/.test(first)) return false;
   const opensRemark = isKnown(first) || /^[a-z]{3,20}(?:ed|ing|ly)$/.test(first);
   return opensRemark && rest.some((word) => FUNCTION_WORDS.has(word));
+}
+
+/** Whether these words bring up nothing that the word lists don't know. */
+export function addsNothing(words: string): boolean {
+  const rest = cuesIn(words).reduceRight((text, { start, end }) => `${text.slice(0, start)} ${text.slice(end)}`, words);
+  return !/[\p{L}\d]/u.test(rest.replace(EMPTY_WORDS, ''));
+}
+
+/** Whether what follows these words is given as a value: they end in a sign, or in "is". */
+export function endsInLink(words: string): boolean {
+  return LINK_AT_END.test(words.slice(-40));
+}
+
+/** Whether the words between a label and a value make it that label's: ": ", or " for the shed is ". */
+export function joins(gap: string): boolean {
+  return gap.length <= 60 && (addsNothing(gap) || (QUALIFIED.test(gap) && endsInLink(gap) && !/[,;]/.test(gap)));
 }

@@ -1,24 +1,24 @@
 import { wordlist } from '@scure/bip39/wordlists/english.js';
-import { RECOVERY } from './labels.ts';
+import { type Cue, is } from './lexicon.ts';
 import { isProse } from './prose.ts';
 import { matchAt, matchesOf, PLACEHOLDER, secret, type SensitiveSpan } from './span.ts';
 
-const LABEL = new RegExp(`${RECOVERY}(?![a-z])`, 'gi');
-const LEAD = /[^\n.]{0,60}?(?::|\n| is | are )[*_]{0,2}\s{0,8}(?:```\w{0,20}\s{1,8})?/y;
+const LEAD = /[^\n.]{0,60}?(?::|(?<=:)|\n| is | are )[*_]{0,2}\s{0,8}(?:```\w{0,20}\s{1,8})?/y;
 const FIRST_LINE = /(?:(?!(?<=[a-z])\. [A-Z])[^\n]){1,600}/y;
 const LIST_LINES =
   /(?: {0,8}\n(?: ?\n(?=\d))?[ \t]{0,8}(?:(?:[-*]|\d{1,2}[.)]) [^\n]+|(?:[a-z\d -]{3,200}|[A-Z\d -]{6,200})(?=\n|$))){1,48}/y;
 
 const WALLET_WORDS = new Set(wordlist);
 const SHORTEST_PHRASE = 12;
-const SHORT_WORDS = /\b(?:[a-z]{3,8}\b[\s\d,.)|-]{0,10}){12,240}/gi;
+/** The commonest words of prose are not on the wallets' list, and leaving them out here saves time. */
+const SHORT_WORDS = /\b(?:(?!(?:the|and|for|was|with|der|die|und)\b)[a-z]{3,8}\b[\s\d,.)|-]{0,10}){12,240}/gi;
 
 /** Recovery phrases and backup codes: under a label, or known by the word list that wallets use. */
-export function* findRecoveryPhrases(text: string): Generator<SensitiveSpan> {
+export function* findRecoveryPhrases(text: string, cues: Cue[]): Generator<SensitiveSpan> {
   let covered = 0;
-  for (const label of matchesOf(LABEL, text)) {
-    if (label.index < covered) continue;
-    const span = listAfter(text, label.index + label[0].length);
+  for (const cue of cues) {
+    if (cue.start < covered || !is(cue, 'recovery')) continue;
+    const span = listAfter(text, cue.end);
     if (span) yield span;
     covered = span?.end ?? covered;
   }

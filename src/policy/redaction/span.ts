@@ -34,3 +34,11 @@ export function matchAt(pattern: RegExp, text: string, position: number): RegExp
 export function digitsOf(text: string): string {
   return text.replace(/\D/g, '');
 }
+
+/** Three or more times of day in order, as in `0715 0745 0815`. */
+export function isTimetable(run: string): boolean {
+  const times = run.split(/[ /-]+/);
+  const isNextTime = (time: string, at: number): boolean =>
+    /^(?:[01]\d|2[0-3])\.?[0-5]\d$/.test(time) && time > (times[at - 1] ?? '');
+  return times.length >= 3 && times.every(isNextTime);
+}

@@ -1,4 +1,4 @@
-import { ACCOUNT, CODE, PASSWORD, RECOVERY } from './labels.ts';
+import { type Cue, cuesIn, is } from './lexicon.ts';
 import { isRemark } from './prose.ts';
 import { secret, type SensitiveSpan } from './span.ts';
 
@@ -22,11 +22,20 @@ const DELIMITED: Format[] = [
 /** Short names with no space after a comma, which a sentence would have. */
 const DELIMITED_HEADING = /^(?:[\p{L}"][\p{L}\d"_ -]{0,30}[\t,;]){1,40}[\p{L}\d"_][\p{L}\d"_ -]{0,30}$/u;
 const RULE = /^[\s|:-]+$/;
-const LABEL = new RegExp(`(?:${PASSWORD}|${RECOVERY}|${CODE}|${ACCOUNT}|\\bsecret|\\btoken)`, 'i');
-const LABEL_CELL = new RegExp(`${LABEL.source}(?:[*_\`": ]{0,6}$| \\(| for )`, 'i');
+const LABEL_END = /^(?:[*_`": ]{0,6}$| \(| for | n(?:o|r|umber)\b)/i;
+const BARE_LABEL = /\b(?:secret|token)[*_`": ]{0,6}$/i;
+/** A column of these holds names or sums as often as numbers. */
+const LOOSE_LABEL = /^\W*(?:accounts?|checking|savings|konto|passports?)\W*$/i;
+
+function namesSecret(cue: Cue, at: number, cues: Cue[]): boolean {
+  const isLockCode = is(cue, 'code') && is(cues[at - 1], 'lock', 'door', 'safe');
+  return isLockCode || is(cue, 'password', 'field', 'recovery', 'answer', 'pin', 'identity');
+}
 
 function isLabel({ value }: Cell): boolean {
-  return value.length >= 2 && value.length <= 50 && LABEL_CELL.test(value);
+  if (value.length < 2 || value.length > 50 || LOOSE_LABEL.test(value)) return false;
+  const ends = (cue: Cue): boolean => LABEL_END.test(value.slice(cue.end));
+  return BARE_LABEL.test(value) || cuesIn(value).filter(namesSecret).some(ends);
 }
 
 function labelColumns(cells: Cell[]): Set<number> {
@@ -58,7 +67,7 @@ export function* findTableSecrets(text: string): Generator<SensitiveSpan> {
 }
 
 function formatOf(line: string): Format | undefined {
-  if (line.includes('|')) return LABEL.test(line) ? MARKDOWN : undefined;
+  if (line.includes('|')) return cellsOf(line, 0, MARKDOWN).some(isLabel) ? MARKDOWN : undefined;
   const format = DELIMITED.find(({ separator }) => line.includes(separator));
   return format && DELIMITED_HEADING.test(line) ? format : undefined;
 }

@@ -16,11 +16,11 @@ const TOKEN_SHAPES = [
   /AGE-SECRET-KEY-1[A-Z0-9]{20,9999}/,
   /\d{8,10}:AA[\w-]{30,9999}/,
 ];
-const KNOWN_TOKEN = new RegExp(`(?<![\\w-])(?:${TOKEN_SHAPES.map((shape) => shape.source).join('|')})`, 'g');
+const KNOWN_TOKEN = new RegExp(`\\b(?<!-)(?:${TOKEN_SHAPES.map((shape) => shape.source).join('|')})`, 'g');
 
 const CREDENTIALS = [
   /:\/\/(?<value>[^\s:/@]{0,128}:[^\s/]{1,256})(?=@[\w[])/g,
-  /[?&;](?:[\w-]{0,20}(?:token|secret|signature|password|api_?key)|key|sig|pwd|pass|auth)=(?<value>[^\s&#)>"']+)/gi,
+  /[?&;](?:[\w-]{0,20}(?:token|secret|signature|password|api_?key)|key|sig|pwd?|pass|passcode|auth|otp)=(?<value>[^\s&#)>"']+)/gi,
   /(?:hooks\.slack\.com\/services|discord(?:app)?\.com\/api\/webhooks)\/(?<value>[\w/-]+)/g,
   /authorization["']? ?[:=] {0,4}["']?(?:bearer|basic|token|digest|apikey|bot) {1,4}(?<value>[^\s"'`]+)/gi,
   /\b(?:bearer|authorization:|cookie:) (?<value>(?=[^\s\d]{0,40}\d)[\w.~+/=-]{12,9999})/gi,
@@ -37,6 +37,11 @@ const NO_SECRET = /^(?:true|false|null|none|yes|no|\[redacted\]|[[{]|""|'')[.,;]
 /** Not `{24,}`: V8 keeps a stack entry for each step of a counted loop, and megabytes overflow it. */
 const LONG_RUN = /(?<![\w+/-])[\w+/-]{24}[\w+/-]*={0,2}/g;
 
+const LINK_SO_FAR = /(?:https?:\/\/|\bwww\.|\]\()[^\s<>"'()]*$/i;
+const LINK_THAT_LETS_IN =
+  /(?<![a-z])(?:(?:web)?hooks?|api|bot|tokens?|keys?|secrets?|private|o?auth|log-?in|sign-?in|sessions?|reset|password|magic|verify|confirm|activate|invit(?:e|ation)s?|unsubscribe|feeds?|ical|ping)(?![a-z])/i;
+const PAGE_PARAMETER = /[?&](?:id|list|v|p|q|si|ref|usp|[gf]b?clid|utm_\w+)=$/i;
+
 /** Keys, tokens and credentials that a program made. */
 export function* findTokens(text: string): Generator<SensitiveSpan> {
   yield* findKeyBlocks(text);
@@ -46,8 +51,16 @@ export function* findTokens(text: string): Generator<SensitiveSpan> {
   }
   yield* findAssignments(text);
   for (const match of matchesOf(LONG_RUN, text)) {
-    if (looksRandom(match[0])) yield secretOf(match, 'token');
+    if (looksRandom(match[0]) && !namesAPage(text, match)) yield secretOf(match, 'token');
   }
+}
+
+/** Whether a random run is only the name of a document or a folder in a link. */
+function namesAPage(text: string, { 0: run, index }: RegExpExecArray): boolean {
+  const before = LINK_SO_FAR.exec(text.slice(Math.max(0, index - 300), index))?.[0];
+  if (before === undefined) return false;
+  const [page = ''] = (before + run).split(/[?#]/, 1);
+  return !LINK_THAT_LETS_IN.test(page) && (!/[?#]/.test(before) || PAGE_PARAMETER.test(before));
 }
 
 /** Nothing says where an unclosed key ends, so it takes the rest of the text. */
@@ -82,7 +95,7 @@ function* findAssignments(text: string): Generator<SensitiveSpan> {
     const value = quoted ?? assigned?.[0];
     if (!value || NO_SECRET.test(value)) continue;
     covered = start + value.length;
-    yield secret(quoted ? start + 1 : start, value.length, 'credential');
+    yield secret(quoted ? start + 1 : start, value.length, isVariable ? 'credential' : 'password');
   }
 }
 
