@@ -1,7 +1,12 @@
+import { basename } from 'node:path';
+import { isReadableFormat } from '../protocol/formats.ts';
 import type { IndexedFile, JobQueue } from '../protocol/jobs.ts';
+import { SENSITIVITIES } from '../protocol/terms.ts';
 import type { Document } from '../store/documents.ts';
 import type { Store } from '../store/store.ts';
-import { LabelFollower } from './follow-labels.ts';
+import { followRestrictions } from './follow.ts';
+import { rememberRead } from './remember.ts';
+import { Restrictions } from './restrictions.ts';
 
 const FILES_PER_JOB = 200;
 
@@ -21,41 +26,69 @@ export async function matchInventory(store: Store, vault: JobQueue<'vault'>): Pr
   if (held.size > 0) await vault.call('forget', { documents: [...held.keys()] });
 }
 
-function record(store: Store, follower: LabelFollower, document: Document, result: IndexedFile): void {
+function record(store: Store, view: Restrictions, document: Document, result: IndexedFile): void {
   const current = store.documents.get(document.id);
   // Another file may have taken the name since the walk; the next walk decides its label first.
   if (current?.state !== 'waiting' || current.stamp !== (result.stamp ?? document.stamp)) return;
   if (result.hash && result.hash !== document.hash && result.characters > 0) {
-    for (const twin of store.documents.withHash(result.hash)) {
-      follower.restrict(twin.path, document.path);
-      store.ledger.inherit(twin.id, document.id);
-    }
+    for (const twin of store.documents.withHash(result.hash)) store.ledger.inherit(twin.id, document.id);
   }
+  rememberRead(store, view, current, result);
   const { state, reason = null, hash = null, declared = null, characters } = result;
-  store.documents.update(document.id, { state, reason, hash, declared, characters });
+  const sheets = result.sheets?.length ? JSON.stringify(result.sheets) : null;
+  store.documents.update(
+    document.id,
+    isReadableFormat(current.path)
+      ? { state, reason, hash, declared, characters, sheets }
+      : { state: 'unsupported', reason: null, hash, declared: null, characters: 0, sheets },
+  );
+}
+
+/**
+ * A note is read before any that could be a looser copy of it. Among equals, names that are known go first,
+ * so that a folder which came back elsewhere is recognised before the new files in it are read.
+ */
+function inReadingOrder(store: Store, waiting: Document[]): Document[] {
+  if (waiting.length <= 1) return waiting;
+  const view = new Restrictions(store);
+  const known = new Set(store.sketches.all().map(({ path }) => basename(path)));
+  const rankOf = ({ path, declared }: Document): number => {
+    // Pictures and films take long to hash, and answer no question.
+    const format = isReadableFormat(path) ? 10_000 : 0;
+    const { level = 'public', rules } = view.at(path, declared);
+    return (
+      format + SENSITIVITIES.indexOf(level) * 1000 +
+      Math.min(rules.length, 400) * 2 +
+      Number(known.has(basename(path)))
+    );
+  };
+  return [...Map.groupBy(waiting, rankOf)]
+    .toSorted(([one], [other]) => other - one)
+    .flatMap(([, alike]) => alike);
 }
 
 /** Gives the Vault every waiting document, a batch at a time, for as long as `shouldGoOn` says. */
 export async function indexWaiting(
   store: Store,
   vault: JobQueue<'vault'>,
-  exists: (path: string) => boolean,
   shouldGoOn: () => boolean,
 ): Promise<void> {
-  const waiting = store.documents.waiting();
+  const waiting = inReadingOrder(store, store.documents.waiting());
   for (let isFirst = true; waiting.length > 0 && (isFirst || shouldGoOn()); isFirst = false) {
     const batch = new Map(waiting.splice(0, FILES_PER_JOB).map((document) => [document.id, document]));
     const files = [...batch.values()].map(({ id, diskPath }) => ({ document: id, path: diskPath }));
     const results = await vault.call('index', { files });
     store.database.transaction(() => {
-      const follower = new LabelFollower(store, exists);
+      const view = new Restrictions(store);
       for (const result of results.files) {
         const document = batch.get(result.document);
-        if (document) record(store, follower, document, result);
+        if (document) record(store, view, document, result);
         batch.delete(result.document);
       }
+      // In the transaction that makes them answerable.
+      followRestrictions(store);
     });
     // A job of slow files comes back before it has reached them all.
-    if (batch.size < files.length) waiting.push(...batch.values());
+    if (batch.size < files.length) waiting.unshift(...batch.values());
   }
 }

@@ -1,12 +1,12 @@
-import { lstatSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { accessSync, constants, lstatSync, realpathSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import type { JobQueue } from '../protocol/jobs.ts';
+import type { JobQueue, LinkedSheet } from '../protocol/jobs.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
 import type { Document } from '../store/documents.ts';
 import type { Store } from '../store/store.ts';
 import { fileStamp } from '../system/file-stamp.ts';
+import { followRestrictions } from './follow.ts';
 import { indexWaiting, matchInventory } from './indexing.ts';
 import { reconcile } from './reconcile.ts';
 import { walkVault, type Skipped, type Walk } from './walk.ts';
@@ -29,6 +29,7 @@ export class Library {
   readonly #watcher: FolderWatcher;
   readonly #auditedSpecialFiles = new Set<string>();
   #vault: JobQueue<'vault'> | undefined;
+  #followed: unknown[] = [];
   #inventoryAt = 0;
   #changedAt = 0;
   #caughtUpTo = 0;
@@ -79,18 +80,39 @@ export class Library {
 
   /** Waits a moment for a change that has just been made, so that a question asked straight after it sees it. */
   async settle(): Promise<void> {
+    this.follow();
     const patience = this.#changedAt + SETTLE_PATIENCE_MS - Date.now();
     if (this.#changedAt < this.#caughtUpTo || patience <= 0) return;
     await Promise.race([this.refresh().catch(() => {}), sleep(patience, undefined, { ref: false })]);
   }
 
+  /** Extends to copies whatever labels and rules have changed since the last call. */
+  follow(): void {
+    const { labels, rules } = this.#store;
+    if (this.#followed[0] === labels.current() && this.#followed[1] === rules.current()) return;
+    followRestrictions(this.#store);
+    this.#followed = [labels.current(), rules.current()];
+  }
+
   /** Whether the file on disk is still the one that was looked at, and is reached through no link. */
-  isUnchangedOnDisk({ diskPath, stamp }: Document): boolean {
-    const path = join(this.root, diskPath);
+  isUnchangedOnDisk(document: Document): boolean {
+    return this.#stampOf(document.diskPath) === document.stamp && this.#hasSameSheets(document);
+  }
+
+  #hasSameSheets({ sheets }: Document): boolean {
+    const linked = JSON.parse(sheets ?? '[]') as LinkedSheet[];
+    return linked.every(({ path, stamp }) => this.#stampOf(path) === stamp);
+  }
+
+  /** Null for whatever the Vault would not open. */
+  #stampOf(diskPath: string): string | null {
+    const path = `${this.root}/${diskPath}`;
     try {
-      return fileStamp(lstatSync(path, { bigint: true })) === stamp && realpathSync.native(path) === path;
+      const stats = lstatSync(path, { bigint: true });
+      accessSync(path, constants.R_OK);
+      return stats.isFile() && realpathSync.native(path) === path ? fileStamp(stats) : null;
     } catch {
-      return false;
+      return null;
     }
   }
 
@@ -120,9 +142,12 @@ export class Library {
       this.#skipped = walk.skipped;
       const dropped = this.#store.database.transaction(() => {
         this.#auditSpecialFiles(walk);
-        return reconcile(this.#store, walk, Date.now());
+        const gone = reconcile(this.#store, walk, Date.now(), (page) => this.#hasSameSheets(page));
+        if (gone.length > 0) this.#followed = [];
+        this.follow();
+        return gone;
       });
-      if (this.#vault) await this.#index(this.#vault, walk, dropped);
+      if (this.#vault) await this.#index(this.#vault, dropped);
       this.#caughtUpTo = began;
       this.#refreshWithin(RESCAN_MS);
     } catch (error) {
@@ -132,14 +157,13 @@ export class Library {
     }
   }
 
-  async #index(vault: JobQueue<'vault'>, walk: Walk, dropped: number[]): Promise<void> {
+  async #index(vault: JobQueue<'vault'>, dropped: number[]): Promise<void> {
     if (dropped.length > 0) await vault.call('forget', { documents: dropped });
     if (this.#inventoryAt <= Date.now() - RESCAN_MS) {
       this.#inventoryAt = Date.now();
       await matchInventory(this.#store, vault);
     }
-    const exists = (path: string): boolean => walk.files.has(path) || walk.folders.has(path);
-    await indexWaiting(this.#store, vault, exists, () => this.#nextPass === undefined);
+    await indexWaiting(this.#store, vault, () => this.#nextPass === undefined);
   }
 
   #auditSpecialFiles({ skipped }: Walk): void {

@@ -6,6 +6,8 @@ export interface Labels {
   owner: ReadonlyMap<string, Sensitivity>;
   /** Agents' labels, by path. Each is only a minimum for everything beneath it. */
   floors: ReadonlyMap<string, Sensitivity>;
+  /** What the node laid on moved and copied content. A minimum too, which an owner's label beneath it ends. */
+  followed: ReadonlyMap<string, Sensitivity>;
 }
 
 export function isStricter(one: Sensitivity, other: Sensitivity): boolean {
@@ -16,9 +18,30 @@ export function strictest(first: Sensitivity, ...others: (Sensitivity | null | u
   return others.reduce<Sensitivity>((worst, each) => (each && isStricter(each, worst) ? each : worst), first);
 }
 
+/** The nearest of the owner's labels, and the minimums that apply. */
+function labelsOn(labels: Labels, path: string): { nearest?: Sensitivity; least: Sensitivity } {
+  let nearest: Sensitivity | undefined;
+  let least: Sensitivity = 'public';
+  for (const place of selfAndAncestors(path)) {
+    least = strictest(least, labels.floors.get(place), nearest ? undefined : labels.followed.get(place));
+    nearest ??= labels.owner.get(place);
+  }
+  return nearest ? { nearest, least } : { least };
+}
+
 /** A document is private until labelled. What it says of itself, like a floor, can only make it stricter. */
 export function sensitivityOf(labels: Labels, path: string, declared?: Sensitivity | null): Sensitivity {
-  const places = selfAndAncestors(path);
-  const nearest = places.map((place) => labels.owner.get(place)).find(Boolean) ?? 'private';
-  return strictest(nearest, declared, ...places.map((place) => labels.floors.get(place)));
+  const { nearest = 'private', least } = labelsOn(labels, path);
+  return strictest(nearest, least, declared);
+}
+
+/** The sensitivity that someone gave it: none, where it is private only for want of a label. */
+export function labelledAs(
+  labels: Labels,
+  path: string,
+  declared?: Sensitivity | null,
+): Sensitivity | undefined {
+  const { nearest, least } = labelsOn(labels, path);
+  const level = strictest(least, nearest, declared);
+  return nearest || level !== 'public' ? level : undefined;
 }

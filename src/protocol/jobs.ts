@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { LIMITS } from './limits.ts';
+import { MOST_MARKS } from './marks.ts';
 import { fallback, MODEL_LIMITS } from './model.ts';
 import { sensitivity, textView } from './terms.ts';
 import { givenPassages, jsonSchema, toolCode, toolFailure, toolOutput } from './tools.ts';
@@ -75,6 +76,15 @@ const statistics = z.strictObject({
   frequencies: z.array(z.int().nonnegative()).max(LIMITS.questionCharacters),
 });
 
+export const MOST_SHEETS = 100;
+
+/** A style sheet that a page was read with. It has no stamp if it could not be opened. */
+const linkedSheet = z.strictObject({
+  path: z.string().max(LIMITS.pathCharacters),
+  stamp: z.string().max(100).nullable(),
+});
+export type LinkedSheet = z.infer<typeof linkedSheet>;
+
 const indexedFile = z.strictObject({
   document: documentId,
   state: z.enum(['indexed', 'failed']),
@@ -86,6 +96,12 @@ const indexedFile = z.strictObject({
   declared: sensitivity.optional(),
   /** The length of the text that a peer could be told, for the disclosure budget. */
   characters: z.int().nonnegative(),
+  /** Its `Marks` in base64, by which the Core knows a copy without opening it. */
+  sketch: z
+    .string()
+    .max(MOST_MARKS * 6)
+    .optional(),
+  sheets: z.array(linkedSheet).max(MOST_SHEETS).optional(),
 });
 export type IndexedFile = z.infer<typeof indexedFile>;
 

@@ -31,7 +31,12 @@ const announcedAddress = z
 /** Every setting, with its default and meaning. A key that is not here is an error. */
 export const SETTINGS = {
   name: displayName.describe('The name that this node gives to new peers.'),
-  vault: z.string().min(1).describe('The one folder that can be shared. Changing it drops all labels.'),
+  vault: z
+    .string()
+    .min(1)
+    .describe(
+      'The one folder that can be shared. Labels that share are kept only if it holds the same notes.',
+    ),
   'network.listen': z
     .array(listenAddress)
     .max(8)

@@ -38,9 +38,9 @@ export const offeredDocuments = (store: Store): Document[] =>
  * can change only where a label or a rule begins, or at one of `alsoAt`.
  */
 export function alike(store: Store, documents: Document[], alsoAt: string[] = []): Document[][] {
-  const { owner, floors } = store.labels.current();
+  const { owner, floors, followed } = store.labels.current();
   const patterns = store.rules.current().map((rule) => rule.pattern);
-  const places = new Set([...owner.keys(), ...floors.keys(), ...patterns, ...alsoAt]);
+  const places = new Set([...owner.keys(), ...floors.keys(), ...followed.keys(), ...patterns, ...alsoAt]);
   const keyOf = ({ path, declared, state }: Document): string =>
     [declared, state === 'indexed', selfAndAncestors(path).find((place) => places.has(place))].join();
   return [...Map.groupBy(documents, keyOf).values()];

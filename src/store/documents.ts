@@ -17,7 +17,11 @@ export interface Document {
   hash: string | null;
   declared: Sensitivity | null;
   characters: number;
+  /** When it came to this path. */
+  since: number;
   goneSince: number | null;
+  /** The style sheets that a page was read with, as JSON. */
+  sheets: string | null;
 }
 
 export type IndexedDocument = Pick<Document, 'id' | 'path' | 'declared'>;
@@ -72,9 +76,10 @@ export class Documents {
     return this.#indexed.get();
   }
 
-  add(file: Pick<Document, 'path' | 'diskPath' | 'inode' | 'stamp' | 'state'>): number {
-    const sql = 'insert into documents (path, diskPath, inode, stamp, state) values (?, ?, ?, ?, ?)';
-    return this.#database.run(sql, file.path, file.diskPath, file.inode, file.stamp, file.state).rowId;
+  add(file: Pick<Document, 'path' | 'diskPath' | 'inode' | 'stamp' | 'state'>, since = 0): number {
+    const sql =
+      'insert into documents (path, diskPath, inode, stamp, state, since) values (?, ?, ?, ?, ?, ?)';
+    return this.#database.run(sql, file.path, file.diskPath, file.inode, file.stamp, file.state, since).rowId;
   }
 
   update(id: number, changes: Partial<Omit<Document, 'id'>>): void {

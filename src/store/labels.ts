@@ -2,7 +2,7 @@ import type { Labels } from '../policy/labels.ts';
 import type { Sensitivity } from '../protocol/terms.ts';
 import type { Database } from './database.ts';
 
-type Author = 'owner' | 'agent';
+type Author = 'owner' | 'agent' | 'node';
 
 export class LabelTable {
   readonly #database: Database;
@@ -10,7 +10,11 @@ export class LabelTable {
 
   constructor(database: Database) {
     this.#database = database;
-    this.#labels = database.cached(() => ({ owner: this.#by('owner'), floors: this.#by('agent') }));
+    this.#labels = database.cached(() => ({
+      owner: this.#by('owner'),
+      floors: this.#by('agent'),
+      followed: this.#by('node'),
+    }));
   }
 
   /** The same object until a label changes, so that what is derived from it can be kept as long. */
@@ -28,9 +32,9 @@ export class LabelTable {
     this.#labels.clear();
   }
 
-  removeAll(): void {
-    this.#database.run('delete from labels');
-    this.#labels.clear();
+  followedAt(path: string): Sensitivity | undefined {
+    const sql = "select sensitivity from labels where path = ? and author = 'node'";
+    return this.#database.get<{ sensitivity: Sensitivity }>(sql, path)?.sensitivity;
   }
 
   #by(author: Author): Map<string, Sensitivity> {

@@ -5,6 +5,7 @@ import { Database } from './database.ts';
 import { Deliveries } from './deliveries.ts';
 import { Devices } from './devices.ts';
 import { Documents } from './documents.ts';
+import { FollowedTable } from './followed.ts';
 import { Invites } from './invites.ts';
 import { Knocks } from './knocks.ts';
 import { LabelTable } from './labels.ts';
@@ -17,6 +18,7 @@ import { Rules } from './rules.ts';
 import { Runs } from './runs.ts';
 import { SeenEnvelopes } from './seen-envelopes.ts';
 import { Facts, Settings } from './settings.ts';
+import { Sketches } from './sketches.ts';
 import { Tickets } from './tickets.ts';
 import { Tools } from './tools.ts';
 import { Triggers } from './triggers.ts';
@@ -35,6 +37,8 @@ export function openStore(path: string) {
     devices: new Devices(database),
     documents: new Documents(database),
     facts: new Facts(database),
+    followed: new FollowedTable(database),
+    sketches: new Sketches(database),
     invites: new Invites(database),
     knocks: new Knocks(database),
     labels: new LabelTable(database),

@@ -1,3 +1,5 @@
+import type { LinkedSheet } from '../protocol/jobs.ts';
+
 /** What a format's reader makes of a document: plain text, in reading order. */
 export interface Block {
   /** In `lines`, every line stands alone; in `prose`, a line break may be mere wrapping. */
@@ -19,6 +21,9 @@ export interface Extract {
   labelText?: string;
   /** Whether each block's `line` is its page. */
   isPaged?: boolean;
+  sheets?: LinkedSheet[];
+  /** What the owner should know of how it was read. */
+  caveat?: string;
 }
 
 /** Plain text: a paragraph ends at an empty line. */

@@ -5,28 +5,32 @@ import { type Label, readLabel, readNote } from './front-matter.ts';
 import { withoutHiddenComments, withoutHiddenMarkup } from './hidden-comments.ts';
 import { FILE_LIMITS } from './limits.ts';
 import { readMarkdown } from './markdown.ts';
+import { privateMarkIn } from './private-marks.ts';
 import { tooManyLines, unreadable } from './read-file.ts';
+import type { Place } from './stylesheets.ts';
 
 /** The blocks for the owner, those that are not hidden from peers, and what the file says of itself. */
 export interface Content extends Label, Omit<Extract, 'labelText'> {
   hasHiddenText: boolean;
+  /** All that it says but its front matter, with `# ` before each heading. */
+  text: string;
 }
 
 /** Each is loaded when its first file arrives. */
 const READERS = {
-  html: async (bytes) => (await import('./html.ts')).readHtml(bytes),
+  html: async (bytes, place) => (await import('./html.ts')).readHtml(bytes, place),
   csv: async (bytes) => (await import('./csv.ts')).readCsv(bytes),
   pdf: async (bytes) => (await import('./pdf.ts')).readPdf(bytes),
   docx: async (bytes) => (await import('./docx.ts')).readDocx(bytes),
-} satisfies Record<string, (bytes: Uint8Array) => Promise<Extract>>;
+} satisfies Record<string, (bytes: Uint8Array, place?: Place) => Promise<Extract>>;
 
 const ENDS_WITH_A_LEVEL = /:\s*(?:friends|trusted|private)$/i;
 
-export async function readContent(format: Format, bytes: Uint8Array): Promise<Content> {
+export async function readContent(format: Format, bytes: Uint8Array, place?: Place): Promise<Content> {
   if (format === 'markdown') return readNoteContent(bytes, readMarkdown);
   if (format === 'text') return readNoteContent(bytes, readPlainText);
   if (isBinaryFormat(format) && bytes.length === 0) throw unreadable('It is empty.');
-  const { written, visible, labelText = '', isPaged = false } = await READERS[format](bytes);
+  const { written, visible, labelText = '', ...rest } = await READERS[format](bytes, place);
   if (written.length > FILE_LIMITS.linesAndCells) throw tooManyLines();
   const text = textOf(written);
   if (text.length > FILE_LIMITS.characters) throw unreadable('It has more than 4 million characters.');
@@ -37,9 +41,14 @@ export async function readContent(format: Format, bytes: Uint8Array): Promise<Co
   return {
     written,
     visible: shown,
-    isPaged,
+    ...rest,
+    text: outlineOf(written),
     hasHiddenText: textOf(shown) !== text,
-    ...readLabel([labelText, text, ...inCells].join('\n'), []),
+    ...readLabel(
+      [labelText, text, ...inCells].join('\n'),
+      [],
+      privateMarkIn(textOf(written.filter(({ kind }) => kind !== 'lines'))),
+    ),
   };
 }
 
@@ -52,8 +61,15 @@ function readNoteContent(bytes: Uint8Array, read: (text: string) => Block[]): Co
   const hasHiddenText = shown !== body;
   const visible = read(shown);
   const properties: Block[] = frontMatter ? [{ kind: 'lines', text: frontMatter, line: 1 }] : [];
-  const written = [...properties, ...(hasHiddenText ? read(body) : visible)];
-  return { written, visible, hasHiddenText, declared, doubt };
+  const whole = hasHiddenText ? read(body) : visible;
+  return {
+    written: [...properties, ...whole],
+    visible,
+    hasHiddenText,
+    text: outlineOf(whole),
+    declared,
+    doubt,
+  };
 }
 
 /** A note that was exported to another format still has its `%%` comments, which may span blocks. */
@@ -68,6 +84,10 @@ function withoutTypedComments(blocks: Block[]): Block[] {
     next += block.text.split('\n').length;
     return { ...block, text: lines.slice(start, next).join('\n') };
   });
+}
+
+function outlineOf(blocks: Block[]): string {
+  return blocks.map(({ kind, text }) => (kind === 'heading' ? `# ${text}` : text)).join('\n\n');
 }
 
 function textOf(blocks: Block[]): string {

@@ -2,10 +2,11 @@ import { parseDocument } from 'yaml';
 import { SENSITIVITIES, type Sensitivity } from '../protocol/terms.ts';
 import { countLineBreaks } from '../text/sentences.ts';
 import { fold } from '../text/words.ts';
+import { privateMarkIn, privateProperty, privatePropertyIn } from './private-marks.ts';
 
 export interface Label {
   declared: Sensitivity | undefined;
-  /** Why the note is private when it does not say so. */
+  /** Why the note is private when no `sensitivity` says so. */
   doubt: string | undefined;
 }
 
@@ -36,18 +37,23 @@ const LOOSE_LABEL = new RegExp(
 
 /** Splits off the front matter. Where the note's label is in any doubt, it is `private`. */
 export function readNote(text: string): Note {
-  const { length, values } = readFrontMatter(text);
+  const { length, values, mark } = readFrontMatter(text);
   const frontMatter = text.slice(0, length);
   const body = '\n'.repeat(countLineBreaks(frontMatter)) + text.slice(length);
-  return { frontMatter, body, ...readLabel(text, values) };
+  return {
+    frontMatter,
+    body,
+    ...readLabel(text, values, mark ?? privatePropertyIn(frontMatter, true) ?? privateMarkIn(body)),
+  };
 }
 
-/** The strictest of the labels typed in the text and the front matter's `values`. */
-export function readLabel(text: string, values: unknown[] | undefined): Label {
+/** The strictest of the labels typed in the text and the front matter's `values`. A `mark` says private in other words. */
+export function readLabel(text: string, values: unknown[] | undefined, mark?: string): Label {
   const loose = Array.from(fold(text).matchAll(LOOSE_LABEL), (match) => match[1] ?? match[2]);
   const labels = [...(values ?? []), ...loose].map(asSensitivity);
   let doubt: string | undefined;
-  if (!values) doubt = 'Private, because its front matter cannot be read.';
+  if (mark) doubt = `Private, because it says "${mark}". Remove that to share it.`;
+  else if (!values) doubt = 'Private, because its front matter cannot be read.';
   else if (labels.includes(undefined))
     doubt = `Private, because its sensitivity is not one of ${SENSITIVITIES.join(', ')}.`;
   return {
@@ -56,8 +62,13 @@ export function readLabel(text: string, values: unknown[] | undefined): Label {
   };
 }
 
-/** `values` are those of every sensitivity key, and are absent when the front matter cannot be read. */
-function readFrontMatter(text: string): { length: number; values: unknown[] | undefined } {
+interface Properties {
+  /** Those of every sensitivity key; absent when the front matter cannot be read. */
+  values?: unknown[] | undefined;
+  mark?: string | undefined;
+}
+
+function readFrontMatter(text: string): Properties & { length: number } {
   const opening = OPENING.exec(text);
   if (!opening) return { length: 0, values: [] };
   const rest = text.slice(opening[0].length);
@@ -69,7 +80,10 @@ function readFrontMatter(text: string): { length: number; values: unknown[] | un
   const length = opening[0].length + closing.index + closing[0].length;
   if (length > LONGEST_FRONT_MATTER) return { length, values: undefined };
   const source = rest.slice(0, closing.index);
-  return { length, values: opening[1]?.startsWith('+') ? tomlValues(source) : yamlValues(source) };
+  return {
+    length,
+    ...(opening[1]?.startsWith('+') ? { values: tomlValues(source) } : yamlProperties(source)),
+  };
 }
 
 function tomlValues(source: string): unknown[] {
@@ -78,23 +92,25 @@ function tomlValues(source: string): unknown[] {
   ).flat();
 }
 
-function yamlValues(source: string): unknown[] | undefined {
+function yamlProperties(source: string): Properties {
   const document = parseDocument(source.replace(/^(sensitivity):(?=\S)/gim, '$1: '), { logLevel: 'silent' });
-  if (document.errors.length > 0) return undefined;
+  if (document.errors.length > 0) return {};
   const values: unknown[] = [];
+  let mark: string | undefined;
   try {
     const data: unknown = document.toJS({
       reviver: (key, value) => {
         if (IS_KEY.test(fold(String(key)).trim())) values.push(...(Array.isArray(value) ? value : [value]));
+        mark ??= privateProperty(String(key), value);
         return value;
       },
     });
-    if (typeof data !== 'object' || Array.isArray(data)) return undefined;
+    if (typeof data !== 'object' || Array.isArray(data)) return {};
   } catch {
-    return undefined;
+    return {};
   }
   // The key is there, but a slip in the lines around it made it part of some other value.
-  return values.length === 0 && ANY_KEY.test(fold(source)) ? undefined : values;
+  return values.length === 0 && ANY_KEY.test(fold(source)) ? {} : { values, mark };
 }
 
 function asSensitivity(value: unknown): Sensitivity | undefined {

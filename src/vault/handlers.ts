@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { NuncioError } from '../protocol/errors.ts';
 import type { IndexedFile, JobHandlers } from '../protocol/jobs.ts';
 import { failure } from './failure.ts';
+import { hashOfFile } from './file-hash.ts';
 import { createIndexDatabase, isCorruption, openIndexDatabase } from './index-database.ts';
 import { FILE_LIMITS } from './limits.ts';
 import { Parser } from './parser.ts';
@@ -20,6 +21,8 @@ const FILES_PER_WRITE = 32;
 const CHARACTERS_PER_WRITE = 200_000;
 /** Many slow files must not carry a job past its deadline. Those not reached stay waiting. */
 const JOB_MS = 5 * 60_000;
+/** Nor may many long ones make its reply too large for the queue. */
+const SKETCH_CHARACTERS_PER_JOB = 1_000_000;
 
 export function createVaultHandlers(
   folders: { vault: string; index: string },
@@ -70,12 +73,17 @@ export function createVaultHandlers(
       const results: IndexedFile[] = [];
       const ready: ReadDocument[] = [];
       let characters = 0;
+      let sketched = 0;
       for (let next = await ahead.shift(); next; next = await ahead.shift()) {
         const following = files[results.length + FILES_AHEAD];
         if (following) ahead.push(read(following));
+        if (!next.result.hash)
+          Object.assign(next.result, await hashOfFile(root, files[results.length]!.path));
         results.push(next.result);
         ready.push(next);
         characters += next.result.characters;
+        sketched += next.result.sketch?.length ?? 0;
+        if (sketched > SKETCH_CHARACTERS_PER_JOB || Date.now() > notAfter) break;
         if (ready.length < FILES_PER_WRITE && characters < CHARACTERS_PER_WRITE) continue;
         await store(ready.splice(0));
         characters = 0;

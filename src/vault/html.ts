@@ -1,8 +1,9 @@
-import { DomUtils, ElementType, parseDocument } from 'htmlparser2';
+import { ElementType, parseDocument } from 'htmlparser2';
 import { countLineBreaks } from '../text/sentences.ts';
 import type { Block, Extract } from './blocks.ts';
 import { decodePage, plainSpelling } from './decode.ts';
 import { isElement, type MarkupElement, type MarkupNode, outermost } from './markup.ts';
+import { mightBeHidden, type Place, stylesOf } from './stylesheets.ts';
 import { oneLine, readTable, spanning } from './table.ts';
 
 const NOT_TEXT = /^(?:script|style|iframe|noembed|noframes)$/;
@@ -12,26 +13,37 @@ const HIDING_STYLE =
   /display\s*:\s*none|visibility\s*:\s*(?:hidden|collapse)|mso-hide\s*:\s*all|(?:opacity|font-size)\s*:\s*0(?![.\d])/i;
 /** Word's review comments and tracked deletions, in a page that it saved. */
 const REVIEW_MARKUP = /mso-element\s*:\s*comment|msoDel|MsoCommentText/i;
+/** These narrow a rule to some of the elements that it names, so leaving them out hides more. */
+const NARROWING = /:(?:not|has|nth-[a-z-]+)\([^()]*\)|:(?:first|last|only)-(?:child|of-type)/g;
+const UNREAD_SHEET =
+  'A style sheet that it links to is not in the vault, so what that might hide is kept from peers. Save the page with its files.';
 
 interface Page {
   lineOf: (node: MarkupNode) => number;
   isLeftOut: (node: MarkupNode) => boolean;
 }
 
-export function readHtml(bytes: Uint8Array): Extract {
+export function readHtml(bytes: Uint8Array, place?: Place): Extract {
   const source = decodePage(bytes);
   const { children } = parseDocument(source, { withStartIndices: true });
   const lines = new Uint32Array(source.length);
   for (let at = 0, line = 1; at < source.length; at++) lines[at] = source[at] === '\n' ? line++ : line;
   const lineOf = (node: MarkupNode): number => lines[node.startIndex ?? 0] ?? 1;
-  const selectors = hidingSelectors(DomUtils.textContent(outermost(children, 'style')));
+  const { css, sheets, isComplete } = stylesOf(children, place);
+  const selectors = hidingSelectors(css);
+  const doubtful = isComplete ? new Set() : mightBeHidden(children);
   const labels = outermost(children, 'meta')
     .filter(({ attribs }) => attribs.name)
     .map(({ attribs }) => `${attribs.name}: ${oneLine(attribs.content ?? '')}`);
   return {
     written: blocksOf(children, { lineOf, isLeftOut: () => false }),
-    visible: blocksOf(children, { lineOf, isLeftOut: (node) => isHidden(node, selectors) }),
+    visible: blocksOf(children, {
+      lineOf,
+      isLeftOut: (node) => doubtful.has(node) || isHidden(node, selectors),
+    }),
     labelText: [...labels, source].join('\n'),
+    sheets,
+    ...(doubtful.size > 0 && { caveat: UNREAD_SHEET }),
   };
 }
 
@@ -42,10 +54,12 @@ function hidingSelectors(css: string): string[][] {
     .split('}')
     .map((rule) => rule.split('{').slice(-2))
     .filter(([, declarations = '']) => HIDING_STYLE.test(declarations))
-    .flatMap(([selectors = '']) => selectors.split(','))
-    .map((selector) => selector.trim().split(/[\s>+~;]+/))
+    .flatMap(([selectors = '']) => selectors.split(';').at(-1)!.replace(NARROWING, ':some').split(','))
+    .map((selector) => (/[.#[]/.test(selector) ? selector.replaceAll(':some', '') : selector))
+    .map((selector) => selector.trim().split(/[\s>+~]+/))
     .filter((parts) => parts.length === 1 || /[.#[]/.test(parts.at(-1) ?? ''))
-    .map((parts) => (parts.at(-1) ?? '').replace(/["']/g, '').split(/(?=[.#[])/));
+    .map((parts) => (parts.at(-1) ?? '').replace(/["']|^\*(?=.)/g, '').split(/(?<!\\)(?=[.#[])/))
+    .map((parts) => parts.map((part) => part.replaceAll('\\', '')));
 }
 
 function isHidden(node: MarkupNode, selectors: string[][]): boolean {

@@ -6,6 +6,7 @@ import { type Rendition, renditionsOf } from './document.ts';
 import { failure } from './failure.ts';
 import { FILE_LIMITS, MEBIBYTE } from './limits.ts';
 import { readVaultFile, unreadable } from './read-file.ts';
+import { sketchOf } from './sketch.ts';
 
 export interface ReadDocument {
   result: IndexedFile;
@@ -35,13 +36,14 @@ export async function readDocument({
     const file = readVaultFile(root, path, mostBytes);
     stamp = file.stamp;
     if (!file.bytes) throw unreadable(`It is larger than ${mostBytes / MEBIBYTE} MiB.`);
-    const content = await readContent(format, file.bytes);
-    const { declared, doubt } = content;
+    const content = await readContent(format, file.bytes, { root, path });
+    const { declared, doubt, caveat, sheets } = content;
     const renditions = renditionsOf(path, content);
     const hash = digest('sha256', file.bytes);
     const characters = tellableCharacters(renditions);
+    const [reason, sketch] = [doubt ?? caveat, sketchOf(content.text)];
     return {
-      result: { document, state: 'indexed', reason: doubt, stamp, hash, declared, characters },
+      result: { document, state: 'indexed', reason, stamp, hash, declared, characters, sketch, sheets },
       renditions,
     };
   } catch (error) {

@@ -63,7 +63,7 @@ test.each([
   [
     'a rename with an edit, as git makes it',
     'other.md',
-    (path, to) => (rmSync(at(path)), alice.write(to, 'Edited.')),
+    (path, to) => (rmSync(at(path)), alice.write(to, `The note that began as ${path}. Edited.`)),
   ],
 ])('a private note in a shared folder stays private through %s', async (folder, name, change) => {
   await labelled(`${folder}/note.md`, 'private');

@@ -17,6 +17,7 @@ function showLabel({ path, sensitivity, exposure }: Output<'label'>): void {
   if (newlyExposed.length > 0) say(`Opened up, among others: ${newlyExposed.join(', ')}`);
   for (const label of looserBeneath)
     say(styled('yellow', `Still ${label.sensitivity}, by a label of its own: ${label.path}`));
+  for (const reason of exposure.followed) say(styled('yellow', reason));
   for (const floor of floorsAbove)
     say(
       styled(

@@ -20,7 +20,7 @@ const MEANINGS: Record<Sensitivity, string> = {
 export const placeName = (path: string): string => (path === WHOLE_VAULT ? 'the whole vault' : path);
 
 function Labelled({ result: { path, sensitivity, exposure } }: { result: Output<'label'> }): JSX.Element {
-  const { documents, friend, trusted, unread, looserBeneath, floorsAbove } = exposure!;
+  const { documents, friend, trusted, unread, looserBeneath, floorsAbove, followed } = exposure!;
   return (
     <div class="stack" role="status">
       <p class="callout good">
@@ -31,6 +31,11 @@ function Labelled({ result: { path, sensitivity, exposure } }: { result: Output<
       {looserBeneath.map((label) => (
         <p key={label.path} class="callout warn">
           Still {label.sensitivity}, by a label of its own: <Text>{label.path}</Text>
+        </p>
+      ))}
+      {followed.map((reason) => (
+        <p key={reason} class="callout warn">
+          <Text>{reason}</Text>
         </p>
       ))}
       {floorsAbove.map((floor) => (

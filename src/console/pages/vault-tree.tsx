@@ -13,6 +13,7 @@ const ORIGINS: Record<TreeRow['origin'], string> = {
   default: 'by default',
   agent: 'by an agent',
   document: 'by the file',
+  followed: 'followed here',
 };
 
 export interface Tree {
@@ -36,15 +37,15 @@ function Name({
   tree: Tree;
 }): JSX.Element {
   const name = <Text>{tree.isFlat ? path : path.slice(path.lastIndexOf('/') + 1)}</Text>;
+  const why = reason && (
+    <small>
+      <Text>{reason}</Text>
+    </small>
+  );
   if (state !== 'folder') {
     return (
       <div class="entry-name file">
-        {name} {state !== 'indexed' && <Badge>{state}</Badge>}{' '}
-        {reason && (
-          <small>
-            <Text>{reason}</Text>
-          </small>
-        )}
+        {name} {state !== 'indexed' && <Badge>{state}</Badge>} {why}
       </div>
     );
   }
@@ -63,7 +64,8 @@ function Name({
           {name}
         </button>
       )}{' '}
-      <small>{count(files, 'file')}</small> {failed > 0 && <Badge tone="bad">{`${failed} failed`}</Badge>}
+      <small>{count(files, 'file')}</small> {failed > 0 && <Badge tone="bad">{`${failed} failed`}</Badge>}{' '}
+      {why}
     </div>
   );
 }

@@ -4,7 +4,9 @@ import { greetEveryone } from '../../actors/greetings.ts';
 import { checkModelSetting } from '../../actors/model-settings.ts';
 import { transportOf } from '../../actors/profiles.ts';
 import { relayTroubles } from '../../actors/relays.ts';
+import { changeVault } from '../../library/new-place.ts';
 import { checkedVault } from '../../library/vault-folder.ts';
+import { walkVault, type Walk } from '../../library/walk.ts';
 import type { NODE_METHODS } from '../../protocol/catalog/node.ts';
 import { openRpcDocument } from '../../protocol/catalog/open-rpc.ts';
 import { NuncioError } from '../../protocol/errors.ts';
@@ -32,8 +34,7 @@ function readValue(key: SettingKey, value: unknown): Setting<SettingKey> {
   return parse(z.object({ [key]: schema }), { [key]: value }, 'invalid-input')[key]!;
 }
 
-/** Labels are paths, and would open up whatever has those paths in another folder. */
-function moveVault(core: Core, folder: string): string {
+async function walkOfNewVault(core: Core, folder: string): Promise<Walk & { vault: string }> {
   if (core.running)
     throw new NuncioError(
       'already-running',
@@ -50,8 +51,7 @@ function moveVault(core: Core, folder: string): string {
       `${vault} overlaps the workspace ${overlapped}.`,
       'Remove that workspace first.',
     );
-  if (vault !== core.store.settings.get('vault')) core.store.labels.removeAll();
-  return vault;
+  return { vault, ...(await walkVault(vault)) };
 }
 
 export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
@@ -127,9 +127,11 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
     const { settings } = core.store;
     const wanted = readValue(key, value);
     await checkModelSetting(settings, key, wanted);
+    const walk = key === 'vault' ? await walkOfNewVault(core, wanted as string) : undefined;
     const change = (): (() => void) => {
       const before = settings.get(key);
-      settings.set(key, key === 'vault' ? moveVault(core, wanted as string) : wanted);
+      if (walk && walk.vault !== before) changeVault(core.store, walk);
+      settings.set(key, walk?.vault ?? wanted);
       return () => settings.set(key, before);
     };
     return new Trial(change, async () => {

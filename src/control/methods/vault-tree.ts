@@ -1,5 +1,6 @@
 import type { Core } from '../../actors/core.ts';
 import { standingOf } from '../../actors/standing.ts';
+import { reasonsIn } from '../../library/carry.ts';
 import { sensitivityOf, type Labels } from '../../policy/labels.ts';
 import type { TreeRow, VAULT_TREE_METHODS } from '../../protocol/catalog/vault-tree.ts';
 import { parentOf, selfAndAncestors, WHOLE_VAULT } from '../../protocol/paths.ts';
@@ -67,6 +68,8 @@ function treeOf(files: File[]): Entry {
 function labelOf(labels: Labels, { path, state, declared }: File): Pick<TreeRow, 'sensitivity' | 'origin'> {
   if (state === 'skipped') return { sensitivity: 'private', origin: 'default' };
   const sensitivity = sensitivityOf(labels, path, declared);
+  if (sensitivity !== sensitivityOf({ ...labels, followed: new Map() }, path, declared))
+    return { sensitivity, origin: 'followed' };
   const nearest = selfAndAncestors(path).find((place) => labels.owner.has(place));
   if (nearest === undefined) return { sensitivity, origin: 'default' };
   if (labels.owner.get(nearest) !== sensitivity)
@@ -76,6 +79,8 @@ function labelOf(labels: Labels, { path, state, declared }: File): Pick<TreeRow,
 
 export const vaultTreeHandlers: Handlers<typeof VAULT_TREE_METHODS> = {
   'vault.tree'(core, { open, filter, as }) {
+    core.library.follow();
+    const reasonFor = reasonsIn(core.store);
     const sought = filter?.normalize('NFC').toLowerCase();
     const files = (as ? filesSeenBy(core, as) : allFiles(core)).filter(
       ({ path, state }) => !sought || state === sought || path.toLowerCase().includes(sought),
@@ -87,7 +92,10 @@ export const vaultTreeHandlers: Handlers<typeof VAULT_TREE_METHODS> = {
       const limit = limits.get(row.path);
       const shown = limit ? entries.toSorted(foldersFirst).slice(0, limit) : [];
       const omitted = limit ? entries.length - shown.length : 0;
-      return [{ ...row, ...labelOf(labels, entry), omitted }, ...shown.flatMap(rowsOf)];
+      return [
+        { ...row, ...labelOf(labels, entry), reason: reasonFor(row.path, row.reason), omitted },
+        ...shown.flatMap(rowsOf),
+      ];
     };
     const root = treeOf(files);
     // Matches are listed side by side, so that none hides in a closed folder.

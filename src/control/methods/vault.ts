@@ -2,6 +2,8 @@ import { keepingAssertions } from '../../actors/assertions.ts';
 import type { Core } from '../../actors/core.ts';
 import { catchUp } from '../../actors/reach.ts';
 import { decideNow, OWNER, sensitivityOfDocument, standingOf } from '../../actors/standing.ts';
+import { explainer, reasonsIn } from '../../library/carry.ts';
+import { release } from '../../library/follow.ts';
 import { isStricter, sensitivityOf, strictest, type Labels } from '../../policy/labels.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import type { VAULT_METHODS } from '../../protocol/catalog/vault.ts';
@@ -52,6 +54,12 @@ function exposureOf(
     floorsAbove: listed(floors).filter(
       (floor) => isWithin(floor.path, path) && isStricter(floor.sensitivity, sensitivity),
     ),
+    followed: [...store.followed.byPath().values()]
+      .flat()
+      .filter((record) => isBeneath(record) || isWithin(path, record.origin))
+      .map(explainer(store))
+      .filter((reason) => reason !== undefined)
+      .slice(0, MOST_PATHS_NAMED),
   };
 }
 
@@ -97,6 +105,7 @@ export const vaultHandlers: Handlers<typeof VAULT_METHODS> = {
         );
       }
       labels.set(path, strictest(sensitivity, labels.current().floors.get(path)), 'agent');
+      core.library.follow();
       return { path, sensitivity };
     }
     // A move that has not been noticed yet must carry the old labels before this one is laid over them.
@@ -106,6 +115,8 @@ export const vaultHandlers: Handlers<typeof VAULT_METHODS> = {
     keepingAssertions(core.store, () => {
       labels.set(path, sensitivity, 'owner');
       labels.remove(path, 'agent');
+      release(core.store, path);
+      core.library.follow();
     });
     return { path, sensitivity, exposure: exposureOf(core, path, sensitivity, before) };
   },
@@ -115,6 +126,7 @@ export const vaultHandlers: Handlers<typeof VAULT_METHODS> = {
   async 'vault.status'(core, { wait }, caller) {
     const { store, library } = core;
     if (wait) await library.refresh();
+    library.follow();
     const present = store.documents.all().filter((document) => document.state !== 'gone');
     if (caller.id !== OWNER) {
       const agent = standingOf(store, caller.id);
@@ -125,7 +137,12 @@ export const vaultHandlers: Handlers<typeof VAULT_METHODS> = {
       return { vault: library.root, files: visible.map((document) => fileView(core, document)) };
     }
     const skipped = library.skipped.map((each) => ({ ...each, sensitivity: 'private' as const }));
-    const files = [...present.map((document) => fileView(core, document)), ...skipped];
+    const reasonFor = reasonsIn(store);
+    const views = present.map((document) => fileView(core, document));
+    const files = [
+      ...views.map((file) => ({ ...file, reason: reasonFor(file.path, file.reason) })),
+      ...skipped,
+    ];
     return { vault: library.root, files: files.toSorted((one, other) => (one.path < other.path ? -1 : 1)) };
   },
 };

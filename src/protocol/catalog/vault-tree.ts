@@ -9,7 +9,7 @@ const treeRow = z.object({
   reason: z.string().nullable(),
   sensitivity,
   origin: z
-    .enum(['own', 'inherited', 'default', 'agent', 'document'])
+    .enum(['own', 'inherited', 'default', 'agent', 'document', 'followed'])
     .describe('Where the sensitivity comes from.'),
   files: z.int().describe('At or beneath the path.'),
   failed: z.int(),

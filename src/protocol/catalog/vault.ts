@@ -27,6 +27,9 @@ export const VAULT_METHODS = {
             .array(label)
             .describe('Labels beneath the path that still open up more than it does.'),
           floorsAbove: z.array(label).describe("Agents' stricter labels that still apply."),
+          followed: z
+            .array(z.string())
+            .describe('What the node keeps stricter on account of this path, or beneath it, and why.'),
         })
         .optional()
         .describe('For the owner alone.'),

@@ -1,0 +1,79 @@
+import { bytesOfMarks, type Marks, marksOfBytes } from '../protocol/marks.ts';
+import type { Sensitivity } from '../protocol/terms.ts';
+import type { Database } from './database.ts';
+
+/** One text at one path. A restricted one is remembered after its file has gone or been rewritten. */
+export interface Sketch {
+  id: number;
+  path: string;
+  hash: string | null;
+  declared: Sensitivity | null;
+  /** When the file came to this path, and when the text left it. */
+  since: number;
+  until: number | null;
+  /** What restricted it when it left, as JSON. */
+  kept: string | null;
+  /** What restricted it when it was last compared with the others; null if it has changed since. */
+  compared: string | null;
+}
+
+export interface SketchMarks {
+  /** Null for a file that only an older version of Nuncio has read. */
+  marks: Marks | null;
+  /** What it has lost through edits while it was restricted. */
+  earlier: Marks;
+  /** What the owner chose to share here, although a stricter note has it too. */
+  released: Marks;
+}
+
+type Blobs = { id: number; marks: Uint8Array | null; earlier: Uint8Array; released: Uint8Array };
+
+const PLAIN = 'id, path, hash, declared, since, until, kept, compared';
+
+const marksIn = ({ marks, earlier, released }: Blobs): SketchMarks => ({
+  marks: marks && marksOfBytes(marks),
+  earlier: marksOfBytes(earlier),
+  released: marksOfBytes(released),
+});
+
+export class Sketches {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  all(): Sketch[] {
+    return this.#database.all(`select ${PLAIN} from sketches`);
+  }
+
+  allMarks(): Map<number, SketchMarks> {
+    const rows = this.#database.all<Blobs>('select id, marks, earlier, released from sketches');
+    return new Map(rows.map((row) => [row.id, marksIn(row)]));
+  }
+
+  /** The text that is at the path, or else the last that was. */
+  at(path: string): (Sketch & SketchMarks) | undefined {
+    const sql =
+      'select * from sketches where path = ? order by until is null desc, until desc, id desc limit 1';
+    const row = this.#database.get<Sketch & Blobs>(sql, path);
+    return row && { ...row, ...marksIn(row) };
+  }
+
+  add(path: string, since: number): number {
+    return this.#database.run('insert into sketches (path, since) values (?, ?)', path, since).rowId;
+  }
+
+  update(id: number, changes: Partial<Omit<Sketch, 'id'> & SketchMarks>): void {
+    const columns = Object.keys(changes).map((column) => `${column} = ?`);
+    // The driver would store a view of no bytes as null.
+    const values = Object.values(changes).map((value) =>
+      value instanceof Uint32Array ? (value.length > 0 ? bytesOfMarks(value) : Buffer.alloc(1)) : value,
+    );
+    this.#database.run(`update sketches set ${columns.join()} where id = ?`, ...values, id);
+  }
+
+  remove(id: number): void {
+    this.#database.run('delete from sketches where id = ?', id);
+  }
+}
