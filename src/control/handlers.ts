@@ -12,6 +12,7 @@ import { nodeHandlers } from './methods/node.ts';
 import { peerHandlers } from './methods/peers.ts';
 import { queueHandlers } from './methods/queue.ts';
 import { relayHandlers } from './methods/relay.ts';
+import { removedHandlers } from './methods/removed.ts';
 import { reviewHandlers } from './methods/review.ts';
 import { ruleConditions, ruleHandlers } from './methods/rules.ts';
 import { runHandlers } from './methods/runs.ts';
@@ -37,6 +38,7 @@ export const HANDLERS: Handlers<typeof CATALOG> = {
   ...peerHandlers,
   ...queueHandlers,
   ...relayHandlers,
+  ...removedHandlers,
   ...reviewHandlers,
   ...setupHandlers,
   ...runHandlers,

@@ -19,6 +19,7 @@ export const LIMITS = {
   relays: 2,
   addressesPerRelay: 3,
   documentsPerPage: 500,
+  documentsPreviewed: 1000,
   requestsInFlightPerPeer: 64,
   cardsPerAsker: 20,
   knockCards: { unreferred: 10, referred: 10, perReferrer: 3 },

@@ -11,6 +11,7 @@ import { nodeViews } from './node.ts';
 import { peerViews } from './peers.ts';
 import { queueViews } from './queue.ts';
 import { relayViews } from './relay.ts';
+import { removedViews } from './removed.ts';
 import { reviewViews } from './review.ts';
 import { ruleViews } from './rules.ts';
 import { runViews } from './runs.ts';
@@ -35,6 +36,7 @@ export const VIEWS: Views<typeof CATALOG> = {
   ...peerViews,
   ...queueViews,
   ...relayViews,
+  ...removedViews,
   ...reviewViews,
   ...runViews,
   ...searchViews,

@@ -17,7 +17,7 @@ const OUTCOMES: Partial<Record<Result['outcome'], string>> = {
 };
 
 const isOpen = (outcome: string): boolean => outcome === 'pending' || outcome === 'queued';
-const cite = ({ path, line, page }: Source): string =>
+export const cite = ({ path, line, page }: Source): string =>
   `${path}${page ? `, page ${page}` : line ? `, line ${line}` : ''}`;
 
 function Answer({ result }: { result: Result }): JSX.Element {

@@ -12,6 +12,7 @@ import { NODE_METHODS } from './node.ts';
 import { PEER_METHODS } from './peers.ts';
 import { QUEUE_METHODS } from './queue.ts';
 import { RELAY_METHODS } from './relay.ts';
+import { REMOVED_METHODS } from './removed.ts';
 import { REVIEW_METHODS } from './review.ts';
 import { RULE_METHODS } from './rules.ts';
 import { RUN_METHODS } from './runs.ts';
@@ -29,6 +30,7 @@ export const CATALOG = {
   ...MONITORING_METHODS,
   ...VAULT_METHODS,
   ...VAULT_TREE_METHODS,
+  ...REMOVED_METHODS,
   ...SEARCH_METHODS,
   ...PEER_METHODS,
   ...RELAY_METHODS,

@@ -1,0 +1,37 @@
+import { running } from '../../actors/core.ts';
+import { sensitivityOfDocument, viewForOthers } from '../../actors/standing.ts';
+import type { Output } from '../../protocol/catalog/catalog.ts';
+import type { REMOVED_METHODS } from '../../protocol/catalog/removed.ts';
+import { isWithin } from '../../protocol/paths.ts';
+import type { Handlers } from '../call.ts';
+import { requireExisting } from './vault.ts';
+
+/** Few enough that questions are answered in between. */
+const DOCUMENTS_PER_JOB = 50;
+
+export const removedHandlers: Handlers<typeof REMOVED_METHODS> = {
+  async 'vault.removed'(core, { path, first }) {
+    const { store } = core;
+    requireExisting(core, path);
+    const shared = store.documents
+      .all()
+      .filter(({ state }) => state === 'indexed' || state === 'waiting')
+      .filter((each) => isWithin(path, each.path) && sensitivityOfDocument(store, each) !== 'private');
+    const examined = shared.filter(({ state }) => state === 'indexed').slice(0, first);
+    const found: Output<'vault.removed'> = {
+      removed: [],
+      doubtful: [],
+      unexamined: shared.length - examined.length,
+    };
+    while (examined.length > 0) {
+      const paths = new Map(examined.splice(0, DOCUMENTS_PER_JOB).map((each) => [each.id, each.path]));
+      const { lines } = await running(core).processes.vault.call('removed', {
+        documents: [...paths.keys()],
+        view: viewForOthers(store),
+      });
+      for (const { document, is, ...line } of lines)
+        if (paths.has(document)) found[is].push({ path: paths.get(document)!, ...line });
+    }
+    return found;
+  },
+};

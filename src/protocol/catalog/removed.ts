@@ -1,0 +1,25 @@
+import * as z from 'zod';
+import { vaultPath } from '../paths.ts';
+import { source } from '../wire.ts';
+import { method } from './method.ts';
+
+const lines = z.array(source.extend({ text: z.string().describe('As a peer would get it.') }));
+
+export const REMOVED_METHODS = {
+  'vault.removed': method({
+    description:
+      'List what redaction removes from the shared documents at a path, and the lines that leave but might be secrets.',
+    agents: 'refused',
+    isRead: true,
+    input: {
+      path: vaultPath.describe('Relative to the vault; "." is all of it.'),
+      first: z.int().min(1).optional().describe('Look at no more than so many documents.'),
+    },
+    output: z.object({
+      removed: lines,
+      doubtful: lines,
+      unexamined: z.int().describe('Shared documents past the first, or not indexed yet.'),
+    }),
+    command: { words: 'vault removed', arguments: ['path'], example: 'vault removed house' },
+  }),
+};
