@@ -17,11 +17,6 @@ const STEPWISE: ReadonlySet<string> = new Set<MethodName>([
   'join',
   'key.rotate',
   'knock',
-  // Each of these waits first, and writes last.
-  'assertions.add',
-  'deny',
-  'label',
-  'rules.add',
 ]);
 
 /** The Core as a handler sees it while it waits: its store refuses every write until `unlock`. */

@@ -2,6 +2,8 @@ import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
+import { changeVault } from '../library/new-place.ts';
+import { walkVault } from '../library/walk.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { type Home, INSIDE } from '../protocol/home.ts';
 import { parse } from '../protocol/parse.ts';
@@ -57,7 +59,8 @@ async function awaitOwner(home: Home): Promise<void> {
 }
 
 /** Published ports lead to fixed listeners, so the Compose file has the last word on those. */
-function followDeployment({ settings, facts, labels }: Store): void {
+async function followDeployment(store: Store): Promise<void> {
+  const { settings, facts } = store;
   const given = parse(deployment, process.env, 'invalid-input');
   if (settings.get('vault') !== INSIDE.vault)
     throw new NuncioError(
@@ -67,11 +70,9 @@ function followDeployment({ settings, facts, labels }: Store): void {
     );
   settings.set('network.listen', [given.NUNCIO_PEERS_LISTEN]);
   settings.set('console.listen', given.NUNCIO_CONSOLE_LISTEN);
-  // Labels are paths, and would open up whatever has those paths in another folder.
-  if ((facts.get('mountedNotes') ?? given.NUNCIO_NOTES) !== given.NUNCIO_NOTES) {
-    labels.removeAll();
-    console.error('NUNCIO_NOTES has changed, so all labels were dropped and every note is private.');
-  }
+  const hasMoved = (facts.get('mountedNotes') ?? given.NUNCIO_NOTES) !== given.NUNCIO_NOTES;
+  if (hasMoved && !changeVault(store, await walkVault(INSIDE.vault)))
+    console.error('NUNCIO_NOTES now holds other notes, so the labels that share were dropped.');
   facts.set('mountedNotes', given.NUNCIO_NOTES);
   if (settings.get('network.announce').length === 0) console.error(NO_ANNOUNCED_ADDRESS);
 }
@@ -84,7 +85,7 @@ export async function prepareContainer(home: Home): Promise<void> {
   await awaitOwner(home);
   const { core, close } = openCore(home);
   try {
-    core.store.database.transaction(() => followDeployment(core.store));
+    await followDeployment(core.store);
   } finally {
     close();
   }

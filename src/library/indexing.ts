@@ -57,7 +57,8 @@ function inReadingOrder(store: Store, waiting: Document[]): Document[] {
     const format = isReadableFormat(path) ? 10_000 : 0;
     const { level = 'public', rules } = view.at(path, declared);
     return (
-      format + SENSITIVITIES.indexOf(level) * 1000 +
+      format +
+      SENSITIVITIES.indexOf(level) * 1000 +
       Math.min(rules.length, 400) * 2 +
       Number(known.has(basename(path)))
     );

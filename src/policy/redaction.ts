@@ -15,7 +15,16 @@ import { findTokens } from './redaction/tokens.ts';
 
 export { PLACEHOLDER, type SensitiveSpan };
 
-const FINDERS = [findTokens, findPasswords, findRecoveryPhrases, findNumbers, findTableSecrets, findUnlabelled, findInStatements, findContacts];
+const FINDERS = [
+  findTokens,
+  findPasswords,
+  findRecoveryPhrases,
+  findNumbers,
+  findTableSecrets,
+  findUnlabelled,
+  findInStatements,
+  findContacts,
+];
 const STRICTNESS = { contact: 0, code: 1, secret: 2 };
 const MAXIMUM_PASSES = 6;
 
@@ -34,7 +43,8 @@ export function findSensitive(text: string): SensitiveSpan[] {
       continue;
     }
     last.end = Math.max(last.end, span.end);
-    if (STRICTNESS[span.kind] > STRICTNESS[last.kind]) Object.assign(last, { kind: span.kind, label: span.label });
+    if (STRICTNESS[span.kind] > STRICTNESS[last.kind])
+      Object.assign(last, { kind: span.kind, label: span.label });
   }
   return merged;
 }

@@ -147,6 +147,13 @@ export const JOBS = {
       input: stampedFile.extend({ index: chunkIndex }),
       output: z.strictObject({ data: chunkData }),
     },
+    /** For the owner, who is about to share them: the sentences that lost something, or might hold a secret still. */
+    removed: {
+      input: z.strictObject({ documents: z.array(documentId), view: textView }),
+      output: z.strictObject({
+        lines: z.array(sentence.extend({ document: documentId, is: z.enum(['removed', 'doubtful']) })),
+      }),
+    },
     search: {
       input: z.strictObject({
         question,

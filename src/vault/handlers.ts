@@ -10,6 +10,7 @@ import { Parser } from './parser.ts';
 import { PassageIndex } from './passage-index.ts';
 import type { ReadDocument } from './read-document.ts';
 import { rawFileHandlers } from './raw-file.ts';
+import { removedLines } from './removed.ts';
 import { search } from './search.ts';
 
 /** How long indexing runs before waiting searches get their turn. */
@@ -97,6 +98,7 @@ export function createVaultHandlers(
     },
     ...rawFileHandlers(root),
     inventory: () => ({ documents: mending(() => index.documents()) }),
+    removed: (input) => ({ lines: mending(() => removedLines(index, input)) }),
     search: (input) => mending(() => search(index, input)),
   };
 }

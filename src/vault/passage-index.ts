@@ -36,6 +36,7 @@ const STATEMENTS = {
   entries: 'SELECT id, document, views, language, length FROM passages',
   occurrences: 'SELECT json_group_array(doc) AS ids FROM occurrences WHERE term = ?',
   startingWith: 'SELECT json_group_array(rowid) AS ids FROM search WHERE search MATCH ?',
+  sentences: 'SELECT sentences FROM passages WHERE document = ? AND views & ? ORDER BY id',
   passage: `SELECT hash, heading, sentences FROM passages JOIN documents ON documents.id = document
             WHERE passages.id = ?`,
 };
@@ -99,6 +100,11 @@ export class PassageIndex {
     const row = this.#statements.passage.get(id);
     const sentences = JSON.parse(String(row?.sentences)) as Sentence[];
     return { document, hash: String(row?.hash), heading: String(row?.heading), language, sentences, score };
+  }
+
+  sentencesOf(document: number, view: TextView): Sentence[] {
+    const rows = this.#statements.sentences.all(document, VIEW_BITS[view]);
+    return rows.flatMap(({ sentences }) => JSON.parse(String(sentences)) as Sentence[]);
   }
 
   close(): void {

@@ -1,5 +1,6 @@
 import { findDoubtful, PLACEHOLDER, redact } from '../policy/redaction.ts';
 import type { JobInput, JobOutput, Sentence } from '../protocol/jobs.ts';
+import { LIMITS } from '../protocol/limits.ts';
 import type { PassageIndex } from './passage-index.ts';
 
 type Lines = JobOutput<'vault', 'removed'>['lines'];
@@ -11,7 +12,7 @@ export function removedLines(index: PassageIndex, { documents, view }: JobInput<
     const doubtful = doubtfulAmong(sentences);
     return sentences.flatMap((sentence): Lines => {
       const { line, page } = sentence;
-      const text = redact(sentence.text, view);
+      const text = redact(sentence.text, view).slice(0, LIMITS.summaryCharacters).toWellFormed();
       const place = { document, line, page, text };
       if (doubtful.has(sentence)) return [{ ...place, is: 'doubtful' }];
       return text.includes(PLACEHOLDER) ? [{ ...place, is: 'removed' }] : [];

@@ -55,7 +55,10 @@ function tableRow(columns: string[], cells: string[], line: number): Block {
   );
   // In many tables it is the cell to the left, not the one above, that names a value.
   const besides = (row: string[]): string[] => row.slice(1).map((cell, left) => `${row[left]}: ${cell}`);
-  const neighbours = [...besides(header).filter((_, left) => !isColumnName(header, left + 1)), ...besides(cells)];
+  const neighbours = [
+    ...besides(header).filter((_, left) => !isColumnName(header, left + 1)),
+    ...besides(cells),
+  ];
   return { kind: 'lines', text: named.join('; '), line, readings: [...named, ...neighbours] };
 }
 
@@ -63,7 +66,9 @@ function tableRow(columns: string[], cells: string[], line: number): Block {
 function isColumnName(header: string[], column: number): boolean {
   const name = header[column] ?? '';
   const isCapitalised = (cell: string): boolean => cell !== cell.toLowerCase();
-  const isLikeTheRest = header.every((cell) => PLAIN_WORDS.test(cell) && isCapitalised(cell) === isCapitalised(name));
+  const isLikeTheRest = header.every(
+    (cell) => PLAIN_WORDS.test(cell) && isCapitalised(cell) === isCapitalised(name),
+  );
   return USUAL_COLUMN_NAME.test(name) || (header.length > 2 && isLikeTheRest);
 }
 

@@ -28,7 +28,8 @@ async function shelfWith(files, labels = {}) {
   onTestFinished(() => shelf.close());
   return shelf;
 }
-const withPlan = (others) => shelfWith({ 'plan.md': PLAN, 'soup.md': SOUP, ...others }, { 'plan.md': 'private' });
+const withPlan = (others) =>
+  shelfWith({ 'plan.md': PLAN, 'soup.md': SOUP, ...others }, { 'plan.md': 'private' });
 const restrict = ({ store }, effect, subject, pattern) =>
   store.rules.add({ effect, kind: 'read', pattern, subject, expires: null, overrides: [] }, 'owner');
 
@@ -49,16 +50,21 @@ describe('a folder', () => {
       sensitivity: 'private',
       reason: expect.stringContaining('medical is kept private, because it holds the files of health'),
     });
-    expect(shelf.treeRow('medical')).toMatchObject({ origin: 'followed', reason: expect.stringContaining('health') });
-    expect(shelf.store.rules.assertions()).toContainEqual(expect.objectContaining({ peer: 'dave', path: 'medical' }));
+    expect(shelf.treeRow('medical')).toMatchObject({
+      origin: 'followed',
+      reason: expect.stringContaining('health'),
+    });
+    expect(shelf.store.rules.assertions()).toContainEqual(
+      expect.objectContaining({ peer: 'dave', path: 'medical' }),
+    );
 
     await shelf.label('medical', 'friends');
     shelf.restart();
     await shelf.status();
     for (const path of ['medical/a.md', 'medical/c.md'])
-      expect(['bob', 'carol', 'dave', 'erin'].map((peer) => shelf.verdictFor(peer, 'summary.read', path))).toEqual(
-        ['allow', 'deny', 'deny', 'approval-required'],
-      );
+      expect(
+        ['bob', 'carol', 'dave', 'erin'].map((peer) => shelf.verdictFor(peer, 'summary.read', path)),
+      ).toEqual(['allow', 'deny', 'deny', 'approval-required']);
   });
 
   test('that comes a file at a time, and is opened, keeps the label of a file in it', async () => {
@@ -77,14 +83,20 @@ describe('a folder', () => {
   });
 
   test('does not close the shared folder that its files join', async () => {
-    const shelf = await shelfWith({ ...HEALTH, 'notes/1.md': 'One.', 'notes/2.md': 'Two.' }, { health: 'private' });
+    const shelf = await shelfWith(
+      { ...HEALTH, 'notes/1.md': 'One.', 'notes/2.md': 'Two.' },
+      { health: 'private' },
+    );
     for (const name of ['a.md', 'b.md']) shelf.move(`health/${name}`, `notes/${name}`);
     shelf.remove('health');
     expect(await shelf.labelsOf('notes/a.md', 'notes/1.md')).toEqual(['private', 'friends']);
   });
 
   test('of many files is recognised before a new file in it can be asked for', async () => {
-    const notes = Array.from({ length: 260 }, (_, at) => [`diary/day ${at}.md`, `Day ${at} brought ${at * 7} guests.`]);
+    const notes = Array.from({ length: 260 }, (_, at) => [
+      `diary/day ${at}.md`,
+      `Day ${at} brought ${at * 7} guests.`,
+    ]);
     const shelf = await shelfWith(Object.fromEntries(notes), { diary: 'private' });
     shelf.copy('diary', 'journal');
     shelf.remove('diary');
@@ -102,7 +114,10 @@ describe('a note', () => {
     for (const name of names) shelf.write(name, `${PLAN}One more line was typed into ${name}.\n`);
     const files = await shelf.status();
     for (const name of names)
-      expect(files[name]).toMatchObject({ sensitivity: 'private', reason: expect.stringContaining('that of plan') });
+      expect(files[name]).toMatchObject({
+        sensitivity: 'private',
+        reason: expect.stringContaining('that of plan'),
+      });
 
     await shelf.label('plan 2.md', 'friends');
     shelf.write('plan 2.md', `${PLAN}Edited again.\n`);
@@ -111,7 +126,11 @@ describe('a note', () => {
     expect((await shelf.status())['plan 2.md']).toMatchObject({ sensitivity: 'friends', reason: null });
     shelf.copy('plan 2.md', 'told.md');
     shelf.remove('plan 2.md');
-    expect(await shelf.labelsOf('told.md', 'plan (1).md', 'plan.md')).toEqual(['friends', 'private', 'private']);
+    expect(await shelf.labelsOf('told.md', 'plan (1).md', 'plan.md')).toEqual([
+      'friends',
+      'private',
+      'private',
+    ]);
   });
 
   test.each([
@@ -120,7 +139,12 @@ describe('a note', () => {
     ['in another format and order', PLAN, 'x.html', `<p>${LINES.toReversed().join('</p><p>').toUpperCase()}`],
     ['with other line breaks', PLAN, 'x.txt', LINES.join(' ').replace(/(.{45}\S*) /g, '$1\n')],
     ['a short note with a word changed', LINES[1], 'x.md', LINES[1].replace('river', 'canal')],
-    ['a list of questions and one more line', 'Is it serious?\nCan I still drive at night?\nWho else must be told?', 'x.md', 'Is it serious?\nCan I still drive at night?\nWho else must be told?\nAsk twice.'],
+    [
+      'a list of questions and one more line',
+      'Is it serious?\nCan I still drive at night?\nWho else must be told?',
+      'x.md',
+      'Is it serious?\nCan I still drive at night?\nWho else must be told?\nAsk twice.',
+    ],
     ['Chinese with a line more', CHINESE, 'x.md', `${CHINESE}\n明天再说。`],
     ['a piece of Chinese', CHINESE, 'x.md', '河边的工作室给我留了'],
     ['the same bytes in a format that is not read', PLAN, 'x.bin', PLAN],
@@ -135,7 +159,9 @@ describe('a note', () => {
   });
 
   test('that is put together from private ones, or is an old version of one, is private', async () => {
-    const shelf = await shelfWith(Object.fromEntries(LINES.map((line, at) => [`own/${at}.md`, line])), { own: 'private' });
+    const shelf = await shelfWith(Object.fromEntries(LINES.map((line, at) => [`own/${at}.md`, line])), {
+      own: 'private',
+    });
     shelf.write('own/0.md', 'Something else altogether.');
     await shelf.status();
     shelf.write('all.md', LINES.slice(1).join('\n'));
@@ -161,7 +187,11 @@ describe('a note', () => {
     shelf.move('own/plan.md', 'inbox/plan.md');
     await shelf.status();
     shelf.move('inbox/plan.md', 'shared/plan.md');
-    expect(await shelf.labelsOf('shared/copy.md', 'shared/soup.md', 'shared/plan.md')).toEqual(['friends', 'friends', 'private']);
+    expect(await shelf.labelsOf('shared/copy.md', 'shared/soup.md', 'shared/plan.md')).toEqual([
+      'friends',
+      'friends',
+      'private',
+    ]);
     await shelf.label('shared/plan.md', 'friends');
     expect(await shelf.labelsOf('shared/plan.md')).toEqual(['friends']);
   });
@@ -185,28 +215,41 @@ describe('a note', () => {
     await shelf.core.library.settle();
     expect(shelf.verdictFor('bob', 'summary.read', 'copy.md')).toBe('deny');
     await shelf.label('copy.md', 'friends');
-    expect(['plan.md', 'copy.md'].map((path) => shelf.verdictFor('bob', 'summary.read', path))).toEqual(['deny', 'allow']);
+    expect(['plan.md', 'copy.md'].map((path) => shelf.verdictFor('bob', 'summary.read', path))).toEqual([
+      'deny',
+      'allow',
+    ]);
   });
 });
 
-test.each(['png', 'pdf'])('a copy of a private %s that has no text cannot be asked for whole', async (type) => {
-  const [scan, copy, other] = ['scan', 'copy', 'other'].map((name) => `${name}.${type}`);
-  const shelf = await shelfWith({ [scan]: PICTURE, [other]: PICTURE.subarray(1) }, { [scan]: 'private' });
-  shelf.copy(scan, copy);
-  shelf.remove(scan);
-  await shelf.status();
-  expect([copy, other].map((path) => shelf.verdictFor('bob', 'file.read', path))).toEqual(['deny', 'approval-required']);
-  await shelf.label(copy, 'friends');
-  expect(shelf.verdictFor('bob', 'file.read', copy)).toBe('approval-required');
-});
+test.each(['png', 'pdf'])(
+  'a copy of a private %s that has no text cannot be asked for whole',
+  async (type) => {
+    const [scan, copy, other] = ['scan', 'copy', 'other'].map((name) => `${name}.${type}`);
+    const shelf = await shelfWith({ [scan]: PICTURE, [other]: PICTURE.subarray(1) }, { [scan]: 'private' });
+    shelf.copy(scan, copy);
+    shelf.remove(scan);
+    await shelf.status();
+    expect([copy, other].map((path) => shelf.verdictFor('bob', 'file.read', path))).toEqual([
+      'deny',
+      'approval-required',
+    ]);
+    await shelf.label(copy, 'friends');
+    expect(shelf.verdictFor('bob', 'file.read', copy)).toBe('approval-required');
+  },
+);
 
 describe('notes from one template', () => {
   const form = (text) =>
     `# Weekly review\n\n## What went well this week\n\nWhat are you most grateful for today?\n\nHours of sleep on average: 7\n\n## Things to carry over to next week\n\n${text}\n`;
-  const letter = (text) => `${SOUP}Taste it before you serve it, and wash the pan while it is still warm.\n${text}`;
+  const letter = (text) =>
+    `${SOUP}Taste it before you serve it, and wash the pan while it is still warm.\n${text}`;
 
   test('are not caught by their headings, questions and fields', async () => {
-    const shelf = await shelfWith({ 'a.md': form(LINES[0]), 'b.md': form(LINES[1]), 'form.md': form('') }, { 'a.md': 'private' });
+    const shelf = await shelfWith(
+      { 'a.md': form(LINES[0]), 'b.md': form(LINES[1]), 'form.md': form('') },
+      { 'a.md': 'private' },
+    );
     expect(await shelf.labelsOf('b.md')).toEqual(['friends']);
   });
 
@@ -240,7 +283,10 @@ describe('labels', () => {
     const other = await shelfWith({ 'soup.md': 'A private recipe.' });
     renameSync(shelf.vault, elsewhere);
     changeVault(shelf.store, await walkVault(elsewhere));
-    expect(Object.fromEntries(shelf.store.labels.current().owner)).toEqual({ '.': 'friends', 'plan.md': 'private' });
+    expect(Object.fromEntries(shelf.store.labels.current().owner)).toEqual({
+      '.': 'friends',
+      'plan.md': 'private',
+    });
     changeVault(shelf.store, await walkVault(other.vault));
     expect(Object.fromEntries(shelf.store.labels.current().owner)).toEqual({ 'plan.md': 'private' });
   });
@@ -249,7 +295,12 @@ describe('labels', () => {
 describe('after an upgrade from format 1', () => {
   async function upgraded() {
     const shelf = await withPlan();
-    const undo = ['drop table sketches', 'drop table followed', 'alter table documents drop since', 'alter table documents drop sheets'];
+    const undo = [
+      'drop table sketches',
+      'drop table followed',
+      'alter table documents drop since',
+      'alter table documents drop sheets',
+    ];
     for (const sql of [...undo, ...RESTRICTIONS.split(';')]) shelf.store.database.run(sql);
     shelf.restart();
     return shelf;
@@ -259,7 +310,11 @@ describe('after an upgrade from format 1', () => {
     const shelf = await upgraded();
     shelf.write('a copy.md', `${readFileSync(shelf.at('plan.md'))}More.`);
     shelf.write('bread.md', 'Knead the dough.');
-    expect(await shelf.labelsOf('a copy.md', 'bread.md', 'soup.md')).toEqual(['private', 'friends', 'friends']);
+    expect(await shelf.labelsOf('a copy.md', 'bread.md', 'soup.md')).toEqual([
+      'private',
+      'friends',
+      'friends',
+    ]);
   });
 
   test('a note that was moved and edited meanwhile is private', async () => {
@@ -273,21 +328,51 @@ describe('after an upgrade from format 1', () => {
   });
 });
 
-test.each([
-  'private: true', 'Private: "Yes"', 'publish: false', 'published: no', 'dg-publish: false', 'draft: true', 'share: false',
-  'visibility: private', 'tags: [boat, private]', 'tags:\n  - "#Private/health"', 'tags: boat private', 'tags: [privé]', 'title: Boat\nprivate:true',
-].map((lines) => `---\n${lines}\n---\n${SOUP}`).concat([
-  `+++\ndraft = true\n+++\n${SOUP}`, `+++\ntags = [\n"boat",\n"private"\n]\n+++\n${SOUP}`, `public:: false\n\n- ${SOUP}`, `- ${SOUP}\n  tags:: boat, [[private]]`,
-  `private: true\n\n${SOUP}`, `${SOUP} #private`, `#PRIVATE\n${SOUP}`, `${SOUP}(#private/health)`, `- ${SOUP} #[[private]]`, `今天很好 #私密`, `${SOUP}%% #private %%`,
-]))('%j is private, and says why', async (text) => {
+test.each(
+  [
+    'private: true',
+    'Private: "Yes"',
+    'publish: false',
+    'published: no',
+    'dg-publish: false',
+    'draft: true',
+    'share: false',
+    'visibility: private',
+    'tags: [boat, private]',
+    'tags:\n  - "#Private/health"',
+    'tags: boat private',
+    'tags: [privé]',
+    'title: Boat\nprivate:true',
+  ]
+    .map((lines) => `---\n${lines}\n---\n${SOUP}`)
+    .concat([
+      `+++\ndraft = true\n+++\n${SOUP}`,
+      `+++\ntags = [\n"boat",\n"private"\n]\n+++\n${SOUP}`,
+      `public:: false\n\n- ${SOUP}`,
+      `- ${SOUP}\n  tags:: boat, [[private]]`,
+      `private: true\n\n${SOUP}`,
+      `${SOUP} #private`,
+      `#PRIVATE\n${SOUP}`,
+      `${SOUP}(#private/health)`,
+      `- ${SOUP} #[[private]]`,
+      `今天很好 #私密`,
+      `${SOUP}%% #private %%`,
+    ]),
+)('%j is private, and says why', async (text) => {
   const shelf = await shelfWith({ 'a.md': text });
-  expect((await shelf.status())['a.md']).toMatchObject({ sensitivity: 'private', reason: expect.stringMatching(/because it says|cannot be read/) });
+  expect((await shelf.status())['a.md']).toMatchObject({
+    sensitivity: 'private',
+    reason: expect.stringMatching(/because it says|cannot be read/),
+  });
 });
 
 test.each([
   '---\nprivate: false\npublish: true\ndraft: false\ntags: [private-equity]\ntitle: A private view\n---\nText.',
-  'Use `#private` fields.', '```js\nclass A {\n  #private = 1;\n}\nprivate:: true\n```', 'Text.\n\n    #private = 1;\n',
-  'See https://example.org/docs/#private and [below](#private) and [[Notes#private]].', '# private\n\nOn #private-equity and #privateer.',
+  'Use `#private` fields.',
+  '```js\nclass A {\n  #private = 1;\n}\nprivate:: true\n```',
+  'Text.\n\n    #private = 1;\n',
+  'See https://example.org/docs/#private and [below](#private) and [[Notes#private]].',
+  '# private\n\nOn #private-equity and #privateer.',
 ])('%j is shared', async (text) => {
   const shelf = await shelfWith({ 'a.md': text });
   expect((await shelf.status())['a.md']).toMatchObject({ sensitivity: 'friends', reason: null });

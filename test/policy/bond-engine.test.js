@@ -56,7 +56,10 @@ describe('the default table', () => {
 describe('laws', () => {
   test('deny by default: whatever the rules, nothing unlabelled is seen and nobody unbonded is served', async () => {
     await holds(query, rules, documentPath, (asked, given, path) => {
-      const unlabelled = { path, sensitivity: sensitivityOf({ owner: new Map(), floors: new Map(), followed: new Map() }, path) };
+      const unlabelled = {
+        path,
+        sensitivity: sensitivityOf({ owner: new Map(), floors: new Map(), followed: new Map() }, path),
+      };
       expect(
         verdictOf({ ...asked, asker: { ...asked.asker, ceiling: null }, document: unlabelled }, given),
       ).toBe('deny');
@@ -117,10 +120,12 @@ describe('laws', () => {
   test("front matter and an agent's label can only tighten", async () => {
     const labels = fc.array(fc.tuple(place, sensitivity)).map((entries) => new Map(entries));
     await holds(labels, labels, documentPath, sensitivity, (owner, floors, path, declared) => {
-      const plain = SENSITIVITIES.indexOf(sensitivityOf({ owner, floors: new Map(), followed: new Map() }, path));
-      expect(SENSITIVITIES.indexOf(sensitivityOf({ owner, floors, followed: new Map() }, path, declared))).toBeGreaterThanOrEqual(
-        plain,
+      const plain = SENSITIVITIES.indexOf(
+        sensitivityOf({ owner, floors: new Map(), followed: new Map() }, path),
       );
+      expect(
+        SENSITIVITIES.indexOf(sensitivityOf({ owner, floors, followed: new Map() }, path, declared)),
+      ).toBeGreaterThanOrEqual(plain);
     });
   });
 });
@@ -163,7 +168,8 @@ describe('rules', () => {
         ['work', 'private'],
         ['work/open.md', 'public'],
       ]),
-      floors: new Map(), followed: new Map(),
+      floors: new Map(),
+      followed: new Map(),
     };
     expect(
       ['a.md', 'work/b.md', 'work/open.md', 'workshop/c.md'].map((path) => sensitivityOf(labels, path)),

@@ -72,15 +72,15 @@ const FACTS = [
   '大门是1998年装的。',
 ];
 
-test.each([...FOR_GUESTS.map((sample) => [sample, 'code']), ...FOR_NOBODY.map((sample) => [sample, 'secret'])])(
-  '%j holds a %s',
-  (sample, kind) => {
-    expect(redact(written(sample), 'contacts')).toBe(expected(sample));
-    expect(kindsIn(written(sample)).filter((each) => each !== 'contact')).toEqual([kind]);
-    const note = shared(readMarkdown(written(sample)));
-    for (const [, value] of sample.matchAll(/⟦(.*?)⟧/g)) expect(note).not.toContain(value);
-  },
-);
+test.each([
+  ...FOR_GUESTS.map((sample) => [sample, 'code']),
+  ...FOR_NOBODY.map((sample) => [sample, 'secret']),
+])('%j holds a %s', (sample, kind) => {
+  expect(redact(written(sample), 'contacts')).toBe(expected(sample));
+  expect(kindsIn(written(sample)).filter((each) => each !== 'contact')).toEqual([kind]);
+  const note = shared(readMarkdown(written(sample)));
+  for (const [, value] of sample.matchAll(/⟦(.*?)⟧/g)) expect(note).not.toContain(value);
+});
 
 test.each(FACTS)('%j stays', (text) => {
   expect(redact(text, 'redacted')).toBe(text);
@@ -93,7 +93,9 @@ test.each(['Emergency: 020 7946 0958', 'Police: 07700 900123', 'Police: ask for 
 
 test('of a table of logins, only the passwords go', () => {
   const csv = (text) => shared(readCsv(Buffer.from(text)).visible);
-  expect(csv('Site,Password,Renews\nLibrary,tulip,March')).toBe('Site: Library; Renews: March; Password: [redacted]');
+  expect(csv('Site,Password,Renews\nLibrary,tulip,March')).toBe(
+    'Site: Library; Renews: March; Password: [redacted]',
+  );
   expect(csv('Wifi,Password,tulip\nBins,Day,Tuesday')).not.toContain('tulip');
 });
 
@@ -105,6 +107,7 @@ test('each view removes its kinds', () => {
 });
 
 test('what only might be a secret is doubtful, and what is removed or plainly harmless is not', () => {
-  const text = 'PIN: 4821\nThe door sticks, so remember 7391 as well.\nIt was painted in 1998, and we walked 12000 steps along the river that day.\nTry bluebird24 first.';
+  const text =
+    'PIN: 4821\nThe door sticks, so remember 7391 as well.\nIt was painted in 1998, and we walked 12000 steps along the river that day.\nTry bluebird24 first.';
   expect(findDoubtful(text).map(({ start, end }) => text.slice(start, end))).toEqual(['7391', 'bluebird24']);
 });

@@ -7,7 +7,10 @@ import { Shelf } from '../library/shelf.js';
 import { SEEDED } from '../policy/arbitraries.js';
 
 const sentences = (word, note) =>
-  Array.from({ length: 6 }, (_, at) => `The ${word} ${note}x${at} lies by gate ${note}y${at} since ${note}z${at}.`);
+  Array.from(
+    { length: 6 },
+    (_, at) => `The ${word} ${note}x${at} lies by gate ${note}y${at} since ${note}z${at}.`,
+  );
 const note = (word, name) => `${sentences(word, name).join('\n')}\n`;
 const FILES = {
   'plan.md': note('secret', 'p'),
@@ -20,7 +23,9 @@ const FILES = {
 
 function entries(shelf, isFolder) {
   return readdirSync(shelf.vault, { recursive: true })
-    .filter((path) => !path.startsWith('kept') && statSync(join(shelf.vault, path)).isDirectory() === isFolder)
+    .filter(
+      (path) => !path.startsWith('kept') && statSync(join(shelf.vault, path)).isDirectory() === isFolder,
+    )
     .toSorted();
 }
 
@@ -45,14 +50,16 @@ const STEPS = {
   },
   'move a folder': (shelf, { folder, name }) => folder && shelf.move(folder, `${name}/inner`),
   'rename a folder': (shelf, { folder, name }) => folder && shelf.move(folder, join(folder, '..', name)),
-  'copy and delete a folder': (shelf, { folder, name }) => folder && (shelf.copy(folder, name), shelf.remove(folder)),
+  'copy and delete a folder': (shelf, { folder, name }) =>
+    folder && (shelf.copy(folder, name), shelf.remove(folder)),
   async absence(shelf, { name }) {
     renameSync(shelf.vault, join(shelf.root, name));
     mkdirSync(shelf.vault);
     await shelf.status();
     shelf.copy(`../${name}`, '.');
   },
-  restore: (shelf, { into, name, number }) => shelf.write(join(into, `${name}.md`), Object.values(FILES)[number % 6]),
+  restore: (shelf, { into, name, number }) =>
+    shelf.write(join(into, `${name}.md`), Object.values(FILES)[number % 6]),
   restart: (shelf) => shelf.restart(),
   'label the vault again': (shelf) => shelf.label('.', 'friends'),
 };
@@ -70,7 +77,14 @@ test('no sentence of a private note reaches a friend, whatever becomes of the fi
   const property = fc.asyncProperty(histories, async (history) => {
     const labels = { '.': 'friends', 'plan.md': 'private', health: 'private', open: 'public' };
     const shelf = await Shelf.with({ ...FILES, 'kept.md': note('picnic', 'k') }, labels);
-    const denial = { effect: 'deny', kind: 'read', pattern: 'denied', subject: 'bob', expires: null, overrides: [] };
+    const denial = {
+      effect: 'deny',
+      kind: 'read',
+      pattern: 'denied',
+      subject: 'bob',
+      expires: null,
+      overrides: [],
+    };
     shelf.store.rules.add(denial, 'owner');
     shelf.onJob = () => expect(shelf.found('secret')).toEqual([]);
     try {
@@ -78,7 +92,12 @@ test('no sentence of a private note reaches a friend, whatever becomes of the fi
         const [files, folders] = [entries(shelf, false), entries(shelf, true)];
         const pick = (from, which) => from[picks[which] % from.length];
         const chosen = { file: pick(files, 0), other: pick(files, 1), folder: pick(folders, 0) };
-        await STEPS[step](shelf, { ...chosen, into: pick(['.', 'new', ...folders], 1), name: `n${at}`, number: picks[2] });
+        await STEPS[step](shelf, {
+          ...chosen,
+          into: pick(['.', 'new', ...folders], 1),
+          name: `n${at}`,
+          number: picks[2],
+        });
         if (!isSeen && at < history.length - 1) continue;
         await shelf.status();
         shelf.onJob();

@@ -17,8 +17,11 @@ export function showRemoved({ removed, doubtful, unexamined }: Removed, most = I
   showLines(`Removed from ${count(removed.length, 'line')}:`, removed, most);
   showLines('These lines can leave, and might be secrets:', doubtful, most);
   if (unexamined > 0)
-    say(`${count(unexamined, 'more document')} not looked at; "nuncio vault removed PATH" does, once indexed.`);
-  else if (removed.length + doubtful.length === 0) say('Nothing is removed, and no line looks like a secret.');
+    say(
+      `${count(unexamined, 'more document')} not looked at; "nuncio vault removed PATH" does, once indexed.`,
+    );
+  else if (removed.length + doubtful.length === 0)
+    say('Nothing is removed, and no line looks like a secret.');
 }
 
 export const removedViews: Views<typeof REMOVED_METHODS> = { 'vault.removed': { show: showRemoved } };

@@ -1,10 +1,14 @@
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import type { VAULT_METHODS } from '../../protocol/catalog/vault.ts';
+import { LIMITS } from '../../protocol/limits.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Client } from '../client.ts';
 import { EXIT } from '../invocation.ts';
 import { count, mutter, say, styled, table } from '../terminal.ts';
+import { showRemoved } from './removed.ts';
 import type { Views } from './view.ts';
+
+const MOST_LINES_SHOWN = 20;
 
 function showLabel({ path, sensitivity, exposure }: Output<'label'>): void {
   if (!exposure) return say(`${path} is now at least ${sensitivity}.`);
@@ -26,6 +30,10 @@ function showLabel({ path, sensitivity, exposure }: Output<'label'>): void {
       ),
     );
 }
+
+/** The label stands, whether or not the Vault is there to ask. */
+const removedAt = (client: Client, path: string): Promise<Output<'vault.removed'> | undefined> =>
+  client.call('vault.removed', { path, first: LIMITS.documentsPreviewed }).catch(() => undefined);
 
 function showFiles({ vault, files }: Output<'vault.status'>): void {
   if (files.length > 0)
@@ -49,7 +57,21 @@ export async function withProgress<Result>(client: Client, work: Promise<Result>
 }
 
 export const vaultViews: Views<typeof VAULT_METHODS> = {
-  label: { show: showLabel },
+  label: {
+    show: showLabel,
+    async run(client, given, invocation) {
+      const labelled = await client.call('label', given);
+      const isShared = labelled.exposure && labelled.sensitivity !== 'private';
+      const found = isShared && (await removedAt(client, labelled.path));
+      invocation.report({ ...labelled, ...found }, () => {
+        showLabel(labelled);
+        if (found) showRemoved(found, MOST_LINES_SHOWN);
+        else if (isShared)
+          say('Once the node is up, "nuncio vault removed PATH" shows what redaction removes.');
+      });
+      return EXIT.done;
+    },
+  },
   'vault.status': {
     show: showFiles,
     async run(client, given, invocation) {

@@ -9,6 +9,7 @@ import { ChangePreview } from '../components/change-preview.tsx';
 import { Dialog } from '../components/layout.tsx';
 import { count, Text } from '../components/text.tsx';
 import { call } from '../lib/rpc.ts';
+import { Removed } from './vault-removed.tsx';
 
 const MEANINGS: Record<Sensitivity, string> = {
   private: 'private: not for friends or trusted peers',
@@ -44,6 +45,7 @@ function Labelled({ result: { path, sensitivity, exposure } }: { result: Output<
           label that path.
         </p>
       ))}
+      {sensitivity !== 'private' && <Removed path={path} />}
     </div>
   );
 }

@@ -106,10 +106,11 @@ export const ruleHandlers: Handlers<typeof RULE_METHODS> = {
         'Ask the owner to remove some.',
       );
     }
-    return keepingAssertions(store, () => {
-      tellDevices(core, { type: 'add-rule', rule: sharedPartOf(draft) }, caller.onBehalfOf);
-      return { rule: ruleView(core, store.rules.add(draft, caller.id)) };
-    });
+    return () =>
+      keepingAssertions(store, () => {
+        tellDevices(core, { type: 'add-rule', rule: sharedPartOf(draft) }, caller.onBehalfOf);
+        return { rule: ruleView(core, store.rules.add(draft, caller.id)) };
+      });
   },
 
   'rules.list'(core, _input, caller) {
@@ -178,7 +179,7 @@ export const ruleHandlers: Handlers<typeof RULE_METHODS> = {
         hint,
       );
     }
-    return { assertion: assertionView(core, core.store.rules.assert(peer.id, path)) };
+    return () => ({ assertion: assertionView(core, core.store.rules.assert(peer.id, path)) });
   },
 
   'assertions.list': (core) => ({

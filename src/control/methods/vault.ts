@@ -5,7 +5,7 @@ import { decideNow, OWNER, sensitivityOfDocument, standingOf } from '../../actor
 import { explainer, reasonsIn } from '../../library/carry.ts';
 import { release } from '../../library/follow.ts';
 import { isStricter, sensitivityOf, strictest, type Labels } from '../../policy/labels.ts';
-import type { Output } from '../../protocol/catalog/catalog.ts';
+import type { Input, Output } from '../../protocol/catalog/catalog.ts';
 import type { VAULT_METHODS } from '../../protocol/catalog/vault.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
@@ -88,37 +88,46 @@ function fileView({ store }: Core, document: Document): Output<'vault.status'>['
   return { path, sensitivity, state, reason };
 }
 
+function raiseFloor(
+  { store: { labels }, library }: Core,
+  { path, sensitivity }: Input<'label'>,
+): Output<'label'> {
+  const { floors } = labels.current();
+  if (floors.size >= LIMITS.agentRules && !floors.has(path))
+    throw new NuncioError(
+      'denied',
+      `Agents have already set ${LIMITS.agentRules} labels.`,
+      'Ask the owner to label a folder instead.',
+    );
+  labels.set(path, strictest(sensitivity, floors.get(path)), 'agent');
+  library.follow();
+  return { path, sensitivity };
+}
+
+function setLabel(core: Core, { path, sensitivity }: Input<'label'>): Output<'label'> {
+  const { labels } = core.store;
+  requireExisting(core, path);
+  const before = labels.current();
+  keepingAssertions(core.store, () => {
+    labels.set(path, sensitivity, 'owner');
+    labels.remove(path, 'agent');
+    release(core.store, path);
+    core.library.follow();
+  });
+  return { path, sensitivity, exposure: exposureOf(core, path, sensitivity, before) };
+}
+
 export const vaultConditions: Conditions<typeof VAULT_METHODS> = {
   label: ({ store }, { path, sensitivity }) =>
     !isStricter(sensitivityOf(store.labels.current(), path), sensitivity),
 };
 
 export const vaultHandlers: Handlers<typeof VAULT_METHODS> = {
-  async label(core, { path, sensitivity }, caller) {
-    const { labels } = core.store;
-    if (caller.id !== OWNER) {
-      if (labels.current().floors.size >= LIMITS.agentRules && !labels.current().floors.has(path)) {
-        throw new NuncioError(
-          'denied',
-          `Agents have already set ${LIMITS.agentRules} labels.`,
-          'Ask the owner to label a folder instead.',
-        );
-      }
-      labels.set(path, strictest(sensitivity, labels.current().floors.get(path)), 'agent');
-      core.library.follow();
-      return { path, sensitivity };
-    }
+  async label(core, input, caller) {
+    if (caller.id !== OWNER) return () => raiseFloor(core, input);
     // A move that has not been noticed yet must carry the old labels before this one is laid over them.
     if (!caller.onBehalfOf) await catchUp(core);
-    requireExisting(core, path);
-    const before = labels.current();
-    keepingAssertions(core.store, () => {
-      labels.set(path, sensitivity, 'owner');
-      labels.remove(path, 'agent');
-      release(core.store, path);
-      core.library.follow();
-    });
-    return { path, sensitivity, exposure: exposureOf(core, path, sensitivity, before) };
+    return () => setLabel(core, input);
   },
 
   'vault.progress': ({ store }) => store.documents.progress(),

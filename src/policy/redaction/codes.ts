@@ -6,7 +6,10 @@ import type { Statement } from './statements.ts';
 /** `4821`, `48 21`, `11-42-07`, `#4821*`, `A1234`, `45B12` and `L20-R40-L10`. */
 const FIGURES =
   /(?<![\w#+/@%&]|\w[.-]|\d[,:])(?:[#*](?<!\*\*))?[A-Z]{0,2}\d(?:\d|[A-Z]{1,2}(?![a-z])|(?:[ ./]| ?- ?|, (?=\d\d?\b)(?<!\d{3}, ))[LR]?\d){1,24}(?:#|\*(?!\*))?(?![\w@]|[.,:/-]\d)/g;
-const SPELLED = new RegExp(`${anyOf('digit')}(?:[ ,-]{0,2}${anyOf('digit')}){3,11}|(?<=(?: is|:)[* ]{1,4})[A-Z#*]{4,12}(?=\\.?$)`, 'g');
+const SPELLED = new RegExp(
+  `${anyOf('digit')}(?:[ ,-]{0,2}${anyOf('digit')}){3,11}|(?<=(?: is|:)[* ]{1,4})[A-Z#*]{4,12}(?=\\.?$)`,
+  'g',
+);
 
 const DATE_OR_DECIMAL = /^(?:\d\d?[./]\d\d?[./](?:19|20)\d\d|\d{4}-\d\d-\d\d|\d+\.\d+|\d\d?\/\d+)$/;
 const RANGE = /^\d{4} ?- ?\d{4}$|^\d\d?\.\d\d ?-/;
@@ -44,10 +47,12 @@ export function* findCodes(statement: Statement): Generator<SensitiveSpan> {
     const after = text.slice(index + value.length, index + value.length + REACH);
     if (DATE_OR_DECIMAL.test(value) || MEASURED.test(after) || /:\/\/\S*$/.test(own)) continue;
     // A value that stands by itself belongs to the line or the question before it.
-    const standsAlone = own.length < 16 && ENDS_CLAUSE.test(after) && cuesIn(own).length === 0 && addsNothing(own);
+    const standsAlone =
+      own.length < 16 && ENDS_CLAUSE.test(after) && cuesIn(own).length === 0 && addsNothing(own);
     const before = standsAlone ? `${earlier.text.replace(/[.:?。]$/, '')}: ${own}` : own;
     const place = { value, digits: digits ?? 4, before, after, cues: cuesIn(before), statement };
-    if (digits === undefined ? isSpelledCode(place) : isCode(place)) yield secret(start + index, value.length, 'code');
+    if (digits === undefined ? isSpelledCode(place) : isCode(place))
+      yield secret(start + index, value.length, 'code');
   }
 }
 
@@ -63,7 +68,10 @@ function isCode(place: Place): boolean {
   const gap = before.slice(last?.end);
   if (is(last, 'harmless', 'publicLine') && (gap.length < 12 || joins(gap))) return false;
   if (COUNTED.test(gap.slice(-16))) return false;
-  return isNamed(place) || (!RANGE.test(place.value) && [isOfLock, isTypedIn, isNamedAfter, isListed].some((rule) => rule(place)));
+  return (
+    isNamed(place) ||
+    (!RANGE.test(place.value) && [isOfLock, isTypedIn, isNamedAfter, isListed].some((rule) => rule(place)))
+  );
 }
 
 function isAbout({ cues, after, statement }: Place, roles: Role[]): boolean {
@@ -80,12 +88,19 @@ function isNamed(place: Place): boolean {
   const namesThing = mentions(cues, ...THINGS, 'personal');
   if (is(name, 'pin') || namesThing) {
     const isLikely = digits >= 4 && digits <= 8 && !YEAR.test(value) && !RANGE.test(value);
-    return isJoined || (gap.length <= 60 && digits <= 8 && (endsInLink(gap) ? digits >= 4 && ENDS_CLAUSE.test(after) : isLikely));
+    return (
+      isJoined ||
+      (gap.length <= 60 &&
+        digits <= 8 &&
+        (endsInLink(gap) ? digits >= 4 && ENDS_CLAUSE.test(after) : isLikely))
+    );
   }
   if (!isJoined || (digits < 4 && !isAbout(place, LOCKS))) return false;
   // There are codes for all sorts of things, so this one must be plain "the code", or be near a lock.
   const isPlain = addsNothing(before.slice(0, name.start).replace(CLAUSE_START, ''));
-  return is(name, 'password') || (isPlain && (endsInLink(gap) || !YEAR.test(value))) || isAbout(place, THINGS);
+  return (
+    is(name, 'password') || (isPlain && (endsInLink(gap) || !YEAR.test(value))) || isAbout(place, THINGS)
+  );
 }
 
 /** "Front door: 4821", "the bike lock is 482". */
@@ -95,7 +110,8 @@ function isOfLock({ value, digits, before, after, cues }: Place): boolean {
   const gap = before.slice(thing.end);
   const isLock = mentions(cues, ...LOCKS);
   const isLinked = endsInLink(gap);
-  if (digits < (isLock && isLinked ? 3 : 4) || (!isLinked && YEAR.test(value) && before.length > 24)) return false;
+  if (digits < (isLock && isLinked ? 3 : 4) || (!isLinked && YEAR.test(value) && before.length > 24))
+    return false;
   // One word may say which it is, as in "Garage side: 4821", but then a year is a year.
   const isTold = isLock && !YEAR.test(value) && digits >= 4 && /^ ?\p{L}{1,12} ?: $/u.test(gap);
   return (joins(gap) || isTold) && (ENDS_CLAUSE.test(after) || (isLock && isLinked) || /[#*]/.test(value));
@@ -108,7 +124,8 @@ function isTypedIn(place: Place): boolean {
   const verb = cues.findLast((cue) => is(cue, 'opener'));
   const verbAfter = cuesIn(after).find((cue) => is(cue, 'opener'));
   const isObject =
-    (verb && addsNothing(before.slice(verb.end))) || (verbAfter && addsNothing(after.slice(0, verbAfter.start)));
+    (verb && addsNothing(before.slice(verb.end))) ||
+    (verbAfter && addsNothing(after.slice(0, verbAfter.start)));
   return Boolean(isObject) && isAbout(place, [...THINGS, 'pin']);
 }
 
@@ -121,12 +138,18 @@ function isNamedAfter({ value, digits, before, after }: Place): boolean {
   if (mentions(cues, ...NAMES)) return !YEAR.test(value) || addsNothing(before);
   const thing = cues.findLast((cue) => is(cue, ...THINGS));
   const endsWithThing = thing !== undefined && thing.end < 32 && addsNothing(clause.slice(thing.end));
-  return endsWithThing && !YEAR.test(value) && !/^0[5-9][0-5][05]$/.test(value) && addsNothing(before.replace(CLAUSE_START, ''));
+  return (
+    endsWithThing &&
+    !YEAR.test(value) &&
+    !/^0[5-9][0-5][05]$/.test(value) &&
+    addsNothing(before.replace(CLAUSE_START, ''))
+  );
 }
 
 /** An item under "Codes" or "PINs". */
 function isListed({ value, digits, before, after, statement: { title, text } }: Place): boolean {
-  if (digits > 8 || text.length > 80 || EMERGENCY.test(value) || mentions(title.cues, 'harmless')) return false;
+  if (digits > 8 || text.length > 80 || EMERGENCY.test(value) || mentions(title.cues, 'harmless'))
+    return false;
   const isUnderNames = mentions(title.cues, ...NAMES);
   if (!isUnderNames && (!mentions(title.cues, ...LOCKS) || YEAR.test(value) || digits < 4)) return false;
   const isFirst = !/\p{L}/u.test(before);

@@ -66,7 +66,9 @@ function isPublic(run: string, before: string): boolean {
   const service = cuesIn(line).findLast((cue) => is(cue, 'publicLine'));
   if (!service || MOBILE_NUMBER.test(run) || digitsOf(run).length > 13) return false;
   const gap = line.slice(service.end).replace(/\b(?:call|ring|line|t[eé]l\p{L}*)|电话/giu, '');
-  return addsNothing(gap.replace(/[()]/g, ' ')) && !/\b(?:at|from|bei|von)\b/i.test(line.slice(0, service.start));
+  return (
+    addsNothing(gap.replace(/[()]/g, ' ')) && !/\b(?:at|from|bei|von)\b/i.test(line.slice(0, service.start))
+  );
 }
 
 /** A neighbouring number can run into a phone number, so the run is also tried without its ends. */

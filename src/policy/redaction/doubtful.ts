@@ -10,7 +10,20 @@ const REACH = 60;
 /** Values near a word for something secret, and words that look like passwords. */
 export function* findDoubts(text: string, cues: Cue[]): Generator<SensitiveSpan> {
   const hints = cues.filter((cue) =>
-    is(cue, 'password', 'field', 'answer', 'pin', 'code', 'identity', 'lock', 'door', 'safe', 'wifi', 'login'),
+    is(
+      cue,
+      'password',
+      'field',
+      'answer',
+      'pin',
+      'code',
+      'identity',
+      'lock',
+      'door',
+      'safe',
+      'wifi',
+      'login',
+    ),
   );
   let next = 0;
   for (const { 0: word, index } of matchesOf(WORD, text)) {
@@ -18,7 +31,9 @@ export function* findDoubts(text: string, cues: Cue[]): Generator<SensitiveSpan>
     while ((hints[next]?.end ?? Infinity) < index - REACH) next++;
     const isNearHint = (hints[next]?.start ?? Infinity) < index + word.length + REACH / 2;
     const isShaped = isPasswordShaped(word);
-    const isDoubtful = isNearHint ? isShaped || NUMBER.test(word) : isStrongPassword(word) || (isShaped && HOMEMADE.test(word));
+    const isDoubtful = isNearHint
+      ? isShaped || NUMBER.test(word)
+      : isStrongPassword(word) || (isShaped && HOMEMADE.test(word));
     if (isDoubtful) yield secret(index, word.length, isShaped ? 'possible password' : 'possible code');
   }
 }

@@ -22,7 +22,8 @@ export function kindOf(text: string, { start, end, label }: SensitiveSpan): 'cod
 
   const clause = before.split(CLAUSE_END).at(-1) ?? '';
   // "Gym" and "building" may as well be the names of sites.
-  const isHouse = (cue: Cue): boolean => is(cue, ...HOUSE) && (/^[\dA-Z#* .-]+$/.test(value) || !is(cue, 'door'));
+  const isHouse = (cue: Cue): boolean =>
+    is(cue, ...HOUSE) && (/^[\dA-Z#* .-]+$/.test(value) || !is(cue, 'door'));
   if (cuesIn(clause).some(isHouse)) return 'code';
   if (!addsNothing(clause)) return 'secret';
   if (cuesIn(clauseAfter).some(isHouse)) return 'code';

@@ -36,14 +36,23 @@ export function anyOf(...lists: Grammar[]): string {
 
 function phrasesFor(role: Role): Phrase<Role>[] {
   return wordsFor(role).flatMap((entry) =>
-    Array.from(spellingsOf(entry.replaceAll('~', '')), (text) => ({ text, tag: role, endsWord: entry.startsWith('~'), startsWord: entry.endsWith('~') })),
+    Array.from(spellingsOf(entry.replaceAll('~', '')), (text) => ({
+      text,
+      tag: role,
+      endsWord: entry.startsWith('~'),
+      startsWord: entry.endsWith('~'),
+    })),
   );
 }
 
 function spellingsOf(phrase: string): Set<string> {
   // People leave accents out, but a short word without them is often another word.
   const unaccented = phrase.length > 4 ? phrase.normalize('NFD').replace(/[\u0300-\u036f]/g, '') : phrase;
-  const joined = (words: string): string[] => [words, words.replace(/wi fi/, 'wifi'), words.replaceAll(' ', '')];
+  const joined = (words: string): string[] => [
+    words,
+    words.replace(/wi fi/, 'wifi'),
+    words.replaceAll(' ', ''),
+  ];
   return new Set([phrase, unaccented].flatMap(joined));
 }
 

@@ -4,7 +4,8 @@ import { matchesOf, PLACEHOLDER, secret, secretOf, type SensitiveSpan } from './
 import type { Statement } from './statements.ts';
 
 /** A run of visible ASCII and accented letters, without the marks around it. */
-export const WORD = /(?<![\wÀ-ɏ!#$%&+./@\\^~=?-])[\wÀ-ɏ#$@!][\wÀ-ɏ!#$%&*+./@\\^~=?-]{2,62}[\wÀ-ɏ!#$%&+@?](?![\wÀ-ɏ]|:\/)/g;
+export const WORD =
+  /(?<![\wÀ-ɏ!#$%&+./@\\^~=?-])[\wÀ-ɏ#$@!][\wÀ-ɏ!#$%&*+./@\\^~=?-]{2,62}[\wÀ-ɏ!#$%&+@?](?![\wÀ-ɏ]|:\/)/g;
 const MIXED = /^(?=.{6})(?=.*\p{Ll}.*\p{Ll})(?=.*(?:\d|\w[!#$%&*@^]+\w))/u;
 /** Addresses, paths, file names, versions, quantities and the names of standards and devices. */
 const ORDINARY =
@@ -16,7 +17,11 @@ export function isPasswordShaped(word: string): boolean {
 
 /** Letters of both cases, digits and a symbol: nothing but a password looks like that. */
 export function isStrongPassword(word: string): boolean {
-  return word.length >= 8 && isPasswordShaped(word) && [/[A-Z]/, /\d/, /[!#$%&*@^]/].every((kind) => kind.test(word));
+  return (
+    word.length >= 8 &&
+    isPasswordShaped(word) &&
+    [/[A-Z]/, /\d/, /[!#$%&*@^]/].every((kind) => kind.test(word))
+  );
 }
 
 const AFTER_ADDRESS =
@@ -31,7 +36,10 @@ export function* findUnlabelled(text: string): Generator<SensitiveSpan> {
   for (const match of matchesOf(AFTER_ADDRESS, text)) {
     const { sign = '', value = '' } = match.groups ?? {};
     const end = match.index + match[0].length;
-    const isLoneWord = sign.includes('/') && /^\p{Ll}[\p{L}-]+$/u.test(value) && /^\.? *(?:\n|$)/.test(text.slice(end, end + 4));
+    const isLoneWord =
+      sign.includes('/') &&
+      /^\p{Ll}[\p{L}-]+$/u.test(value) &&
+      /^\.? *(?:\n|$)/.test(text.slice(end, end + 4));
     if (isPasswordShaped(value) || (isLoneWord && !isRemark(value))) yield secretOf(match, 'password');
   }
   for (const match of matchesOf(LONE_VALUE, text))
@@ -75,14 +83,21 @@ function isNameField(before: string): boolean {
 /** "Wifi: HomeNet / sunshine", "Netflix: jo / tulip". */
 function isPair(text: string, match: RegExpExecArray, isListed: boolean): boolean {
   const value = match.groups?.value ?? '';
-  const [, label = '', name] = /^(.*)(?::|\s-|\bis)[* ]{0,4}([^\s/:]{1,64}(?: [^\s/:]{1,20})?)$/.exec(text.slice(0, match.index)) ?? [];
+  const [, label = '', name] =
+    /^(.*)(?::|\s-|\bis)[* ]{0,4}([^\s/:]{1,64}(?: [^\s/:]{1,20})?)$/.exec(text.slice(0, match.index)) ?? [];
   if (!name || isRemark(value) || /@.+\.|^\d+(?:\.\d+)?[a-z]{1,4}$/i.test(value)) return false;
   const last = cuesIn(label).at(-1);
   const isLogin = isListed || (is(last, 'login', 'wifi') && joins(label.slice(last?.end) + ':'));
   return isLogin && (match[0].startsWith(' /') || isPasswordShaped(value));
 }
 
-function isShapedSecret(word: string, before: string, after: string, endsClause: boolean, isListed: boolean): boolean {
+function isShapedSecret(
+  word: string,
+  before: string,
+  after: string,
+  endsClause: boolean,
+  isListed: boolean,
+): boolean {
   const last = cuesIn(before).at(-1);
   const gap = before.slice(last?.end);
   if (isNameField(before)) return false;
@@ -105,7 +120,9 @@ function isPlainWifiKey(word: string, before: string): boolean {
 
 /** The answers under "Security questions", and the answer on the line after one. */
 export function* findAnswers({ start, text, title, earlier }: Statement): Generator<SensitiveSpan> {
-  const followsQuestion = mentions(earlier.cues, 'answer') && /^\W{0,4}(?:a|r|answer|antwort|réponse|respuesta|risposta|答案?)\W{0,3}:/i.test(text);
+  const followsQuestion =
+    mentions(earlier.cues, 'answer') &&
+    /^\W{0,4}(?:a|r|answer|antwort|réponse|respuesta|risposta|答案?)\W{0,3}:/i.test(text);
   if (text.length > 120 || text.includes(PLACEHOLDER) || text.startsWith('#')) return;
   if (!followsQuestion && !mentions(title.cues, 'answer')) return;
   const [match] = matchesOf(ANSWER, text);

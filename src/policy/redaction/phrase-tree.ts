@@ -43,7 +43,10 @@ export class PhraseTree<Tag> {
   readonly #ends: ({ tags: Tag[]; startsWord: boolean } | undefined)[] = [undefined, undefined, undefined];
 
   constructor(phrases: Phrase<Tag>[]) {
-    const mostBranches = phrases.reduce((sum, { text, endsWord }) => sum + text.length * (endsWord ? 2 : 1), 3);
+    const mostBranches = phrases.reduce(
+      (sum, { text, endsWord }) => sum + text.length * (endsWord ? 2 : 1),
+      3,
+    );
     this.#common = new Uint32Array(mostBranches * COMMON.length);
     for (const phrase of phrases) {
       this.#add(AT_WORD_START, phrase);
@@ -84,7 +87,10 @@ export class PhraseTree<Tag> {
   }
 
   #next(branch: number, symbol: number): number {
-    const next = symbol < COMMON.length ? this.#common[branch * COMMON.length + symbol] : this.#rare.get(symbol)?.get(branch);
+    const next =
+      symbol < COMMON.length
+        ? this.#common[branch * COMMON.length + symbol]
+        : this.#rare.get(symbol)?.get(branch);
     return next ?? NOWHERE;
   }
 

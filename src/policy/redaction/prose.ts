@@ -39,7 +39,10 @@ export function isProse(clause: string): boolean {
 
 /** Whether these words bring up nothing that the word lists don't know. */
 export function addsNothing(words: string): boolean {
-  const rest = cuesIn(words).reduceRight((text, { start, end }) => `${text.slice(0, start)} ${text.slice(end)}`, words);
+  const rest = cuesIn(words).reduceRight(
+    (text, { start, end }) => `${text.slice(0, start)} ${text.slice(end)}`,
+    words,
+  );
   return !/[\p{L}\d]/u.test(rest.replace(EMPTY_WORDS, ''));
 }
 
@@ -50,5 +53,7 @@ export function endsInLink(words: string): boolean {
 
 /** Whether the words between a label and a value make it that label's: ": ", or " for the shed is ". */
 export function joins(gap: string): boolean {
-  return gap.length <= 60 && (addsNothing(gap) || (QUALIFIED.test(gap) && endsInLink(gap) && !/[,;]/.test(gap)));
+  return (
+    gap.length <= 60 && (addsNothing(gap) || (QUALIFIED.test(gap) && endsInLink(gap) && !/[,;]/.test(gap)))
+  );
 }

@@ -17,13 +17,25 @@ export interface Statement extends Words {
 
 const NOTHING: Words = { text: '', cues: [] };
 /** A line break after a long line, and before a small letter, only wraps a sentence. */
-const END = /[.!?](?<!\b(?:no|nr|n|tel|acct|c\.f|^ ?\d\d?)\.)(?= )|[。!](?=[\u4e00-\u9fff])|。|\n(?:(?![a-z])|(?<![^\n]{50}\n))/gim;
+const END =
+  /[.!?](?<!\b(?:no|nr|n|tel|acct|c\.f|^ ?\d\d?)\.)(?= )|[。!](?=[\u4e00-\u9fff])|。|\n(?:(?![a-z])|(?<![^\n]{50}\n))/gim;
 const HEADING = /^#{1,6} /;
 const LEAD_IN = /^[^:]{1,80}:[*_]{0,2}\s*$|^[*_]{0,2}(?:[^\s\d:.,|]{1,30} ){0,3}[^\s\d:.,|]{1,30}\s*$/;
 const BULLET = /^\s{0,8}[-*+•] /;
 const LONGEST_TITLE = 80;
 const LONGEST_ITEM = 100;
-const TOPICS: Role[] = ['password', 'answer', 'pin', 'code', 'identity', 'lock', 'door', 'wifi', 'safe', 'login'];
+const TOPICS: Role[] = [
+  'password',
+  'answer',
+  'pin',
+  'code',
+  'identity',
+  'lock',
+  'door',
+  'wifi',
+  'safe',
+  'login',
+];
 
 /** The statements that have a word for something secret in them, just before them or above them. */
 export function* statementsIn(text: string, cues: Cue[]): Generator<Statement> {
@@ -50,7 +62,8 @@ export function* statementsIn(text: string, cues: Cue[]): Generator<Statement> {
       yield { text: words.text, cues: words.cues, start: from, earlier, title };
     }
     items++;
-    if ((asTitle.text || leadIn.text) && startsLine && isLeadIn(words.text, asTitle.text)) [leadIn, items] = [asTitle, 0];
+    if ((asTitle.text || leadIn.text) && startsLine && isLeadIn(words.text, asTitle.text))
+      [leadIn, items] = [asTitle, 0];
     earlier = { text: words.text.slice(-LONGEST_ITEM), cues: words.cues.slice(-8) };
   }
 }

@@ -1,5 +1,4 @@
-import { DELIVERIES } from './deliveries.ts';
 import { GRANTS } from './grants.ts';
 import { RESTRICTIONS } from './restrictions.ts';
 
-export const FORMAT_2 = [RESTRICTIONS, GRANTS, DELIVERIES].join(';');
+export const FORMAT_2 = [RESTRICTIONS, GRANTS].join(';');
