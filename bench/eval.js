@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { TestNode } from '../test/support/node.js';
 import { readLines } from './corpus.js';
+import { scoreRedaction } from './redaction/score.js';
 
 const RANKS = 10;
 
@@ -83,6 +84,8 @@ try {
       printRow([language, ...(await measureAnswers(join(xquad, language)))]);
   }
   if (existsSync(scifact)) console.log(`SciFact nDCG@${RANKS}: ${await measureSearch(scifact)}`);
+  for (const [name, { total, misses }] of Object.entries(await scoreRedaction()))
+    console.log(`Redaction, ${name}: ${total - misses.length} of ${total}`);
 } catch (error) {
   console.error(`The evaluation failed: ${error.message}`);
   process.exitCode = 1;

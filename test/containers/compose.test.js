@@ -133,14 +133,12 @@ test('identity, bonds and cards survive recreating the containers', async () => 
   await untilAnswering();
 });
 
-test('another notes folder does not inherit the labels', async () => {
+test('the same notes in another folder keep their labels', async () => {
   renameSync(alice.env.NUNCIO_NOTES, `${alice.env.NUNCIO_NOTES}-other`);
   alice.env.NUNCIO_NOTES += '-other';
   await alice.up();
   await untilHealthy();
   await alice.nuncio('vault', 'status', '--wait');
-  await untilAnswering('How often are the hives inspected?', 'not-found');
-  await alice.nuncio('label', '.', 'friends');
   await untilAnswering();
 });
 

@@ -84,7 +84,7 @@ test('old allows narrow where their cards tell how, wait where not, and stay whe
     ['rules.confirm', 'pruned'],
     ['rules.widen', 'tests'],
   ]) {
-    await expect(agent.call(method, { id })).rejects.toMatchObject({ code: 'owner-only' });
+    await expect(agent.call(method, { id })).rejects.toMatchObject({ code: 'approval-required' });
     await owner.call(method, { id });
   }
   expect(verdicts(blog, 'psql -l', 'npm test b', 'npm test --prefix web')).toEqual(['allow', 'allow', ASK]);

@@ -75,7 +75,7 @@ export class Shelf {
   remove = (path) => rmSync(join(this.vault, path), { recursive: true });
 
   label(path, sensitivity) {
-    return this.#running(() => vaultHandlers.label(this.core, { path, sensitivity }, OWNER));
+    return this.#running(async () => (await vaultHandlers.label(this.core, { path, sensitivity }, OWNER))());
   }
 
   /** Each file's row in `vault status`, by path, after a look at the folder. */

@@ -67,7 +67,7 @@ test.each([
   ],
 ])('a private note in a shared folder stays private through %s', async (folder, name, change) => {
   await labelled(`${folder}/note.md`, 'private');
-  alice.write(`${folder}/neighbour.md`, `A neighbour of ${folder}.`);
+  alice.write(`${folder}/neighbour.md`, 'The bins go out on Monday.');
   await alice.indexed();
   await change(`${folder}/note.md`, `${folder}/${name}`);
   expect([await labelOf(`${folder}/${name}`), await labelOf(`${folder}/neighbour.md`)]).toEqual([

@@ -21,6 +21,8 @@ const ENDS_CLAUSE = /^[*_`"']{0,3}(?:\s*$|[.,;!)、。]| ?[(|/+#-]| (?:and|then|
 const CLAUSE_START = /^.*(?:[,;:(、|]|\d | and | und | et | y | e )/s;
 const LEADS_ON = new RegExp(`^[*_\`"']{0,2} ?(?:${anyOf('copula', 'qualifier')}|as |[=:(→-])`, 'i');
 
+const BY_MEANS_OF = new RegExp(`${anyOf('instrument')} ?(?:${anyOf('filler')} )?$`, 'i');
+
 const NAMES: Role[] = ['pin', 'password', 'code'];
 const LOCKS: Role[] = ['lock', 'safe'];
 const THINGS: Role[] = [...LOCKS, 'door'];
@@ -70,7 +72,8 @@ function isCode(place: Place): boolean {
   if (COUNTED.test(gap.slice(-16))) return false;
   return (
     isNamed(place) ||
-    (!RANGE.test(place.value) && [isOfLock, isTypedIn, isNamedAfter, isListed].some((rule) => rule(place)))
+    (!RANGE.test(place.value) &&
+      [isOfLock, isTypedIn, isInPassing, isNamedAfter, isListed].some((rule) => rule(place)))
   );
 }
 
@@ -113,7 +116,7 @@ function isOfLock({ value, digits, before, after, cues }: Place): boolean {
   if (digits < (isLock && isLinked ? 3 : 4) || (!isLinked && YEAR.test(value) && before.length > 24))
     return false;
   // One word may say which it is, as in "Garage side: 4821", but then a year is a year.
-  const isTold = isLock && !YEAR.test(value) && digits >= 4 && /^ ?\p{L}{1,12} ?: $/u.test(gap);
+  const isTold = isLock && !YEAR.test(value) && digits >= 4 && /^ ?\p{L}{1,12} ?[:=→] ?$/u.test(gap);
   return (joins(gap) || isTold) && (ENDS_CLAUSE.test(after) || (isLock && isLinked) || /[#*]/.test(value));
 }
 
@@ -127,6 +130,20 @@ function isTypedIn(place: Place): boolean {
     (verb && addsNothing(before.slice(verb.end))) ||
     (verbAfter && addsNothing(after.slice(0, verbAfter.start)));
   return Boolean(isObject) && isAbout(place, [...THINGS, 'pin']);
+}
+
+/** "She gets in with 4821", "the key box by the bins (4821)", "the bike lock is still on 4821". */
+function isInPassing({ value, digits, before, after, cues }: Place): boolean {
+  if (digits < 4 || digits > 8 || YEAR.test(value) || EMERGENCY.test(value)) return false;
+  const all = [...cues, ...cuesIn(after)];
+  const isOpened = mentions(all, ...THINGS) || (mentions(all, 'personal') && mentions(all, 'opener'));
+  if (!isOpened || mentions(all, 'harmless') || /[A-Z]{2}$/.test(value)) return false;
+  const isAside = before.endsWith('(') && after.startsWith(')');
+  return (
+    isAside ||
+    BY_MEANS_OF.test(before) ||
+    (mentions(cues, ...LOCKS) && ENDS_CLAUSE.test(after) && addsNothing(before.slice(cues.at(-1)!.end)))
+  );
 }
 
 /** "4821 is the door code", "4821 - gate". */

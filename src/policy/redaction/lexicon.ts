@@ -11,7 +11,16 @@ import type { WordList } from './words/word-list.ts';
 /** All are read at once, since notes mix languages and a line is too short to tell which it is in. */
 const LANGUAGES = [english, german, french, spanish, italian, chinese, ...Object.values(others)];
 
-const GRAMMAR = ['copula', 'qualifier', 'filler', 'description', 'counter', 'unit', 'digit'] as const;
+const GRAMMAR = [
+  'copula',
+  'qualifier',
+  'instrument',
+  'filler',
+  'description',
+  'counter',
+  'unit',
+  'digit',
+] as const;
 type Grammar = (typeof GRAMMAR)[number];
 export type Role = Exclude<keyof WordList, Grammar>;
 const ROLES = Object.keys(english).filter((list) => !GRAMMAR.includes(list as Grammar)) as Role[];

@@ -5,7 +5,7 @@ import { digitsOf, isTimetable, matchAt, matchesOf, secret, secretOf, type Sensi
 
 /** Capitals and digits in groups, or one word, within a few words of its label. */
 const LABELLED_NUMBER =
-  /(?<gap>[^\d[。]{0,60}?)(?<![\w$€£])(?<value>(?:[A-Z]{1,2}[ -]|[A-Za-z]{1,6})?\d[A-Za-z\d]{0,30}(?:[ ./-][A-Z]{0,4}\d[A-Z\d]{0,20}){0,9}(?:[ -][A-Z]{1,2}(?![\w']| [a-z]))?)(?![\w%@]|,\d{3}| ?[€$£])/y;
+  /(?<gap>[^\d[。]{0,60}?)(?<![\w$€£])(?<value>(?:[A-Z]{1,2}[ -]|[A-Za-z]{1,6})?\d[A-Za-z\d]{0,30}(?:[ ./-](?:[A-Z] |[A-Z]{0,4})\d[A-Z\d]{0,20}){0,9}(?:[ -][A-Z]{1,2}(?![\w']| [a-z]))?)(?![\w%@]|,\d{3}| ?[€$£])/y;
 const DATE_OR_AMOUNT =
   /^(?:\d\d?[./-]\d\d?[./-](?:19|20)\d\d|\d{4}-\d\d(?:-\d\d|\d\d)?|[\d ]+\.\d\d|\d{1,3}(?:[ .]000)+)$/;
 /** These also stand before sums of money, and in sentences such as "they account for". */
@@ -48,7 +48,7 @@ function numberAfter(text: string, { start, end }: Cue): SensitiveSpan | undefin
   const match = matchAt(LABELLED_NUMBER, text, end);
   const { gap = '', value = '' } = match?.groups ?? {};
   const { length } = digitsOf(value);
-  if (!match || length < (/[A-Z]/.test(value) && value.length >= 8 ? 4 : 6) || DATE_OR_AMOUNT.test(value))
+  if (!match || length < (/[A-Z]/.test(value) && value.length >= 8 ? 2 : 6) || DATE_OR_AMOUNT.test(value))
     return undefined;
   const isLoose = LOOSE_LABEL.test(text.slice(start, end));
   const isJoined = isLoose ? /^\W{0,2}[:#]\W*$/.test(gap) || (length >= 8 && joins(gap)) : joins(gap);

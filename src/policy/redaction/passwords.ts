@@ -18,7 +18,7 @@ const LINK = new RegExp(
     `(?:(?<verb>${COPULA})(?: ?:)?|::?(?!//)|=>?|->|→|\\t| --? |${ANSWER})`,
   'iy',
 );
-const QUALIFIER = new RegExp(`^[*_\`"'\\] ]*(?:$|\\(|, (?:which|if|as|by) |${anyOf('qualifier')})`, 'i');
+const QUALIFIER = new RegExp(`^[*_\`"')\\] ]*(?:$|\\(|, (?:which|if|as|by) |${anyOf('qualifier')})`, 'i');
 const CHANGED = /\b(?:changed?|set|reset|updated?) (?:[\w-]+ ){0,3}$/i;
 const PADDING =
   /(?:[*_]{1,3}(?=\s)|<\/\w{1,8}>|[ \t]){0,40}(?:(?:now|still|just|currently|simply|always|jetzt) )?/iy;

@@ -34,7 +34,7 @@ export function isProse(clause: string): boolean {
   if (/^an?$/.test(first) && rest.length <= 2) return true;
   if (/^(?:i|my|we|our)$/.test(first)) return false;
   const opensRemark = isKnown(first) || /^[a-z]{3,20}(?:ed|ing|ly)$/.test(first);
-  return opensRemark && rest.some((word) => FUNCTION_WORDS.has(word));
+  return opensRemark && rest.some((word) => FUNCTION_WORDS.has(word) || /^[a-z]{5,}ly$/.test(word));
 }
 
 /** Whether these words bring up nothing that the word lists don't know. */

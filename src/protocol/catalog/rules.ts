@@ -61,7 +61,7 @@ export const RULE_METHODS = {
   }),
   'rules.widen': method({
     description: 'Let an allow that was given on a card hold in every workspace.',
-    agents: 'refused',
+    target: 'rule',
     worksOffline: true,
     input: { id },
     output: z.object({ rule: ruleView }),
@@ -69,7 +69,7 @@ export const RULE_METHODS = {
   }),
   'rules.confirm': method({
     description: 'Put an allow from before an upgrade back in force, as if you had written it by hand.',
-    agents: 'refused',
+    target: 'rule',
     worksOffline: true,
     input: { id },
     output: z.object({ rule: ruleView }),

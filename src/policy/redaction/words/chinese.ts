@@ -4,7 +4,7 @@ export const chinese: WordList = {
   password: `密码, 密碼, 口令`,
   field: `密钥, 暗号`,
   recovery: `助记词, 助記詞, 恢复码, 备用码`,
-  answer: `密保答案, 密保问题, 密保問題, 安全问题答案, 安全问题的答案, 安全答案`,
+  answer: `密保, 密保答案, 密保问题, 密保問題, 安全问题答案, 安全问题的答案, 安全答案`,
   question: `安全问题, 母亲的姓名, 母亲姓名, 母亲的名字, 第一只宠物, 第一只宠物的名字, 小学名称`,
   pin: `验证码, 驗證碼, 安全码, 解锁码, 开锁码, 开门码, 门禁码, pin码, pin碼`,
   code: `代码, 组合, 码, 碼`,
@@ -24,6 +24,7 @@ export const chinese: WordList = {
 
   copula: `是, 为, 為, 改成, 改为, 设为`,
   qualifier: `的`,
+  instrument: `用`,
   filler: `我, 我们, 家, 了, 就, 请, 先, 再, 用, 上, 现在, 号码, 號碼, 号, 號, 字號, 新`,
   description: `必填, 未知, 无, 免费, 同上`,
   counter: `于, 在, 从, 约, 第, 共`,

@@ -16,7 +16,7 @@ export const french: WordList = {
     carte d'identité, cni, numéro fiscal, permis de conduire, numéro de permis, numéro de carte, titre de séjour,
     assurance sociale, registre national`,
   lock: `digicode, code d'entrée, cadenas, antivol, serrure, alarme, boîte à clé, boîte à clef, boîtier à clé,
-    coffre à clé, boîtier, clavier, interphone`,
+    coffre à clé, boîtier, clavier, interphone, déverrouill~`,
   door: `porte, portail, portillon, entrée, immeuble, grille, hall, cave, local, casier, vélo, parking, barrière,
     ascenseur, résidence, boîte aux lettres`,
   wifi: `réseau`,
@@ -33,6 +33,7 @@ export const french: WordList = {
 
   copula: `est, c'est, sont, était, sera, reste`,
   qualifier: `pour, du, de, des, au, sur, d', à`,
+  instrument: `avec`,
   filler: `le, la, les, l', un, une, dans, pas, trop, mon, ma, mes, notre, votre, et, avec, il, faut, se, s', en, nouveau,
     maintenant, toujours, puis, numéro, n°`,
   description: `requis, obligatoire, gratuit, disponible, oublié, expiré, affiché, écrit, noté, inconnu`,

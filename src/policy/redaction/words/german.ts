@@ -17,7 +17,7 @@ export const german: WordList = {
     steuer id, steuer nummer, steuer nr, ~identifikationsnummer, idnr, ~ausweis, ~ausweisnummer, ~ausweisnr, perso,
     reisepass, ~passnummer, pass nr, führerschein, führerschein nummer, ~kartennummer, ahv`,
   lock: `~schloss, ~schlosscode, schlüssel kasten~, schlüssel box~, schlüssel safe~, schlüssel tresor~, alarm anlage~,
-    alarmcode, tastenfeld, tastatur, türöffner`,
+    alarmcode, tastenfeld, tastatur, türöffner, entsperr~`,
   door: `~tür~, ~tuer~, tor, torcode, gartentor~, hoftor~, garagen~, tiefgarage, ~eingang~, einfahrt, keller~, schuppen,
     schranke, spind, briefkasten, fahrrad~, haus code, aufzug`,
   wifi: `w lan~, gäste netz, gastnetz, netzwerk, gastzugang`,
@@ -34,6 +34,7 @@ export const german: WordList = {
 
   copula: `ist, sind, lautet, lauten, war, bleibt, geändert auf, geändert zu`,
   qualifier: `für, fürs, vom, von, zum, zur, des, der, am, an, im, beim, meiner, meines`,
+  instrument: `mit, per, braucht`,
   filler: `nicht, auf, die, das, dem, den, ein, eine, zu, bei, mit, wie, und, mein, meine, unser, unsere, jetzt, neu,
     neue, sie, du, sich, man, einfach, bitte, dann, nummer, nr, hat`,
   description: `erforderlich, falsch, geheim, abgelaufen, notwendig, kostenlos, vorhanden, inklusive, verfügbar,

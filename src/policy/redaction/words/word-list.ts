@@ -44,6 +44,8 @@ export interface WordList {
   copula: string;
   /** Starts what says whose secret it is, as in "password for the router". */
   qualifier: string;
+  /** Comes before what something is done with. */
+  instrument: string;
   /** Other words that say nothing by themselves. */
   filler: string;
   /** What is said about a password, rather than as one. */
