@@ -1,13 +1,14 @@
 import { type Format, isBinaryFormat } from '../protocol/formats.ts';
 import { type Block, type Extract, readPlainText } from './blocks.ts';
-import { decodeText } from './decode.ts';
+import { decodeText } from './formats/decode.ts';
 import { type Label, readLabel, readNote } from './front-matter.ts';
 import { withoutHiddenComments, withoutHiddenMarkup } from './hidden-comments.ts';
 import { FILE_LIMITS } from './limits.ts';
-import { readMarkdown } from './markdown.ts';
+import { readMarkdown } from './formats/markdown.ts';
+import { READERS } from './formats/readers.ts';
 import { privateMarkIn } from './private-marks.ts';
 import { tooManyLines, unreadable } from './read-file.ts';
-import type { Place } from './stylesheets.ts';
+import type { Place } from './formats/stylesheets.ts';
 
 /** The blocks for the owner, those that are not hidden from peers, and what the file says of itself. */
 export interface Content extends Label, Omit<Extract, 'labelText'> {
@@ -15,14 +16,6 @@ export interface Content extends Label, Omit<Extract, 'labelText'> {
   /** All that it says but its front matter, with `# ` before each heading. */
   text: string;
 }
-
-/** Each is loaded when its first file arrives. */
-const READERS = {
-  html: async (bytes, place) => (await import('./html.ts')).readHtml(bytes, place),
-  csv: async (bytes) => (await import('./csv.ts')).readCsv(bytes),
-  pdf: async (bytes) => (await import('./pdf.ts')).readPdf(bytes),
-  docx: async (bytes) => (await import('./docx.ts')).readDocx(bytes),
-} satisfies Record<string, (bytes: Uint8Array, place?: Place) => Promise<Extract>>;
 
 const ENDS_WITH_A_LEVEL = /:\s*(?:friends|trusted|private)$/i;
 

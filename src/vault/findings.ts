@@ -2,10 +2,10 @@ import { findSensitive, type SensitiveSpan } from '../policy/redaction.ts';
 import { formatOf, isBinaryFormat } from '../protocol/formats.ts';
 import type { Findings } from '../protocol/jobs.ts';
 import { readContent } from './content.ts';
-import { decodePage, decodeText } from './decode.ts';
+import { decodePage, decodeText } from './formats/decode.ts';
 import { readNote } from './front-matter.ts';
 import { withoutHiddenMarkup } from './hidden-comments.ts';
-import { readMarkdown } from './markdown.ts';
+import { readMarkdown } from './formats/markdown.ts';
 import { findSensitiveInBlocks } from './redact-blocks.ts';
 
 /** A page can carry a whole file inside itself. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { findDoubtful, findSensitive, isRemoved, redact } from '../../src/policy/redaction.ts';
-import { readCsv } from '../../src/vault/csv.ts';
-import { readMarkdown } from '../../src/vault/markdown.ts';
+import { readCsv } from '../../src/vault/formats/csv.ts';
+import { readMarkdown } from '../../src/vault/formats/markdown.ts';
 import { findSensitiveInBlocks, redactBlock } from '../../src/vault/redact-blocks.ts';
 import { expected, written } from './samples.js';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fileStamp } from '../../src/system/file-stamp.ts';
 import { FILE_LIMITS } from '../../src/vault/limits.ts';
-import { inReadingOrder } from '../../src/vault/pdf-direction.ts';
+import { inReadingOrder } from '../../src/vault/formats/pdf-direction.ts';
 import { docx, paragraph, pdf, run, table } from './files.js';
 import { indexedFolder } from './folder.js';
 

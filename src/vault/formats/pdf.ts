@@ -1,9 +1,9 @@
 import { getDocumentProxy } from 'unpdf';
-import type { Extract } from './blocks.ts';
-import { FILE_LIMITS } from './limits.ts';
+import type { Extract } from '../blocks.ts';
+import { FILE_LIMITS } from '../limits.ts';
 import { inReadingOrder } from './pdf-direction.ts';
 import { linesOf, pageBlocks, type Piece } from './pdf-layout.ts';
-import { unreadable } from './read-file.ts';
+import { unreadable } from '../read-file.ts';
 
 /** What comes out of a font that does not say which letters its shapes are. */
 const UNMAPPED = /(?!\s)\p{Cc}|\ufffd|\p{Co}{3}/u;

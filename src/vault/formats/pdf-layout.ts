@@ -1,4 +1,4 @@
-import type { Block } from './blocks.ts';
+import type { Block } from '../blocks.ts';
 import { oneLine, readTable } from './table.ts';
 
 /** A run of text as a page draws it. */

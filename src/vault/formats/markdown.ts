@@ -1,6 +1,6 @@
 import MarkdownIt, { type Token } from 'markdown-it';
-import { countLineBreaks } from '../text/sentences.ts';
-import type { Block } from './blocks.ts';
+import { countLineBreaks } from '../../text/sentences.ts';
+import type { Block } from '../blocks.ts';
 import { readTable, type Row } from './table.ts';
 
 // Without the block rule, tags arrive one by one and the text between them is kept.

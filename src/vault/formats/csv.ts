@@ -1,9 +1,9 @@
 import { CsvError, type Options, parse } from 'csv-parse/sync';
-import { countLineBreaks } from '../text/sentences.ts';
-import type { Extract } from './blocks.ts';
+import { countLineBreaks } from '../../text/sentences.ts';
+import type { Extract } from '../blocks.ts';
 import { decodeText } from './decode.ts';
-import { FILE_LIMITS } from './limits.ts';
-import { tooManyLines, unreadable } from './read-file.ts';
+import { FILE_LIMITS } from '../limits.ts';
+import { tooManyLines, unreadable } from '../read-file.ts';
 import { oneLine, readTable, type Row } from './table.ts';
 
 const DELIMITERS = ['\t', ';', ',', '|'];

@@ -1,5 +1,5 @@
-import { findSensitive } from '../policy/redaction.ts';
-import type { Block } from './blocks.ts';
+import { findSensitive } from '../../policy/redaction.ts';
+import type { Block } from '../blocks.ts';
 
 export interface Row {
   cells: string[];

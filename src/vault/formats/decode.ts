@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
 import sniffEncoding from 'html-encoding-sniffer';
-import { unreadable } from './read-file.ts';
+import { unreadable } from '../read-file.ts';
 
 /** The text, with `\n` for every line end. A wrong guess would hide secrets from redaction, so no encoding is guessed. */
 export function decodeText(bytes: Uint8Array, declaredEncoding = 'utf-8'): string {

@@ -1,11 +1,11 @@
 import { unzipSync } from 'fflate';
 import { DomUtils, parseDocument } from 'htmlparser2';
-import type { Block, Extract } from './blocks.ts';
+import type { Block, Extract } from '../blocks.ts';
 import { decodeText } from './decode.ts';
 import { placesIn } from './docx-places.ts';
-import { FILE_LIMITS, MEBIBYTE } from './limits.ts';
+import { FILE_LIMITS, MEBIBYTE } from '../limits.ts';
 import { isElement, isOn, type MarkupElement, type MarkupNode, outermost, valueAt } from './markup.ts';
-import { unreadable } from './read-file.ts';
+import { unreadable } from '../read-file.ts';
 import { oneLine, readTable, spanning } from './table.ts';
 
 const TEXT_PART =

@@ -1,6 +1,6 @@
 import { ElementType, parseDocument } from 'htmlparser2';
-import { countLineBreaks } from '../text/sentences.ts';
-import type { Block, Extract } from './blocks.ts';
+import { countLineBreaks } from '../../text/sentences.ts';
+import type { Block, Extract } from '../blocks.ts';
 import { decodePage, plainSpelling } from './decode.ts';
 import { isElement, type MarkupElement, type MarkupNode, outermost } from './markup.ts';
 import { mightBeHidden, type Place, stylesOf } from './stylesheets.ts';

@@ -1,9 +1,9 @@
 import { DomUtils } from 'htmlparser2';
-import { type LinkedSheet, MOST_SHEETS } from '../protocol/jobs.ts';
-import { LIMITS } from '../protocol/limits.ts';
-import { FILE_LIMITS } from './limits.ts';
+import { type LinkedSheet, MOST_SHEETS } from '../../protocol/jobs.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+import { FILE_LIMITS } from '../limits.ts';
 import { type MarkupElement, type MarkupNode, outermost } from './markup.ts';
-import { readVaultFile } from './read-file.ts';
+import { readVaultFile } from '../read-file.ts';
 
 /** Where a page lies, so that what it links to can be found. */
 export interface Place {
