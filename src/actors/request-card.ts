@@ -44,7 +44,7 @@ function shownReply(draft: Draft | null, reviewed: Review | undefined): Card['sh
     case 'snippet':
       return [
         { title: 'Reply', text: content.answer },
-        { title: 'From', text: content.sources.map(({ path }) => path).join('\n') },
+        { title: 'From', text: [...new Set(content.sources.map(({ path }) => path))].join('\n') },
       ];
     default:
       return [{ title: 'Reply', text: 'Not found.' }];

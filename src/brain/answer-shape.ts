@@ -31,6 +31,7 @@ const SHAPES: [question: RegExp, answer: RegExp][] = [
 export interface Shape {
   /** What a sentence must hold, where the question asks for a number, a time or a place. */
   answer?: RegExp;
+  isTime: boolean;
   /** The words that ask for it, as "which year" does. An answer seldom repeats them. */
   asking: string[];
   /** Whether the answer is likely to be the name of a person, a place or a thing. */
@@ -46,6 +47,7 @@ export function shapeOf(question: string): Shape {
   const [asks, answer] = SHAPES.find(([pattern]) => pattern.test(folded)) ?? [];
   return {
     answer,
+    isTime: answer === TIME,
     asking: words(asks?.exec(folded)?.[0] ?? ''),
     isName: ASKS_FOR_NAME.test(folded),
     narrowing: NARROWING.exec(folded)?.[1],

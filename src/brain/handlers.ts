@@ -1,7 +1,7 @@
 import type { JobHandlers } from '../protocol/jobs.ts';
-import { pickSentences } from './pick.ts';
+import { pickByKeywords } from './pick.ts';
 import { writeAnswer } from './write.ts';
 
 export function createBrainHandlers(): JobHandlers<'brain'> {
-  return { write: writeAnswer, pick: (input) => ({ picks: pickSentences(input) }) };
+  return { write: writeAnswer, pick: pickByKeywords };
 }

@@ -1,39 +1,103 @@
-import type { JobInput } from '../protocol/jobs.ts';
+import { type JobInput, type JobOutput, MOST_PICKS } from '../protocol/jobs.ts';
+import { endAsked, type Whole, wholeAsked } from '../text/asking.ts';
 import { isOnlyStopWords, keywords } from '../text/keywords.ts';
-import { type Candidate, scoreSentences } from './score.ts';
+import { type Candidate, type Scored, scoreSentences } from './score.ts';
+import { type Group, groupsIn, type Place } from './wholes.ts';
+
+type Input = JobInput<'brain', 'pick'>;
 
 /** How far below the best sentence's score another may be, and still be sent with it. */
-const MARGIN = { sameDocument: 5, afterFullAnswer: 2, otherDocument: 1.5, prose: 6 };
+const MARGIN = { prose: 5, lines: 1.5, afterFullAnswer: 2, otherDocument: 1, runOn: 6 };
 /** A long sentence is prose, where an answer often runs on into the next one. A note's short lines stand alone. */
 const PROSE_CHARACTERS = 80;
-const MOST_PICKS = 64;
+const GROUP = { head: 6, anywhere: 4, fit: 2.5, searchRank: 2, list: 1.5, section: 0.1 };
+/** Shares of the question that differ by less than this are alike. */
+const ALIKE = 0.1;
 
-/** The sentences that answer the question, best first; none when no passage covers it. */
-export function pickSentences(input: JobInput<'brain', 'pick'>): [number, number][] {
-  const asked = keywords(input.question, input.statistics.language);
-  if (asked.length === 0) return [];
-  const candidates = scoreSentences(asked, input).sort((first, second) => second.score - first.score);
-  const best = candidates.find(({ mayAnswer }) => mayAnswer);
-  if (!best || best.evidence() < 1) return [];
-  if (best.completeness < 1 && isOnlyStopWords(asked, input.statistics.language)) return [];
+const placeOf = ({ passage, sentence }: Candidate): Place => [passage, sentence];
 
-  const clauses = candidates.filter((other) => other.passage === best.passage && other.whole === best.whole);
-  const listed = best.text.endsWith(':') ? candidates.filter((other) => isLinked(other, best)) : [];
+/** The smallest whole piece that answers the question; nothing when no passage covers it. */
+export function pickByKeywords(input: Input): JobOutput<'brain', 'pick'> {
+  const { question, passages, statistics } = input;
+  const asked = keywords(question, statistics.language);
+  if (asked.length === 0) return { picks: [] };
+  const whole = wholeAsked(question);
+  const scored = scoreSentences(asked, input, whole);
+  const candidates = scored.candidates.flat().sort((first, second) => second.score - first.score);
+  const leader = candidates.find(({ mayAnswer }) => mayAnswer);
+  const best = leader && atAskedEnd(leader, candidates, input);
+  const isSure = best !== undefined && best.evidence() >= 1;
+  if (best && best.completeness < 1 && isOnlyStopWords(asked, statistics.language)) return { picks: [] };
+
+  const group = bestGroup(input, scored, whole, isSure ? best : undefined);
+  if (group) return { picks: group.places.slice(0, MOST_PICKS), isWhole: true, isDated: scored.asksForDate };
+  if (!isSure) return { picks: [] };
+  const beside = scored.candidates[best.passage]!;
+  const own = passages[best.passage]!.sentences;
+  const isListed = own[best.sentence]!.kind !== undefined;
+  const rest = beside.filter((other) =>
+    isListed ? own[other.sentence]!.block === own[best.sentence]!.block : other.whole === best.whole,
+  );
+  const headed = beside.filter((other) => own[other.sentence]!.under === own[best.sentence]!.at);
   const others = candidates
     .filter((other) => isRival(other, best) || isLinked(other, best) || mayRunOn(other, best))
+    .filter((other) => other.text !== best.text && !(scored.asksForDate && other.date !== best.date))
     .sort((first, second) => worth(second) - worth(first));
-  const picked: Candidate[] = [];
-  let room = input.characters + 1;
-  for (const candidate of [best, ...clauses, ...listed, ...others]) {
-    if (candidate.text.length + 1 > room || picked.some(({ text }) => text === candidate.text)) continue;
-    picked.push(candidate);
-    room -= candidate.text.length + 1;
-  }
-  // What is left without the best sentence would be a disclosure and no answer.
-  if (picked[0] !== best) return [];
-  return [...Map.groupBy(picked.slice(0, MOST_PICKS), ({ passage, whole }) => `${passage} ${whole}`).values()]
-    .flatMap((pieces) => pieces.sort((first, second) => first.sentence - second.sentence))
-    .map(({ passage, sentence }) => [passage, sentence]);
+  return {
+    picks: [...new Set([best, ...rest, ...headed, ...others])].slice(0, MOST_PICKS).map(placeOf),
+    isDated: scored.asksForDate || best.isAnsweredByDate,
+  };
+}
+
+/** Of dated notes that say the same, "last" and "first" choose. Otherwise the latest holds. */
+function atAskedEnd(best: Candidate, candidates: Candidate[], { question }: Input): Candidate {
+  const end = endAsked(question);
+  const alike = candidates.filter(
+    ({ date, mayAnswer, completeness, score }) =>
+      date &&
+      mayAnswer &&
+      completeness >= best.completeness - ALIKE &&
+      (end || score >= best.score - MARGIN.otherDocument / 2),
+  );
+  const sign = end?.sign ?? 1;
+  return (
+    (best.date && alike.toSorted((one, other) => sign * other.date!.localeCompare(one.date!))[0]) || best
+  );
+}
+
+/** The list or section that answers, if no one sentence does as well. */
+function bestGroup(
+  { passages }: Input,
+  scored: Scored,
+  whole: Whole | undefined,
+  best: Candidate | undefined,
+): Group | undefined {
+  if (scored.asksForFact && !whole?.isOrdered && best?.fitsShape) return undefined;
+  const at = ([passage, sentence]: Place): Candidate => scored.candidates[passage]![sentence]!;
+  const topScore = Math.max(...passages.map(({ score }) => score));
+  const rated = groupsIn(passages, whole).flatMap((group) => {
+    const head = at(group.head);
+    const inHead = scored.shareOf([group.isSection ? head.inHeading : head.inLeads]);
+    const anywhere = scored.shareOf([head.inLeads, ...group.places.map((place) => at(place).matches)]);
+    const isList = group.items > 1;
+    // Where nobody asked for a list, it answers only if what heads it is the question.
+    const covers = whole ? (isList ? anywhere : inHead) : inHead;
+    const isEnough = covers >= (best ? best.completeness - (whole && isList ? 2 * ALIKE : 0) : 1 - 2 * ALIKE);
+    if (!isEnough || inHead === 0 || !(isList || (whole?.isOrdered && group.places.length > 1))) return [];
+    const score =
+      GROUP.head * inHead +
+      GROUP.anywhere * anywhere +
+      GROUP.fit * group.fit +
+      GROUP.list * Number(isList) +
+      GROUP.section * Number(group.isSection === (whole?.isOrdered ?? false)) +
+      (GROUP.searchRank * passages[group.head[0]]!.score) / topScore;
+    return { group, score, inHead };
+  });
+  const [first, second] = rated.toSorted((one, other) => other.score - one.score);
+  // A note's name alone is no reason to choose one of its lists over another.
+  const isToss =
+    !whole && best && second?.inHead === first?.inHead && second?.group.head[0] !== first?.group.head[0];
+  return isToss ? undefined : first?.group;
 }
 
 /** Of two sentences that are about as likely, the shorter leaves room for a third. */
@@ -44,22 +108,24 @@ function worth({ score, text }: Candidate): number {
 /** Whether it stands next to a best sentence that leaves some of the question open. */
 function mayRunOn(other: Candidate, best: Candidate): boolean {
   const isBeside = other.passage === best.passage && Math.abs(other.sentence - best.sentence) === 1;
-  const isOpen = best.completeness < 1 && best.text.length >= PROSE_CHARACTERS;
-  return isBeside && isOpen && other.fitsShape && other.score >= best.score - MARGIN.prose;
+  const isOpen = best.completeness < 1 && best.text.length >= PROSE_CHARACTERS && !best.isListed;
+  return isBeside && isOpen && other.fitsShape && !other.isListed && other.score >= best.score - MARGIN.runOn;
 }
 
 /** Whether it could be the answer as well as the best one. Everything that leaves is a disclosure. */
 function isRival(other: Candidate, best: Candidate): boolean {
   const isUnderAskedHeading = other.isAskedByHeading && other.passage === best.passage && other.fitsShape;
   if (!other.isOnPoint && !isUnderAskedHeading) return false;
-  let margin = best.completeness === 1 && !isUnderAskedHeading ? MARGIN.afterFullAnswer : MARGIN.sameDocument;
+  const isProse = best.text.length >= PROSE_CHARACTERS && other.passage === best.passage && !best.isListed;
+  let margin = isProse || isUnderAskedHeading ? MARGIN.prose : MARGIN.lines;
+  if (best.completeness === 1 && !isUnderAskedHeading) margin = Math.min(margin, MARGIN.afterFullAnswer);
   if (other.document !== best.document) margin = MARGIN.otherDocument;
   return other.score >= best.score - margin;
 }
 
-/** Whether the best sentence leads into it, or one of the two says "it" or "this" of the other. */
+/** Whether one of the two says "it" or "this" of the other. */
 function isLinked(other: Candidate, best: Candidate): boolean {
-  if (other.passage !== best.passage) return false;
+  if (other.passage !== best.passage || other.isListed || best.isListed) return false;
   const distance = other.sentence - best.sentence;
   if (distance === -1) return best.refersBack && !best.isAskedByHeading;
   return (

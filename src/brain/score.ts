@@ -1,5 +1,9 @@
 import type { JobInput } from '../protocol/jobs.ts';
-import { type Keyword, rarity } from '../text/keywords.ts';
+import { endAsked, type Whole } from '../text/asking.ts';
+import { monthAsked } from '../text/dates.ts';
+import { leadsOf, topicOf } from '../text/passage.ts';
+import { fold } from '../text/words.ts';
+import { type Keyword, keywords, rarity } from '../text/keywords.ts';
 import { isUnfinished } from '../text/sentences.ts';
 import { namesIn, shapeOf } from './answer-shape.ts';
 import { evidenceOf } from './evidence.ts';
@@ -28,9 +32,28 @@ export interface Candidate {
   /** False when the question asks for a number, a time or a place, and it has none. */
   fitsShape: boolean;
   refersBack: boolean;
+  isListed: boolean;
+  date: string | undefined;
+  /** The question asks when, and only the note's date says. */
+  isAnsweredByDate: boolean;
+  /** The question's words in its own text, in its passage's headings, and in those with the sentences that head it. */
+  matches: Matches;
+  inHeading: Matches;
+  inLeads: Matches;
 }
 
-interface Whole {
+export interface Scored {
+  /** By passage and sentence. */
+  candidates: Candidate[][];
+  /** How much of the question some places hold between them, from 0 to 1. */
+  shareOf: (places: Matches[]) => number;
+  /** For a number, a time or a place. */
+  asksForFact: boolean;
+  /** By "last", "first" or a month. */
+  asksForDate: boolean;
+}
+
+interface FullSentence {
   matches: Matches;
   refersBack: boolean;
 }
@@ -41,6 +64,8 @@ const UNSEEN_PASSAGES = 30;
 const ASKING_SHARE = 0.3;
 /** What all of the question's words add to a score, by where they stand. A neighbour adds those that the sentence lacks. */
 const WORDS_IN = { clause: 3, sentence: 7, previous: 3.5, referredTo: 5, next: 2, passage: 4 };
+/** What a word counts for in a sentence when only its heading has it. A sentence gains little by repeating that. */
+const FROM_HEADING = 0.7;
 const BONUS = { searchRank: 4, shape: 2.5, newName: 1.2, fullSentence: 0.3 };
 /** What a word counts for as evidence when it is not in the sentence but near it. */
 const NEARBY = { neighbour: 0.5, passage: 0.2 };
@@ -53,14 +78,18 @@ const FULL_SENTENCE = /[.!?。！？:]["'”’)]?$/;
 export function scoreSentences(
   asked: Keyword[],
   { question, passages, statistics }: JobInput<'brain', 'pick'>,
-): Candidate[] {
+  wanted: Whole | undefined,
+): Scored {
   const shape = shapeOf(question);
   const words = asked.map(({ word }) => word);
+  const [end, { month, word: monthWord = '' }] = [endAsked(question), monthAsked(fold(question))];
+  const asking = [shape.asking.join(' '), wanted?.question.exec(fold(question))?.[0] ?? ''].join(' ');
+  const askingWords = new Set(keywords(asking, statistics.language).map(({ word }) => word));
   const rarityOf = (frequency = 0): number =>
     rarity(Math.max(1, frequency), statistics.passages + UNSEEN_PASSAGES);
   const weights = asked.map(
     ({ word, share }, keyword) =>
-      share * (shape.asking.includes(word) ? ASKING_SHARE : 1) * rarityOf(statistics.frequencies[keyword]),
+      share * (askingWords.has(word) ? ASKING_SHARE : 1) * rarityOf(statistics.frequencies[keyword]),
   );
   const shareOf = sharing(weights);
   // Rarity has found the passage. Within it, how many of the words a sentence holds matters more.
@@ -71,7 +100,11 @@ export function scoreSentences(
   // German gives every noun a capital.
   const names = statistics.language === 'de' ? [] : shape.names;
 
-  return passages.flatMap(({ document, heading: headingText, sentences, language, score }, passage) => {
+  const candidates = passages.map((given, passage) => {
+    const { document, sentences, language, score, date } = given;
+    // Any dated note may be the last.
+    const headingText = `${topicOf(given)} ${(date && end?.word) || ''}`;
+    const isOtherMonth = month !== undefined && date !== undefined && Number(date.slice(5, 7)) !== month;
     const texts = sentences.map(({ text }) => text);
     const [heading = none, ...clauses] = match(words, [headingText, ...texts], language);
     const { wholes, wholeOf } = joinClauses(texts, clauses);
@@ -102,12 +135,18 @@ export function scoreSentences(
       const own = clauses[sentence]!;
       const whole = wholeOf[sentence]!;
       const { matches, refersBack } = wholes[whole]!;
-      const previous = either(matches, wholes[whole - 1]?.matches ?? none);
-      const next = either(matches, wholes[whole + 1]?.matches ?? none);
-      const inSentence = evenShareOf(matches);
-      const fitsShape = shape.answer?.test(text) ?? true;
+      const { kind } = sentences[sentence]!;
+      const leads = leadsOf(sentences[sentence]!, sentences).map((lead) => clauses[sentences.indexOf(lead)]!);
+      const inLeads = leads.reduce((held, lead) => either(held, lead), heading);
+      // An item's neighbours are about other things; what heads it is about it.
+      const previous = either(matches, kind ? inLeads : (wholes[whole - 1]?.matches ?? none));
+      const next = kind ? matches : either(matches, wholes[whole + 1]?.matches ?? none);
+      const inSentence = evenShareOf(either(matches, inLeads, FROM_HEADING));
+      const hasShape = shape.answer?.test(text) ?? true;
+      const isAnsweredByDate = shape.isTime && !hasShape && date !== undefined;
+      const fitsShape = hasShape || (isAnsweredByDate && end !== undefined);
       const hasNewName = shape.isName && namesIn(text).some((name) => !question.includes(name));
-      const completeness = shareOf(either(own, heading));
+      const completeness = shareOf(either(own, inLeads));
       return {
         passage,
         sentence,
@@ -116,28 +155,44 @@ export function scoreSentences(
         text,
         score:
           passageScore +
-          WORDS_IN.clause * evenShareOf(own) +
+          WORDS_IN.clause * evenShareOf(either(own, inLeads, FROM_HEADING)) +
           WORDS_IN.sentence * inSentence +
-          (refersBack ? WORDS_IN.referredTo : WORDS_IN.previous) * (evenShareOf(previous) - inSentence) +
-          WORDS_IN.next * (evenShareOf(next) - inSentence) +
+          (refersBack ? WORDS_IN.referredTo : WORDS_IN.previous) *
+            Math.max(0, evenShareOf(either(previous, inLeads, FROM_HEADING)) - inSentence) +
+          WORDS_IN.next * (evenShareOf(either(next, inLeads, FROM_HEADING)) - inSentence) +
           (fitsShape ? BONUS.shape : 0) +
           (hasNewName ? BONUS.newName : 0) +
           (FULL_SENTENCE.test(text) ? BONUS.fullSentence : 0),
-        mayAnswer: !isElsewhere && (!sharesOnlyTopic || (shape.answer !== undefined && fitsShape)),
+        mayAnswer:
+          !isElsewhere &&
+          !(isOtherMonth && !fold(text).includes(monthWord)) &&
+          (!sharesOnlyTopic || (shape.answer !== undefined && fitsShape)),
         evidence: () => evidenceAt(matches, either(previous, next)),
         completeness,
         isOnPoint: isAskedByHeading ? own.some((held) => held > 0) : completeness > inHeading,
         isAskedByHeading,
         fitsShape,
         refersBack,
+        isListed: kind !== undefined,
+        date,
+        isAnsweredByDate,
+        matches: own,
+        inHeading: heading,
+        inLeads,
       };
     });
   });
+  return {
+    candidates,
+    shareOf: (places) => shareOf(places.reduce((held, place) => either(held, place), none)),
+    asksForFact: shape.answer !== undefined,
+    asksForDate: end !== undefined || month !== undefined,
+  };
 }
 
 /** The whole sentences that a passage's clauses make up, and for each clause the number of its own. */
-function joinClauses(texts: string[], clauses: Matches[]): { wholes: Whole[]; wholeOf: number[] } {
-  const wholes: Whole[] = [];
+function joinClauses(texts: string[], clauses: Matches[]): { wholes: FullSentence[]; wholeOf: number[] } {
+  const wholes: FullSentence[] = [];
   const wholeOf = clauses.map((matches, at) => {
     const open = isUnfinished(texts[at - 1] ?? '') ? wholes.at(-1) : undefined;
     if (open) open.matches = either(open.matches, matches);

@@ -20,9 +20,16 @@ export interface Extract extends Use {
   text: string;
   line?: number | undefined;
   page?: number | undefined;
+  /** Shown in place of the text: the same, with its links' addresses. */
+  linked?: string;
+  /** What is written before and after it: markers, gaps and the like, but none of the note's words. */
+  joint?: string;
+  ending?: string;
+  /** On the first extract of each piece. */
+  source?: Omit<Source, 'path'>;
 }
 
-type Place = Pick<Extract, 'document' | 'line' | 'page'>;
+type Place = Pick<Extract, 'document' | 'line' | 'page' | 'source'>;
 
 /** A model's own words. They may come from any document that it was given, so `uses` holds them all. */
 export interface WrittenDraft {
@@ -59,34 +66,25 @@ export interface Rendered {
   uses: (Use | Extract)[];
 }
 
-/** Whole sentences only, so that what is charged is what left. */
-function fitting(extracts: Extract[], characters: number): Extract[] {
-  let used = -1;
-  return extracts.filter(({ text }) => {
-    if (used + 1 + text.length > characters) return false;
-    used += 1 + text.length;
-    return true;
+export function joined(extracts: Extract[], shown = (text: string): string => text): string {
+  return extracts
+    .map(({ text, linked, joint, ending = '', line, page }, at) => {
+      const before = extracts[at - 1];
+      const space = !before ? '' : before.line === line && before.page === page ? ' ' : '\n';
+      return (joint ?? space) + shown(linked ?? text) + ending;
+    })
+    .join('');
+}
+
+/** One source for each piece, or else for each document. */
+function sourcesOf(places: Place[], nameOf: (document: number) => string, view: TextView): Source[] {
+  return places.flatMap(({ document, line, page, source }, at) => {
+    if (!source && places.findIndex((other) => other.document === document) < at) return [];
+    const section =
+      source?.section && redact(source.section, view).slice(0, LIMITS.summaryCharacters).toWellFormed();
+    const fields = { path: nameOf(document), ...(source ?? (page ? { page } : { line })), section };
+    return Object.fromEntries(Object.entries(fields).filter(([, value]) => value)) as Source;
   });
-}
-
-function joined(extracts: Extract[]): string {
-  const separator = (extract: Extract, before: Extract | undefined): string => {
-    if (!before) return '';
-    return before.document === extract.document &&
-      before.line === extract.line &&
-      before.page === extract.page
-      ? ' '
-      : '\n';
-  };
-  return extracts.map((extract, index) => separator(extract, extracts[index - 1]) + extract.text).join('');
-}
-
-/** One source for each document, at the place of its best sentence. */
-function sourcesOf(extracts: Place[], nameOf: (document: number) => string): Source[] {
-  return [...Map.groupBy(extracts, (extract) => extract.document)].map(([document, [first]]) => ({
-    path: nameOf(document),
-    ...(first!.page ? { page: first!.page } : first!.line && { line: first!.line }),
-  }));
 }
 
 /** Redacts and caps a draft, names included. */
@@ -104,19 +102,24 @@ export function render(draft: Draft, pathOf: (document: number) => string, view:
       const output = redactJson(draft.output, view);
       // Cut JSON would be a wrong result, so one that redaction made too long is refused.
       if (!fitsIn(output, TOOL_LIMITS.outputCharacters)) throw new NuncioError('tool-bad-output');
-      return { uses: draft.uses, content: { type: 'task', output, sources: sourcesOf(draft.uses, nameOf) } };
+      return {
+        uses: draft.uses,
+        content: { type: 'task', output, sources: sourcesOf(draft.uses, nameOf, view) },
+      };
     }
     case 'written': {
       const answer = redact(draft.answer, view).slice(0, LIMITS.summaryCharacters).toWellFormed();
-      const sources = sourcesOf(draft.cited, nameOf);
+      const sources = sourcesOf(draft.cited, nameOf, view);
       return { uses: draft.uses, content: { type: 'summary', answer, sources, byModel: true } };
     }
     case 'summary':
     case 'snippet': {
-      const cap = draft.type === 'summary' ? LIMITS.summaryCharacters : LIMITS.snippetCharacters;
-      const uses = fitting(draft.uses, cap);
-      const answer = redact(joined(uses), view).slice(0, cap).toWellFormed();
-      const sources = sourcesOf(uses, nameOf);
+      const { uses } = draft;
+      // One by one, since a heading and its colon would make any text look like the value of a field.
+      const answer = joined(uses, (text) => redact(text, view))
+        .slice(0, LIMITS.wholeCharacters)
+        .toWellFormed();
+      const sources = sourcesOf(uses, nameOf, view);
       return {
         uses,
         content: { type: draft.type, answer, sources, ...(draft.fallback && { fallback: draft.fallback }) },

@@ -47,21 +47,42 @@ export const LANGUAGES = [
 const language = z.enum(LANGUAGES);
 export type Language = z.infer<typeof language>;
 
+const place = z.int().nonnegative();
+
 /** The unit that is picked, cited and charged. A text is cut the same way whatever the question. */
 const sentence = z.strictObject({
   text: z.string().max(LIMITS.summaryCharacters),
   line: z.int().positive().optional(),
   page: z.int().positive().optional(),
+  /** Its place among the document's sentences, and that of the first of its paragraph, item or row. */
+  at: place,
+  block: place,
+  /** The place of the sentence that heads it, which its passage has too. */
+  under: place.optional(),
+  kind: z.enum(['item', 'row', 'property', 'code']).optional(),
+  /** What is written before its block: indentation, a bullet or number, and a box. */
+  marker: z.string().max(40).optional(),
+  /** The text with its links' addresses. */
+  linked: z.string().max(LIMITS.wholeCharacters).optional(),
 });
 export type Sentence = z.infer<typeof sentence>;
+
+const name = z.string().max(LIMITS.headingCharacters);
 
 const passage = z.strictObject({
   document: documentId,
   hash: contentHash,
-  /** The document's title and the headings above the passage. */
-  heading: z.string().max(400),
+  title: name,
+  aliases: name.optional(),
+  headings: z.array(name).max(32),
+  /** No heading is above it but the note's own title. */
+  isTop: z.literal(true).optional(),
+  date: z.iso.date().optional(),
+  isScan: z.literal(true).optional(),
+  /** Its last list goes on in the next passage. */
+  isCut: z.literal(true).optional(),
   language,
-  sentences: z.array(sentence).max(64),
+  sentences: z.array(sentence).max(128),
   score: z.number(),
 });
 export type Passage = z.infer<typeof passage>;
@@ -77,6 +98,7 @@ const statistics = z.strictObject({
 });
 
 export const MOST_SHEETS = 100;
+export const MOST_PICKS = 128;
 
 /** A style sheet that a page was read with. It has no stamp if it could not be opened. */
 const linkedSheet = z.strictObject({
@@ -151,7 +173,11 @@ export const JOBS = {
     removed: {
       input: z.strictObject({ documents: z.array(documentId), view: textView }),
       output: z.strictObject({
-        lines: z.array(sentence.extend({ document: documentId, is: z.enum(['removed', 'doubtful']) })),
+        lines: z.array(
+          sentence
+            .pick({ text: true, line: true, page: true })
+            .extend({ document: documentId, is: z.enum(['removed', 'doubtful']) }),
+        ),
       }),
     },
     search: {
@@ -187,12 +213,14 @@ export const JOBS = {
         question,
         passages: z.array(passage.omit({ hash: true })),
         statistics,
-        /** The most that the picked sentences may add up to, with one character between each two. */
-        characters: z.int().positive(),
       }),
       /** `[passage index, sentence index]`, best first. None means that no passage answers the question. */
       output: z.strictObject({
-        picks: z.array(z.tuple([z.int().nonnegative(), z.int().nonnegative()])).max(64),
+        picks: z.array(z.tuple([z.int().nonnegative(), z.int().nonnegative()])).max(MOST_PICKS),
+        /** They are a list or a section, in its order. */
+        isWhole: z.boolean().optional(),
+        /** The note's date is part of the answer. */
+        isDated: z.boolean().optional(),
       }),
     },
   },

@@ -7,7 +7,9 @@ export const LIMITS = {
   replyBytes: 2 * 1024 * 1024,
   questionCharacters: 1000,
   summaryCharacters: 400,
-  snippetCharacters: 1200,
+  /** A quoted passage, or an answer that is a list or a section. */
+  wholeCharacters: 1200,
+  headingCharacters: 200,
   fileBytes: 4 * 1024 ** 3,
   chunkBytes: 1024 * 1024,
   chunksInFlightPerPeer: 4,

@@ -86,13 +86,16 @@ export const source = z.strictObject({
   path: z.string().max(LIMITS.pathCharacters),
   line: z.int().positive().optional(),
   page: z.int().positive().optional(),
+  section: z.string().max(LIMITS.summaryCharacters).optional().describe('The headings above the piece.'),
+  date: z.iso.date().optional().describe("The note's or the section's."),
+  isScan: z.literal(true).optional().describe('Read from a picture, so letters may be wrong.'),
 });
 export type Source = z.infer<typeof source>;
 
 const content = z.discriminatedUnion('type', [
   z.strictObject({
     type: z.literal('summary'),
-    answer: z.string().max(LIMITS.summaryCharacters),
+    answer: z.string().max(LIMITS.wholeCharacters),
     sources: z.array(source).max(64),
     byModel: z.literal(true).optional(),
     fallback: fallback.optional(),
@@ -104,7 +107,7 @@ const content = z.discriminatedUnion('type', [
   }),
   z.strictObject({
     type: z.literal('snippet'),
-    answer: z.string().max(LIMITS.snippetCharacters),
+    answer: z.string().max(LIMITS.wholeCharacters),
     sources: z.array(source).max(1),
   }),
   z.strictObject({ type: z.literal('file'), size: fileSize, sha256 }),

@@ -35,12 +35,12 @@ export async function readContent(format: Format, bytes: Uint8Array, place?: Pla
     written,
     visible: shown,
     ...rest,
-    text: outlineOf(written),
+    text: withHeadingMarks(written),
     hasHiddenText: textOf(shown) !== text,
     ...readLabel(
       [labelText, text, ...inCells].join('\n'),
       [],
-      privateMarkIn(textOf(written.filter(({ kind }) => kind !== 'lines'))),
+      privateMarkIn(textOf(written.filter(({ kind }) => kind !== 'lines' && kind !== 'code'))),
     ),
   };
 }
@@ -49,17 +49,18 @@ function readNoteContent(bytes: Uint8Array, read: (text: string) => Block[]): Co
   const text = decodeText(bytes);
   const most = FILE_LIMITS.linesAndCells;
   if (text.split(/[\n|]/, most + 1).length > most) throw tooManyLines();
-  const { frontMatter, body, declared, doubt } = readNote(text);
+  const { frontMatter, properties, body, declared, doubt } = readNote(text);
   const shown = withoutHiddenMarkup(body);
   const hasHiddenText = shown !== body;
   const visible = read(shown);
-  const properties: Block[] = frontMatter ? [{ kind: 'lines', text: frontMatter, line: 1 }] : [];
+  const unread: Block[] =
+    doubt && properties.length === 0 ? [{ kind: 'lines', text: frontMatter, line: 1 }] : [];
   const whole = hasHiddenText ? read(body) : visible;
   return {
-    written: [...properties, ...whole],
-    visible,
+    written: [...unread, ...properties, ...whole],
+    visible: [...withoutTypedComments(properties), ...visible],
     hasHiddenText,
-    text: outlineOf(whole),
+    text: withHeadingMarks(whole),
     declared,
     doubt,
   };
@@ -79,7 +80,7 @@ function withoutTypedComments(blocks: Block[]): Block[] {
   });
 }
 
-function outlineOf(blocks: Block[]): string {
+function withHeadingMarks(blocks: Block[]): string {
   return blocks.map(({ kind, text }) => (kind === 'heading' ? `# ${text}` : text)).join('\n\n');
 }
 

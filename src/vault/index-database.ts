@@ -14,7 +14,7 @@ const SCHEMA = `
   CREATE TABLE documents (id INTEGER PRIMARY KEY, hash TEXT NOT NULL);
   CREATE TABLE passages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, document INTEGER NOT NULL, views INTEGER NOT NULL,
-    language TEXT NOT NULL, length INTEGER NOT NULL, heading TEXT NOT NULL, sentences TEXT NOT NULL
+    language TEXT NOT NULL, length INTEGER NOT NULL, day INTEGER, text TEXT NOT NULL
   );
   CREATE INDEX passages_of_document ON passages (document);
   CREATE VIRTUAL TABLE search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');

@@ -3,6 +3,8 @@ import type { Language, Passage, Sentence } from '../protocol/jobs.ts';
 import type { TextView } from '../protocol/terms.ts';
 import { guessLanguage } from '../text/guess-language.ts';
 import { ends, formsCompounds, terms } from '../text/languages.ts';
+import { wordsForDate } from '../text/dates.ts';
+import { type PassageText, topicOf } from '../text/passage.ts';
 import { words } from '../text/words.ts';
 import type { Rendition } from './document.ts';
 
@@ -17,9 +19,13 @@ export interface Entry {
   language: Language;
   /** In terms. */
   length: number;
-  /** These two belong to the latest `Ranking`. */
+  /** Its date as a number that sorts, if it has one. */
+  day: number | null;
+  /** These belong to the latest `Ranking`. */
   isInScope: boolean;
   score: number;
+  /** The weight of the keywords that it holds, however often. */
+  held: number;
 }
 
 /** One stop word of another language is not enough to leave English. */
@@ -33,11 +39,11 @@ const STATEMENTS = {
   removePassages: 'DELETE FROM passages WHERE document = ? RETURNING id',
   removeTerms: 'DELETE FROM search WHERE rowid = ?',
   documents: 'SELECT id, hash FROM documents',
-  entries: 'SELECT id, document, views, language, length FROM passages',
+  entries: 'SELECT id, document, views, language, length, day FROM passages',
   occurrences: 'SELECT json_group_array(doc) AS ids FROM occurrences WHERE term = ?',
   startingWith: 'SELECT json_group_array(rowid) AS ids FROM search WHERE search MATCH ?',
-  sentences: 'SELECT sentences FROM passages WHERE document = ? AND views & ? ORDER BY id',
-  passage: `SELECT hash, heading, sentences FROM passages JOIN documents ON documents.id = document
+  sentences: 'SELECT text FROM passages WHERE document = ? AND views & ? ORDER BY id',
+  passage: `SELECT hash, text FROM passages JOIN documents ON documents.id = document
             WHERE passages.id = ?`,
 };
 type Statements = Record<keyof typeof STATEMENTS, StatementSync>;
@@ -98,13 +104,18 @@ export class PassageIndex {
 
   passage({ id, document, language, score }: Entry): Passage {
     const row = this.#statements.passage.get(id);
-    const sentences = JSON.parse(String(row?.sentences)) as Sentence[];
-    return { document, hash: String(row?.hash), heading: String(row?.heading), language, sentences, score };
+    return {
+      ...(JSON.parse(String(row?.text)) as PassageText),
+      document,
+      hash: String(row?.hash),
+      language,
+      score,
+    };
   }
 
   sentencesOf(document: number, view: TextView): Sentence[] {
     const rows = this.#statements.sentences.all(document, VIEW_BITS[view]);
-    return rows.flatMap(({ sentences }) => JSON.parse(String(sentences)) as Sentence[]);
+    return rows.flatMap(({ text }) => (JSON.parse(String(text)) as PassageText).sentences);
   }
 
   close(): void {
@@ -113,35 +124,59 @@ export class PassageIndex {
 
   #addRendition(document: number, rendition: Rendition): void {
     const views = rendition.views.reduce((bits, view) => bits | VIEW_BITS[view], 0);
-    for (const { heading, sentences } of rendition.passages) {
+    for (const passage of rendition.passages) {
+      const { date, ...undated } = passage;
+      const heading = topicOf(undated);
       // The heading goes in twice, so that its words weigh more.
-      const text = [heading, heading, ...sentences.map((sentence) => sentence.text)].join(' ');
+      const text = [heading, heading, ...passage.sentences.map((sentence) => sentence.text)].join(' ');
+      const day = date ? Number(date.replaceAll('-', '')) : null;
       const found = words(text);
       const language = guessLanguage(text, found, HEAD_START);
       const held = terms(found, language);
       const { length } = held;
+      if (date) held.push(...terms(words(wordsForDate(date)), language));
       const added = this.#statements.addPassage.run(
         document,
         views,
         language,
         length,
-        heading,
-        JSON.stringify(sentences),
+        day,
+        JSON.stringify(passage),
       );
       const id = Number(added.lastInsertRowid);
       this.#statements.addTerms.run(
         id,
         (formsCompounds(language) ? [...held, ...held.flatMap(ends)] : held).join(' '),
       );
-      this.entries.set(id, { id, document, views, language, length, isInScope: false, score: 0 });
+      this.entries.set(id, {
+        id,
+        document,
+        views,
+        language,
+        length,
+        day,
+        isInScope: false,
+        score: 0,
+        held: 0,
+      });
     }
   }
 
   #loadEntries(): void {
     this.entries.clear();
     for (const row of this.#statements.entries.iterate()) {
-      const { id, document, views, language, length } = row as unknown as Entry;
-      this.entries.set(id, { id, document, views, language, length, isInScope: false, score: 0 });
+      const { id, document, views, language, length, day } = row as unknown as Entry;
+      this.entries.set(id, {
+        id,
+        document,
+        views,
+        language,
+        length,
+        day,
+        isInScope: false,
+        score: 0,
+        held: 0,
+      });
     }
   }
 }

@@ -1,63 +1,141 @@
 import type { Sentence } from '../protocol/jobs.ts';
+import { LIMITS } from '../protocol/limits.ts';
+import { dateIn } from '../text/dates.ts';
+import type { PassageText } from '../text/passage.ts';
 import { splitSentences } from '../text/sentences.ts';
-import type { Block } from './blocks.ts';
+import { type Branch, ENDS_IN_COLON } from './outline.ts';
 
-export interface PassageText {
-  heading: string;
-  sentences: Sentence[];
+export type Section = Omit<PassageText, 'sentences'>;
+
+/** Short paragraphs are joined until a passage has this many characters. A list stays whole while it fits a reply. */
+const ENOUGH_CHARACTERS = 300;
+const MOST = { characters: 2400, sentences: 64 };
+const ADDRESS = / \((?:https?:\/\/|[^\s()@]{1,64}@)[^\s()]{1,300}\)/g;
+/** While a text is cut into sentences, one private-use character stands for each address. */
+const STAND_IN = { first: 0x100000, any: /[\u{100000}-\u{10fffd}]/gu };
+const DATE_PROPERTY = /^(?:date|day|created(?: at| on)?|datum|fecha|data|日期):/i;
+
+export const nameFrom = (text: string): string =>
+  text.replace(ADDRESS, '').replace(/\s+/g, ' ').trim().slice(0, LIMITS.headingCharacters).toWellFormed();
+
+function markerOf({ kind, depth = 0, number = '-', isDone }: Branch): string | undefined {
+  const indent = '  '.repeat(Math.min(depth, 6));
+  if (kind !== 'item') return indent || undefined;
+  return `${indent.slice(2)}${number.slice(0, 12)} ${isDone === undefined ? '' : isDone ? '[x] ' : '[ ] '}`;
 }
 
-/** Short blocks, such as a list's items, are joined until a passage has this many characters. */
-const ENOUGH_CHARACTERS = 300;
-const MOST_CHARACTERS = 2400;
-const MOST_SENTENCES = 64;
-const HEADING_CHARACTERS = 400;
+function splitBlock({ kind, text, line }: Branch): Pick<Sentence, 'text' | 'linked' | 'line'>[] {
+  const addresses: string[] = [];
+  const marked = text
+    .replace(STAND_IN.any, '')
+    .replace(ADDRESS, (address) =>
+      String.fromCodePoint(STAND_IN.first + ((addresses.push(address) - 1) % 0xfffd)),
+    );
+  const parts = kind === 'lines' || kind === 'code' ? marked.split('\n') : [marked];
+  return parts.flatMap((part, index) =>
+    splitSentences(part).map((piece) => {
+      const place = line + index + piece.lineOffset;
+      if (addresses.length === 0) return { text: piece.text, line: place };
+      const linked = piece.text.replace(
+        STAND_IN.any,
+        (mark) => addresses[mark.codePointAt(0)! - STAND_IN.first]!,
+      );
+      const isKept = linked !== piece.text && linked.length <= LIMITS.wholeCharacters;
+      return { text: piece.text.replace(STAND_IN.any, ''), line: place, ...(isKept && { linked }) };
+    }),
+  );
+}
 
-/** Groups the blocks' sentences into passages of about a paragraph, none of which crosses a heading. */
-export function cutPassages(title: string, blocks: Block[]): PassageText[] {
+/** Cuts a document's tree into passages. None crosses a heading, and each has the sentences that head its own. */
+export function cutPassages(note: Section, tree: Branch[]): PassageText[] {
   const passages: PassageText[] = [];
-  let above: Block[] = [];
+  const [first, ...others] = tree.filter(({ kind }) => kind !== 'property');
+  const title = others.length === 0 ? first : undefined;
   let open: PassageText | undefined;
-  let characters = 0;
+  let [characters, listed, next] = [0, 0, 0];
 
-  for (const [index, block] of blocks.entries()) {
-    if (block.kind === 'heading') {
-      above = [...above.filter((heading) => depthOf(heading) < depthOf(block)), block];
-      open = undefined;
-      // A heading with nothing below it is a statement of its own.
-      if (depthOf(blocks[index + 1]) > depthOf(block)) continue;
-    } else if (characters >= ENOUGH_CHARACTERS) open = undefined;
+  function add(sentence: Sentence, section: Section, leads: Sentence[]): void {
+    if (
+      open &&
+      (characters + sentence.text.length > MOST.characters || open.sentences.length >= MOST.sentences)
+    )
+      close(sentence.kind !== undefined);
+    if (!open) {
+      passages.push((open = { ...section, sentences: [...leads] }));
+      [characters, listed] = [0, 0];
+    }
+    open.sentences.push(sentence);
+    characters += sentence.text.length;
+    if (sentence.kind) listed += sentence.text.length;
+  }
 
-    for (const sentence of sentencesOf(block)) {
-      if (
-        !open ||
-        characters + sentence.text.length > MOST_CHARACTERS ||
-        open.sentences.length === MOST_SENTENCES
-      ) {
-        open = { heading: headingOf(title, above), sentences: [] };
-        passages.push(open);
-        characters = 0;
+  function close(isCut = false): void {
+    if (open && isCut) open.isCut = true;
+    open = undefined;
+  }
+
+  function addBlock(branch: Branch, section: Section, above: Sentence[]): void {
+    const kind =
+      branch.kind === 'prose' || branch.kind === 'lines' || branch.kind === 'heading'
+        ? undefined
+        : branch.kind;
+    const isParagraph = !kind && above.length === 0;
+    if (
+      isParagraph
+        ? characters >= (listed ? LIMITS.wholeCharacters : ENOUGH_CHARACTERS)
+        : listed >= LIMITS.wholeCharacters
+    )
+      close(!isParagraph);
+    const [marker, first] = [markerOf(branch), next];
+    let [leads, head]: [Sentence[], Sentence | undefined] = [above, undefined];
+    const pieces = splitBlock(branch);
+    for (const [index, piece] of pieces.entries()) {
+      const isOwnLine = branch.kind === 'lines' || branch.kind === 'code';
+      const sentence: Sentence = {
+        ...piece,
+        at: next,
+        block: isOwnLine && piece.line !== pieces[0]!.line ? next : first,
+      };
+      next += 1;
+      if (kind) sentence.kind = kind;
+      if (marker) sentence.marker = marker;
+      if (leads.length > 0) sentence.under = leads.at(-1)!.at;
+      add(sentence, section, leads);
+      if (branch.isScan) open!.isScan = true;
+      // The rest of an item or a row means little without its start, and a line's colon heads the lines below it.
+      const endsInColon = kind !== 'code' && ENDS_IN_COLON.test(piece.text);
+      if (index === 0 && kind && kind !== 'code') leads = [...above, (head = sentence)];
+      else if (endsInColon && piece.line !== pieces[index + 1]?.line)
+        leads = [...above, ...(head ? [head] : []), sentence];
+      else if (branch.isLeadIn && !kind && index === pieces.length - 1) leads = [...above, sentence];
+    }
+    for (const child of branch.children) addBlock(child, section, leads);
+  }
+
+  function addSection(branches: Branch[], outer: Section): void {
+    const dated = branches.find(({ kind, text }) => kind === 'property' && DATE_PROPERTY.test(text));
+    const date = dated && dateIn(dated.text);
+    const section = date ? { ...outer, date } : outer;
+    for (const branch of branches) {
+      if (branch.kind !== 'heading') {
+        addBlock(branch, section, []);
+        continue;
       }
-      open.sentences.push(sentence);
-      characters += sentence.text.length;
+      close();
+      // A heading with nothing below it is a statement of its own.
+      if (branch.children.length === 0) addBlock({ ...branch, depth: 0 }, section, []);
+      const own = dateIn(branch.text);
+      const headings = [...section.headings, nameFrom(branch.text)];
+      const { isTop: _isTop, ...inner } = section;
+      addSection(branch.children, {
+        ...(branch === title ? section : inner),
+        headings,
+        ...(own && { date: own }),
+      });
+      close();
     }
   }
+
+  addSection(tree, { ...note, isTop: true });
   return passages;
-}
-
-/** Text lies deeper than any heading, and the end of the document above them all. */
-function depthOf(block: Block | undefined): number {
-  return block ? (block.depth ?? Infinity) : 0;
-}
-
-function headingOf(title: string, above: Block[]): string {
-  const parts = [title, ...above.map((heading) => heading.text.slice(0, HEADING_CHARACTERS))];
-  return parts.join(' › ').replace(/\s+/g, ' ').slice(0, HEADING_CHARACTERS).toWellFormed();
-}
-
-function sentencesOf(block: Block): Sentence[] {
-  const parts = block.kind === 'lines' ? block.text.split('\n') : [block.text];
-  return parts.flatMap((part, index) =>
-    splitSentences(part).map(({ text, lineOffset }) => ({ text, line: block.line + index + lineOffset })),
-  );
 }

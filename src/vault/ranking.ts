@@ -7,6 +7,7 @@ const SATURATION = 1.2;
 const LENGTH_EFFECT = 0.75;
 /** Among fewer passages than this every word would look common, and no score would count as evidence. */
 const FEWEST_PASSAGES = 20;
+const NEARLY_AS_MUCH = 0.85;
 
 /** A passage that holds a term, and how often. */
 export interface Hit {
@@ -33,7 +34,7 @@ export class Ranking {
     let length = 0;
     for (const entry of entries.values()) {
       const { document, views, language } = entry;
-      entry.score = 0;
+      entry.score = entry.held = 0;
       entry.isInScope =
         (views & viewBit) !== 0 && ((documents[document >> 3] ?? 0) & (1 << (document & 7))) !== 0;
       if (!entry.isInScope) continue;
@@ -61,7 +62,24 @@ export class Ranking {
       const damping = SATURATION * (1 - LENGTH_EFFECT + (LENGTH_EFFECT * entry.length) / this.#averageLength);
       if (entry.score === 0) this.#scored.push(entry);
       entry.score += (most * count) / (count + damping);
+      entry.held += most;
     }
+  }
+
+  /** The latest or earliest of the dated passages that hold about as much of the question as any does. */
+  atEnd(sign: number, limit: number): Entry[] {
+    const dated = this.#scored.filter(({ day }) => day !== null);
+    const most = dated.reduce((found, { held }) => Math.max(found, held), 0);
+    return dated
+      .filter(({ held }) => held >= most * NEARLY_AS_MUCH)
+      .toSorted((one, other) => sign * (other.day! - one.day!) || byRank(one, other))
+      .slice(0, limit);
+  }
+
+  /** The passages of its document just before and after one. */
+  around({ id, document }: Entry, reach: number): Entry[] {
+    const near = Array.from({ length: 2 * reach + 1 }, (_, at) => this.#entries.get(id - reach + at));
+    return near.filter((entry) => entry?.isInScope && entry.document === document) as Entry[];
   }
 
   best(limit: number): Entry[] {

@@ -12,7 +12,9 @@ export function removedLines(index: PassageIndex, { documents, view }: JobInput<
     const doubtful = doubtfulAmong(sentences);
     return sentences.flatMap((sentence): Lines => {
       const { line, page } = sentence;
-      const text = redact(sentence.text, view).slice(0, LIMITS.summaryCharacters).toWellFormed();
+      const text = redact(sentence.linked ?? sentence.text, view)
+        .slice(0, LIMITS.summaryCharacters)
+        .toWellFormed();
       const place = { document, line, page, text };
       if (doubtful.has(sentence)) return [{ ...place, is: 'doubtful' }];
       return text.includes(PLACEHOLDER) ? [{ ...place, is: 'removed' }] : [];

@@ -1,4 +1,5 @@
 import type { JobInput, JobOutput, Language } from '../protocol/jobs.ts';
+import { endAsked, wholeAsked } from '../text/asking.ts';
 import { guessLanguage } from '../text/guess-language.ts';
 import { type Keyword, keywords } from '../text/keywords.ts';
 import { ends, formsCompounds, stem } from '../text/languages.ts';
@@ -16,6 +17,7 @@ const ONLY_LETTERS = /^[\p{L}\p{M}]{4,}$/u;
 /** The relatives of a common word are slow to list and tell little. */
 const COMMON_SHARE = 0.02;
 const FEW_PASSAGES = 2;
+const SECTIONS_AROUND = 6;
 
 export function search(
   index: PassageIndex,
@@ -30,8 +32,15 @@ export function search(
 
   const leaders = ranking.best(limit ?? CONTENDERS.most);
   const least = limit ? 0 : CONTENDERS.shareOfBest * (leaders[0]?.score ?? 0);
+  const [end, [best]] = [!limit && endAsked(question), leaders];
+  const found = new Set([
+    ...leaders.filter(({ score }) => score >= least),
+    ...(end ? ranking.atEnd(end.sign, CONTENDERS.most) : []),
+    // "What do I need for roti?" names the note, and no word of the section that answers.
+    ...(!limit && best && wholeAsked(question) ? ranking.around(best, SECTIONS_AROUND) : []),
+  ]);
   return {
-    passages: leaders.filter(({ score }) => score >= least).map((entry) => index.passage(entry)),
+    passages: Array.from(found, (entry) => index.passage(entry)),
     statistics: { language, passages, frequencies },
   };
 }

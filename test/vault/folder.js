@@ -3,6 +3,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { createBrainHandlers } from '../../src/brain/handlers.ts';
+import { compose } from '../../src/policy/compose.ts';
+import { render } from '../../src/policy/draft.ts';
 import { JOBS } from '../../src/protocol/jobs.ts';
 import { createVaultHandlers } from '../../src/vault/handlers.ts';
 import { FILE_LIMITS } from '../../src/vault/limits.ts';
@@ -39,12 +41,14 @@ export async function indexedFolder(contents) {
   const sentences = (question, options) =>
     search(question, options).passages.flatMap((passage) => passage.sentences);
   const found = (question, options) => sentences(question, options).map(({ text }) => text);
-  const answer = (question, characters = 400) => {
+  /** The reply as the Core would send it; nothing for "not found". */
+  const reply = (question) => {
     const result = search(question);
-    const { picks } = JOBS.brain.pick.output.parse(
-      createBrainHandlers().pick({ question, ...result, characters }),
-    );
-    return picks.map(([passage, sentence]) => result.passages[passage].sentences[sentence].text);
+    const choice = JOBS.brain.pick.output.parse(createBrainHandlers().pick({ question, ...result }));
+    const uses = compose(result.passages, choice);
+    const pathOf = (document) => Object.keys(contents)[document - 1];
+    return uses.length > 0 ? render({ type: 'summary', uses }, pathOf, 'redacted').content : undefined;
   };
-  return { root, folders, vault, files, write, index, search, sentences, found, answer };
+  const answer = (question) => reply(question)?.answer;
+  return { root, folders, vault, files, write, index, search, sentences, found, reply, answer };
 }

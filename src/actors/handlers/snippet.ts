@@ -1,24 +1,6 @@
-import { NuncioError } from '../../protocol/errors.ts';
-import type { JobOutput, Sentence } from '../../protocol/jobs.ts';
-import { LIMITS } from '../../protocol/limits.ts';
+import { compose } from '../../policy/compose.ts';
+import type { JobOutput } from '../../protocol/jobs.ts';
 import type { Handler } from './handler.ts';
-
-/** The longest unbroken run around one sentence that fits under the cap. */
-function runAround(sentences: Sentence[], centre: number): Sentence[] {
-  let room = LIMITS.snippetCharacters - sentences[centre]!.text.length;
-  const takes = (sentence: Sentence | undefined): boolean => {
-    if (!sentence || sentence.text.length + 1 > room) return false;
-    room -= sentence.text.length + 1;
-    return true;
-  };
-  let [start, end] = [centre, centre + 1];
-  for (let length = 0; length < end - start;) {
-    length = end - start;
-    if (takes(sentences[end])) end += 1;
-    if (takes(sentences[start - 1])) start -= 1;
-  }
-  return sentences.slice(start, end);
-}
 
 export const snippetHandler: Handler<'snippet.read', JobOutput<'vault', 'search'>> = {
   async retrieve({ question, path }, reach) {
@@ -31,14 +13,14 @@ export const snippetHandler: Handler<'snippet.read', JobOutput<'vault', 'search'
       question,
       passages: passages.map(({ hash: _hash, ...passage }) => passage),
       statistics,
-      characters: LIMITS.summaryCharacters,
     });
     // Where no one sentence stands out, the search's own ranking decides.
-    const [passageIndex, sentenceIndex] = picks[0] ?? [0, 0];
-    const passage = passages[passageIndex];
-    if (!passage?.sentences[sentenceIndex]) throw new NuncioError('internal');
-    const use = { document: passage.document, version: passage.hash };
-    const uses = runAround(passage.sentences, sentenceIndex).map((sentence) => ({ ...use, ...sentence }));
-    return { type: 'snippet', uses };
+    const [passage, centre] = picks[0] ?? [0, 0];
+    const distance = (at: number): number => Math.abs(at - centre - 0.25);
+    const outwards = [...(passages[passage]?.sentences.keys() ?? [0])].toSorted(
+      (one, other) => distance(one) - distance(other),
+    );
+    const choice = { picks: outwards.map((at): [number, number] => [passage, at]), isWhole: true };
+    return { type: 'snippet', uses: compose(passages, choice) };
   },
 };

@@ -1,7 +1,5 @@
-import type { Extract } from '../../policy/draft.ts';
-import { NuncioError } from '../../protocol/errors.ts';
+import { compose } from '../../policy/compose.ts';
 import type { JobOutput } from '../../protocol/jobs.ts';
-import { LIMITS } from '../../protocol/limits.ts';
 import type { Handler } from './handler.ts';
 import { writtenSummary } from './written-summary.ts';
 
@@ -14,19 +12,13 @@ export const summaryHandler: Handler<'summary.read', JobOutput<'vault', 'search'
   async answer({ question }, { passages, statistics }, reach) {
     const written = await writtenSummary(question, passages, reach);
     if (typeof written === 'object') return written;
-    const { picks } = await reach.brain.call('pick', {
+    const choice = await reach.brain.call('pick', {
       question,
       passages: passages.map(({ hash: _hash, ...passage }) => passage),
       statistics,
-      characters: LIMITS.summaryCharacters,
     });
     // The Brain names sentences and writes none, so the text is the Core's own copy.
-    const uses = picks.map(([passageIndex, sentenceIndex]): Extract => {
-      const passage = passages[passageIndex];
-      const sentence = passage?.sentences[sentenceIndex];
-      if (!passage || !sentence) throw new NuncioError('internal');
-      return { document: passage.document, version: passage.hash, ...sentence };
-    });
+    const uses = compose(passages, choice);
     return uses.length > 0 ? { type: 'summary', uses, fallback: written } : undefined;
   },
 };

@@ -3,9 +3,14 @@ import type { Passage } from '../../protocol/jobs.ts';
 import { type Fallback, MODEL_LIMITS } from '../../protocol/model.ts';
 import type { Reach } from './handler.ts';
 
-function textOf({ heading, sentences }: Passage): string {
-  const body = sentences.map(({ text }) => text).join(' ');
-  return `${heading}\n${body}`.trim().slice(0, MODEL_LIMITS.passageCharacters).toWellFormed();
+function textOf({ title, headings, sentences }: Passage): string {
+  const body = sentences
+    .map(({ text, marker, at, block }) => (marker && at === block ? `\n${marker}${text}` : text))
+    .join(' ');
+  return `${[title, ...headings].join(' › ')}\n${body}`
+    .trim()
+    .slice(0, MODEL_LIMITS.passageCharacters)
+    .toWellFormed();
 }
 
 function fittingPassages(passages: Passage[]): Passage[] {

@@ -1,6 +1,6 @@
 import { FALLBACKS } from '../../policy/explain.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
-import type { Source } from '../../protocol/wire.ts';
+import { cite } from '../../protocol/cite.ts';
 import { EXIT, type ExitStatus } from '../invocation.ts';
 import { localTime, quote, say, styled } from '../terminal.ts';
 
@@ -10,9 +10,6 @@ export function exitFor({ outcome }: Result): ExitStatus {
   if (outcome === 'denied' || outcome === 'expired') return EXIT.failed;
   return outcome === 'pending' || outcome === 'queued' ? EXIT.waiting : EXIT.done;
 }
-
-const cite = ({ path, line, page }: Source): string =>
-  `${path}${page ? `, page ${page}` : line ? `, line ${line}` : ''}`;
 
 function showAnswer({
   answer,

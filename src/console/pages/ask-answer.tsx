@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { FALLBACKS } from '../../policy/explain.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
-import type { Source } from '../../protocol/wire.ts';
+import { cite } from '../../protocol/cite.ts';
 import { Problem } from '../components/layout.tsx';
 import { Badge, Quote, Text } from '../components/text.tsx';
 import { useCall } from '../lib/rpc.ts';
@@ -17,8 +17,6 @@ const OUTCOMES: Partial<Record<Result['outcome'], string>> = {
 };
 
 const isOpen = (outcome: string): boolean => outcome === 'pending' || outcome === 'queued';
-export const cite = ({ path, line, page }: Source): string =>
-  `${path}${page ? `, page ${page}` : line ? `, line ${line}` : ''}`;
 
 function Answer({ result }: { result: Result }): JSX.Element {
   const { outcome, peer, answer, sources, byModel, fallback, note } = result;

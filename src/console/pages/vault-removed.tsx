@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
 import type { Output } from '../../protocol/catalog/catalog.ts';
+import { cite } from '../../protocol/cite.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { Problem, Table } from '../components/layout.tsx';
 import { count, Text } from '../components/text.tsx';
 import { useCall } from '../lib/rpc.ts';
-import { cite } from './ask-answer.tsx';
 
 const MOST_SHOWN = 200;
 
