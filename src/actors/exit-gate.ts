@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Asker, Decision } from '../policy/bond-engine.ts';
-import { allowanceFor, chargesFor, isBudgetLifted, type Charge } from '../policy/budget.ts';
+import { chargesFor, type Charge } from '../policy/budget.ts';
 import { render, type Draft, type Use } from '../policy/draft.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Operation } from '../protocol/terms.ts';
@@ -8,7 +8,16 @@ import type { Content, Message, Reply } from '../protocol/wire.ts';
 import type { Document } from '../store/documents.ts';
 import type { Core } from './core.ts';
 import { recordServed, type Sender } from './served-record.ts';
-import { decideNow, decideTask, isLocal, mayBeToldUnasked, OWNER, standingOf, viewFor } from './standing.ts';
+import {
+  allowanceOf,
+  decideNow,
+  decideTask,
+  isLocal,
+  mayBeToldUnasked,
+  OWNER,
+  standingOf,
+  viewFor,
+} from './standing.ts';
 
 export interface Overdraft {
   document: Document;
@@ -48,18 +57,14 @@ export function overdraftsOf(
   documents: Document[],
   charges: Charge[],
 ): Overdraft[] {
-  const percent = store.settings.get('limits.disclosurePercent');
-  if (percent === 100) return [];
   return documents.flatMap((document) => {
     const own = charges.filter((charge) => charge.document === document.id);
-    if (own.length === 0 || isBudgetLifted(store.rules.current(), asker, document.path, Date.now()))
-      return [];
+    const allowance = own.length === 0 ? null : allowanceOf(store, asker, document);
+    if (allowance === null) return [];
     const told = own.reduce(
       (sum, charge) => sum + charge.characters,
       store.ledger.told(asker.id, document.id, own[0]!.version),
     );
-    const allowance =
-      store.ledger.forgiven(asker.id, document.id) + allowanceFor(document.characters, percent);
     return told > allowance ? [{ document, told, allowance }] : [];
   });
 }

@@ -1,8 +1,9 @@
 import { decide, type Asker, type Decision } from '../policy/bond-engine.ts';
+import { isBudgetLifted } from '../policy/budget.ts';
 import { sensitivityOf } from '../policy/labels.ts';
 import { TRIGGER_SUBJECT } from '../protocol/rules.ts';
 import type { Operation, Sensitivity, TextView } from '../protocol/terms.ts';
-import type { IndexedDocument } from '../store/documents.ts';
+import type { Document, IndexedDocument } from '../store/documents.ts';
 import type { Peer } from '../store/peers.ts';
 import type { Store } from '../store/store.ts';
 
@@ -73,6 +74,17 @@ export function decideNow(
 ): Decision {
   const document = about && { path: about.path, sensitivity: sensitivityOfDocument(store, about) };
   return decide({ asker, operation, document, now: Date.now() }, store.rules.current());
+}
+
+/** How many of the document's characters the peer may have had in all. Null where the budget is lifted. */
+export function allowanceOf(store: Store, asker: Asker, document: Document): number | null {
+  const { settings, rules, ledger } = store;
+  const percent = settings.get('limits.disclosurePercent');
+  if (percent === 100 || isBudgetLifted(rules.current(), asker, document.path, Date.now())) return null;
+  const share = Math.floor((document.characters * percent) / 100);
+  return (
+    ledger.forgiven(asker.id, document.id) + Math.max(settings.get('limits.disclosureCharacters'), share)
+  );
 }
 
 /** A rule names a tool as it would a document, so "." covers every tool. */

@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import { LIMITS } from '../protocol/limits.ts';
 import { isWithin } from '../protocol/paths.ts';
 import type { Rule } from '../protocol/rules.ts';
 import { isInForce, isRuleFor, weighRules, type Asker } from './bond-engine.ts';
@@ -9,11 +8,6 @@ export interface Charge extends Use {
   /** The hash of the sentence. */
   sentence: string;
   characters: number;
-}
-
-/** At least one summary, or a short note could never be asked about. */
-export function allowanceFor(documentCharacters: number, percent: number): number {
-  return Math.max(LIMITS.summaryCharacters, Math.floor((documentCharacters * percent) / 100));
 }
 
 export function isBudgetLifted(rules: readonly Rule[], asker: Asker, path: string, now: number): boolean {

@@ -89,6 +89,11 @@ export const SETTINGS = {
     .max(100)
     .default(25)
     .describe('How much of a document one peer may be told before the owner is asked. 100 lifts the budget.'),
+  'limits.disclosureCharacters': z
+    .int()
+    .min(0)
+    .default(2400)
+    .describe('The least allowance for each document. A shorter one can leave whole without a card.'),
   'limits.auditRecords': z
     .int()
     .min(1000)

@@ -33,7 +33,11 @@ beforeAll(async () => {
     'shared/roof.md': 'The heron sleeps on the roof.',
     'diary.md': 'The quince is ripe when Zebulon returns.',
   };
-  const settings = { 'model.name': 'scripted', 'model.url': `http://localhost:${server.address().port}/v1/` };
+  const settings = {
+    'limits.disclosureCharacters': 400,
+    'model.name': 'scripted',
+    'model.url': `http://localhost:${server.address().port}/v1/`,
+  };
   [alice, bob] = await Promise.all([
     TestNode.start({ files, labels: { shared: 'friends' }, settings }),
     TestNode.start({ name: 'bob' }),

@@ -23,7 +23,7 @@ beforeAll(async () => {
     'short.md': 'The quince is ripe.',
   };
   [alice, bob] = await Promise.all([
-    TestNode.start({ files, labels: { '.': 'friends' } }),
+    TestNode.start({ files, labels: { '.': 'friends' }, settings: { 'limits.disclosureCharacters': 400 } }),
     TestNode.start({ name: 'bob' }),
   ]);
   await bond(alice, bob);
@@ -124,4 +124,6 @@ test("a very short note can leave whole, and neither the owner's questions nor a
   expect(await charged()).toEqual([]);
   expect((await bob.ask(alice, 'quince')).answer).toBe('The quince is ripe.');
   expect(await charged()).toMatchObject([{ told: 19, allowance: 400 }]);
+  await alice.call('config.set', { key: 'limits.disclosureCharacters', value: 10 });
+  expect(await charged()).toMatchObject([{ allowance: 10 }]);
 });

@@ -34,6 +34,10 @@ test('every format has a stored home', () => {
   ).toEqual(MIGRATIONS.map((_, index) => index + 1));
 });
 
+test('a new store has the larger allowance', () => {
+  expect(openStore(':memory:').settings.get('limits.disclosureCharacters')).toBe(2400);
+});
+
 test.each(readdirSync(FORMATS))('a home of format %s opens whole', async (format) => {
   const { core, close } = openCore(homeOfFormat(format));
   onTestFinished(close);
@@ -51,7 +55,7 @@ test.each(readdirSync(FORMATS))('a home of format %s opens whole', async (format
     { call: { method: 'file.read' } },
   ]);
   expect((await session.call('disclosures')).disclosures).toMatchObject([
-    { peer: 'bob', path: 'friends/figs.md', told: 31 },
+    { peer: 'bob', path: 'friends/figs.md', told: 31, allowance: 400 },
   ]);
   expect((await session.call('requests')).requests).toMatchObject([
     { asked: 'Any plums?', outcome: 'not-found' },

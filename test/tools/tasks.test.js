@@ -22,7 +22,10 @@ beforeAll(async () => {
     'diary.md': 'The sauna hides the safe.',
   };
   const labels = { open: 'friends', 'diary.md': 'private' };
-  [alice, bob] = await Promise.all([TestNode.start({ files, labels }), TestNode.start({ name: 'bob' })]);
+  [alice, bob] = await Promise.all([
+    TestNode.start({ files, labels, settings: { 'limits.disclosureCharacters': 400 } }),
+    TestNode.start({ name: 'bob' }),
+  ]);
   await bond(alice, bob);
   agent = await alice.connectAsAgent();
 });

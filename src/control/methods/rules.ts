@@ -2,6 +2,7 @@ import { breachOf, keepingAssertions } from '../../actors/assertions.ts';
 import type { Core } from '../../actors/core.ts';
 import { catchUp } from '../../actors/reach.ts';
 import {
+  allowanceOf,
   AGENT,
   decideNow,
   decideTask,
@@ -15,7 +16,6 @@ import {
 import { sharedPartOf, tellDevices } from '../../devices/sending.ts';
 import { checkedPattern } from '../../harness/patterns.ts';
 import { isInForce } from '../../policy/bond-engine.ts';
-import { allowanceFor, isBudgetLifted } from '../../policy/budget.ts';
 import { explain } from '../../policy/explain.ts';
 import type { Input } from '../../protocol/catalog/catalog.ts';
 import { millisecondsIn } from '../../protocol/catalog/method.ts';
@@ -193,21 +193,17 @@ export const ruleHandlers: Handlers<typeof RULE_METHODS> = {
 
   disclosures({ store }, { peer: name }) {
     const only = name && store.peers.resolve(name).id;
-    const percent = store.settings.get('limits.disclosurePercent');
     const disclosures = store.ledger.accounts().flatMap(({ peer, document: id }) => {
       const document = store.documents.get(id);
       if (!document || document.state === 'gone' || (only && peer !== only)) return [];
       const { path, characters, hash } = document;
-      const isLifted =
-        percent === 100 || isBudgetLifted(store.rules.current(), standingOf(store, peer), path, Date.now());
-      const allowance = isLifted ? null : store.ledger.forgiven(peer, id) + allowanceFor(characters, percent);
       return [
         {
           peer: nameOf(store, peer),
           path,
           told: store.ledger.told(peer, id, hash ?? ''),
           characters,
-          allowance,
+          allowance: allowanceOf(store, standingOf(store, peer), document),
         },
       ];
     });

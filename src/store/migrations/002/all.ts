@@ -1,4 +1,5 @@
+import { BUDGET } from './budget.ts';
 import { GRANTS } from './grants.ts';
 import { RESTRICTIONS } from './restrictions.ts';
 
-export const FORMAT_2 = [RESTRICTIONS, GRANTS].join(';');
+export const FORMAT_2 = [RESTRICTIONS, GRANTS, BUDGET].join(';');

@@ -231,6 +231,7 @@ INSERT INTO "settings" VALUES('name','"alice"');
 INSERT INTO "settings" VALUES('vault','"shared_vault"');
 INSERT INTO "settings" VALUES('network.listen','["/ip4/127.0.0.1/tcp/0"]');
 INSERT INTO "settings" VALUES('notify.desktop','false');
+INSERT INTO "settings" VALUES('limits.disclosureCharacters','400');
 CREATE TABLE sketches (
     id integer primary key,
     path text not null,
