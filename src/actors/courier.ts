@@ -1,4 +1,10 @@
-import { newEnvelope, parseVerifiedEnvelope, signEnvelope, verifyPayload } from '../identity/envelope.ts';
+import {
+  newEnvelope,
+  parseVerifiedEnvelope,
+  signEnvelope,
+  verifyPayload,
+  withWhoMustUpgrade,
+} from '../identity/envelope.ts';
 import { currentKey } from '../identity/key-log.ts';
 import { asNuncioError, NuncioError } from '../protocol/errors.ts';
 import {
@@ -72,7 +78,7 @@ export async function carry(
     await store.database.together(() =>
       store.audit.append({ kind: 'received', ...about, decision: 'deny', error: code }),
     );
-    throw error;
+    throw withWhoMustUpgrade(error);
   }
   const { publicKey, reply } = opened;
   await store.database.together(() => {

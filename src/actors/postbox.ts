@@ -15,7 +15,7 @@ const LONGEST_RETRY_MS = 30 * MINUTE;
 /** The peer is away or cannot work just now, so the request is kept. */
 const PASSING: ReadonlySet<ErrorCode> = new Set(['unreachable', 'timeout', 'unavailable', 'paused']);
 /** A new request is told so at once; one that is already kept is not given up for it. */
-const CROWDED: ReadonlySet<ErrorCode> = new Set(['busy', 'rate-limited']);
+const NOT_NOW: ReadonlySet<ErrorCode> = new Set(['busy', 'rate-limited', 'unsupported-version']);
 
 export function requireBond(peer: Peer): Peer {
   if (isInGoodStanding(peer)) return peer;
@@ -33,7 +33,7 @@ function afterReply(request: SentRequest, received: Reply): SentRequest {
     : received;
   const attempts = request.attempts + 1;
   const isKept =
-    reply.outcome === 'error' && (PASSING.has(reply.code) || (CROWDED.has(reply.code) && attempts > 1));
+    reply.outcome === 'error' && (PASSING.has(reply.code) || (NOT_NOW.has(reply.code) && attempts > 1));
   const isTooOld =
     request.created + (request.state === 'pending' ? 2 : 1) * LIMITS.cardLifetimeMs < Date.now();
   if ((!isKept && reply.outcome !== 'pending') || isTooOld) {

@@ -36,12 +36,26 @@ export function verifyPayload(payload: Buffer): { publicKey: string; signed: Buf
   return { publicKey, signed };
 }
 
+/** Worded for the asker, whose node may be too old to do more than show it. */
+function versionRefusal(answerer: number, asker: number): NuncioError {
+  const who = asker < answerer ? 'You must upgrade your Nuncio' : 'Its owner must upgrade their Nuncio';
+  return new NuncioError(
+    'unsupported-version',
+    `The other node speaks version ${answerer} of the protocol, and yours speaks version ${asker}. ${who}. Bonds and invites are kept.`,
+  );
+}
+
+/** Version 1 refuses with its number alone, so the asker's node adds who must upgrade. */
+export function withWhoMustUpgrade(error: unknown): unknown {
+  const isMismatch = error instanceof NuncioError && error.code === 'unsupported-version';
+  const theirs = isMismatch && /^This node speaks version (\d+)/.exec(error.message)?.[1];
+  return theirs ? versionRefusal(Number(theirs), WIRE_VERSION) : error;
+}
+
 export function parseVerifiedEnvelope(signed: Buffer): Envelope {
   const value = parseJson(signed.toString(), 'malformed');
   const version = (value as { version?: unknown } | null)?.version;
-  if (typeof version === 'number' && version !== WIRE_VERSION) {
-    throw new NuncioError('unsupported-version', `This node speaks version ${WIRE_VERSION}, not ${version}.`);
-  }
+  if (typeof version === 'number' && version !== WIRE_VERSION) throw versionRefusal(WIRE_VERSION, version);
   const header = parse(envelopeHeader, value, 'malformed');
   if (!Object.hasOwn(INTENTS, header.intent)) throw new NuncioError('unknown-intent');
   return { ...header, body: parse(INTENTS[header.intent as Intent], header.body, 'malformed') } as Envelope;

@@ -6,7 +6,7 @@ import { fallback } from './model.ts';
 import { vaultPath } from './paths.ts';
 import { toolInput, toolName, toolOutput } from './tools.ts';
 
-export const WIRE_VERSION = 1;
+export const WIRE_VERSION = 2;
 
 /** Only the canonical spelling passes, so that equal bytes are equal strings. */
 const bytes = (length: number): z.ZodString =>

@@ -72,7 +72,8 @@ describe('envelopes', () => {
     ['an extra field in its body', 'unknown-field', { body: { ...body, path: '../identity.json' } }],
     ['a new intent', 'unknown-intent', { intent: 'vault.dump' }],
     ['an intent that every object has', 'unknown-intent', { intent: 'constructor' }],
-    ['a later version', 'unsupported-version', { version: 2 }],
+    ['a later version', 'unsupported-version', { version: 3 }],
+    ['an earlier version', 'unsupported-version', { version: 1 }],
     ['a question over the limit', 'malformed', { body: { ...body, question: 'a'.repeat(1001) } }],
     ['another recipient', 'wrong-recipient', { to: newSender('erin').id }],
   ])('an envelope with %s is %s', async (_what, code, changes) => {

@@ -52,7 +52,7 @@ function codeFor(payload) {
     return 'malformed';
   }
   const { version, id: _id, from, to, time, intent, body, ...others } = parsed;
-  if (version !== 1) return 'unsupported-version';
+  if (version !== 2) return 'unsupported-version';
   if (Object.keys(others).length > 0) return 'unknown-field';
   if (!['summary.read', 'file.read'].includes(intent)) return 'unknown-intent';
   if (body.path?.split('/').includes('..')) return 'invalid-path';
