@@ -21,6 +21,7 @@ import type { Metrics } from './metrics.ts';
 import type { ModelTurns } from './model-turns.ts';
 import type { Postbox } from './postbox.ts';
 import type { Scopes } from './scopes.ts';
+import type { ShownNames } from './shown-names.ts';
 import type { Transfers } from './transfers.ts';
 
 export interface Running {
@@ -62,6 +63,7 @@ export interface Core {
   readonly events: EventEmitter<CoreEvents>;
   readonly library: Library;
   readonly scopes: Scopes;
+  names: ShownNames;
   readonly errands: Errands;
   readonly challenges: Challenges;
   /** For each file that is being fetched, the connection that writes it. */

@@ -104,7 +104,7 @@ export function review(core: Core, askerId: string, operation: Operation, draft:
   const verdict = decisions.every((each) => each.verdict === 'allow') ? 'allow' : 'approval-required';
   const rules = [...new Set(decisions.flatMap((each) => (each.verdict === verdict ? each.rules : [])))];
 
-  const rendered = render(draft, (id) => current.get(id)!.path, viewFor(store, asker));
+  const rendered = render(draft, (id) => core.names.of(asker, current.get(id)!), viewFor(store, asker));
   const documents = [...new Set(rendered.uses.map((use) => current.get(use.document)!))];
   const charges = isLocal(askerId)
     ? []

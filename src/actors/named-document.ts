@@ -21,11 +21,12 @@ export async function decideNamed(
   const isSettled = (document: Document): boolean =>
     document.state !== 'waiting' && library.isUnchangedOnDisk(document);
 
-  let document = store.documents.at(path);
+  await library.settle();
+  let document = core.names.resolve(standingOf(store, asker), path);
   if (!document || document.state === 'gone') return undefined;
   if (decide(document).verdict !== 'deny' && !isSettled(document)) {
     await catchUp(core);
-    document = store.documents.at(path);
+    document = store.documents.at(document.path);
   }
   if (!document || !isOnOffer(document, operation)) return undefined;
   const decision = decide(document);

@@ -15,6 +15,8 @@ export function isOnOffer({ state }: Document, operation: Operation): boolean {
 }
 
 export function reachFor(core: Core, askerId: string, operation: Operation, isPreview = false): Reach {
+  const named = (path: string): Document | undefined =>
+    core.names.resolve(standingOf(core.store, askerId), path);
   return {
     // A preview is the owner's doing, and spends none of the peer's quota.
     write: (question, passages) =>
@@ -25,7 +27,8 @@ export function reachFor(core: Core, askerId: string, operation: Operation, isPr
     },
 
     search(question, path, limit) {
-      const isNamed = (document: { path: string }): boolean => document.path === path;
+      const meant = path === undefined ? undefined : named(path);
+      const isNamed = ({ id }: { id: number }): boolean => id === meant?.id;
       return searchInScope(
         core,
         askerId,
@@ -41,7 +44,7 @@ export function reachFor(core: Core, askerId: string, operation: Operation, isPr
 
     async file(path) {
       const { store, transfers } = core;
-      const document = store.documents.at(path);
+      const document = named(path);
       if (!document || !isOnOffer(document, operation)) return undefined;
       const { verdict } = decideNow(store, standingOf(store, askerId), operation, document);
       return verdict === 'deny' ? undefined : transfers.draftFor(askerId, document);

@@ -8,7 +8,7 @@ import type { Core } from './core.ts';
 import { review, type Review } from './exit-gate.ts';
 import { shownFile } from './file-card.ts';
 import { withoutSecrets } from './served-record.ts';
-import { nameOf, subjectOf } from './standing.ts';
+import { nameOf, standingOf, subjectOf } from './standing.ts';
 import { isTaskCard, presentTaskFingerprint } from './task-card.ts';
 
 /** What a request's card holds: the draft of the exact reply, or none where the reply is "not found". */
@@ -70,7 +70,7 @@ export function reasonsFor(rules: string[], reviewed: Review | undefined): strin
 
 /** The narrowest rules that would have let this request through. A raw file gets none. */
 function standingAllows(
-  { store }: Core,
+  { store, names }: Core,
   asker: string,
   { intent: operation, body }: Message<RequestIntent>,
   rules: string[],
@@ -79,8 +79,10 @@ function standingAllows(
   if (operation === 'file.read') return [];
   const allow = { effect: 'allow' as const, subject: subjectOf(store, asker) };
   const asks = store.rules.current().filter((rule) => rules.includes(rule.id));
+  const named =
+    'path' in body ? (names.resolve(standingOf(store, asker), body.path)?.path ?? body.path) : WHOLE_VAULT;
   const paths = rules.some((rule) => rule.startsWith('default:'))
-    ? (reviewed?.documents.map(({ path }) => path) ?? ['path' in body ? body.path : WHOLE_VAULT])
+    ? (reviewed?.documents.map(({ path }) => path) ?? [named])
     : [];
   const folders = new Set(reviewed?.overdrafts.map(({ document }) => parentOf(document.path)));
   return [

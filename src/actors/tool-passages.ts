@@ -64,7 +64,7 @@ function takeAndCharge(
     if (sentences.length === 0) return [];
     uses.set(use.document, use);
     given.set(document.id, document);
-    return [{ path: redact(document.path, view), sentences }];
+    return [{ path: core.names.of(asker, document), sentences }];
   }
 
   const vault = Object.fromEntries(found.map(([name, passages]) => [name, passages.flatMap(take)]));

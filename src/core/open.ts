@@ -9,6 +9,7 @@ import { Floods } from '../actors/floods.ts';
 import { Metrics } from '../actors/metrics.ts';
 import { Postbox } from '../actors/postbox.ts';
 import { Scopes } from '../actors/scopes.ts';
+import { ShownNames } from '../actors/shown-names.ts';
 import { Transfers } from '../actors/transfers.ts';
 import { createDispatch } from '../control/dispatch.ts';
 import { CONDITIONS, HANDLERS } from '../control/handlers.ts';
@@ -83,6 +84,7 @@ function assemble(home: Home, identity: Identity, store: Store): Core {
     events: new EventEmitter<CoreEvents>().setMaxListeners(0),
     library: new Library(vaultAt(home, store.settings.get('vault')), store, log),
     scopes: new Scopes(store),
+    names: new ShownNames(store),
     errands: new Errands(log),
     challenges: new Challenges(),
     downloads: new Map(),

@@ -68,9 +68,13 @@ export interface Rendered {
 
 export function joined(extracts: Extract[], shown = (text: string): string => text): string {
   return extracts
-    .map(({ text, linked, joint, ending = '', line, page }, at) => {
+    .map(({ document, text, linked, joint, ending = '', line, page }, at) => {
       const before = extracts[at - 1];
-      const space = !before ? '' : before.line === line && before.page === page ? ' ' : '\n';
+      const space = !before
+        ? ''
+        : before.document === document && before.line === line && before.page === page
+          ? ' '
+          : '\n';
       return (joint ?? space) + shown(linked ?? text) + ending;
     })
     .join('');
@@ -87,9 +91,8 @@ function sourcesOf(places: Place[], nameOf: (document: number) => string, view: 
   });
 }
 
-/** Redacts and caps a draft, names included. */
-export function render(draft: Draft, pathOf: (document: number) => string, view: TextView): Rendered {
-  const nameOf = (document: number): string => redact(pathOf(document), view).slice(0, LIMITS.pathCharacters);
+/** Redacts and caps a draft. `nameOf` gives a name that the reader may see. */
+export function render(draft: Draft, nameOf: (document: number) => string, view: TextView): Rendered {
   switch (draft.type) {
     case 'listing': {
       const uses = draft.uses.slice(0, LIMITS.documentsPerPage);

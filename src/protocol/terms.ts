@@ -23,6 +23,8 @@ export const OPERATIONS = [
 export const operation = /* @__PURE__ */ z.enum(OPERATIONS);
 export type Operation = z.infer<typeof operation>;
 
+export const READS = ['metadata.read', 'summary.read', 'snippet.read', 'file.read'] as const;
+
 export const verdict = /* @__PURE__ */ z.enum(['allow', 'deny', 'challenge', 'approval-required']);
 export type Verdict = z.infer<typeof verdict>;
 

@@ -6,8 +6,6 @@ import type { Level } from '../protocol/terms.ts';
 import type { Document } from '../store/documents.ts';
 import type { Store } from '../store/store.ts';
 
-export const READS = ['metadata.read', 'summary.read', 'snippet.read', 'file.read'] as const;
-
 export interface Named {
   name: string;
   asker: Asker;

@@ -3,9 +3,9 @@ import type { Core } from '../actors/core.ts';
 import { isOnOffer } from '../actors/reach.ts';
 import { decideNow, decideTask, nameOf } from '../actors/standing.ts';
 import type { Output } from '../protocol/catalog/catalog.ts';
-import type { Operation, Verdict } from '../protocol/terms.ts';
+import { type Operation, READS, type Verdict } from '../protocol/terms.ts';
 import type { Store } from '../store/store.ts';
-import { alike, bondedPeers, newcomers, offeredDocuments, READS } from './audience.ts';
+import { alike, bondedPeers, newcomers, offeredDocuments } from './audience.ts';
 import { askerIn, whatWasAsked } from './recorded.ts';
 import { decideAgain, pastRequests } from './replay.ts';
 

@@ -4,8 +4,9 @@ import type { Asker } from '../policy/bond-engine.ts';
 import type { Output } from '../protocol/catalog/catalog.ts';
 import { isWithin, parentOf, selfAndAncestors } from '../protocol/paths.ts';
 import type { Document } from '../store/documents.ts';
+import { READS } from '../protocol/terms.ts';
 import type { Store } from '../store/store.ts';
-import { alike, bondedPeers, newcomers, offeredDocuments, READS } from './audience.ts';
+import { alike, bondedPeers, newcomers, offeredDocuments } from './audience.ts';
 
 const MOST_FOLDERS = 50;
 const MOST_PEERS = 30;

@@ -41,7 +41,7 @@ export function decideAgain(core: Core, record: AuditRecord): Verdict {
   if (tool) return decideTask(store, asker, tool).verdict;
   const operation = record.intent as Operation;
   const whole = decideNow(store, asker, operation).verdict;
-  const verdicts = (path ? [path] : record.resources).map(
+  const verdicts = (path ? [core.names.resolve(asker, path)?.path ?? path] : record.resources).map(
     (each) =>
       decideNow(store, asker, operation, { path: each, declared: store.documents.at(each)?.declared ?? null })
         .verdict,

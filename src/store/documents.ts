@@ -22,6 +22,8 @@ export interface Document {
   goneSince: number | null;
   /** The style sheets that a page was read with, as JSON. */
   sheets: string | null;
+  /** Random. It is shown where two documents would have one name. */
+  tag: string;
 }
 
 export type IndexedDocument = Pick<Document, 'id' | 'path' | 'declared'>;
@@ -78,7 +80,7 @@ export class Documents {
 
   add(file: Pick<Document, 'path' | 'diskPath' | 'inode' | 'stamp' | 'state'>, since = 0): number {
     const sql =
-      'insert into documents (path, diskPath, inode, stamp, state, since) values (?, ?, ?, ?, ?, ?)';
+      'insert into documents (path, diskPath, inode, stamp, state, since, tag) values (?, ?, ?, ?, ?, ?, lower(hex(randomblob(5))))';
     return this.#database.run(sql, file.path, file.diskPath, file.inode, file.stamp, file.state, since).rowId;
   }
 

@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, write
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Scopes } from '../../src/actors/scopes.ts';
+import { ShownNames } from '../../src/actors/shown-names.ts';
 import { decideNow } from '../../src/actors/standing.ts';
 import { vaultTreeHandlers } from '../../src/control/methods/vault-tree.ts';
 import { vaultHandlers } from '../../src/control/methods/vault.ts';
@@ -37,7 +38,12 @@ export class Shelf {
     this.store = openStore(join(this.root, 'store.sqlite'));
     this.store.database.run('pragma synchronous = off');
     const library = new Library(this.vault, this.store, { warn() {} });
-    this.core = { store: this.store, library, scopes: new Scopes(this.store) };
+    this.core = {
+      store: this.store,
+      library,
+      scopes: new Scopes(this.store),
+      names: new ShownNames(this.store),
+    };
   }
 
   async #running(work) {

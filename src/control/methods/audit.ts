@@ -1,4 +1,6 @@
-import { nameOf, OWNER } from '../../actors/standing.ts';
+import { nameOf, OWNER, standingOf, viewFor } from '../../actors/standing.ts';
+import { redact } from '../../policy/redaction.ts';
+import { plainNameOf } from '../../policy/shown-names.ts';
 import type { AUDIT_METHODS } from '../../protocol/catalog/audit.ts';
 import { duration, millisecondsIn } from '../../protocol/catalog/method.ts';
 import { signCheckpoint, verifyChain } from '../../store/audit-chain.ts';
@@ -12,15 +14,24 @@ function isoTime(moment: string | undefined, timeOfDay: '00:00' | '24:00'): stri
 }
 
 export const auditHandlers: Handlers<typeof AUDIT_METHODS> = {
-  'audit.list'({ store, floods }, { peer, since, until, ...filter }, caller) {
+  'audit.list'({ store, floods, names }, { peer, since, until, document, ...filter }, caller) {
     floods.flush();
-    const records = store.audit.find({
+    const asker = standingOf(store, caller.id);
+    const view = viewFor(store, asker);
+    const shown = (path: string): string => {
+      const present = store.documents.at(path);
+      return present ? names.of(asker, present) : plainNameOf(path, view);
+    };
+    const found = store.audit.find({
       ...filter,
+      document: document && (names.resolve(asker, document)?.path ?? redact(document, view)),
       actor: caller.id === OWNER ? undefined : caller.id,
       peer: peer && store.peers.resolve(peer).id,
       since: isoTime(since, '00:00'),
       until: isoTime(until, '24:00'),
     });
+    const records =
+      view === 'owner' ? found : found.map((each) => ({ ...each, resources: each.resources.map(shown) }));
     const peers = new Set(records.flatMap((record) => record.peer ?? []));
     return { records, names: Object.fromEntries([...peers].map((id) => [id, nameOf(store, id)])) };
   },

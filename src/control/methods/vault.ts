@@ -12,7 +12,7 @@ import { LIMITS } from '../../protocol/limits.ts';
 import { isWithin } from '../../protocol/paths.ts';
 import type { Level, Sensitivity } from '../../protocol/terms.ts';
 import type { Document, IndexedDocument } from '../../store/documents.ts';
-import type { Conditions, Handlers } from '../call.ts';
+import type { Caller, Conditions, Handlers } from '../call.ts';
 
 const MOST_PATHS_NAMED = 10;
 
@@ -88,10 +88,13 @@ function fileView({ store }: Core, document: Document): Output<'vault.status'>['
   return { path, sensitivity, state, reason };
 }
 
-function raiseFloor(
-  { store: { labels }, library }: Core,
-  { path, sensitivity }: Input<'label'>,
-): Output<'label'> {
+/** An agent may name a document as it was shown it. */
+const pathMeant = ({ store, names }: Core, name: string, { id }: Caller): string =>
+  names.resolve(standingOf(store, id), name)?.path ?? name;
+
+function raiseFloor(core: Core, input: Input<'label'>, caller: Caller): Output<'label'> {
+  const { labels } = core.store;
+  const path = pathMeant(core, input.path, caller);
   const { floors } = labels.current();
   if (floors.size >= LIMITS.agentRules && !floors.has(path))
     throw new NuncioError(
@@ -99,9 +102,9 @@ function raiseFloor(
       `Agents have already set ${LIMITS.agentRules} labels.`,
       'Ask the owner to label a folder instead.',
     );
-  labels.set(path, strictest(sensitivity, floors.get(path)), 'agent');
-  library.follow();
-  return { path, sensitivity };
+  labels.set(path, strictest(input.sensitivity, floors.get(path)), 'agent');
+  core.library.follow();
+  return input;
 }
 
 function setLabel(core: Core, { path, sensitivity }: Input<'label'>): Output<'label'> {
@@ -118,13 +121,13 @@ function setLabel(core: Core, { path, sensitivity }: Input<'label'>): Output<'la
 }
 
 export const vaultConditions: Conditions<typeof VAULT_METHODS> = {
-  label: ({ store }, { path, sensitivity }) =>
-    !isStricter(sensitivityOf(store.labels.current(), path), sensitivity),
+  label: (core, { path, sensitivity }, caller) =>
+    !isStricter(sensitivityOf(core.store.labels.current(), pathMeant(core, path, caller)), sensitivity),
 };
 
 export const vaultHandlers: Handlers<typeof VAULT_METHODS> = {
   async label(core, input, caller) {
-    if (caller.id !== OWNER) return () => raiseFloor(core, input);
+    if (caller.id !== OWNER) return () => raiseFloor(core, input, caller);
     // A move that has not been noticed yet must carry the old labels before this one is laid over them.
     if (!caller.onBehalfOf) await catchUp(core);
     return () => setLabel(core, input);
@@ -143,7 +146,8 @@ export const vaultHandlers: Handlers<typeof VAULT_METHODS> = {
         (each) =>
           each.state === 'indexed' && decideNow(store, agent, 'metadata.read', each).verdict === 'allow',
       );
-      return { vault: library.root, files: visible.map((document) => fileView(core, document)) };
+      const files = visible.map((each) => ({ ...fileView(core, each), path: core.names.of(agent, each) }));
+      return { vault: library.root, files };
     }
     const skipped = library.skipped.map((each) => ({ ...each, sensitivity: 'private' as const }));
     const reasonFor = reasonsIn(store);

@@ -1,5 +1,6 @@
 import { BUDGET } from './budget.ts';
 import { GRANTS } from './grants.ts';
+import { NAMES } from './names.ts';
 import { RESTRICTIONS } from './restrictions.ts';
 
-export const FORMAT_2 = [RESTRICTIONS, GRANTS, BUDGET].join(';');
+export const FORMAT_2 = [RESTRICTIONS, GRANTS, BUDGET, NAMES].join(';');
