@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { isReadableFormat } from '../protocol/formats.ts';
+import { isReadableFormat, mayBeKeepNote } from '../protocol/formats.ts';
 import type { IndexedFile, JobQueue } from '../protocol/jobs.ts';
 import { SENSITIVITIES } from '../protocol/terms.ts';
 import type { Document } from '../store/documents.ts';
@@ -17,8 +17,9 @@ export async function matchInventory(store: Store, vault: JobQueue<'vault'>): Pr
     const documents = store.documents.versions();
     // A new version starts a new index, and its readers may manage a file that failed before.
     const isNewIndex = held.size === 0 && documents.some(({ state }) => state === 'indexed');
-    for (const { id, state, hash } of documents) {
-      const isLost = state === 'indexed' ? held.get(id) !== hash : state === 'failed' && isNewIndex;
+    for (const { id, state, hash, path } of documents) {
+      const mayBeReadNow = state === 'failed' || (state === 'unsupported' && mayBeKeepNote(path));
+      const isLost = state === 'indexed' ? held.get(id) !== hash : mayBeReadNow && isNewIndex;
       if (isLost) store.documents.update(id, { state: 'waiting' });
       if (state === 'indexed' || state === 'waiting') held.delete(id);
     }
@@ -38,7 +39,7 @@ function record(store: Store, view: Restrictions, document: Document, result: In
   const sheets = result.sheets?.length ? JSON.stringify(result.sheets) : null;
   store.documents.update(
     document.id,
-    isReadableFormat(current.path)
+    state === 'indexed' || isReadableFormat(current.path)
       ? { state, reason, hash, declared, characters, sheets }
       : { state: 'unsupported', reason: null, hash, declared: null, characters: 0, sheets },
   );
@@ -54,7 +55,7 @@ function inReadingOrder(store: Store, waiting: Document[]): Document[] {
   const known = new Set(store.sketches.all().map(({ path }) => basename(path)));
   const rankOf = ({ path, declared }: Document): number => {
     // Pictures and films take long to hash, and answer no question.
-    const format = isReadableFormat(path) ? 10_000 : 0;
+    const format = isReadableFormat(path) || mayBeKeepNote(path) ? 10_000 : 0;
     const { level = 'public', rules } = view.at(path, declared);
     return (
       format +

@@ -1,4 +1,17 @@
-export type Format = 'markdown' | 'text' | 'html' | 'csv' | 'pdf' | 'docx';
+export type Format =
+  | 'markdown'
+  | 'text'
+  | 'html'
+  | 'csv'
+  | 'org'
+  | 'keep'
+  | 'pdf'
+  | 'docx'
+  | 'xlsx'
+  | 'opendocument'
+  | 'rtf'
+  | 'mail'
+  | 'evernote';
 
 const FORMATS = new Map<string, Format>([
   ['md', 'markdown'],
@@ -10,6 +23,13 @@ const FORMATS = new Map<string, Format>([
   ['tsv', 'csv'],
   ['pdf', 'pdf'],
   ['docx', 'docx'],
+  ['xlsx', 'xlsx'],
+  ['odt', 'opendocument'],
+  ['ods', 'opendocument'],
+  ['rtf', 'rtf'],
+  ['eml', 'mail'],
+  ['enex', 'evernote'],
+  ['org', 'org'],
 ]);
 
 export function formatOf(path: string): Format | undefined {
@@ -21,6 +41,14 @@ export function isReadableFormat(path: string): boolean {
   return formatOf(path) !== undefined;
 }
 
+/** Only its content tells whether such a file is a note from Google Keep. Any other stays ignored. */
+export function mayBeKeepNote(path: string): boolean {
+  return /\.json$/i.test(path);
+}
+
+const TEXT_FORMATS = new Set<Format>(['markdown', 'text', 'html', 'csv', 'org', 'keep']);
+
+/** Such a file can hold pictures and attachments, and its own lines mean nothing to a reader. */
 export function isBinaryFormat(format: Format | undefined): boolean {
-  return format === 'pdf' || format === 'docx';
+  return format !== undefined && !TEXT_FORMATS.has(format);
 }

@@ -58,8 +58,8 @@ export class Documents {
   }
 
   /** What the index should hold of each document. */
-  versions(): Pick<Document, 'id' | 'state' | 'hash'>[] {
-    return this.#database.all('select id, state, hash from documents');
+  versions(): Pick<Document, 'id' | 'state' | 'hash' | 'path'>[] {
+    return this.#database.all('select id, state, hash, path from documents');
   }
 
   /** Those that were indexed before come first, so that an edit does not wait behind a first index. */

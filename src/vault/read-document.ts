@@ -1,5 +1,5 @@
 import { hash as digest } from 'node:crypto';
-import { formatOf, isBinaryFormat } from '../protocol/formats.ts';
+import { formatOf, isBinaryFormat, mayBeKeepNote } from '../protocol/formats.ts';
 import type { IndexedFile } from '../protocol/jobs.ts';
 import { readContent } from './content.ts';
 import { type Rendition, renditionsOf } from './document.ts';
@@ -30,7 +30,7 @@ export async function readDocument({
   if (Date.now() > notAfter) return undefined;
   let stamp: string | undefined;
   try {
-    const format = formatOf(path);
+    const format = mayBeKeepNote(path) ? 'keep' : formatOf(path);
     if (!format) throw unreadable('The Vault has no reader for this format.');
     const mostBytes = isBinaryFormat(format) ? FILE_LIMITS.binaryBytes : FILE_LIMITS.textBytes;
     const file = readVaultFile(root, path, mostBytes);

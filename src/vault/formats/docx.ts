@@ -1,17 +1,23 @@
-import { unzipSync } from 'fflate';
-import { DomUtils, parseDocument } from 'htmlparser2';
+import { DomUtils } from 'htmlparser2';
 import type { Block, Extract } from '../blocks.ts';
-import { decodeText } from './decode.ts';
-import { placesIn } from './docx-places.ts';
-import { FILE_LIMITS, MEBIBYTE } from '../limits.ts';
-import { isElement, isOn, type MarkupElement, type MarkupNode, outermost, valueAt } from './markup.ts';
 import { unreadable } from '../read-file.ts';
-import { oneLine, readTable, spanning } from './table.ts';
+import { openArchive, relationsOf } from './archive.ts';
+import { placesIn } from './docx-places.ts';
+import { EMPTY_BOX, isSet, TICKED_BOX, WordLists, WordStyles } from './docx-styles.ts';
+import { type Cell, cellOf, readGrid, spread } from './grid.ts';
+import {
+  childAt,
+  isElement,
+  isOn,
+  type MarkupElement,
+  type MarkupNode,
+  outermost,
+  valueAt,
+} from './markup.ts';
+import { addressInField, box, type Look, type Run, styledParagraph } from './runs.ts';
 
 const TEXT_PART =
-  /^(?:word|docProps)\/(document|styles|footnotes|endnotes|comments|header|footer|app)\d*\.xml$/;
-/** Word keeps a locked document, and one of its old format, in a compound file and not in a zip. */
-const COMPOUND_FILE = Buffer.from('d0cf11e0', 'hex');
+  /^(?:word|docProps)\/(?:_rels\/)?(document|styles|numbering|footnotes|endnotes|comments|header|footer|app)\d*\.xml(?:\.rels)?$/;
 const CHARACTERS: Record<string, string> = {
   'w:tab': ' ',
   'w:br': '\n',
@@ -20,27 +26,52 @@ const CHARACTERS: Record<string, string> = {
 };
 /** A fallback repeats a text box for older programs. */
 const NOT_TEXT = new Set(['w:pPr', 'w:rPr', 'mc:Fallback']);
+const DELETED = new Set(['w:del', 'w:delText', 'w:moveFrom']);
 
 interface Reading {
-  styles: Map<string | undefined, MarkupElement>;
+  styles: WordStyles;
+  lists: WordLists;
+  addresses: Map<MarkupElement, string | undefined>;
   isForOwner: boolean;
   places: Map<MarkupElement, number>;
   /** The line or page of what is being read. */
   place: number;
   /** The notes and comments that the text read so far refers to, and where. */
   notes: Map<string, number>;
+  /** The instructions of the fields that are open. */
+  fields: string[];
 }
 
-export function readDocx(bytes: Uint8Array): Extract {
-  const parts = partsOf(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+export async function readDocx(bytes: Uint8Array): Promise<Extract> {
+  const archive = await openArchive(bytes, TEXT_PART, 'a Word document');
+  const parts = new Map<string, MarkupNode[]>();
+  const addresses: Reading['addresses'] = new Map();
   const part = (name: string): MarkupNode[] => parts.get(name) ?? [];
+  for (const path of archive.paths.filter((each) => each.endsWith('.xml'))) {
+    const [name, nodes, relations] = [
+      path.replace(TEXT_PART, '$1'),
+      archive.part(path),
+      relationsOf(archive, path),
+    ];
+    parts.set(name, [...part(name), ...nodes]);
+    for (const link of outermost(nodes, 'w:hyperlink'))
+      addresses.set(link, relations.get(link.attribs['r:id']));
+  }
   if (outermost(part('document'), 'w:body').length === 0) throw unreadable('It holds no Word document.');
-  const styles = new Map(
-    outermost(part('styles'), 'w:style').map((style) => [style.attribs['w:styleId'], style]),
-  );
+  const styles = new WordStyles(part('styles'));
   const { places, isPaged } = placesIn(part('document'), part('app'));
   const read = (isForOwner: boolean): Block[] => {
-    const reading: Reading = { styles, isForOwner, places, place: 1, notes: new Map() };
+    const lists = new WordLists(part('numbering'), styles);
+    const reading: Reading = {
+      styles,
+      lists,
+      addresses,
+      isForOwner,
+      places,
+      place: 1,
+      notes: new Map(),
+      fields: [],
+    };
     const body = blocksOf([...part('header'), ...part('document')], reading);
     const asides = [...part('footnotes'), ...part('endnotes'), ...(isForOwner ? part('comments') : [])];
     const notes = outermost(asides, 'w:footnote', 'w:endnote', 'w:comment').flatMap((note) => {
@@ -52,45 +83,17 @@ export function readDocx(bytes: Uint8Array): Extract {
   return { written: read(true), visible: read(false), isPaged };
 }
 
-function partsOf(bytes: Buffer): Map<string, MarkupNode[]> {
-  if (bytes.subarray(0, 4).equals(COMPOUND_FILE)) {
-    if (bytes.includes('EncryptedPackage', 0, 'utf16le')) throw unreadable('It is password protected.');
-    throw unreadable("It is in Word's old format. Save it again as a .docx file.");
-  }
-  let room = FILE_LIMITS.unzippedBytes;
-  let files: Record<string, Uint8Array>;
-  try {
-    // A part is unpacked into a buffer of its declared size, so a false size gains nothing.
-    files = unzipSync(bytes, {
-      filter: (file) => TEXT_PART.test(file.name) && (room -= file.originalSize) >= 0,
-    });
-  } catch {
-    throw unreadable('It is damaged or incomplete, or is not a Word document.');
-  }
-  if (room < 0)
-    throw unreadable(`Its text unpacks to more than ${FILE_LIMITS.unzippedBytes / MEBIBYTE} MiB.`);
-  const parts = new Map<string, MarkupNode[]>();
-  for (const [path, xml] of Object.entries(files)) {
-    const name = path.replace(TEXT_PART, '$1');
-    parts.set(name, [
-      ...(parts.get(name) ?? []),
-      ...parseDocument(decodeText(xml), { xmlMode: true }).children,
-    ]);
-  }
-  return parts;
-}
-
 function blocksOf(nodes: MarkupNode[], reading: Reading): Block[] {
   return nodes.filter(isElement).flatMap((element): Block[] => {
     if (isLeftOut(element, reading)) return [];
     if (element.name === 'w:tbl') return tableBlocks(element, reading);
     if (element.name !== 'w:p') return blocksOf(element.children, reading);
     const line = moveTo(element, reading);
-    const text = textOf(element, reading).trim();
-    if (text === '') return [];
-    const style = reading.styles.get(valueAt(element, 'w:pPr', 'w:pStyle'));
-    const depth = Number(/^heading (\d)$/i.exec(valueAt(style, 'w:name') ?? '')?.[1]);
-    return [depth ? { kind: 'heading', text, line, depth } : { kind: 'lines', text, line }];
+    // A paragraph whose mark is deleted or hidden takes no number.
+    const mark = childAt(element, 'w:pPr', 'w:rPr');
+    const isGone = ['w:del', 'w:moveFrom', 'w:vanish'].some((name) => isOn(valueAt(mark, name)));
+    const shape = isGone ? { kind: 'lines' as const, line } : reading.lists.shapeOf(element, line);
+    return styledParagraph(runsOf(element, {}, [], reading), shape, reading.styles.levelOf(element));
   });
 }
 
@@ -100,52 +103,78 @@ function moveTo(element: MarkupElement, reading: Reading): number {
 
 function tableBlocks(table: MarkupElement, reading: Reading): Block[] {
   const rows = outermost(table.children, 'w:tr').filter((row) => !isLeftOut(row, reading));
-  const cellsOf = (cell: MarkupElement): string[] => {
-    const texts = blocksOf(cell.children, reading).map(({ text }) => text);
-    return spanning(oneLine(texts.join(' ')), valueAt(cell, 'w:tcPr', 'w:gridSpan'));
+  const goingOn = new Set<Cell | undefined>();
+  const read = (element: MarkupElement): Cell => {
+    const across = Number(valueAt(element, 'w:tcPr', 'w:gridSpan'));
+    const cell = { ...cellOf(blocksOf(element.children, reading)), across };
+    if ((valueAt(element, 'w:tcPr', 'w:vMerge') ?? 'restart') !== 'restart') goingOn.add(cell);
+    return cell;
   };
-  return readTable(
-    rows.map((row) => ({
-      line: moveTo(row, reading),
-      cells: outermost(row.children, 'w:tc').flatMap(cellsOf),
-    })),
+  const grid = spread(
+    rows.map((row) => {
+      const skipped = Number(valueAt(row, 'w:trPr', 'w:gridBefore'));
+      return {
+        line: moveTo(row, reading),
+        cells: [
+          ...(skipped ? [{ text: '', across: skipped }] : []),
+          ...outermost(row.children, 'w:tc').map(read),
+        ],
+        isHeader: isOn(valueAt(row, 'w:trPr', 'w:tblHeader')),
+      };
+    }),
   );
+  for (const [at, row] of grid.entries())
+    row.cells = row.cells.map((cell, column) => (goingOn.has(cell) ? grid[at - 1]?.cells[column] : cell));
+  return readGrid(grid);
 }
 
-function textOf(element: MarkupElement, reading: Reading): string {
+/** `inherited` are the styles of the paragraph around the element. */
+function runsOf(element: MarkupElement, outer: Look, inherited: MarkupElement[], reading: Reading): Run[] {
+  if (isLeftOut(element, reading)) return [];
   const { name, attribs, children } = element;
-  if (isLeftOut(element, reading)) return '';
-  if (name === 'w:t' || name === 'm:t' || name === 'w:delText') return DomUtils.textContent(element);
+  const { styles, fields } = reading;
+  const look = { ...outer };
+  if (name === 'w:r') {
+    const sources = [element, ...styles.named(valueAt(element, 'w:rPr', 'w:rStyle')), ...inherited];
+    look.isBold = isSet(sources, 'w:b');
+    look.isStruck ||= isSet(sources, 'w:strike') || isSet(sources, 'w:dstrike');
+    look.address ??= fields.map(addressInField).find(Boolean);
+  }
+  if (DELETED.has(name)) look.isStruck = true;
+  if (name === 'w:hyperlink') look.address = reading.addresses.get(element);
+  if (name === 'w:fldSimple') look.address = addressInField(attribs['w:instr'] ?? '');
+  if (attribs['w:fldCharType'] === 'begin') fields.push('');
+  if (attribs['w:fldCharType'] === 'end') fields.pop();
+  if (name === 'w:instrText' && fields.length > 0) fields.push(fields.pop() + DomUtils.textContent(element));
   if (name.endsWith('Reference')) reading.notes.set(`${name} ${attribs['w:id']}`, reading.place);
-  const text =
-    CHARACTERS[name] ??
-    children
-      .filter(isElement)
-      .map((child) => textOf(child, reading))
-      .join('');
-  if (name === 'w:del') return ` ${text} `;
-  return name === 'w:p' ? `\n${text}\n` : text;
+
+  const text = ownText(element);
+  if (text !== undefined) return [{ ...look, text }];
+  const around = name === 'w:p' ? styles.of(element).slice(1) : inherited;
+  const runs = children.filter(isElement).flatMap((child) => runsOf(child, look, around, reading));
+  return name === 'w:p' ? [{ text: '\n' }, ...runs, { text: '\n' }] : runs;
+}
+
+function ownText(element: MarkupElement): string | undefined {
+  const { name, attribs } = element;
+  if (name === 'w:t' || name === 'm:t' || name === 'w:delText') return DomUtils.textContent(element);
+  if (name === 'w:checkBox') return box(isOn(valueAt(element, 'w:checked') ?? valueAt(element, 'w:default')));
+  const control = name === 'w:sdt' && childAt(element, 'w:sdtPr', 'w14:checkbox');
+  if (control) return box(isOn(childAt(control, 'w14:checked')?.attribs['w14:val']));
+  if (name !== 'w:sym' || attribs['w:font'] !== 'Wingdings') return CHARACTERS[name];
+  const symbol = String.fromCharCode(0xf000 | Number.parseInt(attribs['w:char'] ?? '', 16));
+  return EMPTY_BOX.test(symbol) || TICKED_BOX.test(symbol) ? box(TICKED_BOX.test(symbol)) : '';
 }
 
 function isLeftOut(element: MarkupElement, { styles, isForOwner }: Reading): boolean {
   const { name } = element;
+  const vanishes = (...path: string[]): boolean => isSet(styles.named(valueAt(element, ...path)), 'w:vanish');
   if (NOT_TEXT.has(name)) return true;
   if (isForOwner) return false;
-  if (name === 'w:del' || name === 'w:delText' || name === 'w:moveFrom') return true;
-  if (name === 'w:tr') return valueAt(element, 'w:trPr', 'w:del') !== undefined;
-  if (name === 'w:tbl') return vanishes(styles.get(valueAt(element, 'w:tblPr', 'w:tblStyle')), styles);
-  if (name === 'w:p') return vanishes(styles.get(valueAt(element, 'w:pPr', 'w:pStyle')), styles);
-  if (name !== 'w:r') return false;
-  return vanishes(element, styles) || vanishes(styles.get(valueAt(element, 'w:rPr', 'w:rStyle')), styles);
-}
-
-/** Whether a run or a style is marked as hidden text, itself or through a style that it is based on. */
-function vanishes(element: MarkupElement | undefined, styles: Reading['styles']): boolean {
-  const seen = new Set<MarkupElement>();
-  for (let next = element; next && !seen.has(next); next = styles.get(valueAt(next, 'w:basedOn'))) {
-    const value = valueAt(next, 'w:rPr', 'w:vanish');
-    if (value !== undefined) return isOn(value);
-    seen.add(next);
-  }
-  return false;
+  if (DELETED.has(name)) return true;
+  if (name === 'w:tr')
+    return valueAt(element, 'w:trPr', 'w:del') !== undefined || isOn(valueAt(element, 'w:trPr', 'w:hidden'));
+  if (name === 'w:tbl') return vanishes('w:tblPr', 'w:tblStyle');
+  if (name === 'w:p') return vanishes('w:pPr', 'w:pStyle');
+  return name === 'w:r' && (isSet([element], 'w:vanish') || vanishes('w:rPr', 'w:rStyle'));
 }
