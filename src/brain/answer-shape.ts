@@ -4,6 +4,10 @@ const NUMBER =
   /[\d٠-٩०-९๐-๙]|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|dozen|hundred|thousand|million|half|zwei|drei|vier|fünf|sechs|sieben|acht|neun|zehn|zwölf)\b|[两二三四五六七八九十百千万]/i;
 const TIME =
   /\d{3}|\d[:./-]\d|\d ?(?:[ap]\.?m\b|o.clock|uhr|h\b|st\b|nd\b|rd\b|th\b|[年月日点時世])|\d\. \S|\b(?:at|um) \d|\d (?:jan|feb|mar|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])|\bmay \d|\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun|to)day|tomorrow|tonight|noon|midnight|morning|evening|weekend|january|february|march|april|june|july|august|september|october|november|december|century|year|month|week|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch)s?\b|星期|周[一二三四五六日末]|[今明]天/i;
+const DURATION =
+  /(?:\d|\b(?:an?|one|two|three|four|five|six|ten|few|half|eine?[nm]?|zwei|drei)\b|[一两二三四五六七八九十半几])[ +-]?(?:\w+ )?(?:(?:sec|min|hour|hr|day|week|month|year|decade|centur|sekund|stund|std|tag|woch|monat|jahr|heure|jour|semain|mois|hora|d[ií]a|semana|mes|año|ore|giorn|settiman|ann)|h\b|ans\b|个?(?:秒|分钟|小时|天|周|月|年))/i;
+const PRICE = /[$€£¥] ?\d|\d[,.-]* ?(?:[$€£元块]|eur|usd|chf|dollar|pound)|\b(?:free|kostenlos|gratis|gratuit)|免费/i;
+const DAY_OR_HOUR = /\d[:.]\d\d?(?:\.\d|\d)|\d{4}-\d\d-|\d ?(?:[ap]\.?m\b|uhr|[日点])|\d(?:\.|st|nd|rd|th)? (?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])/i;
 const PLACE =
   /\b(?:[Ii]n|[Aa]t|to|from|under|near|behind|inside|on the|next to) \D|\b(?:[Ss]treet|[Rr]oad|[Aa]ddress)\b/;
 
@@ -27,10 +31,20 @@ const SHAPES: [question: RegExp, answer: RegExp][] = [
   [/^where\b/, PLACE],
 ];
 
+/** A closer description of the answer, which not every right one meets. */
+const LIKELY: [question: RegExp, answer: RegExp][] = [
+  [/\bhow long\b|\bwie lange\b|\bcombien de temps\b|\b[cq]uanto t(?:ie|e)mpo\b|多久|多长时间/, DURATION],
+  [/\b(?:costs?|price|kostet|kosten|preis|coute|prix|cuesta|precio|costa|prezzo)\b|多少钱/, PRICE],
+  [/\b(?:when (?:is|are|does|do)|what time|wann (?:ist|sind|geht|findet|beginnt|fangt))\b|几点/, DAY_OR_HOUR],
+];
+/** What is counted stands right after its number. */
+const COUNTED = /\b(?:how many|wie ?viele|combien de|cuant[oa]s|quant[ie]) (\w{3,5})|几(\p{sc=Han})/u;
+
 /** What a question says of its answer. */
 export interface Shape {
   /** What a sentence must hold, where the question asks for a number, a time or a place. */
   answer?: RegExp;
+  likely?: RegExp;
   isTime: boolean;
   /** The words that ask for it, as "which year" does. An answer seldom repeats them. */
   asking: string[];
@@ -45,8 +59,11 @@ export interface Shape {
 export function shapeOf(question: string): Shape {
   const folded = fold(question).trim();
   const [asks, answer] = SHAPES.find(([pattern]) => pattern.test(folded)) ?? [];
+  const [, counted, measure] = COUNTED.exec(folded) ?? [];
+  const afterNumber = (counted ?? measure) && new RegExp(`\\d ?(?:[\\w-]+ ){0,2}${counted ?? measure}`, 'i');
   return {
     answer,
+    likely: afterNumber || LIKELY.find(([pattern]) => pattern.test(folded))?.[1],
     isTime: answer === TIME,
     asking: words(asks?.exec(folded)?.[0] ?? ''),
     isName: ASKS_FOR_NAME.test(folded),

@@ -1,19 +1,21 @@
 import { type JobInput, type JobOutput, MOST_PICKS } from '../protocol/jobs.ts';
 import { endAsked, type Whole, wholeAsked } from '../text/asking.ts';
 import { isOnlyStopWords, keywords } from '../text/keywords.ts';
+import { leadsOf } from '../text/passage.ts';
 import { type Candidate, type Scored, scoreSentences } from './score.ts';
 import { type Group, groupsIn, type Place } from './wholes.ts';
 
 type Input = JobInput<'brain', 'pick'>;
 
 /** How far below the best sentence's score another may be, and still be sent with it. */
-const MARGIN = { prose: 5, lines: 1.5, afterFullAnswer: 2, otherDocument: 1, runOn: 6 };
+const MARGIN = { prose: 5, afterFullAnswer: 2, tie: 1, runOn: 6 };
 /** A long sentence is prose, where an answer often runs on into the next one. A note's short lines stand alone. */
-const PROSE_CHARACTERS = 80;
+const PROSE_BYTES = 80;
 const GROUP = { head: 6, anywhere: 4, fit: 2.5, searchRank: 2, list: 1.5, section: 0.1 };
 /** Shares of the question that differ by less than this are alike. */
 const ALIKE = 0.1;
 
+const isProse = ({ text }: Candidate): boolean => Buffer.byteLength(text) >= PROSE_BYTES;
 const placeOf = ({ passage, sentence }: Candidate): Place => [passage, sentence];
 
 /** The smallest whole piece that answers the question; nothing when no passage covers it. */
@@ -32,6 +34,7 @@ export function pickByKeywords(input: Input): JobOutput<'brain', 'pick'> {
   const group = bestGroup(input, scored, whole, isSure ? best : undefined);
   if (group) return { picks: group.places.slice(0, MOST_PICKS), isWhole: true, isDated: scored.asksForDate };
   if (!isSure) return { picks: [] };
+  const isDated = scored.asksForDate || best.isAnsweredByDate;
   const beside = scored.candidates[best.passage]!;
   const own = passages[best.passage]!.sentences;
   const isListed = own[best.sentence]!.kind !== undefined;
@@ -39,13 +42,17 @@ export function pickByKeywords(input: Input): JobOutput<'brain', 'pick'> {
     isListed ? own[other.sentence]!.block === own[best.sentence]!.block : other.whole === best.whole,
   );
   const headed = beside.filter((other) => own[other.sentence]!.under === own[best.sentence]!.at);
+  if (headed.some((other) => !rest.includes(other))) {
+    const list = beside.filter((other) => leadsOf(own[other.sentence]!, own).includes(own[best.sentence]!));
+    return { picks: [...new Set([...rest, ...list])].map(placeOf), isWhole: true, isDated };
+  }
   const others = candidates
     .filter((other) => isRival(other, best) || isLinked(other, best) || mayRunOn(other, best))
     .filter((other) => other.text !== best.text && !(scored.asksForDate && other.date !== best.date))
     .sort((first, second) => worth(second) - worth(first));
   return {
-    picks: [...new Set([best, ...rest, ...headed, ...others])].slice(0, MOST_PICKS).map(placeOf),
-    isDated: scored.asksForDate || best.isAnsweredByDate,
+    picks: [...new Set([best, ...rest, ...others])].slice(0, MOST_PICKS).map(placeOf),
+    isDated,
   };
 }
 
@@ -57,7 +64,7 @@ function atAskedEnd(best: Candidate, candidates: Candidate[], { question }: Inpu
       date &&
       mayAnswer &&
       completeness >= best.completeness - ALIKE &&
-      (end || score >= best.score - MARGIN.otherDocument / 2),
+      (end || score >= best.score - MARGIN.tie / 2),
   );
   const sign = end?.sign ?? 1;
   return (
@@ -108,19 +115,19 @@ function worth({ score, text }: Candidate): number {
 /** Whether it stands next to a best sentence that leaves some of the question open. */
 function mayRunOn(other: Candidate, best: Candidate): boolean {
   const isBeside = other.passage === best.passage && Math.abs(other.sentence - best.sentence) === 1;
-  const isOpen = best.completeness < 1 && best.text.length >= PROSE_CHARACTERS && !best.isListed;
+  const isOpen = best.completeness < 1 && isProse(best) && !best.isListed;
   return isBeside && isOpen && other.fitsShape && !other.isListed && other.score >= best.score - MARGIN.runOn;
 }
 
 /** Whether it could be the answer as well as the best one. Everything that leaves is a disclosure. */
 function isRival(other: Candidate, best: Candidate): boolean {
-  const isUnderAskedHeading = other.isAskedByHeading && other.passage === best.passage && other.fitsShape;
-  if (!other.isOnPoint && !isUnderAskedHeading) return false;
-  const isProse = best.text.length >= PROSE_CHARACTERS && other.passage === best.passage && !best.isListed;
-  let margin = isProse || isUnderAskedHeading ? MARGIN.prose : MARGIN.lines;
-  if (best.completeness === 1 && !isUnderAskedHeading) margin = Math.min(margin, MARGIN.afterFullAnswer);
-  if (other.document !== best.document) margin = MARGIN.otherDocument;
-  return other.score >= best.score - margin;
+  const isBeside = other.passage === best.passage;
+  const gap = best.score - other.score;
+  if (isBeside && other.isAskedByHeading && other.fitsShape && !other.isListed && !best.isListed) return gap <= MARGIN.prose;
+  if (!other.isOnPoint) return isBeside && !best.isOnPoint && best.isListed && gap <= MARGIN.tie;
+  if (other.document !== best.document || !isProse(best) || best.isListed || other.isListed)
+    return gap <= MARGIN.tie && other.completeness >= best.completeness && (isBeside || !other.isAskedByHeading);
+  return gap <= (best.completeness === 1 ? MARGIN.afterFullAnswer : MARGIN.prose);
 }
 
 /** Whether one of the two says "it" or "this" of the other. */

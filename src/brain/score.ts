@@ -62,16 +62,19 @@ interface FullSentence {
 const UNSEEN_PASSAGES = 30;
 /** What a word counts for that only asks for a kind of answer. */
 const ASKING_SHARE = 0.3;
+/** "How long does it take" and "how many does it make" are answered without these. */
+const LIGHT_VERBS = 'take takes make makes get go goes dauert ergibt';
 /** What all of the question's words add to a score, by where they stand. A neighbour adds those that the sentence lacks. */
 const WORDS_IN = { clause: 3, sentence: 7, previous: 3.5, referredTo: 5, next: 2, passage: 4 };
 /** What a word counts for in a sentence when only its heading has it. A sentence gains little by repeating that. */
 const FROM_HEADING = 0.7;
-const BONUS = { searchRank: 4, shape: 2.5, newName: 1.2, fullSentence: 0.3 };
+const BONUS = { searchRank: 4, shape: 2.5, likelyShape: 2.5, namedSection: 4, aside: -4, newName: 1.2, fullSentence: 0.3 };
 /** What a word counts for as evidence when it is not in the sentence but near it. */
 const NEARBY = { neighbour: 0.5, passage: 0.2 };
 /** A sentence that opens like this is about something in the one before. */
 const REFERS_BACK =
   /^(?:\S+ ){0,3}?(?:he|she|it|they|his|her|its|their|this|these|such|er|sie|seine?|ihre?|dies\w*|il|elle|ils)\b|^.{0,4}[他她它这该其此]/i;
+const ADDRESS = /https?:\/\/\S+/g;
 /** Other things equal, prose reads better as an answer than a caption or a line of code. */
 const FULL_SENTENCE = /[.!?。！？:]["'”’)]?$/;
 
@@ -83,7 +86,7 @@ export function scoreSentences(
   const shape = shapeOf(question);
   const words = asked.map(({ word }) => word);
   const [end, { month, word: monthWord = '' }] = [endAsked(question), monthAsked(fold(question))];
-  const asking = [shape.asking.join(' '), wanted?.question.exec(fold(question))?.[0] ?? ''].join(' ');
+  const asking = [LIGHT_VERBS, shape.asking.join(' '), wanted?.question.exec(fold(question))?.[0] ?? ''].join(' ');
   const askingWords = new Set(keywords(asking, statistics.language).map(({ word }) => word));
   const rarityOf = (frequency = 0): number =>
     rarity(Math.max(1, frequency), statistics.passages + UNSEEN_PASSAGES);
@@ -105,8 +108,12 @@ export function scoreSentences(
     // Any dated note may be the last.
     const headingText = `${topicOf(given)} ${(date && end?.word) || ''}`;
     const isOtherMonth = month !== undefined && date !== undefined && Number(date.slice(5, 7)) !== month;
-    const texts = sentences.map(({ text }) => text);
-    const [heading = none, ...clauses] = match(words, [headingText, ...texts], language);
+    const texts = sentences.map(({ text }) => text.replace(ADDRESS, ''));
+    const nearest = given.headings.at(-1) ?? given.title;
+    const [heading = none, inNearest = none, ...clauses] = match(words, [headingText, nearest, ...texts], language);
+    // A section that is named just as the question is says what it is about without repeating it.
+    const nameWeight = sum(keywords(nearest, language).map(({ share }) => share));
+    const namesIt = Math.min(1, sum(asked.map(({ share }, at) => share * inNearest[at]!)) / nameWeight || 0) * shareOf(inNearest);
     const { wholes, wholeOf } = joinClauses(texts, clauses);
     const anywhere = clauses.reduce((held, clause) => either(held, clause), heading);
     const inHeading = shareOf(heading);
@@ -147,6 +154,10 @@ export function scoreSentences(
       const fitsShape = hasShape || (isAnsweredByDate && end !== undefined);
       const hasNewName = shape.isName && namesIn(text).some((name) => !question.includes(name));
       const completeness = shareOf(either(own, inLeads));
+      const isOnPoint = isAskedByHeading ? own.some((held) => held > 0) : completeness > inHeading;
+      const isNamedInVain = given.isTop && shape.answer !== undefined;
+      // A note's properties are about the note, as the day that it was written is, until a question names one.
+      const isAside = kind === 'property' && shareOf(either(own, heading)) === inHeading;
       return {
         passage,
         sentence,
@@ -161,6 +172,9 @@ export function scoreSentences(
             Math.max(0, evenShareOf(either(previous, inLeads, FROM_HEADING)) - inSentence) +
           WORDS_IN.next * (evenShareOf(either(next, inLeads, FROM_HEADING)) - inSentence) +
           (fitsShape ? BONUS.shape : 0) +
+          (shape.likely?.test(text) ? BONUS.likelyShape : 0) +
+          (isNamedInVain ? 0 : (BONUS.namedSection * namesIt) / (1 + whole)) +
+          (isAside ? BONUS.aside : 0) +
           (hasNewName ? BONUS.newName : 0) +
           (FULL_SENTENCE.test(text) ? BONUS.fullSentence : 0),
         mayAnswer:
@@ -169,7 +183,7 @@ export function scoreSentences(
           (!sharesOnlyTopic || (shape.answer !== undefined && fitsShape)),
         evidence: () => evidenceAt(matches, either(previous, next)),
         completeness,
-        isOnPoint: isAskedByHeading ? own.some((held) => held > 0) : completeness > inHeading,
+        isOnPoint,
         isAskedByHeading,
         fitsShape,
         refersBack,

@@ -2,6 +2,7 @@ import { NuncioError } from '../protocol/errors.ts';
 import type { JobOutput, Passage, Sentence } from '../protocol/jobs.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import { leadsOf } from '../text/passage.ts';
+import { words } from '../text/words.ts';
 import { type Extract, joined } from './draft.ts';
 
 export type Choice = JobOutput<'brain', 'pick'>;
@@ -19,6 +20,7 @@ const FULL_SENTENCE = /[.!?。！？,;:，；]["'”’)]?$/;
 const NEGATING =
   /\b(?:never|not?|don['’]?t|avoid|myths?|old|outdated|wrong|false|cancell?ed|nie|nicht|keine?|pas|jamais|nunca|non|mai)\b|[不禁勿忌别]/i;
 
+const lettersOf = (name: string): string => words(name).join('');
 const sectionOf = ({ document, headings }: Passage): string => `${document} ${headings[0]}`;
 
 /** The headings that a piece is led by, without those that the piece before it in the same note has had. */
@@ -29,7 +31,7 @@ function leadOf({ passage, sentence }: Pick, before: Passage | undefined, isAmon
     return shared < 0 ? headings.slice(-1) : headings.slice(shared);
   }
   const standsAlone = !sentence.kind && !isAmongOthers && FULL_SENTENCE.test(sentence.text);
-  const isTitled = headings[0]?.toLowerCase().includes(title.toLowerCase()) ?? false;
+  const isTitled = lettersOf(headings[0] ?? '').includes(lettersOf(title));
   const needsTitle = isAmongOthers || NEGATING.test(title) || (headings.length === 0 && !standsAlone);
   const names = needsTitle && !isTitled ? [title, ...headings] : headings;
   return standsAlone && passage.isTop && !names.some((name) => NEGATING.test(name)) ? [] : names;

@@ -17,6 +17,7 @@ const BEFORE_A_NUMBER = /\b(?:no|nr|figs?|vol|pp|art|tel|ext|apt|jan|feb|mar|apr
 /** "am 3. Mai", "im 19. Jahrhundert", and a list's "2." */
 const ORDINAL =
   /(?:^|\n|\b(?:[AaIi]m|[Vv]om|[Zz]u[mr]|[Bb]eim|[Bb]is|ins|[Dd]e[mnrs]|[Dd]ie|[Dd]as|und|seine?[mnr]?|ihre?[mnr]?|\p{Ll}+en) )\s*\d{1,3}$/u;
+const GERMAN_MONTH = /^\s(?:Januar|Februar|März|April|Mai|Ju[nl]i|August|September|Oktober|November|Dezember)\b/;
 const ITEM_START = /^\s*(?:[-*•]\s|\d+[.)]\s|[\p{L}\p{N} -]{1,24}:\s)/u;
 
 /** Any run of spaces and control characters but a lone plain space, which is too common to rewrite. */
@@ -71,6 +72,7 @@ function endsSentence(before: string, mark: string, after: string): boolean {
   if (/^\s*\p{Ll}/u.test(after) && (mark !== '.' || !/(?:\p{Ll}{5}|\d{3})$/u.test(before))) return false;
   if (mark !== '.') return true;
   if (/^\s*\d/.test(after) && BEFORE_A_NUMBER.test(before)) return false;
+  if (GERMAN_MONTH.test(after) && /(?<!\d)\d\d?$/.test(before)) return false;
   return !ABBREVIATION.test(before) && !ORDINAL.test(before);
 }
 

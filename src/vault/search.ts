@@ -37,7 +37,7 @@ export function search(
     ...leaders.filter(({ score }) => score >= least),
     ...(end ? ranking.atEnd(end.sign, CONTENDERS.most) : []),
     // "What do I need for roti?" names the note, and no word of the section that answers.
-    ...(!limit && best && wholeAsked(question) ? ranking.around(best, SECTIONS_AROUND) : []),
+    ...(!limit && best ? ranking.around(best, SECTIONS_AROUND, wholeAsked(question) !== undefined) : []),
   ]);
   return {
     passages: Array.from(found, (entry) => index.passage(entry)),
