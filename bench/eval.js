@@ -1,11 +1,12 @@
-// Usage: npm run eval -- DATA_FOLDER
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { TestNode } from '../test/support/node.js';
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { bond, TestNode } from '../test/support/node.js';
 import { readLines } from './corpus.js';
 import { scoreRedaction } from './redaction/score.js';
 
 const RANKS = 10;
+const WHOLE_KINDS = ['list', 'howto'];
+const NOT_COVERED = 'not covered';
 
 const percent = (count, total) => `${((100 * count) / total).toFixed(1)}%`;
 
@@ -38,6 +39,53 @@ function measureAnswers(folder) {
     }
     return [questions.length, ...[inside, first, notFound].map((count) => percent(count, questions.length))];
   });
+}
+
+/** A friend asks, with only the budget lifted. A reply is right if it cites the note and starts with all of the answer. */
+async function measureCollection(folder, friend) {
+  const settings = { 'limits.disclosurePercent': 100 };
+  const owner = await TestNode.create({ name: basename(folder), labels: { '.': 'friends' }, settings });
+  try {
+    cpSync(join(folder, 'vault'), owner.vault, { recursive: true });
+    await bond(await owner.up(), friend);
+    const marks = [];
+    for (const { kind, question, answer, path } of readLines(join(folder, 'questions.jsonl'))) {
+      const reply = await friend.ask(owner, question);
+      const start = (reply.answer ?? '').slice(0, WHOLE_KINDS.includes(kind) ? 1200 : 400).toLowerCase();
+      const isRight = answer
+        ? answer.every((part) => start.includes(part.toLowerCase())) &&
+          reply.sources.some((each) => each.path === path)
+        : reply.outcome === 'not-found';
+      marks.push({ collection: owner.name, kind: answer ? kind : NOT_COVERED, isRight });
+    }
+    return marks;
+  } finally {
+    await owner.remove();
+  }
+}
+
+async function printCollections(folder) {
+  const friend = await TestNode.start({ name: 'friend' });
+  const marks = [];
+  try {
+    for (const name of readdirSync(folder))
+      marks.push(...(await measureCollection(join(folder, name), friend)));
+  } finally {
+    await friend.remove();
+  }
+  const tally = (some) => {
+    const right = some.filter(({ isRight }) => isRight).length;
+    return some.length > 0 ? `${right}/${some.length} ${percent(right, some.length)}` : '';
+  };
+  printRow(['Real notes', 'right', 'rightly not found']);
+  const groups = ['collection', 'kind'].flatMap((key) => [...Map.groupBy(marks, (mark) => mark[key])]);
+  for (const [name, some] of [['all', marks], ...groups])
+    printRow([
+      name,
+      ...[false, true].map((isUncovered) =>
+        tally(some.filter(({ kind }) => (kind === NOT_COVERED) === isUncovered)),
+      ),
+    ]);
 }
 
 function discountedGain(hits) {
@@ -73,17 +121,19 @@ function printRow(cells) {
 }
 
 try {
-  const [folder, ...extra] = process.argv.slice(2);
-  if (!folder || extra.length > 0) throw new Error('Usage: npm run eval -- DATA_FOLDER');
-  const [xquad, scifact] = [join(folder, 'xquad'), join(folder, 'scifact')];
-  if (!existsSync(xquad) && !existsSync(scifact))
-    throw new Error(`${folder} holds neither xquad nor scifact.`);
-  if (existsSync(xquad)) {
+  const [folder, ...named] = process.argv.slice(2);
+  if (!folder) throw new Error('Usage: npm run eval -- DATA_FOLDER [real] [xquad] [scifact]');
+  const [real, xquad, scifact] = ['real', 'xquad', 'scifact'].map((name) => join(folder, name));
+  const isWanted = (set) => existsSync(set) && (named.length === 0 || named.includes(basename(set)));
+  if (![real, xquad, scifact].some(isWanted))
+    throw new Error(`${folder} holds none of the sets real, xquad and scifact.`);
+  if (isWanted(real)) await printCollections(real);
+  if (isWanted(xquad)) {
     printRow(['XQuAD', 'questions', 'answer in reply', 'article first', 'not found without it']);
     for (const language of readdirSync(xquad).filter((name) => existsSync(join(xquad, name, 'vault'))))
       printRow([language, ...(await measureAnswers(join(xquad, language)))]);
   }
-  if (existsSync(scifact)) console.log(`SciFact nDCG@${RANKS}: ${await measureSearch(scifact)}`);
+  if (isWanted(scifact)) console.log(`SciFact nDCG@${RANKS}: ${await measureSearch(scifact)}`);
   for (const [name, { total, misses }] of Object.entries(await scoreRedaction()))
     console.log(`Redaction, ${name}: ${total - misses.length} of ${total}`);
 } catch (error) {

@@ -6,8 +6,10 @@ const TIME =
   /\d{3}|\d[:./-]\d|\d ?(?:[ap]\.?m\b|o.clock|uhr|h\b|st\b|nd\b|rd\b|th\b|[年月日点時世])|\d\. \S|\b(?:at|um) \d|\d (?:jan|feb|mar|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])|\bmay \d|\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun|to)day|tomorrow|tonight|noon|midnight|morning|evening|weekend|january|february|march|april|june|july|august|september|october|november|december|century|year|month|week|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch)s?\b|星期|周[一二三四五六日末]|[今明]天/i;
 const DURATION =
   /(?:\d|\b(?:an?|one|two|three|four|five|six|ten|few|half|eine?[nm]?|zwei|drei)\b|[一两二三四五六七八九十半几])[ +-]?(?:\w+ )?(?:(?:sec|min|hour|hr|day|week|month|year|decade|centur|sekund|stund|std|tag|woch|monat|jahr|heure|jour|semain|mois|hora|d[ií]a|semana|mes|año|ore|giorn|settiman|ann)|h\b|ans\b|个?(?:秒|分钟|小时|天|周|月|年))/i;
-const PRICE = /[$€£¥] ?\d|\d[,.-]* ?(?:[$€£元块]|eur|usd|chf|dollar|pound)|\b(?:free|kostenlos|gratis|gratuit)|免费/i;
-const DAY_OR_HOUR = /\d[:.]\d\d?(?:\.\d|\d)|\d{4}-\d\d-|\d ?(?:[ap]\.?m\b|uhr|[日点])|\d(?:\.|st|nd|rd|th)? (?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])/i;
+const PRICE =
+  /[$€£¥] ?\d|\d[,.-]* ?(?:[$€£元块]|eur|usd|chf|dollar|pound)|\b(?:free|kostenlos|gratis|gratuit)|免费/i;
+const DAY_OR_HOUR =
+  /\d[:.]\d\d?(?:\.\d|\d)|\d{4}-\d\d-|\d ?(?:[ap]\.?m\b|uhr|[日点])|\d(?:\.|st|nd|rd|th)? (?:jan|feb|m[aä]r|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])/i;
 const PLACE =
   /\b(?:[Ii]n|[Aa]t|to|from|under|near|behind|inside|on the|next to) \D|\b(?:[Ss]treet|[Rr]oad|[Aa]ddress)\b/;
 

@@ -11,7 +11,7 @@ type Input = JobInput<'brain', 'pick'>;
 const MARGIN = { prose: 5, afterFullAnswer: 2, tie: 1, runOn: 6 };
 /** A long sentence is prose, where an answer often runs on into the next one. A note's short lines stand alone. */
 const PROSE_BYTES = 80;
-const GROUP = { head: 6, anywhere: 4, fit: 2.5, searchRank: 2, list: 1.5, section: 0.1 };
+const GROUP = { head: 6, anywhere: 4, fit: 2.5, searchRank: 2, list: 1.5, section: 0.1, rest: -2 };
 /** Shares of the question that differ by less than this are alike. */
 const ALIKE = 0.1;
 
@@ -94,13 +94,15 @@ function bestGroup(
     const score =
       GROUP.head * inHead +
       GROUP.anywhere * anywhere +
+      GROUP.rest * Number(passages[group.head[0]]!.isRest ?? false) +
       GROUP.fit * group.fit +
       GROUP.list * Number(isList) +
       GROUP.section * Number(group.isSection === (whole?.isOrdered ?? false)) +
       (GROUP.searchRank * passages[group.head[0]]!.score) / topScore;
     return { group, score, inHead };
   });
-  const [first, second] = rated.toSorted((one, other) => other.score - one.score);
+  const [first, ...others] = rated.toSorted((one, other) => other.score - one.score);
+  const second = others.find(({ group }) => !passages[group.head[0]]!.isRest);
   // A note's name alone is no reason to choose one of its lists over another.
   const isToss =
     !whole && best && second?.inHead === first?.inHead && second?.group.head[0] !== first?.group.head[0];
@@ -123,10 +125,13 @@ function mayRunOn(other: Candidate, best: Candidate): boolean {
 function isRival(other: Candidate, best: Candidate): boolean {
   const isBeside = other.passage === best.passage;
   const gap = best.score - other.score;
-  if (isBeside && other.isAskedByHeading && other.fitsShape && !other.isListed && !best.isListed) return gap <= MARGIN.prose;
+  if (isBeside && other.isAskedByHeading && other.fitsShape && !other.isListed && !best.isListed)
+    return gap <= MARGIN.prose;
   if (!other.isOnPoint) return isBeside && !best.isOnPoint && best.isListed && gap <= MARGIN.tie;
   if (other.document !== best.document || !isProse(best) || best.isListed || other.isListed)
-    return gap <= MARGIN.tie && other.completeness >= best.completeness && (isBeside || !other.isAskedByHeading);
+    return (
+      gap <= MARGIN.tie && other.completeness >= best.completeness && (isBeside || !other.isAskedByHeading)
+    );
   return gap <= (best.completeness === 1 ? MARGIN.afterFullAnswer : MARGIN.prose);
 }
 

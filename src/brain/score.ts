@@ -68,7 +68,15 @@ const LIGHT_VERBS = 'take takes make makes get go goes dauert ergibt';
 const WORDS_IN = { clause: 3, sentence: 7, previous: 3.5, referredTo: 5, next: 2, passage: 4 };
 /** What a word counts for in a sentence when only its heading has it. A sentence gains little by repeating that. */
 const FROM_HEADING = 0.7;
-const BONUS = { searchRank: 4, shape: 2.5, likelyShape: 2.5, namedSection: 4, aside: -4, newName: 1.2, fullSentence: 0.3 };
+const BONUS = {
+  searchRank: 4,
+  shape: 2.5,
+  likelyShape: 2.5,
+  namedSection: 4,
+  aside: -4,
+  newName: 1.2,
+  fullSentence: 0.3,
+};
 /** What a word counts for as evidence when it is not in the sentence but near it. */
 const NEARBY = { neighbour: 0.5, passage: 0.2 };
 /** A sentence that opens like this is about something in the one before. */
@@ -86,7 +94,9 @@ export function scoreSentences(
   const shape = shapeOf(question);
   const words = asked.map(({ word }) => word);
   const [end, { month, word: monthWord = '' }] = [endAsked(question), monthAsked(fold(question))];
-  const asking = [LIGHT_VERBS, shape.asking.join(' '), wanted?.question.exec(fold(question))?.[0] ?? ''].join(' ');
+  const asking = [LIGHT_VERBS, shape.asking.join(' '), wanted?.question.exec(fold(question))?.[0] ?? ''].join(
+    ' ',
+  );
   const askingWords = new Set(keywords(asking, statistics.language).map(({ word }) => word));
   const rarityOf = (frequency = 0): number =>
     rarity(Math.max(1, frequency), statistics.passages + UNSEEN_PASSAGES);
@@ -110,10 +120,16 @@ export function scoreSentences(
     const isOtherMonth = month !== undefined && date !== undefined && Number(date.slice(5, 7)) !== month;
     const texts = sentences.map(({ text }) => text.replace(ADDRESS, ''));
     const nearest = given.headings.at(-1) ?? given.title;
-    const [heading = none, inNearest = none, ...clauses] = match(words, [headingText, nearest, ...texts], language);
+    const [heading = none, inNearest = none, ...clauses] = match(
+      words,
+      [headingText, nearest, ...texts],
+      language,
+    );
     // A section that is named just as the question is says what it is about without repeating it.
     const nameWeight = sum(keywords(nearest, language).map(({ share }) => share));
-    const namesIt = Math.min(1, sum(asked.map(({ share }, at) => share * inNearest[at]!)) / nameWeight || 0) * shareOf(inNearest);
+    const namesIt =
+      Math.min(1, sum(asked.map(({ share }, at) => share * inNearest[at]!)) / nameWeight || 0) *
+      shareOf(inNearest);
     const { wholes, wholeOf } = joinClauses(texts, clauses);
     const anywhere = clauses.reduce((held, clause) => either(held, clause), heading);
     const inHeading = shareOf(heading);

@@ -53,7 +53,7 @@ function joint({ at, block, under, marker = '', kind }: Sentence, before: Senten
   return isGap ? (kind || before.kind ? `\n${GAP}\n${marker}` : ` ${GAP}\n${marker}`) : `\n${marker}`;
 }
 
-function extractsOf(picks: Pick[], { isDated }: Choice, withLinks: boolean): Extract[] {
+function extractsOf(picks: Pick[], { isDated, isWhole }: Choice, withLinks: boolean): Extract[] {
   const pieces = [...Map.groupBy(picks, ({ passage }) => sectionOf(passage)).values()];
   const isAmongOthers = new Set(picks.map(({ passage }) => passage.document)).size > 1;
   return pieces.flatMap((piece, number) => {
@@ -75,6 +75,7 @@ function extractsOf(picks: Pick[], { isDated }: Choice, withLinks: boolean): Ext
           ? '\n\n'
           : '';
       const colon = /[:：?？]$/.test(names.at(-1) ?? ':') ? '' : ':';
+      const skipped = isWhole && passage.isRest && !before ? `${GAP}\n` : '';
       const isBelow = kind || ordered[at + 1]?.sentence.kind;
       return [
         ...names.map((name, level) => ({
@@ -83,7 +84,7 @@ function extractsOf(picks: Pick[], { isDated }: Choice, withLinks: boolean): Ext
           text: name,
           joint: level > 0 ? ' › ' : opening,
         })),
-        { ...own, joint: (names.length > 0 ? colon + (isBelow ? '\n' : ' ') : opening) + marker },
+        { ...own, joint: (names.length > 0 ? colon + (isBelow ? '\n' : ' ') : opening) + skipped + marker },
       ];
     });
     const { line, page } = piece[0]!.sentence;

@@ -79,8 +79,9 @@ const passage = z.strictObject({
   isTop: z.literal(true).optional(),
   date: z.iso.date().optional(),
   isScan: z.literal(true).optional(),
-  /** Its last list goes on in the next passage. */
+  /** A list goes on in the next passage, or from the one before. */
   isCut: z.literal(true).optional(),
+  isRest: z.literal(true).optional(),
   language,
   sentences: z.array(sentence).max(128),
   score: z.number(),

@@ -17,7 +17,8 @@ const BEFORE_A_NUMBER = /\b(?:no|nr|figs?|vol|pp|art|tel|ext|apt|jan|feb|mar|apr
 /** "am 3. Mai", "im 19. Jahrhundert", and a list's "2." */
 const ORDINAL =
   /(?:^|\n|\b(?:[AaIi]m|[Vv]om|[Zz]u[mr]|[Bb]eim|[Bb]is|ins|[Dd]e[mnrs]|[Dd]ie|[Dd]as|und|seine?[mnr]?|ihre?[mnr]?|\p{Ll}+en) )\s*\d{1,3}$/u;
-const GERMAN_MONTH = /^\s(?:Januar|Februar|März|April|Mai|Ju[nl]i|August|September|Oktober|November|Dezember)\b/;
+const GERMAN_MONTH =
+  /^\s(?:Januar|Februar|März|April|Mai|Ju[nl]i|August|September|Oktober|November|Dezember)\b/;
 const ITEM_START = /^\s*(?:[-*•]\s|\d+[.)]\s|[\p{L}\p{N} -]{1,24}:\s)/u;
 
 /** Any run of spaces and control characters but a lone plain space, which is too common to rewrite. */

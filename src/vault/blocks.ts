@@ -15,7 +15,7 @@ export interface Block {
   line: number;
   /** From 1: a heading's level, an item's nesting, or the nesting of the item that any other block goes on with. */
   depth?: number;
-  /** An item's number or letter as it is shown, such as `3.` or `b)`. A bullet has none. */
+  /** An item's number or letter as it is shown, such as `3.` or `b)`. A bullet has none; with no mark at all it is empty. */
   number?: string;
   /** The state of an item that has a box. */
   isDone?: boolean;

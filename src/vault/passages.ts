@@ -13,6 +13,8 @@ const MOST = { characters: 2400, sentences: 64 };
 const ADDRESS = / \((?:https?:\/\/|[^\s()@]{1,64}@)[^\s()]{1,300}\)/g;
 /** While a text is cut into sentences, one private-use character stands for each address. */
 const STAND_IN = { first: 0x100000, any: /[\u{100000}-\u{10fffd}]/gu };
+/** A line that ends otherwise was ended by its writer. */
+const RUNS_ON = /[.!?,;。！？，；]["'”’)]?$/;
 const DATE_PROPERTY = /^(?:date|day|created(?: at| on)?|datum|fecha|data|日期):/i;
 
 export const nameFrom = (text: string): string =>
@@ -21,7 +23,7 @@ export const nameFrom = (text: string): string =>
 function markerOf({ kind, depth = 0, number = '-', isDone }: Branch): string | undefined {
   const indent = '  '.repeat(Math.min(depth, 6));
   if (kind !== 'item') return indent || undefined;
-  return `${indent.slice(2)}${number.slice(0, 12)} ${isDone === undefined ? '' : isDone ? '[x] ' : '[ ] '}`;
+  return `${indent.slice(2)}${number && `${number.slice(0, 12)} `}${isDone === undefined ? '' : isDone ? '[x] ' : '[ ] '}`;
 }
 
 function splitBlock({ kind, text, line }: Branch): Pick<Sentence, 'text' | 'linked' | 'line'>[] {
@@ -50,8 +52,9 @@ function splitBlock({ kind, text, line }: Branch): Pick<Sentence, 'text' | 'link
 export function cutPassages(note: Section, tree: Branch[]): PassageText[] {
   const passages: PassageText[] = [];
   const [first, ...others] = tree.filter(({ kind }) => kind !== 'property');
-  const title = others.length === 0 ? first : undefined;
+  const title = others.length === 0 && first?.depth === 1 ? first : undefined;
   let open: PassageText | undefined;
+  let isRest = false;
   let [characters, listed, next] = [0, 0, 0];
 
   function add(sentence: Sentence, section: Section, leads: Sentence[]): void {
@@ -61,7 +64,7 @@ export function cutPassages(note: Section, tree: Branch[]): PassageText[] {
     )
       close(sentence.kind !== undefined);
     if (!open) {
-      passages.push((open = { ...section, sentences: [...leads] }));
+      passages.push((open = { ...section, ...(isRest && { isRest }), sentences: [...leads] }));
       [characters, listed] = [0, 0];
     }
     open.sentences.push(sentence);
@@ -71,6 +74,7 @@ export function cutPassages(note: Section, tree: Branch[]): PassageText[] {
 
   function close(isCut = false): void {
     if (open && isCut) open.isCut = true;
+    isRest = open?.isCut ?? false;
     open = undefined;
   }
 
@@ -86,16 +90,16 @@ export function cutPassages(note: Section, tree: Branch[]): PassageText[] {
         : listed >= LIMITS.wholeCharacters
     )
       close(!isParagraph);
-    const [marker, first] = [markerOf(branch), next];
+    const marker = markerOf(branch);
+    let block = next;
     let [leads, head]: [Sentence[], Sentence | undefined] = [above, undefined];
     const pieces = splitBlock(branch);
     for (const [index, piece] of pieces.entries()) {
-      const isOwnLine = branch.kind === 'lines' || branch.kind === 'code';
-      const sentence: Sentence = {
-        ...piece,
-        at: next,
-        block: isOwnLine && piece.line !== pieces[0]!.line ? next : first,
-      };
+      const before = pieces[index - 1];
+      const isOwnLine =
+        branch.kind === 'lines' || branch.kind === 'code' || (!kind && !RUNS_ON.test(before?.text ?? ''));
+      if (isOwnLine && piece.line !== before?.line) block = next;
+      const sentence: Sentence = { ...piece, at: next, block };
       next += 1;
       if (kind) sentence.kind = kind;
       if (marker) sentence.marker = marker;

@@ -79,7 +79,10 @@ export class Ranking {
   /** The passages of its document just before and after one: all, or those that hold as much of the question. */
   around({ id, document, held }: Entry, reach: number, areAll: boolean): Entry[] {
     const near = Array.from({ length: 2 * reach + 1 }, (_, at) => this.#entries.get(id - reach + at));
-    return near.filter((entry) => entry?.isInScope && entry.document === document && (areAll || entry.held >= held * NEARLY_AS_MUCH)) as Entry[];
+    return near.filter(
+      (entry) =>
+        entry?.isInScope && entry.document === document && (areAll || entry.held >= held * NEARLY_AS_MUCH),
+    ) as Entry[];
   }
 
   best(limit: number): Entry[] {

@@ -22,6 +22,10 @@ export function propertyBlocks(key: string, value: string, line: number): Block[
   return [{ kind: 'property', text: `${name}: ${value.trim()}`, line, readings: [`${key}: ${value}`] }];
 }
 
+/** Several such lines are a list, though they have no bullets. */
+const isBare = (line: string): boolean =>
+  /^.{0,48}[^\s.!?,;:。！？，；：]\s*$/u.test(line) && !ITEM.test(line);
+
 function withBox(block: Block): Block {
   const box = block.kind === 'item' && BOX.exec(block.text);
   return box ? { ...block, text: block.text.slice(box[0].length), isDone: !!box.groups?.done } : block;
@@ -44,6 +48,10 @@ export function withTypedStructure(blocks: Block[], isPaged = false): Block[] {
       continue;
     }
     const lines = block.text.replace(FIELD_IN_TEXT, '$1: $2').split('\n');
+    const isBareList =
+      block.kind === 'prose' &&
+      lines.filter(isBare).length > 1 &&
+      lines.every((each) => isBare(each) || !/[^\s:：]\s*$/.test(each));
     let open: Block | undefined;
     for (const [at, text] of lines.entries()) {
       const line = block.line + (isPaged ? 0 : at);
@@ -78,6 +86,8 @@ export function withTypedStructure(blocks: Block[], isPaged = false): Block[] {
         });
         open = undefined;
       } else if (!isNested && !open && IN_CAPITALS.test(text)) add({ isBold: true });
+      else if (isBareList)
+        add(isBare(text) ? { kind: 'item', number: '', depth: (block.depth ?? 0) + 1 } : {});
       else if (open && (open.kind !== 'item' || isNested || /^[\s\p{Ll}]/u.test(text)))
         open.text += `\n${text}`;
       else if (!UNDERLINE.test(text)) open = add({});

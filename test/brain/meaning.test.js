@@ -19,13 +19,13 @@ It should read 1.5 bar.`;
 test.each([
   ['a.md', '## Fine\n- Oats\n- Pears\n\n## Never give\n- Sesame\n- Honey', 'Never give:\n- Sesame'],
   ['a.md', '**Fine**\n- Oats\n\n**Never give**\n- Sesame\n- Honey', 'Never give:\n- Sesame'],
-  ['a.md', '**Fine**\nOats\n**Never give**\nHoney\nSesame', 'Never give: Sesame'],
+  ['a.md', '**Fine**\nOats\n**Never give**\nHoney\nSesame', 'Never give:\nSesame'],
   ['a.md', '- Fine\n  - Oats\n- Never give\n  - Honey\n  - Sesame', '- Never give\n  - Sesame'],
   ['a.md', '- Fine:\n- Oats\n- Never give:\n- Honey\n- Sesame', '- Never give:\n- Sesame'],
   ['a.md', '## Never give\n\n### Seeds\n\nSesame, in any form.', 'Never give › Seeds: Sesame, in any form.'],
   ['a.txt', 'Fine:\nOats\n\nNever give:\nHoney\nSesame', 'Never give:\nSesame'],
   ['a.txt', 'Fine\n• Oats\n\nNever give\n• Honey\n• Sesame', 'Never give\n- Sesame'],
-  ['a.txt', 'FINE\nOats\n\nNEVER GIVE\nHoney\nSesame', 'NEVER GIVE: Sesame'],
+  ['a.txt', 'FINE\nOats\n\nNEVER GIVE\nHoney\nSesame', 'NEVER GIVE:\nSesame'],
   ['Never give.md', 'Sesame, in any form.', 'Never give: Sesame, in any form.'],
 ])('in %s, %j keeps the item under what heads it', async (path, note, piece) => {
   const answer = await answerFrom({ [`Mia ${path}`]: note }, 'Can Mia have sesame?');
@@ -40,26 +40,40 @@ test('steps come whole, numbered and in order, and one step keeps its number', a
     answer: `Boiler › Relighting:\n${BOILER.split('\n').slice(3, 7).join('\n')}`,
     sources: [{ path: 'boiler.md', line: 4, section: 'Boiler › Relighting' }],
   });
-  expect(answer('When is the igniter pressed?')).toBe('Boiler › Relighting:\n3. Hold the knob in and press the igniter.');
+  expect(answer('When is the igniter pressed?')).toBe(
+    'Boiler › Relighting:\n3. Hold the knob in and press the igniter.',
+  );
 });
 
 test('whatever the Brain picks, the order holds and a gap is marked', async () => {
   const { passages } = (await indexedFolder({ 'boiler.md': BOILER })).search('igniter');
-  expect(joined(compose(passages, { picks: [[0, 3], [0, 0]] }))).toBe(
-    'Boiler › Relighting:\n1. Turn the gas knob off.\n[…]\n4. Let go of the knob.',
-  );
+  expect(
+    joined(
+      compose(passages, {
+        picks: [
+          [0, 3],
+          [0, 0],
+        ],
+      }),
+    ),
+  ).toBe('Boiler › Relighting:\n1. Turn the gas knob off.\n[…]\n4. Let go of the knob.');
 });
 
 test('a list that does not fit stops at an item, and says so', async () => {
   const items = Array.from({ length: 90 }, (_, at) => `- Crate number ${at} of the apples`);
-  const answer = await answerFrom({ 'a.md': `## Packing list\n${items.join('\n')}` }, "What's on the packing list?");
+  const answer = await answerFrom(
+    { 'a.md': `## Packing list\n${items.join('\n')}` },
+    "What's on the packing list?",
+  );
   expect(answer).toMatch(/^Packing list:\n- Crate number 0 [^]* apples\n\[…\]$/);
   expect(answer.length).toSatisfy((length) => length > 1100 && length <= 1200);
 });
 
 test('a plain answer stays within 400 characters, headings included', async () => {
   const note = `## ${'Long heading '.repeat(30)}\n\nThe kayak ${'x'.repeat(380)}.`;
-  expect(await answerFrom({ 'a.md': note }, 'kayak')).toMatch(/^(?=.{300,400}$)Long heading.*: The kayak x+ \[…\]$/);
+  expect(await answerFrom({ 'a.md': note }, 'kayak')).toMatch(
+    /^(?=.{300,400}$)Long heading.*: The kayak x+ \[…\]$/,
+  );
 });
 
 test.each([
@@ -67,9 +81,17 @@ test.each([
   ['The rehearsal is on <s>Tuesday</s> Friday.', 'When is the rehearsal?', 'The rehearsal is on Friday.'],
   ['- [x] Pay the plumber\n- [ ] Renew the passport', 'plumber', 'Jobs:\n- [x] Pay the plumber'],
   ['- DONE Pay the plumber\n- TODO Renew the passport', 'passport', 'Jobs:\n- [ ] Renew the passport'],
-  ['Book the hall on [this page](https://hall.example.org/book).', 'Where do I book the hall?', 'Book the hall on this page (https://hall.example.org/book).'],
+  [
+    'Book the hall on [this page](https://hall.example.org/book).',
+    'Where do I book the hall?',
+    'Book the hall on this page (https://hall.example.org/book).',
+  ],
   ['Book the hall as [my plan](private/divorce.md) says.', 'book the hall', 'Book the hall as my plan says.'],
-  ['| Day | Bin |\n|---|---|\n| Monday | Paper |\n| Friday | Glass |', 'When is glass?', 'Jobs:\nDay: Friday; Bin: Glass'],
+  [
+    '| Day | Bin |\n|---|---|\n| Monday | Paper |\n| Friday | Glass |',
+    'When is glass?',
+    'Jobs:\nDay: Friday; Bin: Glass',
+  ],
   ['~~Door code:~~ 4821 is gone', 'gone', 'Jobs: [redacted] is gone'],
 ])('%j answers %j', async (note, question, answer) => {
   expect(await answerFrom({ 'Jobs.md': note }, question)).toBe(answer);
@@ -97,8 +119,14 @@ const DAYS = ['2026-03-02', '2026-11-20', ...Array.from({ length: 9 }, (_, at) =
 
 test.each([
   ['names', Object.fromEntries(DAYS.map((day) => [`${day}.md`, CHANGED]))],
-  ['properties', Object.fromEntries(DAYS.map((day, at) => [`log ${at}.md`, `---\ndate: ${day}\n---\n${CHANGED}`]))],
-  ['headings', { 'log.md': DAYS.map((day) => `## ${new Date(day).toUTCString().slice(5, 16)}\n${CHANGED}`).join('\n') }],
+  [
+    'properties',
+    Object.fromEntries(DAYS.map((day, at) => [`log ${at}.md`, `---\ndate: ${day}\n---\n${CHANGED}`])),
+  ],
+  [
+    'headings',
+    { 'log.md': DAYS.map((day) => `## ${new Date(day).toUTCString().slice(5, 16)}\n${CHANGED}`).join('\n') },
+  ],
 ])('dates in %s answer "last", "first" and a month', async (_, files) => {
   const { reply } = await indexedFolder(files);
   for (const [question, date] of [
@@ -114,11 +142,19 @@ test.each([
 });
 
 test('text from two notes is never run together', async () => {
-  const { reply } = await indexedFolder({ 'Cabin.md': 'The spare key is under the pot.', 'Flat.md': 'The spare key is with Jo.' });
+  const { reply } = await indexedFolder({
+    'Cabin.md': 'The spare key is under the pot.',
+    'Flat.md': 'The spare key is under the mat.',
+  });
   const { answer, sources } = reply('Where is the spare key?');
-  expect(answer.split('\n\n').map((piece, at) => [piece, sources[at].path]).toSorted()).toEqual([
+  expect(
+    answer
+      .split('\n\n')
+      .map((piece, at) => [piece, sources[at].path])
+      .toSorted(),
+  ).toEqual([
     ['Cabin: The spare key is under the pot.', 'Cabin.md'],
-    ['Flat: The spare key is with Jo.', 'Flat.md'],
+    ['Flat: The spare key is under the mat.', 'Flat.md'],
   ]);
 });
 

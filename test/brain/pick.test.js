@@ -17,7 +17,7 @@ test.each([
   ['firewood', 'Firewood is in the shed.'],
   ['Hey, could you remind me where you keep the key?', 'The key is under the blue pot.'],
   ['How much is the rent at the cabin?', 'Rent is 900 a month.'],
-  ["what's on the shopping list", 'shopping list: milk\neggs\nbread'],
+  ["what's on the shopping list", 'shopping list:\nmilk\neggs\nbread'],
 ])('%s gets its answer and nothing else', async (question, answer) => {
   expect((await indexedFolder(NOTES)).answer(question)).toBe(answer);
 });
@@ -81,7 +81,9 @@ test.each([
   ['Tiền thuê là 900 nghìn. Vé do Phong giữ.', 'Ai giữ vé?', 'Vé do Phong giữ.'],
   ['बिल्ली घर में है। किताबें मेज़ पर हैं।', 'किताब कहाँ है?', 'किताबें मेज़ पर हैं।'],
 ])('%s answers in its own language', async (note, question, sentence) => {
-  expect((await indexedFolder({ ...NOTES, 'a.md': note })).answer(question).replace(/^a: /, '')).toBe(sentence);
+  expect((await indexedFolder({ ...NOTES, 'a.md': note })).answer(question).replace(/^a:\s/, '')).toBe(
+    sentence,
+  );
 });
 
 test('the clauses of a long sentence come together and in order', async () => {

@@ -43,6 +43,7 @@ test('a linked record lights up its path, counts follow the node, and every mach
   await bob.ask('alice', 'Where is the safe?');
   await page.locator('[data-state=not-found] .count').waitFor();
   for (const { name, states } of (await alice.call('review.machines')).machines.slice(1)) {
+    await page.keyboard.press('Tab');
     await page.getByRole('button', { name, exact: true }).press('Enter');
     await page.getByRole('img', { name: `The ${name} machine` }).waitFor();
     expect(await page.locator('.state').count()).toBe(states.length);

@@ -63,9 +63,11 @@ test('a note that is private through doubt says why', async () => {
   expect((await read(fenced('sensitivity: frends'))).reason).toMatch(/not one of public, friends/);
 });
 
-test('front matter is for the owner alone, and keeps line numbers true', async () => {
-  const { sentences, found } = await indexedFolder({ 'note.md': fenced('seller: Okonkwo') });
-  expect(sentences('boat')).toEqual([{ text: 'The boat is red.', line: 4 }]);
-  expect(found('Okonkwo', { view: 'contacts' })).toEqual([]);
-  expect(found('Okonkwo', { view: 'owner' })).toContain('seller: Okonkwo');
+test('front matter answers like any text, without its comments, and keeps line numbers true', async () => {
+  const { sentences, found } = await indexedFolder({ 'note.md': fenced('seller: Okonkwo # asks 750') });
+  expect(sentences('boat')).toMatchObject([
+    { text: 'seller: Okonkwo', line: 2 },
+    { text: 'The boat is red.', line: 4 },
+  ]);
+  expect(found('750')).toEqual([]);
 });

@@ -86,10 +86,10 @@ test('Markdown becomes prose with true line numbers', async () => {
     '```',
   ];
   const { sentences } = await indexedFolder({ 'a.md': note.join('\r\n') });
-  expect(sentences('trip')).toEqual([
+  expect(sentences('trip')).toMatchObject([
     { text: 'We take the night train to the capital, which leaves late.', line: 3 },
     { text: 'See packing list & more.', line: 4 },
-    { text: 'buy List<String> stamps', line: 6 },
+    { text: 'buy List<String> stamps', line: 6, marker: '- [ ] ' },
     { text: 'Day: Monday; Town: Bergen', line: 10 },
     { text: 'book --seat 4', line: 13 },
   ]);

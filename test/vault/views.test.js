@@ -42,12 +42,12 @@ test('contact details are in the contacts view only', async () => {
 
 test('a file name is redacted like any other text', async () => {
   const { search } = await indexedFolder({ 'mail to okonkwo@example.org.md': 'The boiler leaks.' });
-  expect(search('boiler').passages[0].heading).toBe('mail to [redacted]');
+  expect(search('boiler').passages[0].title).toBe('mail to [redacted]');
   expect(search('okonkwo').passages).toEqual([]);
 });
 
 test('lines after a comment keep their numbers, and hidden text adds nothing to the budget', async () => {
   const { sentences, files } = await indexedFolder({ 'flat.txt': '%% one\ntwo\n%%\nRent is 900.' });
-  expect(sentences('rent')).toEqual([{ text: 'Rent is 900.', line: 4 }]);
+  expect(sentences('rent')).toMatchObject([{ text: 'Rent is 900.', line: 4 }]);
   expect(files[0].characters).toBe('Rent is 900.'.length);
 });

@@ -167,7 +167,8 @@ function isNamedAfter({ value, digits, before, after }: Place): boolean {
 function isListed({ value, digits, before, after, statement: { title, text } }: Place): boolean {
   if (digits > 8 || text.length > 80 || EMERGENCY.test(value) || mentions(title.cues, 'harmless'))
     return false;
-  const isUnderNames = mentions(title.cues, ...NAMES);
+  // A title that gives its own value heads no list of them.
+  const isUnderNames = mentions(title.cues, ...NAMES) && !/: *[^\s*_]/.test(title.text);
   if (!isUnderNames && (!mentions(title.cues, ...LOCKS) || YEAR.test(value) || digits < 4)) return false;
   const isFirst = !/\p{L}/u.test(before);
   const isField = endsInLink(before) || (digits >= 4 && before.length < 30 && !before.includes(':'));
