@@ -1,4 +1,4 @@
-const CONFINED = 'diplomat|vault|brain|tools';
+const CONFINED = 'diplomat|vault|brain|encoder|tools';
 const SHARED = ['^src/(protocol|system|text|policy)/', '^src/sandbox/probe\\.ts$'];
 const QUEUE_WORKER_SIDE = '^src/queue/(worker|messages)\\.ts$';
 
@@ -36,7 +36,7 @@ export default {
       'confined-processes',
       "A confined process imports its own folder and shared code, never another's or the Core's.",
       { path: `^src/(${CONFINED})/` },
-      { path: '^src/', pathNot: ['^src/$1/', ...SHARED, QUEUE_WORKER_SIDE] },
+      { path: '^src/', pathNot: ['^src/$1/', '^src/encoder/process\\.ts$', ...SHARED, QUEUE_WORKER_SIDE] },
     ),
     rule(
       'core-runs-no-confined-code',

@@ -76,6 +76,7 @@ export const ERROR_MEANINGS = {
   'listen-failed': 'An address could not be listened on.',
   'sandbox-unavailable': 'A sandbox could not be built.',
   'not-confined': 'A process reached something that its sandbox must hide.',
+  'model-failed': 'A search model could not be loaded or run.',
   unavailable: 'A part of the node is down. Retry shortly.',
   'audit-broken': 'The audit chain does not verify.',
   internal: 'An unexpected fault. The log has the details.',
