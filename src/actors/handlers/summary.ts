@@ -1,7 +1,7 @@
 import { compose } from '../../policy/compose.ts';
 import type { JobOutput } from '../../protocol/jobs.ts';
 import type { Handler } from './handler.ts';
-import { writtenSummary } from './written-summary.ts';
+import { summaryOf } from './written-summary.ts';
 
 export const summaryHandler: Handler<'summary.read', JobOutput<'vault', 'search'>> = {
   async retrieve({ question }, reach) {
@@ -10,8 +10,6 @@ export const summaryHandler: Handler<'summary.read', JobOutput<'vault', 'search'
   },
 
   async answer({ question }, { passages, statistics }, reach) {
-    const written = await writtenSummary(question, passages, reach);
-    if (typeof written === 'object') return written;
     const choice = await reach.brain.call('pick', {
       question,
       passages: passages.map(({ hash: _hash, ...passage }) => passage),
@@ -19,6 +17,7 @@ export const summaryHandler: Handler<'summary.read', JobOutput<'vault', 'search'
     });
     // The Brain names sentences and writes none, so the text is the Core's own copy.
     const uses = compose(passages, choice);
-    return uses.length > 0 ? { type: 'summary', uses, fallback: written } : undefined;
+    if (uses.length === 0) return undefined;
+    return choice.isWhole ? { type: 'summary', uses } : summaryOf(question, uses, reach);
   },
 };
