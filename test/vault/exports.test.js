@@ -38,6 +38,16 @@ test("each value of a page's tables stands under its own label", async () => {
   ]);
 });
 
+test('two columns with no marked header are labels and values, unless the values are alike', async () => {
+  const rows = async (text) => (await read('a.csv', text)).shown;
+  expect(await rows('Bins,Tuesday\nCheckout,11:00\nParking,behind the house')).toEqual([
+    '| Bins: Tuesday',
+    '| Checkout: 11:00',
+    '| Parking: behind the house',
+  ]);
+  expect(await rows('Fine,Never\nOats,Sesame')).toEqual(['| Fine: Oats; Never: Sesame']);
+});
+
 test('a password is removed under a header of two rows and beside its label', async () => {
   const { found } = await indexedFolder({
     'a.html':
@@ -62,6 +72,8 @@ const MAIL_PROPERTIES = ['@title: Café', '@from: Ann (ann@a.example)', '@date: 
 test('mail gives its subject, sender, day and decoded text', async () => {
   const plain = `${MAIL}Content-Type: text/plain; charset=iso-8859-1\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\nThe caf=E9 op=\r\nens.`;
   expect((await read('a.eml', plain)).shown).toEqual([...MAIL_PROPERTIES, 'The café opens.']);
+  const withReturns = plain.replaceAll('\r\n', '\r');
+  expect((await read('a.eml', withReturns)).shown).toEqual([...MAIL_PROPERTIES, 'The café opens.']);
   const page = `${MAIL}Content-Type: text/html\r\n\r\n<p hidden>751</p><ul><li>Oats</ul>`;
   expect((await read('a.eml', page)).shown).toEqual([...MAIL_PROPERTIES, '- Oats']);
   expect((await read('a.eml', page)).declared).toBeUndefined();

@@ -21,7 +21,10 @@ export function decodeText(bytes: Uint8Array, declaredEncoding = 'utf-8'): strin
 
 export function plainText(text: string): string {
   // Colour codes in a pasted terminal log would come between a secret and the word that names it.
-  return plainSpelling(stripVTControlCharacters(text)).replace(/\r\n?|[\u0085\u2028\u2029]/g, '\n');
+  return plainSpelling(stripVTControlCharacters(text).replaceAll('\0', '')).replace(
+    /\r\n?|[\u0085\u2028\u2029]/g,
+    '\n',
+  );
 }
 
 /** A web page, in the charset that it declares. Exporters declare Latin-1 and write UTF-8, which Latin text never is by chance. */

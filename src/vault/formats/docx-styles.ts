@@ -31,6 +31,19 @@ export class WordStyles {
     return [paragraph, ...this.named(valueAt(paragraph, 'w:pPr', 'w:pStyle'))];
   }
 
+  /** A header is often bold only through its table's style. */
+  boldensFirstRow(table: MarkupElement): boolean {
+    const parts = outermost(this.named(valueAt(table, 'w:tblPr', 'w:tblStyle')), 'w:tblStylePr');
+    const isWanted = isOn(childAt(table, 'w:tblPr', 'w:tblLook')?.attribs['w:firstRow']);
+    return (
+      isWanted &&
+      isSet(
+        parts.filter(({ attribs }) => attribs['w:type'] === 'firstRow'),
+        'w:b',
+      )
+    );
+  }
+
   levelOf(paragraph: MarkupElement): number | 'title' | undefined {
     const sources = this.of(paragraph);
     const byName = levelOfStyle(valueAt(sources[1], 'w:name') ?? valueAt(paragraph, 'w:pPr', 'w:pStyle'));

@@ -123,6 +123,8 @@ function tableBlocks(table: MarkupElement, reading: Reading): Block[] {
       };
     }),
   );
+  if (reading.styles.boldensFirstRow(table))
+    for (const cell of grid[0]?.cells ?? []) if (cell) cell.isLabel = true;
   for (const [at, row] of grid.entries())
     row.cells = row.cells.map((cell, column) => (goingOn.has(cell) ? grid[at - 1]?.cells[column] : cell));
   return readGrid(grid);

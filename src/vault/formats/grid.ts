@@ -102,7 +102,8 @@ function withoutEmptyColumns(rows: GridRow[]): GridRow[] {
 function isForm(rows: GridRow[]): boolean {
   const wide = rows.map(filledIn).filter((cells) => cells.length > 1);
   const isPaired = (cells: Cell[]): boolean =>
-    cells.every((cell, at) => isLabel(cell) || (at > 0 && isLabel(cells[at - 1]!))) && !cells.every(isLabel);
+    cells.every((cell, at) => isLabel(cell) || (at > 0 && isLabel(cells[at - 1]!))) &&
+    (!cells.every(isLabel) || (cells.length === 2 && cells !== wide[0]));
   return wide.length > 0 && wide.every(isPaired) && !rows.some(({ isHeader }) => isHeader);
 }
 
@@ -112,7 +113,7 @@ function readForm(rows: GridRow[]): Block[] {
     if (cells.length === 1 && !/[:：]$/.test(cells[0]!.text)) return readTable([plain(row)]);
     return cells.flatMap(({ text }, at) => {
       const value = cells[at + 1];
-      return value && !isLabel(value)
+      return value && (!isLabel(value) || cells.length === 2)
         ? readTable([{ cells: [text, value.text], line: row.line }], true, -1)
         : [];
     });

@@ -16,11 +16,11 @@ const keepNote = z
     isPinned: z.boolean().optional(),
     userEditedTimestampUsec: z.coerce.number().optional(),
     createdTimestampUsec: z.coerce.number().optional(),
-    title: text.optional(),
-    textContent: text.optional(),
+    title: text.nullish(),
+    textContent: text.nullish(),
     listContent: z.array(z.object({ text, isChecked: z.boolean().default(false) })).default([]),
     labels: z.array(z.object({ name: text })).default([]),
-    annotations: z.array(z.object({ title: text.optional(), url: text.optional() })).default([]),
+    annotations: z.array(z.object({ title: text.nullish(), url: text.nullish() })).default([]),
   })
   .refine((note) => (note.userEditedTimestampUsec ?? note.isArchived ?? note.isPinned) !== undefined);
 type KeepNote = z.infer<typeof keepNote>;
@@ -38,7 +38,7 @@ export function readKeep(bytes: Uint8Array): Extract {
   const labels = note.labels.map(({ name }) => name);
   const time = note.createdTimestampUsec || note.userEditedTimestampUsec;
   const blocks = counted([
-    ...property('title', note.title),
+    ...property('title', note.title ?? ''),
     ...property('date', time ? dayOf(time / 1000) : undefined),
     ...property('labels', labels.join(', ')),
     ...(note.textContent?.match(/.+/g) ?? []).map((line): Block => ({ kind: 'prose', text: line, line: 1 })),

@@ -9,8 +9,10 @@ import { property } from './runs.ts';
 const ENCRYPTED = /^\s*(?:multipart\/encrypted|application\/(?:x-)?pkcs7-mime)/i;
 
 export async function readMail(bytes: Uint8Array): Promise<Extract> {
+  // Old Macs end a line with a carriage return alone.
+  const lines = bytes.includes(10) ? bytes : bytes.map((byte) => (byte === 13 ? 10 : byte));
   // An attached mail is an attachment like any other, and is not read.
-  const mail = await PostalMime.parse(bytes, { forceRfc822Attachments: true }).catch(() => {
+  const mail = await PostalMime.parse(lines, { forceRfc822Attachments: true }).catch(() => {
     throw unreadable('Its headers are too long, or its parts lie too deep within one another.');
   });
   const header = (name: string): string => mail.headers.find(({ key }) => key === name)?.value ?? '';

@@ -7,7 +7,7 @@ import { hasPrivateTag, madePrivate } from './notes.ts';
 import { type Look, paragraphOf, property, type Run, type Shape, textOfRuns } from './runs.ts';
 import { oneLine, readTable, type Row } from './table.ts';
 
-const HEADLINE = /^(\*+)[ \t]+(.*)/;
+const HEADLINE = /^(\*+)\s+(.*)/;
 const TAGS = /(?:^|\s):(\S+):\s*$/;
 const ITEM = /^(\s*)(?:[-+*]|(\d+[.)]))(?:\s+|$)(?:\[@(\d+)\]\s*)?(?:\[([ xX-])\]\s*)?(.*)/;
 const PROPERTY = /^\s*:([^\s:]+):\s+(.*)/;
@@ -120,7 +120,7 @@ function blocksOf(lines: string[]): Block[] {
       const shape: Shape = { kind: 'item', line, depth: indents.push(indent) };
       if (number) shape.number = counter ? `${counter}.` : number;
       if (state) shape.isDone = /x/i.test(state);
-      open = { shape, text: words.replace(/ ::(?: |$)/, ': ') };
+      open = { shape, text: words.trimEnd().replace(/ ::(?: |$)/, ': ') };
     } else if (open) open.text += `\n${text.trim()}`;
     else
       open = {

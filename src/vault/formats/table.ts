@@ -32,6 +32,10 @@ export function readTable(rows: Row[], areColumnsKnown = true, headerAt = findHe
   const secretColumns = new Map<number, string>();
   const blocks: Block[] = [];
   const isPaired = areColumnsKnown && filled(header) === 0 && rows.every(({ cells }) => filled(cells) <= 2);
+  const topValue = rows
+    .find(({ cells }) => filled(cells) === 2)
+    ?.cells.findLast(Boolean)
+    ?.slice(-LONGEST_COLUMN_NAME);
   for (const [at, { cells, line, spans = [] }] of rows.entries()) {
     if (filled(cells) === 0) continue;
     if (at !== headerAt || !areColumnsKnown || !rows.slice(at + 1).some((row) => filled(row.cells) > 0)) {
@@ -45,6 +49,9 @@ export function readTable(rows: Row[], areColumnsKnown = true, headerAt = findHe
       if (secretColumns.size > 0 && names.length > 0)
         block.text = tableRow(ordered(names), ordered(cells), line).text;
       if (isPaired && filled(cells) === 2) block = labelled(block, cells.filter(Boolean));
+      // The first row may be a header after all, and name what is sensitive below it.
+      if (isPaired && topValue && !cells.includes(topValue))
+        block.readings?.push(`${topValue}: ${cells.findLast(Boolean)}`);
       // A cell across the whole table heads the rows below it.
       if (cells.length > 1 && spans[0] === cells.length)
         block = { kind: 'lines', text: cells[0]!, line, isBold: true, readings: [] };
@@ -131,7 +138,13 @@ function holdsLabels(rows: Row[]): boolean {
   const name = first[1] ?? '';
   if (USUAL_COLUMN_NAME.test(name) || USUAL_LABEL.test(name) || namesASecret(name)) return false;
   const labels = rest.filter(([label = '']) => USUAL_LABEL.test(label) || namesASecret(label));
-  return labels.length > 0 && labels.length * 3 >= rest.length;
+  // The values of one column are alike, and its name is a word or two.
+  const withDigits = rest.filter(([, value = '']) => /\d/.test(value)).length / rest.length;
+  return (
+    (labels.length > 0 && labels.length * 3 >= rest.length) ||
+    (withDigits > 0.2 && withDigits < 0.8) ||
+    name.split(' ').length > 4
+  );
 }
 
 export function isFigure(cell: string): boolean {
