@@ -47,6 +47,14 @@ export async function prepareModelServer() {
   return onPath('llama-server')[0] ?? join(await fetchOnce(['llama.cpp']), 'bin', 'llama-server');
 }
 
+/** Only a vault with scans needs them. Returns the folder of those that the system lacks, once they are fetched. */
+export async function prepareScanPrograms(folder, mayFetch) {
+  const programs = { tesseract: 'tesseract', poppler: 'pdftoppm' };
+  const missing = Object.keys(programs).filter((name) => !onPath(programs[name])[0]);
+  const isFetched = existsSync(join(prefixOf(missing, folder), '.complete'));
+  return isFetched || mayFetch ? join(await fetchOnce(missing, folder), 'bin') : undefined;
+}
+
 function prependToPath(folder) {
   process.env.PATH = [folder, process.env.PATH].filter(Boolean).join(delimiter);
 }
@@ -88,8 +96,12 @@ function specifications(names) {
   return names.map((name) => `${name}=${PINNED[name]}${BUILDS[name] ?? ''}`);
 }
 
-async function fetchOnce(names) {
-  const prefix = join(cacheFolder(), 'toolchain', names.map((name) => `${name}-${PINNED[name]}`).join('_'));
+function prefixOf(names, folder) {
+  return join(folder, names.map((name) => `${name}-${PINNED[name]}`).join('_'));
+}
+
+async function fetchOnce(names, folder = join(cacheFolder(), 'toolchain')) {
+  const prefix = prefixOf(names, folder);
   const complete = join(prefix, '.complete');
   if (existsSync(complete)) return prefix;
 

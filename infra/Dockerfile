@@ -17,7 +17,8 @@ RUN node --input-type=module -e "await (await import('./bin/checkout.js')).ensur
 
 FROM ${BASE} AS system
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends valkey-server \
+ && apt-get install --yes --no-install-recommends valkey-server poppler-utils tesseract-ocr \
+      tesseract-ocr-deu tesseract-ocr-fra tesseract-ocr-spa tesseract-ocr-ita tesseract-ocr-chi-sim tesseract-ocr-chi-tra \
  && rm -rf /var/lib/apt/lists/*
 # A new volume takes its owner from the folder that it is mounted on.
 # What the Core hands a role, its queue password included, stays in /tmp, which is memory.

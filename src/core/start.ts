@@ -51,7 +51,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
   const link = await openDiplomatLink(linkSocket, linkHandlers(core), log);
   parts.defer(() => link.close());
   const onRestart = (role: string): void => {
-    if (role === 'vault' && core.running) library.attach(core.running.processes.vault);
+    if (role === 'vault' && core.running) library.attach(processes.vault, processes.findScanPrograms);
   };
   const processes = await startProcesses({ home, vault, log, onRestart });
   parts.defer(() => processes.stop());
@@ -80,7 +80,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
   parts.defer(() => void (core.running = undefined));
   await link.ready();
 
-  library.attach(processes.vault);
+  library.attach(processes.vault, processes.findScanPrograms);
   parts.defer(() => library.detach());
   parts.defer(keepHouse(core));
   parts.defer(notifyOfCards(core));

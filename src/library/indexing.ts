@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { isReadableFormat, mayBeKeepNote } from '../protocol/formats.ts';
+import { formatOf, isReadableFormat, mayBeKeepNote } from '../protocol/formats.ts';
 import type { IndexedFile, JobQueue } from '../protocol/jobs.ts';
 import { SENSITIVITIES } from '../protocol/terms.ts';
 import type { Document } from '../store/documents.ts';
@@ -12,7 +12,8 @@ const FILES_PER_JOB = 200;
 
 /** Mends the difference that a crash or a lost index leaves between the store and the Vault. */
 export async function matchInventory(store: Store, vault: JobQueue<'vault'>): Promise<void> {
-  const held = new Map((await vault.call('inventory', {})).documents);
+  const inventory = await vault.call('inventory', {});
+  const [held, scanned] = [new Map(inventory.documents), new Set(inventory.scanned)];
   store.database.transaction(() => {
     const documents = store.documents.versions();
     // A new version starts a new index, and its readers may manage a file that failed before.
@@ -20,11 +21,15 @@ export async function matchInventory(store: Store, vault: JobQueue<'vault'>): Pr
     for (const { id, state, hash, path } of documents) {
       const mayBeReadNow = state === 'failed' || (state === 'unsupported' && mayBeKeepNote(path));
       const isLost = state === 'indexed' ? held.get(id) !== hash : mayBeReadNow && isNewIndex;
+      if (hash && state !== 'gone') scanned.delete(hash);
       if (isLost) store.documents.update(id, { state: 'waiting' });
       if (state === 'indexed' || state === 'waiting') held.delete(id);
     }
+    // A file that has not been hashed yet may be one of them, in a new place.
+    if (documents.some(({ state, hash }) => state === 'waiting' && !hash)) scanned.clear();
   });
-  if (held.size > 0) await vault.call('forget', { documents: [...held.keys()] });
+  if (held.size + scanned.size > 0)
+    await vault.call('forget', { documents: [...held.keys()], scanned: [...scanned] });
 }
 
 function record(store: Store, view: Restrictions, document: Document, result: IndexedFile): void {
@@ -35,13 +40,15 @@ function record(store: Store, view: Restrictions, document: Document, result: In
     for (const twin of store.documents.withHash(result.hash)) store.ledger.inherit(twin.id, document.id);
   }
   rememberRead(store, view, current, result);
-  const { state, reason = null, hash = null, declared = null, characters } = result;
+  const { reason = null, hash = null, declared = null, characters } = result;
+  const state = result.state === 'textless' ? 'unsupported' : result.state;
+  const unscanned = hash && result.unscanned?.length ? JSON.stringify(result.unscanned) : null;
   const sheets = result.sheets?.length ? JSON.stringify(result.sheets) : null;
   store.documents.update(
     document.id,
     state === 'indexed' || isReadableFormat(current.path)
-      ? { state, reason, hash, declared, characters, sheets }
-      : { state: 'unsupported', reason: null, hash, declared: null, characters: 0, sheets },
+      ? { state, reason, hash, declared, characters, sheets, unscanned }
+      : { state: 'unsupported', reason: null, hash, declared: null, characters: 0, sheets, unscanned: null },
   );
 }
 
@@ -49,13 +56,15 @@ function record(store: Store, view: Restrictions, document: Document, result: In
  * A note is read before any that could be a looser copy of it. Among equals, names that are known go first,
  * so that a folder which came back elsewhere is recognised before the new files in it are read.
  */
-function inReadingOrder(store: Store, waiting: Document[]): Document[] {
+export function inReadingOrder(store: Store, waiting: Document[]): Document[] {
   if (waiting.length <= 1) return waiting;
   const view = new Restrictions(store);
   const known = new Set(store.sketches.all().map(({ path }) => basename(path)));
-  const rankOf = ({ path, declared }: Document): number => {
-    // Pictures and films take long to hash, and answer no question.
-    const format = isReadableFormat(path) || mayBeKeepNote(path) ? 10_000 : 0;
+  const rankOf = ({ path, declared, state }: Document): number => {
+    // Pictures and films take long to hash, and answer no question until they are scanned.
+    const isDocument = (isReadableFormat(path) && formatOf(path) !== 'picture') || mayBeKeepNote(path);
+    // Among scans the label counts first, since a picture then has text too.
+    const format = isDocument ? (state === 'waiting' ? 10_000 : 900) : 0;
     const { level = 'public', rules } = view.at(path, declared);
     return (
       format +
@@ -69,13 +78,14 @@ function inReadingOrder(store: Store, waiting: Document[]): Document[] {
     .flatMap(([, alike]) => alike);
 }
 
-/** Gives the Vault every waiting document, a batch at a time, for as long as `shouldGoOn` says. */
-export async function indexWaiting(
+/** Gives the Vault these documents, a batch at a time, for as long as `shouldGoOn` says. */
+export async function indexDocuments(
   store: Store,
   vault: JobQueue<'vault'>,
+  documents: Document[],
   shouldGoOn: () => boolean,
 ): Promise<void> {
-  const waiting = inReadingOrder(store, store.documents.waiting());
+  const waiting = inReadingOrder(store, documents);
   for (let isFirst = true; waiting.length > 0 && (isFirst || shouldGoOn()); isFirst = false) {
     const batch = new Map(waiting.splice(0, FILES_PER_JOB).map((document) => [document.id, document]));
     const files = [...batch.values()].map(({ id, diskPath }) => ({ document: id, path: diskPath }));

@@ -7,8 +7,9 @@ import type { Document } from '../store/documents.ts';
 import type { Store } from '../store/store.ts';
 import { fileStamp } from '../system/file-stamp.ts';
 import { followRestrictions } from './follow.ts';
-import { indexWaiting, matchInventory } from './indexing.ts';
+import { indexDocuments, matchInventory } from './indexing.ts';
 import { reconcile } from './reconcile.ts';
+import { type Scanner, Scanning } from './scanning.ts';
 import { walkVault, type Skipped, type Walk } from './walk.ts';
 import { FolderWatcher } from './watcher.ts';
 
@@ -27,6 +28,7 @@ export class Library {
   readonly #store: Store;
   readonly #log: Logger;
   readonly #watcher: FolderWatcher;
+  readonly #scanning: Scanning;
   readonly #auditedSpecialFiles = new Set<string>();
   #vault: JobQueue<'vault'> | undefined;
   #followed: unknown[] = [];
@@ -42,6 +44,7 @@ export class Library {
     this.root = root;
     this.#store = store;
     this.#log = log;
+    this.#scanning = new Scanning(store, log, (work) => this.#inTurn(work));
     this.#watcher = new FolderWatcher(root, () => {
       this.#changedAt = Date.now();
       this.#refreshWithin(SETTLE_MS);
@@ -53,19 +56,20 @@ export class Library {
   }
 
   /** Starts watching and indexing. Also called when the Vault has restarted, as its index may be new. */
-  attach(vault: JobQueue<'vault'>): void {
+  attach(vault: JobQueue<'vault'>, findPrograms?: Scanner['findPrograms']): void {
     this.#vault = vault;
+    this.#scanning.scanner = findPrograms && { vault, findPrograms };
     this.#inventoryAt = 0;
     this.#refreshWithin(0);
   }
 
   detach(): void {
-    this.#vault = undefined;
+    this.#vault = this.#scanning.scanner = undefined;
     clearTimeout(this.#timer?.handle);
     this.#watcher.keepOnly(new Set());
   }
 
-  /** Resolves when everything that was in the folder at the time of the call is indexed, or has failed. */
+  /** Resolves when everything that was in the folder at the time of the call is indexed or has failed, but for scans. */
   refresh(): Promise<void> {
     this.#nextPass ??= this.#currentPass.then(async () => {
       this.#nextPass = undefined;
@@ -76,6 +80,33 @@ export class Library {
       await this.#queuedPass();
     });
     return this.#nextPass;
+  }
+
+  /** The same, and scans too, unless Tesseract cannot be had. */
+  async finish(): Promise<void> {
+    await this.refresh();
+    await this.#scanning.finish();
+  }
+
+  progress(): { waiting: number; total: number } {
+    const { waiting, unscanned, total } = this.#store.documents.progress();
+    return { waiting: waiting + (this.#scanning.isPossible ? unscanned : 0), total };
+  }
+
+  /** What the owner is told of a file that is there. */
+  describe(document: Document): {
+    state: 'indexed' | 'waiting' | 'failed' | 'ignored';
+    reason: string | null;
+  } {
+    const { state, reason, unscanned } = document;
+    const isTextless = state === 'unsupported' || state === 'gone';
+    if (!unscanned || state === 'waiting')
+      return isTextless
+        ? { state: 'ignored', reason: reason ?? 'a format that is not read' }
+        : { state, reason };
+    const pending = this.#scanning.explain(document);
+    if (state === 'indexed') return { state, reason: reason ? `${reason} ${pending}` : pending };
+    return { state: this.#scanning.isPossible ? 'waiting' : 'failed', reason: pending };
   }
 
   /** Waits a moment for a change that has just been made, so that a question asked straight after it sees it. */
@@ -116,6 +147,14 @@ export class Library {
     }
   }
 
+  async #inTurn<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+    // A queued pass has taken its place in line already, and may queue others.
+    while (this.#nextPass) await this.#nextPass;
+    const done = this.#currentPass.then(work);
+    this.#currentPass = done.catch(() => {});
+    return done;
+  }
+
   #queuedPass(): Promise<void> | undefined {
     return this.#nextPass;
   }
@@ -149,6 +188,7 @@ export class Library {
       });
       if (this.#vault) await this.#index(this.#vault, dropped);
       this.#caughtUpTo = began;
+      this.#scanning.wake();
       this.#refreshWithin(RESCAN_MS);
     } catch (error) {
       this.#inventoryAt = 0;
@@ -163,7 +203,12 @@ export class Library {
       this.#inventoryAt = Date.now();
       await matchInventory(this.#store, vault);
     }
-    await indexWaiting(this.#store, vault, () => this.#nextPass === undefined);
+    await indexDocuments(
+      this.#store,
+      vault,
+      this.#store.documents.waiting(),
+      () => this.#nextPass === undefined,
+    );
   }
 
   #auditSpecialFiles({ skipped }: Walk): void {

@@ -8,11 +8,11 @@ import { rememberGone } from './remember.ts';
 import type { FoundFile, Walk } from './walk.ts';
 
 /** A newer version of Nuncio may read a format that an older one passed over. */
-const isUpToDate = ({ stamp, diskPath, state }: Document, file: FoundFile): boolean =>
+const isUpToDate = ({ stamp, diskPath, state, reason }: Document, file: FoundFile): boolean =>
   stamp === file.stamp &&
   diskPath === file.diskPath &&
   state !== 'gone' &&
-  (state !== 'unsupported' || !isReadableFormat(file.path));
+  (state !== 'unsupported' || reason !== null || !isReadableFormat(file.path));
 
 /** Brings the documents table in line with a walk of the folder. Returns the documents that the index must drop. */
 export function reconcile(

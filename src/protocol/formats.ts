@@ -6,6 +6,7 @@ export type Format =
   | 'org'
   | 'keep'
   | 'pdf'
+  | 'picture'
   | 'docx'
   | 'xlsx'
   | 'opendocument'
@@ -30,6 +31,7 @@ const FORMATS = new Map<string, Format>([
   ['eml', 'mail'],
   ['enex', 'evernote'],
   ['org', 'org'],
+  ...['png', 'jpg', 'jpeg', 'tif', 'tiff', 'webp'].map((extension) => [extension, 'picture'] as const),
 ]);
 
 export function formatOf(path: string): Format | undefined {

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { LIMITS } from './limits.ts';
 import { MOST_MARKS } from './marks.ts';
 import { fallback, MODEL_LIMITS } from './model.ts';
+import { scanPrograms } from './scans.ts';
 import { sensitivity, textView } from './terms.ts';
 import { givenPassages, jsonSchema, toolCode, toolFailure, toolOutput } from './tools.ts';
 import { chunkData, chunkIndex, fileSize } from './wire.ts';
@@ -108,9 +109,12 @@ const linkedSheet = z.strictObject({
 });
 export type LinkedSheet = z.infer<typeof linkedSheet>;
 
+const pageNumbers = z.array(z.int().positive()).max(2000);
+
 const indexedFile = z.strictObject({
   document: documentId,
-  state: z.enum(['indexed', 'failed']),
+  /** A picture or a scan is `textless` until text is found in it. */
+  state: z.enum(['indexed', 'textless', 'failed']),
   reason: z.string().max(300).optional(),
   /** `fileStamp` of the file as it was read; absent when it could not be opened. */
   stamp: z.string().max(100).optional(),
@@ -125,6 +129,8 @@ const indexedFile = z.strictObject({
     .max(MOST_MARKS * 6)
     .optional(),
   sheets: z.array(linkedSheet).max(MOST_SHEETS).optional(),
+  /** The pages that wait for a `scan` job. */
+  unscanned: pageNumbers.optional(),
 });
 export type IndexedFile = z.infer<typeof indexedFile>;
 
@@ -148,14 +154,26 @@ export const JOBS = {
       input: z.strictObject({ files: z.array(z.strictObject({ document: documentId, path: z.string() })) }),
       output: z.strictObject({ files: z.array(indexedFile) }),
     },
+    scan: {
+      input: z.strictObject({
+        programs: scanPrograms,
+        files: z.array(z.strictObject({ path: z.string(), hash: contentHash, pages: pageNumbers })),
+      }),
+      /** How many of the files, from the first. */
+      output: z.strictObject({ finished: z.int().nonnegative() }),
+    },
     forget: {
-      input: z.strictObject({ documents: z.array(documentId) }),
+      input: z.strictObject({ documents: z.array(documentId), scanned: z.array(contentHash).optional() }),
       output: z.strictObject({}),
     },
     /** What the index holds, so that the Core can mend a difference after a crash or a lost index. */
     inventory: {
       input: z.strictObject({}),
-      output: z.strictObject({ documents: z.array(z.tuple([documentId, contentHash])) }),
+      output: z.strictObject({
+        documents: z.array(z.tuple([documentId, contentHash])),
+        /** The files whose scanned pages it keeps. */
+        scanned: z.array(contentHash).optional(),
+      }),
     },
     examine: {
       input: stampedFile,

@@ -20,6 +20,8 @@ export function nodeFlagsOf(role: Role): string[] {
 export interface Layout {
   role: Role;
   programs: Program[];
+  /** Further programs and their data, shown read-only at their own paths. */
+  shown?: string[];
   mounts: Mount[];
   bundle: string;
   bundleArguments: string[];
@@ -30,6 +32,7 @@ export interface Layout {
 export function bubblewrapArguments({
   role,
   programs,
+  shown = [],
   mounts,
   bundle,
   bundleArguments,
@@ -43,7 +46,11 @@ export function bubblewrapArguments({
     ['--cap-drop', 'ALL', '--new-session', '--die-with-parent', '--as-pid-1', '--hostname', role],
     ['--info-fd', String(INFO_DESCRIPTOR), '--proc', '/proc', '--dev', '/dev'],
     ...programFiles.map((path) => ['--ro-bind', path, path]),
-    ...[...RUNTIME_FILES, ...(network ? RESOLVER_FILES : [])].map((path) => ['--ro-bind-try', path, path]),
+    ...[...shown, ...RUNTIME_FILES, ...(network ? RESOLVER_FILES : [])].map((path) => [
+      '--ro-bind-try',
+      path,
+      path,
+    ]),
     ['--ro-bind', bundle, BUNDLE_INSIDE],
     ...mounts.map(({ outside, inside, writable }) => [writable ? '--bind' : '--ro-bind', outside, inside]),
     ...files.map((path, index) => ['--ro-bind-data', String(INFO_DESCRIPTOR + 1 + index), path]),

@@ -28,6 +28,8 @@ export interface Launch {
   startDeadlineMs?: number;
   /** A native program that the bundle goes on to run. */
   program?: string;
+  /** Further programs and their data, shown read-only at their own paths. */
+  shown?: string[];
   /** Contents by path inside. They travel through pipes, and so are on no disk or command line. */
   files?: Record<string, string>;
   queuePassword?: string;

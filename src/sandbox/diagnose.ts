@@ -8,6 +8,7 @@ import { checkModelFile, findModelServer } from './model-server.ts';
 import { REPORTS } from './probe.ts';
 import { bundlePath, findBubblewrap, findQueueServer } from './programs.ts';
 import { hiddenFrom, mountsOf, type Places, type Role, ROLE_NAMES, ROLES } from './roles.ts';
+import { describeScanPrograms } from './scan-programs.ts';
 
 export interface Finding {
   name: string;
@@ -24,6 +25,7 @@ export async function diagnose(places: Places, modelFile = ''): Promise<Finding[
       check('node', () => `${process.version} at ${process.execPath}`),
       check('bubblewrap', () => describeProgram(findBubblewrap(), 'bwrap')),
       check('valkey', () => describeProgram(findQueueServer(), 'valkey-server')),
+      check('scans', describeScanPrograms),
       ...ROLE_NAMES.map((role) => check(`${role} sandbox`, () => probe(role, places, standIn))),
       ...(modelFile
         ? [

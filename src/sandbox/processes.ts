@@ -1,5 +1,7 @@
 import type { Logger } from 'pino';
+import { NuncioError } from '../protocol/errors.ts';
 import { JOBS, type JobQueue, type WorkerRole } from '../protocol/jobs.ts';
+import type { ScanPrograms } from '../protocol/scans.ts';
 import { QueueClient } from '../queue/client.ts';
 import { openConnection } from '../queue/connection.ts';
 import type { QueueActivity } from '../queue/history.ts';
@@ -13,6 +15,7 @@ import { prepareMounts, watchMounts } from './mounts.ts';
 import { outputLogger } from './output.ts';
 import { bundlePath, findBubblewrap, findQueueServer } from './programs.ts';
 import { type Places, queueSocketOf, type Role, ROLE_NAMES, ROLES } from './roles.ts';
+import { findScanPrograms, scanHoldings } from './scan-programs.ts';
 import { type Supervised, Supervisor } from './supervisor.ts';
 
 const SERVER_CONFIGURATION_FILE = '/run/valkey.conf';
@@ -33,6 +36,7 @@ export interface ProcessState {
 export type Processes = { [Worker in WorkerRole]: JobQueue<Worker> } & {
   model: ModelHost;
   activity: Record<WorkerRole, QueueActivity>;
+  findScanPrograms: (onFetch: () => void) => Promise<ScanPrograms>;
   list(): ProcessState[];
   stop(): Promise<void>;
 };
@@ -48,6 +52,8 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
     tools: new QueueClient('tools'),
   };
   const model = new ModelHost(options, options.log);
+  const stopping = new AbortController();
+  let forScans = await scanHoldings();
   const supervisors = new Map(ROLE_NAMES.map((role) => [role, new Supervisor(supervised(role))]));
 
   function supervised(role: Role): Supervised {
@@ -58,7 +64,8 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
       const mounts = prepareMounts(role, options);
       const whenReplaced = watchMounts(mounts);
       const common = { role, places: options, mounts, readyLine: ROLES[role].readyLine, onOutput, signal };
-      const running = await confine({ ...common, ...commandOf(role, server, passwords) });
+      const shown = role === 'vault' ? forScans.paths : [];
+      const running = await confine({ ...common, shown, ...commandOf(role, server, passwords) });
       try {
         if (isWorker(role)) await attachQueue(role, run, log);
       } catch (error) {
@@ -86,7 +93,21 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
     );
   }
 
+  async function findForVault(onFetch: () => void): Promise<ScanPrograms> {
+    const programs = await findScanPrograms(onFetch, stopping.signal);
+    const needed = await scanHoldings();
+    if (IN_CONTAINERS || needed.key === forScans.key) return programs;
+    forScans = needed;
+    supervisors.get('vault')?.restart();
+    throw new NuncioError(
+      'unavailable',
+      'The Vault is starting again, to take in Tesseract.',
+      'Repeat this.',
+    );
+  }
+
   async function stop(): Promise<void> {
+    stopping.abort();
     await Promise.all([model, ...supervisors.values()].map((part) => part.stop()));
   }
 
@@ -108,7 +129,15 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
     await stop();
     throw error;
   }
-  return { ...queues, tools: new ToolTurns(queues.tools), model, activity: queues, list, stop };
+  return {
+    ...queues,
+    tools: new ToolTurns(queues.tools),
+    model,
+    activity: queues,
+    findScanPrograms: findForVault,
+    list,
+    stop,
+  };
 }
 
 function isWorker(role: string): role is WorkerRole {

@@ -18,10 +18,15 @@ export function findQueueServer(): string {
   return findOnPath(['valkey-server', 'redis-server'], 'redis-server');
 }
 
-function findOnPath(names: string[], debianPackage: string): string {
+export function onPath(names: string[]): string | undefined {
   const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
   const found = names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
-  if (found) return realpathSync(found);
+  return found && realpathSync(found);
+}
+
+function findOnPath(names: string[], debianPackage: string): string {
+  const found = onPath(names);
+  if (found) return found;
   throw new NuncioError(
     'sandbox-unavailable',
     `${names.join(' or ')} is not installed.`,

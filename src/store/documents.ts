@@ -2,7 +2,7 @@ import type { Sensitivity } from '../protocol/terms.ts';
 import type { Database } from './database.ts';
 
 /**
- * A file in the vault. `waiting` is not indexed yet, `unsupported` has a format that is not read, and
+ * A file in the vault. `waiting` is not indexed yet, `unsupported` has a format that is not read or no text, and
  * `gone` is kept so that a file which comes back keeps its number, and with it its disclosure budget.
  */
 export interface Document {
@@ -24,6 +24,8 @@ export interface Document {
   sheets: string | null;
   /** Random. It is shown where two documents would have one name. */
   tag: string;
+  /** The pages that wait for Tesseract, as JSON. */
+  unscanned: string | null;
 }
 
 export type IndexedDocument = Pick<Document, 'id' | 'path' | 'declared'>;
@@ -67,9 +69,16 @@ export class Documents {
     return this.#database.all("select * from documents where state = 'waiting' order by hash is null, id");
   }
 
-  progress(): { waiting: number; total: number } {
-    const sql =
-      "select count(*) filter (where state = 'waiting') as waiting, count(*) as total from documents where state in ('waiting', 'indexed', 'failed')";
+  unscanned(): Document[] {
+    const sql = "select * from documents where unscanned is not null and state not in ('waiting', 'gone')";
+    return this.#database.all(`${sql} order by id desc`);
+  }
+
+  /** A picture with no text has a reason, and counts. A file of another format has none. */
+  progress(): { waiting: number; unscanned: number; total: number } {
+    const sql = `select count(*) filter (where state = 'waiting') as waiting,
+      count(unscanned) filter (where state != 'waiting') as unscanned, count(*) as total
+      from documents where state != 'gone' and (state != 'unsupported' or reason is not null)`;
     return this.#database.get(sql)!;
   }
 

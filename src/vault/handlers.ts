@@ -1,16 +1,19 @@
 import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { NuncioError } from '../protocol/errors.ts';
 import type { IndexedFile, JobHandlers } from '../protocol/jobs.ts';
 import { failure } from './failure.ts';
 import { hashOfFile } from './file-hash.ts';
-import { createIndexDatabase, isCorruption, openIndexDatabase } from './index-database.ts';
+import { createIndexDatabase, FORMAT_KEY, isCorruption, openIndexDatabase } from './index-database.ts';
 import { FILE_LIMITS } from './limits.ts';
 import { Parser } from './parser.ts';
 import { PassageIndex } from './passage-index.ts';
 import type { ReadDocument } from './read-document.ts';
 import { rawFileHandlers } from './raw-file.ts';
 import { removedLines } from './removed.ts';
+import { scanFiles } from './scans/scan-files.ts';
+import { scannedFiles, ScannedPages } from './scans/scanned-pages.ts';
 import { search } from './search.ts';
 
 /** How long indexing runs before waiting searches get their turn. */
@@ -30,6 +33,7 @@ export function createVaultHandlers(
   parser = new Parser(FILE_LIMITS),
 ): JobHandlers<'vault'> {
   const root = realpathSync.native(folders.vault);
+  const scans = { path: join(folders.index, 'scans'), version: FORMAT_KEY };
   let index = new PassageIndex(openIndexDatabase(folders.index));
 
   function mending<Result>(work: () => Result): Result {
@@ -66,7 +70,7 @@ export function createVaultHandlers(
     async index({ files }) {
       const notAfter = Date.now() + JOB_MS;
       const read = ({ document, path }: (typeof files)[number]): Promise<ReadDocument | undefined> =>
-        parser.run('read', { root, document, path, notAfter }).catch((error: NuncioError) =>
+        parser.run('read', { root, document, path, notAfter, scans }).catch((error: NuncioError) =>
           // With no parser to read it, the file stays waiting.
           error.code === 'unavailable' ? undefined : { result: failure(document, path, error) },
         );
@@ -92,12 +96,14 @@ export function createVaultHandlers(
       await store(ready);
       return { files: results };
     },
-    forget({ documents }) {
+    scan: (input) => scanFiles(root, scans, input),
+    async forget({ documents, scanned = [] }) {
       write(() => documents.forEach((document) => index.remove(document)));
+      for (const hash of scanned) await new ScannedPages(scans, hash).forget();
       return {};
     },
     ...rawFileHandlers(root),
-    inventory: () => ({ documents: mending(() => index.documents()) }),
+    inventory: () => ({ documents: mending(() => index.documents()), scanned: scannedFiles(scans) }),
     removed: (input) => ({ lines: mending(() => removedLines(index, input)) }),
     search: (input) => mending(() => search(index, input)),
   };

@@ -7,7 +7,7 @@ import { DatabaseSync } from 'node:sqlite';
  * The index holds text as it was read and redacted, so it is good only for the code that wrote it.
  * Once built, this file is the Vault's whole bundle, with its readers and redaction rules.
  */
-const FORMAT_KEY = hash('sha256', readFileSync(import.meta.filename), 'buffer').readInt32BE();
+export const FORMAT_KEY = hash('sha256', readFileSync(import.meta.filename), 'buffer').readInt32BE();
 
 // Terms arrive folded and stemmed, so the tokenizer only has to split at spaces.
 const SCHEMA = `

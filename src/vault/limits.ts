@@ -12,3 +12,12 @@ export const FILE_LIMITS = {
   parsingMs: 30_000,
   parsingBytes: 768 * MEBIBYTE,
 };
+
+/** Limits on scans and pictures. The last three hold for each run of a program on one page. */
+export const SCAN_LIMITS = {
+  pages: 500,
+  pixels: 120_000_000,
+  processorSeconds: 60,
+  seconds: 180,
+  memoryBytes: 1024 * MEBIBYTE,
+};

@@ -6,6 +6,7 @@ import { type Rendition, renditionsOf } from './document.ts';
 import { failure } from './failure.ts';
 import { FILE_LIMITS, MEBIBYTE } from './limits.ts';
 import { readVaultFile, unreadable } from './read-file.ts';
+import { type ScanFolder, ScannedPages } from './scans/scanned-pages.ts';
 import { sketchOf } from './sketch.ts';
 
 export interface ReadDocument {
@@ -19,6 +20,7 @@ interface Request {
   path: string;
   /** After this time the file is left for a later job. */
   notAfter: number;
+  scans: ScanFolder;
 }
 
 export async function readDocument({
@@ -26,6 +28,7 @@ export async function readDocument({
   document,
   path,
   notAfter,
+  scans,
 }: Request): Promise<ReadDocument | undefined> {
   if (Date.now() > notAfter) return undefined;
   let stamp: string | undefined;
@@ -36,14 +39,34 @@ export async function readDocument({
     const file = readVaultFile(root, path, mostBytes);
     stamp = file.stamp;
     if (!file.bytes) throw unreadable(`It is larger than ${mostBytes / MEBIBYTE} MiB.`);
-    const content = await readContent(format, file.bytes, { root, path });
+    const hash = digest('sha256', file.bytes);
+    const place = { root, path, scans: new ScannedPages(scans, hash) };
+    const content = await readContent(format, file.bytes, place);
+    const { unscanned, reason: unread } = place.scans.outcome;
+    if ((format === 'pdf' || format === 'picture') && content.written.length === 0) {
+      const [state, reason] = [
+        unread ? 'failed' : 'textless',
+        unread ?? content.caveat ?? 'no text was found in it',
+      ] as const;
+      return { result: { document, state, reason, stamp, hash, characters: 0, unscanned } };
+    }
     const { declared, doubt, caveat, sheets } = content;
     const renditions = renditionsOf(path, content);
-    const hash = digest('sha256', file.bytes);
     const characters = tellableCharacters(renditions);
-    const [reason, sketch] = [doubt ?? caveat, sketchOf(content.text)];
+    const [reason, sketch] = [doubt ?? caveat ?? unread, sketchOf(content.text)];
     return {
-      result: { document, state: 'indexed', reason, stamp, hash, declared, characters, sketch, sheets },
+      result: {
+        document,
+        state: 'indexed',
+        reason,
+        stamp,
+        hash,
+        declared,
+        characters,
+        sketch,
+        sheets,
+        unscanned,
+      },
       renditions,
     };
   } catch (error) {

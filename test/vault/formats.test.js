@@ -184,7 +184,6 @@ test('a label counts in every format', async () => {
 
 test('a PDF or Word document that fails gives its reason and declares nothing', async () => {
   const cases = {
-    'scan.pdf': [await pdf((document) => document.rect(0, 0, 9, 9).fill()), 'No text layer'],
     'locked.pdf': [
       await pdf((document) => document.text('Boat'), { userPassword: 'x' }),
       'password protected',

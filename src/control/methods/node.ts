@@ -68,7 +68,7 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
       webhookUrl: store.facts.get('webhookUrl') ?? null,
       isPaused: store.facts.get('isPaused') ?? false,
       restoredFrom: store.facts.get('restoredFrom') ?? null,
-      isIndexing: store.documents.progress().waiting > 0,
+      isIndexing: core.library.progress().waiting > 0,
       waitingCards: core.approvals.pending().length,
       processes: [
         { role: 'core', pid: process.pid, state: 'running', restarts: 0 },

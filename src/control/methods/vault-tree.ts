@@ -15,11 +15,9 @@ const foldersFirst = (one: Entry, other: Entry): number =>
   Number(other.state === 'folder') - Number(one.state === 'folder') || byName(one.path, other.path);
 
 function allFiles({ store, library }: Core): File[] {
-  const documents = store.documents.all().flatMap(({ path, state, reason, declared }): File[] => {
-    if (state === 'gone') return [];
-    return state === 'unsupported'
-      ? [{ path, state: 'ignored', reason: 'a format that is not read', declared }]
-      : [{ path, state, reason, declared }];
+  const documents = store.documents.all().flatMap((document): File[] => {
+    const { path, state, declared } = document;
+    return state === 'gone' ? [] : [{ path, declared, ...library.describe(document) }];
   });
   const skipped = library.skipped.map(({ path, reason }): File => ({
     path,

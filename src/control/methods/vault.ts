@@ -80,12 +80,9 @@ export function requireExisting({ store, library }: Core, path: string): void {
   );
 }
 
-function fileView({ store }: Core, document: Document): Output<'vault.status'>['files'][number] {
-  const { path, state, reason } = document;
+function fileView({ store, library }: Core, document: Document): Output<'vault.status'>['files'][number] {
   const sensitivity = sensitivityOfDocument(store, document);
-  if (state === 'unsupported' || state === 'gone')
-    return { path, sensitivity, state: 'ignored', reason: 'a format that is not read' };
-  return { path, sensitivity, state, reason };
+  return { path: document.path, sensitivity, ...library.describe(document) };
 }
 
 /** An agent may name a document as it was shown it. */
@@ -133,11 +130,11 @@ export const vaultHandlers: Handlers<typeof VAULT_METHODS> = {
     return () => setLabel(core, input);
   },
 
-  'vault.progress': ({ store }) => store.documents.progress(),
+  'vault.progress': ({ library }) => library.progress(),
 
   async 'vault.status'(core, { wait }, caller) {
     const { store, library } = core;
-    if (wait) await library.refresh();
+    if (wait) await library.finish();
     library.follow();
     const present = store.documents.all().filter((document) => document.state !== 'gone');
     if (caller.id !== OWNER) {

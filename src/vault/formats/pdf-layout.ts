@@ -8,23 +8,43 @@ export interface Piece {
   right: number;
   baseline: number;
   size: number;
+  isBold?: boolean;
 }
 
 /** Wide gaps cut a line into cells. */
-interface Line {
+export interface Line extends Omit<Piece, 'text'> {
   cells: string[];
-  baseline: number;
-  size: number;
+  isScan?: boolean;
+  /** A field of a form, which stands alone. */
+  block?: Block;
+}
+
+/** A block, with the line that it starts on. */
+export interface Printed {
+  block: Block;
+  line: Line;
 }
 
 /** In font sizes. */
 const CELL_GAP = 1.1;
 const PARAGRAPH_GAP = 1.7;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}，。、]$/u;
-const ITEM_START = /^(?:[-*•●▪\p{Co}]\s|\d{1,2}[.)]\s|\p{L}[\p{L} -]{0,23}:\s)/u;
+const BULLET = /^[•●▪■◦○‣►➢\p{Co}](?!\p{Co})\s*/u;
+const MARKER = /^(?:[-–*•]|\d{1,2}[.)]|[a-z]\)|\((?:[a-z]|\d{1,2})\))$/;
+const NAMED_VALUE = /^\p{L}[\p{L} -]{0,23}:\s/u;
+
+/** A point, measured along and across text that runs at this angle. */
+export function turned(angle: number, x = 0, y = 0): [number, number] {
+  return [x * Math.cos(angle) + y * Math.sin(angle), y * Math.cos(angle) - x * Math.sin(angle)];
+}
 
 export function isOnLine(piece: Piece, line: Pick<Line, 'baseline' | 'size'>): boolean {
   return Math.abs(piece.baseline - line.baseline) <= Math.max(piece.size, line.size) * 0.6;
+}
+
+export function isNextTo(previous: Piece, piece: Piece): boolean {
+  const gap = Math.max(piece.left - previous.right, previous.left - piece.right);
+  return isOnLine(piece, previous) && gap <= Math.max(piece.size, previous.size) * CELL_GAP;
 }
 
 export function linesOf(pieces: Piece[]): Line[] {
@@ -37,12 +57,15 @@ export function linesOf(pieces: Piece[]): Line[] {
       continue;
     }
     const line = lines.at(-1);
-    const size = Math.max(piece.size, line?.size ?? 0);
-    if (!line || !previous || !isOnLine(piece, line))
-      lines.push({ cells: [piece.text], baseline: piece.baseline, size: piece.size });
-    else if (Math.max(piece.left - previous.right, previous.left - piece.right) > size * CELL_GAP)
-      line.cells.push(piece.text);
-    else line.cells.push(`${line.cells.pop()}${isRaisedFigure(previous, piece) ? '^' : space}${piece.text}`);
+    const { text, ...place } = piece;
+    if (!line || !previous || !isOnLine(piece, line)) lines.push({ ...place, cells: [text] });
+    else {
+      if (isNextTo({ ...previous, baseline: line.baseline, size: line.size }, piece))
+        line.cells.push(`${line.cells.pop()}${isRaisedFigure(previous, piece) ? '^' : space}${text}`);
+      else line.cells.push(text);
+      line.right = Math.max(line.right, piece.right);
+      line.isBold &&= piece.isBold;
+    }
     previous = piece;
     space = '';
   }
@@ -58,8 +81,17 @@ function isRaisedFigure(previous: Piece, piece: Piece): boolean {
   );
 }
 
+/** The tab after an item's bullet or number does not make the list a table. */
+function withMarkerJoined(line: Line): Line {
+  const [first = '', ...rest] = line.cells;
+  const start = first.replace(BULLET, '• ').trim();
+  const isItem = MARKER.test(start) && rest.length === 1;
+  return { ...line, cells: isItem ? [`${start} ${rest[0]}`] : [start, ...rest] };
+}
+
 /** `compounds` are the words that the document writes with a hyphen even within a line. */
-export function pageBlocks(lines: Line[], page: number, compounds: Set<string>): Block[] {
+export function pageBlocks(drawn: Line[], page: number, compounds: Set<string>): Printed[] {
+  const lines = drawn.map(withMarkerJoined);
   const runs: Line[][] = [];
   for (const [at, line] of lines.entries()) {
     if (at > 0 && hasCells(line) === hasCells(lines[at - 1])) runs.at(-1)?.push(line);
@@ -80,8 +112,11 @@ export function pageBlocks(lines: Line[], page: number, compounds: Set<string>):
       ? readTable(
           part.lines.map(({ cells }) => ({ cells, line: page })),
           isEven(part.lines),
-        )
-      : paragraphsOf(part.lines).map((paragraph) => paragraphBlock(paragraph, page, compounds)),
+        ).map((block) => ({ block, line: part.lines.at(-1)! }))
+      : paragraphsOf(part.lines).map((paragraph) => ({
+          block: paragraph[0]!.block ?? paragraphBlock(paragraph, page, compounds),
+          line: paragraph[0]!,
+        })),
   );
 }
 
@@ -120,9 +155,14 @@ function paragraphsOf(lines: Line[]): Line[][] {
 
 function continues(above: Line, line: Line): boolean {
   const [before, after] = [above.cells.join(' '), line.cells.join(' ')];
-  if (Math.abs(above.size - line.size) > line.size * 0.15 || ITEM_START.test(after)) return false;
+  if (above.block || line.block || Math.abs(above.size - line.size) > line.size * 0.15) return false;
+  const word = after.split(' ')[0]!;
+  if (MARKER.test(word) || NAMED_VALUE.test(after)) return false;
   const isFull = before.length >= (UNSPACED.test(before) ? 12 : 30) && before.length > after.length * 0.7;
   if (/^\p{Ll}/u.test(after) && (isFull || /\p{L}[-\u2010\u00ad]$/u.test(before))) return true;
+  // Had the text merely wrapped, the next word would not have fitted.
+  const hasRoom = !UNSPACED.test(before) && line.right - above.right > (word.length + 2) * line.size * 0.6;
+  if (hasRoom || above.isBold !== line.isBold) return false;
   return isFull && above.baseline - line.baseline < line.size * PARAGRAPH_GAP;
 }
 

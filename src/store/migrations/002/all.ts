@@ -2,5 +2,6 @@ import { BUDGET } from './budget.ts';
 import { GRANTS } from './grants.ts';
 import { NAMES } from './names.ts';
 import { RESTRICTIONS } from './restrictions.ts';
+import { SCANS } from './scans.ts';
 
-export const FORMAT_2 = [RESTRICTIONS, GRANTS, BUDGET, NAMES].join(';');
+export const FORMAT_2 = [RESTRICTIONS, GRANTS, BUDGET, NAMES, SCANS].join(';');

@@ -95,8 +95,8 @@ CREATE TABLE documents (
     declared text,
     characters integer not null default 0,
     goneSince integer
-  , since integer not null default 0, sheets text, tag text not null default '') strict;
-INSERT INTO "documents" VALUES(1,'friends/figs.md','friends/figs.md','waiting',NULL,'1466967:1798756131223394351','1466967:32:1798756131223394351:1798756131223394351','7f0bdbe5a998d939c63d819cf25e7ee571d45a09035f4b29b5a12efba8ea71e7',NULL,31,NULL,0,NULL,'be331d5373');
+  , since integer not null default 0, sheets text, tag text not null default '', unscanned text) strict;
+INSERT INTO "documents" VALUES(1,'friends/figs.md','friends/figs.md','waiting',NULL,'1466967:1798756131223394351','1466967:32:1798756131223394351:1798756131223394351','7f0bdbe5a998d939c63d819cf25e7ee571d45a09035f4b29b5a12efba8ea71e7',NULL,31,NULL,0,NULL,'dae2778ed6',NULL);
 CREATE TABLE facts (key text primary key, value text not null) strict;
 INSERT INTO "facts" VALUES('id','"6n7fpqndwokztsjck55tdb7cyr5rbmyg"');
 INSERT INTO "facts" VALUES('listening','["/ip4/127.0.0.1/tcp/37107"]');

@@ -1,0 +1,1 @@
+export const SCANS = 'alter table documents add column unscanned text';
