@@ -6,10 +6,12 @@ import { promisify } from 'node:util';
 import { NuncioError } from '../protocol/errors.ts';
 import { languagesAmong, SCAN_LANGUAGES, type ScanPrograms } from '../protocol/scans.ts';
 import { fileIdentity } from './probe.ts';
-import { bundlePath, onPath, withLibraries } from './programs.ts';
+import { onPath, withLibraries } from './programs.ts';
 
 /** Where systems keep Tesseract's languages and Poppler's encodings, beside the folder of the program. */
 const DATA_FOLDERS = ['tessdata', 'tesseract', 'tesseract-ocr', 'poppler'].map((name) => `../share/${name}`);
+const ROOT = join(import.meta.dirname, import.meta.filename.endsWith('.ts') ? '../..' : '..');
+const SCRIPT = join(ROOT, 'bin/scan-programs.js');
 const INSTALL =
   'Install Tesseract and Poppler (Debian, Ubuntu: `sudo apt-get install poppler-utils tesseract-ocr-all`), or install micromamba and Nuncio will fetch them.';
 
@@ -39,9 +41,8 @@ export async function scanHoldings(): Promise<{ paths: string[]; key: string }> 
 async function runScript(words: string[], signal?: AbortSignal): Promise<Partial<ScanPrograms>> {
   const installed = { tesseract: onPath(['tesseract']), pdftoppm: onPath(['pdftoppm']) };
   if (installed.tesseract && installed.pdftoppm) return installed;
-  const script = join(dirname(bundlePath('sandbox')), '../bin/scan-programs.js');
   try {
-    const { stdout } = await promisify(execFile)(process.execPath, [script, fetchedFolder(), ...words], {
+    const { stdout } = await promisify(execFile)(process.execPath, [SCRIPT, fetchedFolder(), ...words], {
       signal,
     });
     const fetched = (name: string): string | undefined =>
