@@ -42,7 +42,7 @@ test('a node reads scans in its sandbox, keeps them within their labels, and doe
   await expect(get('house/page.png')).resolves.toMatchObject({ outcome: 'not-found' });
   const { request } = await get('house/trees.jpg');
   await alice.call('approve', { id: (await alice.call('inbox')).items.at(-1).id });
-  await bob.call('wait', { request, timeout: 20 });
+  expect((await bob.cli(['wait', request])).status).toBe(0);
   expect(readFileSync(join(bob.folder, 'got'))).toEqual(photo);
   expect((await alice.cli(['doctor'])).stdout).toMatch(/tesseract reads eng/);
 
