@@ -39,6 +39,11 @@ services:
       NUNCIO_PEERS_LISTEN: /ip4/0.0.0.0/tcp/4747
       NUNCIO_CONSOLE_LISTEN: 0.0.0.0:${NUNCIO_CONSOLE_PORT:-4748}
       NUNCIO_NOTES: ${NUNCIO_NOTES:-no-notes}
+      # The Core downloads the search models. It is the only container that can write them.
+      HF_ENDPOINT:
+      HTTPS_PROXY:
+      HTTP_PROXY:
+      NO_PROXY:
     networks: [console]
     ports:
       - 127.0.0.1:${NUNCIO_CONSOLE_PORT:-4748}:${NUNCIO_CONSOLE_PORT:-4748}
@@ -50,6 +55,7 @@ services:
       - data:/data
       - ${NUNCIO_NOTES:-no-notes}:/vault:ro
       - ${NUNCIO_MODEL:-/dev/null}:/weights.gguf:ro
+      - search-models:/models
       - link:/run/link
       - queue:/run/queue:ro
       - orders-diplomat:/run/orders/diplomat
@@ -79,6 +85,7 @@ services:
       - queue:/run/queue:ro
       - ${NUNCIO_NOTES:-no-notes}:/vault:ro
       - index:/index
+      - search-models:/models:ro
 
   brain:
     <<: *role
@@ -88,6 +95,7 @@ services:
       - orders-brain:/run/orders/brain:ro
       - queue:/run/queue:ro
       - model:/run/model:ro
+      - search-models:/models:ro
 
   tools:
     <<: *role
@@ -127,6 +135,7 @@ volumes:
   data:
   no-notes:
   index:
+  search-models:
   link:
   queue:
   model:

@@ -12,7 +12,7 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { digest, ROOT, say, SetupError, withLock } from './common.js';
 import { buildConsole } from './console.js';
-import { isolateFiles } from './isolate-files.js';
+import { nativeFiles } from './native-files.js';
 import { noticesFor } from './notices.js';
 import { queuePageFiles } from './queue-page.js';
 
@@ -41,8 +41,14 @@ export async function buildIfStale() {
     if (isBuilt(stamp)) return;
     const entryPoints = Object.fromEntries(entryNames().map((name) => [name, join(SOURCE, name, 'main.ts')]));
     const bundled = [...(await bundle(entryPoints, DIST)), ...(await writeConsole())];
-    writeAll(isolateFiles(DIST));
-    writeAtomically(join(DIST, 'THIRD-PARTY-NOTICES.txt'), noticesFor(bundled));
+    const native = nativeFiles(entryNames(), DIST);
+    writeAll(
+      native.filter(({ path, contents }) => !existsSync(path) || !contents.equals(readFileSync(path))),
+    );
+    writeAtomically(
+      join(DIST, 'THIRD-PARTY-NOTICES.txt'),
+      noticesFor([...bundled, ...native.map(({ source }) => source)]),
+    );
     writeAtomically(STAMP, stamp);
   });
 }
@@ -116,7 +122,7 @@ export async function bundle(entryPoints, folder) {
     minifyWhitespace: true,
     lineLimit: 160,
     banner: { js: REQUIRE_SHIM },
-    external: LEFT_OUT,
+    external: [...LEFT_OUT, 'onnxruntime-node'],
     logLevel: 'error',
     metafile: true,
     write: false,

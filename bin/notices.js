@@ -19,6 +19,8 @@ function noticeOf(folder) {
   const texts = readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isFile() && NOTICE_FILE.test(entry.name))
     .map((entry) => read(entry.name));
+  // Its package names its licence, but lacks the text.
+  if (name === 'onnxruntime-node') texts.push(read(resolve(ROOT, 'bin/onnxruntime-licence.txt')));
   const about = [`${name} ${version}`, license, author?.name ?? author, repository?.url ?? repository];
   return [about.filter(Boolean).join('\n'), ...texts].join('\n\n');
 }

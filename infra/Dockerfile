@@ -8,11 +8,10 @@ WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund --cache /tmp/npm && rm -rf /tmp/npm
 COPY . .
-# The bundles need no package but the Tools' native add-on.
+# dist/ holds the native packages too, so the image needs no other.
 RUN node --input-type=module -e "await (await import('./bin/checkout.js')).ensureBuilt()" \
- && mkdir -p /built/node_modules \
+ && mkdir /built \
  && cp -r dist package.json LICENSE /built/ \
- && cp -r node_modules/isolated-vm node_modules/node-gyp-build /built/node_modules/ \
  && chmod -R a+rX /built
 
 FROM ${BASE} AS system
@@ -22,7 +21,7 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/*
 # A new volume takes its owner from the folder that it is mounted on.
 # What the Core hands a role, its queue password included, stays in /tmp, which is memory.
-RUN install -d -o 1000 -g 1000 -m 700 /data /index /vault /run/link /run/queue /run/model \
+RUN install -d -o 1000 -g 1000 -m 700 /data /index /models /vault /run/link /run/queue /run/model \
       /run/orders/diplomat /run/orders/vault /run/orders/brain /run/orders/tools /run/orders/valkey /run/orders/model \
  && ln -s /tmp/settings.json /run/settings.json \
  && ln -s /tmp/valkey.conf /run/valkey.conf

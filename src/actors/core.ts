@@ -7,6 +7,7 @@ import type { RunSupervisor } from '../harness/runs/run-supervisor.ts';
 import type { Identity } from '../identity/identity.ts';
 import type { Challenges } from '../identity/work.ts';
 import type { Library } from '../library/library.ts';
+import type { Models } from '../models/models.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
 import type { ExternalQueue } from '../queue/external-queue.ts';
@@ -49,6 +50,8 @@ export interface CoreEvents {
   /** A browser's session was ended. */
   'signed-out': [session: string];
   'token-revoked': [name: string];
+  /** `models.folderIsReady()` has changed. */
+  models: [];
   paused: [];
   resumed: [];
   'workspace-removed': [path: string];
@@ -62,6 +65,7 @@ export interface Core {
   readonly store: Store;
   readonly events: EventEmitter<CoreEvents>;
   readonly library: Library;
+  readonly models: Models;
   readonly scopes: Scopes;
   names: ShownNames;
   readonly errands: Errands;

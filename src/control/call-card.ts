@@ -77,7 +77,7 @@ export function raiseCallCard(
 }
 
 /** The fingerprint that the card would have if it were raised now; nothing, if its target is gone. */
-export function callFingerprint(core: Core, { call }: Card): string | undefined {
+export function callFingerprint(core: Core, { call }: Pick<Card, 'call'>): string | undefined {
   try {
     return fingerprintOf(describeTarget(core, findMethod(call.method)!, call.input));
   } catch (error) {

@@ -7,6 +7,7 @@ import { backupHandlers } from './methods/backup.ts';
 import { consoleHandlers } from './methods/console.ts';
 import { harnessHandlers } from './methods/harness.ts';
 import { inboxHandlers, isOwnToolCall } from './methods/inbox.ts';
+import { modelHandlers } from './methods/models.ts';
 import { monitoringHandlers } from './methods/monitoring.ts';
 import { nodeHandlers } from './methods/node.ts';
 import { peerHandlers } from './methods/peers.ts';
@@ -32,6 +33,7 @@ export const HANDLERS: Handlers<typeof CATALOG> = {
   ...consoleHandlers,
   ...harnessHandlers,
   ...inboxHandlers,
+  ...modelHandlers,
   ...monitoringHandlers,
   ...nodeHandlers,
   ...ruleHandlers,

@@ -2,6 +2,7 @@ import { existsSync, mkdtempDisposableSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { checkedVault } from '../library/vault-folder.ts';
+import { examineModels } from '../models/examine.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
 import { IN_CONTAINERS } from '../sandbox/containers/orders.ts';
@@ -48,6 +49,7 @@ export async function examine(home: Home): Promise<Finding[]> {
       ...(await (IN_CONTAINERS
         ? diagnoseContainers(home)
         : diagnose({ home, vault }, settings['model.file']))),
+      await examineModels(home, settings['search.by'] === 'meaning'),
       ...(settings['model.url'] ? [outsideServer(settings['model.url'])] : []),
     ];
   } catch (error) {

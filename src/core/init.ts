@@ -32,7 +32,7 @@ export function refuseExistingNode(home: Home): void {
 
 export async function initNode(
   home: Home,
-  given: { name: string; vault?: string | undefined; passphrase: string },
+  given: { name: string; vault?: string | undefined; passphrase: string; models?: boolean },
 ): Promise<NewNode> {
   process.umask(0o077);
   refuseExistingNode(home);
@@ -66,6 +66,10 @@ export async function initNode(
         'vault',
         vault === join(realpathSync(home.root), DEFAULT_VAULT) ? DEFAULT_VAULT : vault,
       );
+      if (given.models === false) {
+        store.settings.set('search.by', 'keywords');
+        store.facts.set('modelsOffer', 'open');
+      }
       for (const folder of labelledFolders) store.labels.set(folder, folder, 'owner');
       store.audit.append({
         kind: 'act',

@@ -18,6 +18,7 @@ import { examineOldGrants } from '../harness/old-grants.ts';
 import { Identity } from '../identity/identity.ts';
 import { Challenges } from '../identity/work.ts';
 import { Library } from '../library/library.ts';
+import { Models } from '../models/models.ts';
 import { isDiskFull, NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
 import { SETTING_KEYS, type AllSettings } from '../protocol/settings.ts';
@@ -76,13 +77,19 @@ export function vaultAt(home: Home, setting: string): string {
 
 function assemble(home: Home, identity: Identity, store: Store): Core {
   const log = openLog(home.log);
+  const events = new EventEmitter<CoreEvents>().setMaxListeners(0);
   const core = {
     home,
     log,
     identity,
     store,
-    events: new EventEmitter<CoreEvents>().setMaxListeners(0),
+    events,
     library: new Library(vaultAt(home, store.settings.get('vault')), store, log),
+    models: new Models({
+      isWanted: () => store.settings.get('search.by') === 'meaning',
+      onChange: () => events.emit('models'),
+      log,
+    }),
     scopes: new Scopes(store),
     names: new ShownNames(store),
     errands: new Errands(log),
@@ -119,6 +126,7 @@ export function openCore(home: Home): OpenCore {
     const close = (): void => {
       try {
         core.errands.clear();
+        core.models.stop();
         core.floods.flush();
         signCheckpoint(store.audit, identity);
       } finally {

@@ -7,6 +7,7 @@ import { ModelTurns } from '../actors/model-turns.ts';
 import { listenForControl } from '../control/control-socket.ts';
 import { announceOnNtfy } from '../control/http/ntfy.ts';
 import { ConsoleServer } from '../control/http/server.ts';
+import { offerModels } from '../control/methods/models.ts';
 import { syncWith } from '../devices/sending.ts';
 import { RunSupervisor } from '../harness/runs/run-supervisor.ts';
 import { checkedVault } from '../library/vault-folder.ts';
@@ -62,6 +63,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
   void externalQueue.apply();
   const consoleServer = new ConsoleServer(core);
   const reconfigure = async (): Promise<void> => {
+    core.models.apply();
     await link.reconfigure();
     await consoleServer.apply();
     await processes.model.apply(modelChoice(core.store.settings));
@@ -80,6 +82,8 @@ export async function startNode(home: Home): Promise<RunningNode> {
   parts.defer(() => void (core.running = undefined));
   await link.ready();
 
+  core.models.start();
+  parts.defer(() => core.models.stop());
   library.attach(processes.vault, processes.findScanPrograms);
   parts.defer(() => library.detach());
   parts.defer(keepHouse(core));
@@ -99,6 +103,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
   for (const event of ['run', 'resumed'] as const) events.on(event, () => workOnDeliveries(core));
   workOnDeliveries(core);
   greetAtStart(core);
+  offerModels(core);
   for (const knock of core.store.knocks.pending()) keepFollowingUp(core, knock);
   log.info({ id: core.identity.id }, 'the node is up');
 

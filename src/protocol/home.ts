@@ -27,5 +27,7 @@ export type Home = ReturnType<typeof homePaths>;
 export const INSIDE = {
   vault: '/vault',
   index: '/index',
+  /** Holds embed/ and rerank/. */
+  models: '/models',
   linkSocket: '/run/link/core.sock',
 } as const;

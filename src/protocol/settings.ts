@@ -118,6 +118,12 @@ export const SETTINGS = {
   'agents.ceiling': sensitivity
     .default('public')
     .describe('The most sensitive documents that agents may read.'),
+  'search.by': z
+    .enum(['meaning', 'keywords'])
+    .default('meaning')
+    .describe(
+      'How answers are found: "meaning", which downloads two models (951 MB, once for each user), or "keywords".',
+    ),
   'model.file': z
     .string()
     .regex(/^(\/|$)/, 'must be an absolute path')

@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { NuncioError } from '../protocol/errors.ts';
+import { encoderFiles } from './encoder-files.ts';
 import type { Program } from './programs.ts';
 import { type Mount, type Role, ROLES } from './roles.ts';
 
@@ -39,6 +41,7 @@ export function bubblewrapArguments({
   files,
 }: Layout): string[] {
   const { network } = ROLES[role];
+  const hasModels = mounts.some(({ folder }) => folder === 'models');
   const libraries = new Set(programs.flatMap((program) => program.libraries));
   const programFiles = [...[...libraries].toSorted(), ...programs.map(({ path }) => path)];
   return [
@@ -52,7 +55,13 @@ export function bubblewrapArguments({
       path,
     ]),
     ['--ro-bind', bundle, BUNDLE_INSIDE],
-    ...mounts.map(({ outside, inside, writable }) => [writable ? '--bind' : '--ro-bind', outside, inside]),
+    ...(hasModels ? encoderFiles(dirname(BUNDLE_INSIDE)) : []).map((paths) => ['--ro-bind-try', ...paths]),
+    // A node runs without the models, and so without a cache to keep them in.
+    ...mounts.map(({ folder, outside, inside, writable }) => [
+      writable ? '--bind' : folder === 'models' ? '--ro-bind-try' : '--ro-bind',
+      outside,
+      inside,
+    ]),
     ...files.map((path, index) => ['--ro-bind-data', String(INFO_DESCRIPTOR + 1 + index), path]),
     ...['/proc', '/dev', '/'].map((path) => ['--remount-ro', path]),
     // With no /tmp, SQLite puts its temporary files in the working folder.

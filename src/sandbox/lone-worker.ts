@@ -2,8 +2,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { destination, pino } from 'pino';
+import { modelsFolder } from '../models/places.ts';
 import { NuncioError } from '../protocol/errors.ts';
-import type { Home } from '../protocol/home.ts';
+import { type Home, INSIDE } from '../protocol/home.ts';
 import { checkOwnReach, WORKER_USER } from '../queue/external-checks.ts';
 import { connectTo, externalServer, type ServerChoice } from '../queue/external-server.ts';
 import { EXTERNAL_ARGUMENT, QUEUE_SOCKET } from '../queue/messages.ts';
@@ -42,7 +43,10 @@ export async function startLoneWorker(choice: ServerChoice, home: Home): Promise
     return await confine({
       role: 'brain',
       places: { home, vault: home.defaultVault },
-      mounts: [{ folder: 'queue', outside: folder, inside: dirname(QUEUE_SOCKET), writable: false }],
+      mounts: [
+        { folder: 'queue', outside: folder, inside: dirname(QUEUE_SOCKET), writable: false },
+        { folder: 'models', outside: modelsFolder(), inside: INSIDE.models, writable: false },
+      ],
       bundle: bundlePath('brain'),
       bundleArguments: [EXTERNAL_ARGUMENT],
       readyLine: ROLES.brain.readyLine,

@@ -10,7 +10,8 @@ export function prepareMounts(role: Role, places: Places): Mount[] {
   const mounts = mountsOf(role, places);
   if (IN_CONTAINERS) return mounts;
   for (const { folder, outside } of mounts) {
-    if (folder !== 'vault') {
+    if (folder === 'models') makeModelsFolder(outside);
+    else if (folder !== 'vault') {
       mkdirSync(outside, { recursive: true, mode: 0o700 });
       chmodSync(outside, 0o700);
     } else if (!fileIdentity(outside)) {
@@ -18,6 +19,15 @@ export function prepareMounts(role: Role, places: Places): Mount[] {
     }
   }
   return mounts;
+}
+
+/** Mounted while it is still empty, so that models which arrive later are seen without a restart. */
+function makeModelsFolder(path: string): void {
+  try {
+    mkdirSync(path, { recursive: true });
+  } catch {
+    // A download says so, if one is wanted.
+  }
 }
 
 /** A mount keeps showing a folder that was deleted or swapped, so its process starts again on the new one. */

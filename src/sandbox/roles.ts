@@ -1,4 +1,5 @@
 import { basename, dirname, join } from 'node:path';
+import { modelsFolder } from '../models/places.ts';
 import { type Home, INSIDE } from '../protocol/home.ts';
 import { MODEL_SOCKETS } from '../protocol/model.ts';
 import { QUEUE_SOCKET } from '../queue/messages.ts';
@@ -14,6 +15,7 @@ export interface Places {
 const FOLDERS = {
   vault: { outside: ({ vault }: Places) => vault, inside: INSIDE.vault },
   index: { outside: ({ home }: Places) => home.index, inside: INSIDE.index },
+  models: { outside: () => modelsFolder(), inside: INSIDE.models },
   link: { outside: ({ home }: Places) => dirname(home.linkSocket), inside: dirname(INSIDE.linkSocket) },
   queue: { outside: ({ home }: Places) => join(home.run, 'queue'), inside: dirname(QUEUE_SOCKET) },
   model: { outside: ({ home }: Places) => join(home.run, 'model'), inside: dirname(MODEL_SOCKETS.model) },
@@ -49,14 +51,14 @@ export const ROLES = {
   diplomat: { network: true, reads: ['link'], writes: [], heapMegabytes: 512, readyLine: REPORTS.confined },
   vault: {
     network: false,
-    reads: ['vault', 'queue'],
+    reads: ['vault', 'queue', 'models'],
     writes: ['index'],
     heapMegabytes: 2048,
     readyLine: REPORTS.serving,
   },
   brain: {
     network: false,
-    reads: ['queue', 'model', 'bridge'],
+    reads: ['queue', 'model', 'bridge', 'models'],
     writes: [],
     heapMegabytes: 512,
     readyLine: REPORTS.serving,

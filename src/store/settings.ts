@@ -26,6 +26,8 @@ interface KnownFacts {
   restoredFrom: number | null;
   /** By asker, in the hour that began with their first turn. */
   modelTime: Record<string, { since: number; spentMs: number }>;
+  /** Set while keywords answer only because the owner has not asked for the models. `due` raises a card. */
+  modelsOffer: 'due' | 'open' | null;
   lastLooked: { sequence: number; time: number };
   tokens: (Token & { hash: string })[];
   wrongPassphrases: { count: number; at: number };

@@ -24,7 +24,7 @@ test('the first start has no credential, says how to set one, and then goes on b
     .poll(() => alice.compose('logs', 'core'))
     .toContain('docker compose exec core nuncio init --name');
   await expect(fetch(`http://127.0.0.1:${alice.ports.console}/salt`)).rejects.toThrow('fetch failed');
-  ({ id } = await alice.nuncio('init', '--name', 'alice'));
+  ({ id } = await alice.nuncio('init', '--name', 'alice', '--no-models'));
   await untilHealthy();
   expect(await alice.nuncio('doctor')).toMatchObject({ ok: true });
 });
@@ -176,7 +176,7 @@ async function runAlone(script) {
 
 test('the image refuses to run as one container', async () => {
   const output = await runAlone(`
-    echo ${PASSPHRASE} >/tmp/passphrase; NUNCIO_PASSPHRASE_FILE=/tmp/passphrase nuncio init --name alone
+    echo ${PASSPHRASE} >/tmp/passphrase; NUNCIO_PASSPHRASE_FILE=/tmp/passphrase nuncio init --name alone --no-models
     for role in diplomat vault brain tools valkey; do node /app/dist/keeper.js $role & done
     nuncio up --json`);
   expect(output).toContain('not-confined');

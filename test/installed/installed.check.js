@@ -49,7 +49,7 @@ describe.each([
     await machine.run('npm', [...installWords(), sources[source]]);
     asInstalled = filesIn(machine.installed);
     writeFileSync(machine.env.NUNCIO_PASSPHRASE_FILE, PASSPHRASE);
-    await nuncio('init', '--name', 'alice');
+    await nuncio('init', '--name', 'alice', '--no-models');
     const status = await nuncio('up', '--detach', '--listen', '/ip4/127.0.0.1/tcp/0', '--json');
     origin = new URL(JSON.parse(status).consoleUrl).origin;
   });
@@ -107,7 +107,7 @@ describe.each([
 
   test('the unit and the licences of bundled code are shipped', () => {
     expect(shipped('infra/nuncio.service')).toContain('User=nuncio');
-    for (const name of ['libp2p', 'preact', '@bull-board/ui'])
+    for (const name of ['libp2p', 'preact', '@bull-board/ui', 'onnxruntime-node'])
       expect(shipped('dist/THIRD-PARTY-NOTICES.txt')).toContain(`\n${name} `);
     expect(shipped('dist/node_modules/isolated-vm/LICENSE')).toContain('Copyright');
   });

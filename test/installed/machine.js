@@ -47,6 +47,7 @@ export function makeMachine(folder, major) {
     npm_config_prefix: prefix,
     npm_config_prefer_offline: 'true',
     NUNCIO_HOME: join(folder, 'home'),
+    NUNCIO_MODELS_DIR: join(folder, 'models'),
     NUNCIO_PASSPHRASE_FILE: join(folder, 'passphrase'),
   };
   const run = async (program, words, input = '') => {

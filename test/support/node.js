@@ -9,6 +9,7 @@ import { Identity } from '../../src/identity/identity.ts';
 import { deriveOwnerKey } from '../../src/identity/passphrase.ts';
 import { homePaths } from '../../src/protocol/home.ts';
 import { openStore } from '../../src/store/store.ts';
+import { models } from './models.js';
 
 export const PASSPHRASE = 'correct horse battery';
 export const LAUNCHER = join(import.meta.dirname, '../../bin/nuncio.js');
@@ -49,18 +50,22 @@ export class TestNode {
   #child;
   #ownerKey;
 
-  /** `files` maps vault paths to contents, `labels` maps paths to sensitivities. The node is not started. */
-  static async create({ name = 'alice', files = {}, labels = {}, settings = {} } = {}) {
+  /** `files` maps vault paths to contents, `labels` maps paths to sensitivities. The node is not started.
+   * With `meaning` it has the real models. Without, it searches by keywords and has an empty models folder of its own. */
+  static async create({ name = 'alice', files = {}, labels = {}, settings = {}, meaning = false } = {}) {
     const node = new TestNode();
     node.name = name;
     node.folder = mkdtempSync(join(tmpdir(), 'nuncio-test-'));
     node.home = homePaths(join(node.folder, 'home'));
     node.vault = join(node.folder, 'vault');
+    node.models = meaning ? await models() : join(node.folder, 'models');
     node.passphraseFile = join(node.folder, 'passphrase');
     writeFileSync(node.passphraseFile, `${PASSPHRASE}\n`);
     mkdirSync(node.vault);
     for (const [path, content] of Object.entries(files)) node.write(path, content);
-    node.id = (await initNode(node.home, { name, vault: node.vault, passphrase: PASSPHRASE })).id;
+    node.id = (
+      await initNode(node.home, { name, vault: node.vault, passphrase: PASSPHRASE, models: meaning })
+    ).id;
     node.withStore((store) => {
       for (const [key, value] of Object.entries({ ...TEST_SETTINGS, ...settings }))
         store.settings.set(key, value);
@@ -76,7 +81,7 @@ export class TestNode {
   /** Resolves when the node is ready and its vault is indexed. It stops by itself if the tests die. */
   async up({ nodeOptions = [], env = {} } = {}) {
     this.#child = spawn(process.execPath, [...nodeOptions, CLI, 'up', '--home', this.home.root], {
-      env: { ...process.env, ...env, NUNCIO_STARTED_AS: 'attached' },
+      env: { ...process.env, NUNCIO_MODELS_DIR: this.models, ...env, NUNCIO_STARTED_AS: 'attached' },
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
     });
     this.ended = once(this.#child, 'exit');
@@ -144,7 +149,10 @@ export class TestNode {
 
   cli(words, { as = 'owner', env, ...options } = {}) {
     const passphrase = as === 'owner' && { NUNCIO_PASSPHRASE_FILE: this.passphraseFile };
-    return runCli(words, { ...options, env: { NUNCIO_HOME: this.home.root, ...passphrase, ...env } });
+    return runCli(words, {
+      ...options,
+      env: { NUNCIO_HOME: this.home.root, NUNCIO_MODELS_DIR: this.models, ...passphrase, ...env },
+    });
   }
 
   write(path, content) {

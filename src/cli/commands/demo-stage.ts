@@ -19,7 +19,7 @@ export async function startDemoNode(
 ): Promise<DemoNode> {
   const passphrase = newId(16);
   const invocation = new Invocation({ home: join(folder, name) }, new Credentials(passphrase));
-  await (await loadCore()).initNode(invocation.home, { name, vault, passphrase });
+  await (await loadCore()).initNode(invocation.home, { name, vault, passphrase, models: false });
   const offline = await invocation.connect({ worksOffline: true });
   await offline.call('config.set', { key: 'network.listen', value: ['/ip4/127.0.0.1/tcp/0'] });
   invocation.disconnect();

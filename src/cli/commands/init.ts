@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
+import { describeDownload } from '../../models/places.ts';
 import { parse } from '../../protocol/parse.ts';
 import { displayName } from '../../protocol/settings.ts';
 import { IN_CONTAINERS } from '../../sandbox/containers/orders.ts';
@@ -15,7 +16,7 @@ export function addInit(define: Define): void {
     description: "Make a node, and set its owner's passphrase.",
     example: 'init --name alice --vault ~/notes',
   };
-  define<{ name: string; vault?: string }>(about, async (invocation, given) => {
+  define<{ name: string; vault?: string; models: boolean }>(about, async (invocation, given) => {
     const { name } = parse(z.object({ name: displayName }), given, 'invalid-input');
     const { initNode, refuseExistingNode } = await loadCore();
     refuseExistingNode(invocation.home);
@@ -24,14 +25,22 @@ export function addInit(define: Define): void {
       name,
       vault: given.vault && resolve(given.vault),
       passphrase,
+      models: given.models,
     });
-    invocation.report(node, ({ id, vault, visibleDocuments, labelledFolders }) => {
+    const download = given.models ? describeDownload() : [];
+    invocation.report({ ...node, download }, ({ id, vault, visibleDocuments, labelledFolders }) => {
       say(styled('green', `Made the node ${name}`), `, with id ${id}, in ${invocation.home.root}.`);
       if (labelledFolders.length > 0)
         say(
           `Notes that you put in the vault's ${labelledFolders.join('/, ')}/ take that label. All else is private.`,
         );
       showSharing('friend', visibleDocuments, vault);
+      for (const line of download) say(line);
+      say(
+        given.models
+          ? 'The node fetches what it lacks when it starts, and answers by keywords meanwhile. To download nothing: nuncio config set search.by keywords'
+          : 'Nothing is downloaded, and answers are found by keywords. To search by meaning: nuncio models fetch',
+      );
       if (IN_CONTAINERS) return say('The node now starts by itself.');
       say('Start the node with:');
       say(styled('cyan', '  nuncio up --detach'));
@@ -39,5 +48,6 @@ export function addInit(define: Define): void {
     return EXIT.done;
   })
     .requiredOption('--name <name>', 'The name that it gives to new peers.')
-    .option('--vault <dir>', 'The one folder that can be shared. Default: a new shared_vault/ in its home.');
+    .option('--vault <dir>', 'The one folder that can be shared. Default: a new shared_vault/ in its home.')
+    .option('--no-models', 'Search by keywords, and so do not download the two models (951 MB).');
 }

@@ -14,6 +14,7 @@ export function showStatus(status: Output<'status'>): void {
   if (status.consoleUrl) say(`  console    ${status.consoleUrl}`);
   if (status.webhookUrl) say(`  webhooks   ${status.webhookUrl}`);
   say(`  processes  ${status.processes.map(({ role, pid, state }) => `${role} ${pid ?? state}`).join(', ')}`);
+  say(`  search     by ${status.search.by}${status.search.reason ? `. ${status.search.reason}` : ''}`);
   for (const trouble of status.degraded) say(styled('yellow', `  degraded   ${trouble}`));
   if (status.restoredFrom)
     say(

@@ -6,6 +6,7 @@ import { backupViews } from './backup.ts';
 import { consoleViews } from './console.ts';
 import { harnessViews } from './harness.ts';
 import { inboxViews } from './inbox.ts';
+import { modelViews } from './models.ts';
 import { monitoringViews } from './monitoring.ts';
 import { nodeViews } from './node.ts';
 import { peerViews } from './peers.ts';
@@ -30,6 +31,7 @@ export const VIEWS: Views<typeof CATALOG> = {
   ...inboxViews((method, result) => VIEWS[method as MethodName]?.show(result as never)),
   ...consoleViews,
   ...harnessViews,
+  ...modelViews,
   ...monitoringViews,
   ...nodeViews,
   ...ruleViews,

@@ -69,6 +69,7 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
       isPaused: store.facts.get('isPaused') ?? false,
       restoredFrom: store.facts.get('restoredFrom') ?? null,
       isIndexing: core.library.progress().waiting > 0,
+      search: core.models.report().search,
       waitingCards: core.approvals.pending().length,
       processes: [
         { role: 'core', pid: process.pid, state: 'running', restarts: 0 },
@@ -124,13 +125,14 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
     key ? settingView(core, key) : { settings: SETTING_KEYS.map((each) => settingView(core, each)) },
 
   async 'config.set'(core, { key, value }) {
-    const { settings } = core.store;
+    const { settings, facts } = core.store;
     const wanted = readValue(key, value);
     await checkModelSetting(settings, key, wanted);
     const walk = key === 'vault' ? await walkOfNewVault(core, wanted as string) : undefined;
     const change = (): (() => void) => {
       const before = settings.get(key);
       if (walk && walk.vault !== before) changeVault(core.store, walk);
+      if (key === 'search.by') facts.set('modelsOffer', null);
       settings.set(key, walk?.vault ?? wanted);
       return () => settings.set(key, before);
     };

@@ -7,6 +7,7 @@ import { CONSOLE_METHODS } from './console.ts';
 import { HARNESS_METHODS } from './harness.ts';
 import { INBOX_METHODS } from './inbox.ts';
 import type { Method } from './method.ts';
+import { MODEL_METHODS } from './models.ts';
 import { MONITORING_METHODS } from './monitoring.ts';
 import { NODE_METHODS } from './node.ts';
 import { PEER_METHODS } from './peers.ts';
@@ -32,6 +33,7 @@ export const CATALOG = {
   ...VAULT_TREE_METHODS,
   ...REMOVED_METHODS,
   ...SEARCH_METHODS,
+  ...MODEL_METHODS,
   ...PEER_METHODS,
   ...RELAY_METHODS,
   ...ASKING_METHODS,

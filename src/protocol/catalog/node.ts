@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { settingKey } from '../settings.ts';
 import { method, nothing } from './method.ts';
+import { searchState } from './models.ts';
 
 const setting = z.object({ key: z.string(), value: z.unknown(), description: z.string() });
 
@@ -23,6 +24,7 @@ export const NODE_METHODS = {
         .nullable()
         .describe('When its backup was made, until a restored node is resumed.'),
       isIndexing: z.boolean(),
+      search: searchState,
       waitingCards: z.int(),
       processes: z.array(
         z.object({ role: z.string(), pid: z.int().nullable(), state: z.string(), restarts: z.int() }),

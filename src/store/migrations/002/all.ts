@@ -1,7 +1,8 @@
 import { BUDGET } from './budget.ts';
 import { GRANTS } from './grants.ts';
+import { MODELS } from './models.ts';
 import { NAMES } from './names.ts';
 import { RESTRICTIONS } from './restrictions.ts';
 import { SCANS } from './scans.ts';
 
-export const FORMAT_2 = [RESTRICTIONS, GRANTS, BUDGET, NAMES, SCANS].join(';');
+export const FORMAT_2 = [RESTRICTIONS, GRANTS, BUDGET, NAMES, SCANS, MODELS].join(';');

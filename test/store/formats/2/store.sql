@@ -96,13 +96,14 @@ CREATE TABLE documents (
     characters integer not null default 0,
     goneSince integer
   , since integer not null default 0, sheets text, tag text not null default '', unscanned text) strict;
-INSERT INTO "documents" VALUES(1,'friends/figs.md','friends/figs.md','waiting',NULL,'1466967:1798756131223394351','1466967:32:1798756131223394351:1798756131223394351','7f0bdbe5a998d939c63d819cf25e7ee571d45a09035f4b29b5a12efba8ea71e7',NULL,31,NULL,0,NULL,'dae2778ed6',NULL);
+INSERT INTO "documents" VALUES(1,'friends/figs.md','friends/figs.md','waiting',NULL,'1466967:1798756131223394351','1466967:32:1798756131223394351:1798756131223394351','7f0bdbe5a998d939c63d819cf25e7ee571d45a09035f4b29b5a12efba8ea71e7',NULL,31,NULL,0,NULL,'315e2d4fbf',NULL);
 CREATE TABLE facts (key text primary key, value text not null) strict;
 INSERT INTO "facts" VALUES('id','"6n7fpqndwokztsjck55tdb7cyr5rbmyg"');
 INSERT INTO "facts" VALUES('listening','["/ip4/127.0.0.1/tcp/37107"]');
 INSERT INTO "facts" VALUES('addresses','["/ip4/127.0.0.1/tcp/37107"]');
 INSERT INTO "facts" VALUES('profileChangedAt','1798756136558');
 INSERT INTO "facts" VALUES('consolePort','44803');
+INSERT INTO "facts" VALUES('modelsOffer','"due"');
 CREATE TABLE folders (path text primary key, inode text not null) strict;
 INSERT INTO "folders" VALUES('.','1452177:1798756130897527910');
 INSERT INTO "folders" VALUES('friends','1466930:1798756131219394351');
@@ -232,6 +233,7 @@ INSERT INTO "settings" VALUES('vault','"shared_vault"');
 INSERT INTO "settings" VALUES('network.listen','["/ip4/127.0.0.1/tcp/0"]');
 INSERT INTO "settings" VALUES('notify.desktop','false');
 INSERT INTO "settings" VALUES('limits.disclosureCharacters','400');
+INSERT INTO "settings" VALUES('search.by','"keywords"');
 CREATE TABLE sketches (
     id integer primary key,
     path text not null,

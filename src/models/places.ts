@@ -1,0 +1,30 @@
+import { homedir } from 'node:os';
+import { isAbsolute, join, resolve } from 'node:path';
+import { INSIDE } from '../protocol/home.ts';
+import { IN_CONTAINERS } from '../sandbox/containers/orders.ts';
+import { bytesOf, filesOf, megabytes, PINNED_MODELS } from './pins.ts';
+
+/** All of a user's nodes share it. */
+export function modelsFolder(env = process.env): string {
+  if (IN_CONTAINERS) return INSIDE.models;
+  if (env['NUNCIO_MODELS_DIR']) return resolve(env['NUNCIO_MODELS_DIR']);
+  const cache = env['XDG_CACHE_HOME'] ?? '';
+  return join(isAbsolute(cache) ? cache : join(homedir(), '.cache'), 'nuncio/models');
+}
+
+export const hubAddress = (env = process.env): string =>
+  (env['HF_ENDPOINT'] || 'https://huggingface.co').replace(/\/+$/, '');
+
+/** A mirror's address may hold a password. */
+export const shownHub = (env = process.env): string => hubAddress(env).replace(/\/\/.*@/, '//');
+
+/** What the owner is told before anything is downloaded. */
+export function describeDownload(): string[] {
+  const total = megabytes(bytesOf(PINNED_MODELS.flatMap(filesOf)));
+  return [
+    `Search by meaning needs two models, ${total} in all, downloaded once from ${shownHub()} into ${modelsFolder()}:`,
+    ...PINNED_MODELS.map(
+      (model) => `  ${model.name} (${megabytes(bytesOf(filesOf(model)))}, ${model.licence})`,
+    ),
+  ];
+}

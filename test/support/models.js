@@ -1,0 +1,15 @@
+import { ModelsFolder } from '../../src/models/folder.ts';
+import { PINNED_MODELS } from '../../src/models/pins.ts';
+import { modelsFolder } from '../../src/models/places.ts';
+import { hubSource } from '../../src/models/sources.ts';
+
+/**
+ * The folder of the real models: the user's own, which the first call downloads (951 MB).
+ * It looks past the variables with which vitest.config.js keeps all other tests from that folder and the hub.
+ */
+export async function models() {
+  const env = { ...process.env, HF_HUB_OFFLINE: '', NUNCIO_MODELS_DIR: process.env.NUNCIO_TEST_MODELS_DIR };
+  const folder = new ModelsFolder(modelsFolder(env), PINNED_MODELS);
+  await folder.complete(hubSource(env), new AbortController().signal);
+  return folder.path;
+}
