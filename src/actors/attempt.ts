@@ -9,11 +9,11 @@ import type { ServedRequest } from '../store/requests.ts';
 import type { CardDraft } from './approvals.ts';
 import type { Core } from './core.ts';
 import { passExitGate, refuseWhilePaused, review } from './exit-gate.ts';
-import type { Handler, Reach } from './handlers/handler.ts';
+import type { Handler } from './handlers/handler.ts';
 import { HANDLERS } from './handlers/handlers.ts';
 import { decideNamed } from './named-document.ts';
 import { ownersAnswer, startOrAnswerTask } from './owners-answer.ts';
-import { reachFor } from './reach.ts';
+import { reachFor, type RequestReach } from './reach.ts';
 import { reasonsFor, requestCard, type HeldReply } from './request-card.ts';
 import { recordServed, withoutSecrets, type Sender } from './served-record.ts';
 import { decideNow, decideTask, isLocal, standingOf } from './standing.ts';
@@ -40,7 +40,7 @@ export class Attempt {
   /** A preview goes the same way, but raises no card, charges nothing and records nothing. */
   readonly #isPreview: boolean;
   readonly #handler: Handler<RequestIntent>;
-  readonly #reach: Reach;
+  readonly #reach: RequestReach;
   readonly #row: ServedRequest;
   readonly #states: string[] = [];
   #decision: Decision = { verdict: 'deny', rules: ['limit:error'] };
@@ -154,7 +154,10 @@ export class Attempt {
   }
 
   async #answer(): Promise<RequestEvent> {
-    this.#draft ??= await this.#handler.answer(this.#message.body, this.#found, this.#reach);
+    if (!this.#draft) {
+      const draft = await this.#handler.answer(this.#message.body, this.#found, this.#reach);
+      this.#draft = draft && this.#reach.withCleared(draft);
+    }
     if (this.#started && this.#draft) {
       recordTaskOutcome(this.#core, this.#started, this.#draft);
       this.#started = undefined;

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import type { Asker, Decision } from '../policy/bond-engine.ts';
 import { chargesFor, type Charge } from '../policy/budget.ts';
 import { render, type Draft, type Use } from '../policy/draft.ts';
+import { isOpen } from '../policy/labels.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Operation } from '../protocol/terms.ts';
 import type { Content, Message, Reply } from '../protocol/wire.ts';
@@ -41,10 +42,11 @@ export function refuseWhilePaused({ store }: Core, asker: string): void {
   if (asker !== OWNER && store.facts.get('isPaused')) throw new NuncioError('paused');
 }
 
-/** The document, if it is still in the version that was read, by the store and by the disk. */
+/** The document, if it is still in the version that was read, by the store and by the disk, and still open if it was. */
 export function currentDocument({ store, library }: Core, use: Use): Document | undefined {
   const document = store.documents.get(use.document);
   if (!document || document.state === 'gone') return undefined;
+  if (use.cleared && !isOpen(store.labels.current(), document)) return undefined;
   const isSame = use.isRaw
     ? document.stamp === use.version
     : document.state === 'indexed' && document.hash === use.version;

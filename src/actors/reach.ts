@@ -1,3 +1,4 @@
+import type { Draft } from '../policy/draft.ts';
 import type { Operation } from '../protocol/terms.ts';
 import type { Document } from '../store/documents.ts';
 import { running, type Core } from './core.ts';
@@ -14,9 +15,15 @@ export function isOnOffer({ state }: Document, operation: Operation): boolean {
   return operation === 'file.read' ? state !== 'waiting' && state !== 'gone' : state === 'indexed';
 }
 
-export function reachFor(core: Core, askerId: string, operation: Operation, isPreview = false): Reach {
+export interface RequestReach extends Reach {
+  /** Marks what a draft has from documents that the search read as open, so that no handler can forget to. */
+  withCleared(draft: Draft): Draft;
+}
+
+export function reachFor(core: Core, askerId: string, operation: Operation, isPreview = false): RequestReach {
   const named = (path: string): Document | undefined =>
     core.names.resolve(standingOf(core.store, askerId), path);
+  let cleared = new Map<number, string[]>();
   return {
     // A preview is the owner's doing, and spends none of the peer's quota.
     write: (question, passages) =>
@@ -26,10 +33,10 @@ export function reachFor(core: Core, askerId: string, operation: Operation, isPr
       return running(core).externalQueue;
     },
 
-    search(question, path, limit) {
+    async search(question, path, limit) {
       const meant = path === undefined ? undefined : named(path);
       const isNamed = ({ id }: { id: number }): boolean => id === meant?.id;
-      return searchInScope(
+      const found = await searchInScope(
         core,
         askerId,
         operation,
@@ -37,6 +44,16 @@ export function reachFor(core: Core, askerId: string, operation: Operation, isPr
         path === undefined ? undefined : isNamed,
         limit,
       );
+      cleared = found.cleared;
+      return found;
+    },
+
+    withCleared(draft) {
+      if (cleared.size === 0) return draft;
+      return {
+        ...draft,
+        uses: draft.uses.map((use) => ({ ...use, cleared: cleared.get(use.document) })),
+      } as Draft;
     },
 
     prepareTool: (name, input) => prepareToolJob(core, askerId, name, input),

@@ -1,16 +1,20 @@
 import { setTimeout } from 'node:timers/promises';
+import { clearedIn } from '../policy/cleared.ts';
 import type { JobOutput } from '../protocol/jobs.ts';
 import type { Operation } from '../protocol/terms.ts';
 import { SECOND } from '../protocol/time.ts';
 import type { IndexedDocument } from '../store/documents.ts';
 import { running, type Core } from './core.ts';
 import { currentDocument } from './exit-gate.ts';
-import { scopeOf } from './scopes.ts';
+import { isIn, scopeOf } from './scopes.ts';
 import { decideNow, standingOf, viewFor } from './standing.ts';
 
 const PATIENCE_FOR_REINDEX_MS = 2 * SECOND;
 
-type Found = JobOutput<'vault', 'search'>;
+export type Found = JobOutput<'vault', 'search'> & {
+  /** For each document that was read as an open one, what the exit gate may let through. */
+  cleared: Map<number, string[]>;
+};
 type Filter = (document: IndexedDocument) => boolean;
 
 /** Waits a moment for the index to catch up with a file that has just changed. */
@@ -31,17 +35,23 @@ async function searchOnce(
   const before = standingOf(store, askerId);
   const visible = core.scopes.for(before, operation);
   const scope = (isAskedFor ? scopeOf(visible.documents.filter(isAskedFor)) : visible).bitmap;
+  const open = before.level === 'owner' ? scopeOf([]) : core.scopes.open();
   const found = await running(core).processes.vault.call('search', {
     question,
     scope,
+    open: open.bitmap,
     limit,
     view: viewFor(store, before),
   });
   const asker = standingOf(store, askerId);
+  const wasOpen = isIn(open);
+  const cleared = new Map<number, string[]>();
   const passages = [
     ...Map.groupBy(found.passages, (passage) => `${passage.document} ${passage.hash}`).values(),
   ].flatMap((group) => {
-    const document = currentDocument(core, { document: group[0]!.document, version: group[0]!.hash });
+    const { document: id, hash: version } = group[0]!;
+    if (wasOpen(id)) cleared.set(id, [...new Set(group.flatMap(clearedIn))]);
+    const document = currentDocument(core, { document: id, version, cleared: cleared.get(id) });
     return document &&
       (isAskedFor?.(document) ?? true) &&
       decideNow(store, asker, operation, document).verdict !== 'deny'
@@ -51,6 +61,7 @@ async function searchOnce(
   return {
     passages: found.passages.filter((passage) => passages.includes(passage)),
     statistics: found.statistics,
+    cleared,
     isStale: passages.length < found.passages.length,
   };
 }

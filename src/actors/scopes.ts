@@ -1,4 +1,5 @@
 import { isInForce, isRuleFor, type Asker } from '../policy/bond-engine.ts';
+import { isOpen } from '../policy/labels.ts';
 import type { Operation } from '../protocol/terms.ts';
 import type { IndexedDocument } from '../store/documents.ts';
 import type { Store } from '../store/store.ts';
@@ -20,6 +21,11 @@ export function scopeOf(documents: readonly IndexedDocument[]): Scope {
   return { documents, bitmap: bits.toString('base64') };
 }
 
+export function isIn({ bitmap }: Scope): (id: number) => boolean {
+  const bits = Buffer.from(bitmap, 'base64');
+  return (id) => Boolean((bits[id >> 3] ?? 0) & (1 << (id & 7)));
+}
+
 /** A scope, and the indexed documents from which it was chosen. */
 interface Kept {
   scope: Scope;
@@ -30,10 +36,10 @@ interface Kept {
 function verdictsIn({ scope, from }: Kept): (document: IndexedDocument) => boolean | undefined {
   const earlier: IndexedDocument[] = [];
   for (const document of from) earlier[document.id] = document;
-  const bits = Buffer.from(scope.bitmap, 'base64');
+  const wasVisible = isIn(scope);
   return ({ id, path, declared }) => {
     if (earlier[id]?.path !== path || earlier[id].declared !== declared) return undefined;
-    return Boolean((bits[id >> 3] ?? 0) & (1 << (id & 7)));
+    return wasVisible(id);
   };
 }
 
@@ -46,9 +52,18 @@ export class Scopes {
   readonly #kept = new Map<string, Kept>();
   #basis: unknown[] = [];
   #indexed: readonly IndexedDocument[] = [];
+  #open: { basis: unknown[]; scope: Scope } | undefined;
 
   constructor(store: Store) {
     this.#store = store;
+  }
+
+  /** The documents that are open to whoever may see them. */
+  open(): Scope {
+    const [labels, opened] = [this.#store.labels.current(), this.#store.documents.opened()];
+    if (this.#open?.basis[0] !== labels || this.#open.basis[1] !== opened)
+      this.#open = { basis: [labels, opened], scope: scopeOf(opened.filter((each) => isOpen(labels, each))) };
+    return this.#open.scope;
   }
 
   for(asker: Asker, operation: Operation): Scope {

@@ -1,6 +1,6 @@
 import { decide, type Asker, type Decision } from '../policy/bond-engine.ts';
 import { isBudgetLifted } from '../policy/budget.ts';
-import { sensitivityOf } from '../policy/labels.ts';
+import { isOpen, sensitivityOf } from '../policy/labels.ts';
 import { TRIGGER_SUBJECT } from '../protocol/rules.ts';
 import type { Operation, Sensitivity, TextView } from '../protocol/terms.ts';
 import type { Document, IndexedDocument } from '../store/documents.ts';
@@ -80,7 +80,12 @@ export function decideNow(
 export function allowanceOf(store: Store, asker: Asker, document: Document): number | null {
   const { settings, rules, ledger } = store;
   const percent = settings.get('limits.disclosurePercent');
-  if (percent === 100 || isBudgetLifted(rules.current(), asker, document.path, Date.now())) return null;
+  if (
+    percent === 100 ||
+    isOpen(store.labels.current(), document) ||
+    isBudgetLifted(rules.current(), asker, document.path, Date.now())
+  )
+    return null;
   const share = Math.floor((document.characters * percent) / 100);
   return (
     ledger.forgiven(asker.id, document.id) + Math.max(settings.get('limits.disclosureCharacters'), share)

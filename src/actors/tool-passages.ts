@@ -1,6 +1,5 @@
 import { type Charge, chargeOf } from '../policy/budget.ts';
-import type { Use } from '../policy/draft.ts';
-import { redact } from '../policy/redaction.ts';
+import { redactFrom, type Use } from '../policy/draft.ts';
 import { questionOf } from '../policy/tool-queries.ts';
 import type { Passage } from '../protocol/jobs.ts';
 import { isWithin, WHOLE_VAULT } from '../protocol/paths.ts';
@@ -39,6 +38,7 @@ function takeAndCharge(
   askerId: string,
   tool: string,
   found: [name: string, Passage[]][],
+  cleared: Map<number, string[]>,
 ): Gathered {
   const { store } = core;
   const asker = standingOf(store, askerId);
@@ -48,7 +48,7 @@ function takeAndCharge(
   let room: number = TOOL_LIMITS.passageCharacters;
 
   function take(passage: Passage): GivenPassages[string] {
-    const use = { document: passage.document, version: passage.hash };
+    const use = { document: passage.document, version: passage.hash, cleared: cleared.get(passage.document) };
     const document = currentDocument(core, use);
     if (!document || !mayBeToldUnasked(store, asker, document)) return [];
     const sentences: string[] = [];
@@ -59,7 +59,7 @@ function takeAndCharge(
       if (text.length > room || overdraftsOf(core, asker, [document], due).length > 0) break;
       store.ledger.charge(askerId, due);
       room -= text.length;
-      sentences.push(redact(text, view));
+      sentences.push(redactFrom(use, text, view));
     }
     if (sentences.length === 0) return [];
     uses.set(use.document, use);
@@ -80,13 +80,14 @@ export async function gatherPassages(
   input: ToolInput,
 ): Promise<Gathered> {
   const asker = standingOf(core.store, askerId);
+  const cleared = new Map<number, string[]>();
   const found = await Promise.all(
     tool.manifest.capabilities.vault.map(async (query): Promise<[string, Passage[]]> => {
       const question = questionOf(query, input);
       if (!question) return [query.name, []];
       const isWanted = (document: IndexedDocument): boolean =>
         isWithin(query.path ?? WHOLE_VAULT, document.path) && mayBeToldUnasked(core.store, asker, document);
-      const { passages } = await searchInScope(
+      const { passages, cleared: more } = await searchInScope(
         core,
         askerId,
         'summary.read',
@@ -94,8 +95,9 @@ export async function gatherPassages(
         isWanted,
         query.passages,
       );
+      for (const [id, values] of more) cleared.set(id, [...(cleared.get(id) ?? []), ...values]);
       return [query.name, passages.slice(0, query.passages)];
     }),
   );
-  return core.store.database.together(() => takeAndCharge(core, askerId, tool.name, found));
+  return core.store.database.together(() => takeAndCharge(core, askerId, tool.name, found, cleared));
 }

@@ -41,14 +41,20 @@ export const TARGETS: Record<Target, (core: Core, input: never) => Described> = 
     shown: `${key} is ${JSON.stringify(store.settings.get(key))}.`,
   }),
 
-  label: ({ store, library }, { path }: { path: string }) => {
+  label: ({ store, library }, { path, sensitivity, open }: Input<'label'>) => {
     const beneath = store.documents
       .all()
       .filter((document) => document.state !== 'gone' && isWithin(path, document.path));
     const paths = beneath.slice(0, MOST_PATHS_SHOWN).map((document) => document.path);
     const now = `${path} is ${sensitivityOf(store.labels.current(), path)}, and holds ${beneath.length} files:`;
+    const opening = `--open also lets their contacts and their door and wifi codes leave, with no budget. "nuncio vault removed PATH --if-open ${sensitivity}" lists those lines.`;
     return {
-      shown: [now, ...paths, ...(beneath.length > paths.length ? ['…'] : [])].join('\n'),
+      shown: [
+        now,
+        ...paths,
+        ...(beneath.length > paths.length ? ['…'] : []),
+        ...(open ? [opening] : []),
+      ].join('\n'),
       bound: beneath.map((document) => [document.path, document.stamp, library.isUnchangedOnDisk(document)]),
     };
   },

@@ -1,8 +1,9 @@
-import { isStricter, sensitivityOf } from '../policy/labels.ts';
+import { isOpen, isStricter, openLabelOver, sensitivityOf } from '../policy/labels.ts';
 import { selfAndAncestors } from '../protocol/paths.ts';
 import { ASSERTION_PREFIX } from '../store/assertions.ts';
 import type { Followed } from '../store/followed.ts';
 import type { Store } from '../store/store.ts';
+import { closeWithin } from './opening.ts';
 import { isAssertion, type Restriction, type Restrictions, sayingOf } from './restrictions.ts';
 
 export type Cause = Pick<Followed, 'path' | 'origin' | 'evidence'>;
@@ -36,6 +37,7 @@ export function carry(
   }
   if (records.length === before) return false;
   view.followed.set(path, records);
+  closeWithin(store, path);
   store.audit.append({
     kind: 'act',
     actor: 'node',
@@ -78,6 +80,9 @@ export function explainer(store: Store): (record: Followed) => string | undefine
   };
 }
 
+const KEPT_CLOSED =
+  'It is not open, because it came from a place that is not, or has a stricter mark. Label it with --open to change that.';
+
 /** A path's own `reason`, and what the node laid on it or on a folder above it. */
 export function reasonsIn(store: Store): (path: string, reason: string | null) => string | null {
   const [records, explain, labels] = [store.followed.byPath(), explainer(store), store.labels.current()];
@@ -85,6 +90,8 @@ export function reasonsIn(store: Store): (path: string, reason: string | null) =
     const applying = selfAndAncestors(path)
       .flatMap((place) => records.get(place) ?? [])
       .filter((record) => record.rule || labels.followed.get(record.path) === sensitivityOf(labels, path));
-    return [reason, ...applying.map(explain)].filter(Boolean).join(' ') || null;
+    const document = openLabelOver(labels, path) === undefined ? undefined : store.documents.at(path);
+    const isKeptClosed = document?.state === 'indexed' && !isOpen(labels, document);
+    return [reason, ...applying.map(explain), isKeptClosed && KEPT_CLOSED].filter(Boolean).join(' ') || null;
   };
 }

@@ -1,10 +1,12 @@
 import { basename } from 'node:path';
+import { openLabelOver } from '../policy/labels.ts';
 import { formatOf, isReadableFormat, mayBeKeepNote } from '../protocol/formats.ts';
 import type { IndexedFile, JobQueue } from '../protocol/jobs.ts';
 import { SENSITIVITIES } from '../protocol/terms.ts';
 import type { Document } from '../store/documents.ts';
 import type { Store } from '../store/store.ts';
 import { followRestrictions } from './follow.ts';
+import { mayOpenNewText, settleNewTexts } from './opening.ts';
 import { rememberRead } from './remember.ts';
 import { Restrictions } from './restrictions.ts';
 
@@ -32,14 +34,18 @@ export async function matchInventory(store: Store, vault: JobQueue<'vault'>): Pr
     await vault.call('forget', { documents: [...held.keys()], scanned: [...scanned] });
 }
 
-function record(store: Store, view: Restrictions, document: Document, result: IndexedFile): void {
+/** Returns whether it is a new text that an open label may cover. */
+function record(store: Store, view: Restrictions, document: Document, result: IndexedFile): boolean {
   const current = store.documents.get(document.id);
   // Another file may have taken the name since the walk; the next walk decides its label first.
-  if (current?.state !== 'waiting' || current.stamp !== (result.stamp ?? document.stamp)) return;
+  if (current?.state !== 'waiting' || current.stamp !== (result.stamp ?? document.stamp)) return false;
   if (result.hash && result.hash !== document.hash && result.characters > 0) {
     for (const twin of store.documents.withHash(result.hash)) store.ledger.inherit(twin.id, document.id);
   }
-  rememberRead(store, view, current, result);
+  const arrival = rememberRead(store, view, current, result);
+  const isNewText = current.isOpened === null || arrival === 'rewrite' || arrival === 'successor';
+  const mayOpen = isNewText && mayOpenNewText(store, current, arrival === 'rewrite');
+  if (isNewText) store.documents.update(document.id, { isOpened: 0 });
   const { reason = null, hash = null, declared = null, characters } = result;
   const state = result.state === 'textless' ? 'unsupported' : result.state;
   const unscanned = hash && result.unscanned?.length ? JSON.stringify(result.unscanned) : null;
@@ -50,6 +56,7 @@ function record(store: Store, view: Restrictions, document: Document, result: In
       ? { state, reason, hash, declared, characters, sheets, unscanned }
       : { state: 'unsupported', reason: null, hash, declared: null, characters: 0, sheets, unscanned: null },
   );
+  return mayOpen;
 }
 
 /**
@@ -69,7 +76,8 @@ export function inReadingOrder(store: Store, waiting: Document[]): Document[] {
     return (
       format +
       SENSITIVITIES.indexOf(level) * 1000 +
-      Math.min(rules.length, 400) * 2 +
+      Math.min(rules.length, 200) * 4 +
+      Number(openLabelOver(view.labels, path) === undefined) * 2 +
       Number(known.has(basename(path)))
     );
   };
@@ -92,12 +100,14 @@ export async function indexDocuments(
     const results = await vault.call('index', { files });
     store.database.transaction(() => {
       const view = new Restrictions(store);
+      const newTexts: Document[] = [];
       for (const result of results.files) {
         const document = batch.get(result.document);
-        if (document) record(store, view, document, result);
+        if (document && record(store, view, document, result)) newTexts.push(document);
         batch.delete(result.document);
       }
       // In the transaction that makes them answerable.
+      settleNewTexts(store, newTexts);
       followRestrictions(store);
     });
     // A job of slow files comes back before it has reached them all.

@@ -11,8 +11,10 @@ export function dropLoosening(store: Store, before: Labels, path: string): void 
   const now = store.labels.current();
   if (own !== now.owner.get(path)) return;
   // The folder above may have lost its own label earlier in this pass.
-  if (![before, now].some((labels) => isStricter(sensitivityOf(labels, parentOf(path)), own))) return;
-  store.labels.remove(path, 'owner');
+  if ([before, now].some((labels) => isStricter(sensitivityOf(labels, parentOf(path)), own)))
+    store.labels.remove(path, 'owner');
+  else if (now.open.has(path)) store.labels.set(path, own, 'owner');
+  else return;
   store.audit.append({
     kind: 'act',
     actor: 'node',
@@ -40,10 +42,10 @@ export class Moves {
 
   /** `from` is `to` now, in the same folder, so the owner's label goes with it as it is. */
   renamed(from: string, to: string): void {
-    const { owner } = this.before.labels;
+    const { owner, open } = this.before.labels;
     const sensitivity = owner.get(from);
     if (!sensitivity || owner.has(to)) return;
-    this.#store.labels.set(to, sensitivity, 'owner');
+    this.#store.labels.set(to, sensitivity, 'owner', open.get(from));
     this.#store.audit.append({
       kind: 'act',
       actor: 'node',

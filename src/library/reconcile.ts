@@ -1,5 +1,5 @@
 import { isReadableFormat } from '../protocol/formats.ts';
-import { isStricter, sensitivityOf } from '../policy/labels.ts';
+import { isOpen, isStricter, sensitivityOf } from '../policy/labels.ts';
 import { parentOf } from '../protocol/paths.ts';
 import type { Document } from '../store/documents.ts';
 import type { Store } from '../store/store.ts';
@@ -54,6 +54,10 @@ export function reconcile(
     for (const path of oldFolders.keys()) if (!walk.folders.has(path)) documents.setFolder(path, undefined);
   }
 
+  /** Only what was open, or not yet read in an open place, can be open where it has come to. */
+  const openingAfterMove = (origin: Document): Document['isOpened'] =>
+    isOpen(moves.before.labels, { ...origin, isOpened: 1 }) ? origin.isOpened : 0;
+
   function takeIn(file: FoundFile): void {
     const here = byPath.get(file.path);
     if (here && isUpToDate(here, file) && (here.state === 'waiting' || hasSameSheets(here))) return;
@@ -62,7 +66,7 @@ export function reconcile(
     const row = { ...file, state: 'waiting', reason: null, since, goneSince: null } as const;
     if (origin && !here && missing.delete(origin)) {
       moved(origin.path, file.path);
-      documents.update(origin.id, row);
+      documents.update(origin.id, { ...row, isOpened: openingAfterMove(origin) });
       const sketch = isRename(origin.path, file.path) && sketches.at(origin.path);
       if (sketch && sketch.until === null) sketches.update(sketch.id, { path: file.path, compared: null });
       else rememberGone(store, moves.before, origin.path, now);
@@ -71,6 +75,7 @@ export function reconcile(
     if (here) documents.update(here.id, row);
     const id = here?.id ?? documents.add(row, now);
     if (!origin || origin === here) return;
+    documents.update(id, { isOpened: openingAfterMove(origin) });
     if (here) moves.dropLoosening(file.path);
     moves.add(origin.path, file.path);
     store.ledger.inherit(origin.id, id);

@@ -7,12 +7,12 @@ import { isMostlyIn } from './likeness.ts';
 import { dropLoosening } from './moves.ts';
 import { keptOf, type Restrictions } from './restrictions.ts';
 
-/** The text at the path has left it. What it looked like is kept if anything restricted it. */
+/** The text at the path has left it. What it looked like is kept if anything restricted it, or a copy could be opened. */
 export function rememberGone(store: Store, view: Restrictions, path: string, now: number): void {
   const sketch = store.sketches.at(path);
   if (!sketch || sketch.until !== null) return;
   const restriction = view.of(sketch);
-  if (restriction.key === '') store.sketches.remove(sketch.id);
+  if (restriction.key === '' && view.labels.open.size === 0) store.sketches.remove(sketch.id);
   else store.sketches.update(sketch.id, { until: now, kept: keptOf(restriction), compared: null });
 }
 
@@ -22,7 +22,7 @@ export function rememberRead(
   view: Restrictions,
   { path, since }: Document,
   file: IndexedFile,
-): void {
+): 'edit' | 'first' | 'rewrite' | 'successor' {
   const { hash = null } = file;
   const marks = decodeMarks(file.sketch ?? '');
   const declared = file.state === 'indexed' ? (file.declared ?? null) : null;
@@ -35,11 +35,13 @@ export function rememberRead(
     const lost = isGuarded
       ? marksFrom(old.earlier, oldMarks).filter((mark) => !holds(marks, mark))
       : NO_MARKS;
-    return store.sketches.update(old.id, { ...read, earlier: lost });
+    store.sketches.update(old.id, { ...read, earlier: lost });
+    return 'edit';
   }
   const wasAway = old !== undefined && old.until !== null;
   if (wasAway) dropLoosening(store, view.labels, path);
   rememberGone(store, view, path, Date.now());
   const released = old && !wasAway && marks.length > 0 ? old.released : NO_MARKS;
   store.sketches.update(store.sketches.add(path, since), { ...read, released });
+  return !old ? 'first' : wasAway ? 'successor' : 'rewrite';
 }

@@ -14,6 +14,8 @@ export interface Use {
   /** The hash of an indexed document, or the stamp of a raw file. */
   version: string;
   isRaw?: true;
+  /** Present if the document was read as an open one: the contacts and codes in what was read. */
+  cleared?: string[] | undefined;
 }
 
 export interface Extract extends Use {
@@ -29,7 +31,7 @@ export interface Extract extends Use {
   source?: Omit<Source, 'path'>;
 }
 
-type Place = Pick<Extract, 'document' | 'line' | 'page' | 'source'>;
+type Place = Pick<Extract, 'document' | 'line' | 'page' | 'source' | 'cleared'>;
 
 /** A model's own words. They may come from any document that it was given, so `uses` holds them all. */
 export interface WrittenDraft {
@@ -66,7 +68,7 @@ export interface Rendered {
   uses: (Use | Extract)[];
 }
 
-export function joined(extracts: Extract[], shown = (text: string): string => text): string {
+export function joined(extracts: Extract[], shown = (text: string, _from: Extract): string => text): string {
   return extracts
     .map(({ document, text, linked, joint, ending = '', line, page }, at) => {
       const before = extracts[at - 1];
@@ -75,17 +77,23 @@ export function joined(extracts: Extract[], shown = (text: string): string => te
         : before.document === document && before.line === line && before.page === page
           ? ' '
           : '\n';
-      return (joint ?? space) + shown(linked ?? text) + ending;
+      return (joint ?? space) + shown(linked ?? text, extracts[at]!) + ending;
     })
     .join('');
 }
 
+/** Redacts text that is one document's own. */
+export function redactFrom({ cleared }: Pick<Use, 'cleared'>, text: string, view: TextView): string {
+  return redact(text, cleared ? 'open' : view, cleared);
+}
+
 /** One source for each piece, or else for each document. */
 function sourcesOf(places: Place[], nameOf: (document: number) => string, view: TextView): Source[] {
-  return places.flatMap(({ document, line, page, source }, at) => {
+  return places.flatMap(({ document, line, page, source, cleared }, at) => {
     if (!source && places.findIndex((other) => other.document === document) < at) return [];
     const section =
-      source?.section && redact(source.section, view).slice(0, LIMITS.summaryCharacters).toWellFormed();
+      source?.section &&
+      redactFrom({ cleared }, source.section, view).slice(0, LIMITS.summaryCharacters).toWellFormed();
     const fields = { path: nameOf(document), ...(source ?? (page ? { page } : { line })), section };
     return Object.fromEntries(Object.entries(fields).filter(([, value]) => value)) as Source;
   });
@@ -93,6 +101,13 @@ function sourcesOf(places: Place[], nameOf: (document: number) => string, view: 
 
 /** Redacts and caps a draft. `nameOf` gives a name that the reader may see. */
 export function render(draft: Draft, nameOf: (document: number) => string, view: TextView): Rendered {
+  // A model or a tool mixes its documents, so only the very values that an open one holds get through.
+  const redactMixed = (text: string): string =>
+    redact(
+      text,
+      view,
+      draft.uses.flatMap((use) => use.cleared ?? []),
+    );
   switch (draft.type) {
     case 'listing': {
       const uses = draft.uses.slice(0, LIMITS.documentsPerPage);
@@ -102,7 +117,7 @@ export function render(draft: Draft, nameOf: (document: number) => string, view:
     case 'file':
       return { uses: draft.uses, content: { type: 'file', size: draft.size, sha256: draft.sha256 } };
     case 'task': {
-      const output = redactJson(draft.output, view);
+      const output = redactJson(draft.output, redactMixed);
       // Cut JSON would be a wrong result, so one that redaction made too long is refused.
       if (!fitsIn(output, TOOL_LIMITS.outputCharacters)) throw new NuncioError('tool-bad-output');
       return {
@@ -111,7 +126,7 @@ export function render(draft: Draft, nameOf: (document: number) => string, view:
       };
     }
     case 'written': {
-      const answer = redact(draft.answer, view).slice(0, LIMITS.summaryCharacters).toWellFormed();
+      const answer = redactMixed(draft.answer).slice(0, LIMITS.summaryCharacters).toWellFormed();
       const sources = sourcesOf(draft.cited, nameOf, view);
       return { uses: draft.uses, content: { type: 'summary', answer, sources, byModel: true } };
     }
@@ -119,7 +134,7 @@ export function render(draft: Draft, nameOf: (document: number) => string, view:
     case 'snippet': {
       const { uses } = draft;
       // One by one, since a heading and its colon would make any text look like the value of a field.
-      const answer = joined(uses, (text) => redact(text, view))
+      const answer = joined(uses, (text, from) => redactFrom(from, text, view))
         .slice(0, LIMITS.wholeCharacters)
         .toWellFormed();
       const sources = sourcesOf(uses, nameOf, view);

@@ -1,4 +1,4 @@
-import { selfAndAncestors } from '../protocol/paths.ts';
+import { isWithin, selfAndAncestors } from '../protocol/paths.ts';
 import { SENSITIVITIES, type Sensitivity } from '../protocol/terms.ts';
 
 export interface Labels {
@@ -8,6 +8,8 @@ export interface Labels {
   floors: ReadonlyMap<string, Sensitivity>;
   /** What the node laid on moved and copied content. A minimum too, which an owner's label beneath it ends. */
   followed: ReadonlyMap<string, Sensitivity>;
+  /** Those of the owner's labels that are open, each with the inode of the folder that it was given to. */
+  open: ReadonlyMap<string, string>;
 }
 
 export function isStricter(one: Sensitivity, other: Sensitivity): boolean {
@@ -44,4 +46,25 @@ export function labelledAs(
   const { nearest, least } = labelsOn(labels, path);
   const level = strictest(least, nearest, declared);
   return nearest || level !== 'public' ? level : undefined;
+}
+
+/** Where the nearest of the owner's labels is, if that one is open. */
+export function openLabelOver(labels: Labels, path: string): string | undefined {
+  const nearest = selfAndAncestors(path).find((place) => labels.owner.has(place));
+  return nearest !== undefined && labels.open.has(nearest) ? nearest : undefined;
+}
+
+/** Whether its readers get its contacts and codes. Any other label on it, down from the open one, closes it. */
+export function isOpen(
+  labels: Labels,
+  { path, declared, isOpened }: { path: string; declared: Sensitivity | null; isOpened: 0 | 1 | null },
+): boolean {
+  const place = isOpened ? openLabelOver(labels, path) : undefined;
+  return (
+    place !== undefined &&
+    sensitivityOf(labels, path, declared) === labels.owner.get(place) &&
+    !selfAndAncestors(path).some(
+      (at) => isWithin(place, at) && (labels.floors.has(at) || labels.followed.has(at)),
+    )
+  );
 }

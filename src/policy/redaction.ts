@@ -67,16 +67,21 @@ export function findDoubtful(text: string): SensitiveSpan[] {
 
 /** Whether a reader with that view gets the placeholder instead of the span. */
 export function isRemoved({ kind }: Pick<SensitiveSpan, 'kind'>, view: TextView): boolean {
+  if (view === 'open') return kind === 'secret';
   return view === 'redacted' || (view === 'contacts' && kind !== 'contact');
 }
 
-/** The text as that view may see it. Redacting the result again changes nothing. */
-export function redact(text: string, view: TextView): string {
+/** The text as that view may see it, but for the `cleared` values. Redacting the result again changes nothing. */
+export function redact(text: string, view: TextView, cleared: readonly string[] = []): string {
   if (view === 'owner') return text;
   // Removing one span can bring a label next to another value, so repeat until nothing is found.
   let current = text;
   for (let pass = 0; pass < MAXIMUM_PASSES; pass++) {
-    const spans = findSensitive(current).filter((span) => isRemoved(span, view));
+    const spans = findSensitive(current).filter(
+      (span) =>
+        isRemoved(span, view) &&
+        !cleared.some((value) => value.includes(current.slice(span.start, span.end))),
+    );
     if (spans.length === 0) return current;
     const kept = spans.map((span, index) => current.slice(spans[index - 1]?.end ?? 0, span.start));
     current = [...kept, current.slice(spans.at(-1)?.end)].join(PLACEHOLDER);

@@ -190,12 +190,14 @@ export const JOBS = {
     },
     /** For the owner, who is about to share them: the sentences that lost something, or might hold a secret still. */
     removed: {
-      input: z.strictObject({ documents: z.array(documentId), view: textView }),
+      input: z.strictObject({ documents: z.array(documentId), open: z.array(documentId), view: textView }),
       output: z.strictObject({
         lines: z.array(
-          sentence
-            .pick({ text: true, line: true, page: true })
-            .extend({ document: documentId, is: z.enum(['removed', 'doubtful']) }),
+          sentence.pick({ line: true, page: true }).extend({
+            document: documentId,
+            text: z.string().max(LIMITS.wholeCharacters),
+            is: z.enum(['added', 'removed', 'doubtful']),
+          }),
         ),
       }),
     },
@@ -204,6 +206,8 @@ export const JOBS = {
         question,
         /** Base64 bitmap of the documents to search: document n is bit `n & 7` of byte `n >> 3`. */
         scope: z.base64(),
+        /** Likewise, those that are searched in the `open` view, whatever `view` is. */
+        open: z.base64().optional(),
         view: textView,
         limit: z.int().min(1).max(100).optional(),
       }),

@@ -30,7 +30,8 @@ export type Verdict = z.infer<typeof verdict>;
 
 /**
  * How much of a document's text a reader gets. `redacted` lacks secrets, contact details and hidden
- * comments; `contacts` keeps e-mail addresses and phone numbers; `owner` is the text as written.
+ * comments; `contacts` keeps e-mail addresses and phone numbers; `open` keeps door and wifi codes too;
+ * `owner` is the text as written.
  */
-export const textView = /* @__PURE__ */ z.enum(['redacted', 'contacts', 'owner']);
+export const textView = /* @__PURE__ */ z.enum(['redacted', 'contacts', 'open', 'owner']);
 export type TextView = z.infer<typeof textView>;

@@ -22,7 +22,7 @@ interface Question {
 const MOST_EXAMPLES = 5;
 
 /** Reads the store as `apply` leaves it, in a transaction that is always rolled back. */
-function supposing<Result>(store: Store, apply: () => void, read: () => Result): Result {
+export function supposing<Result>(store: Store, apply: () => void, read: () => Result): Result {
   const rollBack = new Error('rolled back');
   let result!: Result;
   try {
@@ -83,9 +83,15 @@ export function previewChange(core: Core, place: string, apply: () => void): Pre
   const questions = questionsFor(store, place);
   const records = pastRequests(store);
   const assertions = store.rules.assertions();
-  const survey = (): { access: Verdict[]; past: Verdict[]; breaches: (string | undefined)[] } => ({
+  const survey = (): {
+    access: Verdict[];
+    past: Verdict[];
+    breaches: (string | undefined)[];
+    open: Set<string>;
+  } => ({
     access: questions.map((question) => question.decide()),
     past: records.map((record) => decideAgain(core, record)),
+    open: new Set(core.scopes.open().documents.map(({ path }) => path)),
     breaches: assertions.map((assertion) => breachOf(store, assertion)),
   });
   const [before, after] = [survey(), supposing(store, apply, survey)];
@@ -97,6 +103,8 @@ export function previewChange(core: Core, place: string, apply: () => void): Pre
   );
   return {
     access,
+    opened: after.open.difference(before.open).size,
+    closed: before.open.difference(after.open).size,
     broken: assertions.flatMap(({ id, peer, path }, index) => {
       const breach = after.breaches[index];
       return breach && !before.breaches[index] ? { id, who: nameOf(store, peer), path, place: breach } : [];

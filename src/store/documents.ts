@@ -26,6 +26,8 @@ export interface Document {
   tag: string;
   /** The pages that wait for Tesseract, as JSON. */
   unscanned: string | null;
+  /** Whether an open label holds for this text. Null until it is first read. */
+  isOpened: 0 | 1 | null;
 }
 
 export type IndexedDocument = Pick<Document, 'id' | 'path' | 'declared'>;
@@ -33,6 +35,7 @@ export type IndexedDocument = Pick<Document, 'id' | 'path' | 'declared'>;
 export class Documents {
   readonly #database: Database;
   readonly #indexed: { get(): IndexedDocument[]; clear(): void };
+  readonly #opened: { get(): Document[]; clear(): void };
 
   constructor(database: Database) {
     this.#database = database;
@@ -41,6 +44,7 @@ export class Documents {
         "select id, path, declared from documents where state = 'indexed' order by path",
       ),
     );
+    this.#opened = database.cached(() => database.all<Document>('select * from documents where isOpened'));
   }
 
   get(id: number): Document | undefined {
@@ -87,6 +91,11 @@ export class Documents {
     return this.#indexed.get();
   }
 
+  /** Gone ones too. The same array until a document changes. */
+  opened(): readonly Document[] {
+    return this.#opened.get();
+  }
+
   add(file: Pick<Document, 'path' | 'diskPath' | 'inode' | 'stamp' | 'state'>, since = 0): number {
     const sql =
       'insert into documents (path, diskPath, inode, stamp, state, since, tag) values (?, ?, ?, ?, ?, ?, lower(hex(randomblob(5))))';
@@ -97,6 +106,7 @@ export class Documents {
     const columns = Object.keys(changes).map((column) => `${column} = ?`);
     this.#database.run(`update documents set ${columns.join()} where id = ?`, ...Object.values(changes), id);
     this.#indexed.clear();
+    this.#opened.clear();
   }
 
   /** Each folder's inode at the last scan, by which a renamed folder is known again. */
@@ -113,5 +123,6 @@ export class Documents {
   remove(id: number): void {
     this.#database.run('delete from documents where id = ?', id);
     this.#indexed.clear();
+    this.#opened.clear();
   }
 }

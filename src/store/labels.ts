@@ -14,6 +14,11 @@ export class LabelTable {
       owner: this.#by('owner'),
       floors: this.#by('agent'),
       followed: this.#by('node'),
+      open: new Map(
+        database
+          .all<{ path: string; openInode: string }>('select * from labels where openInode is not null')
+          .map((row) => [row.path, row.openInode]),
+      ),
     }));
   }
 
@@ -22,8 +27,8 @@ export class LabelTable {
     return this.#labels.get();
   }
 
-  set(path: string, sensitivity: Sensitivity, author: Author): void {
-    this.#database.put('labels', { path, author, sensitivity });
+  set(path: string, sensitivity: Sensitivity, author: Author, openInode: string | null = null): void {
+    this.#database.put('labels', { path, author, sensitivity, openInode });
     this.#labels.clear();
   }
 

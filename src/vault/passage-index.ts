@@ -1,5 +1,5 @@
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
-import type { Language, Passage, Sentence } from '../protocol/jobs.ts';
+import type { Language, Passage } from '../protocol/jobs.ts';
 import type { TextView } from '../protocol/terms.ts';
 import { guessLanguage } from '../text/guess-language.ts';
 import { ends, formsCompounds, terms } from '../text/languages.ts';
@@ -8,7 +8,7 @@ import { type PassageText, topicOf } from '../text/passage.ts';
 import { words } from '../text/words.ts';
 import type { Rendition } from './document.ts';
 
-export const VIEW_BITS: Record<TextView, number> = { redacted: 1, contacts: 2, owner: 4 };
+export const VIEW_BITS: Record<TextView, number> = { redacted: 1, contacts: 2, owner: 4, open: 8 };
 
 /** What ranking needs to know of a passage, kept in memory. */
 export interface Entry {
@@ -42,7 +42,7 @@ const STATEMENTS = {
   entries: 'SELECT id, document, views, language, length, day FROM passages',
   occurrences: 'SELECT json_group_array(doc) AS ids FROM occurrences WHERE term = ?',
   startingWith: 'SELECT json_group_array(rowid) AS ids FROM search WHERE search MATCH ?',
-  sentences: 'SELECT text FROM passages WHERE document = ? AND views & ? ORDER BY id',
+  passages: 'SELECT text FROM passages WHERE document = ? AND views & ? ORDER BY id',
   passage: `SELECT hash, text FROM passages JOIN documents ON documents.id = document
             WHERE passages.id = ?`,
 };
@@ -113,9 +113,9 @@ export class PassageIndex {
     };
   }
 
-  sentencesOf(document: number, view: TextView): Sentence[] {
-    const rows = this.#statements.sentences.all(document, VIEW_BITS[view]);
-    return rows.flatMap(({ text }) => (JSON.parse(String(text)) as PassageText).sentences);
+  passagesOf(document: number, view: TextView): PassageText[] {
+    const rows = this.#statements.passages.all(document, VIEW_BITS[view]);
+    return rows.map(({ text }) => JSON.parse(String(text)) as PassageText);
   }
 
   close(): void {

@@ -29,14 +29,13 @@ export class Ranking {
   readonly #entries: ReadonlyMap<number, Entry>;
   readonly #scored: Entry[] = [];
 
-  constructor(entries: ReadonlyMap<number, Entry>, documents: Buffer, viewBit: number) {
+  constructor(entries: ReadonlyMap<number, Entry>, isInScope: (entry: Entry) => boolean) {
     this.#entries = entries;
     let length = 0;
     for (const entry of entries.values()) {
-      const { document, views, language } = entry;
+      const { language } = entry;
       entry.score = entry.held = 0;
-      entry.isInScope =
-        (views & viewBit) !== 0 && ((documents[document >> 3] ?? 0) & (1 << (document & 7))) !== 0;
+      entry.isInScope = isInScope(entry);
       if (!entry.isInScope) continue;
       this.passages += 1;
       length += entry.length;

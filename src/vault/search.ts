@@ -19,11 +19,19 @@ const COMMON_SHARE = 0.02;
 const FEW_PASSAGES = 2;
 const SECTIONS_AROUND = 6;
 
+const holds = (bitmap: Buffer, id: number): boolean =>
+  id >> 3 < bitmap.length && (bitmap[id >> 3]! & (1 << (id & 7))) !== 0;
+
 export function search(
   index: PassageIndex,
-  { question, scope, view, limit }: JobInput<'vault', 'search'>,
+  { question, scope, open = '', view, limit }: JobInput<'vault', 'search'>,
 ): JobOutput<'vault', 'search'> {
-  const ranking = new Ranking(index.entries, Buffer.from(scope, 'base64'), VIEW_BITS[view]);
+  const [searched, opened] = [Buffer.from(scope, 'base64'), Buffer.from(open, 'base64')];
+  const ranking = new Ranking(
+    index.entries,
+    ({ document, views }) =>
+      holds(searched, document) && (views & VIEW_BITS[holds(opened, document) ? 'open' : view]) !== 0,
+  );
   const { passages, languages } = ranking;
   // A short question has few stop words to tell its language by, so it leans to those of the documents.
   const headStart = new Map(Array.from(languages, ([language, count]) => [language, 0.5 + count / passages]));

@@ -89,6 +89,19 @@ test('the Vault page labels a folder, and shows it as a friend sees it', async (
   await see('diary.md');
 });
 
+test('the label dialog shows what opening adds before it is saved', async () => {
+  alice.write('cabin/door.md', 'The door code is 4821.');
+  await alice.indexed();
+  await button('Label of cabin: friends').click();
+  await page.getByLabel('Open: readers').check();
+  await Promise.all([see('The door code is 4821.'), see('would be opened')]);
+  await expectSound();
+  await button('Save the label').click();
+  await see('Open: 3 documents');
+  await button('Close').click();
+  await button('Label of cabin/door.md: friends, open').waitFor();
+});
+
 test('a large folder opens a part at a time, and the filter reaches into closed ones', async () => {
   await button('logs').click();
   await see('day-100.bin');

@@ -80,8 +80,10 @@ export class Shelf {
   copy = (from, to) => cpSync(this.at(from), this.at(to), { recursive: true });
   remove = (path) => rmSync(join(this.vault, path), { recursive: true });
 
-  label(path, sensitivity) {
-    return this.#running(async () => (await vaultHandlers.label(this.core, { path, sensitivity }, OWNER))());
+  label(path, sensitivity, open) {
+    return this.#running(async () =>
+      (await vaultHandlers.label(this.core, { path, sensitivity, open }, OWNER))(),
+    );
   }
 
   /** Each file's row in `vault status`, by path, after a look at the folder. */

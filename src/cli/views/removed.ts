@@ -13,7 +13,8 @@ function showLines(heading: string, lines: Removed['removed'], most: number): vo
   if (lines.length > most) say(`  and ${lines.length - most} more; "nuncio vault removed PATH" lists all.`);
 }
 
-export function showRemoved({ removed, doubtful, unexamined }: Removed, most = Infinity): void {
+export function showRemoved({ added, removed, doubtful, unexamined }: Removed, most = Infinity): void {
+  showLines(`Opening adds to ${count(added.length, 'line')}:`, added, Infinity);
   showLines(`Removed from ${count(removed.length, 'line')}:`, removed, most);
   showLines('These lines can leave, and might be secrets:', doubtful, most);
   if (unexamined > 0)

@@ -10,13 +10,15 @@ import type { Views } from './view.ts';
 
 const MOST_LINES_SHOWN = 20;
 
-function showLabel({ path, sensitivity, exposure }: Output<'label'>): void {
+function showLabel({ path, sensitivity, open, exposure }: Output<'label'>): void {
   if (!exposure) return say(`${path} is now at least ${sensitivity}.`);
   const { documents, friend, trusted, unread, newlyExposed, looserBeneath, floorsAbove } = exposure;
   say(
-    styled('bold', `${path} is labelled ${sensitivity}.`),
+    styled('bold', `${path} is labelled ${sensitivity}${open ? ', and open' : ''}.`),
     ` Of its ${count(documents, 'document')}, friends see ${friend} and trusted peers ${trusted}.`,
   );
+  if (open || exposure.open > 0)
+    say(`Open, with contacts and door and wifi codes and no budget: ${count(exposure.open, 'document')}.`);
   if (unread > 0) say(`${count(unread, 'more file')} will take this label once indexed.`);
   if (newlyExposed.length > 0) say(`Opened up, among others: ${newlyExposed.join(', ')}`);
   for (const label of looserBeneath)
@@ -39,7 +41,12 @@ function showFiles({ vault, files }: Output<'vault.status'>): void {
   if (files.length > 0)
     table(
       ['STATE', 'SENSITIVITY', 'PATH', 'REASON'],
-      files.map((file) => [file.state, file.sensitivity, file.path, file.reason ?? '']),
+      files.map((file) => [
+        file.state,
+        file.sensitivity + (file.open ? ', open' : ''),
+        file.path,
+        file.reason ?? '',
+      ]),
     );
   const states = [...Map.groupBy(files, (file) => file.state)].map(
     ([state, group]) => `${group.length} ${state}`,

@@ -89,6 +89,8 @@ export function ChangePreview({ change }: Arguments<'review.change'>): JSX.Eleme
       ))}
       <h3>What would change</h3>
       <Access access={data.access} />
+      {data.opened > 0 && <p class="callout warn">{count(data.opened, 'document')} would be opened.</p>}
+      {data.closed > 0 && <p>{count(data.closed, 'document')} would no longer be open.</p>}
       <h3>Past requests</h3>
       <Past {...data} />
     </div>

@@ -20,13 +20,17 @@ const MEANINGS: Record<Sensitivity, string> = {
 
 export const placeName = (path: string): string => (path === WHOLE_VAULT ? 'the whole vault' : path);
 
-function Labelled({ result: { path, sensitivity, exposure } }: { result: Output<'label'> }): JSX.Element {
+function Labelled({
+  result: { path, sensitivity, open, exposure },
+}: {
+  result: Output<'label'>;
+}): JSX.Element {
   const { documents, friend, trusted, unread, looserBeneath, floorsAbove, followed } = exposure!;
   return (
     <div class="stack" role="status">
       <p class="callout good">
         Labelled <Text>{placeName(path)}</Text> {sensitivity}. Of its {count(documents, 'document')}, friends
-        see {friend} and trusted peers {trusted}.
+        see {friend} and trusted peers {trusted}.{open && ` Open: ${count(exposure!.open, 'document')}.`}
         {unread > 0 && ` ${count(unread, 'more file')} will take this label once indexed.`}
       </p>
       {looserBeneath.map((label) => (
@@ -53,7 +57,9 @@ function Labelled({ result: { path, sensitivity, exposure } }: { result: Output<
 export function LabelDialog({ row, onClose }: { row: TreeRow; onClose: () => void }): JSX.Element {
   const [sensitivity, setSensitivity] = useState(row.sensitivity);
   const [result, setResult] = useState<Output<'label'>>();
-  const input = { path: row.path, sensitivity };
+  const [wantsOpen, setWantsOpen] = useState(row.open);
+  const open = wantsOpen && sensitivity !== 'private';
+  const input = { path: row.path, sensitivity, open };
   return (
     <Dialog title={`Label ${placeName(row.path)}`} onClose={onClose}>
       {result ? (
@@ -73,7 +79,17 @@ export function LabelDialog({ row, onClose }: { row: TreeRow; onClose: () => voi
               ))}
             </select>
           </label>
+          <label>
+            <input
+              type="checkbox"
+              checked={open}
+              disabled={sensitivity === 'private'}
+              onChange={(event) => setWantsOpen(event.currentTarget.checked)}
+            />{' '}
+            Open: readers also get contacts and door and wifi codes, with no budget
+          </label>
           <ChangePreview change={{ method: 'label', input }} />
+          {open && <Removed path={row.path} ifOpen={sensitivity} />}
         </Form>
       )}
     </Dialog>

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import { cite } from '../../protocol/cite.ts';
 import { LIMITS } from '../../protocol/limits.ts';
+import type { Sensitivity } from '../../protocol/terms.ts';
 import { Problem, Table } from '../components/layout.tsx';
 import { count, Text } from '../components/text.tsx';
 import { useCall } from '../lib/rpc.ts';
@@ -22,15 +23,16 @@ function Lines({ title, lines }: { title: string; lines: Output<'vault.removed'>
   );
 }
 
-/** What redaction does to the shared documents at a path. */
-export function Removed({ path }: { path: string }): JSX.Element {
-  const input = { path, first: LIMITS.documentsPreviewed };
+/** What redaction does to the shared documents at a path, or would if it were labelled `ifOpen` and open. */
+export function Removed({ path, ifOpen }: { path: string; ifOpen?: Sensitivity }): JSX.Element {
+  const input = { path, ifOpen, first: LIMITS.documentsPreviewed };
   const { data, error } = useCall('vault.removed', input, { isLive: false });
   if (error) return <Problem error={error} />;
   if (!data) return <p class="muted">Looking for secrets…</p>;
-  const { removed, doubtful, unexamined } = data;
+  const { added, removed, doubtful, unexamined } = data;
   return (
     <>
+      <Lines title="What opening adds" lines={added} />
       <Lines title="These lines can leave, and might be secrets" lines={doubtful} />
       <Lines title="Removed" lines={removed} />
       {unexamined > 0 && <p class="callout warn">{count(unexamined, 'more document')} not looked at.</p>}

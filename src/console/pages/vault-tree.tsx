@@ -71,7 +71,8 @@ function Name({
 }
 
 export function Branch({ row, tree }: { row: TreeRow; tree: Tree }): JSX.Element {
-  const { path, state, sensitivity, origin, omitted } = row;
+  const { path, state, sensitivity, open, origin, omitted } = row;
+  const label = open ? `${sensitivity}, open` : sensitivity;
   const limit = tree.limits.get(path);
   const takesLabel = state !== 'skipped' && !(tree.isFlat && path === WHOLE_VAULT);
   return (
@@ -84,10 +85,10 @@ export function Branch({ row, tree }: { row: TreeRow; tree: Tree }): JSX.Element
             <button
               type="button"
               class={`label-${sensitivity} ${origin}`}
-              aria-label={`Label of ${visible(placeName(path))}: ${sensitivity}`}
+              aria-label={`Label of ${visible(placeName(path))}: ${label}`}
               onClick={() => tree.onLabel(row)}
             >
-              {sensitivity}
+              {label}
             </button>
           </div>
         )}

@@ -9,7 +9,7 @@ import { matrixOf } from '../../review/matrix.ts';
 import { traceRecord } from '../../review/recorded.ts';
 import type { Handlers } from '../call.ts';
 import { draftRule } from './rules.ts';
-import { requireExisting } from './vault.ts';
+import { applyLabel, requireExisting } from './vault.ts';
 
 export const reviewHandlers: Handlers<typeof REVIEW_METHODS> = {
   'review.machines'(core) {
@@ -27,7 +27,7 @@ export const reviewHandlers: Handlers<typeof REVIEW_METHODS> = {
   },
 
   'review.change'(core, { change: { method, input } }) {
-    const { labels, rules } = core.store;
+    const { rules } = core.store;
     if (method === 'rules.remove') return previewChange(core, WHOLE_VAULT, () => rules.remove(input.id));
     if (method === 'rules.add') {
       const draft = draftRule(core, input);
@@ -35,9 +35,6 @@ export const reviewHandlers: Handlers<typeof REVIEW_METHODS> = {
       return previewChange(core, draft.pattern, () => rules.add(draft, OWNER));
     }
     requireExisting(core, input.path);
-    return previewChange(core, input.path, () => {
-      labels.set(input.path, input.sensitivity, 'owner');
-      labels.remove(input.path, 'agent');
-    });
+    return previewChange(core, input.path, () => applyLabel(core, input));
   },
 };

@@ -1,7 +1,7 @@
 import type { Core } from '../../actors/core.ts';
 import { standingOf } from '../../actors/standing.ts';
 import { reasonsIn } from '../../library/carry.ts';
-import { sensitivityOf, type Labels } from '../../policy/labels.ts';
+import { isOpen, sensitivityOf, type Labels } from '../../policy/labels.ts';
 import type { TreeRow, VAULT_TREE_METHODS } from '../../protocol/catalog/vault-tree.ts';
 import { parentOf, selfAndAncestors, WHOLE_VAULT } from '../../protocol/paths.ts';
 import type { Sensitivity } from '../../protocol/terms.ts';
@@ -84,6 +84,11 @@ export const vaultTreeHandlers: Handlers<typeof VAULT_TREE_METHODS> = {
       ({ path, state }) => !sought || state === sought || path.toLowerCase().includes(sought),
     );
     const labels = core.store.labels.current();
+    const opened = new Set(core.scopes.open().documents.map(({ path }) => path));
+    const isOpenAt = ({ path, state }: File): boolean =>
+      state === 'folder'
+        ? isOpen(labels, { path, declared: null, isOpened: 1 })
+        : state === 'indexed' && opened.has(path);
     const limits = new Map(open.map(({ path, limit }) => [path, limit]));
     const rowsOf = (entry: Entry): TreeRow[] => {
       const { entries, declared: _declared, ...row } = entry;
@@ -91,7 +96,13 @@ export const vaultTreeHandlers: Handlers<typeof VAULT_TREE_METHODS> = {
       const shown = limit ? entries.toSorted(foldersFirst).slice(0, limit) : [];
       const omitted = limit ? entries.length - shown.length : 0;
       return [
-        { ...row, ...labelOf(labels, entry), reason: reasonFor(row.path, row.reason), omitted },
+        {
+          ...row,
+          ...labelOf(labels, entry),
+          open: isOpenAt(entry),
+          reason: reasonFor(row.path, row.reason),
+          omitted,
+        },
         ...shown.flatMap(rowsOf),
       ];
     };

@@ -4,7 +4,8 @@ import { catchUp } from '../../actors/reach.ts';
 import { decideNow, OWNER, sensitivityOfDocument, standingOf } from '../../actors/standing.ts';
 import { explainer, reasonsIn } from '../../library/carry.ts';
 import { release } from '../../library/follow.ts';
-import { isStricter, sensitivityOf, strictest, type Labels } from '../../policy/labels.ts';
+import { openOrClose } from '../../library/opening.ts';
+import { isOpen, isStricter, sensitivityOf, strictest, type Labels } from '../../policy/labels.ts';
 import type { Input, Output } from '../../protocol/catalog/catalog.ts';
 import type { VAULT_METHODS } from '../../protocol/catalog/vault.ts';
 import { NuncioError } from '../../protocol/errors.ts';
@@ -37,6 +38,10 @@ function exposureOf(
     documents: beneath.length,
     friend: visibleAt(core, 'friend').filter(isBeneath).length,
     trusted: visibleAt(core, 'trusted').filter(isBeneath).length,
+    open: core.scopes
+      .open()
+      .documents.filter((each) => isBeneath(each) && store.documents.get(each.id)!.state === 'indexed')
+      .length,
     unread: store.documents.all().filter((document) => document.state === 'waiting' && isBeneath(document))
       .length,
     newlyExposed: beneath
@@ -82,7 +87,8 @@ export function requireExisting({ store, library }: Core, path: string): void {
 
 function fileView({ store, library }: Core, document: Document): Output<'vault.status'>['files'][number] {
   const sensitivity = sensitivityOfDocument(store, document);
-  return { path: document.path, sensitivity, ...library.describe(document) };
+  const open = document.state === 'indexed' && isOpen(store.labels.current(), document);
+  return { path: document.path, sensitivity, open, ...library.describe(document) };
 }
 
 /** An agent may name a document as it was shown it. */
@@ -101,24 +107,35 @@ function raiseFloor(core: Core, input: Input<'label'>, caller: Caller): Output<'
     );
   labels.set(path, strictest(input.sensitivity, floors.get(path)), 'agent');
   core.library.follow();
-  return input;
+  return { ...input, open: false };
 }
 
-function setLabel(core: Core, { path, sensitivity }: Input<'label'>): Output<'label'> {
-  const { labels } = core.store;
+/** The owner's label, with all that follows from it. A preview runs this too, and takes it back. */
+export function applyLabel({ store, library }: Core, { path, sensitivity, open }: Input<'label'>): void {
+  if (open && sensitivity === 'private')
+    throw new NuncioError(
+      'invalid-input',
+      'Nobody else sees what is private, so it cannot be open.',
+      'Choose friends or trusted.',
+    );
+  store.labels.set(path, sensitivity, 'owner', open ? (store.documents.folders().get(path) ?? '') : null);
+  store.labels.remove(path, 'agent');
+  release(store, path);
+  library.follow();
+  openOrClose(store, path);
+}
+
+function setLabel(core: Core, input: Input<'label'>): Output<'label'> {
+  const { path, sensitivity, open = false } = input;
   requireExisting(core, path);
-  const before = labels.current();
-  keepingAssertions(core.store, () => {
-    labels.set(path, sensitivity, 'owner');
-    labels.remove(path, 'agent');
-    release(core.store, path);
-    core.library.follow();
-  });
-  return { path, sensitivity, exposure: exposureOf(core, path, sensitivity, before) };
+  const before = core.store.labels.current();
+  keepingAssertions(core.store, () => applyLabel(core, input));
+  return { path, sensitivity, open, exposure: exposureOf(core, path, sensitivity, before) };
 }
 
 export const vaultConditions: Conditions<typeof VAULT_METHODS> = {
-  label: (core, { path, sensitivity }, caller) =>
+  label: (core, { path, sensitivity, open }, caller) =>
+    !open &&
     !isStricter(sensitivityOf(core.store.labels.current(), pathMeant(core, path, caller)), sensitivity),
 };
 
@@ -146,7 +163,11 @@ export const vaultHandlers: Handlers<typeof VAULT_METHODS> = {
       const files = visible.map((each) => ({ ...fileView(core, each), path: core.names.of(agent, each) }));
       return { vault: library.root, files };
     }
-    const skipped = library.skipped.map((each) => ({ ...each, sensitivity: 'private' as const }));
+    const skipped = library.skipped.map((each) => ({
+      ...each,
+      sensitivity: 'private' as const,
+      open: false,
+    }));
     const reasonFor = reasonsIn(store);
     const views = present.map((document) => fileView(core, document));
     const files = [

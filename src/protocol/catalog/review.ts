@@ -111,6 +111,8 @@ export const REVIEW_METHODS = {
     input: { change },
     output: z.object({
       access: z.array(z.object({ ...shift, operation, count: z.int(), examples: z.array(z.string()) })),
+      opened: z.int().describe('How many documents would become open.'),
+      closed: z.int(),
       broken: z.array(z.object({ id: z.string(), who: z.string(), path: z.string(), place: z.string() })),
       past: z
         .array(z.object({ ...shift, sequence: z.int(), time: z.string(), what: z.string() }))

@@ -8,6 +8,7 @@ const treeRow = z.object({
   state: z.enum(['folder', 'indexed', 'waiting', 'failed', 'ignored', 'skipped']),
   reason: z.string().nullable(),
   sensitivity,
+  open: z.boolean().describe('Its readers also get contacts and door and wifi codes.'),
   origin: z
     .enum(['own', 'inherited', 'default', 'agent', 'document', 'followed'])
     .describe('Where the sensitivity comes from.'),

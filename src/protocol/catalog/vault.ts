@@ -5,6 +5,7 @@ import { sensitivity } from '../terms.ts';
 import { method } from './method.ts';
 
 const label = z.object({ path: z.string(), sensitivity });
+const open = z.boolean().describe('Its readers also get contacts and door and wifi codes, with no budget.');
 
 export const VAULT_METHODS = {
   label: method({
@@ -12,13 +13,19 @@ export const VAULT_METHODS = {
     agents: 'conditional',
     target: 'label',
     worksOffline: true,
-    input: { path: vaultPath.describe('Relative to the vault; "." is all of it.'), sensitivity },
+    input: {
+      path: vaultPath.describe('Relative to the vault; "." is all of it.'),
+      sensitivity,
+      open: open.optional(),
+    },
     output: label.extend({
+      open,
       exposure: z
         .object({
           documents: z.int().describe('At or beneath the path.'),
           friend: z.int().describe('How many of them a friend can draw answers from.'),
           trusted: z.int(),
+          open: z.int().describe('How many of them are open.'),
           unread: z.int().describe('Files that are not indexed yet, and so not counted.'),
           newlyExposed: z
             .array(z.string())
@@ -52,6 +59,7 @@ export const VAULT_METHODS = {
       vault: z.string(),
       files: z.array(
         label.extend({
+          open,
           state: z.enum(['indexed', 'ignored', 'failed', 'waiting']),
           reason: z.string().nullable(),
           code: errorCode.optional(),

@@ -95,8 +95,8 @@ CREATE TABLE documents (
     declared text,
     characters integer not null default 0,
     goneSince integer
-  , since integer not null default 0, sheets text, tag text not null default '', unscanned text) strict;
-INSERT INTO "documents" VALUES(1,'friends/figs.md','friends/figs.md','waiting',NULL,'1466967:1798756131223394351','1466967:32:1798756131223394351:1798756131223394351','7f0bdbe5a998d939c63d819cf25e7ee571d45a09035f4b29b5a12efba8ea71e7',NULL,31,NULL,0,NULL,'315e2d4fbf',NULL);
+  , since integer not null default 0, sheets text, tag text not null default '', unscanned text, isOpened integer) strict;
+INSERT INTO "documents" VALUES(1,'friends/figs.md','friends/figs.md','waiting',NULL,'1466967:1798756131223394351','1466967:32:1798756131223394351:1798756131223394351','7f0bdbe5a998d939c63d819cf25e7ee571d45a09035f4b29b5a12efba8ea71e7',NULL,31,NULL,0,NULL,'2487047e64',NULL,0);
 CREATE TABLE facts (key text primary key, value text not null) strict;
 INSERT INTO "facts" VALUES('id','"6n7fpqndwokztsjck55tdb7cyr5rbmyg"');
 INSERT INTO "facts" VALUES('listening','["/ip4/127.0.0.1/tcp/37107"]');
@@ -138,12 +138,12 @@ CREATE TABLE knocks (
 CREATE TABLE labels (
     path text not null,
     author text not null,
-    sensitivity text not null,
+    sensitivity text not null, openInode text,
     primary key (path, author)
   ) strict;
-INSERT INTO "labels" VALUES('public','owner','public');
-INSERT INTO "labels" VALUES('friends','owner','friends');
-INSERT INTO "labels" VALUES('trusted','owner','trusted');
+INSERT INTO "labels" VALUES('public','owner','public',NULL);
+INSERT INTO "labels" VALUES('friends','owner','friends',NULL);
+INSERT INTO "labels" VALUES('trusted','owner','trusted',NULL);
 CREATE TABLE outbox (
     id text primary key,
     peer text not null,
