@@ -38,6 +38,20 @@ test('a new store has the larger allowance', () => {
   expect(openStore(':memory:').settings.get('limits.disclosureCharacters')).toBe(2400);
 });
 
+test.each([
+  [2, 1],
+  [1, 0],
+])('of a request that met a newer peer at attempt %i, the upgrade tries %i again', (attempts, due) => {
+  const home = homeOfFormat('1');
+  const sqlite = new DatabaseSync(home.store);
+  const reply = JSON.stringify({ outcome: 'error', code: 'unsupported-version', message: '' });
+  sqlite.prepare('update outbox set reply = ?, attempts = ?').run(reply, attempts);
+  sqlite.close();
+  const { core, close } = openCore(home);
+  onTestFinished(close);
+  expect(core.store.outbox.due(Date.now())).toHaveLength(due);
+});
+
 test.each(readdirSync(FORMATS))('a home of format %s opens whole', async (format) => {
   const { core, close } = openCore(homeOfFormat(format));
   onTestFinished(close);
