@@ -1,15 +1,15 @@
 import type { Logger } from 'pino';
 import type { ModelRole, ModelsReport } from '../protocol/catalog/models.ts';
 import { asNuncioError, type NuncioError } from '../protocol/errors.ts';
-import { HOUR, SECOND } from '../protocol/time.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../protocol/time.ts';
 import { ModelsFolder } from './folder.ts';
+import { Patience } from './patience.ts';
 import { PINNED_MODELS, type PinnedModel } from './pins.ts';
 import { modelsFolder } from './places.ts';
 import { reportOn } from './report.ts';
 import { hubSource, type Source } from './sources.ts';
 
 const LOOK_EVERY_MS = 2 * SECOND;
-const FIRST_PAUSE_MS = 10 * SECOND;
 
 export interface ModelsOptions {
   /** Whether `search.by` is `meaning`. */
@@ -21,29 +21,13 @@ export interface ModelsOptions {
   pins?: PinnedModel[];
 }
 
-/** Each setback doubles the pause, up to an hour. */
-class Patience {
-  #pauseMs = FIRST_PAUSE_MS;
-  #until = 0;
-
-  get isPausing(): boolean {
-    return Date.now() < this.#until;
-  }
-
-  pause(): void {
-    if (Date.now() > this.#until + HOUR) this.#pauseMs = FIRST_PAUSE_MS;
-    this.#until = Date.now() + this.#pauseMs;
-    this.#pauseMs = Math.min(2 * this.#pauseMs, HOUR);
-  }
-}
-
 /** Gets the models for search by meaning, keeps them whole, and knows whether they can be used. */
 export class Models {
   readonly #options: ModelsOptions;
   readonly #folder: ModelsFolder;
   #isReady = false;
   #timer: NodeJS.Timeout | undefined;
-  #work: { stop: AbortController; done: Promise<void>; isAskedFor: boolean } | undefined;
+  #work: { stop: AbortController; done: Promise<boolean>; isAskedFor: boolean } | undefined;
   #error: NuncioError | undefined;
   #failed: ModelRole | undefined;
   #damaged: string[] = [];
@@ -65,7 +49,7 @@ export class Models {
     if (!this.#isReady) return;
     this.#options.log.warn({ model: role }, 'a search model failed');
     this.#failed = role;
-    this.#runs.pause();
+    this.#runs.pause(HOUR);
     void this.#begin(hubSource(this.#options.env), 'failure');
   }
 
@@ -88,14 +72,14 @@ export class Models {
     if (!isWanted && !this.#work?.isAskedFor) this.#work?.stop.abort();
     if (!this.#work && !this.#runs.isPausing) this.#failed = undefined;
     const isWhole = isWanted && this.#folder.lacking().length === 0;
+    const isDue = !this.#downloads.isPausing || this.#folder.inState('unchecked').length > 0;
     if (isWhole) this.#error = undefined;
-    else if (isWanted && !this.#work && !this.#downloads.isPausing)
-      return void this.#begin(hubSource(this.#options.env), 'need');
+    else if (isWanted && !this.#work && isDue) return void this.#begin(hubSource(this.#options.env), 'need');
     this.#setReady(isWhole && !this.#failed);
   }
 
-  /** At the owner's word: hashes every file, and fetches what lacks. `report()` tells how it went. */
-  fetch(source = hubSource(this.#options.env)): Promise<void> {
+  /** At the owner's word: hashes every file, and fetches what lacks. Resolves with whether all are whole. */
+  fetch(source = hubSource(this.#options.env)): Promise<boolean> {
     this.#downloads = new Patience();
     this.#runs = new Patience();
     return this.#begin(source, 'owner');
@@ -112,19 +96,25 @@ export class Models {
     });
   }
 
-  #begin(source: Source, cause: 'need' | 'failure' | 'owner'): Promise<void> {
+  #begin(source: Source, cause: 'need' | 'failure' | 'owner'): Promise<boolean> {
     const earlier = this.#work;
     earlier?.stop.abort();
     const stop = new AbortController();
     if (cause === 'owner') [this.#error, this.#damaged] = [undefined, []];
     else this.#setReady(false);
+    const held = (): number => this.#folder.bytesHeld(this.#folder.files);
+    const heldBefore = held();
     const done = Promise.resolve(earlier?.done)
       .then(() => this.#complete(source, cause !== 'need', stop.signal))
+      .then(() => !stop.signal.aborted)
       .catch((error: unknown) => {
-        if (stop.signal.aborted) return;
+        if (stop.signal.aborted) return false;
         this.#error = asNuncioError(error);
         this.#options.log.warn({ reason: this.#error.message }, 'the search models could not be fetched');
-        this.#downloads.pause();
+        if (held() > heldBefore) this.#downloads = new Patience();
+        // Each try that ends in a wrong hash costs a whole file.
+        this.#downloads.pause(this.#error.code === 'wrong-hash' ? DAY : 10 * MINUTE);
+        return false;
       })
       .finally(() => {
         if (this.#work?.stop !== stop) return;

@@ -15,8 +15,10 @@ export function modelsFolder(env = process.env): string {
 export const hubAddress = (env = process.env): string =>
   (env['HF_ENDPOINT'] || 'https://huggingface.co').replace(/\/+$/, '');
 
-/** A mirror's address may hold a password. */
-export const shownHub = (env = process.env): string => hubAddress(env).replace(/\/\/.*@/, '//');
+/** The address of a mirror or a proxy may hold one. */
+export const withoutPassword = (text: string): string => text.replace(/\S*@/, (login) => /^.*?\/\//.exec(login)?.[0] ?? '');
+
+export const shownHub = (env = process.env): string => withoutPassword(hubAddress(env));
 
 /** What the owner is told before anything is downloaded. */
 export function describeDownload(): string[] {

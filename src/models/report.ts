@@ -27,7 +27,8 @@ function stateOf(
 }
 
 function whyKeywords(folder: ModelsFolder, { isWanted, isWorking, error, failed }: Doings): string | null {
-  if (!isWanted) return 'search.by is set to keywords. "nuncio config set search.by meaning" changes that.';
+  if (!isWanted)
+    return 'The setting search.by is keywords. "nuncio config set search.by meaning" changes that.';
   if (folder.lacking().length === 0)
     return failed
       ? `The ${failed} model could not be run. It is tried again after a pause; see the node's log.`

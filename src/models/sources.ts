@@ -7,7 +7,7 @@ import type { Readable } from 'node:stream';
 import { NuncioError } from '../protocol/errors.ts';
 import { MINUTE } from '../protocol/time.ts';
 import type { PinnedFile } from './pins.ts';
-import { hubAddress, shownHub } from './places.ts';
+import { hubAddress, shownHub, withoutPassword } from './places.ts';
 
 const MOST_REDIRECTS = 10;
 /** A mirror may fetch a whole file for itself before it sends a byte. */
@@ -54,7 +54,7 @@ export function hubSource(env = process.env): Source {
       throw new Error('it redirects without end');
     },
     failure: ({ path }, why) =>
-      new NuncioError('unreachable', `${path} could not be downloaded from ${name}: ${why}.`, ANOTHER_WAY),
+      new NuncioError('unreachable', `${path} could not be downloaded from ${name}: ${withoutPassword(why)}.`, ANOTHER_WAY),
   };
 }
 

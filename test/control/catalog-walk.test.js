@@ -21,6 +21,7 @@ const OPEN_TO_AGENTS = {
     'file.written',
     'health',
     'inbox',
+    'models',
     'pause',
     'rpc.discover',
     'rules.list',

@@ -160,6 +160,9 @@ export function Home(): JSX.Element {
               </p>
             ))}
           </div>
+          <p class="muted">
+            <Text>{`Search is by ${status.search.by}. ${status.search.reason ?? ''}`}</Text>
+          </p>
         </Section>
       )}
     </Page>

@@ -4,6 +4,7 @@ import type { SettingKey } from '../../protocol/settings.ts';
 import { Form } from '../components/actions.tsx';
 import { Page, Problem, Section } from '../components/layout.tsx';
 import { call, useCall } from '../lib/rpc.ts';
+import { SearchModels } from './settings-models.tsx';
 import './settings.css';
 
 interface Listed {
@@ -69,6 +70,7 @@ export function Settings(): JSX.Element {
           ))}
         </Section>
       ))}
+      <SearchModels />
     </Page>
   );
 }

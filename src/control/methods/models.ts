@@ -25,14 +25,33 @@ export function offerModels(core: Core): void {
   });
 }
 
+/** The owner has chosen, so the card has nothing left to ask. */
+export function closeModelsOffer({ store, approvals }: Core): void {
+  store.facts.set('modelsOffer', null);
+  for (const card of store.cards.openFor('node'))
+    if (card.call.method === 'config.set') approvals.withdraw(card, 'The owner has chosen how to search.');
+}
+
+/** An owner who chose keywords in so many words keeps them. */
+function useFetched(core: Core): void {
+  const { facts, settings, database } = core.store;
+  if (!facts.get('modelsOffer')) return;
+  database.transaction(() => {
+    settings.set('search.by', 'meaning');
+    closeModelsOffer(core);
+  });
+  core.models.apply();
+}
+
 export const modelHandlers: Handlers<typeof MODEL_METHODS> = {
   models: ({ models }) => models.report(),
 
-  'models.fetch'({ models, store }, { from }) {
-    // An owner who chose keywords in so many words keeps them.
-    if (store.facts.get('modelsOffer')) store.settings.set('search.by', 'meaning');
-    store.facts.set('modelsOffer', null);
-    void models.fetch(from === undefined ? undefined : folderSource(from));
-    return models.report();
+  'models.fetch'(core, { from }) {
+    // Only a success turns meaning on, or a mistyped folder would lead to a download.
+    core.models
+      .fetch(from === undefined ? undefined : folderSource(from))
+      .then((isComplete) => isComplete && useFetched(core))
+      .catch((error: unknown) => core.log.error({ err: error }, 'search.by could not be set'));
+    return core.models.report();
   },
 };

@@ -14,6 +14,7 @@ import { parse } from '../../protocol/parse.ts';
 import { SETTING_KEYS, SETTINGS, type Setting, type SettingKey } from '../../protocol/settings.ts';
 import { containsPath } from '../../system/contains-path.ts';
 import { provenKey, Trial, type Handlers } from '../call.ts';
+import { closeModelsOffer } from './models.ts';
 import { queueTroubles } from './queue.ts';
 
 function settingView({ store }: Core, key: SettingKey): { key: string; value: unknown; description: string } {
@@ -125,14 +126,14 @@ export const nodeHandlers: Handlers<typeof NODE_METHODS> = {
     key ? settingView(core, key) : { settings: SETTING_KEYS.map((each) => settingView(core, each)) },
 
   async 'config.set'(core, { key, value }) {
-    const { settings, facts } = core.store;
+    const { settings } = core.store;
     const wanted = readValue(key, value);
     await checkModelSetting(settings, key, wanted);
     const walk = key === 'vault' ? await walkOfNewVault(core, wanted as string) : undefined;
     const change = (): (() => void) => {
       const before = settings.get(key);
       if (walk && walk.vault !== before) changeVault(core.store, walk);
-      if (key === 'search.by') facts.set('modelsOffer', null);
+      if (key === 'search.by') closeModelsOffer(core);
       settings.set(key, walk?.vault ?? wanted);
       return () => settings.set(key, before);
     };
