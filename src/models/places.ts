@@ -16,7 +16,8 @@ export const hubAddress = (env = process.env): string =>
   (env['HF_ENDPOINT'] || 'https://huggingface.co').replace(/\/+$/, '');
 
 /** The address of a mirror or a proxy may hold one. */
-export const withoutPassword = (text: string): string => text.replace(/\S*@/, (login) => /^.*?\/\//.exec(login)?.[0] ?? '');
+export const withoutPassword = (text: string): string =>
+  text.replace(/\S*@/, (login) => /^.*?\/\//.exec(login)?.[0] ?? '');
 
 export const shownHub = (env = process.env): string => withoutPassword(hubAddress(env));
 

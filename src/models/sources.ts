@@ -54,7 +54,11 @@ export function hubSource(env = process.env): Source {
       throw new Error('it redirects without end');
     },
     failure: ({ path }, why) =>
-      new NuncioError('unreachable', `${path} could not be downloaded from ${name}: ${withoutPassword(why)}.`, ANOTHER_WAY),
+      new NuncioError(
+        'unreachable',
+        `${path} could not be downloaded from ${name}: ${withoutPassword(why)}.`,
+        ANOTHER_WAY,
+      ),
   };
 }
 
