@@ -21,10 +21,10 @@ export class ModelTurns {
   }
 
   /** Nothing, where the node has no model. Waiting for a turn counts towards the timeout, not the quota. */
-  async write(asker: string, question: string, passages: string[]): Promise<Written | undefined> {
+  async write(asker: string, question: string, extract: string): Promise<Written | undefined> {
     const { settings } = this.#store;
     if (!settings.get('model.file') && !settings.get('model.url')) return undefined;
-    const task: Task = { question, passages, through: settings.get('model.file') ? 'model' : 'bridge' };
+    const task: Task = { question, extract, through: settings.get('model.file') ? 'model' : 'bridge' };
     // Agents share one quota, or a new name would be a new one.
     const account = isAgent(asker) ? AGENT : asker;
     if (this.#quotaLeft(account) <= 0) return { fallback: 'over-quota' };

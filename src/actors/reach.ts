@@ -26,8 +26,8 @@ export function reachFor(core: Core, askerId: string, operation: Operation, isPr
   let cleared = new Map<number, string[]>();
   return {
     // A preview is the owner's doing, and spends none of the peer's quota.
-    write: (question, passages) =>
-      running(core).modelTurns.write(isPreview ? OWNER : askerId, question, passages),
+    write: (question, extract) =>
+      running(core).modelTurns.write(isPreview ? OWNER : askerId, question, extract),
 
     get brain() {
       return running(core).externalQueue;

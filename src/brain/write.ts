@@ -1,17 +1,18 @@
 import { type IncomingMessage, request } from 'node:http';
 import * as z from 'zod';
 import type { JobInput, JobOutput } from '../protocol/jobs.ts';
+import { LIMITS } from '../protocol/limits.ts';
 import { CHAT_PATH, chatRequest, MODEL_LIMITS, MODEL_SOCKETS } from '../protocol/model.ts';
 import { readCapped } from '../system/read-capped.ts';
 import { promptFor } from './prompt.ts';
 
 type Written = JobOutput<'brain', 'write'>;
 
-const completion = z.object({ choices: z.array(z.object({ message: z.object({ content: z.string() }) })) });
-const modelAnswer = z.strictObject({
-  answer: z.string().trim().max(MODEL_LIMITS.outputCharacters),
-  citations: z.array(z.int()),
+const text = z.string().nullish();
+const completion = z.object({
+  choices: z.array(z.object({ message: z.object({ content: text, reasoning_content: text }) })),
 });
+const modelAnswer = z.object({ answer: z.string().max(LIMITS.summaryCharacters) });
 
 function post(socketPath: string, body: string, signal: AbortSignal): Promise<IncomingMessage> {
   const headers = { 'content-type': 'application/json' };
@@ -22,13 +23,12 @@ function post(socketPath: string, body: string, signal: AbortSignal): Promise<In
   });
 }
 
-function readAnswer(body: string, passages: number): Written {
+function readAnswer(body: string): Written {
   try {
-    const content = completion.parse(JSON.parse(body)).choices[0]?.message.content ?? '';
-    const { answer, citations } = modelAnswer.parse(JSON.parse(content));
-    const cited = [...new Set(citations)].filter((number) => number >= 1 && number <= passages);
-    if (!answer || cited.length === 0) return { fallback: 'uncited' };
-    return { answer, cited: cited.map((number) => number - 1) };
+    const message = completion.parse(JSON.parse(body)).choices[0]?.message;
+    // With a schema, LM Studio files a thinking model's whole output as its reasoning.
+    const output = message?.content || message?.reasoning_content;
+    return { written: modelAnswer.parse(JSON.parse(output ?? '')).answer };
   } catch {
     return { fallback: 'malformed' };
   }
@@ -40,8 +40,12 @@ export async function writeAnswer(input: JobInput<'brain', 'write'>): Promise<Wr
   try {
     const response = await post(MODEL_SOCKETS[input.through], chatRequest(promptFor(input)), signal);
     const body = await readCapped(response, MODEL_LIMITS.responseBytes);
-    if (response.statusCode !== 200) return { fallback: 'down' };
-    return body === undefined ? { fallback: 'malformed' } : readAnswer(body, input.passages.length);
+    if (response.statusCode !== 200) {
+      // Its words may quote the note, so they stay out of the log.
+      console.error(`The model server answered with status ${response.statusCode}.`);
+      return { fallback: 'down' };
+    }
+    return body === undefined ? { fallback: 'malformed' } : readAnswer(body);
   } catch {
     return { fallback: signal.aborted ? 'slow' : 'down' };
   }

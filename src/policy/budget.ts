@@ -29,14 +29,8 @@ export function chargeOf({ document, version, text }: Extract): Charge {
   return { document, version, sentence: digestOf(text), characters: text.length };
 }
 
-/** One charge for each distinct sentence in a reply. A model's whole answer is charged to each document it was given. */
-export function chargesFor({ uses, content }: Rendered): Charge[] {
-  const charges = uses.flatMap((use): Charge[] => {
-    if (content.type === 'summary' && content.byModel)
-      return [
-        { ...use, sentence: digestOf(`${use.version} ${content.answer}`), characters: content.answer.length },
-      ];
-    return 'text' in use ? [chargeOf(use)] : [];
-  });
+/** One charge for each distinct sentence in a reply. A model's answer only repeats words of these. */
+export function chargesFor({ uses }: Rendered): Charge[] {
+  const charges = uses.flatMap((use) => ('text' in use ? [chargeOf(use)] : []));
   return [...new Map(charges.map((charge) => [charge.sentence, charge])).values()];
 }

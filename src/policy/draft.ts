@@ -5,6 +5,7 @@ import type { Fallback } from '../protocol/model.ts';
 import type { TextView } from '../protocol/terms.ts';
 import { fitsIn, TOOL_LIMITS } from '../protocol/tools.ts';
 import type { Content, Source } from '../protocol/wire.ts';
+import { withQuote } from './quote.ts';
 import { redactJson } from './redact-json.ts';
 import { redact } from './redaction.ts';
 
@@ -33,14 +34,6 @@ export interface Extract extends Use {
 
 type Place = Pick<Extract, 'document' | 'line' | 'page' | 'source' | 'cleared'>;
 
-/** A model's own words. They may come from any document that it was given, so `uses` holds them all. */
-export interface WrittenDraft {
-  type: 'written';
-  uses: Use[];
-  answer: string;
-  cited: Place[];
-}
-
 /** A tool's output. `uses` holds every document that it was given, which were charged before it ran. */
 export interface TaskDraft {
   type: 'task';
@@ -58,8 +51,7 @@ export type FileDraft = { type: 'file'; uses: [Use] } & JobOutput<'vault', 'exam
 export type Draft =
   | FileDraft
   | TaskDraft
-  | WrittenDraft
-  | { type: 'summary' | 'snippet'; uses: Extract[]; fallback?: Fallback | undefined }
+  | { type: 'summary' | 'snippet'; uses: Extract[]; written?: string; fallback?: Fallback }
   | { type: 'listing'; uses: Use[]; next?: number | undefined };
 
 export interface Rendered {
@@ -101,7 +93,7 @@ function sourcesOf(places: Place[], nameOf: (document: number) => string, view: 
 
 /** Redacts and caps a draft. `nameOf` gives a name that the reader may see. */
 export function render(draft: Draft, nameOf: (document: number) => string, view: TextView): Rendered {
-  // A model or a tool mixes its documents, so only the very values that an open one holds get through.
+  // A tool mixes its documents, so only the very values that an open one holds get through.
   const redactMixed = (text: string): string =>
     redact(
       text,
@@ -125,23 +117,17 @@ export function render(draft: Draft, nameOf: (document: number) => string, view:
         content: { type: 'task', output, sources: sourcesOf(draft.uses, nameOf, view) },
       };
     }
-    case 'written': {
-      const answer = redactMixed(draft.answer).slice(0, LIMITS.summaryCharacters).toWellFormed();
-      const sources = sourcesOf(draft.cited, nameOf, view);
-      return { uses: draft.uses, content: { type: 'summary', answer, sources, byModel: true } };
-    }
     case 'summary':
     case 'snippet': {
-      const { uses } = draft;
+      const { uses, written, fallback } = draft;
       // One by one, since a heading and its colon would make any text look like the value of a field.
       const answer = joined(uses, (text, from) => redactFrom(from, text, view))
         .slice(0, LIMITS.wholeCharacters)
         .toWellFormed();
       const sources = sourcesOf(uses, nameOf, view);
-      return {
-        uses,
-        content: { type: draft.type, answer, sources, ...(draft.fallback && { fallback: draft.fallback }) },
-      };
+      const checked =
+        written === undefined ? { answer, ...(fallback && { fallback }) } : withQuote(answer, written);
+      return { uses, content: { type: draft.type, sources, ...checked } };
     }
   }
 }

@@ -51,6 +51,8 @@ export const FALLBACKS: Record<Fallback, string> = {
   slow: 'the model was too slow',
   down: 'the model is down',
   malformed: "the model's output was malformed",
-  uncited: 'the model cited no passage',
+  uncited: "the model's answer was not in the note's words",
+  negation: "the model's answer left out a yes, a no or a negation",
+  'no-room': "the reply had no room for the model's answer",
   'over-quota': 'the quota of model time is spent',
 };

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { LIMITS } from './limits.ts';
 import { MOST_MARKS } from './marks.ts';
-import { fallback, MODEL_LIMITS } from './model.ts';
+import { fallback } from './model.ts';
 import { scanPrograms } from './scans.ts';
 import { sensitivity, textView } from './terms.ts';
 import { givenPassages, jsonSchema, toolCode, toolFailure, toolOutput } from './tools.ts';
@@ -218,16 +218,12 @@ export const JOBS = {
     write: {
       input: z.strictObject({
         question,
-        passages: z.array(z.string()).max(MODEL_LIMITS.passages),
+        extract: z.string(),
         through: z.enum(['model', 'bridge']),
         timeoutMs: z.int().positive(),
       }),
       output: z.union([
-        z.strictObject({
-          answer: z.string().min(1).max(MODEL_LIMITS.outputCharacters),
-          /** Indexes of passages. */
-          cited: z.array(z.int().nonnegative()).max(MODEL_LIMITS.passages),
-        }),
+        z.strictObject({ written: z.string().max(LIMITS.summaryCharacters) }),
         z.strictObject({ fallback }),
       ]),
     },

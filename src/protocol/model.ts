@@ -7,18 +7,14 @@ export const CHAT_PATH = '/v1/chat/completions';
 export const MODEL_SOCKETS = { model: '/run/model/chat.sock', bridge: '/run/bridge/chat.sock' } as const;
 
 export const MODEL_LIMITS = {
-  passages: 5,
-  passageCharacters: 6000,
   requestBytes: 256 * 1024,
   responseBytes: 64 * 1024,
   outputTokens: 1024,
-  /** A model that runs over the cap on an answer is cut at the exit gate. One that runs over this is malformed. */
-  outputCharacters: 8000,
   longestTimeoutSeconds: 45,
 } as const;
 
 /** Why a node that has a model answered with picked sentences. */
-export const fallback = z.enum(['slow', 'down', 'malformed', 'uncited', 'over-quota']);
+export const fallback = z.enum(['slow', 'down', 'malformed', 'uncited', 'negation', 'no-room', 'over-quota']);
 export type Fallback = z.infer<typeof fallback>;
 
 /** Plain text only: a server would fetch the address in an image part. */
@@ -29,26 +25,25 @@ export type ChatMessages = z.infer<typeof chatMessages>;
 
 const ANSWER_SCHEMA = {
   type: 'object',
-  properties: {
-    answer: { type: 'string', maxLength: LIMITS.summaryCharacters },
-    citations: {
-      type: 'array',
-      items: { type: 'integer', minimum: 1, maximum: MODEL_LIMITS.passages },
-      maxItems: MODEL_LIMITS.passages,
-    },
-  },
-  required: ['answer', 'citations'],
+  properties: { answer: { type: 'string', maxLength: LIMITS.summaryCharacters } },
+  required: ['answer'],
   additionalProperties: false,
 };
 
 /** The only request that a model ever gets. It offers no tools. */
-export function chatRequest(messages: ChatMessages, model?: string): string {
+export function chatRequest(
+  messages: ChatMessages,
+  model = '',
+  tokens: number = MODEL_LIMITS.outputTokens,
+): string {
   return JSON.stringify({
-    model,
+    ...(model && { model }),
     messages,
     stream: false,
     temperature: 0,
-    max_tokens: MODEL_LIMITS.outputTokens,
+    max_tokens: tokens,
+    // Ollama and LM Studio let a model think unless told not to, which uses up its tokens and its time.
+    reasoning_effort: 'none',
     response_format: {
       type: 'json_schema',
       json_schema: { name: 'answer', strict: true, schema: ANSWER_SCHEMA },

@@ -64,7 +64,8 @@ export class ModelHost {
     await this.#close();
     if (this.#isStopped) return;
     const { file, url, name } = choice;
-    if (url) this.#closeBridge = await openBridge(modelSocketOf('bridge', this.#places), url, name);
+    if (url)
+      this.#closeBridge = await openBridge(modelSocketOf('bridge', this.#places), url, name, this.#log);
     if (file) {
       this.server = new Supervisor({
         start: (run) => startModelServer(file, this.#places, this.#log, run),

@@ -19,7 +19,8 @@ const SERVER_ARGUMENTS = [
   ['--model', CONTAINER.weights, '--host', MODEL_SOCKETS.model, '--ctx-size', '8192', '--no-webui'],
   // What one asker's prompt left in a cache could be timed, or read, by the next.
   ['--parallel', '1', '--no-cache-prompt', '--cache-ram', '0', '--no-slots'],
-  ['--reasoning-budget', '0'],
+  // The budget stops a model whose template has no switch for thinking.
+  ['--reasoning', 'off', '--reasoning-budget', '0'],
 ].flat();
 
 function beginsAsGguf(file: string): boolean {

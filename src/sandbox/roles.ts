@@ -70,7 +70,7 @@ export const ROLES = {
     reads: [],
     writes: ['model'],
     heapMegabytes: 64,
-    readyLine: 'server is listening',
+    readyLine: 'listening on',
   },
 } satisfies Record<string, Holdings>;
 

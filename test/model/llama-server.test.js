@@ -8,7 +8,7 @@ let alice, file;
 const setFile = (value) => alice.call('config.set', { key: 'model.file', value });
 const ask = () => alice.ask('self', 'When is the quince ripe?');
 
-/** Random weights write nonsense, which is in the schema and may or may not cite the one passage. */
+/** Random weights write nonsense, which is in the schema and is hardly ever a quote. */
 async function expectModelToAnswer() {
   const { byModel, fallback } = await ask();
   expect(byModel ? 'written' : fallback).toMatch(/^(written|uncited)$/);

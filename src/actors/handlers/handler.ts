@@ -12,7 +12,7 @@ export interface Reach {
   documents(offset: number, count: number): { uses: Use[]; hasMore: boolean };
   file(path: string): Promise<FileDraft | undefined>;
   /** Nothing, where the node has no model. */
-  write(question: string, passages: string[]): Promise<JobOutput<'brain', 'write'> | undefined>;
+  write(question: string, extract: string): Promise<JobOutput<'brain', 'write'> | undefined>;
   brain: JobQueue<'brain'>;
   /** Nothing, where the tool is missing or disabled. */
   prepareTool(name: string, input: ToolInput): Promise<ToolJob | undefined>;

@@ -1,0 +1,64 @@
+import { LIMITS } from '../protocol/limits.ts';
+import type { Fallback } from '../protocol/model.ts';
+import { hasVerdict } from '../text/verdicts.ts';
+import { fold } from '../text/words.ts';
+
+interface Span {
+  start: number;
+  end: number;
+}
+
+export type Checked = { answer: string; byModel: true } | { answer: string; fallback: Fallback };
+
+const segmenter = new Intl.Segmenter('und', { granularity: 'word' });
+const NUMBER = /[\p{N}〇一二两三四五六七八九十百千万半]/u;
+/** A stop beside a number may belong to it, as in "max. 3", "3. Mai" and "1, 2 or 3". */
+const CLAUSE = /(?:[^\n,;.!，。；！]|[,;.!](?=\S| \p{N})|(?<=\p{N})[,;.!])+/gu;
+/** What no space divides, such as "gluten-free". Scripts without spaces are left to the segmenter. */
+const COMPOUND = /[\p{L}\p{M}]+(?:[-‐/][\p{L}\p{M}]+)+/gu;
+
+function wordsIn(text: string): (Span & { word: string })[] {
+  return Array.from(segmenter.segment(text))
+    .filter(({ isWordLike }) => isWordLike)
+    .map(({ segment, index }) => ({ word: fold(segment), start: index, end: index + segment.length }));
+}
+
+/** Where the answer's words stand in the extract: all of them, in order, and with none between. */
+function placeOf(written: string, extract: string): Span | undefined {
+  const [wanted, own] = [wordsIn(written), wordsIn(extract)];
+  const first = own.findIndex((_, at) => wanted.every(({ word }, next) => own[at + next]?.word === word));
+  if (wanted.length === 0 || first < 0) return undefined;
+  return { start: own[first]!.start, end: own[first + wanted.length - 1]!.end };
+}
+
+/** A number takes its whole clause along, and so its sign, unit, range and bound. */
+function widened({ start, end }: Span, extract: string): Span {
+  const numbered = [...extract.matchAll(CLAUSE)].filter(([clause]) => NUMBER.test(clause));
+  const touched = [...numbered, ...extract.matchAll(COMPOUND)]
+    .map(({ index, 0: text }) => ({ start: index, end: index + text.length }))
+    .filter((whole) => whole.start < end && whole.end > start);
+  return {
+    start: Math.min(start, ...touched.map((whole) => whole.start)),
+    end: Math.max(end, ...touched.map((whole) => whole.end)),
+  };
+}
+
+/**
+ * The one check of a model's answer: it must quote the extract, which then follows it whole. The words that leave are
+ * the extract's own copy, so a model can point but cannot write. Words merely drawn from the extract or the question
+ * would not do: they can swap who did what, or turn "Can she?" into "She can".
+ */
+export function withQuote(extract: string, written: string): Checked {
+  const place = placeOf(written, extract);
+  if (!place) return { answer: extract, fallback: 'uncited' };
+  const { start, end } = widened(place, extract);
+  if (hasVerdict(`${extract.slice(0, start)} ${extract.slice(end)}`))
+    return { answer: extract, fallback: 'negation' };
+  const quote = extract.slice(start, end).trim();
+  // Cut out, a verdict could pass for the answer to anything. And most of an extract is not worth saying twice.
+  if (hasVerdict(extract) || quote.length > extract.length / 2) return { answer: extract, byModel: true };
+  const answer = `${quote}\n\n${extract}`;
+  return answer.length > LIMITS.summaryCharacters
+    ? { answer: extract, fallback: 'no-room' }
+    : { answer, byModel: true };
+}
