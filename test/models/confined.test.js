@@ -52,3 +52,13 @@ test('no bundle but the encoder loads ONNX Runtime', () => {
     /(from|import\(?|require\w*\()\s*"onnxruntime/.test(readFileSync(join(folder, name), 'utf8'));
   expect(readdirSync(folder).filter((name) => name.endsWith('.js') && loads(name))).toEqual(['encoder.js']);
 });
+
+test('no bundle but those of the Vault and the Brain starts an encoder', () => {
+  const folder = join(bundlePath('core'), '..');
+  const starts = (name) => readFileSync(join(folder, name), 'utf8').includes('ORT_DISABLE_TELEMETRY');
+  const others = readdirSync(folder).filter(
+    (name) => name.endsWith('.js') && !/^(vault|brain|encoder)\./.test(name),
+  );
+  expect(others).toContain('diplomat.js');
+  expect(others.filter(starts)).toEqual([]);
+});
