@@ -16,6 +16,8 @@ const NUMBER = /[\p{N}〇一二两三四五六七八九十百千万半]/u;
 const CLAUSE = /(?:[^\n,;.!，。；！]|[,;.!](?=\S| \p{N})|(?<=\p{N})[,;.!])+/gu;
 /** What no space divides, such as "gluten-free". Scripts without spaces are left to the segmenter. */
 const COMPOUND = /[\p{L}\p{M}]+(?:[-‐/][\p{L}\p{M}]+)+/gu;
+/** A gap, or the empty line before a second piece. */
+const SEVERAL_PLACES = /\[…\]|\n\n/;
 
 function wordsIn(text: string): (Span & { word: string })[] {
   return Array.from(segmenter.segment(text))
@@ -55,8 +57,9 @@ export function withQuote(extract: string, written: string): Checked {
   if (hasVerdict(`${extract.slice(0, start)} ${extract.slice(end)}`))
     return { answer: extract, fallback: 'negation' };
   const quote = extract.slice(start, end).trim();
-  // Cut out, a verdict could pass for the answer to anything. And most of an extract is not worth saying twice.
-  if (hasVerdict(extract) || quote.length > extract.length / 2) return { answer: extract, byModel: true };
+  // Cut out, a verdict could pass for the answer to anything, and words from one of several places for another's.
+  const needsContext = hasVerdict(extract) || SEVERAL_PLACES.test(extract);
+  if (needsContext || quote.length > extract.length / 2) return { answer: extract, byModel: true };
   const answer = `${quote}\n\n${extract}`;
   return answer.length > LIMITS.summaryCharacters
     ? { answer: extract, fallback: 'no-room' }

@@ -40,8 +40,9 @@ test.each([
 
 test.each([
   [LOAN, LOAN],
+  ['Ferry › Summer:\n- At noon\n[…]\nWinter:\n- At dusk', 'At noon'],
   ['No nuts go into the cake for the school fair.', 'No'],
   ['Never give:\n- Sesame', 'Never give sesame.'],
-])('"%s" is not repeated, nor its verdict cut out: %s', (extract, written) => {
+])('"%s" is not repeated, nor cut from its context: %s', (extract, written) => {
   expect(withQuote(extract, written)).toEqual({ answer: extract, byModel: true });
 });

@@ -28,7 +28,7 @@ function showAnswer({
   if (answer !== null) quote(answer);
   if (output !== undefined) quote(JSON.stringify(output, null, 2));
   for (const source of sources) say(styled('dim', '  source: '), cite(source));
-  if (byModel) say(styled('dim', '  written by a model'));
+  if (byModel) say(styled('dim', '  a model found the answer in these words'));
   if (fallback) say(styled('dim', `  picked sentences, as ${FALLBACKS[fallback]}`));
   for (const { path } of documents ?? []) say(path);
   if (documents?.length === 0) say('No documents are shared with this node.');

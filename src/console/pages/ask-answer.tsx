@@ -38,7 +38,7 @@ function Answer({ result }: { result: Result }): JSX.Element {
           ))}
         </ul>
       )}
-      {byModel && <small>Written by a model. Check it against the sources.</small>}
+      {byModel && <small>A model found the answer in these words.</small>}
       {fallback && <small>Picked sentences, as {FALLBACKS[fallback]}.</small>}
     </div>
   );

@@ -22,7 +22,7 @@ export const requestResult = z.object({
   answer: z.string().nullable(),
   sources: z.array(source),
   output: z.unknown().optional().describe('What a tool returned.'),
-  byModel: z.literal(true).optional().describe('A model wrote the answer.'),
+  byModel: z.literal(true).optional().describe('A model found the answer in these words of the note.'),
   fallback: fallback.optional().describe("Why the answer is picked sentences and not the model's."),
   documents: z.array(z.object({ path: z.string() })).optional(),
   next: z.int().optional().describe('The offset of the next page of documents.'),
