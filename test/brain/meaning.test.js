@@ -33,6 +33,11 @@ test.each([
   expect(answer).not.toMatch(/Oats|Honey|Fine/i);
 });
 
+test('a bold line heads its own list, and not the next', async () => {
+  const note = '**Never give**\n- Sesame\n\nChores:\n- [x] Pay the plumber';
+  expect(await answerFrom({ 'Home.md': note }, 'plumber')).toBe('Home:\nChores:\n- [x] Pay the plumber');
+});
+
 test('steps come whole, numbered and in order, and one step keeps its number', async () => {
   const { reply, answer } = await indexedFolder({ 'boiler.md': BOILER });
   expect(reply('How do I relight the boiler?')).toEqual({
