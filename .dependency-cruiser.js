@@ -45,6 +45,18 @@ export default {
       { path: `^src/(${CONFINED})/` },
     ),
     rule(
+      'runtime-stays-offline',
+      'ONNX Runtime has telemetry, so only the encoder loads it.',
+      { pathNot: '^src/encoder/' },
+      { path: 'node_modules/onnxruntime' },
+    ),
+    rule(
+      'encoder-stays-offline',
+      'Only the Vault and the Brain, which have no network, start an encoder.',
+      { path: '^src/', pathNot: '^src/(vault|brain|encoder)/' },
+      { path: '^src/encoder/' },
+    ),
+    rule(
       'no-runtime-cycles',
       'Modules may refer to each other only for types.',
       {},

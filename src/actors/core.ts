@@ -18,6 +18,7 @@ import type { Conversations } from './conversations.ts';
 import type { DiplomatLink } from './diplomat-link.ts';
 import type { Errands } from './errands.ts';
 import type { Floods } from './floods.ts';
+import type { Meaning } from './meaning.ts';
 import type { Metrics } from './metrics.ts';
 import type { ModelTurns } from './model-turns.ts';
 import type { Postbox } from './postbox.ts';
@@ -29,6 +30,7 @@ export interface Running {
   link: DiplomatLink;
   processes: Processes;
   externalQueue: ExternalQueue;
+  meaning: Meaning;
   modelTurns: ModelTurns;
   runs: RunSupervisor;
   consoleServer: ConsoleServer;

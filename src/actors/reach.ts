@@ -29,9 +29,12 @@ export function reachFor(core: Core, askerId: string, operation: Operation, isPr
     write: (question, extract) =>
       running(core).modelTurns.write(isPreview ? OWNER : askerId, question, extract),
 
-    get brain() {
-      return running(core).externalQueue;
-    },
+    choose: (question, { passages, statistics }) =>
+      running(core).meaning.choose(askerId, {
+        question,
+        passages: passages.map(({ hash: _hash, ...passage }) => passage),
+        statistics,
+      }),
 
     async search(question, path, limit) {
       const meant = path === undefined ? undefined : named(path);

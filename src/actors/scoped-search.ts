@@ -36,13 +36,10 @@ async function searchOnce(
   const visible = core.scopes.for(before, operation);
   const scope = (isAskedFor ? scopeOf(visible.documents.filter(isAskedFor)) : visible).bitmap;
   const open = before.level === 'owner' ? scopeOf([]) : core.scopes.open();
-  const found = await running(core).processes.vault.call('search', {
-    question,
-    scope,
-    open: open.bitmap,
-    limit,
-    view: viewFor(store, before),
-  });
+  const input = { question, scope, open: open.bitmap, limit, view: viewFor(store, before) };
+  const { processes, meaning } = running(core);
+  // A ranked list for a tool or the owner has no reranker behind it, and goes by keywords.
+  const found = await (limit ? processes.vault.call('search', input) : meaning.search(askerId, input));
   const asker = standingOf(store, askerId);
   const wasOpen = isIn(open);
   const cleared = new Map<number, string[]>();

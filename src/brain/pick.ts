@@ -8,7 +8,7 @@ import { type Group, groupsIn, type Place } from './wholes.ts';
 type Input = JobInput<'brain', 'pick'>;
 
 /** How far below the best sentence's score another may be, and still be sent with it. */
-const MARGIN = { prose: 5, afterFullAnswer: 2, tie: 1, runOn: 6 };
+const MARGIN = { prose: 5, afterFullAnswer: 2, tie: 1, otherDay: 4, runOn: 6 };
 /** A long sentence is prose, where an answer often runs on into the next one. A note's short lines stand alone. */
 const PROSE_BYTES = 80;
 const GROUP = { head: 6, anywhere: 4, fit: 2.5, searchRank: 2, list: 1.5, section: 0.1, rest: -2 };
@@ -16,7 +16,7 @@ const GROUP = { head: 6, anywhere: 4, fit: 2.5, searchRank: 2, list: 1.5, sectio
 const ALIKE = 0.1;
 
 const isProse = ({ text }: Candidate): boolean => Buffer.byteLength(text) >= PROSE_BYTES;
-const placeOf = ({ passage, sentence }: Candidate): Place => [passage, sentence];
+export const placeOf = ({ passage, sentence }: Candidate): Place => [passage, sentence];
 
 /** The smallest whole piece that answers the question; nothing when no passage covers it. */
 export function pickByKeywords(input: Input): JobOutput<'brain', 'pick'> {
@@ -37,10 +37,7 @@ export function pickByKeywords(input: Input): JobOutput<'brain', 'pick'> {
   const isDated = scored.asksForDate || best.isAnsweredByDate;
   const beside = scored.candidates[best.passage]!;
   const own = passages[best.passage]!.sentences;
-  const isListed = own[best.sentence]!.kind !== undefined;
-  const rest = beside.filter((other) =>
-    isListed ? own[other.sentence]!.block === own[best.sentence]!.block : other.whole === best.whole,
-  );
+  const rest = withItsOwn(best, scored, input);
   const headed = beside.filter((other) => own[other.sentence]!.under === own[best.sentence]!.at);
   if (headed.some((other) => !rest.includes(other))) {
     const list = beside.filter((other) => leadsOf(own[other.sentence]!, own).includes(own[best.sentence]!));
@@ -56,15 +53,25 @@ export function pickByKeywords(input: Input): JobOutput<'brain', 'pick'> {
   };
 }
 
+/** A candidate with the rest of its sentence, item or row. */
+export function withItsOwn(one: Candidate, { candidates }: Scored, { passages }: Input): Candidate[] {
+  const { sentences } = passages[one.passage]!;
+  const isOwn = (other: Candidate): boolean =>
+    one.isListed
+      ? sentences[other.sentence]!.block === sentences[one.sentence]!.block
+      : other.whole === one.whole;
+  return [one, ...candidates[one.passage]!.filter((other) => other !== one && isOwn(other))];
+}
+
 /** Of dated notes that say the same, "last" and "first" choose. Otherwise the latest holds. */
-function atAskedEnd(best: Candidate, candidates: Candidate[], { question }: Input): Candidate {
+export function atAskedEnd(best: Candidate, candidates: Candidate[], { question }: Input): Candidate {
   const end = endAsked(question);
   const alike = candidates.filter(
     ({ date, mayAnswer, completeness, score }) =>
       date &&
       mayAnswer &&
       completeness >= best.completeness - ALIKE &&
-      (end || score >= best.score - MARGIN.tie / 2),
+      score >= best.score - (end ? MARGIN.otherDay : MARGIN.tie / 2),
   );
   const sign = end?.sign ?? 1;
   return (
@@ -73,17 +80,19 @@ function atAskedEnd(best: Candidate, candidates: Candidate[], { question }: Inpu
 }
 
 /** The list or section that answers, if no one sentence does as well. */
-function bestGroup(
+export function bestGroup(
   { passages }: Input,
   scored: Scored,
   whole: Whole | undefined,
   best: Candidate | undefined,
+  isEligible: (group: Group) => boolean = () => true,
 ): Group | undefined {
   if (scored.asksForFact && !whole?.isOrdered && best?.fitsShape) return undefined;
   const at = ([passage, sentence]: Place): Candidate => scored.candidates[passage]![sentence]!;
   const topScore = Math.max(...passages.map(({ score }) => score));
   const rated = groupsIn(passages, whole).flatMap((group) => {
     const head = at(group.head);
+    if (!isEligible(group)) return [];
     const inHead = scored.shareOf([group.isSection ? head.inHeading : head.inLeads]);
     const anywhere = scored.shareOf([head.inLeads, ...group.places.map((place) => at(place).matches)]);
     const isList = group.items > 1;

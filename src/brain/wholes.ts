@@ -15,6 +15,7 @@ export interface Group {
   /** From 0 to 1: how plainly it is the kind of list that was asked for. */
   fit: number;
   items: number;
+  characters: number;
 }
 
 function groupOf(
@@ -37,6 +38,10 @@ function groupOf(
     isSection,
     fit: 0.7 * Number(isNamed) + 0.3 * Number(isShaped),
     items: starts.length,
+    characters: places.reduce(
+      (sum, [passage, sentence]) => sum + passages[passage]!.sentences[sentence]!.text.length,
+      0,
+    ),
   };
 }
 
@@ -90,4 +95,14 @@ export function groupsIn(passages: Given[], whole: Whole | undefined): Group[] {
     ...inOrder.flatMap((index) => listsIn(passages, index, whole)),
     ...Array.from(sections.values(), ({ names, places }) => groupOf(passages, places, names, whole, true)),
   ];
+}
+
+/** The shortest list that holds all of these places. */
+export function smallestGroupAround(passages: Given[], places: Place[]): Group | undefined {
+  const [[passage] = [0]] = places;
+  const listed = places.filter(([, sentence]) => passages[passage]!.sentences[sentence]!.kind);
+  return listsIn(passages, passage, undefined)
+    .filter((group) => group.items > 1 && listed.includes(places[0]!))
+    .filter((group) => listed.every(([, sentence]) => group.places.some(([, member]) => member === sentence)))
+    .toSorted((one, other) => one.places.length - other.places.length)[0];
 }

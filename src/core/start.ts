@@ -2,6 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { openDiplomatLink } from '../actors/diplomat-link.ts';
 import { greetAtStart, nudgeAsker } from '../actors/greetings.ts';
 import { keepFollowingUp } from '../actors/knocking.ts';
+import { Meaning } from '../actors/meaning.ts';
 import { modelChoice } from '../actors/model-settings.ts';
 import { ModelTurns } from '../actors/model-turns.ts';
 import { listenForControl } from '../control/control-socket.ts';
@@ -70,10 +71,15 @@ export async function startNode(home: Home): Promise<RunningNode> {
   };
   takeBackUnstartedRuns(core);
   const runs = new RunSupervisor(core);
+  const meaning = new Meaning(core, processes.vault, externalQueue);
+  parts.defer(() => meaning.stop());
+  library.onCurrent = () => void meaning.embedWaiting();
+  events.on('models', library.onCurrent);
   core.running = {
     link,
     processes,
     externalQueue,
+    meaning,
     modelTurns: new ModelTurns(core.store, processes.brain),
     runs,
     consoleServer,

@@ -2,6 +2,7 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { constants, setPriority } from 'node:os';
 import { extname, join } from 'node:path';
 import { NuncioError } from '../protocol/errors.ts';
+import { INSIDE } from '../protocol/home.ts';
 import { MINUTE, SECOND } from '../protocol/time.ts';
 
 /** With a question, each text is scored as its answer. Without, each is embedded. */
@@ -24,8 +25,8 @@ export class EncoderProcess {
   #last: Promise<unknown> = Promise.resolve();
   #idle: NodeJS.Timeout | undefined;
 
-  constructor(folder: string, { isBackground = false } = {}) {
-    this.#folder = folder;
+  constructor(role: 'embed' | 'rerank', { isBackground = false, models = INSIDE.models as string } = {}) {
+    this.#folder = join(models, role);
     this.#isBackground = isBackground;
   }
 

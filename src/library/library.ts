@@ -25,6 +25,8 @@ const MOST_SPECIAL_FILES_AUDITED = 100;
  */
 export class Library {
   readonly root: string;
+  /** Called whenever the index has caught up with the folder, or with a scan. */
+  onCurrent = (): void => {};
   readonly #store: Store;
   readonly #log: Logger;
   readonly #watcher: FolderWatcher;
@@ -151,7 +153,7 @@ export class Library {
     // A queued pass has taken its place in line already, and may queue others.
     while (this.#nextPass) await this.#nextPass;
     const done = this.#currentPass.then(work);
-    this.#currentPass = done.catch(() => {});
+    this.#currentPass = done.then(this.onCurrent, () => {});
     return done;
   }
 
@@ -189,6 +191,7 @@ export class Library {
       if (this.#vault) await this.#index(this.#vault, dropped);
       this.#caughtUpTo = began;
       this.#scanning.wake();
+      this.onCurrent();
       this.#refreshWithin(RESCAN_MS);
     } catch (error) {
       this.#inventoryAt = 0;

@@ -4,7 +4,7 @@ import { LIMITS } from '../protocol/limits.ts';
 import type { Fallback } from '../protocol/model.ts';
 import type { TextView } from '../protocol/terms.ts';
 import { fitsIn, TOOL_LIMITS } from '../protocol/tools.ts';
-import type { Content, Source } from '../protocol/wire.ts';
+import type { Content, FoundBy, Source } from '../protocol/wire.ts';
 import { withQuote } from './quote.ts';
 import { redactJson } from './redact-json.ts';
 import { redact } from './redaction.ts';
@@ -51,7 +51,7 @@ export type FileDraft = { type: 'file'; uses: [Use] } & JobOutput<'vault', 'exam
 export type Draft =
   | FileDraft
   | TaskDraft
-  | { type: 'summary' | 'snippet'; uses: Extract[]; written?: string; fallback?: Fallback }
+  | { type: 'summary' | 'snippet'; uses: Extract[]; written?: string; fallback?: Fallback; foundBy?: FoundBy }
   | { type: 'listing'; uses: Use[]; next?: number | undefined };
 
 export interface Rendered {
@@ -119,7 +119,7 @@ export function render(draft: Draft, nameOf: (document: number) => string, view:
     }
     case 'summary':
     case 'snippet': {
-      const { uses, written, fallback } = draft;
+      const { uses, written, fallback, foundBy } = draft;
       // One by one, since a heading and its colon would make any text look like the value of a field.
       const answer = joined(uses, (text, from) => redactFrom(from, text, view))
         .slice(0, LIMITS.wholeCharacters)
@@ -127,7 +127,7 @@ export function render(draft: Draft, nameOf: (document: number) => string, view:
       const sources = sourcesOf(uses, nameOf, view);
       const checked =
         written === undefined ? { answer, ...(fallback && { fallback }) } : withQuote(answer, written);
-      return { uses, content: { type: draft.type, sources, ...checked } };
+      return { uses, content: { type: draft.type, sources, ...checked, ...(foundBy && { foundBy }) } };
     }
   }
 }

@@ -86,6 +86,8 @@ const passage = z.strictObject({
   language,
   sentences: z.array(sentence).max(128),
   score: z.number(),
+  /** In a search by meaning: how near each of its pieces is to the question, once they are embedded. */
+  nearness: z.array(z.number()).max(128).optional(),
 });
 export type Passage = z.infer<typeof passage>;
 
@@ -97,6 +99,8 @@ const statistics = z.strictObject({
   passages: z.int().nonnegative(),
   /** For each of the question's keywords, how many of those passages hold it. */
   frequencies: z.array(z.int().nonnegative()).max(LIMITS.questionCharacters),
+  /** Which of the keywords are in scope only in another spelling. */
+  slips: z.array(place).max(LIMITS.questionCharacters).optional(),
 });
 
 export const MOST_SHEETS = 100;
@@ -146,6 +150,35 @@ const findings = z.strictObject({
   hasFrontMatter: z.boolean(),
 });
 export type Findings = z.infer<typeof findings>;
+
+const searching = {
+  input: z.strictObject({
+    question,
+    /** Base64 bitmap of the documents to search: document n is bit `n & 7` of byte `n >> 3`. */
+    scope: z.base64(),
+    /** Likewise, those that are searched in the `open` view, whatever `view` is. */
+    open: z.base64().optional(),
+    view: textView,
+    limit: z.int().min(1).max(100).optional(),
+  }),
+  output: z.strictObject({ passages: z.array(passage).max(100), statistics }),
+};
+
+const choosing = {
+  input: z.strictObject({
+    question,
+    passages: z.array(passage.omit({ hash: true })),
+    statistics,
+  }),
+  /** `[passage index, sentence index]`, best first. None means that no passage answers the question. */
+  output: z.strictObject({
+    picks: z.array(z.tuple([z.int().nonnegative(), z.int().nonnegative()])).max(MOST_PICKS),
+    /** They are a list or a section, in its order. */
+    isWhole: z.boolean().optional(),
+    /** The note's date is part of the answer. */
+    isDated: z.boolean().optional(),
+  }),
+};
 
 /** Every job that the Core gives a worker. The Core parses each output, since a worker may be hostile. */
 export const JOBS = {
@@ -201,18 +234,14 @@ export const JOBS = {
         ),
       }),
     },
-    search: {
-      input: z.strictObject({
-        question,
-        /** Base64 bitmap of the documents to search: document n is bit `n & 7` of byte `n >> 3`. */
-        scope: z.base64(),
-        /** Likewise, those that are searched in the `open` view, whatever `view` is. */
-        open: z.base64().optional(),
-        view: textView,
-        limit: z.int().min(1).max(100).optional(),
-      }),
-      output: z.strictObject({ passages: z.array(passage).max(100), statistics }),
+    /** Embeds for a moment, if the models may be used, and drops the embeddings of text that has gone. */
+    embed: {
+      input: z.strictObject({ hasModels: z.boolean() }),
+      output: z.strictObject({ waiting: z.int().nonnegative() }),
     },
+    search: searching,
+    /** The same, by meaning and keywords together. */
+    nearest: searching,
   },
   brain: {
     write: {
@@ -227,21 +256,9 @@ export const JOBS = {
         z.strictObject({ fallback }),
       ]),
     },
-    pick: {
-      input: z.strictObject({
-        question,
-        passages: z.array(passage.omit({ hash: true })),
-        statistics,
-      }),
-      /** `[passage index, sentence index]`, best first. None means that no passage answers the question. */
-      output: z.strictObject({
-        picks: z.array(z.tuple([z.int().nonnegative(), z.int().nonnegative()])).max(MOST_PICKS),
-        /** They are a list or a section, in its order. */
-        isWhole: z.boolean().optional(),
-        /** The note's date is part of the answer. */
-        isDated: z.boolean().optional(),
-      }),
-    },
+    pick: choosing,
+    /** The same choice, by a cross-encoder. */
+    rerank: choosing,
   },
   tools: {
     validate: {

@@ -92,11 +92,15 @@ export const source = z.strictObject({
 });
 export type Source = z.infer<typeof source>;
 
+export const foundBy = z.enum(['meaning', 'keywords']);
+export type FoundBy = z.infer<typeof foundBy>;
+
 const content = z.discriminatedUnion('type', [
   z.strictObject({
     type: z.literal('summary'),
     answer: z.string().max(LIMITS.wholeCharacters),
     sources: z.array(source).max(64),
+    foundBy: foundBy.optional(),
     byModel: z.literal(true).optional(),
     fallback: fallback.optional(),
   }),

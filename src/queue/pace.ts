@@ -20,6 +20,9 @@ const BULKY: Pace = { callsPerJob: 1, jobsInFlight: 4, backlog: 256, deadlineMs:
 /** Many small jobs, so that they spread. The deadline leaves time for a second worker to take one over. */
 export const EXTERNAL: Pace = { callsPerJob: 4, jobsInFlight: 32, backlog: 1024, deadlineMs: 5000 };
 
+/** Askers wait for their turns in the Core. The first call loads a model. */
+const BY_MEANING: Pace = { callsPerJob: 1, jobsInFlight: 1, backlog: 1, deadlineMs: 30 * SECOND };
+
 /** The Brain keeps the model's own, shorter deadline. */
 const MODEL: Pace = {
   callsPerJob: 1,
@@ -39,6 +42,8 @@ const TOOL: Pace = {
 const PACES: Record<string, Pace> = {
   search: QUICK,
   pick: QUICK,
+  nearest: BY_MEANING,
+  rerank: BY_MEANING,
   write: MODEL,
   chunk: BULKY,
   validate: TOOL,

@@ -8,3 +8,7 @@ export function fileStamp(stats: BigIntStats): string {
 export function sizeInStamp(stamp: string): number {
   return Number(stamp.split(':')[1]);
 }
+
+export function modifiedInStamp(stamp = ''): number {
+  return Number(stamp.split(':')[2] ?? 0);
+}

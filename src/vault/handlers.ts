@@ -1,8 +1,11 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { EncoderProcess } from '../encoder/process.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import type { IndexedFile, JobHandlers } from '../protocol/jobs.ts';
+import { modifiedInStamp } from '../system/file-stamp.ts';
+import { type Embedder, embedSome } from './embedding.ts';
 import { failure } from './failure.ts';
 import { hashOfFile } from './file-hash.ts';
 import { createIndexDatabase, FORMAT_KEY, isCorruption, openIndexDatabase } from './index-database.ts';
@@ -31,19 +34,25 @@ const SKETCH_CHARACTERS_PER_JOB = 1_000_000;
 export function createVaultHandlers(
   folders: { vault: string; index: string },
   parser = new Parser(FILE_LIMITS),
+  forQuestions: Embedder = new EncoderProcess('embed'),
+  forNotes: Embedder = new EncoderProcess('embed', { isBackground: true }),
 ): JobHandlers<'vault'> {
   const root = realpathSync.native(folders.vault);
   const scans = { path: join(folders.index, 'scans'), version: FORMAT_KEY };
   let index = new PassageIndex(openIndexDatabase(folders.index));
 
+  function mend(error: unknown): never {
+    if (!isCorruption(error)) throw error;
+    index.close();
+    index = new PassageIndex(createIndexDatabase(folders.index));
+    throw new NuncioError('unavailable', 'The index was damaged and has been emptied.');
+  }
+
   function mending<Result>(work: () => Result): Result {
     try {
       return work();
     } catch (error) {
-      if (!isCorruption(error)) throw error;
-      index.close();
-      index = new PassageIndex(createIndexDatabase(folders.index));
-      throw new NuncioError('unavailable', 'The index was damaged and has been emptied.');
+      return mend(error);
     }
   }
 
@@ -57,7 +66,8 @@ export function createVaultHandlers(
       write(() => {
         for (let next = documents.shift(); next; next = documents.shift()) {
           const { result, renditions } = next;
-          if (renditions && result.hash) index.put(result.document, result.hash, renditions);
+          if (renditions && result.hash)
+            index.put(result.document, result.hash, renditions, modifiedInStamp(result.stamp));
           else index.remove(result.document);
           if (performance.now() > deadline) break;
         }
@@ -105,6 +115,16 @@ export function createVaultHandlers(
     ...rawFileHandlers(root),
     inventory: () => ({ documents: mending(() => index.documents()), scanned: scannedFiles(scans) }),
     removed: (input) => ({ lines: mending(() => removedLines(index, input)) }),
+    async embed({ hasModels }) {
+      if (hasModels) await embedSome(index, forNotes).catch(mend);
+      const waiting = hasModels ? mending(() => index.countUnembedded()) : 0;
+      if (waiting === 0) write(() => index.vectors.sweep());
+      return { waiting };
+    },
     search: (input) => mending(() => search(index, input)),
+    async nearest(input) {
+      const [meaning] = await forQuestions.embed([input.question]);
+      return mending(() => search(index, input, meaning));
+    },
   };
 }

@@ -11,7 +11,8 @@ export const FORMAT_KEY = hash('sha256', readFileSync(import.meta.filename), 'bu
 
 // Terms arrive folded and stemmed, so the tokenizer only has to split at spaces.
 const SCHEMA = `
-  CREATE TABLE documents (id INTEGER PRIMARY KEY, hash TEXT NOT NULL);
+  CREATE TABLE documents (id INTEGER PRIMARY KEY, hash TEXT NOT NULL, modified REAL NOT NULL, isEmbedded INTEGER NOT NULL);
+  CREATE INDEX unembedded ON documents (modified DESC) WHERE NOT isEmbedded;
   CREATE TABLE passages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, document INTEGER NOT NULL, views INTEGER NOT NULL,
     language TEXT NOT NULL, length INTEGER NOT NULL, day INTEGER, text TEXT NOT NULL
@@ -19,6 +20,10 @@ const SCHEMA = `
   CREATE INDEX passages_of_document ON passages (document);
   CREATE VIRTUAL TABLE search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
   CREATE VIRTUAL TABLE occurrences USING fts5vocab (search, instance);
+  CREATE VIRTUAL TABLE vocabulary USING fts5vocab (search, row);
+  CREATE TABLE pieces (passage INTEGER NOT NULL, hash BLOB NOT NULL, signs BLOB NOT NULL);
+  CREATE INDEX pieces_of_passage ON pieces (passage);
+  CREATE INDEX pieces_by_hash ON pieces (hash);
   PRAGMA user_version = ${FORMAT_KEY};
 `;
 
@@ -26,6 +31,12 @@ const SCHEMA = `
 const SETTINGS = `
   PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
   PRAGMA temp_store = MEMORY; PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 8192;
+`;
+
+/** Embeddings take long to make and depend on their text alone, so they have a file that outlasts the format. */
+const VECTORS = `
+  PRAGMA kept.journal_mode = WAL; PRAGMA kept.synchronous = NORMAL; PRAGMA kept.secure_delete = ON;
+  CREATE TABLE IF NOT EXISTS kept.vectors (hash BLOB PRIMARY KEY, vector BLOB NOT NULL);
 `;
 
 const SQLITE_CORRUPT = 11;
@@ -39,17 +50,41 @@ export function isCorruption(error: unknown): boolean {
 /** The index is only a cache, so one that is damaged or of another format is replaced by an empty one. */
 export function openIndexDatabase(folder: string): DatabaseSync {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const database = new DatabaseSync(join(folder, 'index.sqlite'));
-  if (isUsable(database)) return database;
-  database.close();
-  return createIndexDatabase(folder);
+  let database = new DatabaseSync(join(folder, 'index.sqlite'));
+  if (!isUsable(database)) {
+    database.close();
+    database = emptyIndex(folder);
+  }
+  try {
+    return withVectors(database, folder);
+  } catch (error) {
+    if (!isCorruption(error)) throw error;
+    database.close();
+    return createIndexDatabase(folder);
+  }
 }
 
+/** With no embeddings either. */
 export function createIndexDatabase(folder: string): DatabaseSync {
-  const path = join(folder, 'index.sqlite');
+  removeDatabase(join(folder, 'vectors.sqlite'));
+  return withVectors(emptyIndex(folder), folder);
+}
+
+function removeDatabase(path: string): void {
   for (const suffix of ['', '-wal', '-shm']) rmSync(path + suffix, { force: true });
+}
+
+function emptyIndex(folder: string): DatabaseSync {
+  const path = join(folder, 'index.sqlite');
+  removeDatabase(path);
   const database = new DatabaseSync(path);
   database.exec(`${SETTINGS} BEGIN; ${SCHEMA} COMMIT;`);
+  return database;
+}
+
+function withVectors(database: DatabaseSync, folder: string): DatabaseSync {
+  database.prepare('ATTACH ? AS kept').run(join(folder, 'vectors.sqlite'));
+  database.exec(VECTORS);
   return database;
 }
 

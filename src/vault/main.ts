@@ -9,6 +9,6 @@ const STARTED_MS = 10_000;
 if (!IS_PARSER) {
   const { serveJobs } = await import('../queue/worker.ts');
   const { createVaultHandlers } = await import('./handlers.ts');
-  await serveJobs('vault', () => createVaultHandlers({ vault: INSIDE.vault, index: INSIDE.index }));
+  await serveJobs('vault', () => createVaultHandlers(INSIDE));
   setTimeout(releaseMemory, STARTED_MS).unref();
 }

@@ -41,8 +41,7 @@ function branchOf(block: Block, next: Block | undefined): Branch {
 function holds(parent: Branch, child: Branch): boolean {
   const [outer, inner] = [parent.depth ?? 0, child.depth ?? 0];
   if (child.kind === 'heading') return parent.kind === 'heading' && inner > outer;
-  if (parent.kind === 'heading')
-    return !parent.isLeadIn || isListed(child) || inner > 0;
+  if (parent.kind === 'heading') return !parent.isLeadIn || isListed(child) || inner > 0;
   const isInside = child.kind === 'item' ? inner > outer : inner >= outer;
   if (parent.kind === 'item')
     return isInside || (parent.isLeadIn === true && inner === outer && !child.isLeadIn);

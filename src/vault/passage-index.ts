@@ -7,6 +7,7 @@ import { wordsForDate } from '../text/dates.ts';
 import { type PassageText, topicOf } from '../text/passage.ts';
 import { words } from '../text/words.ts';
 import type { Rendition } from './document.ts';
+import { Vectors } from './vectors.ts';
 
 export const VIEW_BITS: Record<TextView, number> = { redacted: 1, contacts: 2, owner: 4, open: 8 };
 
@@ -21,6 +22,8 @@ export interface Entry {
   length: number;
   /** Its date as a number that sorts, if it has one. */
   day: number | null;
+  /** Of its pieces' embeddings, once it has them. */
+  signs: Uint8Array | undefined;
   /** These belong to the latest `Ranking`. */
   isInScope: boolean;
   score: number;
@@ -32,7 +35,7 @@ export interface Entry {
 const HEAD_START = new Map<Language, number>([['en', 1]]);
 
 const STATEMENTS = {
-  addDocument: 'INSERT INTO documents VALUES (?, ?)',
+  addDocument: 'INSERT INTO documents VALUES (?, ?, ?, ?)',
   addPassage: 'INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)',
   addTerms: 'INSERT INTO search (rowid, terms) VALUES (?, ?)',
   removeDocument: 'DELETE FROM documents WHERE id = ?',
@@ -40,6 +43,14 @@ const STATEMENTS = {
   removeTerms: 'DELETE FROM search WHERE rowid = ?',
   documents: 'SELECT id, hash FROM documents',
   entries: 'SELECT id, document, views, language, length, day FROM passages',
+  terms:
+    'SELECT term FROM vocabulary WHERE term >= ?1 AND term < ?1 || char(0x10ffff) AND abs(length(term) - ?2) <= 2',
+  unembedded: `SELECT passages.id FROM documents JOIN passages ON document = documents.id
+               WHERE NOT isEmbedded AND NOT EXISTS (SELECT 1 FROM pieces WHERE passage = passages.id)
+               ORDER BY modified DESC LIMIT ?`,
+  markEmbedded: `UPDATE documents SET isEmbedded = NOT EXISTS (
+                   SELECT 1 FROM passages WHERE document = ?1 AND id NOT IN (SELECT passage FROM pieces)) WHERE id = ?1`,
+  countUnembedded: 'SELECT count(*) AS count FROM documents WHERE NOT isEmbedded',
   occurrences: 'SELECT json_group_array(doc) AS ids FROM occurrences WHERE term = ?',
   startingWith: 'SELECT json_group_array(rowid) AS ids FROM search WHERE search MATCH ?',
   passages: 'SELECT text FROM passages WHERE document = ? AND views & ? ORDER BY id',
@@ -50,6 +61,7 @@ type Statements = Record<keyof typeof STATEMENTS, StatementSync>;
 
 export class PassageIndex {
   readonly entries = new Map<number, Entry>();
+  readonly vectors: Vectors;
   readonly #database: DatabaseSync;
   readonly #statements: Statements;
 
@@ -57,6 +69,7 @@ export class PassageIndex {
     this.#database = database;
     const prepared = Object.entries(STATEMENTS).map(([name, sql]) => [name, database.prepare(sql)]);
     this.#statements = Object.fromEntries(prepared) as Statements;
+    this.vectors = new Vectors(database, this.entries);
     this.#loadEntries();
   }
 
@@ -73,9 +86,14 @@ export class PassageIndex {
     }
   }
 
-  put(document: number, hash: string, renditions: Rendition[]): void {
+  put(document: number, hash: string, renditions: Rendition[], modified = 0): void {
     this.remove(document);
-    this.#statements.addDocument.run(document, hash);
+    this.#statements.addDocument.run(
+      document,
+      hash,
+      modified,
+      Number(renditions.every(({ passages }) => passages.length === 0)),
+    );
     for (const rendition of renditions) this.#addRendition(document, rendition);
   }
 
@@ -83,6 +101,7 @@ export class PassageIndex {
     if (this.#statements.removeDocument.run(document).changes === 0) return;
     for (const { id } of this.#statements.removePassages.all(document)) {
       this.#statements.removeTerms.run(Number(id));
+      this.vectors.remove(Number(id));
       this.entries.delete(Number(id));
     }
   }
@@ -100,6 +119,28 @@ export class PassageIndex {
   startingWith(term: string): number[] {
     // A term is only letters, marks and digits, so it cannot leave the quotes.
     return JSON.parse(String(this.#statements.startingWith.get(`"${term}"*`)?.ids)) as number[];
+  }
+
+  /** The terms of about that length which start with the letter, whoever may see them. */
+  termsLike(letter: string, length: number): string[] {
+    return this.#statements.terms.all(letter, length).map(({ term }) => String(term));
+  }
+
+  /** Passages that wait for their embeddings, those of the newest notes first. */
+  unembedded(limit: number): Entry[] {
+    return this.#statements.unembedded.all(limit).map(({ id }) => this.entries.get(Number(id))!);
+  }
+
+  countUnembedded(): number {
+    return Number(this.#statements.countUnembedded.get()?.count);
+  }
+
+  /** The passage may have gone while its pieces were being embedded. */
+  embedded({ id, document }: Entry, pieces: [text: string, vector: Int8Array][]): void {
+    const entry = this.entries.get(id);
+    if (!entry) return;
+    this.vectors.add(entry, pieces);
+    this.#statements.markEmbedded.run(document);
   }
 
   passage({ id, document, language, score }: Entry): Passage {
@@ -148,35 +189,35 @@ export class PassageIndex {
         id,
         (formsCompounds(language) ? [...held, ...held.flatMap(ends)] : held).join(' '),
       );
-      this.entries.set(id, {
-        id,
-        document,
-        views,
-        language,
-        length,
-        day,
-        isInScope: false,
-        score: 0,
-        held: 0,
-      });
+      this.#remember({ id, document, views, language, length, day });
     }
   }
 
   #loadEntries(): void {
     this.entries.clear();
-    for (const row of this.#statements.entries.iterate()) {
-      const { id, document, views, language, length, day } = row as unknown as Entry;
-      this.entries.set(id, {
-        id,
-        document,
-        views,
-        language,
-        length,
-        day,
-        isInScope: false,
-        score: 0,
-        held: 0,
-      });
-    }
+    this.vectors.unload();
+    for (const row of this.#statements.entries.iterate()) this.#remember(row as unknown as Entry);
+  }
+
+  #remember({
+    id,
+    document,
+    views,
+    language,
+    length,
+    day,
+  }: Omit<Entry, 'signs' | 'isInScope' | 'score' | 'held'>): void {
+    this.entries.set(id, {
+      id,
+      document,
+      views,
+      language,
+      length,
+      day,
+      signs: undefined,
+      isInScope: false,
+      score: 0,
+      held: 0,
+    });
   }
 }

@@ -3,8 +3,9 @@ import { endAsked, wholeAsked } from '../text/asking.ts';
 import { guessLanguage } from '../text/guess-language.ts';
 import { type Keyword, keywords } from '../text/keywords.ts';
 import { ends, formsCompounds, stem } from '../text/languages.ts';
+import { isSlipFor, mayBeMistyped } from '../text/typos.ts';
 import { words } from '../text/words.ts';
-import { type PassageIndex, VIEW_BITS } from './passage-index.ts';
+import { type Entry, type PassageIndex, VIEW_BITS } from './passage-index.ts';
 import { type Hit, Ranking } from './ranking.ts';
 
 /** Without a limit, a search gives the few passages that may hold an answer: those near the best one's score. */
@@ -18,6 +19,9 @@ const ONLY_LETTERS = /^[\p{L}\p{M}]{4,}$/u;
 const COMMON_SHARE = 0.02;
 const FEW_PASSAGES = 2;
 const SECTIONS_AROUND = 6;
+/** Of the passages whose signs are nearest, these few go to the Brain, with more of the keywords' best. */
+const BY_MEANING = { shortlist: 48, nearest: 10, byKeywords: 8 };
+const SLIP_WEIGHT = 0.8;
 
 const holds = (bitmap: Buffer, id: number): boolean =>
   id >> 3 < bitmap.length && (bitmap[id >> 3]! & (1 << (id & 7))) !== 0;
@@ -25,6 +29,7 @@ const holds = (bitmap: Buffer, id: number): boolean =>
 export function search(
   index: PassageIndex,
   { question, scope, open = '', view, limit }: JobInput<'vault', 'search'>,
+  meaning?: Float32Array,
 ): JobOutput<'vault', 'search'> {
   const [searched, opened] = [Buffer.from(scope, 'base64'), Buffer.from(open, 'base64')];
   const ranking = new Ranking(
@@ -36,21 +41,58 @@ export function search(
   // A short question has few stop words to tell its language by, so it leans to those of the documents.
   const headStart = new Map(Array.from(languages, ([language, count]) => [language, 0.5 + count / passages]));
   const language = guessLanguage(question, words(question), headStart);
-  const frequencies = keywords(question, language).map((keyword) => credit(index, ranking, keyword));
+  const asked = keywords(question, language);
+  const frequencies = asked.map((keyword) => credit(index, ranking, keyword));
+  const slips =
+    meaning &&
+    [...asked.keys()].filter(
+      (at) => frequencies[at] === 0 && (frequencies[at] = creditSlips(index, ranking, asked[at]!)),
+    );
 
-  const leaders = ranking.best(limit ?? CONTENDERS.most);
-  const least = limit ? 0 : CONTENDERS.shareOfBest * (leaders[0]?.score ?? 0);
-  const [end, [best]] = [!limit && endAsked(question), leaders];
+  const leaders = ranking.best(limit ?? (meaning ? BY_MEANING.byKeywords : CONTENDERS.most));
+  const least = limit || meaning ? 0 : CONTENDERS.shareOfBest * (leaders[0]?.score ?? 0);
+  const nearest = meaning ? nearestTo(meaning, index) : [];
+  const [end, whole] = [!limit && endAsked(question), wholeAsked(question) !== undefined];
+  const centres = limit ? [] : [...leaders.slice(0, 1), ...nearest.slice(0, Number(whole))];
   const found = new Set([
     ...leaders.filter(({ score }) => score >= least),
+    ...nearest,
     ...(end ? ranking.atEnd(end.sign, CONTENDERS.most) : []),
     // "What do I need for roti?" names the note, and no word of the section that answers.
-    ...(!limit && best ? ranking.around(best, SECTIONS_AROUND, wholeAsked(question) !== undefined) : []),
+    ...centres.flatMap((entry) => ranking.around(entry, SECTIONS_AROUND, whole)),
   ]);
   return {
-    passages: Array.from(found, (entry) => index.passage(entry)),
-    statistics: { language, passages, frequencies },
+    passages: Array.from(found, (entry) => ({
+      ...index.passage(entry),
+      ...(meaning && { nearness: index.vectors.nearnessOf(entry, meaning) }),
+    })),
+    statistics: { language, passages, frequencies, ...(slips && { slips }) },
   };
+}
+
+function nearestTo(meaning: Float32Array, { vectors }: PassageIndex): Entry[] {
+  return vectors
+    .shortlist(meaning, BY_MEANING.shortlist)
+    .map((entry) => ({ entry, nearness: Math.max(...vectors.nearnessOf(entry, meaning)) }))
+    .toSorted((one, other) => other.nearness - one.nearness)
+    .slice(0, BY_MEANING.nearest)
+    .map(({ entry }) => entry);
+}
+
+/** Credits the commonest word in scope that the keyword may be a slip for, and gives its frequency. */
+function creditSlips(index: PassageIndex, ranking: Ranking, { word }: Keyword): number {
+  if (!mayBeMistyped(word)) return 0;
+  const languages = [...ranking.languages.keys()];
+  const typed = [...new Set([word, ...languages.map((language) => stem(word, language))])].filter(
+    mayBeMistyped,
+  );
+  const [hits = []] = index
+    .termsLike(word[0]!, word.length - 1)
+    .filter((term) => typed.some((each) => isSlipFor(each, term)))
+    .map((term) => ranking.hits(index.occurrences(term), languages))
+    .toSorted((one, other) => other.length - one.length);
+  ranking.credit(hits, SLIP_WEIGHT, hits.length);
+  return hits.length;
 }
 
 /** Credits the passages that hold a keyword, or else a relative of it, and gives its frequency. */

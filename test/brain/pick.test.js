@@ -19,7 +19,7 @@ test.each([
   ['How much is the rent at the cabin?', 'Rent is 900 a month.'],
   ["what's on the shopping list", 'shopping list:\nmilk\neggs\nbread'],
 ])('%s gets its answer and nothing else', async (question, answer) => {
-  expect((await indexedFolder(NOTES)).answer(question)).toBe(answer);
+  expect(await (await indexedFolder(NOTES)).answer(question)).toBe(answer);
 });
 
 test.each([
@@ -31,25 +31,25 @@ test.each([
   'what is it?',
   '?',
 ])('%s is not found', async (question) => {
-  expect((await indexedFolder(NOTES)).answer(question)).toBeUndefined();
+  expect(await (await indexedFolder(NOTES)).answer(question)).toBeUndefined();
 });
 
 test('a note about one person does not answer for another', async () => {
   const { answer } = await indexedFolder({ ...NOTES, 'a.md': 'Bob lives in Oslo.' });
-  expect(answer('Where does Bob live?')).toBe('Bob lives in Oslo.');
-  expect(answer('Where does Anna live?')).toBeUndefined();
+  expect(await answer('Where does Bob live?')).toBe('Bob lives in Oslo.');
+  expect(await answer('Where does Anna live?')).toBeUndefined();
 });
 
 test('a vault of one note answers a question that has a word too many', async () => {
   const { answer } = await indexedFolder({ 'a.md': 'The ferry leaves at 07:15.' });
-  expect(answer('Does the ferry really leave early?')).toBe('The ferry leaves at 07:15.');
+  expect(await answer('Does the ferry really leave early?')).toBe('The ferry leaves at 07:15.');
 });
 
 test('a sentence that says "she" brings the one that names her', async () => {
   const { answer } = await indexedFolder({
     'club.md': 'Dues are low. Ana joined in spring. She repairs the sails.',
   });
-  expect(answer('Who repairs the sails?')).toBe('Ana joined in spring. She repairs the sails.');
+  expect(await answer('Who repairs the sails?')).toBe('Ana joined in spring. She repairs the sails.');
 });
 
 test.each([
@@ -81,9 +81,9 @@ test.each([
   ['Tiền thuê là 900 nghìn. Vé do Phong giữ.', 'Ai giữ vé?', 'Vé do Phong giữ.'],
   ['बिल्ली घर में है। किताबें मेज़ पर हैं।', 'किताब कहाँ है?', 'किताबें मेज़ पर हैं।'],
 ])('%s answers in its own language', async (note, question, sentence) => {
-  expect((await indexedFolder({ ...NOTES, 'a.md': note })).answer(question).replace(/^a:\s/, '')).toBe(
-    sentence,
-  );
+  expect(
+    (await (await indexedFolder({ ...NOTES, 'a.md': note })).answer(question)).replace(/^a:\s/, ''),
+  ).toBe(sentence);
 });
 
 test('the clauses of a long sentence come together and in order', async () => {
@@ -92,5 +92,5 @@ test('the clauses of a long sentence come together and in order', async () => {
     'guests may borrow the green canoe from the boathouse on any day between sunrise and the evening ferry.',
   ];
   const { answer } = await indexedFolder({ 'a.md': `Dues are low. ${clauses.join(' ')}` });
-  expect(answer('green canoe')).toBe(clauses.join(' '));
+  expect(await answer('green canoe')).toBe(clauses.join(' '));
 });

@@ -11,6 +11,9 @@ const ALLOWED = {
   'src/policy/engine.ts': uses('../protocol/terms.ts'),
   'src/store/rows.ts': uses('../policy/engine.ts'),
   'src/vault/search.ts': uses('../policy/engine.ts'),
+  'src/encoder/process.ts': uses('../protocol/terms.ts'),
+  'src/encoder/main.ts': "import 'onnxruntime-node';\n",
+  'src/brain/rerank.ts': uses('../encoder/process.ts'),
   'src/core/first.ts': uses('./second.ts'),
   'src/core/second.ts': usesType('./first.ts'),
 };
@@ -23,6 +26,8 @@ const FORBIDDEN = [
   ['confined-processes', 'src/diplomat/bad.ts', usesType('../store/rows.ts')],
   ['confined-processes', 'src/brain/bad.ts', uses('../vault/search.ts')],
   ['core-runs-no-confined-code', 'src/actors/bad.ts', uses('../vault/search.ts')],
+  ['runtime-stays-offline', 'src/core/bad.ts', "import 'onnxruntime-node';\n"],
+  ['encoder-stays-offline', 'src/diplomat/worse.ts', uses('../encoder/process.ts')],
   ['no-runtime-cycles', 'src/core/one.ts', uses('./two.ts')],
 ];
 
@@ -33,7 +38,7 @@ function checkBoundaries(files) {
 
 test('imports that keep to the layout pass', () => {
   const { status, stdout } = checkBoundaries(ALLOWED);
-  expect(stdout).toContain('6 modules');
+  expect(stdout).toContain('10 modules');
   expect(status).toBe(0);
 });
 

@@ -1,3 +1,4 @@
+import { EncoderProcess } from '../../src/encoder/process.ts';
 import { ModelsFolder } from '../../src/models/folder.ts';
 import { PINNED_MODELS } from '../../src/models/pins.ts';
 import { modelsFolder } from '../../src/models/places.ts';
@@ -12,4 +13,10 @@ export async function models() {
   const folder = new ModelsFolder(modelsFolder(env), PINNED_MODELS);
   await folder.complete(hubSource(env), new AbortController().signal);
   return folder.path;
+}
+
+/** The real models, for the Vault's and the Brain's handlers. */
+export async function encoders() {
+  const options = { models: await models() };
+  return { embedder: new EncoderProcess('embed', options), reranker: new EncoderProcess('rerank', options) };
 }

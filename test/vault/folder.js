@@ -20,7 +20,7 @@ export function scopeOf(documents) {
 }
 
 /** A real folder with these files, indexed as documents 1, 2, 3 and so on. */
-export async function indexedFolder(contents) {
+export async function indexedFolder(contents, { embedder, reranker } = {}) {
   const root = mkdtempSync(join(tmpdir(), 'nuncio-vault-'));
   onTestFinished(() => rmSync(root, { recursive: true }));
   const folders = { vault: join(root, 'vault'), index: join(root, 'index') };
@@ -31,7 +31,7 @@ export async function indexedFolder(contents) {
   };
   for (const [path, content] of Object.entries(contents)) write(path, content);
 
-  const vault = createVaultHandlers(folders, parser);
+  const vault = createVaultHandlers(folders, parser, embedder, embedder);
   const index = async (files) => JOBS.vault.index.output.parse(await vault.index({ files })).files;
   const files = await index(Object.keys(contents).map((path, at) => ({ document: at + 1, path })));
   const search = (
@@ -41,14 +41,41 @@ export async function indexedFolder(contents) {
   const sentences = (question, options) =>
     search(question, options).passages.flatMap((passage) => passage.sentences);
   const found = (question, options) => sentences(question, options).map(({ text }) => text);
-  /** The reply as the Core would send it; nothing for "not found". */
-  const reply = (question) => {
-    const result = search(question);
-    const choice = JOBS.brain.pick.output.parse(createBrainHandlers().pick({ question, ...result }));
-    const uses = compose(result.passages, choice);
+  const rendered = ({ passages }, choice) => {
+    const uses = compose(passages, JOBS.brain.pick.output.parse(choice));
     const pathOf = (document) => Object.keys(contents)[document - 1];
     return uses.length > 0 ? render({ type: 'summary', uses }, pathOf, 'redacted').content : undefined;
   };
-  const answer = (question) => reply(question)?.answer;
-  return { root, folders, vault, files, write, index, search, sentences, found, reply, answer };
+  const embed = async () => {
+    while ((await vault.embed({ hasModels: true })).waiting > 0);
+  };
+  const nearest = async (question, documents = files.map((file) => file.document)) =>
+    JOBS.vault.nearest.output.parse(
+      await vault.nearest({ question, view: 'redacted', scope: scopeOf(documents) }),
+    );
+  /** The reply as the Core would send it, by meaning if there are models; nothing for "not found". */
+  const reply = async (question) => {
+    const result = reranker ? await nearest(question) : search(question);
+    return rendered(
+      result,
+      await createBrainHandlers(reranker)[reranker ? 'rerank' : 'pick']({ question, ...result }),
+    );
+  };
+  const answer = async (question) => (await reply(question))?.answer;
+  if (embedder) await embed();
+  return {
+    root,
+    folders,
+    vault,
+    files,
+    write,
+    index,
+    embed,
+    search,
+    nearest,
+    sentences,
+    found,
+    reply,
+    answer,
+  };
 }

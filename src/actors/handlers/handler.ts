@@ -1,7 +1,8 @@
 import type { Draft, FileDraft, TaskDraft, Use } from '../../policy/draft.ts';
-import type { JobOutput, JobQueue } from '../../protocol/jobs.ts';
+import type { JobOutput } from '../../protocol/jobs.ts';
 import type { ToolInput } from '../../protocol/tools.ts';
 import type { Body, RequestIntent } from '../../protocol/wire.ts';
+import type { Chosen } from '../meaning.ts';
 import type { ToolJob } from '../tool-job.ts';
 
 /** All that a handler can see, already narrowed to what the asker may learn. */
@@ -13,7 +14,8 @@ export interface Reach {
   file(path: string): Promise<FileDraft | undefined>;
   /** Nothing, where the node has no model. */
   write(question: string, extract: string): Promise<JobOutput<'brain', 'write'> | undefined>;
-  brain: JobQueue<'brain'>;
+  /** The Brain names sentences and writes none, so a reply's text is the Core's own copy. */
+  choose(question: string, found: JobOutput<'vault', 'search'>): Promise<Chosen>;
   /** Nothing, where the tool is missing or disabled. */
   prepareTool(name: string, input: ToolInput): Promise<ToolJob | undefined>;
   runTool(job: ToolJob): Promise<TaskDraft>;

@@ -8,12 +8,10 @@ export const snippetHandler: Handler<'snippet.read', JobOutput<'vault', 'search'
     return found.passages.length > 0 ? found : undefined;
   },
 
-  async answer({ question }, { passages, statistics }, { brain }) {
-    const { picks } = await brain.call('pick', {
-      question,
-      passages: passages.map(({ hash: _hash, ...passage }) => passage),
-      statistics,
-    });
+  async answer({ question }, found, reach) {
+    const { passages } = found;
+    const { picks } = await reach.choose(question, found);
+    if (picks.length === 0 && passages[0]!.score === 0) return undefined;
     // Where no one sentence stands out, the search's own ranking decides.
     const [passage, centre] = picks[0] ?? [0, 0];
     const distance = (at: number): number => Math.abs(at - centre - 0.25);

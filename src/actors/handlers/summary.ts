@@ -1,7 +1,7 @@
 import { compose } from '../../policy/compose.ts';
+import { joined } from '../../policy/draft.ts';
 import type { JobOutput } from '../../protocol/jobs.ts';
 import type { Handler } from './handler.ts';
-import { summaryOf } from './written-summary.ts';
 
 export const summaryHandler: Handler<'summary.read', JobOutput<'vault', 'search'>> = {
   async retrieve({ question }, reach) {
@@ -9,15 +9,12 @@ export const summaryHandler: Handler<'summary.read', JobOutput<'vault', 'search'
     return found.passages.length > 0 ? found : undefined;
   },
 
-  async answer({ question }, { passages, statistics }, reach) {
-    const choice = await reach.brain.call('pick', {
-      question,
-      passages: passages.map(({ hash: _hash, ...passage }) => passage),
-      statistics,
-    });
-    // The Brain names sentences and writes none, so the text is the Core's own copy.
-    const uses = compose(passages, choice);
+  async answer({ question }, found, reach) {
+    const choice = await reach.choose(question, found);
+    const uses = compose(found.passages, choice);
     if (uses.length === 0) return undefined;
-    return choice.isWhole ? { type: 'summary', uses } : summaryOf(question, uses, reach);
+    // The exit gate checks what a writing model makes of the extract.
+    const written = choice.isWhole ? undefined : await reach.write(question, joined(uses));
+    return { type: 'summary', uses, foundBy: choice.foundBy, ...written };
   },
 };

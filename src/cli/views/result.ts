@@ -15,6 +15,7 @@ function showAnswer({
   answer,
   output,
   sources,
+  foundBy,
   byModel,
   fallback,
   documents,
@@ -28,6 +29,7 @@ function showAnswer({
   if (answer !== null) quote(answer);
   if (output !== undefined) quote(JSON.stringify(output, null, 2));
   for (const source of sources) say(styled('dim', '  source: '), cite(source));
+  if (foundBy) say(styled('dim', `  found by ${foundBy}`));
   if (byModel) say(styled('dim', '  a model found the answer in these words'));
   if (fallback) say(styled('dim', `  picked sentences, as ${FALLBACKS[fallback]}`));
   for (const { path } of documents ?? []) say(path);

@@ -56,8 +56,10 @@ function showFiles({ vault, files }: Output<'vault.status'>): void {
 
 /** Says each second how far indexing has come, until `work` is done. */
 export async function withProgress<Result>(client: Client, work: Promise<Result>): Promise<Result> {
-  const show = ({ waiting, total }: Output<'vault.progress'>): void => {
+  const show = ({ waiting, unembedded, total }: Output<'vault.progress'>): void => {
     if (waiting > 0) mutter(styled('dim', `indexing: ${total - waiting} of ${count(total, 'file')}`));
+    else if (unembedded > 0)
+      mutter(styled('dim', `embedding: ${total - unembedded} of ${count(total, 'file')}`));
   };
   const timer = setInterval(() => void client.call('vault.progress', {}).then(show, () => {}), SECOND);
   return work.finally(() => clearInterval(timer));

@@ -19,7 +19,7 @@ const OUTCOMES: Partial<Record<Result['outcome'], string>> = {
 const isOpen = (outcome: string): boolean => outcome === 'pending' || outcome === 'queued';
 
 function Answer({ result }: { result: Result }): JSX.Element {
-  const { outcome, peer, answer, sources, byModel, fallback, note } = result;
+  const { outcome, peer, answer, sources, foundBy, byModel, fallback, note } = result;
   return (
     <div class="stack answer">
       <div class="row">
@@ -31,13 +31,14 @@ function Answer({ result }: { result: Result }): JSX.Element {
       {note && <Quote>{note}</Quote>}
       {sources.length > 0 && (
         <ul class="row sources" aria-label="Sources">
-          {sources.map(cite).map((source) => (
+          {[...new Set(sources.map(cite))].map((source) => (
             <li key={source} class="plain">
               <Text>{source}</Text>
             </li>
           ))}
         </ul>
       )}
+      {foundBy && <small>Found by {foundBy}.</small>}
       {byModel && <small>A model found the answer in these words.</small>}
       {fallback && <small>Picked sentences, as {FALLBACKS[fallback]}.</small>}
     </div>

@@ -44,11 +44,12 @@ function useSettled(text: string): string {
 function Progress(): JSX.Element | null {
   const { data, reload } = useCall('vault.progress', {}, { isLive: false });
   useCalmRefresh(reload);
-  if (!data?.waiting) return null;
-  const done = data.total - data.waiting;
+  if (!data?.waiting && !data?.unembedded) return null;
+  const done = data.total - (data.waiting || data.unembedded);
   return (
     <label class="field indexing">
-      Indexed {done.toLocaleString('en')} of {count(data.total, 'file')}
+      {data.waiting ? 'Indexed' : 'Ready for search by meaning:'} {done.toLocaleString('en')} of{' '}
+      {count(data.total, 'file')}
       <progress value={done} max={data.total} />
     </label>
   );

@@ -147,11 +147,14 @@ export const vaultHandlers: Handlers<typeof VAULT_METHODS> = {
     return () => setLabel(core, input);
   },
 
-  'vault.progress': ({ library }) => library.progress(),
+  'vault.progress': ({ library, running }) => ({
+    ...library.progress(),
+    unembedded: running?.meaning.waiting ?? 0,
+  }),
 
   async 'vault.status'(core, { wait }, caller) {
     const { store, library } = core;
-    if (wait) await library.finish();
+    if (wait) await library.finish().then(() => core.running?.meaning.embedWaiting());
     library.follow();
     const present = store.documents.all().filter((document) => document.state !== 'gone');
     if (caller.id !== OWNER) {

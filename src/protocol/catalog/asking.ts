@@ -3,7 +3,7 @@ import { errorCode } from '../errors.ts';
 import { fallback } from '../model.ts';
 import { vaultPath } from '../paths.ts';
 import { verdict } from '../terms.ts';
-import { chunkIndex, question, randomId, source } from '../wire.ts';
+import { foundBy, chunkIndex, question, randomId, source } from '../wire.ts';
 import { method, nothing, peerName } from './method.ts';
 
 export const WAIT_SECONDS = 300;
@@ -22,6 +22,7 @@ export const requestResult = z.object({
   answer: z.string().nullable(),
   sources: z.array(source),
   output: z.unknown().optional().describe('What a tool returned.'),
+  foundBy: foundBy.optional().describe('How the answer was found.'),
   byModel: z.literal(true).optional().describe('A model found the answer in these words of the note.'),
   fallback: fallback.optional().describe("Why the answer is picked sentences and not the model's."),
   documents: z.array(z.object({ path: z.string() })).optional(),

@@ -48,7 +48,11 @@ export const VAULT_METHODS = {
     agents: 'refused',
     isRead: true,
     input: {},
-    output: z.object({ waiting: z.int(), total: z.int() }),
+    output: z.object({
+      waiting: z.int(),
+      total: z.int(),
+      unembedded: z.int().describe('Indexed, and so far found by keywords only.'),
+    }),
   }),
   'vault.status': method({
     description: 'List each file in the vault with its state and sensitivity.',
