@@ -34,6 +34,16 @@ export function readLines(path) {
     .map((line) => JSON.parse(line));
 }
 
+/** A reply is right if it cites the note and starts with all of the answer. Where nothing answers, only "not found" is. */
+export function isRight({ kind, answer, path }, reply) {
+  if (!answer) return reply.outcome === 'not-found';
+  const start = (reply.answer ?? '').slice(0, ['list', 'howto'].includes(kind) ? 1200 : 400).toLowerCase();
+  return (
+    answer.every((part) => start.includes(part.toLowerCase())) &&
+    reply.sources.some((each) => each.path === path)
+  );
+}
+
 function readXquad(folder) {
   const read = (...path) => readFileSync(join(folder, ...path), 'utf8');
   return {

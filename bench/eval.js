@@ -1,17 +1,24 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { bond, TestNode } from '../test/support/node.js';
-import { readLines } from './corpus.js';
+import { isRight, readLines } from './corpus.js';
 import { scoreRedaction } from './redaction/score.js';
 
+const USAGE = 'npm run eval -- DATA_FOLDER [real] [xquad] [scifact] [--keywords] [--every N]';
+const { values, positionals } = parseArgs({
+  options: { keywords: { type: 'boolean' }, every: { type: 'string', default: '1' } },
+  allowPositionals: true,
+});
+const meaning = !values.keywords;
+
 const RANKS = 10;
-const WHOLE_KINDS = ['list', 'howto'];
 const NOT_COVERED = 'not covered';
 
 const percent = (count, total) => `${((100 * count) / total).toFixed(1)}%`;
 
-async function withNode(files, work) {
-  const node = await TestNode.create({ files });
+async function withNode(options, work) {
+  const node = await TestNode.create(options);
   try {
     return await work(await node.up());
   } finally {
@@ -22,8 +29,10 @@ async function withNode(files, work) {
 function measureAnswers(folder) {
   const vault = join(folder, 'vault');
   const files = Object.fromEntries(readdirSync(vault).map((name) => [name, readFileSync(join(vault, name))]));
-  const questions = readLines(join(folder, 'questions.jsonl'));
-  return withNode(files, async (node) => {
+  const questions = readLines(join(folder, 'questions.jsonl')).filter(
+    (_, at) => at % Number(values.every) === 0,
+  );
+  return withNode({ files, meaning }, async (node) => {
     let [inside, first, notFound] = [0, 0, 0];
     for (const { question, answer, path } of questions) {
       const reply = await node.ask('self', question);
@@ -41,22 +50,26 @@ function measureAnswers(folder) {
   });
 }
 
-/** A friend asks, with only the budget lifted. A reply is right if it cites the note and starts with all of the answer. */
+/** A friend asks, with only the budget lifted. */
 async function measureCollection(folder, friend) {
   const settings = { 'limits.disclosurePercent': 100 };
-  const owner = await TestNode.create({ name: basename(folder), labels: { '.': 'friends' }, settings });
+  const owner = await TestNode.create({
+    name: basename(folder),
+    labels: { '.': 'friends' },
+    settings,
+    meaning,
+  });
   try {
     cpSync(join(folder, 'vault'), owner.vault, { recursive: true });
     await bond(await owner.up(), friend);
     const marks = [];
-    for (const { kind, question, answer, path } of readLines(join(folder, 'questions.jsonl'))) {
-      const reply = await friend.ask(owner, question);
-      const start = (reply.answer ?? '').slice(0, WHOLE_KINDS.includes(kind) ? 1200 : 400).toLowerCase();
-      const isRight = answer
-        ? answer.every((part) => start.includes(part.toLowerCase())) &&
-          reply.sources.some((each) => each.path === path)
-        : reply.outcome === 'not-found';
-      marks.push({ collection: owner.name, kind: answer ? kind : NOT_COVERED, isRight });
+    for (const asked of readLines(join(folder, 'questions.jsonl'))) {
+      const reply = await friend.ask(owner, asked.question);
+      marks.push({
+        collection: owner.name,
+        kind: asked.answer ? asked.kind : NOT_COVERED,
+        isRight: isRight(asked, reply),
+      });
     }
     return marks;
   } finally {
@@ -74,7 +87,7 @@ async function printCollections(folder) {
     await friend.remove();
   }
   const tally = (some) => {
-    const right = some.filter(({ isRight }) => isRight).length;
+    const right = some.filter((mark) => mark.isRight).length;
     return some.length > 0 ? `${right}/${some.length} ${percent(right, some.length)}` : '';
   };
   printRow(['Real notes', 'right', 'rightly not found']);
@@ -100,7 +113,7 @@ function measureSearch(folder) {
     ]),
   );
   const queries = readLines(join(folder, 'queries.jsonl'));
-  return withNode(files, async (node) => {
+  return withNode({ files }, async (node) => {
     let total = 0;
     for (const { text, relevant } of queries) {
       const { documents } = await node.call('search', { question: text, limit: RANKS });
@@ -121,8 +134,8 @@ function printRow(cells) {
 }
 
 try {
-  const [folder, ...named] = process.argv.slice(2);
-  if (!folder) throw new Error('Usage: npm run eval -- DATA_FOLDER [real] [xquad] [scifact]');
+  const [folder, ...named] = positionals;
+  if (!folder) throw new Error(`Usage: ${USAGE}`);
   const [real, xquad, scifact] = ['real', 'xquad', 'scifact'].map((name) => join(folder, name));
   const isWanted = (set) => existsSync(set) && (named.length === 0 || named.includes(basename(set)));
   if (![real, xquad, scifact].some(isWanted))

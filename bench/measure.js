@@ -11,6 +11,12 @@ export function median(values) {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
+export async function timed(work) {
+  const start = performance.now();
+  const result = await work();
+  return { ...result, ms: performance.now() - start };
+}
+
 /** Keeps `inFlight` calls going, for a time or a number of calls. One call that fails fails the run. */
 export async function drive(call, inFlight, { durationMs = Infinity, calls = Infinity }) {
   const latencies = [];

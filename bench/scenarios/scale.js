@@ -4,17 +4,11 @@ import { join } from 'node:path';
 import { bond, TestNode } from '../../test/support/node.js';
 import { RAISED } from '../friends.js';
 import { loadAbstracts } from '../corpus.js';
-import { median } from '../measure.js';
+import { median, timed } from '../measure.js';
 import { byRole, sum, usageOf, usageOfNode } from '../usage.js';
 
 const WARM_UP_QUESTIONS = 10;
 const QUESTIONS = 60;
-
-async function timed(work) {
-  const start = performance.now();
-  const result = await work();
-  return { ...result, ms: performance.now() - start };
-}
 
 function startMiniSearch(cleanup, folder) {
   const child = fork(join(import.meta.dirname, 'scale-minisearch.js'), [folder]);

@@ -1,5 +1,6 @@
 import type { JobInput } from '../protocol/jobs.ts';
 import { keywords } from '../text/keywords.ts';
+import { isStopWord } from '../text/languages.ts';
 import { topicOf } from '../text/passage.ts';
 import { isSlipFor } from '../text/typos.ts';
 import { fold, segment } from '../text/words.ts';
@@ -48,9 +49,11 @@ export function withoutChat({ question, statistics }: Input, topics: string): st
   if (most < 2) return question;
   // "I can't find the switch, where is it?" needs the clause before.
   let start = end;
-  const isThin = (): boolean =>
-    keywords(clauses.slice(start, end + 1).join(''), statistics.language).length < 3;
-  while (start > 0 && isThin() && !(SENTENCE_END.test(clauses[start - 1]!) && start < end)) start -= 1;
+  const told = (): number =>
+    keywords(clauses.slice(start, end + 1).join(''), statistics.language).filter(
+      ({ word }) => !isStopWord(word, statistics.language),
+    ).length;
+  while (start > 0 && told() < (SENTENCE_END.test(clauses[start - 1]!) ? 1 : 3)) start -= 1;
   const rest = [...clauses.slice(0, start), ...clauses.slice(end + 1)].join('');
   const named = new Set(segment(fold(topics)));
   const telling = new Set(keywords(rest, statistics.language).map(({ word }) => word));

@@ -24,23 +24,29 @@ interface Rated {
   nearness: number | undefined;
   fused: number;
   verdict: number;
+  /** On each of its sentences alone, once they have been read. */
+  verdicts?: number[];
 }
 
 /** The reranker reads the first few pieces, and the rest only if none of those is a sure answer. */
 const READ = { first: 3, most: 8, sure: 3 };
+/** A sentence among others on other things is marked down for them, so where no piece is good, a few are taken apart. */
+const APART = { below: 1, pieces: 2, discount: 2 };
 const FUSION = { offset: 5, weight: 6 };
 /** All in the reranker's units: how far behind the best another may be, and still leave with it. */
-const MARGIN = { piece: 3, sentence: 4, sentenceToPiece: 2 };
+const MARGIN = { piece: 3, sentence: 3.3, afterFullAnswer: 2, sentenceToPiece: 2 };
 const KEYWORDS_WEIGHT = 0.3;
 /**
  * "Not found" is a best verdict under `least`, after a bonus for holding the question's words and one for holding all.
  * A piece that scores more than `gainWithout` better without one word of the question loses a share of the excess.
  */
-const CONFIDENCE = { least: -2.1, completeness: 1, complete: 1.5, gainWithout: 1.3, share: 0.7 };
+const CONFIDENCE = { least: -2, completeness: 1, complete: 1.5, gainWithout: 1.3, share: 0.7 };
 /** Where several items of a short list are as good as each other, the list is the answer. */
 const SHORT_LIST = { alike: 3, characters: 280 };
 
 const totalOf = ({ verdict, fused }: Rated): number => verdict + FUSION.weight * fused;
+
+const byTotal = (one: Rated, other: Rated): number => totalOf(other) - totalOf(one);
 
 /** The pieces, by their ranks in meaning and in keywords together. */
 function fused({ passages }: Input, candidates: Candidate[][]): Rated[] {
@@ -61,17 +67,30 @@ function fused({ passages }: Input, candidates: Candidate[][]): Rated[] {
   ];
   for (const ranking of rankings)
     for (const [rank, piece] of ranking.entries()) piece.fused += 1 / (FUSION.offset + rank);
-  return pieces.sort((one, other) => other.fused - one.fused);
+  return pieces.filter(({ lead }) => !lead.isOfOtherMonth).sort((one, other) => other.fused - one.fused);
 }
 
-async function reranked(pieces: Rated[], judge: Judge): Promise<Rated[]> {
+async function verdictsIn({ passages }: Input, piece: Rated, judge: Judge): Promise<number[]> {
+  const texts = piece.sentences.map(({ sentence }) => textFor(passages[piece.passage]!, [sentence]));
+  return (piece.verdicts ??= texts.length > 1 ? await judge(texts) : [piece.verdict]);
+}
+
+async function reranked(input: Input, pieces: Rated[], judge: Judge): Promise<Rated[]> {
   const read: Rated[] = [];
   for (const some of [pieces.slice(0, READ.first), pieces.slice(READ.first, READ.most)]) {
     if (some.length === 0 || read.some(({ verdict }) => verdict >= READ.sure)) break;
     const verdicts = await judge(some.map(({ text }) => text));
     read.push(...some.map((piece, at) => Object.assign(piece, { verdict: verdicts[at]! })));
   }
-  return read.sort((one, other) => totalOf(other) - totalOf(one));
+  read.sort(byTotal);
+  for (const piece of read.slice(0, APART.pieces)) {
+    if (read.some(({ verdict }) => verdict >= APART.below)) break;
+    piece.verdict = Math.max(
+      piece.verdict,
+      Math.max(...(await verdictsIn(input, piece, judge))) - APART.discount,
+    );
+  }
+  return read.sort(byTotal);
 }
 
 /**
@@ -82,8 +101,12 @@ async function isCovered(
   { question, passages, statistics }: Input,
   read: Rated[],
   judge: Judge,
+  asksForDate: boolean,
 ): Promise<boolean> {
   const { lead, text, verdict, passage } = read[0]!;
+  // A bare word or two is a search, and the reranker knows nothing of a note's date.
+  const isBare = question.split(/\s+/).length <= 2 && !/[?？]/.test(question);
+  if (lead.completeness === 1 && (isBare || (asksForDate && lead.date))) return true;
   const most = Math.max(...read.map((piece) => piece.verdict));
   const confidence =
     most + CONFIDENCE.completeness * lead.completeness + (lead.completeness > 0.95 ? CONFIDENCE.complete : 0);
@@ -103,19 +126,16 @@ async function isCovered(
 }
 
 /** The sentences of a piece that answer, best first: all of them, if none does alone what they do together. */
-async function narrowed(
-  { passages }: Input,
-  { passage, sentences, verdict }: Rated,
-  judge: Judge,
-): Promise<Candidate[]> {
-  if (sentences.length === 1) return sentences;
-  const verdicts = await judge(sentences.map(({ sentence }) => textFor(passages[passage]!, [sentence])));
+async function narrowed(input: Input, piece: Rated, judge: Judge): Promise<Candidate[]> {
+  const { sentences, verdict } = piece;
+  const verdicts = await verdictsIn(input, piece, judge);
   const rated = sentences
     .map((candidate, at) => ({ candidate, score: verdicts[at]! + KEYWORDS_WEIGHT * candidate.score }))
     .sort((one, other) => other.score - one.score);
+  const margin = rated[0]!.candidate.completeness === 1 ? MARGIN.afterFullAnswer : MARGIN.sentence;
   const isSpread = Math.max(...verdicts) < verdict - MARGIN.sentenceToPiece;
   return rated
-    .filter(({ score }) => isSpread || score >= rated[0]!.score - MARGIN.sentence)
+    .filter(({ score }) => isSpread || score >= rated[0]!.score - margin)
     .map(({ candidate }) => candidate);
 }
 
@@ -132,11 +152,13 @@ export async function pickByMeaning(
   const topics = pieces.slice(0, READ.first).map(({ passage }) => topicOf(passages[passage]!));
   const plain = withoutChat(input, topics.join(' '));
   const judge: Judge = (texts, question = plain) => reranker.score(question, texts);
-  const read = await reranked(pieces, judge);
-  if (read.length === 0 || !(await isCovered({ ...input, question: plain }, read, judge)))
+  const read = await reranked(input, pieces, judge);
+  if (read.length === 0 || !(await isCovered({ ...input, question: plain }, read, judge, scored.asksForDate)))
     return { picks: [] };
 
-  const lead = atAskedEnd(read[0]!.lead, scored.candidates.flat(), input);
+  // A date is no answer without what happened then.
+  const top = read.find((piece) => !(scored.asksForDate && piece.lead.isAside)) ?? read[0]!;
+  const lead = atAskedEnd(top.lead, scored.candidates.flat(), input);
   const best = pieces.find((piece) => piece.sentences.includes(lead))!;
   const isDated = scored.asksForDate || lead.isAnsweredByDate;
   const close = read.filter((piece) => totalOf(piece) >= totalOf(read[0]!) - MARGIN.piece);
@@ -146,7 +168,8 @@ export async function pickByMeaning(
       ? documents.has(passages[head[0]]!.document)
       : places.some((place) => place.join() === placeOf(lead).join()),
   );
-  const first = named ? [] : await narrowed(input, best, judge);
+  const isByDate = scored.asksForDate && lead.date !== undefined && lead.isOnPoint;
+  const first = named ? [] : isByDate ? [lead] : await narrowed(input, best, judge);
   const list = named ? undefined : smallestGroupAround(passages, first.map(placeOf));
   const isAlike =
     first.length >= SHORT_LIST.alike &&
@@ -155,9 +178,7 @@ export async function pickByMeaning(
   const group = named ?? (whole || isAlike ? list : undefined);
   if (group) return { picks: group.places.slice(0, MOST_PICKS), isWhole: true, isDated };
 
-  const second = close.find(
-    (piece) => piece !== best && (piece.lead.date === lead.date || !scored.asksForDate),
-  );
+  const second = close.find((piece) => piece !== best && piece.verdict >= CONFIDENCE.least && !isByDate);
   const others = second && second.lead.text !== lead.text ? await narrowed(input, second, judge) : [];
   const picks = [first[0]!, ...others.slice(0, 1), ...first.slice(1), ...others.slice(1)];
   return {

@@ -33,6 +33,9 @@ export interface Candidate {
   fitsShape: boolean;
   refersBack: boolean;
   isListed: boolean;
+  /** A property that the question does not name. */
+  isAside: boolean;
+  isOfOtherMonth: boolean;
   date: string | undefined;
   /** The question asks when, and only the note's date says. */
   isAnsweredByDate: boolean;
@@ -171,6 +174,7 @@ export function scoreSentences(
       const hasNewName = shape.isName && namesIn(text).some((name) => !question.includes(name));
       const completeness = shareOf(either(own, inLeads));
       const isOnPoint = isAskedByHeading ? own.some((held) => held > 0) : completeness > inHeading;
+      const isOfOtherMonth = isOtherMonth && !texts.some((each) => fold(each).includes(monthWord));
       const isNamedInVain = given.isTop && shape.answer !== undefined;
       // A note's properties are about the note, as the day that it was written is, until a question names one.
       const isAside = kind === 'property' && shareOf(either(own, heading)) === inHeading;
@@ -194,9 +198,7 @@ export function scoreSentences(
           (hasNewName ? BONUS.newName : 0) +
           (FULL_SENTENCE.test(text) ? BONUS.fullSentence : 0),
         mayAnswer:
-          !isElsewhere &&
-          !(isOtherMonth && !fold(text).includes(monthWord)) &&
-          (!sharesOnlyTopic || (shape.answer !== undefined && fitsShape)),
+          !isElsewhere && !isOfOtherMonth && (!sharesOnlyTopic || (shape.answer !== undefined && fitsShape)),
         evidence: () => evidenceAt(matches, either(previous, next)),
         completeness,
         isOnPoint,
@@ -206,6 +208,8 @@ export function scoreSentences(
         isListed: kind !== undefined,
         date,
         isAnsweredByDate,
+        isAside,
+        isOfOtherMonth,
         matches: own,
         inHeading: heading,
         inLeads,

@@ -42,12 +42,13 @@ export function search(
   const headStart = new Map(Array.from(languages, ([language, count]) => [language, 0.5 + count / passages]));
   const language = guessLanguage(question, words(question), headStart);
   const asked = keywords(question, language);
-  const frequencies = asked.map((keyword) => credit(index, ranking, keyword));
-  const slips =
-    meaning &&
-    [...asked.keys()].filter(
-      (at) => frequencies[at] === 0 && (frequencies[at] = creditSlips(index, ranking, asked[at]!)),
-    );
+  const slips: number[] = [];
+  const frequencies = asked.map((keyword, at) => {
+    const { exact, related } = credit(index, ranking, keyword);
+    const mistyped = exact === 0 && meaning ? creditSlips(index, ranking, keyword) : 0;
+    if (mistyped > 0) slips.push(at);
+    return exact || mistyped || related;
+  });
 
   const leaders = ranking.best(limit ?? (meaning ? BY_MEANING.byKeywords : CONTENDERS.most));
   const least = limit || meaning ? 0 : CONTENDERS.shareOfBest * (leaders[0]?.score ?? 0);
@@ -66,7 +67,7 @@ export function search(
       ...index.passage(entry),
       ...(meaning && { nearness: index.vectors.nearnessOf(entry, meaning) }),
     })),
-    statistics: { language, passages, frequencies, ...(slips && { slips }) },
+    statistics: { language, passages, frequencies, ...(meaning && { slips }) },
   };
 }
 
@@ -95,8 +96,12 @@ function creditSlips(index: PassageIndex, ranking: Ranking, { word }: Keyword): 
   return hits.length;
 }
 
-/** Credits the passages that hold a keyword, or else a relative of it, and gives its frequency. */
-function credit(index: PassageIndex, ranking: Ranking, { word, share }: Keyword): number {
+/** Credits the passages that hold a keyword, or else a relative of it, and counts both. */
+function credit(
+  index: PassageIndex,
+  ranking: Ranking,
+  { word, share }: Keyword,
+): { exact: number; related: number } {
   // Each passage is asked for the word as its own language has it, so a wrong guess of language loses no match.
   function find(
     lookup: 'occurrences' | 'startingWith',
@@ -111,7 +116,7 @@ function credit(index: PassageIndex, ranking: Ranking, { word, share }: Keyword)
   const exact = find('occurrences', (language) => stem(word, language));
   ranking.credit(exact, share, exact.length);
   if (!ONLY_LETTERS.test(word) || exact.length > ranking.passages * COMMON_SHARE + FEW_PASSAGES)
-    return exact.length;
+    return { exact: exact.length, related: 0 };
 
   const credited = new Set(exact.map(({ entry }) => entry));
   function creditRelatives(hits: Hit[], weight: number): void {
@@ -128,5 +133,5 @@ function credit(index: PassageIndex, ranking: Ranking, { word, share }: Keyword)
     formsCompounds(language) || word.length < FAMILY.shortest ? undefined : stem(start, language),
   );
   creditRelatives(family, FAMILY.weight);
-  return exact.length || family.length;
+  return { exact: exact.length, related: family.length };
 }

@@ -47,7 +47,7 @@ describe.each([
 
   test('a bold line heads its own list, and not the next', async () => {
     const note = '**Never give**\n- Sesame\n\nChores:\n- [x] Pay the plumber';
-    expect(await answerFrom({ 'Home.md': note }, 'plumber')).toBe('Home:\nChores:\n- [x] Pay the plumber');
+    expect(await answerFrom({ 'Home.md': note }, 'plumber')).toBe('Chores:\n- [x] Pay the plumber');
   });
 
   test('steps come whole, numbered and in order, and one step keeps its number', async () => {

@@ -8,7 +8,7 @@ let alice, bob;
 beforeAll(async () => {
   const files = {
     'house.md': 'The rubbish is collected on Tuesday mornings.',
-    'diary.md': 'I had a flu vaccination on Monday.',
+    'diary.md': 'I saw the doctor on Monday.',
   };
   [alice, bob] = await Promise.all([
     TestNode.start({ files, labels: { 'house.md': 'friends' }, meaning: true }),
@@ -24,8 +24,8 @@ test('a friend is answered by meaning, from shared notes only', async () => {
     answer: 'The rubbish is collected on Tuesday mornings.',
     foundBy: 'meaning',
   });
-  expect(await bob.ask(alice, 'When was the flu shot?')).toMatchObject({ outcome: 'not-found' });
-  expect(await alice.ask('self', 'When was the flu shot?')).toMatchObject({
+  expect(await bob.ask(alice, 'When did I see the doctor?')).toMatchObject({ outcome: 'not-found' });
+  expect(await alice.ask('self', 'When did I see the doctor?')).toMatchObject({
     sources: [{ path: 'diary.md' }],
   });
 });
