@@ -12,6 +12,8 @@ export interface EncoderTask {
 }
 
 const PROGRAM = join(import.meta.dirname, extname(import.meta.filename) === '.ts' ? 'main.ts' : 'encoder.js');
+/** Or glibc keeps the 40 MB that building the graph took. */
+const RETURN_FREED_MEMORY = { MALLOC_ARENA_MAX: '1', MALLOC_MMAP_THRESHOLD_: '65536' };
 const IDLE_MS = { waited: 10 * MINUTE, background: 5 * SECOND };
 
 /**
@@ -67,7 +69,7 @@ export class EncoderProcess {
     const child = fork(PROGRAM, [this.#folder], {
       serialization: 'advanced',
       stdio: 'ignore',
-      env: { ...process.env, ORT_DISABLE_TELEMETRY: '1' },
+      env: { ...process.env, ORT_DISABLE_TELEMETRY: '1', ...RETURN_FREED_MEMORY },
     });
     // Before the runtime starts its threads, which inherit this.
     if (this.#isBackground && child.pid) setPriority(child.pid, constants.priority.PRIORITY_LOW);
