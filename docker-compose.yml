@@ -1,4 +1,4 @@
-# A Nuncio node, one container for each process. See docs/home-server.md.
+# A Nuncio node, one container for each process. See docs/server.md.
 name: nuncio
 
 x-build: &build

@@ -106,7 +106,7 @@ function machinesPage() {
 \`npm run docs\` writes this page from the definitions that the node runs. \`nuncio machines [NAME]\` prints the
 same Mermaid, and the console's Policy page draws them with live counts.
 
-![A traced request on the Policy page](images/visualizer.png)
+![A traced request on the Policy page](../images/visualizer.png)
 
 ## Reviewing the policy
 
@@ -124,5 +124,5 @@ ${graphs().map(machineSection).join('\n')}`;
 
 /** Each page that is made from the code, by its path. A test checks that they are current. */
 export function generatedDocs() {
-  return { 'docs/commands.md': commandsPage(), 'docs/machines.md': machinesPage() };
+  return { 'docs/reference/commands.md': commandsPage(), 'docs/reference/machines.md': machinesPage() };
 }

@@ -5,7 +5,7 @@ import { MINUTE, SECOND } from '../protocol/time.ts';
 const KIBIBYTE = 1024;
 const MEBIBYTE = 1024 * KIBIBYTE;
 
-/** The Diplomat's own limits. docs/limits.md explains each. */
+/** The Diplomat's own limits. docs/reference/limits.md explains each. */
 export const DIPLOMAT_LIMITS = {
   // Connections
   connections: 1024,

@@ -1,6 +1,6 @@
 import { DAY, MINUTE } from './time.ts';
 
-/** Limits on messages. docs/limits.md explains each. */
+/** Limits on messages. docs/reference/limits.md explains each. */
 export const LIMITS = {
   requestBytes: 64 * 1024,
   strangerRequestBytes: 16 * 1024,

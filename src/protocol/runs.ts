@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { DAY, MINUTE } from './time.ts';
 
-/** docs/runs.md explains each. */
+/** docs/reference/limits.md explains each. */
 export const RUN_LIMITS = {
   atOnce: 4,
   depth: 3,

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { DAY, MINUTE } from './time.ts';
 
-/** docs/webhooks.md explains each. */
+/** docs/tools-and-webhooks.md and docs/reference/limits.md explain each. */
 export const TRIGGER_LIMITS = {
   triggers: 100,
   timestampToleranceMs: 5 * MINUTE,

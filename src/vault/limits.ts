@@ -1,6 +1,6 @@
 export const MEBIBYTE = 1024 * 1024;
 
-/** Limits on one file. docs/limits.md lists them. */
+/** Limits on one file. docs/reference/limits.md lists them. */
 export const FILE_LIMITS = {
   textBytes: 4 * MEBIBYTE,
   binaryBytes: 64 * MEBIBYTE,

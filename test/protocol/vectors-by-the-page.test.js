@@ -1,7 +1,7 @@
-// A second reading of docs/protocol.md. It must import nothing of the product's.
+// A second reading of docs/reference/protocol.md. It must import nothing of the product's.
 import { createPrivateKey, createPublicKey, hash, hkdfSync, sign, verify } from 'node:crypto';
 import { expect, test } from 'vitest';
-import vectors from '../../docs/protocol-vectors.json' with { type: 'json' };
+import vectors from '../../docs/reference/protocol-vectors.json' with { type: 'json' };
 
 const { now, nodes, envelope, invite, work, referral, refused } = vectors;
 const { alice, bob, carol } = nodes;

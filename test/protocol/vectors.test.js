@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import vectors from '../../docs/protocol-vectors.json' with { type: 'json' };
+import vectors from '../../docs/reference/protocol-vectors.json' with { type: 'json' };
 import { transportOf } from '../../src/actors/profiles.ts';
 import { receive } from '../../src/actors/reception.ts';
 import { checkCode } from '../../src/identity/check-code.ts';
