@@ -8,9 +8,16 @@ export const NO_MARKS: Marks = new Uint32Array();
 export const markOf = (hash: number, isFrame: boolean): number => ((hash & ~1) | Number(isFrame)) >>> 0;
 export const isBody = (mark: number): boolean => (mark & 1) === 0;
 
-export function marksFrom(...lists: Iterable<number>[]): Marks {
-  const sorted = Uint32Array.from(lists.flatMap((list) => Array.from(list))).toSorted();
-  return sorted.filter((mark, at) => mark !== sorted[at - 1]);
+export function marksFrom(...lists: ArrayLike<number>[]): Marks {
+  const all = new Uint32Array(lists.reduce((sum, { length }) => sum + length, 0));
+  let end = 0;
+  for (const list of lists) {
+    all.set(list, end);
+    end += list.length;
+  }
+  let kept = 0;
+  for (const mark of all.sort()) if (kept === 0 || mark !== all[kept - 1]) all[kept++] = mark;
+  return all.subarray(0, kept);
 }
 
 export function holds(marks: Marks, mark: number): boolean {

@@ -97,7 +97,10 @@ function fileNamesOf(path: string): (view: TextView) => string {
   const name = (NAMED_BY_FOLDER.test(own) && dir ? basename(dir) : own).replace(EXPORT_ID, '');
   const spaced = (text: string): string => text.replace(/_+|(?<!\d)-+|-+(?!\d)/g, ' ');
   // Redacted twice, because hyphens are part of some secrets and hide the words that name others.
-  const nameFor = (view: TextView): string => redact(spaced(redact(withoutHiddenComments(name), view)), view);
+  function nameFor(view: TextView): string {
+    const once = redact(withoutHiddenComments(name), view);
+    return spaced(once) === once ? once : redact(spaced(once), view);
+  }
   const [owner, redacted] = [spaced(name), nameFor('redacted')];
   return (view) => (view === 'owner' || redacted === owner ? owner : nameFor(view));
 }

@@ -12,27 +12,34 @@ const SENTENCE_END = /(?<=[.!?;])\s|(?<=[。！？；])/;
 const FIELD_NAME = /^[^:：]{1,40}(?::(?=\s|$)|：)/;
 const QUESTION = /[?？]\s*$/;
 
-function runsIn(text: string): number[] {
-  const tokens = words(text).flatMap((word) => (isSyllabic(word) ? Array.from(word) : word));
-  const runs: number[] = [];
-  for (let start = 0; start < tokens.length; start++) {
-    let [end, weight] = [start, 0];
-    while (weight < RUN && end < tokens.length) weight += weightOf(tokens[end++]!);
+function addRuns(marks: number[], text: string, isFrame: boolean): void {
+  const found = words(text);
+  const tokens = found.some(isSyllabic)
+    ? found.flatMap((word) => (isSyllabic(word) ? Array.from(word) : word))
+    : found;
+  const spaced = tokens.join(' ');
+  // The run is the tokens before `next`, from `start` to `end` in `spaced`.
+  let [start, end, next, weight] = [0, -1, 0, 0];
+  for (const first of tokens) {
+    for (; weight < RUN && next < tokens.length; next++) {
+      weight += weightOf(tokens[next]!);
+      end += tokens[next]!.length + 1;
+    }
     // A sentence that is shorter than a run is one run.
-    if (weight >= RUN || start === 0) runs.push(crc32(tokens.slice(start, end).join(' ')));
+    if (weight >= RUN || start === 0) marks.push(markOf(crc32(spaced.slice(start, end)), isFrame));
+    weight -= weightOf(first);
+    start += first.length + 1;
   }
-  return runs;
 }
 
 function marksIn(text: string): Marks {
   const marks: number[] = [];
-  const add = (part: string, isFrame: boolean): void =>
-    runsIn(part).forEach((run) => marks.push(markOf(run, isFrame)));
   for (const line of text.replace(WRAPPED_LINE, ' ').split('\n')) {
+    const isHeading = HEADING.test(line);
     for (const sentence of line.split(SENTENCE_END)) {
-      const [name = ''] = FIELD_NAME.exec(sentence) ?? [];
-      add(name, true);
-      add(sentence.slice(name.length), HEADING.test(line) || QUESTION.test(sentence));
+      const name = FIELD_NAME.exec(sentence)?.[0] ?? '';
+      if (name) addRuns(marks, name, true);
+      addRuns(marks, sentence.slice(name.length), isHeading || QUESTION.test(sentence));
     }
   }
   return marksFrom(marks);
