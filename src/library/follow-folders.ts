@@ -46,16 +46,17 @@ function hasReappeared({ from, to, files }: Candidate, sketches: Sketch[]): bool
 }
 
 /** Gives a folder the restrictions of one whose files it holds, for files to come too. Returns whether any did. */
-export function followFolders(store: Store, view: Restrictions, sketches: Sketch[], found: Cause[]): boolean {
+export function followFolders(store: Store, view: Restrictions, found: Cause[]): boolean {
   const folders = store.documents.folders();
   const recorded = [...view.followed.values()].flat().filter(({ evidence }) => evidence !== 'timing');
   const candidates = candidatesIn([...recorded, ...found], view);
+  let sketches: Sketch[] | undefined;
   for (const candidate of candidates.toSorted((one, other) => one.to.length - other.to.length)) {
     const { from, to, files } = candidate;
     const gained = gain(view.at(from), view.at(to));
     // A folder that the owner labelled is a place of its own, unless the other has gone into it whole.
     if (!gained || (view.labels.owner.has(to) && folders.has(from))) continue;
-    if (!hasReappeared(candidate, sketches)) continue;
+    if (!hasReappeared(candidate, (sketches ??= store.sketches.all()))) continue;
     if (!carry(store, view, { path: to, origin: from, evidence: 'files' }, gained)) continue;
     // The folder now covers these, so that one label undoes it all.
     const covered = files.filter(

@@ -11,12 +11,15 @@ import { gain, keptOf, type Restriction, Restrictions } from './restrictions.ts'
 
 type Judged = Sketch & { restriction: Restriction };
 
-const judged = (store: Store, view: Restrictions): Judged[] =>
-  store.sketches.all().map((sketch) => Object.assign(sketch, { restriction: view.of(sketch) }));
+/** What a store's sketches were last compared under. While that holds, only those that changed need judging. */
+const comparedUnder = new WeakMap<Store, Restrictions>();
 
-function withMarks(store: Store, view: Restrictions, sketches: Judged[]): Text[] {
+const judged = (sketches: Sketch[], view: Restrictions): Judged[] =>
+  sketches.map((sketch) => Object.assign(sketch, { restriction: view.of(sketch) }));
+
+function allTexts(store: Store, view: Restrictions): Text[] {
   const all = store.sketches.allMarks();
-  return sketches.map((sketch) => {
+  return judged(store.sketches.all(), view).map((sketch) => {
     const { marks, earlier, released } = all.get(sketch.id)!;
     const isFollowed =
       view.followed.size > 0 && selfAndAncestors(sketch.path).some((at) => view.followed.has(at));
@@ -48,7 +51,7 @@ function inheritReleases(store: Store, targets: Text[], texts: Text[]): void {
 function matchesOf(store: Store, view: Restrictions, sketches: Judged[], changed: Judged[]): Match[] {
   const kinds = [...new Map(sketches.map(({ restriction }) => [restriction.key, restriction])).values()];
   if (!kinds.some((one) => kinds.some((other) => gain(one, other)))) return [];
-  const texts = withMarks(store, view, sketches);
+  const texts = allTexts(store, view);
   const ids = new Set(changed.map(({ id }) => id));
   const focus = texts.filter(({ id }) => ids.has(id));
   const present = focus.filter(({ until }) => until === null);
@@ -69,7 +72,8 @@ function matchesOf(store: Store, view: Restrictions, sketches: Judged[], changed
 /** Returns whether it restricted anything, which may in turn have copies. */
 function followOnce(store: Store): boolean {
   const view = new Restrictions(store);
-  const sketches = judged(store, view);
+  const isSettled = comparedUnder.get(store)?.isSameAs(view);
+  const sketches = judged(isSettled ? store.sketches.changedAndSamples() : store.sketches.all(), view);
   const changed = sketches.filter(({ compared, restriction }) => compared !== restriction.key);
   if (changed.length === 0) return false;
   const matches = matchesOf(store, view, sketches, changed).map(({ source, target, evidence }) => ({
@@ -77,8 +81,9 @@ function followOnce(store: Store): boolean {
     gained: gain(source.restriction, target.restriction)!,
   }));
   const found = matches.map(({ cause }) => cause).filter(({ evidence }) => evidence === 'text');
-  if (followFolders(store, view, sketches, found)) return true;
+  if (followFolders(store, view, found)) return true;
   for (const { id, restriction } of changed) store.sketches.update(id, { compared: restriction.key });
+  comparedUnder.set(store, view);
   return matches.filter(({ cause, gained }) => carry(store, view, cause, gained)).length > 0;
 }
 
@@ -103,13 +108,14 @@ export function release(store: Store, path: string): void {
   if (!isOpened) return;
 
   const view = new Restrictions(store);
-  const texts = withMarks(store, view, judged(store, view));
+  const texts = allTexts(store, view);
   const beneath = texts.filter((text) => isWithin(path, text.path));
   for (const text of beneath) {
     // What has gone from a folder is opened with it.
     const [now, { level }] = [view.at(text.path, text.declared).level, text.restriction];
     if (!text.kept || text.path === path || !now || !level || !isStricter(level, now)) continue;
     store.sketches.update(text.id, { kept: keptOf({ ...text.restriction, level: now }) });
+    comparedUnder.delete(store);
   }
   const isMeant = ({ source, target }: Match): boolean => {
     const height = selfAndAncestors(target.path).indexOf(path);

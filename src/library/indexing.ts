@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { openLabelOver } from '../policy/labels.ts';
 import { formatOf, isReadableFormat, mayBeKeepNote } from '../protocol/formats.ts';
 import type { IndexedFile, JobQueue } from '../protocol/jobs.ts';
@@ -86,6 +87,32 @@ export function inReadingOrder(store: Store, waiting: Document[]): Document[] {
     .flatMap(([, alike]) => alike);
 }
 
+/** One transaction, so that a document is answerable only once its restrictions have followed it. */
+function recordAll(store: Store, read: [Document, IndexedFile][]): void {
+  store.database.transaction(() => {
+    const view = new Restrictions(store);
+    const newTexts: Document[] = [];
+    for (const [document, result] of read) if (record(store, view, document, result)) newTexts.push(document);
+    settleNewTexts(store, newTexts);
+    followRestrictions(store);
+  });
+}
+
+/** Has the Vault read the next batch, and takes what it reached off `waiting`. */
+async function readBatch(vault: JobQueue<'vault'>, waiting: Document[]): Promise<[Document, IndexedFile][]> {
+  const batch = new Map(waiting.splice(0, FILES_PER_JOB).map((document) => [document.id, document]));
+  const files = [...batch.values()].map(({ id, diskPath }) => ({ document: id, path: diskPath }));
+  const read: [Document, IndexedFile][] = [];
+  for (const result of (await vault.call('index', { files })).files) {
+    const document = batch.get(result.document);
+    if (document) read.push([document, result]);
+    batch.delete(result.document);
+  }
+  // A job of slow files comes back before it has reached them all.
+  if (read.length > 0) waiting.unshift(...batch.values());
+  return read;
+}
+
 /** Gives the Vault these documents, a batch at a time, for as long as `shouldGoOn` says. */
 export async function indexDocuments(
   store: Store,
@@ -94,23 +121,14 @@ export async function indexDocuments(
   shouldGoOn: () => boolean,
 ): Promise<void> {
   const waiting = inReadingOrder(store, documents);
-  for (let isFirst = true; waiting.length > 0 && (isFirst || shouldGoOn()); isFirst = false) {
-    const batch = new Map(waiting.splice(0, FILES_PER_JOB).map((document) => [document.id, document]));
-    const files = [...batch.values()].map(({ id, diskPath }) => ({ document: id, path: diskPath }));
-    const results = await vault.call('index', { files });
-    store.database.transaction(() => {
-      const view = new Restrictions(store);
-      const newTexts: Document[] = [];
-      for (const result of results.files) {
-        const document = batch.get(result.document);
-        if (document && record(store, view, document, result)) newTexts.push(document);
-        batch.delete(result.document);
-      }
-      // In the transaction that makes them answerable.
-      settleNewTexts(store, newTexts);
-      followRestrictions(store);
-    });
-    // A job of slow files comes back before it has reached them all.
-    if (batch.size < files.length) waiting.unshift(...batch.values());
+  let read = waiting.length > 0 && (await readBatch(vault, waiting));
+  while (read) {
+    // The Vault reads the next batch while this one is recorded. Its job leaves at the end of this turn.
+    const reading = waiting.length > 0 && shouldGoOn() && readBatch(vault, waiting);
+    const recording = setImmediate(read).then((batch) => recordAll(store, batch));
+    // If either fails, the other must not run on into the next pass.
+    await Promise.allSettled([recording, reading]);
+    await recording;
+    read = await reading;
   }
 }

@@ -40,7 +40,7 @@ export function rememberRead(
   }
   const wasAway = old !== undefined && old.until !== null;
   if (wasAway) dropLoosening(store, view.labels, path);
-  rememberGone(store, view, path, Date.now());
+  else if (old) rememberGone(store, view, path, Date.now());
   const released = old && !wasAway && marks.length > 0 ? old.released : NO_MARKS;
   store.sketches.update(store.sketches.add(path, since), { ...read, released });
   return !old ? 'first' : wasAway ? 'successor' : 'rewrite';

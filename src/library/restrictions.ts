@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isInForce } from '../policy/bond-engine.ts';
 import { isStricter, labelledAs, type Labels } from '../policy/labels.ts';
 import { selfAndAncestors } from '../protocol/paths.ts';
@@ -41,15 +42,21 @@ export function gain(source: Restriction, target: Restriction): Restriction | un
 export class Restrictions {
   readonly labels: Labels;
   readonly followed: Map<string, Followed[]>;
+  readonly #inForce: Rule[];
   readonly #rules: Map<string, Rule[]>;
 
   constructor(store: Store) {
     this.labels = store.labels.current();
     this.followed = store.followed.byPath();
-    const restricting = store.rules
+    this.#inForce = store.rules
       .current()
       .filter((rule) => rule.effect !== 'allow' && rule.kind.endsWith('read') && isInForce(rule, Date.now()));
-    this.#rules = Map.groupBy(restricting, (rule) => rule.pattern);
+    this.#rules = Map.groupBy(this.#inForce, (rule) => rule.pattern);
+  }
+
+  /** Whether no label or rule has changed or run out between the two. */
+  isSameAs(other: Restrictions): boolean {
+    return this.labels === other.labels && isDeepStrictEqual(this.#inForce, other.#inForce);
   }
 
   at(path: string, declared?: Sensitivity | null): Restriction {

@@ -47,6 +47,12 @@ export class Sketches {
     return this.#database.all(`select ${PLAIN} from sketches`);
   }
 
+  /** Those that have changed since they were compared, and one of the rest for each way of being restricted. */
+  changedAndSamples(): Sketch[] {
+    return this.#database.all(`select ${PLAIN} from sketches
+      where compared is null or id in (select min(id) from sketches group by compared)`);
+  }
+
   allMarks(): Map<number, SketchMarks> {
     const rows = this.#database.all<Blobs>('select id, marks, earlier, released from sketches');
     return new Map(rows.map((row) => [row.id, marksIn(row)]));

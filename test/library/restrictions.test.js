@@ -107,6 +107,23 @@ describe('a folder', () => {
 });
 
 describe('a note', () => {
+  test('that is read in a later batch than its source follows a rule that came in between', async () => {
+    const shelf = await shelfWith({ 'soup.md': SOUP });
+    for (let day = 0; day < 450; day++)
+      shelf.write(`days/${day}.md`, `Day ${day} brought ${day * 7} guests.`);
+    shelf.write('a plan.md', PLAN);
+    shelf.write('the copy.md', PLAN);
+    shelf.onJob = () => {
+      if (shelf.store.documents.at('a plan.md')?.state !== 'indexed') return;
+      expect(shelf.store.documents.at('the copy.md').state).toBe('waiting');
+      restrict(shelf, 'deny', 'bob', 'a plan.md');
+      shelf.onJob = () => expect(shelf.found('autumn audit')).toEqual([]);
+    };
+    await shelf.status();
+    expect(shelf.verdictFor('bob', 'summary.read', 'the copy.md')).toBe('deny');
+    expect(shelf.verdictFor('carol', 'summary.read', 'the copy.md')).toBe('allow');
+  });
+
   test('that is mostly a private one is private under any name, until the owner shares it', async () => {
     const shelf = await withPlan();
     const names = ['plan 2.md', 'plan (1).md', 'plan-LAPTOP-7F3K.md', 'plan_LOCAL_1234.md'];

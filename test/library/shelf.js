@@ -21,7 +21,7 @@ const BOB = { id: 'bob', level: 'friend' };
 export class Shelf {
   root = realpathSync(mkdtempSync(join(tmpdir(), 'nuncio-shelf-')));
   vault = join(this.root, 'vault');
-  /** Called before each job, when the last one's results can already be asked for. */
+  /** Called before and after each job, when earlier results can already be asked for. */
   onJob = () => {};
 
   static async with(files, labels = { '.': 'friends' }) {
@@ -49,7 +49,9 @@ export class Shelf {
   async #running(work) {
     const call = async (kind, input) => {
       this.onJob();
-      return JOBS.vault[kind].output.parse(await this.handlers[kind](input));
+      const output = await this.handlers[kind](input);
+      this.onJob();
+      return JOBS.vault[kind].output.parse(output);
     };
     this.core.library.attach({ call });
     try {
