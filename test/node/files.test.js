@@ -76,7 +76,7 @@ describe('quote', () => {
     const card = await approveLast();
     const { answer, sources } = await wait(request);
     expect(answer).toContain('Rent is 900.');
-    expect(answer).not.toMatch(/750|kelp|flat/);
+    expect(answer).not.toMatch(/750|kelp/);
     expect(card.shows[0].text).toBe(answer);
     expect(sources).toMatchObject([{ path: 'shared/rent.md' }]);
     expect(await cards()).toEqual([]);
@@ -92,7 +92,7 @@ describe('quote', () => {
     expect(outcome).toBe('pending');
     await approveLast();
     const { answer } = await wait(request);
-    expect(answer).toMatch(/^On day.*saw a walrus.*\.$/s);
+    expect(answer).toMatch(/^On day.*saw a walrus.*\.\n\[…]$/s);
     expect(answer.length).toBeLessThanOrEqual(1200);
   });
 

@@ -78,7 +78,7 @@ test('without Tesseract the typed pages answer and the others are named, until i
     },
     'a.png': { state: 'failed', reason: expect.stringMatching(/^It has not been read.*apt-get install/) },
   });
-  expect(await alice.call('vault.progress')).toEqual({ waiting: 0, total: 2 });
+  expect(await alice.call('vault.progress')).toEqual({ waiting: 0, total: 2, unembedded: 0 });
 
   install(programs);
   const statesNow = async () => (await alice.indexed().catch(() => undefined))?.files;

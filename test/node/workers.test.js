@@ -4,6 +4,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test
 import { revoke, setLevel } from '../../src/actors/bonds.ts';
 import { greet } from '../../src/actors/courier.ts';
 import { issueInvite } from '../../src/actors/invitations.ts';
+import { Meaning } from '../../src/actors/meaning.ts';
 import { ModelTurns } from '../../src/actors/model-turns.ts';
 import { receive } from '../../src/actors/reception.ts';
 import { scopeOf } from '../../src/actors/scopes.ts';
@@ -57,7 +58,7 @@ beforeAll(async () => {
   core.running = {
     link,
     processes: { vault },
-    externalQueue: brain,
+    meaning: new Meaning(core, vault, brain),
     modelTurns: new ModelTurns(core.store, brain),
   };
   tampering = {};

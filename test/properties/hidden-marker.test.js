@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { issueInvite } from '../../src/actors/invitations.ts';
+import { Meaning } from '../../src/actors/meaning.ts';
 import { ModelTurns } from '../../src/actors/model-turns.ts';
 import { savePeer } from '../../src/actors/profiles.ts';
 import { receive } from '../../src/actors/reception.ts';
@@ -47,9 +48,9 @@ const HIDINGS = {
   'a rule for all': { hide: ({ folder }) => deny(folder, null) },
   'front matter': { text: withFrontMatter('sensitivity: private') },
   'broken front matter': { text: withFrontMatter('tags: [open') },
-  'a field of front matter': {
+  'a comment in front matter': {
     name: 'plain',
-    text: (topic) => `---\ntitle: ${MARKER}\n---\nThe ${topic} is old.\n`,
+    text: (topic) => `---\ntags: old # ${MARKER}\n---\nThe ${topic} is old.\n`,
   },
   'an HTML comment': { name: 'plain', text: withComment('<!-- ', ' -->') },
   'a %% comment': { name: 'plain', text: withComment('%% ', ' %%') },
@@ -103,7 +104,7 @@ beforeAll(async () => {
   core.running = {
     link: { setBonded() {} },
     processes: { vault },
-    externalQueue: brain,
+    meaning: new Meaning(core, vault, brain),
     modelTurns: new ModelTurns(core.store, brain),
   };
   core.library.attach(vault);
