@@ -129,10 +129,10 @@ export function scoreSentences(
       language,
     );
     // A section that is named just as the question is says what it is about without repeating it.
-    const nameWeight = sum(keywords(nearest, language).map(({ share }) => share));
+    const named = sum(asked.map(({ share }, at) => share * inNearest[at]!));
     const namesIt =
-      Math.min(1, sum(asked.map(({ share }, at) => share * inNearest[at]!)) / nameWeight || 0) *
-      shareOf(inNearest);
+      named &&
+      Math.min(1, named / sum(keywords(nearest, language).map(({ share }) => share))) * shareOf(inNearest);
     const { wholes, wholeOf } = joinClauses(texts, clauses);
     const anywhere = clauses.reduce((held, clause) => either(held, clause), heading);
     const inHeading = shareOf(heading);
@@ -238,13 +238,24 @@ function joinClauses(texts: string[], clauses: Matches[]): { wholes: FullSentenc
 
 /** For each keyword the better of two matches, of which the second may count for less. */
 function either(first: Matches, second: Matches, worth = 1): Matches {
-  return first.map((held, keyword) => Math.max(held, worth * second[keyword]!));
+  // Most places add nothing, and are spared a copy.
+  let better = first;
+  for (let keyword = 0; keyword < first.length; keyword++)
+    if (worth * second[keyword]! > first[keyword]!) {
+      if (better === first) better = [...first];
+      better[keyword] = worth * second[keyword]!;
+    }
+  return better;
 }
 
 /** Gives how much of the keywords' weight some matches hold, from 0 to 1. */
 function sharing(weights: number[]): (matches: Matches) => number {
   const total = sum(weights);
-  return (matches) => weights.reduce((held, weight, keyword) => held + weight * matches[keyword]!, 0) / total;
+  return (matches) => {
+    let held = 0;
+    for (let keyword = 0; keyword < weights.length; keyword++) held += weights[keyword]! * matches[keyword]!;
+    return held / total;
+  };
 }
 
 function sum(numbers: number[]): number {

@@ -47,6 +47,7 @@ function groupOf(
 
 function listsIn(passages: Given[], index: number, whole: Whole | undefined): Group[] {
   const { sentences, headings, isTop } = passages[index]!;
+  if (!sentences.some(({ kind }) => kind)) return [];
   const leads = sentences.map((sentence) => leadsOf(sentence, sentences));
   const heads = new Set(
     sentences.flatMap(({ at, block, under, kind }) => (at === block && kind ? [under] : [])),
