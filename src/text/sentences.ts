@@ -74,7 +74,7 @@ function endsSentence(before: string, mark: string, after: string): boolean {
   if (mark !== '.') return true;
   if (/^\s*\d/.test(after) && BEFORE_A_NUMBER.test(before)) return false;
   if (GERMAN_MONTH.test(after) && /(?<!\d)\d\d?$/.test(before)) return false;
-  return !ABBREVIATION.test(before) && !ORDINAL.test(before);
+  return !ABBREVIATION.test(before) && !(/\d/.test(before.slice(-1)) && ORDINAL.test(before));
 }
 
 function* cutToFit(sentence: string): Generator<string> {

@@ -5,7 +5,7 @@ const PLAIN_WORD = /[a-z0-9]+/g;
 /** Anything but ASCII, dashes and quotation marks. */
 const BEYOND_PLAIN = /[^ -~\s\u2010-\u2027]/;
 /** Lower-case ASCII and the common Chinese characters are folded already. */
-const UNFOLDED = /[^\p{ASCII}\u4e00-\u9fff]+/gu;
+const UNFOLDED = /[\x80-\u4dff\ua000-\uffff]+/g;
 const LONGEST_REMEMBERED = 24;
 /** But for the mark of the Cyrillic й, which is a letter of its own to the stemmers. */
 const ACCENTS_AND_INVISIBLES =

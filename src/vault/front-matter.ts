@@ -68,7 +68,11 @@ export function readNote(text: string): Note {
  * A `mark` says private in other words.
  */
 export function readLabel(text: string, values: unknown[] | string, mark?: string): Label {
-  const loose = Array.from(fold(text).matchAll(LOOSE_LABEL), (match) => match[1] ?? match[2]);
+  const folded = fold(text);
+  const loose = Array.from(
+    folded.includes('sens') ? folded.matchAll(LOOSE_LABEL) : [],
+    (match) => match[1] ?? match[2],
+  );
   const labels = [...(typeof values === 'string' ? [] : values), ...loose].map(asSensitivity);
   let doubt: string | undefined;
   if (mark) doubt = `Private, because it says "${mark}". Remove that to share it.`;

@@ -58,7 +58,8 @@ export function privatePropertyIn(text: string, isHeader: boolean): string | und
 
 /** A tag or a property in the note's own text, outside code. */
 export function privateMarkIn(body: string): string | undefined {
-  const text = fold(body).replace(CODE, ' ').replace(ADDRESS, '');
+  const folded = fold(body);
+  const text = (/`|~~~/.test(folded) ? folded.replace(CODE, ' ') : folded).replace(ADDRESS, '');
   const [firstLines = ''] = text.trimStart().split('\n\n', 1);
   return TAG.exec(text)?.[0] ?? privatePropertyIn(firstLines, true) ?? privatePropertyIn(text, false);
 }

@@ -26,13 +26,19 @@ const SYMBOLS = Uint16Array.from(characters, (each) => {
 const PLURAL = COMMON.indexOf('s');
 const [NOWHERE, AT_WORD_START, IN_WORD] = [0, 1, 2];
 
-function symbolAt(text: string, at: number): number {
-  const code = text.charCodeAt(at);
-  return code < ALPHABETS_END ? (SYMBOLS[code] ?? 0) : COMMON.length + code;
+/** Strings come in many inner forms, and `charCodeAt` is slow where it has met them all. */
+function codesOf(text: string): Uint16Array {
+  const { buffer, byteOffset } = Buffer.from(text, 'utf16le');
+  return new Uint16Array(buffer, byteOffset, text.length);
 }
 
-function isLetterAt(text: string, at: number): boolean {
-  const code = at < text.length ? text.charCodeAt(at) : 0;
+function symbolAt(text: Uint16Array, at: number): number {
+  const code = text[at]!;
+  return code < ALPHABETS_END ? SYMBOLS[code]! : COMMON.length + code;
+}
+
+function isLetterAt(text: Uint16Array, at: number): boolean {
+  const code = at < text.length ? text[at]! : 0;
   return code < ALPHABETS_END && IS_LETTER[code] === 1;
 }
 
@@ -55,7 +61,8 @@ export class PhraseTree<Tag> {
   }
 
   /** The longest phrase at each place: sorted, and not overlapping. */
-  find(text: string): Occurrence<Tag>[] {
+  find(written: string): Occurrence<Tag>[] {
+    const text = codesOf(written);
     const found: Occurrence<Tag>[] = [];
     let followsLetter = false;
     for (let start = 0; start < text.length; start++) {
@@ -71,7 +78,7 @@ export class PhraseTree<Tag> {
     return found;
   }
 
-  #longestFrom(first: number, text: string, start: number): Occurrence<Tag> | undefined {
+  #longestFrom(first: number, text: Uint16Array, start: number): Occurrence<Tag> | undefined {
     let longest: Occurrence<Tag> | undefined;
     for (let branch = first, end = start + 1; branch !== NOWHERE; end++) {
       const symbol = end < text.length ? symbolAt(text, end) : undefined;
@@ -94,7 +101,8 @@ export class PhraseTree<Tag> {
     return next ?? NOWHERE;
   }
 
-  #add(root: number, { text, tag, startsWord }: Phrase<Tag>): void {
+  #add(root: number, { text: written, tag, startsWord }: Phrase<Tag>): void {
+    const text = codesOf(written);
     let branch = root;
     for (let at = 0; at < text.length; at++) {
       const symbol = symbolAt(text, at);
