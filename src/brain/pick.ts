@@ -15,7 +15,7 @@ const GROUP = { head: 6, anywhere: 4, fit: 2.5, searchRank: 2, list: 1.5, sectio
 /** Shares of the question that differ by less than this are alike. */
 const ALIKE = 0.1;
 
-const isProse = ({ text }: Candidate): boolean => Buffer.byteLength(text) >= PROSE_BYTES;
+export const isProse = ({ text }: Candidate): boolean => Buffer.byteLength(text) >= PROSE_BYTES;
 export const placeOf = ({ passage, sentence }: Candidate): Place => [passage, sentence];
 
 /** The smallest whole piece that answers the question; nothing when no passage covers it. */
@@ -43,14 +43,26 @@ export function pickByKeywords(input: Input): JobOutput<'brain', 'pick'> {
     const list = beside.filter((other) => leadsOf(own[other.sentence]!, own).includes(own[best.sentence]!));
     return { picks: [...new Set([...rest, ...list])].map(placeOf), isWhole: true, isDated };
   }
-  const others = candidates
-    .filter((other) => isRival(other, best) || isLinked(other, best) || mayRunOn(other, best))
-    .filter((other) => other.text !== best.text && !(scored.asksForDate && other.date !== best.date))
-    .sort((first, second) => worth(second) - worth(first));
+  const others = companionsOf(best, scored);
   return {
     picks: [...new Set([best, ...rest, ...others])].slice(0, MOST_PICKS).map(placeOf),
     isDated,
   };
+}
+
+/** The sentences that could be the answer as well, or that it leans on, likeliest first. */
+export function companionsOf(best: Candidate, { candidates, asksForDate }: Scored): Candidate[] {
+  return candidates
+    .flat()
+    .filter((other) => isRival(other, best) || isLinked(other, best) || mayRunOn(other, best))
+    .filter((other) => other.text !== best.text && !(asksForDate && other.date !== best.date))
+    .sort((first, second) => worth(second) - worth(first));
+}
+
+/** The sentence that the keywords alone would lead with. */
+export function keywordLeader({ candidates }: Scored): Candidate | undefined {
+  const eligible = candidates.flat().filter(({ mayAnswer }) => mayAnswer);
+  return eligible.reduce((one, other) => (other.score > one!.score ? other : one), eligible[0]);
 }
 
 /** A candidate with the rest of its sentence, item or row. */

@@ -6,7 +6,7 @@ import { topicOf } from '../text/passage.ts';
 import { piecesOf, textFor } from '../text/pieces.ts';
 import { fold } from '../text/words.ts';
 import { match } from './matching.ts';
-import { atAskedEnd, bestGroup, placeOf, withItsOwn } from './pick.ts';
+import { atAskedEnd, bestGroup, companionsOf, isProse, keywordLeader, placeOf, withItsOwn } from './pick.ts';
 import { withoutChat, withoutTypos } from './plain-question.ts';
 import { type Candidate, scoreSentences } from './score.ts';
 import { smallestGroupAround } from './wholes.ts';
@@ -41,6 +41,8 @@ const KEYWORDS_WEIGHT = 0.3;
  * A piece that scores more than `gainWithout` better without one word of the question loses a share of the excess.
  */
 const CONFIDENCE = { least: -2, completeness: 1, complete: 1.5, gainWithout: 1.3, share: 0.7 };
+/** Keywords that are far surer than they need be count against "not found" too. */
+const STRONG_KEYWORDS = { above: 1.7, weight: 2 };
 /** Where several items of a short list are as good as each other, the list is the answer. */
 const SHORT_LIST = { alike: 3, characters: 280 };
 
@@ -109,7 +111,11 @@ async function isCovered(
   if (lead.completeness === 1 && (isBare || (asksForDate && lead.date))) return true;
   const most = Math.max(...read.map((piece) => piece.verdict));
   const confidence =
-    most + CONFIDENCE.completeness * lead.completeness + (lead.completeness > 0.95 ? CONFIDENCE.complete : 0);
+    most +
+    CONFIDENCE.completeness * lead.completeness +
+    (lead.completeness > 0.95 ? CONFIDENCE.complete : 0) +
+    STRONG_KEYWORDS.weight *
+      Math.max(0, ...read.map((piece) => piece.lead.evidence() - STRONG_KEYWORDS.above));
   if (confidence < CONFIDENCE.least || most >= READ.sure) return confidence >= CONFIDENCE.least;
   const asked = keywords(question, statistics.language).map(({ word }) => word);
   const [held = []] = match(asked, [text], passages[passage]!.language);
@@ -180,9 +186,20 @@ export async function pickByMeaning(
 
   const second = close.find((piece) => piece !== best && piece.verdict >= CONFIDENCE.least && !isByDate);
   const others = second && second.lead.text !== lead.text ? await narrowed(input, second, judge) : [];
-  const picks = [first[0]!, ...others.slice(0, 1), ...first.slice(1), ...others.slice(1)];
+  // The reranker reads a sentence alone, and so misses one that an answer leans on or runs on into.
+  const leader = keywordLeader(scored);
+  const agreed = leader && leader.document === lead.document && leader.evidence() >= 1 ? [leader] : [];
+  const around = [
+    ...[first[0]!, ...agreed].filter(isProse).flatMap((each) => companionsOf(each, scored)),
+    ...close.flatMap((piece) => (piece.lead.isOnPoint && isProse(piece.lead) ? piece.lead : [])),
+  ].filter(({ document }) => document === lead.document);
+  const picks = isByDate
+    ? first
+    : [first[0]!, ...agreed, ...others.slice(0, 1), ...first.slice(1), ...others.slice(1), ...around];
   return {
-    picks: [...new Set(picks.flatMap((each) => withItsOwn(each, scored, input)))].map(placeOf),
+    picks: [...new Set(picks.flatMap((each) => withItsOwn(each, scored, input)))]
+      .slice(0, MOST_PICKS)
+      .map(placeOf),
     isDated,
   };
 }
