@@ -1,6 +1,17 @@
-const CONFINED = 'diplomat|vault|brain|encoder|tools';
-const SHARED = ['^src/(protocol|system|text|policy)/', '^src/sandbox/probe\\.ts$'];
-const QUEUE_WORKER_SIDE = '^src/queue/(worker|messages)\\.ts$';
+/** A layer imports from itself and from those above it. */
+const LAYERS = [
+  'protocol|system|text',
+  'policy|machines|identity',
+  'store|queue|sandbox',
+  'gate',
+  'actors',
+  'features',
+  'core',
+  'confined|clients',
+];
+const SHARED = ['^src/(protocol|system|text|policy)/'];
+/** The parts of the Core's layers that run in a confined process. */
+const WORKER_SIDE = ['^src/queue/(worker|messages)\\.ts$', '^src/sandbox/probe\\.ts$'];
 
 /** What pure code may import from outside src/: libraries that only compute. */
 const PURE_LIBRARIES = [
@@ -26,41 +37,47 @@ export default {
       { path: '^src/(policy|machines)/' },
       { pathNot: ['^src/(protocol|policy|text|$1)/', ...PURE_LIBRARIES] },
     ),
+    ...LAYERS.slice(0, -1).map((layer, depth) =>
+      rule(
+        'layers',
+        'Imports, those of types included, only point up.',
+        { path: `^src/(${layer})/` },
+        { path: `^src/(${LAYERS.slice(depth + 1).join('|')})/` },
+      ),
+    ),
+    rule('no-circles', 'No file is in a circle, types included.', {}, { circular: true }),
     rule(
       'shared-code',
       'What confined processes share must not bring the Core in with it.',
-      { path: ['^src/(system|text)/', '^src/sandbox/probe\\.ts$', QUEUE_WORKER_SIDE] },
-      { path: '^src/', pathNot: [...SHARED, QUEUE_WORKER_SIDE] },
+      { path: WORKER_SIDE },
+      { path: '^src/', pathNot: [...SHARED, ...WORKER_SIDE] },
     ),
     rule(
       'confined-processes',
       "A confined process imports its own folder and shared code, never another's or the Core's.",
-      { path: `^src/(${CONFINED})/` },
-      { path: '^src/', pathNot: ['^src/$1/', '^src/encoder/process\\.ts$', ...SHARED, QUEUE_WORKER_SIDE] },
+      { path: '^src/confined/([^/]+)/' },
+      {
+        path: '^src/',
+        pathNot: ['^src/confined/$1/', '^src/confined/encoder/process\\.ts$', ...SHARED, ...WORKER_SIDE],
+      },
     ),
     rule(
-      'core-runs-no-confined-code',
-      'The Core parses no document, runs no model and opens no peer connection.',
-      { path: '^src/', pathNot: `^src/(${CONFINED})/` },
-      { path: `^src/(${CONFINED})/` },
+      'clients',
+      'A client knows the protocol, and nothing of how the node works. The command line can also load the Core.',
+      { path: '^src/clients/' },
+      { path: '^src/', pathNot: ['^src/(clients|identity|machines)/', '^src/core/main\\.ts$', ...SHARED] },
     ),
     rule(
       'runtime-stays-offline',
       'ONNX Runtime has telemetry, so only the encoder loads it.',
-      { pathNot: '^src/encoder/' },
+      { pathNot: '^src/confined/encoder/' },
       { path: 'node_modules/onnxruntime' },
     ),
     rule(
       'encoder-stays-offline',
       'Only the Vault and the Brain, which have no network, start an encoder.',
-      { path: '^src/', pathNot: '^src/(vault|brain|encoder)/' },
-      { path: '^src/encoder/' },
-    ),
-    rule(
-      'no-runtime-cycles',
-      'Modules may refer to each other only for types.',
-      {},
-      { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
+      { path: '^src/', pathNot: '^src/confined/(vault|brain|encoder)/' },
+      { path: '^src/confined/encoder/' },
     ),
     rule(
       'resolvable',

@@ -22,7 +22,7 @@ x-confined: &confined
     driver: json-file
     options: { max-size: 5m, max-file: '2' }
 
-# The role's keeper must be process 1, so that the end of a run leaves nothing behind.
+# The role's container-init must be process 1, so that the end of a run leaves nothing behind.
 x-role: &role
   <<: *confined
   init: false
@@ -67,7 +67,7 @@ services:
 
   diplomat:
     <<: *role
-    command: [node, --disable-sigusr1, /app/dist/keeper.js, diplomat]
+    command: [node, --disable-sigusr1, /app/dist/container-init.js, diplomat]
     networks: [peers]
     ports:
       - ${NUNCIO_PEERS_PORT:-4747}:4747
@@ -78,7 +78,7 @@ services:
 
   vault:
     <<: *role
-    command: [node, --disable-sigusr1, /app/dist/keeper.js, vault]
+    command: [node, --disable-sigusr1, /app/dist/container-init.js, vault]
     network_mode: none
     volumes:
       - orders-vault:/run/orders/vault:ro
@@ -89,7 +89,7 @@ services:
 
   brain:
     <<: *role
-    command: [node, --disable-sigusr1, /app/dist/keeper.js, brain]
+    command: [node, --disable-sigusr1, /app/dist/container-init.js, brain]
     network_mode: none
     volumes:
       - orders-brain:/run/orders/brain:ro
@@ -99,7 +99,7 @@ services:
 
   tools:
     <<: *role
-    command: [node, --disable-sigusr1, /app/dist/keeper.js, tools]
+    command: [node, --disable-sigusr1, /app/dist/container-init.js, tools]
     network_mode: none
     volumes:
       - orders-tools:/run/orders/tools:ro
@@ -107,7 +107,7 @@ services:
 
   valkey:
     <<: *role
-    command: [node, --disable-sigusr1, /app/dist/keeper.js, valkey]
+    command: [node, --disable-sigusr1, /app/dist/container-init.js, valkey]
     network_mode: none
     volumes:
       - orders-valkey:/run/orders/valkey:ro
@@ -115,7 +115,7 @@ services:
 
   model:
     <<: *role
-    command: [node, --disable-sigusr1, /app/dist/keeper.js, model]
+    command: [node, --disable-sigusr1, /app/dist/container-init.js, model]
     profiles: [model]
     image: ${NUNCIO_IMAGE:-localhost/nuncio}-model
     build: { <<: *build, target: model }

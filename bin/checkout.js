@@ -39,9 +39,8 @@ export async function buildIfStale() {
   await withLock(ROOT, async () => {
     const stamp = sourceStamp();
     if (isBuilt(stamp)) return;
-    const entryPoints = Object.fromEntries(entryNames().map((name) => [name, join(SOURCE, name, 'main.ts')]));
-    const bundled = [...(await bundle(entryPoints, DIST)), ...(await writeConsole())];
-    const native = nativeFiles(entryNames(), DIST);
+    const bundled = [...(await bundle(entryPoints(), DIST)), ...(await writeConsole())];
+    const native = nativeFiles(Object.keys(entryPoints()), DIST);
     writeAll(
       native.filter(({ path, contents }) => !existsSync(path) || !contents.equals(readFileSync(path))),
     );
@@ -89,8 +88,10 @@ function isNeeded(path, { optional, os, cpu }) {
   return Boolean(os?.includes(process.platform) && cpu?.includes(process.arch) && !path.includes('musl'));
 }
 
-function entryNames() {
-  return readdirSync(SOURCE).filter((name) => existsSync(join(SOURCE, name, 'main.ts')));
+/** Each main.ts becomes a bundle that is named after its folder. */
+function entryPoints() {
+  const mains = readdirSync(SOURCE, { recursive: true }).filter((path) => basename(path) === 'main.ts');
+  return Object.fromEntries(mains.map((path) => [basename(dirname(path)), join(SOURCE, path)]));
 }
 
 function sourceStamp() {
@@ -104,15 +105,15 @@ function sourceStamp() {
 
 function isBuilt(stamp) {
   if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp) return false;
-  return entryNames().every((name) => existsSync(join(DIST, `${name}.js`)));
+  return Object.keys(entryPoints()).every((name) => existsSync(join(DIST, `${name}.js`)));
 }
 
 /** Makes each entry one self-contained file, so that a sandbox mounts nothing else. Returns the files that went in. */
-export async function bundle(entryPoints, folder) {
+export async function bundle(entries, folder) {
   const { build } = await import('esbuild');
   const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
-    entryPoints,
+    entryPoints: entries,
     outdir: folder,
     bundle: true,
     platform: 'node',
@@ -134,7 +135,7 @@ export async function bundle(entryPoints, folder) {
 }
 
 async function writeConsole() {
-  if (!existsSync(join(SOURCE, 'console'))) return [];
+  if (!existsSync(join(SOURCE, 'clients', 'console'))) return [];
   const folder = join(DIST, 'console');
   const { files, inputs } = await buildConsole(folder).catch(() => {
     throw new SetupError('the console could not be bundled.');

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from './common.js';
 
-const SOURCE = join(ROOT, 'src', 'console');
+const SOURCE = join(ROOT, 'src', 'clients', 'console');
 
 /** The files of the web console, each with its path in `folder`, and the files that went into them. */
 export async function buildConsole(folder) {

@@ -12,7 +12,10 @@ export function queuePageFiles(folder) {
     .replace(/<link href="https:[^>]*>/, '')
     .replace(/<div id="root">.*<\/div>/s, '<div id="root"></div>')
     .replace('</head>', `${ADDITIONS}</head>`);
-  const assets = [join(BULL_BOARD, 'static'), join(ROOT, 'src', 'dashboard', 'static')].flatMap((source) =>
+  const assets = [
+    join(BULL_BOARD, 'static'),
+    join(ROOT, 'src', 'features', 'node', 'dashboard', 'static'),
+  ].flatMap((source) =>
     readdirSync(source, { recursive: true })
       .filter((path) => statSync(join(source, path)).isFile())
       .map((path) => ({ path: join(folder, 'static', path), contents: readFileSync(join(source, path)) })),

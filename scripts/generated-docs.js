@@ -1,5 +1,5 @@
-import { Credentials } from '../src/cli/invocation.ts';
-import { buildProgram } from '../src/cli/program.ts';
+import { Credentials } from '../src/clients/cli/invocation.ts';
+import { buildProgram } from '../src/clients/cli/program.ts';
 import { graphs } from '../src/machines/graphs.ts';
 import { mermaidOf } from '../src/machines/mermaid.ts';
 import { METHODS } from '../src/protocol/catalog/catalog.ts';

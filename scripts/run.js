@@ -43,7 +43,7 @@ const ON_SOURCES = {
   },
   typecheck: () => {
     check('tsc');
-    check('tsc', '--project', 'src/console');
+    check('tsc', '--project', 'src/clients/console');
   },
   format: () => check('oxfmt'),
   'format:check': () => check('oxfmt', '--check'),

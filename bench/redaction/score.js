@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readContent } from '../../src/vault/content.ts';
-import { renditionsOf } from '../../src/vault/document.ts';
+import { readContent } from '../../src/confined/vault/content.ts';
+import { renditionsOf } from '../../src/confined/vault/document.ts';
 
 /** Each line is a note of its own, with its values between these marks. */
 const VALUE = /⟦(.*?)⟧/g;

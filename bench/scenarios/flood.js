@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { STRANGER_RECORDS_PER_HOUR } from '../../src/actors/floods.ts';
+import { STRANGER_RECORDS_PER_HOUR } from '../../src/gate/floods.ts';
 import { LIMITS } from '../../src/protocol/limits.ts';
 import { upCountingJobs } from '../../test/support/flood.js';
 import { bond, TestNode } from '../../test/support/node.js';

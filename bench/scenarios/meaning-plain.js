@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { Encoder } from '../../src/encoder/encoder.ts';
-import { loadTokenizer } from '../../src/encoder/tokenizer.ts';
+import { Encoder } from '../../src/confined/encoder/encoder.ts';
+import { loadTokenizer } from '../../src/confined/encoder/tokenizer.ts';
 
 const WINDOW = /[^]{1,400}/g;
 const RERANKED = 20;

@@ -1,91 +1,30 @@
-import { welcomeDevice } from '../devices/sending.ts';
+import type { Parts } from '../gate/parts.ts';
 import { advance } from '../machines/advance.ts';
-import { bondMachine, type BondEvent } from '../machines/bond.ts';
-import { isReservedName, looksLike, nameForPeer, plainName } from '../policy/names.ts';
-import { NuncioError } from '../protocol/errors.ts';
-import { LEVELS, type Level } from '../protocol/terms.ts';
-import type { Profile } from '../protocol/wire.ts';
-import type { Peer } from '../store/peers.ts';
-import type { Core } from './core.ts';
-import { savePeer, transportOf } from './profiles.ts';
+import { type BondEvent, bondMachine, type BondState } from '../machines/bond.ts';
+import type { Store } from '../store/store.ts';
 
-export const isHigher = (one: Level, other: Level): boolean => LEVELS.indexOf(one) > LEVELS.indexOf(other);
+/** A node without a row is a stranger, unless one of the owner's other devices has revoked it. */
+export const bondStateOf = ({ peers, devices }: Store, id: string): BondState =>
+  peers.get(id)?.state ?? (devices.barredSince(id) ? 'revoked' : 'stranger');
 
-const namesBeside = ({ store }: Core, id: string): string[] => [
-  store.settings.get('name'),
-  ...store.peers.all().flatMap((peer) => (peer.id === id ? [] : [peer.name])),
-];
-
-export function rename(core: Core, peer: Peer, wanted: string): Peer {
-  const name = wanted.normalize('NFC').trim();
-  const wrong = (why: string): NuncioError => new NuncioError('invalid-input', why);
-  if (!name || plainName(name) !== name)
-    throw wrong("A name starts with a letter or digit, and has only those, spaces and ' . _ -");
-  if (isReservedName(name)) throw wrong(`"${name}" is reserved.`);
-  const namesake = core.store.peers
-    .all()
-    .find((other) => other.id !== peer.id && looksLike(other.name, name));
-  if (namesake) throw wrong(`"${name}" could pass for your peer ${namesake.name}.`);
-  return savePeer(core, { ...peer, name });
-}
-
-/** Makes or renews a bond through the bond machine. A bond that stands is never lowered by this. */
-export function bondWithVerified(
-  core: Core,
+/** Performs the event's effects, and returns the state to save in the same transaction. Nothing, where it is not taken. */
+export function moveBond(
+  { store, approvals }: Pick<Parts, 'store' | 'approvals'>,
   id: string,
-  profile: Profile,
-  level: Level,
   event: BondEvent,
-): Peer {
-  const { peers, facts, devices } = core.store;
-  const known = peers.get(id);
-  const state = advance(
-    bondMachine,
-    known?.state ?? (devices.barredSince(id) ? 'revoked' : 'stranger'),
-    event,
-  );
-  if (state !== 'bonded' || known?.level === 'blocked') throw new NuncioError('denied');
-  if (known?.state === 'frozen')
-    facts.set('settledKeys', { ...facts.get('settledKeys'), [id]: profile.keys.length });
-  const standing = known?.state === 'bonded' ? known : undefined;
-  if (level === 'device' && standing?.level !== 'device') welcomeDevice(core, id);
-  if (known?.state === 'approval-required') core.approvals.withdrawAll(id, 'The bond was made another way.');
-  return savePeer(core, {
-    id,
-    name: known && known.name !== id ? known.name : nameForPeer(profile.name, id, namesBeside(core, id)),
-    state,
-    level: standing && isHigher(standing.level, level) ? standing.level : level,
-    ceiling: standing?.ceiling ?? null,
-    profile,
-    transport: transportOf(profile),
-    since: standing?.since ?? Date.now(),
-    lastSeen: Date.now(),
-  });
-}
-
-export function revoke(core: Core, peer: Peer): Peer {
-  const state = advance(bondMachine, peer.state, { type: 'REVOKED' });
-  if (!state) return peer;
-  core.approvals.withdrawAll(peer.id, `${peer.name} was revoked.`);
-  return savePeer(core, {
-    ...peer,
-    state,
-    ceiling: null,
-    level: peer.level === 'blocked' ? 'blocked' : 'stranger',
-    since: Date.now(),
-  });
-}
-
-export function setLevel(core: Core, peer: Peer, level: Level): Peer {
-  if (peer.state !== 'bonded' && level !== 'blocked' && peer.level !== 'blocked') {
-    throw new NuncioError('denied', `There is no bond with ${peer.name}.`, 'Send a new invite to make one.');
-  }
-  const isLowered = isHigher(peer.level, level);
-  if (isLowered) core.approvals.withdrawAll(peer.id, `${peer.name} was lowered to ${level}.`);
-  return savePeer(core, {
-    ...peer,
-    level: peer.state === 'bonded' || level === 'blocked' ? level : 'stranger',
-    // A ceiling that was raised by hand must not outlast the trust that it rested on.
-    ceiling: isLowered && peer.ceiling !== 'public' ? null : peer.ceiling,
+  from = bondStateOf(store, id),
+): BondState | undefined {
+  const name = store.peers.get(id)?.name;
+  const reasons: Partial<Record<BondState, string>> = {
+    bonded: 'The bond was made another way.',
+    frozen: `The bond with ${name} is frozen.`,
+  };
+  return advance(bondMachine, from, event, {
+    'withdraw its cards': (next) => approvals.withdrawAll(id, reasons[next] ?? `${name} was revoked.`),
+    'warn the owner': () =>
+      approvals.notify(
+        `The bond with ${name} is frozen: two nodes claim its id with different keys.`,
+        'One of its keys has been copied. Nothing is sent either way. Reach its owner some other way, then send them a new invite or revoke the bond.',
+      ),
   });
 }

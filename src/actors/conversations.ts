@@ -1,84 +1,111 @@
-import { createActor, type ActorRefFrom } from 'xstate';
-import { conversationMachine } from '../machines/conversation.ts';
-import type { requestMachine } from '../machines/request.ts';
-import { take, type Bucket } from '../policy/token-bucket.ts';
+import { type ActorRefFrom, createActor } from 'xstate';
+import type { Outcome } from '../gate/operation.ts';
+import type { Parts } from '../gate/parts.ts';
+import type { Principal } from '../gate/principal.ts';
+import {
+  type Intents,
+  type Received,
+  refusal,
+  type Served,
+  type ServedIntent,
+  type Serving,
+} from '../gate/served.ts';
+import { type Arrival, conversationMachine, type Lane } from '../machines/conversation.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
-import { MINUTE } from '../protocol/time.ts';
-import type { Message, RequestIntent } from '../protocol/wire.ts';
-import { Attempt, type Outcome } from './attempt.ts';
-import type { Core } from './core.ts';
-import type { Sender } from './served-record.ts';
+import { REQUEST_INTENTS } from '../protocol/wire.ts';
 
-interface Conversation {
-  actor: ActorRefFrom<typeof conversationMachine>;
-  inFlight: number;
+type Needs = Pick<Parts, 'store' | 'gate'> & { intents: Intents };
+type Conversation = ActorRefFrom<typeof conversationMachine>;
+
+interface Delivery extends Arrival {
+  who: Principal;
+  received: Received<ServedIntent>;
+  settle(outcome: Promise<Outcome<Served>>): void;
 }
 
-/** Ids are reused, because XState keeps an entry for ever for each child id whose end a machine has seen. */
-function freeAttemptId({ actor }: Conversation): string {
-  const { children } = actor.getSnapshot();
-  let number = 0;
-  while (children[`attempt-${number}`]) number += 1;
-  return `attempt-${number}`;
-}
+const ROOM: Record<Lane, number> = {
+  requests: LIMITS.requestsInFlightPerPeer,
+  chunks: LIMITS.chunksInFlightPerPeer,
+  bond: LIMITS.requestsInFlightPerPeer,
+};
 
-/** One actor for each asker that has something in flight. */
+/** An idle conversation must not keep a stopped node's process alive. */
+const clock = { setTimeout: (work: () => void, ms: number) => setTimeout(work, ms).unref(), clearTimeout };
+
+/** One actor for each asker that has something in flight, or has lately spent of its rate. */
 export class Conversations {
-  readonly #core: Core;
+  readonly #needs: Needs;
   readonly #open = new Map<string, Conversation>();
-  readonly #buckets = new Map<string, Bucket>();
+  readonly #machine: typeof conversationMachine;
 
-  constructor(core: Core) {
-    this.#core = core;
+  constructor(needs: Needs) {
+    this.#needs = needs;
+    const refusing =
+      (errorFor: (delivery: Delivery) => NuncioError) =>
+      ({ event }: { event: unknown }): void => {
+        const delivery = event as Delivery;
+        delivery.settle(
+          needs.gate.run(delivery.who, refusal(needs.store, errorFor(delivery)), delivery.received),
+        );
+      };
+    this.#machine = conversationMachine.provide({
+      actions: {
+        'pass it to the gate'({ event, self }) {
+          const { who, received, lane, settle } = event as Delivery;
+          const operation = needs.intents[received.message.intent] as Serving<ServedIntent>;
+          settle(needs.gate.run(who, operation, received).finally(() => self.send({ type: 'ENDED', lane })));
+        },
+        'refuse as busy': refusing(() => new NuncioError('busy')),
+        'refuse as rate-limited': refusing(
+          ({ perMinute }) =>
+            new NuncioError(
+              'rate-limited',
+              `This node takes ${perMinute} requests a minute from each peer. Retry later.`,
+            ),
+        ),
+      },
+    });
   }
 
-  /** Mailboxes have no bound, so a message is admitted or refused before any actor gets it. */
-  admit(peer: string): void {
-    const perMinute = this.#core.store.settings.get('limits.requestsPerMinute');
-    const bucket = take(this.#buckets.get(peer), perMinute, MINUTE, Date.now());
-    if (!bucket)
-      throw new NuncioError(
-        'rate-limited',
-        `This node takes ${perMinute} requests a minute from each peer. Retry later.`,
-      );
-    this.#buckets.set(peer, bucket);
+  states(): string[] {
+    return [...this.#open.values()].map((conversation) => conversation.getSnapshot().value);
   }
 
-  /** A bucket that has been left alone for a minute is full again, and need not be kept. */
-  prune(now: number): void {
-    for (const [peer, bucket] of this.#buckets) if (bucket.at < now - MINUTE) this.#buckets.delete(peer);
+  serve(who: Principal, received: Received<ServedIntent>): Promise<Outcome<Served>> {
+    const { intent } = received.message;
+    const lane = intent === 'file.chunk' ? 'chunks' : intent in REQUEST_INTENTS ? 'requests' : 'bond';
+    const isRated = who.kind === 'peer' && !this.#isReleasedChunk(who, received);
+    const perMinute = isRated ? this.#needs.store.settings.get('limits.requestsPerMinute') : undefined;
+    return new Promise((settle) => {
+      const delivery: Delivery = {
+        type: 'MESSAGE',
+        lane,
+        room: ROOM[lane],
+        perMinute,
+        now: Date.now(),
+        who,
+        received,
+        settle,
+      };
+      // Each stranger has its own, or a few could take the room of all who come to join.
+      this.#conversationWith(received.accepted?.from ?? who.id).send(delivery);
+    });
   }
 
-  /** For each open conversation, the state of each of its requests. */
-  requestStates(): string[][] {
-    return [...this.#open.values()].map(({ actor }) =>
-      Object.values(actor.getSnapshot().children).flatMap((request) => request?.getSnapshot().value ?? []),
-    );
+  #isReleasedChunk({ id }: Principal, { message }: Received<ServedIntent>): boolean {
+    const { requests, cards } = this.#needs.store;
+    const card =
+      message.intent === 'file.chunk' && cards.get(requests.get(id, message.body.request)?.card ?? '');
+    return !!card && card.state === 'done' && card.call.method === 'file.read' && card.deadline > Date.now();
   }
 
-  async serve(sender: Sender, message: Message<RequestIntent>, isPreview = false): Promise<Outcome> {
-    const conversation = this.#open.get(sender.asker) ?? {
-      actor: createActor(conversationMachine).start(),
-      inFlight: 0,
-    };
-    if (conversation.inFlight >= LIMITS.requestsInFlightPerPeer) throw new NuncioError('busy');
-    this.#open.set(sender.asker, conversation);
-    const id = freeAttemptId(conversation);
-    conversation.inFlight += 1;
-    conversation.actor.send({ type: 'OPENED', attempt: id });
-    try {
-      const request = conversation.actor.getSnapshot().children[id] as ActorRefFrom<typeof requestMachine>;
-      const attempt = new Attempt(this.#core, sender, message, isPreview);
-      while (request.getSnapshot().status === 'active')
-        request.send(await attempt.perform(request.getSnapshot().value));
-      return await attempt.finish(request.getSnapshot().value);
-    } finally {
-      conversation.actor.send({ type: 'CLOSED', attempt: id });
-      if (--conversation.inFlight === 0) {
-        conversation.actor.send({ type: 'DRAINED' });
-        this.#open.delete(sender.asker);
-      }
-    }
+  #conversationWith(id: string): Conversation {
+    const known = this.#open.get(id);
+    if (known) return known;
+    const conversation = createActor(this.#machine, { clock });
+    conversation.subscribe({ complete: () => this.#open.delete(id) });
+    this.#open.set(id, conversation);
+    return conversation.start();
   }
 }

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import type { Core } from '../actors/core.ts';
 import { SECOND } from '../protocol/time.ts';
+import type { Core } from './core.ts';
 
 const QUIET_MS = 30 * SECOND;
 

@@ -1,14 +1,34 @@
 import { existsSync, mkdtempDisposableSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { checkedVault } from '../library/vault-folder.ts';
-import { examineModels } from '../models/examine.ts';
+import { checkedVault } from '../features/sharing/documents/vault-folder.ts';
+import { examineModels } from '../features/sharing/models/examine.ts';
+import { IN_CONTAINERS } from '../protocol/containers.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
-import { IN_CONTAINERS } from '../sandbox/containers/orders.ts';
-import { diagnose, type Finding } from '../sandbox/diagnose.ts';
-import { diagnoseContainers } from './container-doctor.ts';
+import { logsHint } from '../sandbox/containers/confine.ts';
+import { type Finding, diagnose } from '../sandbox/diagnose.ts';
+import { type Role, ROLES } from '../sandbox/roles.ts';
+import { connectToSocket } from '../system/control-client.ts';
 import { storedSettings, vaultAt } from './open.ts';
+
+function findingOf({ role, state }: { role: string; state: string }): Finding {
+  const name = `${role} container`;
+  if (state !== 'running') return { name, ok: false, detail: 'it is not running', fix: logsHint(role) };
+  const lacks = `${ROLES[role as Role].network ? '' : 'network, '}privileges or another role's mounts`;
+  return { name, ok: true, detail: `it runs, and its probe at the start found no ${lacks}` };
+}
+
+/** Only the running Core hears from the other containers, so it is asked. */
+async function diagnoseContainers(home: Home): Promise<Finding[]> {
+  const client = await connectToSocket(home.controlSocket).catch(() => undefined);
+  if (!client) {
+    const detail = 'the node is not running, so no container has been probed';
+    return [{ name: 'containers', ok: false, detail, fix: 'See "docker compose logs core".' }];
+  }
+  const { processes } = await client.call('status', {}).finally(() => client.close());
+  return processes.filter(({ role }) => role !== 'core').map(findingOf);
+}
 
 function permissions({ root }: Home): Finding {
   const ok = (statSync(root).mode & 0o077) === 0;

@@ -1,21 +1,20 @@
-import type { Core } from '../actors/core.ts';
-import { settleKnocks } from '../actors/knock-card.ts';
+import { settleKnocks } from '../features/peers/knock-card.ts';
 import { DAY, MINUTE, SECOND } from '../protocol/time.ts';
 import { archiveAudit } from '../store/audit-archive.ts';
 import { signCheckpoint } from '../store/audit-chain.ts';
+import type { Core } from './core.ts';
 
 /** Longer than any card lives. The audit keeps what these rows were about. */
 const KEEP_FINISHED_MS = 30 * DAY;
 
-function meetDeadlines({ approvals, postbox, errands }: Core): void {
-  errands.runDue();
+function meetDeadlines({ approvals, outbox, retries }: Core): void {
+  retries.runDue();
   approvals.expireOverdue();
-  postbox.attemptDue();
+  outbox.attemptDue();
 }
 
-function tidy({ store, floods, conversations, identity }: Core): void {
+function tidy({ store, floods, identity }: Core): void {
   const now = Date.now();
-  conversations.prune(now);
   store.database.transaction(() => {
     floods.flush();
     store.seenEnvelopes.prune(now);
@@ -26,10 +25,10 @@ function tidy({ store, floods, conversations, identity }: Core): void {
   });
 }
 
-function boundAudit({ store: { audit, settings }, identity, home, errands }: Core): void {
+function boundAudit({ store: { audit, settings }, identity, home, retries }: Core): void {
   const most = settings.get('limits.auditRecords');
   if (audit.head().sequence - (audit.archives().at(-1)?.sequence ?? 0) <= most) return;
-  errands.add('archive', () =>
+  retries.add('archive', () =>
     archiveAudit(audit, identity, home.archive, Math.ceil(most * 0.9)).then(() => false),
   );
 }

@@ -1,14 +1,14 @@
 import { chmodSync, existsSync, mkdirSync, readdirSync, realpathSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { draftHome } from '../features/node/scratch.ts';
+import { checkedVault } from '../features/sharing/documents/vault-folder.ts';
 import { Identity } from '../identity/identity.ts';
-import { checkedVault } from '../library/vault-folder.ts';
+import { IN_CONTAINERS } from '../protocol/containers.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { DEFAULT_VAULT, type Home, INSIDE } from '../protocol/home.ts';
-import { IN_CONTAINERS } from '../sandbox/containers/orders.ts';
 import { signCheckpoint } from '../store/audit-chain.ts';
 import { openStore } from '../store/store.ts';
 import { lockHome, unwritableHome } from './home-lock.ts';
-import { draftHome } from './scratch.ts';
 
 const STARTER_FOLDERS = ['public', 'friends', 'trusted'] as const;
 
@@ -71,13 +71,7 @@ export async function initNode(
         store.facts.set('modelsOffer', 'open');
       }
       for (const folder of labelledFolders) store.labels.set(folder, folder, 'owner');
-      store.audit.append({
-        kind: 'act',
-        actor: 'owner',
-        intent: 'init',
-        decision: 'allow',
-        asked: { name: given.name, vault },
-      });
+      store.audit.note('init', { actor: 'owner', asked: { name: given.name, vault } });
       signCheckpoint(store.audit, identity);
     });
   } finally {

@@ -1,11 +1,11 @@
-import type { Core } from '../actors/core.ts';
-import type { LinkHandlers } from '../actors/diplomat-link.ts';
-import { announceNewProfile, greetEveryone, greetSoon } from '../actors/greetings.ts';
-import { receive, receiveFault } from '../actors/reception.ts';
-import { relayDestinations } from '../actors/relays.ts';
+import type { LinkHandlers } from '../features/peers/diplomat-link.ts';
+import { announceNewProfile, greetEveryone, greetSoon } from '../features/peers/greetings.ts';
+import { receive, receiveFault } from '../features/peers/reception.ts';
+import { relayDestinations } from '../features/peers/relays.ts';
+import { receiveDelivery } from '../features/triggers/receive.ts';
+import { IN_CONTAINERS } from '../protocol/containers.ts';
 import { webhookUrl } from '../protocol/link-webhooks.ts';
-import { IN_CONTAINERS } from '../sandbox/containers/orders.ts';
-import { receiveDelivery } from '../triggers/receive.ts';
+import type { Core } from './core.ts';
 
 export function linkHandlers(core: Core): LinkHandlers {
   const { identity, store, floods } = core;

@@ -1,5 +1,5 @@
 /** The Core's bundle. The command line loads it only for the commands that need the node's own files. */
-export { answerRpc } from '../control/json-rpc.ts';
+export { answerRpc } from '../features/access/json-rpc.ts';
 export { startLoneWorker } from '../sandbox/lone-worker.ts';
 export { examine } from './doctor.ts';
 export { initNode, refuseExistingNode } from './init.ts';

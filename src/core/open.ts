@@ -1,32 +1,37 @@
 import { EventEmitter } from 'node:events';
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { Approvals } from '../actors/approvals.ts';
 import { Conversations } from '../actors/conversations.ts';
-import type { Core, CoreEvents } from '../actors/core.ts';
-import { Errands } from '../actors/errands.ts';
-import { Floods } from '../actors/floods.ts';
-import { Metrics } from '../actors/metrics.ts';
-import { Postbox } from '../actors/postbox.ts';
-import { Scopes } from '../actors/scopes.ts';
-import { ShownNames } from '../actors/shown-names.ts';
-import { Transfers } from '../actors/transfers.ts';
-import { createDispatch } from '../control/dispatch.ts';
-import { CONDITIONS, HANDLERS } from '../control/handlers.ts';
-import { Session } from '../control/session.ts';
-import { examineOldGrants } from '../harness/old-grants.ts';
+import { createDispatch } from '../features/access/dispatch.ts';
+import { Session } from '../features/access/session.ts';
+import { examineOldGrants } from '../features/agents/old-grants.ts';
+import { Metrics } from '../features/node/metrics.ts';
+import { clearScratch } from '../features/node/scratch.ts';
+import { Outbox } from '../features/peers/outbox.ts';
+import { Documents } from '../features/sharing/documents/documents.ts';
+import { Models } from '../features/sharing/models/models.ts';
+import { Transfers } from '../features/sharing/transfers.ts';
+import { Approvals } from '../gate/cards.ts';
+import type { Events } from '../gate/events.ts';
+import { Floods } from '../gate/floods.ts';
+import { Gate } from '../gate/gate.ts';
+import type { Principal } from '../gate/principal.ts';
+import { Scopes } from '../gate/scopes.ts';
+import { ShownNames } from '../gate/shown-names.ts';
 import { Identity } from '../identity/identity.ts';
 import { Challenges } from '../identity/work.ts';
-import { Library } from '../library/library.ts';
-import { Models } from '../models/models.ts';
 import { isDiskFull, NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
 import { SETTING_KEYS, type AllSettings } from '../protocol/settings.ts';
 import { signCheckpoint } from '../store/audit-chain.ts';
+import type { AuditEntry } from '../store/audit.ts';
 import { openStore, type Store } from '../store/store.ts';
+import { Retries } from '../system/retries.ts';
+import type { Core } from './core.ts';
 import { lockHome } from './home-lock.ts';
 import { logUncaughtErrors, openLog } from './log.ts';
-import { clearScratch } from './scratch.ts';
+import { boundTo, CARD_KINDS, CONDITIONS, HANDLERS, INTENTS } from './tables.ts';
+import { TARGETS } from './targets.ts';
 
 export interface OpenCore {
   core: Core;
@@ -77,14 +82,16 @@ export function vaultAt(home: Home, setting: string): string {
 
 function assemble(home: Home, identity: Identity, store: Store): Core {
   const log = openLog(home.log);
-  const events = new EventEmitter<CoreEvents>().setMaxListeners(0);
-  const core = {
+  const events: Events = new EventEmitter().setMaxListeners(0) as Events;
+  const [approvals, floods, metrics] = [new Approvals(store, events), new Floods(store.audit), new Metrics()];
+  const onRecord = ({ intent, decision }: AuditEntry): void => metrics.requests.inc({ intent, decision });
+  const core: Core = {
     home,
     log,
     identity,
     store,
     events,
-    library: new Library(vaultAt(home, store.settings.get('vault')), store, log),
+    documents: new Documents(vaultAt(home, store.settings.get('vault')), store, log),
     models: new Models({
       isWanted: () => store.settings.get('search.by') === 'meaning',
       onChange: () => events.emit('models'),
@@ -92,20 +99,24 @@ function assemble(home: Home, identity: Identity, store: Store): Core {
     }),
     scopes: new Scopes(store),
     names: new ShownNames(store),
-    errands: new Errands(log),
+    retries: new Retries(log),
     challenges: new Challenges(),
     downloads: new Map(),
-    floods: new Floods(store.audit),
-    metrics: new Metrics(),
+    floods,
+    metrics,
+    approvals,
+    gate: new Gate({ store, log, approvals, floods, onRecord }),
+    describe: (target, input) => TARGETS[target](core, input as never),
     running: undefined,
   } as Core;
   const dispatch = createDispatch(core, { handlers: HANDLERS, conditions: CONDITIONS });
   return Object.assign(core, {
     dispatch,
-    newSession: (role?: string) => new Session(core, dispatch, role),
-    approvals: new Approvals(core),
+    newSession: (role?: Principal) => new Session(core, dispatch, role),
+    intents: boundTo(core, INTENTS),
+    cardKinds: boundTo(core, CARD_KINDS),
     conversations: new Conversations(core),
-    postbox: new Postbox(core),
+    outbox: new Outbox(core),
     transfers: new Transfers(core),
   });
 }
@@ -125,7 +136,7 @@ export function openCore(home: Home): OpenCore {
     const stopLogging = logUncaughtErrors(core.log);
     const close = (): void => {
       try {
-        core.errands.clear();
+        core.retries.clear();
         core.models.stop();
         core.floods.flush();
         signCheckpoint(store.audit, identity);

@@ -1,15 +1,15 @@
 import { chmodSync, existsSync, mkdirSync } from 'node:fs';
-import { readBackupFile } from '../backup/backup-file.ts';
-import { checkedVault } from '../library/vault-folder.ts';
+import { readBackupFile } from '../features/node/backup-file.ts';
+import { draftHome } from '../features/node/scratch.ts';
+import { checkedVault } from '../features/sharing/documents/vault-folder.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { DEFAULT_VAULT, type Home } from '../protocol/home.ts';
 import { secretsOf } from '../store/secrets.ts';
 import { replaceFile } from '../system/durable-file.ts';
-import type { Core } from '../actors/core.ts';
+import type { Core } from './core.ts';
 import { lockHome, unwritableHome } from './home-lock.ts';
 import { refuseExistingNode } from './init.ts';
 import { openCore } from './open.ts';
-import { draftHome } from './scratch.ts';
 
 export interface RestoredNode {
   id: string;
@@ -33,13 +33,7 @@ function closeWhatWasOpen({ store, approvals }: Core, created: number): void {
   store.facts.set('isPaused', true);
   store.facts.set('pausedAt', Date.now());
   store.facts.set('restoredFrom', created);
-  store.audit.append({
-    kind: 'act',
-    actor: 'owner',
-    intent: 'restore',
-    decision: 'allow',
-    asked: { created: new Date(created).toISOString() },
-  });
+  store.audit.note('restore', { actor: 'owner', asked: { created: new Date(created).toISOString() } });
 }
 
 /** The labels are kept, since these are the same notes in another place. */

@@ -1,26 +1,26 @@
 import { mkdirSync } from 'node:fs';
-import { openDiplomatLink } from '../actors/diplomat-link.ts';
-import { greetAtStart, nudgeAsker } from '../actors/greetings.ts';
-import { keepFollowingUp } from '../actors/knocking.ts';
-import { Meaning } from '../actors/meaning.ts';
-import { modelChoice } from '../actors/model-settings.ts';
-import { ModelTurns } from '../actors/model-turns.ts';
-import { listenForControl } from '../control/control-socket.ts';
-import { announceOnNtfy } from '../control/http/ntfy.ts';
-import { ConsoleServer } from '../control/http/server.ts';
-import { offerModels } from '../control/methods/models.ts';
-import { syncWith } from '../devices/sending.ts';
-import { RunSupervisor } from '../harness/runs/run-supervisor.ts';
-import { checkedVault } from '../library/vault-folder.ts';
+import { listenForControl } from '../features/access/control-socket.ts';
+import { announceOnNtfy } from '../features/access/http/ntfy.ts';
+import { ConsoleServer } from '../features/access/http/server.ts';
+import { RunSupervisor } from '../features/agents/runs/run-supervisor.ts';
+import { clearPlaceholders } from '../features/agents/sandbox/placeholders.ts';
+import { syncWith } from '../features/peers/devices.ts';
+import { openDiplomatLink } from '../features/peers/diplomat-link.ts';
+import { greetAtStart, nudgeAsker } from '../features/peers/greetings.ts';
+import { keepFollowingUp } from '../features/peers/knocking.ts';
+import { checkedVault } from '../features/sharing/documents/vault-folder.ts';
+import { Meaning } from '../features/sharing/meaning.ts';
+import { modelChoice } from '../features/sharing/model-settings.ts';
+import { ModelTurns } from '../features/sharing/model-turns.ts';
+import { offerModels } from '../features/sharing/models/methods.ts';
+import { resumeWhenAnswered, takeBackUnstartedRuns, workOnDeliveries } from '../features/triggers/work.ts';
 import type { Output } from '../protocol/catalog/catalog.ts';
+import { IN_CONTAINERS } from '../protocol/containers.ts';
 import { type Home, INSIDE } from '../protocol/home.ts';
 import { chosenServer } from '../queue/external-choice.ts';
 import { ExternalQueue } from '../queue/external-queue.ts';
-import { clearPlaceholders } from '../sandbox/agent/placeholders.ts';
-import { IN_CONTAINERS } from '../sandbox/containers/orders.ts';
 import { startProcesses } from '../sandbox/processes.ts';
 import { secretsOf } from '../store/secrets.ts';
-import { takeBackUnstartedRuns, workOnDeliveries } from '../triggers/work.ts';
 import { exitOnStopSignal, prepareContainer } from './container-start.ts';
 import { notifyOfCards } from './desktop-notification.ts';
 import { keepHouse } from './housekeeping.ts';
@@ -43,8 +43,8 @@ export async function startNode(home: Home): Promise<RunningNode> {
   const control = parts.use(new DisposableStack());
   const { core, close } = openCore(home);
   parts.defer(close);
-  const { log, library, events, newSession } = core;
-  const vault = checkedVault(home, library.root);
+  const { log, documents, events, newSession } = core;
+  const vault = checkedVault(home, documents.root);
   clearPlaceholders(home);
   mkdirSync(home.run, { recursive: true });
   await secretsOf(home).preload();
@@ -53,7 +53,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
   const link = await openDiplomatLink(linkSocket, linkHandlers(core), log);
   parts.defer(() => link.close());
   const onRestart = (role: string): void => {
-    if (role === 'vault' && core.running) library.attach(processes.vault, processes.findScanPrograms);
+    if (role === 'vault' && core.running) documents.attach(processes.vault, processes.findScanPrograms);
   };
   const processes = await startProcesses({ home, vault, log, onRestart });
   parts.defer(() => processes.stop());
@@ -73,8 +73,8 @@ export async function startNode(home: Home): Promise<RunningNode> {
   const runs = new RunSupervisor(core);
   const meaning = new Meaning(core, processes.vault, externalQueue);
   parts.defer(() => meaning.stop());
-  library.onCurrent = () => void meaning.embedWaiting();
-  events.on('models', library.onCurrent);
+  documents.onCurrent = () => void meaning.embedWaiting();
+  events.on('models', documents.onCurrent);
   core.running = {
     link,
     processes,
@@ -90,8 +90,8 @@ export async function startNode(home: Home): Promise<RunningNode> {
 
   core.models.start();
   parts.defer(() => core.models.stop());
-  library.attach(processes.vault, processes.findScanPrograms);
-  parts.defer(() => library.detach());
+  documents.attach(processes.vault, processes.findScanPrograms);
+  parts.defer(() => documents.detach());
   parts.defer(keepHouse(core));
   parts.defer(notifyOfCards(core));
   parts.defer(() => runs.close());
@@ -101,12 +101,13 @@ export async function startNode(home: Home): Promise<RunningNode> {
   parts.defer(announceOnNtfy(core));
   control.defer(await listenForControl(home.controlSocket, newSession));
   events.on('greeted', (peer) => {
-    core.postbox.wake(peer);
+    core.outbox.wake(peer);
     syncWith(core, peer);
   });
   for (const device of core.store.devices.linked()) syncWith(core, device);
   // A delivery may be waiting for a free place among the runs, or for a pause to end.
   for (const event of ['run', 'resumed'] as const) events.on(event, () => workOnDeliveries(core));
+  events.on('card', (id) => resumeWhenAnswered(core, id));
   workOnDeliveries(core);
   greetAtStart(core);
   offerModels(core);

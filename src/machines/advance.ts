@@ -1,12 +1,21 @@
-import { transition, type AnyStateMachine, type EventFromLogic } from 'xstate';
+import { type AnyStateMachine, type EventFromLogic, transition } from 'xstate';
 
-/** The state after `event`, from a stored state name, or nothing where the machine does not take that event. */
+/** Stands in a machine for an effect that whoever runs the machine supplies. */
+export const effect = (): void => {};
+
+/**
+ * For a machine whose state is a stored row: performs the effects of the event, and returns the next state.
+ * Nothing, where the event is not taken there. An effect that throws undoes the caller's transaction.
+ */
 export function advance<Machine extends AnyStateMachine, State extends string>(
   machine: Machine,
   state: State,
   event: EventFromLogic<Machine>,
+  effects: Record<string, (next: State) => void> = {},
 ): State | undefined {
   const snapshot = machine.resolveState({ value: state, context: {} });
   if (!snapshot.can(event)) return undefined;
-  return transition<AnyStateMachine>(machine, snapshot, event)[0].value as State;
+  const [{ value }, actions] = transition<AnyStateMachine>(machine, snapshot, event);
+  for (const { type } of actions as { type: string }[]) effects[type]!(value as State);
+  return value as State;
 }

@@ -1,4 +1,5 @@
 import { setup } from 'xstate';
+import { effect } from './advance.ts';
 
 export type ApprovalEvent =
   | { type: 'APPROVE'; isTargetUnchanged: boolean }
@@ -7,6 +8,12 @@ export type ApprovalEvent =
 /** One needs-you card. Only `APPROVE` leads to `running`, and nothing leads there twice. */
 export const approvalMachine = setup({
   types: { events: {} as ApprovalEvent },
+  actions: {
+    'grant what it showed': effect,
+    'refuse what it showed': effect,
+    'record why it closed': effect,
+    'warn the owner': effect,
+  },
   guards: {
     'the target is still what the card showed': ({ event }) =>
       event.type === 'APPROVE' && event.isTargetUnchanged,
@@ -29,6 +36,7 @@ export const approvalMachine = setup({
     },
     approved: {
       description: 'The owner said yes. It may wait here for the asker to come back.',
+      entry: 'grant what it showed',
       on: { START: 'running', DEADLINE: 'expired', WITHDRAW: 'void' },
     },
     running: {
@@ -39,11 +47,16 @@ export const approvalMachine = setup({
     failed: { description: 'It was tried, and failed.', type: 'final' },
     unknown: {
       description: 'A crash hid the outcome. The owner is told, and it is not tried again.',
+      entry: ['record why it closed', 'warn the owner'],
       type: 'final',
     },
-    denied: { description: 'The owner said no.', type: 'final' },
-    expired: { description: 'Expired, not run.', type: 'final' },
+    denied: { description: 'The owner said no.', entry: 'refuse what it showed', type: 'final' },
+    expired: { description: 'Expired, not run.', entry: 'record why it closed', type: 'final' },
     changed: { description: 'The target changed before the answer, so nothing ran.', type: 'final' },
-    void: { description: 'Its asker is gone, or lost the standing to ask.', type: 'final' },
+    void: {
+      description: 'Its asker is gone, or lost the standing to ask.',
+      entry: 'record why it closed',
+      type: 'final',
+    },
   },
 });

@@ -1,4 +1,5 @@
 import { setup } from 'xstate';
+import { effect } from './advance.ts';
 
 export type BondEvent =
   | { type: 'INVITE_PROVED'; issuedAfterRevocation: boolean }
@@ -17,6 +18,7 @@ export type BondEvent =
 /** The life of a bond. Only an act of the owner leads to `bonded`: an invite, a join or an approval. */
 export const bondMachine = setup({
   types: { events: {} as BondEvent },
+  actions: { 'withdraw its cards': effect, 'warn the owner': effect },
   guards: {
     'the invite was made after the bond ended': ({ event }) =>
       event.type === 'INVITE_PROVED' && event.issuedAfterRevocation,
@@ -30,17 +32,18 @@ export const bondMachine = setup({
       on: { INVITE_PROVED: 'bonded', OWNER_JOINED: 'bonded', KNOCKED: 'challenge' },
     },
     challenge: {
-      description: 'It must do some work before it may take the attention of the owner.',
-      on: { CHALLENGE_MET: 'approval-required', EXPIRED: 'stranger' },
+      description:
+        'It must do some work before it may take the attention of the owner. Until then nothing is stored.',
+      on: { CHALLENGE_MET: 'approval-required' },
     },
     'approval-required': {
       description: 'A card waits for the owner.',
       on: {
         APPROVED: 'bonded',
-        INVITE_PROVED: 'bonded',
-        OWNER_JOINED: 'bonded',
+        INVITE_PROVED: { target: 'bonded', actions: 'withdraw its cards' },
+        OWNER_JOINED: { target: 'bonded', actions: 'withdraw its cards' },
         REFUSED: 'denied',
-        REVOKED: 'denied',
+        REVOKED: { target: 'denied', actions: 'withdraw its cards' },
         EXPIRED: 'stranger',
       },
     },
@@ -50,6 +53,7 @@ export const bondMachine = setup({
     },
     frozen: {
       description: 'Two conflicting rotations were seen, so nothing passes until the owner acts.',
+      entry: ['withdraw its cards', 'warn the owner'],
       on: {
         INVITE_PROVED: { guard: 'the invite was made after the bond ended', target: 'bonded' },
         OWNER_JOINED: 'bonded',
@@ -62,6 +66,7 @@ export const bondMachine = setup({
     },
     revoked: {
       description: 'The owner ended the bond. Only a new act of the owner renews it.',
+      entry: 'withdraw its cards',
       on: {
         INVITE_PROVED: { guard: 'the invite was made after the bond ended', target: 'bonded' },
         OWNER_JOINED: 'bonded',

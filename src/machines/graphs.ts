@@ -21,7 +21,7 @@ function transitionsOf(node: AnyStateNode, from: string | null): Graph['transiti
     choices.map(({ eventType, guard, target }) => ({
       from,
       to: target?.[0]?.key ?? node.key,
-      event: eventType.toLowerCase().replaceAll('_', ' '),
+      event: /^xstate\.after\.([^.]+)/.exec(eventType)?.[1] ?? eventType.toLowerCase().replaceAll('_', ' '),
       guard: typeof guard === 'string' ? `if ${guard}` : choices.length > 1 ? 'otherwise' : null,
     })),
   );

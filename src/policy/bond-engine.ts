@@ -69,6 +69,9 @@ function fixedLimit({ asker, operation, document }: Query): Decision | undefined
   return undefined;
 }
 
+export const strictestOf = (verdicts: Verdict[]): Verdict =>
+  (['deny', 'challenge', ASK] as const).find((strict) => verdicts.includes(strict)) ?? 'allow';
+
 export function isInForce(rule: Pick<Rule, 'expires'>, now: number): boolean {
   return rule.expires === null || rule.expires > now;
 }

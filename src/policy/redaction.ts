@@ -99,3 +99,11 @@ function withPlainPunctuation(text: string): string {
     .replace(/[‘’]/g, "'")
     .replace(/[\uff01-\uff5e]/g, (character) => character.normalize('NFKC'));
 }
+
+/** For what is stored or sent on the asker's side: every text in the value, without a key that was pasted into it. */
+export function withoutSecrets<Value>(value: Value): Value {
+  if (typeof value === 'string') return redact(value, 'contacts') as Value;
+  if (Array.isArray(value)) return value.map(withoutSecrets) as Value;
+  if (typeof value !== 'object' || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, withoutSecrets(each)])) as Value;
+}

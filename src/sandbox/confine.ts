@@ -6,43 +6,17 @@ import { join, relative } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import * as z from 'zod';
+import { IN_CONTAINERS } from '../protocol/containers.ts';
 import { NuncioError } from '../protocol/errors.ts';
+import { readLines } from '../system/process-output.ts';
 import { bubblewrapArguments, INFO_DESCRIPTOR, sandboxUnavailable } from './bubblewrap.ts';
 import { confineInContainer } from './containers/confine.ts';
-import { IN_CONTAINERS } from './containers/orders.ts';
-import { readLines } from './output.ts';
 import { fileIdentity, REPORTS, type SandboxSettings, SETTINGS_FILE } from './probe.ts';
 import { findBubblewrap, withLibraries } from './programs.ts';
-import { hiddenFrom, type Mount, type Places, type Role, ROLES } from './roles.ts';
+import { type Confined, type Launch, hiddenFrom, type Mount, ROLES } from './roles.ts';
 
 const START_DEADLINE_MS = 30_000;
 const bubblewrapInfo = z.object({ 'child-pid': z.int().min(2) });
-
-export interface Launch {
-  role: Role;
-  places: Places;
-  mounts: Mount[];
-  bundle: string;
-  bundleArguments: string[];
-  readyLine: string;
-  startDeadlineMs?: number;
-  /** A native program that the bundle goes on to run. */
-  program?: string;
-  /** Further programs and their data, shown read-only at their own paths. */
-  shown?: string[];
-  /** Contents by path inside. They travel through pipes, and so are on no disk or command line. */
-  files?: Record<string, string>;
-  queuePassword?: string;
-  onOutput: (line: string) => void;
-  /** Kills the process, whether it is starting or running. */
-  signal: AbortSignal;
-}
-
-export interface Confined {
-  pid: number;
-  /** Resolves, with how it ended, once nothing of the sandbox is left. */
-  ended: Promise<string>;
-}
 
 /** Starts a bundle in its role's sandbox. Resolves once it has passed its probe and is ready. */
 export async function confine(launch: Launch): Promise<Confined> {

@@ -2,18 +2,18 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { destination, pino } from 'pino';
-import { modelsFolder } from '../models/places.ts';
+import { requireNativeNode } from '../protocol/containers.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { type Home, INSIDE } from '../protocol/home.ts';
 import { checkOwnReach, WORKER_USER } from '../queue/external-checks.ts';
 import { connectTo, externalServer, type ServerChoice } from '../queue/external-server.ts';
 import { EXTERNAL_ARGUMENT, QUEUE_SOCKET } from '../queue/messages.ts';
-import { type Confined, confine } from './confine.ts';
-import { requireNativeNode } from './containers/orders.ts';
-import { outputLogger } from './output.ts';
+import { modelsFolder } from '../system/model-places.ts';
+import { outputLogger } from '../system/process-output.ts';
+import { confine } from './confine.ts';
 import { bundlePath } from './programs.ts';
 import { openQueueBridge } from './queue-bridge.ts';
-import { ROLES } from './roles.ts';
+import { type Confined, ROLES } from './roles.ts';
 import { Supervisor } from './supervisor.ts';
 
 export interface LoneWorker extends AsyncDisposable {

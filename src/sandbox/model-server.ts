@@ -3,15 +3,15 @@ import { closeSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Logger } from 'pino';
+import { CONTAINER, IN_CONTAINERS } from '../protocol/containers.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { MODEL_SOCKETS } from '../protocol/model.ts';
 import { MINUTE } from '../protocol/time.ts';
-import { confine, type Confined } from './confine.ts';
-import { CONTAINER, IN_CONTAINERS } from './containers/orders.ts';
+import { outputLogger } from '../system/process-output.ts';
+import { confine } from './confine.ts';
 import { prepareMounts, watchMounts } from './mounts.ts';
-import { outputLogger } from './output.ts';
 import { bundlePath } from './programs.ts';
-import { type Mount, type Places, ROLES } from './roles.ts';
+import { type Confined, type Mount, type Places, ROLES } from './roles.ts';
 
 const MAGIC = 'GGUF';
 

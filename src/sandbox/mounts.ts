@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync } from 'node:fs';
+import { IN_CONTAINERS } from '../protocol/containers.ts';
 import { NuncioError } from '../protocol/errors.ts';
-import { IN_CONTAINERS } from './containers/orders.ts';
 import { fileIdentity } from './probe.ts';
 import { type Mount, mountsOf, type Places, type Role } from './roles.ts';
 

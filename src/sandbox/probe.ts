@@ -70,7 +70,7 @@ async function findBreaches(role: string): Promise<string[]> {
   const status = readFileSync('/proc/self/status', 'utf8');
   const attempts: Attempt[] = [
     [settings.role !== role, "it is in another role's sandbox"],
-    // In a container, process 1 is the role's keeper.
+    // In a container, process 1 is the role's container-init.
     [(settings.container ? process.ppid : process.pid) !== 1, 'it can see other processes'],
     [Object.keys(process.env).some((name) => name !== 'PWD'), 'it has an environment'],
     [!/^CapPrm:\s+0+$/m.test(status), 'it has capabilities'],

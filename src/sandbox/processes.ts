@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { IN_CONTAINERS } from '../protocol/containers.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { JOBS, type JobQueue, type WorkerRole } from '../protocol/jobs.ts';
 import type { ScanPrograms } from '../protocol/scans.ts';
@@ -7,14 +8,13 @@ import { openConnection } from '../queue/connection.ts';
 import type { QueueActivity } from '../queue/history.ts';
 import { newPasswords, type Passwords, serverConfiguration } from '../queue/server.ts';
 import { ToolTurns } from '../queue/tool-turns.ts';
-import { confine, type Launch } from './confine.ts';
-import { IN_CONTAINERS } from './containers/orders.ts';
+import { outputLogger } from '../system/process-output.ts';
+import { confine } from './confine.ts';
 import { findIsolateAddOn } from './isolate-add-on.ts';
 import { ModelHost } from './model-host.ts';
 import { prepareMounts, watchMounts } from './mounts.ts';
-import { outputLogger } from './output.ts';
 import { bundlePath, findBubblewrap, findQueueServer } from './programs.ts';
-import { type Places, queueSocketOf, type Role, ROLE_NAMES, ROLES } from './roles.ts';
+import { type Launch, type Places, queueSocketOf, type Role, ROLE_NAMES, ROLES } from './roles.ts';
 import { findScanPrograms, scanHoldings } from './scan-programs.ts';
 import { type Supervised, Supervisor } from './supervisor.ts';
 

@@ -1,9 +1,9 @@
 import { basename, dirname, join } from 'node:path';
-import { modelsFolder } from '../models/places.ts';
+import { IN_CONTAINERS } from '../protocol/containers.ts';
 import { type Home, INSIDE } from '../protocol/home.ts';
 import { MODEL_SOCKETS } from '../protocol/model.ts';
 import { QUEUE_SOCKET } from '../queue/messages.ts';
-import { IN_CONTAINERS } from './containers/orders.ts';
+import { modelsFolder } from '../system/model-places.ts';
 import { REPORTS } from './probe.ts';
 
 /** The folders of one node. */
@@ -116,4 +116,30 @@ export function queueSocketOf(places: Places): string {
 
 export function modelSocketOf(folder: keyof typeof MODEL_SOCKETS, places: Places): string {
   return join(pathOf(folder, places), basename(MODEL_SOCKETS[folder]));
+}
+
+export interface Confined {
+  pid: number;
+  /** Resolves, with how it ended, once nothing of the sandbox is left. */
+  ended: Promise<string>;
+}
+
+export interface Launch {
+  role: Role;
+  places: Places;
+  mounts: Mount[];
+  bundle: string;
+  bundleArguments: string[];
+  readyLine: string;
+  startDeadlineMs?: number;
+  /** A native program that the bundle goes on to run. */
+  program?: string;
+  /** Further programs and their data, shown read-only at their own paths. */
+  shown?: string[];
+  /** Contents by path inside. They travel through pipes, and so are on no disk or command line. */
+  files?: Record<string, string>;
+  queuePassword?: string;
+  onOutput: (line: string) => void;
+  /** Kills the process, whether it is starting or running. */
+  signal: AbortSignal;
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import type { Confined } from './confine.ts';
+import type { Confined } from './roles.ts';
 
 const FIRST_DELAY_MS = 50;
 const LONGEST_DELAY_MS = 5000;

@@ -52,6 +52,11 @@ export class Audit {
     this.#database = database;
   }
 
+  /** Records an event that is no request, such as what the node did by itself. The gate records requests. */
+  note(intent: string, details: Partial<AuditEntry> = {}): void {
+    this.append({ kind: 'act', actor: 'node', decision: 'allow', intent, ...details });
+  }
+
   append(entry: AuditEntry): void {
     const head = this.head();
     const sequence = head.sequence + 1;

@@ -73,6 +73,22 @@ export class Database {
     return result;
   }
 
+  /** Reads the store as `change` leaves it, in a transaction that is always rolled back. */
+  supposing<Result>(change: () => void, read: () => Result): Result {
+    const rollBack = new Error('rolled back');
+    let result!: Result;
+    try {
+      this.transaction(() => {
+        change();
+        result = read();
+        throw rollBack;
+      });
+    } catch (error) {
+      if (error !== rollBack) throw error;
+    }
+    return result;
+  }
+
   /** Runs `effect` once what has been written so far is on disk, and never if that is rolled back. */
   afterCommit(effect: () => void): void {
     if (this.#sqlite.isTransaction) this.#afterCommit.push(effect);
@@ -91,7 +107,7 @@ export class Database {
   }
 
   /** Like `transaction`, but work that arrives together shares one sync. Resolves once it is on disk. */
-  together<Result>(work: () => Result): Promise<Result> {
+  groupCommit<Result>(work: () => Result): Promise<Result> {
     return new Promise((resolve, reject) => {
       const run = (): (() => void) => {
         try {

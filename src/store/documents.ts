@@ -32,7 +32,7 @@ export interface Document {
 
 export type IndexedDocument = Pick<Document, 'id' | 'path' | 'declared'>;
 
-export class Documents {
+export class DocumentTable {
   readonly #database: Database;
   readonly #indexed: { get(): IndexedDocument[]; clear(): void };
   readonly #opened: { get(): Document[]; clear(): void };

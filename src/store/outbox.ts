@@ -35,7 +35,7 @@ const fromRow = (row: Row): SentRequest => ({
   delivery: JSON.parse(row.delivery) as Delivery | null,
 });
 
-export class Outbox {
+export class OutboxTable {
   readonly #database: Database;
 
   constructor(database: Database) {

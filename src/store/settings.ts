@@ -1,4 +1,4 @@
-import type { AgentChanges } from '../harness/presets.ts';
+import type { AgentChanges } from '../protocol/agent-sandbox.ts';
 import type { Token } from '../protocol/catalog/tokens.ts';
 import { SETTINGS, type Setting, type SettingKey } from '../protocol/settings.ts';
 import type { Database } from './database.ts';

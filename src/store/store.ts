@@ -4,13 +4,13 @@ import { Cards } from './cards.ts';
 import { Database } from './database.ts';
 import { Deliveries } from './deliveries.ts';
 import { Devices } from './devices.ts';
-import { Documents } from './documents.ts';
+import { DocumentTable } from './documents.ts';
 import { FollowedTable } from './followed.ts';
 import { Invites } from './invites.ts';
 import { Knocks } from './knocks.ts';
 import { LabelTable } from './labels.ts';
 import { Ledger } from './ledger.ts';
-import { Outbox } from './outbox.ts';
+import { OutboxTable } from './outbox.ts';
 import { Passkeys } from './passkeys.ts';
 import { Peers } from './peers.ts';
 import { Requests } from './requests.ts';
@@ -35,7 +35,7 @@ export function openStore(path: string) {
     deliveries: new Deliveries(database),
     triggers: new Triggers(database),
     devices: new Devices(database),
-    documents: new Documents(database),
+    documents: new DocumentTable(database),
     facts: new Facts(database),
     followed: new FollowedTable(database),
     sketches: new Sketches(database),
@@ -43,7 +43,7 @@ export function openStore(path: string) {
     knocks: new Knocks(database),
     labels: new LabelTable(database),
     ledger: new Ledger(database),
-    outbox: new Outbox(database),
+    outbox: new OutboxTable(database),
     passkeys: new Passkeys(database),
     peers: new Peers(database),
     requests: new Requests(database),

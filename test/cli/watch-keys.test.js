@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { frameOf } from '../../src/cli/watch/frame.ts';
-import { InboxState, SETTLE_MS } from '../../src/cli/watch/inbox-state.ts';
+import { frameOf } from '../../src/clients/cli/watch/frame.ts';
+import { InboxState, SETTLE_MS } from '../../src/clients/cli/watch/inbox-state.ts';
 
 const RULE = { effect: 'allow', kind: 'command', pattern: 'npm publish', subject: 'agent' };
 const card = (id, more) => ({

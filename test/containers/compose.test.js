@@ -177,7 +177,7 @@ async function runAlone(script) {
 test('the image refuses to run as one container', async () => {
   const output = await runAlone(`
     echo ${PASSPHRASE} >/tmp/passphrase; NUNCIO_PASSPHRASE_FILE=/tmp/passphrase nuncio init --name alone --no-models
-    for role in diplomat vault brain tools valkey; do node /app/dist/keeper.js $role & done
+    for role in diplomat vault brain tools valkey; do node /app/dist/container-init.js $role & done
     nuncio up --json`);
   expect(output).toContain('not-confined');
   expect(output).toMatch(/refuses to run: .*it can see other processes.*it can reach the key/);

@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import pino from 'pino';
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { Trial } from '../../src/control/call.ts';
-import { createDispatch } from '../../src/control/dispatch.ts';
-import { HANDLERS } from '../../src/control/handlers.ts';
+import { HANDLERS } from '../../src/core/tables.ts';
+import { createDispatch } from '../../src/features/access/dispatch.ts';
+import { Trial } from '../../src/gate/call.ts';
+import { OWNER } from '../../src/gate/principal.ts';
 import { NuncioError } from '../../src/protocol/errors.ts';
 import { openStore } from '../../src/store/store.ts';
 import { codeOf } from './support.js';
@@ -21,7 +22,7 @@ afterEach(() => {
   rmSync(folder, { recursive: true });
 });
 
-const call = (handlers, name, input) => createDispatch(core, { handlers })({ id: 'owner' }, name, input);
+const call = (handlers, name, input) => createDispatch(core, { handlers })(OWNER, name, input);
 const write = ({ store }) => store.facts.set('isPaused', true);
 const fail = () => {
   throw new NuncioError('unavailable');

@@ -2,7 +2,7 @@ import { spawn, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { clientOn } from '../../src/cli/client.ts';
+import { clientOn } from '../../src/system/control-client.ts';
 import { connectRemotely } from '../../src/system/remote-control.ts';
 import { bond, LAUNCHER, removeAll, runCli, TestNode } from '../support/node.js';
 import { cardFrom, cardOn, codeOf, filesHolding } from './support.js';

@@ -14,7 +14,7 @@ test('bundled and confined, the Diplomat serves TLS and Noise, and exits when th
   const home = homePaths(join(dirname(core.socketPath), '../..'));
   const [vault, bundles] = ['vault', 'bundles'].map((name) => join(home.root, '..', name));
   mkdirSync(vault);
-  await bundle({ diplomat: 'src/diplomat/main.ts' }, bundles);
+  await bundle({ diplomat: 'src/confined/diplomat/main.ts' }, bundles);
   writeFileSync(join(bundles, 'package.json'), '{"type":"module"}');
   const run = new AbortController();
   onTestFinished(() => run.abort());

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { Admission } from '../../src/diplomat/admission.ts';
-import { HandshakeBudget } from '../../src/diplomat/handshakes.ts';
-import { DIPLOMAT_LIMITS } from '../../src/diplomat/limits.ts';
+import { Admission } from '../../src/confined/diplomat/admission.ts';
+import { HandshakeBudget } from '../../src/confined/diplomat/handshakes.ts';
+import { DIPLOMAT_LIMITS } from '../../src/confined/diplomat/limits.ts';
 
 const { strangerHandshakes, strangerHandshakesPerHost, handshakeWindowMs } = DIPLOMAT_LIMITS;
 const at = (host) => `/ip4/127.1.0.${host}/tcp/4000`;

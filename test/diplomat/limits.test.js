@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { multiaddr } from '@multiformats/multiaddr';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Admission } from '../../src/diplomat/admission.ts';
-import { DIPLOMAT_LIMITS } from '../../src/diplomat/limits.ts';
+import { Admission } from '../../src/confined/diplomat/admission.ts';
+import { DIPLOMAT_LIMITS } from '../../src/confined/diplomat/limits.ts';
 import { frame, readFrames } from '../support/raw-peer.js';
 import { droppedTotal, PATIENTLY, startNode, startPeer } from './support.js';
 

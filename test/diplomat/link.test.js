@@ -8,7 +8,7 @@ import { peerIdFromPrivateKey } from '@libp2p/peer-id';
 import * as fc from 'fast-check';
 import pino from 'pino';
 import { expect, test, vi } from 'vitest';
-import { openDiplomatLink } from '../../src/actors/diplomat-link.ts';
+import { openDiplomatLink } from '../../src/features/peers/diplomat-link.ts';
 import { FrameReader } from '../../src/protocol/frames.ts';
 import { LIMITS } from '../../src/protocol/limits.ts';
 import { LINK_LIMITS } from '../../src/protocol/link.ts';

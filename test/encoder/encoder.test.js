@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { InferenceSession, Tensor } from 'onnxruntime-node';
 import { expect, test } from 'vitest';
-import { Encoder } from '../../src/encoder/encoder.ts';
-import { EncoderProcess } from '../../src/encoder/process.ts';
-import { loadTokenizer } from '../../src/encoder/tokenizer.ts';
+import { Encoder } from '../../src/confined/encoder/encoder.ts';
+import { EncoderProcess } from '../../src/confined/encoder/process.ts';
+import { loadTokenizer } from '../../src/confined/encoder/tokenizer.ts';
 import { models } from '../support/models.js';
 
 /** A smaller model of the same build, which has been published both as weights and as an ONNX file. */

@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { judge } from '../../src/harness/judge.ts';
-import { STARTER_RULES } from '../../src/harness/starter-rules.ts';
+import { judge } from '../../src/features/agents/judge.ts';
+import { STARTER_RULES } from '../../src/protocol/starter-rules.ts';
 import { describeRule } from '../../src/policy/explain.ts';
 
 const ASK = 'approval-required';

@@ -2,7 +2,8 @@ import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { decideTask, standingOf } from '../../src/actors/standing.ts';
+import { principalOf } from '../../src/gate/principal.ts';
+import { decideTask, standingOf } from '../../src/gate/standing.ts';
 import { bond, removeAll, TestNode } from '../support/node.js';
 
 const [RUN, TRIGGERED] = ['aaaaaaaa', 'bbbbbbbb'];
@@ -120,7 +121,7 @@ test("a trigger's grant is not the agents', nor their allow for a tool the trigg
 
   await alice.call('rules.add', { effect: 'allow', kind: 'task.submit', pattern: '.', peer: 'agent' });
   const verdictFor = (asker) =>
-    alice.withStore((store) => decideTask(store, standingOf(store, asker), 'any').verdict);
+    alice.withStore((store) => decideTask(store, standingOf(store, principalOf(asker)), 'any').verdict);
   expect([`agent:${RUN}`, `agent:${TRIGGERED}`].map(verdictFor)).toEqual(['allow', 'approval-required']);
 });
 

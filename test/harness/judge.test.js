@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { quote } from 'shlex';
 import { afterAll, expect, test } from 'vitest';
-import { judge } from '../../src/harness/judge.ts';
-import { checkedPattern } from '../../src/harness/patterns.ts';
-import { STARTER_RULES } from '../../src/harness/starter-rules.ts';
+import { judge } from '../../src/features/agents/judge.ts';
+import { checkedPattern } from '../../src/features/agents/patterns.ts';
+import { STARTER_RULES } from '../../src/protocol/starter-rules.ts';
 import { codingSession } from './coding-session.js';
 
 const ASK = 'approval-required';

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, onTestFinished, test } from 'vitest';
 import { openCore } from '../../src/core/open.ts';
-import { judgeNamed } from '../../src/harness/elsewhere.ts';
+import { judgeNamed } from '../../src/features/agents/surroundings.ts';
+import { principalOf } from '../../src/gate/principal.ts';
 import { deriveOwnerKey } from '../../src/identity/passphrase.ts';
 import { homePaths } from '../../src/protocol/home.ts';
 import { PASSPHRASE } from '../support/node.js';
@@ -67,7 +68,9 @@ test('old allows narrow where their cards tell how, wait where not, and stay whe
   await owner.call('session.open', { ownerKey: await deriveOwnerKey(PASSPHRASE, core.identity.salt) });
   await owner.call('workspaces.add', { path: blog });
   const verdicts = (cwd, ...texts) =>
-    texts.map((text) => judgeNamed(core, 'agent', { cwd, actions: [{ type: 'command', text }] }).verdict);
+    texts.map(
+      (text) => judgeNamed(core, principalOf('agent'), { cwd, actions: [{ type: 'command', text }] }).verdict,
+    );
 
   expect(verdicts(shop, 'git clean -n', 'npm test b', 'make deploy')).toEqual(['allow', 'allow', 'allow']);
   expect(verdicts(shop, 'git clean -fdx', 'psql -l')).toEqual([ASK, ASK]);

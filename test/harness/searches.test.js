@@ -12,10 +12,10 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { judgeWithSweeps } from '../../src/harness/judge.ts';
-import { SWEEP_LIMITS } from '../../src/harness/search/sweep.ts';
-import { STARTER_RULES } from '../../src/harness/starter-rules.ts';
-import { toolCallIn } from '../../src/hook/event.ts';
+import { judgeWithSweeps } from '../../src/features/agents/judge.ts';
+import { SWEEP_LIMITS } from '../../src/features/agents/search/sweep.ts';
+import { STARTER_RULES } from '../../src/protocol/starter-rules.ts';
+import { toolCallIn } from '../../src/clients/hook/event.ts';
 
 const ASK = 'approval-required';
 const REFUSED = { verdict: 'deny', rules: ['limit:search-reaches-secret'] };

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { STARTER_RULES } from '../../src/harness/starter-rules.ts';
+import { STARTER_RULES } from '../../src/protocol/starter-rules.ts';
 import { TestNode } from '../support/node.js';
 import { codingSession } from './coding-session.js';
 

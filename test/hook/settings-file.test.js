@@ -2,9 +2,9 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { hookCommand, hookGroup } from '../../src/harness/setup/hook-entry.ts';
-import { SettingsFile } from '../../src/harness/setup/settings-file.ts';
-import { lonePatchIn } from '../../src/hook/patch.ts';
+import { lonePatchIn } from '../../src/clients/hook/patch.ts';
+import { hookCommand, hookGroup } from '../../src/system/agent-settings/hook-entry.ts';
+import { SettingsFile } from '../../src/system/agent-settings/settings-file.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'nuncio-test-'));
 const path = join(folder, 'settings.json');

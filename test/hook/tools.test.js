@@ -11,10 +11,10 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { judgeWithSweeps } from '../../src/harness/judge.ts';
-import { forbidTerminals, restoreTerminals } from '../../src/harness/setup/codex-config.ts';
-import { diffOf } from '../../src/harness/write-diff.ts';
-import { toolCallIn } from '../../src/hook/event.ts';
+import { toolCallIn } from '../../src/clients/hook/event.ts';
+import { judgeWithSweeps } from '../../src/features/agents/judge.ts';
+import { diffOf } from '../../src/features/agents/write-diff.ts';
+import { forbidTerminals, restoreTerminals } from '../../src/system/agent-settings/codex-config.ts';
 
 const cwd = realpathSync(mkdtempSync(join(tmpdir(), 'tools-')));
 afterAll(() => rmSync(cwd, { recursive: true }));

@@ -10,25 +10,27 @@ const ALLOWED = {
   'src/protocol/terms.ts': 'export const value: number = 1;\n',
   'src/policy/engine.ts': uses('../protocol/terms.ts'),
   'src/store/rows.ts': uses('../policy/engine.ts'),
-  'src/vault/search.ts': uses('../policy/engine.ts'),
-  'src/encoder/process.ts': uses('../protocol/terms.ts'),
-  'src/encoder/main.ts': "import 'onnxruntime-node';\n",
-  'src/brain/rerank.ts': uses('../encoder/process.ts'),
+  'src/confined/vault/search.ts': uses('../../policy/engine.ts'),
+  'src/confined/encoder/process.ts': uses('../../protocol/terms.ts'),
+  'src/confined/encoder/main.ts': "import 'onnxruntime-node';\n",
+  'src/confined/brain/rerank.ts': uses('../encoder/process.ts'),
   'src/core/first.ts': uses('./second.ts'),
-  'src/core/second.ts': usesType('./first.ts'),
+  'src/core/second.ts': usesType('../store/rows.ts'),
 };
 
 const FORBIDDEN = [
   ['protocol-stands-alone', 'src/protocol/bad.ts', uses('../policy/engine.ts')],
   ['pure-code', 'src/policy/bad.ts', "import { readFileSync } from 'node:fs';\nreadFileSync('x');\n"],
   ['pure-code', 'src/machines/bad.ts', uses('../store/rows.ts')],
-  ['shared-code', 'src/text/bad.ts', uses('../store/rows.ts')],
-  ['confined-processes', 'src/diplomat/bad.ts', usesType('../store/rows.ts')],
-  ['confined-processes', 'src/brain/bad.ts', uses('../vault/search.ts')],
-  ['core-runs-no-confined-code', 'src/actors/bad.ts', uses('../vault/search.ts')],
+  ['layers', 'src/text/bad.ts', usesType('../store/rows.ts')],
+  ['shared-code', 'src/queue/worker.ts', uses('../store/rows.ts')],
+  ['clients', 'src/clients/cli/bad.ts', usesType('../../store/rows.ts')],
+  ['confined-processes', 'src/confined/diplomat/bad.ts', usesType('../../store/rows.ts')],
+  ['confined-processes', 'src/confined/brain/bad.ts', uses('../vault/search.ts')],
+  ['layers', 'src/actors/bad.ts', uses('../confined/vault/search.ts')],
   ['runtime-stays-offline', 'src/core/bad.ts', "import 'onnxruntime-node';\n"],
-  ['encoder-stays-offline', 'src/diplomat/worse.ts', uses('../encoder/process.ts')],
-  ['no-runtime-cycles', 'src/core/one.ts', uses('./two.ts')],
+  ['encoder-stays-offline', 'src/confined/diplomat/worse.ts', uses('../encoder/process.ts')],
+  ['no-circles', 'src/core/one.ts', uses('./two.ts')],
 ];
 
 function checkBoundaries(files) {
@@ -47,7 +49,7 @@ test('each import across a boundary fails, by the rule that it breaks', () => {
   const { status, stdout } = checkBoundaries({
     ...ALLOWED,
     ...violations,
-    'src/core/two.ts': uses('./one.ts'),
+    'src/core/two.ts': usesType('./one.ts'),
   });
   for (const [rule, path] of FORBIDDEN) expect(stdout).toContain(`${rule}: ${path}`);
   expect(status).toBe(1);

@@ -1,8 +1,8 @@
 import { readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { changeVault } from '../../src/library/new-place.ts';
-import { walkVault } from '../../src/library/walk.ts';
+import { changeVault } from '../../src/features/sharing/documents/new-place.ts';
+import { walkVault } from '../../src/features/sharing/documents/walk.ts';
 import { RESTRICTIONS } from '../../src/store/migrations/002/restrictions.ts';
 import { Shelf } from './shelf.js';
 
@@ -229,7 +229,7 @@ describe('a note', () => {
   test('takes a rule that its source gets later, and a label lifts it', async () => {
     const shelf = await shelfWith({ 'plan.md': PLAN, 'copy.md': PLAN });
     restrict(shelf, 'deny', 'bob', 'plan.md');
-    await shelf.core.library.settle();
+    await shelf.core.documents.settle();
     expect(shelf.verdictFor('bob', 'summary.read', 'copy.md')).toBe('deny');
     await shelf.label('copy.md', 'friends');
     expect(['plan.md', 'copy.md'].map((path) => shelf.verdictFor('bob', 'summary.read', path))).toEqual([
@@ -408,7 +408,7 @@ describe('a linked style sheet', () => {
     });
     expect(shelf.found('bike')).toHaveLength(2);
     shelf.write('b.css', '.page > .aside:not(.open) { display: none }');
-    expect(shelf.core.library.isUnchangedOnDisk(shelf.store.documents.at('ads/bike.html'))).toBe(false);
+    expect(shelf.core.documents.isUnchangedOnDisk(shelf.store.documents.at('ads/bike.html'))).toBe(false);
     expect((await shelf.status())['ads/bike.html'].reason).toBeNull();
     expect(shelf.found('bike')).toEqual([SHOWN]);
   });

@@ -1,23 +1,23 @@
 import { cpSync, mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { Scopes } from '../../src/actors/scopes.ts';
-import { ShownNames } from '../../src/actors/shown-names.ts';
-import { decideNow } from '../../src/actors/standing.ts';
-import { vaultTreeHandlers } from '../../src/control/methods/vault-tree.ts';
-import { vaultHandlers } from '../../src/control/methods/vault.ts';
-import { Library } from '../../src/library/library.ts';
+import { createVaultHandlers } from '../../src/confined/vault/handlers.ts';
+import { FILE_LIMITS } from '../../src/confined/vault/limits.ts';
+import { Parser } from '../../src/confined/vault/parser.ts';
+import { Documents } from '../../src/features/sharing/documents/documents.ts';
+import { vaultHandlers } from '../../src/features/sharing/methods.ts';
+import { vaultTreeHandlers } from '../../src/features/sharing/vault-tree.ts';
+import { OWNER } from '../../src/gate/principal.ts';
+import { Scopes } from '../../src/gate/scopes.ts';
+import { ShownNames } from '../../src/gate/shown-names.ts';
+import { decideNow } from '../../src/gate/standing.ts';
 import { JOBS } from '../../src/protocol/jobs.ts';
 import { openStore } from '../../src/store/store.ts';
-import { createVaultHandlers } from '../../src/vault/handlers.ts';
-import { FILE_LIMITS } from '../../src/vault/limits.ts';
-import { Parser } from '../../src/vault/parser.ts';
 
 const parser = new Parser(FILE_LIMITS);
-const OWNER = { id: 'owner' };
 const BOB = { id: 'bob', level: 'friend' };
 
-/** A real folder, store, library and Vault in one process. The library looks only when told to. */
+/** A real folder, store, document list and Vault in one process. The list looks only when told to. */
 export class Shelf {
   root = realpathSync(mkdtempSync(join(tmpdir(), 'nuncio-shelf-')));
   vault = join(this.root, 'vault');
@@ -37,10 +37,10 @@ export class Shelf {
     this.handlers ??= createVaultHandlers({ vault: this.vault, index: join(this.root, 'index') }, parser);
     this.store = openStore(join(this.root, 'store.sqlite'));
     this.store.database.run('pragma synchronous = off');
-    const library = new Library(this.vault, this.store, { warn() {} });
+    const documents = new Documents(this.vault, this.store, { warn() {} });
     this.core = {
       store: this.store,
-      library,
+      documents,
       scopes: new Scopes(this.store),
       names: new ShownNames(this.store),
     };
@@ -53,12 +53,12 @@ export class Shelf {
       this.onJob();
       return JOBS.vault[kind].output.parse(output);
     };
-    this.core.library.attach({ call });
+    this.core.documents.attach({ call });
     try {
-      await this.core.library.refresh();
+      await this.core.documents.refresh();
       return await work();
     } finally {
-      this.core.library.detach();
+      this.core.documents.detach();
     }
   }
 

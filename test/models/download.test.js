@@ -2,8 +2,8 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
-import { Models } from '../../src/models/models.ts';
-import { folderSource } from '../../src/models/sources.ts';
+import { Models } from '../../src/features/sharing/models/models.ts';
+import { folderSource } from '../../src/features/sharing/models/sources.ts';
 import { temporaryFolder } from '../sandbox/support.js';
 import { startHub } from './hub.js';
 

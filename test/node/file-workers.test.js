@@ -1,14 +1,14 @@
 // The real Core and the Vault's real handlers in one process, so that each job can be seen and tampered with.
 import { randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { setLevel } from '../../src/actors/bonds.ts';
-import { issueInvite } from '../../src/actors/invitations.ts';
-import { receive } from '../../src/actors/reception.ts';
+import { setLevel } from '../../src/features/peers/bonds.ts';
+import { issueInvite } from '../../src/features/peers/invitations.ts';
+import { receive } from '../../src/features/peers/reception.ts';
 import { openCore } from '../../src/core/open.ts';
 import { parseVerifiedEnvelope, verifyPayload } from '../../src/identity/envelope.ts';
 import { LIMITS } from '../../src/protocol/limits.ts';
 import { newId } from '../../src/system/random-id.ts';
-import { createVaultHandlers } from '../../src/vault/handlers.ts';
+import { createVaultHandlers } from '../../src/confined/vault/handlers.ts';
 import { TestNode } from '../support/node.js';
 import { newSender, replyIn } from '../support/signing-peer.js';
 
@@ -62,8 +62,8 @@ beforeAll(async () => {
   };
   core.running = { link, processes: { vault } };
   tampering = {};
-  core.library.attach(vault);
-  await core.library.refresh();
+  core.documents.attach(vault);
+  await core.documents.refresh();
 });
 beforeEach(async () => {
   [jobs, tampering] = [[], {}];
@@ -72,7 +72,7 @@ beforeEach(async () => {
   bob = await newFriend();
 });
 afterAll(async () => {
-  core.library.detach();
+  core.documents.detach();
   close();
   await node.remove();
 });
@@ -80,7 +80,7 @@ afterAll(async () => {
 test('a hidden, missing or unindexed path makes no job, and ".." is audited', async () => {
   node.write('shared/new.md', 'Not indexed yet.');
   tampering.index = () => ({ files: [] });
-  await core.library.refresh();
+  await core.documents.refresh();
   for (const path of ['diary.bin', 'shared/missing.bin', 'shared/new.md'])
     expect(await read(path)).toEqual({ outcome: 'not-found' });
   expect(await read('shared/../diary.bin')).toMatchObject({ code: 'invalid-path' });
@@ -137,7 +137,7 @@ test("a peer's reply of the wrong type, or over the size limit, is refused", asy
   async function answeredWith(content) {
     peersReply = { outcome: 'answered', content };
     const message = { intent: 'file.read', body: { request: newId(8), path: 'map.pdf' } };
-    return (await core.postbox.post(core.store.peers.get(bob.id), message, 'owner', null)).reply;
+    return (await core.outbox.post(core.store.peers.get(bob.id), message, 'owner', null)).reply;
   }
   const file = { type: 'file', size: LIMITS.fileBytes, sha256: '0'.repeat(64) };
   expect((await answeredWith(file)).outcome).toBe('answered');

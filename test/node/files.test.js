@@ -2,7 +2,7 @@ import { hash, randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { download } from '../../src/cli/download.ts';
+import { download } from '../../src/clients/cli/download.ts';
 import { bond, removeAll, TestNode } from '../support/node.js';
 
 const MEBIBYTE = 1024 * 1024;

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { STRANGER_RECORDS_PER_HOUR } from '../../src/actors/floods.ts';
+import { STRANGER_RECORDS_PER_HOUR } from '../../src/gate/floods.ts';
 import { LIMITS } from '../../src/protocol/limits.ts';
 import { upCountingJobs, visitAsStranger } from '../support/flood.js';
 import { TestNode } from '../support/node.js';

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { FairTurns } from '../../src/actors/fair-turns.ts';
+import { FairTurns } from '../../src/features/sharing/fair-turns.ts';
+import { principalOf } from '../../src/gate/principal.ts';
 import { bond, removeAll, TestNode } from '../support/node.js';
 
 const QUESTION = 'What day do they pick up the trash?';
@@ -40,7 +41,7 @@ test('embeddings outlast a kill, and keywords answer when the owner chooses them
 
 test('one asker cannot keep the models from another, or from the owner', async () => {
   const [turns, served] = [new FairTurns(), []];
-  const ask = (asker) => turns.take(asker, async () => void served.push(asker));
+  const ask = (asker) => turns.take(principalOf(asker), async () => void served.push(asker));
   const flood = Array.from({ length: 17 }, () => ask('bob'));
   const [refused, ...others] = ['bob', 'carol', 'carol', 'owner'].map(ask);
   await expect(refused).rejects.toMatchObject({ code: 'busy' });

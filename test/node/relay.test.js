@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { download } from '../../src/cli/download.ts';
+import { download } from '../../src/clients/cli/download.ts';
 import { bond, removeAll, TestNode } from '../support/node.js';
 
 const FILM = randomBytes(6 * 1024 * 1024 + 3);

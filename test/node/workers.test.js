@@ -1,16 +1,17 @@
 // The real Core and the workers' real handlers in one process, so that each job can be seen and tampered with.
 import { rmSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
-import { revoke, setLevel } from '../../src/actors/bonds.ts';
-import { greet } from '../../src/actors/courier.ts';
-import { issueInvite } from '../../src/actors/invitations.ts';
-import { Meaning } from '../../src/actors/meaning.ts';
-import { ModelTurns } from '../../src/actors/model-turns.ts';
-import { receive } from '../../src/actors/reception.ts';
-import { scopeOf } from '../../src/actors/scopes.ts';
-import { createBrainHandlers } from '../../src/brain/handlers.ts';
+import { createBrainHandlers } from '../../src/confined/brain/handlers.ts';
+import { createVaultHandlers } from '../../src/confined/vault/handlers.ts';
 import { openCore } from '../../src/core/open.ts';
-import { createVaultHandlers } from '../../src/vault/handlers.ts';
+import { revoke, setLevel } from '../../src/features/peers/bonds.ts';
+import { issueInvite } from '../../src/features/peers/invitations.ts';
+import { receive } from '../../src/features/peers/reception.ts';
+import { greet } from '../../src/features/peers/send.ts';
+import { Meaning } from '../../src/features/sharing/meaning.ts';
+import { ModelTurns } from '../../src/features/sharing/model-turns.ts';
+import { OWNER } from '../../src/gate/principal.ts';
+import { scopeOf } from '../../src/gate/scopes.ts';
 import { TestNode } from '../support/node.js';
 import { newSender, replyIn, summaryRead } from '../support/signing-peer.js';
 
@@ -62,16 +63,16 @@ beforeAll(async () => {
     modelTurns: new ModelTurns(core.store, brain),
   };
   tampering = {};
-  core.library.attach(vault);
+  core.documents.attach(vault);
   await befriend(bob);
 });
 beforeEach(async () => {
   [jobs, tampering, sent] = [[], {}, []];
   core.store.labels.set('trips', 'friends', 'owner');
-  await core.library.refresh();
+  await core.documents.refresh();
 });
 afterAll(async () => {
-  core.library.detach();
+  core.documents.detach();
   close();
   await node.remove();
 });
@@ -110,7 +111,7 @@ describe('P2: decided before a worker hears of it', () => {
 
 describe('P3: the Brain gets only what the asker may learn', () => {
   test('even after the owner asked the same question', async () => {
-    await core.conversations.serve({ asker: 'owner' }, summaryRead(QUESTION));
+    await core.conversations.serve(OWNER, { message: summaryRead(QUESTION) });
     for (const word of HIDDEN.source.split('|')) expect(brainInput()).toContain(word);
     jobs = [];
     await send(bob);
@@ -158,7 +159,7 @@ describe('P4: a change counts for a request under way', () => {
 
   test('a note deleted while the Brain works', async () => {
     node.write('trips/tram.md', 'The tram is yellow.\n');
-    await core.library.refresh();
+    await core.documents.refresh();
     expect(await send(bob, summaryRead('tram'))).toMatchObject({ outcome: 'answered' });
     whileThinking(() => rmSync(`${node.vault}/trips/tram.md`));
     expect(await send(bob, summaryRead('tram'))).toEqual({ outcome: 'not-found' });

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { findDoubtful, findSensitive, isRemoved, redact } from '../../src/policy/redaction.ts';
-import { readCsv } from '../../src/vault/formats/csv.ts';
-import { readMarkdown } from '../../src/vault/formats/markdown.ts';
-import { findSensitiveInBlocks, redactBlock } from '../../src/vault/redact-blocks.ts';
+import { readCsv } from '../../src/confined/vault/formats/csv.ts';
+import { readMarkdown } from '../../src/confined/vault/formats/markdown.ts';
+import { findSensitiveInBlocks, redactBlock } from '../../src/confined/vault/redact-blocks.ts';
 import { expected, written } from './samples.js';
 
 const shared = (blocks, view = 'contacts') => {

@@ -3,15 +3,16 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { issueInvite } from '../../src/actors/invitations.ts';
-import { Meaning } from '../../src/actors/meaning.ts';
-import { ModelTurns } from '../../src/actors/model-turns.ts';
-import { savePeer } from '../../src/actors/profiles.ts';
-import { receive } from '../../src/actors/reception.ts';
-import { createBrainHandlers } from '../../src/brain/handlers.ts';
+import { createBrainHandlers } from '../../src/confined/brain/handlers.ts';
+import { createVaultHandlers } from '../../src/confined/vault/handlers.ts';
 import { openCore } from '../../src/core/open.ts';
+import { issueInvite } from '../../src/features/peers/invitations.ts';
+import { savePeer } from '../../src/features/peers/profiles.ts';
+import { receive } from '../../src/features/peers/reception.ts';
+import { Meaning } from '../../src/features/sharing/meaning.ts';
+import { ModelTurns } from '../../src/features/sharing/model-turns.ts';
+import { OWNER } from '../../src/gate/principal.ts';
 import { newId } from '../../src/system/random-id.ts';
-import { createVaultHandlers } from '../../src/vault/handlers.ts';
 import { SEEDED } from '../policy/arbitraries.js';
 import { TestNode } from '../support/node.js';
 import { newSender, replyIn, summaryRead } from '../support/signing-peer.js';
@@ -74,7 +75,7 @@ async function send(peer, message) {
 /** Replaces the vault's notes, and returns a new friend and the path of every note. */
 async function stage({ shared, hidden, ceiling }) {
   rmSync(join(node.vault, `vault-${vaults}`), { recursive: true, force: true });
-  await core.library.refresh();
+  await core.documents.refresh();
   const root = `vault-${++vaults}`;
   const peer = newSender(`friend ${vaults}`);
   await send(peer, peer.joinWith(issueInvite(core, 'friend').invite));
@@ -90,7 +91,7 @@ async function stage({ shared, hidden, ceiling }) {
     hide?.({ path, folder, peer, ceiling });
     return path;
   });
-  await core.library.refresh();
+  await core.documents.refresh();
   return { peer, paths };
 }
 
@@ -107,10 +108,10 @@ beforeAll(async () => {
     meaning: new Meaning(core, vault, brain),
     modelTurns: new ModelTurns(core.store, brain),
   };
-  core.library.attach(vault);
+  core.documents.attach(vault);
 });
 afterAll(async () => {
-  core.library.detach();
+  core.documents.detach();
   close();
   await node.remove();
 });
@@ -121,7 +122,7 @@ test('a hidden marker is in no reply, Brain job or log', async () => {
     const { peer, paths } = await stage(scene);
     // The owner's question shows that the marker can be found, and leaves behind whatever is cached.
     jobs = [];
-    await core.conversations.serve({ asker: 'owner' }, summaryRead(`${scene.hidden[0].topic} ${MARKER}`));
+    await core.conversations.serve(OWNER, { message: summaryRead(`${scene.hidden[0].topic} ${MARKER}`) });
     expect(JSON.stringify(jobs)).toContain(MARKER);
 
     jobs = [];

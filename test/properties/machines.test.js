@@ -1,6 +1,6 @@
-// The machines hold no context, so a walk over their states covers every path, of any length.
+// These machines never change their context, so a walk over their states covers every path, of any length.
 import { describe, expect, test } from 'vitest';
-import { initialTransition, transition } from 'xstate';
+import { transition } from 'xstate';
 import { approvalMachine } from '../../src/machines/approval.ts';
 import { bondMachine } from '../../src/machines/bond.ts';
 import { requestMachine } from '../../src/machines/request.ts';
@@ -24,12 +24,12 @@ const variantsOf = (type) =>
   );
 
 /** Every state that one or more events lead to, leaving out the events that `without` picks. */
-function reachable(machine, { from = initialTransition(machine)[0].value, without = () => false } = {}) {
+function reachable(machine, { from = machine.config.initial, without = () => false, drafts = true } = {}) {
   const events = machine.events.flatMap(variantsOf).filter((event) => !without(event));
   const reached = new Set();
   const waiting = [from];
   for (const value of waiting) {
-    const snapshot = machine.resolveState({ value, context: {} });
+    const snapshot = machine.resolveState({ value, context: { attempt: { drafts } } });
     if (snapshot.status === 'done') continue;
     for (const event of events.filter((each) => snapshot.can(each))) {
       const next = transition(machine, snapshot, event)[0].value;
@@ -56,6 +56,12 @@ describe('a request', () => {
   test.each(['retrieving', 'disclosing', 'answered'])('reaches %s only by an allow or an approval', (state) =>
     expectOnlyThrough(isLetThrough, requestMachine, state),
   );
+
+  test('is carried out only by an allow, a challenge or an approval that it spends', () => {
+    const isCleared = ({ verdict }) => verdict === 'allow' || verdict === 'challenge';
+    expect(reachable(requestMachine, { drafts: false })).toContain('acting');
+    expect(reachable(requestMachine, { drafts: false, without: isCleared })).not.toContain('acting');
+  });
 
   test('that was held back needs an approval', () =>
     expectOnlyThrough(isOneOf('APPROVED'), requestMachine, 'disclosing', 'approval-required'));

@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { quote } from 'shlex';
 import { afterAll, expect, test } from 'vitest';
-import { judge } from '../../src/harness/judge.ts';
-import { checkedPattern } from '../../src/harness/patterns.ts';
+import { judge } from '../../src/features/agents/judge.ts';
+import { checkedPattern } from '../../src/features/agents/patterns.ts';
 import { SEEDED } from '../policy/arbitraries.js';
 
 const workspace = realpathSync(mkdtempSync(join(tmpdir(), 'shell-')));

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import vectors from '../../docs/reference/protocol-vectors.json' with { type: 'json' };
-import { transportOf } from '../../src/actors/profiles.ts';
-import { receive } from '../../src/actors/reception.ts';
+import { transportOf } from '../../src/features/peers/profiles.ts';
+import { receive } from '../../src/features/peers/reception.ts';
 import { checkCode } from '../../src/identity/check-code.ts';
 import { signEnvelope } from '../../src/identity/envelope.ts';
 import { isInviteProved, proveInvite, readInvite, writeInvite } from '../../src/identity/invite.ts';
@@ -29,10 +29,21 @@ async function aliceReceives(payload) {
     store: {
       peers: { get: () => peer, atTransport: () => peer },
       seenEnvelopes: { claim() {} },
-      database: { together() {} },
     },
     metrics: { latency: { startTimer: () => () => {} } },
-    conversations: { admit() {}, serve: () => ({ reply: { outcome: 'not-found' } }) },
+    gate: {
+      run(_who, refusal, received) {
+        const attempt = {};
+        const steps = refusal(attempt, received);
+        try {
+          steps.decide();
+        } catch (error) {
+          attempt.error = error;
+        }
+        return { result: steps.result('failed') };
+      },
+    },
+    conversations: { serve: () => ({ result: { reply: { outcome: 'not-found' } } }) },
   };
   const answer = await receive(core, { transport: bob.transportId }, hex(payload));
   return Buffer.isBuffer(answer) ? replyIn(answer) : answer;

@@ -19,8 +19,8 @@ import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { clearPlaceholders } from '../../src/sandbox/agent/placeholders.ts';
-import { removeAgentHome, startAgent } from '../../src/sandbox/agent/start.ts';
+import { clearPlaceholders } from '../../src/features/agents/sandbox/placeholders.ts';
+import { removeAgentHome, startAgent } from '../../src/features/agents/sandbox/start.ts';
 import { secretsOf } from '../../src/store/secrets.ts';
 import { openStore } from '../../src/store/store.ts';
 import { TestNode } from '../support/node.js';
@@ -87,7 +87,7 @@ const thatSucceed = async (workspace, commands) =>
 beforeAll(async () => {
   node = await TestNode.create({ files: { 'note.md': 'private' } });
   [listed, unlisted] = [await webServer(), await webServer()];
-  core = { home: node.home, library: { root: node.vault }, store: openStore(node.home.store) };
+  core = { home: node.home, documents: { root: node.vault }, store: openStore(node.home.store) };
   const hosts = [`127.0.0.1:${listed.port}`, `localhost:${listed.port}`, `localhost:${unlisted.port}`];
   core.store.facts.set('agents', {
     script: { command: ['/bin/sh'], hosts, credentialVariable: 'KEY', env: { MODE: 'test' } },
@@ -146,7 +146,7 @@ test("an agent reads its workspace, and none of the owner's other files or secre
 
 test('a vault inside the workspace is hidden, and a workspace inside the vault is refused', async () => {
   const workspace = project({ 'docs/vault/note.md': 'private', 'docs/open.md': 'open' });
-  const nested = { ...core, library: { root: join(workspace, 'docs/vault') } };
+  const nested = { ...core, documents: { root: join(workspace, 'docs/vault') } };
   const agent = await startAgent(nested, { run: 'nested', agent: 'script', workspace, controlSocket });
   expect(await finish(agent, 'cat docs/vault/note.md docs/open.md; mv docs moved && echo moved')).toBe(
     'open',
@@ -366,7 +366,7 @@ test('a killed Core leaves no process, and its placeholders are cleared later', 
     import { startAgent } from ${source('sandbox/agent/start.ts')};
     import { openStore } from ${source('store/store.ts')};
     const [core, start] = ${JSON.stringify([
-      { home: core.home, library: core.library },
+      { home: core.home, documents: core.documents },
       { run: 'killed', agent: 'script', workspace, controlSocket },
     ])};
     const agent = await startAgent({ ...core, store: openStore(core.home.store) }, start);

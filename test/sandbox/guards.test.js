@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { guardsOf } from '../../src/sandbox/agent/workspace.ts';
+import { guardsOf } from '../../src/features/agents/sandbox/workspace.ts';
 
 // Everything goes just after it is listed, as the placeholders of a run that ends do.
 vi.mock('node:fs/promises', async (original) => {

@@ -34,7 +34,7 @@ export function useFixtureBundles() {
     const names = ['attempts', 'brain', 'core', 'diplomat', 'vault'];
     const entries = names.map((name) => [name, join(import.meta.dirname, 'fixtures', `${name}.js`)]);
     await bundle(
-      { ...Object.fromEntries(entries), sandbox: 'src/sandbox/main.ts', tools: 'src/tools/main.ts' },
+      { ...Object.fromEntries(entries), sandbox: 'src/sandbox/main.ts', tools: 'src/confined/tools/main.ts' },
       folder,
     );
     writeFileSync(join(folder, 'package.json'), '{"type":"module"}');

@@ -13,12 +13,12 @@ afterEach(() => rmSync(folder, { recursive: true }));
 
 test('work that shares a commit fails alone, and what it cached is forgotten', async () => {
   const { database, labels } = openStore(path);
-  const failing = database.together(() => {
+  const failing = database.groupCommit(() => {
     labels.set('diary', 'public', 'owner');
     labels.current();
     throw new Error('no');
   });
-  const passing = database.together(() => labels.current().owner.size);
+  const passing = database.groupCommit(() => labels.current().owner.size);
   await expect(failing).rejects.toThrow('no');
   expect(await passing).toBe(0);
   database.close();

@@ -1,8 +1,8 @@
-import { EncoderProcess } from '../../src/encoder/process.ts';
-import { ModelsFolder } from '../../src/models/folder.ts';
-import { PINNED_MODELS } from '../../src/models/pins.ts';
-import { modelsFolder } from '../../src/models/places.ts';
-import { hubSource } from '../../src/models/sources.ts';
+import { EncoderProcess } from '../../src/confined/encoder/process.ts';
+import { ModelsFolder } from '../../src/features/sharing/models/folder.ts';
+import { PINNED_MODELS } from '../../src/protocol/model-pins.ts';
+import { modelsFolder } from '../../src/system/model-places.ts';
+import { hubSource } from '../../src/features/sharing/models/sources.ts';
 
 /**
  * The folder of the real models: the user's own, which the first call downloads (951 MB).

@@ -3,12 +3,12 @@ import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { connectToSocket } from '../../src/cli/client.ts';
 import { initNode } from '../../src/core/init.ts';
 import { Identity } from '../../src/identity/identity.ts';
 import { deriveOwnerKey } from '../../src/identity/passphrase.ts';
 import { homePaths } from '../../src/protocol/home.ts';
 import { openStore } from '../../src/store/store.ts';
+import { connectToSocket } from '../../src/system/control-client.ts';
 import { models } from './models.js';
 
 export const PASSPHRASE = 'correct horse battery';

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { transportOf } from '../../src/actors/profiles.ts';
+import { transportOf } from '../../src/features/peers/profiles.ts';
 import {
   newEnvelope,
   parseVerifiedEnvelope,

@@ -1,7 +1,8 @@
 import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { decideTask, standingOf } from '../../src/actors/standing.ts';
+import { principalOf } from '../../src/gate/principal.ts';
+import { decideTask, standingOf } from '../../src/gate/standing.ts';
 import { cardsOf } from '../control/support.js';
 import { addWorkspace, eventually, settled, waitingCard } from '../runs/support.js';
 import { install } from '../tools/support.js';
@@ -93,7 +94,7 @@ test('a tool card waits, runs when approved, and "always" grants that trigger al
   await node.call('deny', { id: (await cardOf('second')).id });
   expect(await outcomesOf(node, 'second')).toEqual(['failed']);
   const verdictFor = (asker) =>
-    node.withStore((store) => decideTask(store, standingOf(store, asker), 'guarded').verdict);
+    node.withStore((store) => decideTask(store, standingOf(store, principalOf(asker)), 'guarded').verdict);
   expect(['trigger:first', 'agent'].map(verdictFor)).toEqual(['allow', 'approval-required']);
 });
 

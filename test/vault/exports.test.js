@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findingsIn } from '../../src/vault/findings.ts';
+import { findingsIn } from '../../src/confined/vault/findings.ts';
 import { indexedFolder } from './folder.js';
 import { read } from './readers.js';
 

@@ -2,13 +2,13 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { createBrainHandlers } from '../../src/brain/handlers.ts';
+import { createBrainHandlers } from '../../src/confined/brain/handlers.ts';
 import { compose } from '../../src/policy/compose.ts';
 import { render } from '../../src/policy/draft.ts';
 import { JOBS } from '../../src/protocol/jobs.ts';
-import { createVaultHandlers } from '../../src/vault/handlers.ts';
-import { FILE_LIMITS } from '../../src/vault/limits.ts';
-import { Parser } from '../../src/vault/parser.ts';
+import { createVaultHandlers } from '../../src/confined/vault/handlers.ts';
+import { FILE_LIMITS } from '../../src/confined/vault/limits.ts';
+import { Parser } from '../../src/confined/vault/parser.ts';
 
 /** Shared, since a parser is slow to start from the sources. */
 const parser = new Parser(FILE_LIMITS);

@@ -2,8 +2,8 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fileStamp } from '../../src/system/file-stamp.ts';
-import { FILE_LIMITS } from '../../src/vault/limits.ts';
-import { inReadingOrder } from '../../src/vault/formats/pdf-direction.ts';
+import { FILE_LIMITS } from '../../src/confined/vault/limits.ts';
+import { inReadingOrder } from '../../src/confined/vault/formats/pdf-direction.ts';
 import { docx, paragraph, pdf, run, table } from './files.js';
 import { indexedFolder } from './folder.js';
 

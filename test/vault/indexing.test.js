@@ -3,8 +3,8 @@ import { cpSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
-import { createVaultHandlers } from '../../src/vault/handlers.ts';
-import { FILE_LIMITS } from '../../src/vault/limits.ts';
+import { createVaultHandlers } from '../../src/confined/vault/handlers.ts';
+import { FILE_LIMITS } from '../../src/confined/vault/limits.ts';
 import { indexedFolder, scopeOf } from './folder.js';
 
 test('each bad file fails alone, private and with its reason', async () => {

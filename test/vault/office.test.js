@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { FILE_LIMITS } from '../../src/vault/limits.ts';
+import { FILE_LIMITS } from '../../src/confined/vault/limits.ts';
 import { docx, paragraph, run, table } from './files.js';
 import { indexedFolder } from './folder.js';
 import { read, zip } from './readers.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { FILE_LIMITS, MEBIBYTE } from '../../src/vault/limits.ts';
-import { Parser } from '../../src/vault/parser.ts';
+import { FILE_LIMITS, MEBIBYTE } from '../../src/confined/vault/limits.ts';
+import { Parser } from '../../src/confined/vault/parser.ts';
 
 const HEAVY = { path: 'a.html', bytes: Buffer.from('<p>word</p>'.repeat(3_000_000)) };
 const LIGHT = { path: 'a.txt', bytes: Buffer.from('Boat') };

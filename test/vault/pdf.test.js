@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readPdf } from '../../src/vault/formats/pdf.ts';
+import { readPdf } from '../../src/confined/vault/formats/pdf.ts';
 import { pdf } from './files.js';
 import { indexedFolder } from './folder.js';
 

@@ -1,6 +1,6 @@
 import { strToU8, zipSync } from 'fflate';
 import { formatOf } from '../../src/protocol/formats.ts';
-import { readContent } from '../../src/vault/content.ts';
+import { readContent } from '../../src/confined/vault/content.ts';
 
 export const zip = (parts) =>
   Buffer.from(zipSync(Object.fromEntries(Object.entries(parts).map(([path, xml]) => [path, strToU8(xml)]))));

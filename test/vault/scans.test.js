@@ -1,11 +1,11 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readContent } from '../../src/vault/content.ts';
-import { FORMAT_KEY } from '../../src/vault/index-database.ts';
-import { SCAN_LIMITS } from '../../src/vault/limits.ts';
-import { scanFiles } from '../../src/vault/scans/scan-files.ts';
-import { ScannedPages } from '../../src/vault/scans/scanned-pages.ts';
+import { readContent } from '../../src/confined/vault/content.ts';
+import { FORMAT_KEY } from '../../src/confined/vault/index-database.ts';
+import { SCAN_LIMITS } from '../../src/confined/vault/limits.ts';
+import { scanFiles } from '../../src/confined/vault/scans/scan-files.ts';
+import { ScannedPages } from '../../src/confined/vault/scans/scanned-pages.ts';
 import { pdf } from './files.js';
 import { indexedFolder } from './folder.js';
 import { foliage, pages, picture, programs, withOrientation } from './pictures.js';

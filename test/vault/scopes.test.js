@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { Scopes } from '../../src/actors/scopes.ts';
+import { Scopes } from '../../src/gate/scopes.ts';
 import { openStore } from '../../src/store/store.ts';
 
 test('a kept scope follows each change to a document', () => {

@@ -4,7 +4,6 @@ import { ASKING_METHODS } from './asking.ts';
 import { AUDIT_METHODS } from './audit.ts';
 import { BACKUP_METHODS } from './backup.ts';
 import { CONSOLE_METHODS } from './console.ts';
-import { HARNESS_METHODS } from './harness.ts';
 import { INBOX_METHODS } from './inbox.ts';
 import type { Method } from './method.ts';
 import { MODEL_METHODS } from './models.ts';
@@ -20,6 +19,7 @@ import { RUN_METHODS } from './runs.ts';
 import { SEARCH_METHODS } from './search.ts';
 import { SETUP_METHODS } from './setup.ts';
 import { TOKEN_METHODS } from './tokens.ts';
+import { TOOL_CALL_METHODS } from './tool-calls.ts';
 import { TOOL_METHODS } from './tools.ts';
 import { TRIGGER_METHODS } from './triggers.ts';
 import { VAULT_TREE_METHODS } from './vault-tree.ts';
@@ -44,7 +44,7 @@ export const CATALOG = {
   ...SETUP_METHODS,
   ...RULE_METHODS,
   ...REVIEW_METHODS,
-  ...HARNESS_METHODS,
+  ...TOOL_CALL_METHODS,
   ...AGENT_METHODS,
   ...RUN_METHODS,
   ...TRIGGER_METHODS,

@@ -48,6 +48,8 @@ export interface Method<Input extends z.ZodObject = z.ZodObject, Output extends 
   target?: Target;
   /** Reads leave no record in the audit. */
   isRead?: true;
+  /** It sets an agent to work, which a paused node refuses, to the owner too. */
+  startsWork?: true;
   /** Inputs that are never stored, logged or put on a card. */
   secrets?: string[];
   /** Inputs where a secret might be put by mistake. A card shows them, but the audit does not keep them. */

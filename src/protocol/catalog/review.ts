@@ -88,7 +88,10 @@ export const REVIEW_METHODS = {
     ...reading,
     description: 'Show who may do what to a folder, and to each folder in it.',
     worksOffline: true,
-    input: { folder: vaultPath.default('.') },
+    input: {
+      folder: vaultPath.default('.'),
+      ifResumed: z.boolean().optional().describe('Suppose that the node is not paused.'),
+    },
     output: z.object({
       askers: z.array(z.string()),
       folders: z.array(
@@ -100,13 +103,15 @@ export const REVIEW_METHODS = {
             .describe('For each asker and read, how many documents need no card and how many need one.'),
         }),
       ),
+      isPaused: z.boolean(),
       leftOut: z.object({ folders: z.int(), peers: z.int() }),
     }),
     command: { words: 'review matrix', example: 'review matrix --folder recipes' },
   }),
   'review.change': method({
     ...reading,
-    description: 'Show what a label, a new rule or the removal of a rule would change. Nothing is saved.',
+    description:
+      'Show what a label, a new rule or the removal of a rule would change. Nothing is saved, and a pause is left aside.',
     worksOffline: true,
     input: { change },
     output: z.object({

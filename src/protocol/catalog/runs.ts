@@ -7,6 +7,7 @@ const text = z.string().trim().min(1).max(RUN_LIMITS.promptCharacters);
 
 export const RUN_METHODS = {
   run: method({
+    startsWork: true,
     description: 'Start a coding agent in a sandbox, on a registered workspace.',
     target: 'new-run',
     input: {
@@ -47,6 +48,7 @@ export const RUN_METHODS = {
     command: { words: 'runs follow', arguments: ['id'], example: 'runs follow 7c1e09ab52d4' },
   }),
   'runs.send': method({
+    startsWork: true,
     description: 'Continue a run with more text. It never answers a card.',
     agents: 'allowed',
     input: { id, text: text.describe('The next prompt. It waits for the end of a turn under way.') },

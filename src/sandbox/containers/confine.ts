@@ -1,14 +1,13 @@
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
+import { type Orders, ordersFolderOf, ordersSocketOf } from '../../protocol/containers.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { MINUTE } from '../../protocol/time.ts';
+import { readLines } from '../../system/process-output.ts';
 import { nodeFlagsOf } from '../bubblewrap.ts';
-import type { Confined, Launch } from '../confine.ts';
-import { readLines } from '../output.ts';
 import { fileIdentity, REPORTS, type SandboxSettings, SETTINGS_FILE } from '../probe.ts';
-import { hiddenFrom, type Places, type Role, ROLES } from '../roles.ts';
-import { type Orders, ordersFolderOf, ordersSocketOf } from './orders.ts';
+import { type Confined, type Launch, hiddenFrom, type Places, type Role, ROLES } from '../roles.ts';
 
 /** Longer than an engine waits before it restarts a container. */
 const START_DEADLINE_MS = 1.5 * MINUTE;
@@ -17,25 +16,27 @@ const START_DEADLINE_MS = 1.5 * MINUTE;
 export async function confineInContainer(launch: Launch): Promise<Confined> {
   const { role, signal } = launch;
   const deadline = AbortSignal.timeout(launch.startDeadlineMs ?? START_DEADLINE_MS);
-  const keeper = await awaitKeeper(role, AbortSignal.any([signal, deadline]));
-  const end = (): void => void keeper.destroy();
-  const ended = new Promise<string>((resolve) => keeper.on('close', () => resolve('its container stopped')));
+  const containerInit = await awaitContainerInit(role, AbortSignal.any([signal, deadline]));
+  const end = (): void => void containerInit.destroy();
+  const ended = new Promise<string>((resolve) =>
+    containerInit.on('close', () => resolve('its container stopped')),
+  );
   for (const each of [signal, deadline]) each.addEventListener('abort', end);
 
   const seen = { confined: false, breach: '' };
   const ready = Promise.withResolvers<undefined>();
-  readLines(keeper, (line) => {
+  readLines(containerInit, (line) => {
     if (line === REPORTS.confined) seen.confined = true;
     else if (line.startsWith(REPORTS.breach)) seen.breach = line.slice(REPORTS.breach.length);
     else if (line !== REPORTS.serving) launch.onOutput(line);
     if (seen.confined && line.includes(launch.readyLine)) ready.resolve(undefined);
   });
-  keeper.on('error', () => {}).write(`${JSON.stringify(ordersFor(launch))}\n`);
+  containerInit.on('error', () => {}).write(`${JSON.stringify(ordersFor(launch))}\n`);
   if (signal.aborted) end();
 
   const earlyEnd = await Promise.race([ready.promise, ended]);
   deadline.removeEventListener('abort', end);
-  // The keeper is process 1 of its container.
+  // It is process 1 of its container.
   if (earlyEnd === undefined) return { pid: 1, ended };
   if (seen.breach) {
     const hint = 'Give each role a container of its own, as docker-compose.yml does.';
@@ -47,7 +48,7 @@ export async function confineInContainer(launch: Launch): Promise<Confined> {
 export const logsHint = (role: string): string => `See "docker compose logs ${role}" and the node's log.`;
 
 /** The socket exists only while a run is wanted, and takes one caller. */
-async function awaitKeeper(role: Role, signal: AbortSignal): Promise<Socket> {
+async function awaitContainerInit(role: Role, signal: AbortSignal): Promise<Socket> {
   rmSync(ordersSocketOf(role), { force: true });
   const server = createServer().listen(ordersSocketOf(role));
   server.maxConnections = 1;

@@ -1,4 +1,0 @@
-import { serveJobs } from '../queue/worker.ts';
-import { createBrainHandlers } from './handlers.ts';
-
-await serveJobs('brain', createBrainHandlers);

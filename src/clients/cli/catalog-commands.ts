@@ -1,0 +1,76 @@
+import { Option, type Command } from 'commander';
+import * as z from 'zod';
+import { optionName } from '../../protocol/catalog/call-title.ts';
+import { METHODS, type MethodName } from '../../protocol/catalog/catalog.ts';
+import type { Method } from '../../protocol/catalog/method.ts';
+import { collect, type Define } from './define.ts';
+import { EXIT } from './invocation.ts';
+import { printJson } from './terminal.ts';
+import type { View } from './views/view.ts';
+import { VIEWS } from './views/views.ts';
+
+const MOST_CHOICES_SHOWN = 12;
+
+function innermost(schema: z.ZodType): z.ZodType {
+  return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault
+    ? innermost(schema.unwrap() as z.ZodType)
+    : schema;
+}
+
+function helpFor(schema: z.ZodType): string {
+  const inner = innermost(schema);
+  const choices =
+    inner instanceof z.ZodEnum && inner.options.length <= MOST_CHOICES_SHOWN
+      ? `One of: ${inner.options.join(', ')}.`
+      : '';
+  const preset = schema instanceof z.ZodDefault ? `Default: ${JSON.stringify(schema.def.defaultValue)}.` : '';
+  return [schema.description ?? inner.description, choices, preset].filter(Boolean).join(' ');
+}
+
+function optionFor(name: string, schema: z.ZodType): Option {
+  const inner = innermost(schema);
+  if (inner instanceof z.ZodBoolean) return new Option(optionName(name), helpFor(schema));
+  const option = new Option(
+    `${optionName(name)} <${inner instanceof z.ZodNumber ? 'number' : 'value'}>`,
+    helpFor(schema),
+  );
+  if (inner instanceof z.ZodNumber) option.argParser(Number);
+  if (inner instanceof z.ZodArray) option.argParser(collect);
+  return option.makeOptionMandatory(!schema.safeParse(undefined).success);
+}
+
+function addInputs(command: Command, method: Method, view: View<MethodName>): void {
+  const shape = method.input.shape as Record<string, z.ZodType>;
+  const positional = method.command?.arguments ?? [];
+  for (const name of positional) {
+    const isOptional = view.optional?.includes(name) ?? shape[name] instanceof z.ZodOptional;
+    command.argument(isOptional ? `[${name}]` : `<${name}>`, helpFor(shape[name]!));
+  }
+  for (const [name, schema] of Object.entries(shape)) {
+    if (!positional.includes(name) && !view.hidden?.includes(name))
+      command.addOption(optionFor(name, schema));
+  }
+  view.extend?.(command);
+}
+
+/** One command for each method of the catalog that names one. */
+export function addCatalogCommands(define: Define): void {
+  for (const [name, method] of METHODS) {
+    if (!method.command) continue;
+    const view = (VIEWS[name] ?? { show: printJson }) as View<MethodName>;
+    const command = define(
+      { ...method.command, description: method.description },
+      async (invocation, given) => {
+        const client = await invocation.connect({
+          worksOffline: method.worksOffline,
+          isAnonymous: view.isAnonymous,
+        });
+        if (view.run) return view.run(client, given as never, invocation);
+        const output = (await client.call(name as string, given)) as never;
+        invocation.report(output, (each) => view.show(each));
+        return view.exit?.(output) ?? EXIT.done;
+      },
+    );
+    addInputs(command, method, view);
+  }
+}

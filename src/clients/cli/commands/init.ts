@@ -1,0 +1,53 @@
+import { resolve } from 'node:path';
+import * as z from 'zod';
+import { IN_CONTAINERS } from '../../../protocol/containers.ts';
+import { parse } from '../../../protocol/parse.ts';
+import { displayName } from '../../../protocol/settings.ts';
+import { describeDownload } from '../../../system/model-places.ts';
+import type { Define } from '../define.ts';
+import { EXIT } from '../invocation.ts';
+import { loadCore } from '../offline.ts';
+import { say, styled } from '../terminal.ts';
+import { showSharing } from '../views/peers.ts';
+
+export function addInit(define: Define): void {
+  const about = {
+    words: 'init',
+    description: "Make a node, and set its owner's passphrase.",
+    example: 'init --name alice --vault ~/notes',
+  };
+  define<{ name: string; vault?: string; models: boolean }>(about, async (invocation, given) => {
+    const { name } = parse(z.object({ name: displayName }), given, 'invalid-input');
+    const { initNode, refuseExistingNode } = await loadCore();
+    refuseExistingNode(invocation.home);
+    const passphrase = await invocation.credentials.choose();
+    const node = await initNode(invocation.home, {
+      name,
+      vault: given.vault && resolve(given.vault),
+      passphrase,
+      models: given.models,
+    });
+    const download = given.models ? describeDownload() : [];
+    invocation.report({ ...node, download }, ({ id, vault, visibleDocuments, labelledFolders }) => {
+      say(styled('green', `Made the node ${name}`), `, with id ${id}, in ${invocation.home.root}.`);
+      if (labelledFolders.length > 0)
+        say(
+          `Notes that you put in the vault's ${labelledFolders.join('/, ')}/ take that label. All else is private.`,
+        );
+      showSharing('friend', visibleDocuments, vault);
+      for (const line of download) say(line);
+      say(
+        given.models
+          ? 'The node fetches what it lacks when it starts, and answers by keywords meanwhile. To download nothing: nuncio config set search.by keywords'
+          : 'Nothing is downloaded, and answers are found by keywords. To search by meaning: nuncio models fetch',
+      );
+      if (IN_CONTAINERS) return say('The node now starts by itself.');
+      say('Start the node with:');
+      say(styled('cyan', '  nuncio up --detach'));
+    });
+    return EXIT.done;
+  })
+    .requiredOption('--name <name>', 'The name that it gives to new peers.')
+    .option('--vault <dir>', 'The one folder that can be shared. Default: a new shared_vault/ in its home.')
+    .option('--no-models', 'Search by keywords, and so do not download the two models (951 MB).');
+}

@@ -1,0 +1,97 @@
+import type { SettingKey } from '../../../protocol/settings.ts';
+import { STARTED_AS, startInBackground, type StartReport } from '../background.ts';
+import { collect, type Define } from '../define.ts';
+import { explained } from '../failure.ts';
+import { EXIT, type Invocation } from '../invocation.ts';
+import { loadCore, openOffline } from '../offline.ts';
+import { mutter } from '../terminal.ts';
+import { showStatus } from '../views/node.ts';
+
+/** Under the ten seconds that Docker allows. */
+const STOP_DEADLINE_MS = 8000;
+
+interface Given {
+  detach?: boolean;
+  listen?: string[];
+  console?: string;
+  webhooks?: string;
+}
+
+/** Moving a listener is the owner's act, so these options go through the same gate as `config set`. */
+async function storeListeners({ home, credentials }: Invocation, given: Given): Promise<void> {
+  const wanted = Object.entries({
+    'network.listen': given.listen,
+    'console.listen': given.console,
+    'webhooks.listen': given.webhooks,
+  }) as [SettingKey, unknown][];
+  if (wanted.every(([, value]) => value === undefined)) return;
+  const { storedSettings } = await loadCore();
+  const stored = storedSettings(home);
+  const changes = wanted.filter(
+    ([key, value]) => value !== undefined && JSON.stringify(value) !== JSON.stringify(stored[key]),
+  );
+  if (changes.length === 0) return;
+  const client = await openOffline(home);
+  try {
+    await credentials.present(client);
+    for (const [key, value] of changes) await client.call('config.set', { key, value });
+  } finally {
+    client.close();
+  }
+}
+
+async function tellStarter(report: StartReport): Promise<void> {
+  if (process.env[STARTED_AS] && process.connected)
+    await new Promise((resolve) => process.send!(report, resolve));
+}
+
+/** The confined processes end with the Core, and the store loses nothing that was committed. */
+function giveUp(): never {
+  mutter('The node did not stop in time, so it ends now.');
+  process.exit(EXIT.failed);
+}
+
+async function runInForeground(invocation: Invocation): Promise<void> {
+  const { startNode } = await loadCore();
+  const starting = startNode(invocation.home);
+  const stop = (): void => {
+    setTimeout(giveUp, STOP_DEADLINE_MS).unref();
+    void starting.then(
+      (node) => node.stop(),
+      () => {},
+    );
+  };
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop);
+  if (process.env[STARTED_AS] === 'attached') process.on('disconnect', stop);
+  const node = await starting.catch(async (error: unknown) => {
+    const { code, message, hint } = explained(error);
+    await tellStarter({ code, message, hint });
+    throw error;
+  });
+  await tellStarter({ status: node.status });
+  invocation.report(node.status, showStatus);
+  await node.stopped;
+}
+
+export function addUp(define: Define): void {
+  const about = {
+    words: 'up',
+    description: 'Run the node. The addresses that you give are kept for next time.',
+    example: 'up --detach --listen /ip4/0.0.0.0/tcp/4747',
+  };
+  define<Given>(about, async (invocation, given) => {
+    await storeListeners(invocation, given);
+    if (given.detach)
+      invocation.report((await startInBackground(invocation.home, 'detached')).status, showStatus);
+    else await runInForeground(invocation);
+    return EXIT.done;
+  })
+    .option('--detach', 'Run it in the background, and return when it is ready.')
+    .option(
+      '--listen <multiaddr>',
+      'Where peers reach it; may be repeated. Port 0 is any free port.',
+      collect,
+    )
+    .option('--console <host:port>', 'Where the web console is served. Port 0 is any free port; "" is off.')
+    .option('--webhooks <host:port>', 'Where webhooks are received. Port 0 is any free port; "" is off.');
+}

@@ -1,0 +1,105 @@
+import { Command, CommanderError } from 'commander';
+import manifest from '../../../package.json' with { type: 'json' };
+import { NuncioError } from '../../protocol/errors.ts';
+import { addCatalogCommands } from './catalog-commands.ts';
+import { addCall } from './commands/call.ts';
+import { addCompletion } from './commands/completion.ts';
+import { addDemo } from './commands/demo.ts';
+import { addDoctor } from './commands/doctor.ts';
+import { addHook } from './commands/hook.ts';
+import { addInit } from './commands/init.ts';
+import { addMachines } from './commands/machines.ts';
+import { addMcp } from './commands/mcp.ts';
+import { addRestore } from './commands/restore.ts';
+import { addSetup } from './commands/setup.ts';
+import { addShell } from './commands/shell.ts';
+import { addUp } from './commands/up.ts';
+import { addWorker } from './commands/worker.ts';
+import type { Define, Run } from './define.ts';
+import { reportFailure } from './failure.ts';
+import { EXIT, Invocation, type Credentials, type ExitStatus } from './invocation.ts';
+
+function commandAt(program: Command, words: string): Command {
+  return words.split(' ').reduce((parent, word) => {
+    if (parent !== program && !parent.description())
+      parent.description(`See "nuncio ${parent.name()} --help".`);
+    return parent.commands.find((each) => each.name() === word) ?? parent.command(word);
+  }, program);
+}
+
+export function buildProgram(credentials: Credentials, finish: (status: ExitStatus) => void): Command {
+  const program = new Command('nuncio')
+    .description(manifest.description)
+    .version(manifest.version)
+    .option('--home <dir>', "The node's data folder. Default: $NUNCIO_HOME, or ~/.nuncio.")
+    .option('--json', 'Print JSON.')
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: () => {} })
+    .exitOverride();
+
+  const define: Define = ({ words, description, example }, action) => {
+    const command = commandAt(program, words);
+    const perform = async (): Promise<void> => {
+      const named = command.registeredArguments.map((argument, index) => [
+        argument.name(),
+        command.processedArgs[index],
+      ]);
+      // A word that is both a command and a group, such as "audit", takes the options that its children share with it.
+      const inherited = command.options.map((option) => [
+        option.attributeName(),
+        command.optsWithGlobals()[option.attributeName()],
+      ]);
+      const invocation = new Invocation(program.opts(), credentials);
+      try {
+        finish(
+          await action(
+            invocation,
+            Object.fromEntries([...inherited, ...named].filter(([, value]) => value !== undefined)),
+          ),
+        );
+      } finally {
+        invocation.disconnect();
+      }
+    };
+    return command
+      .description(description)
+      .addHelpText('after', `\nExample:\n  nuncio ${example}`)
+      .action(perform);
+  };
+
+  addDemo(define);
+  addInit(define);
+  addRestore(define);
+  addUp(define);
+  addDoctor(define);
+  addCatalogCommands(define);
+  addSetup(define);
+  addHook(define);
+  addMcp(define);
+  addWorker(define);
+  addMachines(define);
+  addShell(define, run);
+  addCall(define);
+  addCompletion(define, program);
+  return program;
+}
+
+export const run: Run = async (words, credentials) => {
+  let status: ExitStatus = EXIT.done;
+  try {
+    await buildProgram(credentials, (finished) => (status = finished)).parseAsync(words, { from: 'user' });
+    return status;
+  } catch (error) {
+    const isJson = words.includes('--json');
+    if (!(error instanceof CommanderError)) return reportFailure(error, isJson);
+    if (error.exitCode === 0) return EXIT.done;
+    const message =
+      error.code === 'commander.help'
+        ? 'Name a command.'
+        : error.message.replace(/^error: /, '').replaceAll('\n', ' ');
+    return reportFailure(
+      new NuncioError('invalid-input', message, 'Add --help to see what a command takes.'),
+      isJson,
+    );
+  }
+};

@@ -1,0 +1,134 @@
+import { resolve } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { WAIT_SECONDS, type ASKING_METHODS } from '../../../protocol/catalog/asking.ts';
+import type { Arguments, Output } from '../../../protocol/catalog/catalog.ts';
+import { NuncioError } from '../../../protocol/errors.ts';
+import { SECOND } from '../../../protocol/time.ts';
+import type { Client } from '../../../system/control-client.ts';
+import { download } from '../download.ts';
+import { reportFailure } from '../failure.ts';
+import { EXIT, type ExitStatus, type Invocation } from '../invocation.ts';
+import { checkOutput } from '../output-file.ts';
+import { readUserText } from '../prompts.ts';
+import { localTime, quote, say, styled } from '../terminal.ts';
+import { exitFor, showResult, type Result } from './result.ts';
+import type { Views } from './view.ts';
+
+const TRIES_WHEN_CROWDED = 70;
+
+/** A long batch or listing keeps to the peer's rate instead of failing at it. */
+async function patiently<Value>(call: () => Promise<Value>): Promise<Value> {
+  for (let tries = 1; ; tries += 1) {
+    try {
+      return await call();
+    } catch (error) {
+      const isCrowded =
+        error instanceof NuncioError && (error.code === 'rate-limited' || error.code === 'busy');
+      if (!isCrowded || tries === TRIES_WHEN_CROWDED) throw error;
+      await setTimeout(SECOND);
+    }
+  }
+}
+
+function finish(invocation: Invocation, result: Result): ExitStatus {
+  invocation.report(result, showResult);
+  return exitFor(result);
+}
+
+/** One result a question, in order. A question that fails takes its line, and the rest go on. */
+async function askEach(
+  client: Client,
+  whom: Omit<Arguments<'ask'>, 'question'>,
+  file: string,
+  invocation: Invocation,
+): Promise<ExitStatus> {
+  const questions = readUserText(file, 'the questions')
+    .split(/[\r\n]+/)
+    .filter((line) => line.trim());
+  if (questions.length === 0) throw new NuncioError('invalid-input', `${file} holds no question.`);
+  const statuses = new Set<ExitStatus>();
+  for (const question of questions) {
+    if (!invocation.isJson) say(styled('bold', question));
+    try {
+      statuses.add(finish(invocation, await patiently(() => client.call('ask', { ...whom, question }))));
+    } catch (error) {
+      if (!(error instanceof NuncioError) || error.code === 'not-running' || error.code === 'unknown-peer')
+        throw error;
+      statuses.add(reportFailure(error, invocation.isJson) === EXIT.waiting ? EXIT.waiting : EXIT.failed);
+    }
+  }
+  return [EXIT.failed, EXIT.waiting].find((status) => statuses.has(status)) ?? EXIT.done;
+}
+
+function showAnswers({ answers }: Output<'ask.all'>): void {
+  if (answers.length === 0) say('No bonds yet. "nuncio invite" makes an invite for a friend.');
+  for (const each of answers) {
+    say(styled('bold', each.peer));
+    if ('error' in each) say(styled('red', each.error.message));
+    else showResult(each);
+  }
+}
+
+export const askingViews: Views<typeof ASKING_METHODS> = {
+  'ask.all': { show: showAnswers },
+  requests: {
+    show({ requests }) {
+      if (requests.length === 0) say('This node has asked nothing lately.');
+      for (const { request, peer, created, intent, asked, outcome, answer } of requests.toReversed()) {
+        say(
+          styled('dim', `${request} ${localTime(created)} `),
+          `${peer}, ${intent} ${asked}: `,
+          styled('bold', outcome),
+        );
+        if (answer) quote(answer);
+      }
+    },
+  },
+  ask: {
+    show: showResult,
+    optional: ['question'],
+    extend: (command) =>
+      void command.option('--batch <file>', 'Ask each line of a file, in order; "-" is standard input.'),
+    async run(client, { batch, question, ...whom }, invocation) {
+      if ((batch === undefined) === (question === undefined))
+        throw new NuncioError('invalid-input', 'Give a question, or --batch FILE.');
+      if (typeof batch === 'string') return askEach(client, whom, batch, invocation);
+      if (whom.peer === 'all' && !whom.as) {
+        invocation.report(await client.call('ask.all', { question }), showAnswers);
+        return EXIT.done;
+      }
+      return finish(invocation, await client.call('ask', { ...whom, question }));
+    },
+  },
+  list: {
+    show: showResult,
+    async run(client, given, invocation) {
+      const result = await client.call('list', given);
+      for (let page = result; page.next !== undefined && page.documents?.length !== 0;) {
+        const offset = page.next;
+        page = await patiently(() => client.call('list', { ...given, offset }));
+        if (page.outcome !== 'answered') break;
+        result.documents?.push(...(page.documents ?? []));
+        result.next = page.next;
+      }
+      return finish(invocation, result);
+    },
+  },
+  quote: { show: showResult, exit: exitFor },
+  get: {
+    show: showResult,
+    async run(client, given, invocation) {
+      const out = resolve(given.out);
+      checkOutput(out, given.force ?? false);
+      const result = await client.call('get', { ...given, out });
+      return finish(invocation, await download(client, result, WAIT_SECONDS * SECOND));
+    },
+  },
+  wait: {
+    show: showResult,
+    async run(client, given, invocation) {
+      const result = await client.call('wait', given);
+      return finish(invocation, await download(client, result, (given.timeout ?? WAIT_SECONDS) * SECOND));
+    },
+  },
+};

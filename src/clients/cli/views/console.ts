@@ -1,0 +1,66 @@
+import type { CONSOLE_METHODS } from '../../../protocol/catalog/console.ts';
+import { EXIT } from '../invocation.ts';
+import { readSecret } from '../prompts.ts';
+import { drawQrCode } from '../qr-code.ts';
+import { say, table } from '../terminal.ts';
+import type { Views } from './view.ts';
+
+const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
+
+const showNotifying = ({ isOn }: { isOn: boolean }): void =>
+  say(isOn ? 'ntfy is told when something waits.' : 'ntfy is off. Turn it on with "nuncio ntfy on".');
+
+export const consoleViews: Views<typeof CONSOLE_METHODS> = {
+  pair: {
+    show({ url }) {
+      drawQrCode(url);
+      say(url);
+      say('Open this on your phone within five minutes. It works once, and whoever opens it can act as you.');
+    },
+  },
+  'devices.list': {
+    show({ devices }) {
+      if (devices.length === 0) return say('No browser is signed in. "nuncio pair" adds a phone.');
+      table(
+        ['ID', 'NAME', 'AT', 'BY', 'SINCE', 'UNTIL'],
+        devices.map((each) => [
+          each.id,
+          each.name,
+          each.origin,
+          each.openedWith,
+          dayOf(each.created),
+          dayOf(each.expires),
+        ]),
+      );
+    },
+  },
+  'devices.revoke': { show: () => say('It is signed out.') },
+  'passkeys.list': {
+    show({ passkeys }) {
+      if (passkeys.length === 0) return say("There is no passkey. Enrol one on the console's Devices page.");
+      table(
+        ['ID', 'NAME', 'HOST', 'SINCE'],
+        passkeys.map(({ id, name, host, created }) => [id, name, host, dayOf(created)]),
+      );
+    },
+  },
+  'passkeys.remove': {
+    show: ({ remaining }) =>
+      say(
+        remaining > 0
+          ? 'It is removed.'
+          : 'The last passkey is removed, so a browser approves without a touch.',
+      ),
+  },
+  'ntfy.status': { show: showNotifying },
+  'ntfy.off': { show: showNotifying },
+  'ntfy.on': {
+    show: showNotifying,
+    hidden: ['topicUrl'],
+    async run(client, _given, invocation) {
+      const topicUrl = (await invocation.credentials.isOwner()) ? await readSecret('topic URL') : '';
+      invocation.report(await client.call('ntfy.on', { topicUrl }), showNotifying);
+      return EXIT.done;
+    },
+  },
+};

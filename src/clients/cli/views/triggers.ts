@@ -1,0 +1,78 @@
+import { resolve } from 'node:path';
+import type { TRIGGER_METHODS, TriggerView } from '../../../protocol/catalog/triggers.ts';
+import { EXIT } from '../invocation.ts';
+import { readSecret } from '../prompts.ts';
+import { localTime, quote, say, styled, table } from '../terminal.ts';
+import type { Views } from './view.ts';
+
+function showTrigger({ trigger: { name, state, url, steps } }: { trigger: TriggerView }): void {
+  say(styled('bold', name), `: ${state}`);
+  if (url) say('Payload URL: ', styled('cyan', url));
+  for (const [index, step] of steps.entries()) say(`  ${index + 1}. ${step}`);
+}
+
+const workOf = ({ definition: { tool, agent } }: TriggerView): string =>
+  tool ? `calls ${tool}` : agent ? `starts ${agent}` : 'leaves a note';
+
+export const triggerViews: Views<typeof TRIGGER_METHODS> = {
+  'triggers.add': {
+    show: showTrigger,
+    async run(client, given, invocation) {
+      invocation.report(
+        await client.call('triggers.add', {
+          ...given,
+          workspace: given.workspace && resolve(given.workspace),
+        }),
+        showTrigger,
+      );
+      return EXIT.done;
+    },
+  },
+  'triggers.list': {
+    show({ triggers }) {
+      if (triggers.length === 0)
+        return say('No triggers. "nuncio triggers add --help" shows how to draft one.');
+      table(
+        ['NAME', 'STATE', 'SOURCE', 'WORK', 'URL'],
+        triggers.map((each) => [each.name, each.state, each.definition.source, workOf(each), each.url ?? '']),
+      );
+    },
+  },
+  'triggers.secret': {
+    show: showTrigger,
+    hidden: ['secret'],
+    async run(client, given, invocation) {
+      const secret = (await invocation.credentials.isOwner()) ? await readSecret('secret') : '';
+      invocation.report(await client.call('triggers.secret', { ...given, secret }), showTrigger);
+      return EXIT.done;
+    },
+  },
+  'triggers.enable': { show: showTrigger },
+  'triggers.pause': { show: ({ name, state }) => say(`${name}: ${state}`) },
+  'triggers.remove': { show: () => say('The trigger is removed.') },
+  'triggers.deliveries': {
+    show({ deliveries }) {
+      if (deliveries.length === 0) return say('No deliveries yet.');
+      table(
+        ['#', 'TIME', 'TRIGGER', 'EVENT', 'OUTCOME', 'WHY'],
+        deliveries.map((each) => [
+          String(each.number),
+          localTime(each.time),
+          each.trigger,
+          each.event ?? '',
+          each.outcome,
+          each.reason,
+        ]),
+      );
+    },
+  },
+  'triggers.test': {
+    show({ outcome, reason, work }) {
+      say(styled('bold', outcome === 'waiting' ? 'would run' : outcome), `: ${reason}`);
+      if (work !== undefined) quote(work);
+    },
+  },
+  'triggers.replay': {
+    show: ({ number, outcome, reason }) => say(`Replayed as delivery ${number}, ${outcome}: ${reason}`),
+  },
+};

@@ -1,0 +1,95 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { NuncioError } from '../../../protocol/errors.ts';
+import { announceChange } from '../lib/live.ts';
+import { Dialog, Problem } from './layout.tsx';
+
+function useAction(): {
+  isBusy: boolean;
+  error: NuncioError | undefined;
+  run: (work: () => Promise<unknown>) => void;
+} {
+  const [state, setState] = useState<{ isBusy: boolean; error: NuncioError | undefined }>({
+    isBusy: false,
+    error: undefined,
+  });
+  const run = (work: () => Promise<unknown>): void => {
+    if (state.isBusy) return;
+    setState({ isBusy: true, error: undefined });
+    void work()
+      .then(
+        () => undefined,
+        (error: NuncioError) => error,
+      )
+      .then((error) => {
+        setState({ isBusy: false, error });
+        announceChange();
+      });
+  };
+  return { ...state, run };
+}
+
+interface ActionProps {
+  onAct: () => Promise<unknown>;
+  tone?: 'primary' | 'danger';
+  /** Shown in a dialog first. */
+  confirm?: ComponentChildren;
+  children: string;
+}
+
+/** A button that calls the node, and shows what went wrong beside itself. */
+export function Action({ onAct, tone, confirm, children }: ActionProps): JSX.Element {
+  const { isBusy, error, run } = useAction();
+  const [isAsking, setAsking] = useState(false);
+  return (
+    <>
+      <button
+        type="button"
+        class={tone}
+        aria-busy={isBusy}
+        onClick={() => (confirm ? setAsking(true) : run(onAct))}
+      >
+        {children}
+      </button>
+      <Problem error={error} />
+      {isAsking && (
+        <Dialog title={children} onClose={() => setAsking(false)}>
+          <div>{confirm}</div>
+          <div class="row">
+            <Action tone={tone ?? 'primary'} onAct={() => onAct().then(() => setAsking(false))}>
+              {children}
+            </Action>
+          </div>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+interface FormProps {
+  submit: string;
+  /** Gets the named fields. */
+  onSubmit: (values: Record<string, string>, form: HTMLFormElement) => Promise<unknown>;
+  isInline?: boolean;
+  children: ComponentChildren;
+}
+
+export function Form({ submit, onSubmit, isInline = false, children }: FormProps): JSX.Element {
+  const { isBusy, error, run } = useAction();
+  const send = (event: SubmitEvent): void => {
+    event.preventDefault();
+    const form = event.currentTarget as HTMLFormElement;
+    run(() => onSubmit(Object.fromEntries(new FormData(form)) as Record<string, string>, form));
+  };
+  return (
+    <form class={isInline ? 'row inline' : 'stack'} onSubmit={send}>
+      {children}
+      <div class="row">
+        <button type="submit" class="primary" aria-busy={isBusy}>
+          {submit}
+        </button>
+      </div>
+      <Problem error={error} />
+    </form>
+  );
+}

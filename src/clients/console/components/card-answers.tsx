@@ -1,0 +1,128 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { describeRule } from '../../../policy/explain.ts';
+import type { CardView } from '../../../protocol/cards.ts';
+import type { Arguments, Output } from '../../../protocol/catalog/catalog.ts';
+import { NuncioError } from '../../../protocol/errors.ts';
+import { ownerKeyFrom } from '../auth/owner-key.ts';
+import { call } from '../lib/rpc.ts';
+import { Action, Form } from './actions.tsx';
+import { Dialog } from './layout.tsx';
+import { Quote } from './text.tsx';
+
+const DURATIONS = { 'For an hour': '1h', 'For a day': '1d', 'For a week': '7d', Always: '' };
+
+/** No form holds these buttons, so Enter in some field can never press one. */
+export function CardAnswers({
+  card,
+  onApproved,
+}: {
+  card: CardView;
+  onApproved: (approved: Output<'approve'>) => void;
+}): JSX.Element {
+  const [dialog, setDialog] = useState<'rule' | 'secrets' | 'deny'>();
+  const { id, kind, always, needs, needsPassphrase } = card;
+  const close = (): void => setDialog(undefined);
+  const approve = (more?: Partial<Arguments<'approve'>>): Promise<void> =>
+    call('approve', { id, ...more }).then(onApproved);
+  const approveWith = async ({ yours, again, ...secrets }: Record<string, string>): Promise<void> => {
+    if (again !== secrets['passphrase'])
+      throw new NuncioError('invalid-input', 'The two new passphrases differ.');
+    await approve({ secrets, ...(yours && { ownerKey: await ownerKeyFrom(yours) }) });
+  };
+  const rules = always.map((rule) =>
+    describeRule(
+      rule,
+      rule.subject === 'agent'
+        ? 'agents'
+        : rule.subject === card.asker
+          ? card.askerName
+          : (rule.subject ?? ''),
+    ),
+  );
+
+  // Denying a notice clears it just as well, and needs no passkey.
+  if (kind === 'notice') return <Action onAct={() => call('deny', { id })}>Dismiss</Action>;
+  return (
+    <>
+      {needs.length > 0 || needsPassphrase ? (
+        <button type="button" class="primary" onClick={() => setDialog('secrets')}>
+          Approve…
+        </button>
+      ) : (
+        <Action tone="primary" onAct={approve}>
+          Approve once
+        </Action>
+      )}
+      {card.offersAllowance && (
+        <Action onAct={() => approve({ allowance: true })}>Grant another allowance</Action>
+      )}
+      {always.length > 0 && (
+        <button type="button" onClick={() => setDialog('rule')}>
+          Allow for longer…
+        </button>
+      )}
+      <Action tone="danger" onAct={() => call('deny', { id })}>
+        Deny
+      </Action>
+      {kind !== 'knock' && (
+        <button type="button" onClick={() => setDialog('deny')}>
+          Deny with a note…
+        </button>
+      )}
+      {dialog === 'rule' && (
+        <Dialog title="Approve, and add this rule" onClose={close}>
+          <Quote isCode>{rules.join('\n')}</Quote>
+          <div class="row">
+            {Object.entries(DURATIONS).map(([label, duration]) => (
+              <Action key={label} onAct={() => approve(duration ? { for: duration } : { always: true })}>
+                {label}
+              </Action>
+            ))}
+          </div>
+        </Dialog>
+      )}
+      {dialog === 'secrets' && (
+        <Dialog
+          title={
+            needs.length > 0
+              ? "The agent's secret was dropped. Give your own."
+              : 'This needs your passphrase.'
+          }
+          onClose={close}
+        >
+          <Form submit="Approve once" onSubmit={approveWith}>
+            {needsPassphrase && (
+              <label class="field">
+                Your present passphrase
+                <input type="password" name="yours" autocomplete="current-password" required />
+              </label>
+            )}
+            {needs.map((name) => (
+              <label class="field" key={name}>
+                {name === 'passphrase' ? 'New passphrase' : name}
+                <input type="password" name={name} autocomplete="off" required />
+              </label>
+            ))}
+            {needs.includes('passphrase') && (
+              <label class="field">
+                Once more
+                <input type="password" name="again" autocomplete="off" required />
+              </label>
+            )}
+          </Form>
+        </Dialog>
+      )}
+      {dialog === 'deny' && (
+        <Dialog title="Deny with a note" onClose={close}>
+          <Form submit="Deny" onSubmit={({ note }) => call('deny', { id, note })}>
+            <label class="field">
+              Note, which the asker gets to read
+              <textarea name="note" rows={3} maxLength={400} autofocus />
+            </label>
+          </Form>
+        </Dialog>
+      )}
+    </>
+  );
+}

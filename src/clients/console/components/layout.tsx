@@ -1,0 +1,119 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import type { NuncioError } from '../../../protocol/errors.ts';
+import { Text } from './text.tsx';
+
+interface Titled {
+  title: string;
+  /** One line under the title. */
+  lead?: ComponentChildren;
+  actions?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+export function Page({ title, lead, actions, children }: Titled): JSX.Element {
+  return (
+    <>
+      <header class="heading">
+        <div>
+          <h1>{title}</h1>
+          {lead && <p class="muted">{lead}</p>}
+        </div>
+        {actions && <div class="row">{actions}</div>}
+      </header>
+      {children}
+    </>
+  );
+}
+
+export function Section({ title, lead, actions, children }: Titled): JSX.Element {
+  return (
+    <section class="panel stack">
+      <header class="heading">
+        <div>
+          <h2>
+            <Text>{title}</Text>
+          </h2>
+          {lead && <p class="muted">{lead}</p>}
+        </div>
+        {actions && <div class="row">{actions}</div>}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+/** In place of an empty table: what to do next. */
+export function Empty({ children }: { children: ComponentChildren }): JSX.Element {
+  return <div class="empty">{children}</div>;
+}
+
+export function Problem({ error }: { error: NuncioError | undefined }): JSX.Element | null {
+  if (!error) return null;
+  return (
+    <p class="callout bad" role="alert">
+      <Text>{[error.message, error.hint].filter(Boolean).join(' ')}</Text>
+    </p>
+  );
+}
+
+/** On a narrow screen each row becomes a block, with its column's name beside each cell. */
+export function Table<Row>({
+  rows,
+  columns,
+}: {
+  rows: Row[];
+  columns: Record<string, (row: Row) => ComponentChildren>;
+}): JSX.Element {
+  return (
+    <table class="table">
+      <thead>
+        <tr>
+          {Object.keys(columns).map((name) => (
+            <th key={name}>{name}</th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row, index) => (
+          <tr key={(row as { id?: string }).id ?? index}>
+            {Object.entries(columns).map(([name, cell]) => (
+              <td key={name} data-label={name}>
+                <div>{cell(row)}</div>
+              </td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+/** Open for as long as it is rendered. */
+export function Dialog({
+  title,
+  onClose,
+  children,
+}: {
+  title: string;
+  onClose: () => void;
+  children: ComponentChildren;
+}): JSX.Element {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog ref={dialog} onClose={onClose} aria-label={title}>
+      <div class="stack">
+        <header class="heading">
+          <h2>
+            <Text>{title}</Text>
+          </h2>
+          <button type="button" onClick={() => dialog.current?.close()}>
+            Close
+          </button>
+        </header>
+        {children}
+      </div>
+    </dialog>
+  );
+}

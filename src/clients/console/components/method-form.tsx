@@ -1,0 +1,103 @@
+import type { JSX } from 'preact';
+import type { Arguments, MethodName } from '../../../protocol/catalog/catalog.ts';
+import { useCall } from '../lib/rpc.ts';
+import { Form } from './actions.tsx';
+import { Problem } from './layout.tsx';
+import { isSuggested, SuggestingInput } from './suggesting-input.tsx';
+import { sentenceCase } from './text.tsx';
+
+interface Parameter {
+  name: string;
+  required: boolean;
+  schema: { type?: string; enum?: string[]; description?: string; default?: unknown; maxLength?: number };
+}
+
+interface Described {
+  name: string;
+  params: Parameter[];
+  'x-secrets'?: string[];
+}
+
+const LONG_TEXT = 5000;
+
+function Control({
+  parameter: { name, required, schema },
+  isSecret,
+}: {
+  parameter: Parameter;
+  isSecret: boolean;
+}): JSX.Element {
+  const common = {
+    name,
+    required,
+    placeholder: schema.default === undefined ? undefined : JSON.stringify(schema.default),
+  };
+  if (schema.type === 'boolean') return <input type="checkbox" name={name} />;
+  if (schema.enum) {
+    return (
+      <select name={name} required={required}>
+        {['', ...schema.enum].map((choice) => (
+          <option key={choice}>{choice}</option>
+        ))}
+      </select>
+    );
+  }
+  if (isSecret) return <input type="password" autocomplete="off" {...common} />;
+  if (isSuggested(name)) return <SuggestingInput name={name} required={required} />;
+  if ((schema.maxLength ?? 0) > LONG_TEXT) return <textarea rows={3} {...common} />;
+  return schema.type === 'integer' || schema.type === 'number' ? (
+    <input type="number" {...common} />
+  ) : (
+    <input type="text" autocapitalize="off" {...common} />
+  );
+}
+
+function valueOf({ type }: Parameter['schema'], text: string): unknown {
+  if (type === 'array') return text.split(',').map((each) => each.trim());
+  return type === 'boolean' || (type === 'integer' || type === 'number' ? Number(text) : text);
+}
+
+interface Props<Name extends MethodName> {
+  method: Name;
+  submit: string;
+  /** Inputs that the page already knows. */
+  fixed?: Partial<Arguments<Name>>;
+  onSubmit: (input: Arguments<Name>, form: HTMLFormElement) => Promise<unknown>;
+}
+
+/** A form made from the method's entry in the catalog. */
+export function MethodForm<Name extends MethodName>({
+  method,
+  submit,
+  fixed = {},
+  onSubmit,
+}: Props<Name>): JSX.Element {
+  const { data, error } = useCall('rpc.discover', {}, { isLive: false });
+  const described = (data?.['methods'] as Described[] | undefined)?.find(({ name }) => name === method);
+  if (!described) return <Problem error={error} />;
+  const parameters = described.params.filter(({ name }) => !(name in fixed));
+  const send = (values: Record<string, string>, form: HTMLFormElement): Promise<unknown> => {
+    const given = parameters.flatMap(({ name, schema }) =>
+      values[name] ? [[name, valueOf(schema, values[name])]] : [],
+    );
+    return onSubmit({ ...Object.fromEntries(given), ...fixed } as Arguments<Name>, form);
+  };
+  return (
+    <Form submit={submit} onSubmit={send}>
+      <div class="fields">
+        {parameters.map((parameter) => (
+          <label class="field" key={parameter.name}>
+            <span>
+              {sentenceCase(parameter.name)} {!parameter.required && <small>optional</small>}
+            </span>
+            <Control
+              parameter={parameter}
+              isSecret={described['x-secrets']?.includes(parameter.name) ?? false}
+            />
+            {parameter.schema.description && <small>{parameter.schema.description}</small>}
+          </label>
+        ))}
+      </div>
+    </Form>
+  );
+}

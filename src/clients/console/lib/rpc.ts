@@ -1,0 +1,94 @@
+import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
+import type { Arguments, MethodName, Output } from '../../../protocol/catalog/catalog.ts';
+import { NuncioError, type ErrorCode } from '../../../protocol/errors.ts';
+import type { RpcResponse } from '../../../protocol/rpc.ts';
+import { touchPasskey } from '../auth/passkey.ts';
+import { readToken, storeToken } from '../auth/token.ts';
+import { onChange } from './live.ts';
+
+export async function post(path: string, body?: unknown, touch?: string): Promise<unknown> {
+  const token = readToken();
+  const headers = {
+    'content-type': 'application/json',
+    ...(touch && { 'x-nuncio-touch': touch }),
+    ...(token && { authorization: `Bearer ${token}` }),
+  };
+  const response = await fetch(path, { method: 'POST', headers, body: JSON.stringify(body ?? {}) }).catch(
+    () => {
+      throw new NuncioError('not-running', 'The node cannot be reached.');
+    },
+  );
+  if (response.status === 401 && token) storeToken(null);
+  const answer = (await response.json().catch(() => ({}))) as {
+    error?: { code: ErrorCode; message: string; hint?: string };
+  };
+  if (!response.ok)
+    throw new NuncioError(answer.error?.code ?? 'internal', answer.error?.message, answer.error?.hint);
+  return answer;
+}
+
+export async function call<Name extends MethodName>(
+  method: Name,
+  params: Arguments<Name>,
+): Promise<Output<Name>> {
+  const request = { jsonrpc: '2.0', id: 1, method, params };
+  let response = (await post('/rpc', request)) as RpcResponse;
+  if ('error' in response && response.error.data.code === 'touch-required') {
+    const touch = await touchPasskey(await post('/touch', { method, params }));
+    response = (await post('/rpc', request, touch)) as RpcResponse;
+  }
+  if ('result' in response) return response.result as Output<Name>;
+  throw new NuncioError(response.error.data.code, response.error.message, response.error.data.hint);
+}
+
+export interface Loaded<Data> {
+  data: Data | undefined;
+  error: NuncioError | undefined;
+  reload: () => void;
+}
+
+/** A read that keeps itself current. With no input it waits; with `isLive` off it loads only when asked. */
+export function useCall<Name extends MethodName>(
+  method: Name,
+  input: Arguments<Name> | undefined,
+  { isLive = true } = {},
+): Loaded<Output<Name>> {
+  const key = JSON.stringify([method, input]);
+  const [state, setState] = useState<{ key: string; data?: Output<Name> | undefined; error?: NuncioError }>({
+    key,
+  });
+  const load = useRef(() => {});
+
+  useEffect(() => {
+    if (input === undefined) return undefined;
+    let [isCurrent, isLoading, isStale] = [true, false, false];
+    // One call at a time, and one more after it if something changed meanwhile.
+    const run = async (): Promise<void> => {
+      isStale = true;
+      if (isLoading) return;
+      isLoading = true;
+      while (isStale && isCurrent) {
+        isStale = false;
+        const next = await call(method, input).then(
+          (data) => ({ data }),
+          (error: NuncioError) => ({ error }),
+        );
+        if (isCurrent)
+          setState((before) => ({ key, data: before.key === key ? before.data : undefined, ...next }));
+      }
+      isLoading = false;
+    };
+    load.current = () => void run();
+    load.current();
+    const stop = isLive ? onChange(load.current) : undefined;
+    return () => {
+      isCurrent = false;
+      stop?.();
+    };
+  }, [key, isLive]);
+
+  const reload = useCallback(() => load.current(), []);
+  return state.key === key
+    ? { data: state.data, error: state.error, reload }
+    : { data: undefined, error: undefined, reload };
+}

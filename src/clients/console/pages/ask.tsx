@@ -1,0 +1,122 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Output } from '../../../protocol/catalog/catalog.ts';
+import { LIMITS } from '../../../protocol/limits.ts';
+import { visible } from '../../../protocol/visible.ts';
+import { Form } from '../components/actions.tsx';
+import { Empty, Page, Section } from '../components/layout.tsx';
+import { Badge, Text, When } from '../components/text.tsx';
+import { call, useCall } from '../lib/rpc.ts';
+import { LiveAnswer, PastAnswer } from './ask-answer.tsx';
+import './ask.css';
+
+type Exchange = Output<'ask.all'> & { question: string };
+type Request = Output<'requests'>['requests'][number];
+
+function PastRequest({ request }: { request: Request }): JSX.Element {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <details class="past" onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        <Text>{request.asked}</Text> <Badge>{request.outcome}</Badge>{' '}
+        <small>
+          <Text>{request.peer}</Text>, <When time={request.created} />
+        </small>
+      </summary>
+      {isOpen && <PastAnswer key={request.outcome} request={request.request} />}
+    </details>
+  );
+}
+
+function NextStep({ hasPeers }: { hasPeers: boolean }): JSX.Element {
+  const isVaultEmpty = useCall('vault.progress', {}).data?.total === 0;
+  return (
+    <Empty>
+      {isVaultEmpty ? (
+        <p>
+          Your <a href="#/vault">vault</a> has no documents yet. Add a few, then ask about them.
+        </p>
+      ) : (
+        <p>Ask about anything in your notes, in your own words.</p>
+      )}
+      {!hasPeers && (
+        <p>
+          To ask someone else, <a href="#/peers">invite a friend</a>.
+        </p>
+      )}
+    </Empty>
+  );
+}
+
+export function Ask({ query }: { query: URLSearchParams }): JSX.Element {
+  const peers = useCall('peers.list', {}).data?.peers.filter(({ level }) => level !== 'blocked');
+  const requests = useCall('requests', {}).data?.requests;
+  const [whom, setWhom] = useState(query.get('peer') ?? 'self');
+  const [exchanges, setExchanges] = useState<Exchange[]>([]);
+
+  const ask = async ({ question = '' }: Record<string, string>): Promise<void> => {
+    const { answers } =
+      whom === 'all'
+        ? await call('ask.all', { question })
+        : { answers: [await call('ask', { peer: whom, question })] };
+    setExchanges((before) => [...before, { question, answers }]);
+  };
+  const shown = new Set(
+    exchanges.flatMap(({ answers }) => answers.flatMap((each) => ('request' in each ? each.request : []))),
+  );
+  const past = requests?.filter((each) => each.intent === 'summary.read' && !shown.has(each.request));
+
+  return (
+    <Page title="Ask" lead="A short answer with its sources, from your own vault or from friends.">
+      <div class="panel asking">
+        <Form submit="Ask" onSubmit={ask} isInline>
+          <label class="field">
+            Whom
+            <select value={whom} onChange={(event) => setWhom(event.currentTarget.value)}>
+              <option value="self">My vault</option>
+              {peers?.map(({ id, name }) => (
+                <option key={id} value={id}>
+                  {visible(name)}
+                </option>
+              ))}
+              {Boolean(peers?.length) && <option value="all">All my peers</option>}
+            </select>
+          </label>
+          <label class="field question">
+            Question
+            <input name="question" required maxLength={LIMITS.questionCharacters} autocomplete="off" />
+          </label>
+        </Form>
+      </div>
+      <div class="stack exchanges" aria-live="polite">
+        {exchanges
+          .map(({ question, answers }, index) => (
+            <Section key={index} title={question}>
+              {answers.map((each) =>
+                'error' in each ? (
+                  <p key={each.peer} class="callout bad">
+                    <Text>{each.peer}</Text>: <Text>{each.error.message}</Text>
+                  </p>
+                ) : (
+                  <LiveAnswer
+                    key={each.peer}
+                    first={each}
+                    latest={requests?.find(({ request }) => request === each.request)?.outcome}
+                  />
+                ),
+              )}
+            </Section>
+          ))
+          .toReversed()}
+      </div>
+      {peers && past?.length === 0 && exchanges.length === 0 && <NextStep hasPeers={peers.length > 0} />}
+      {past && past.length > 0 && (
+        <Section title="Asked lately">
+          {past.map((request) => (
+            <PastRequest key={request.request} request={request} />
+          ))}
+        </Section>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,137 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { visible } from '../../../protocol/visible.ts';
+import { Form } from '../components/actions.tsx';
+import { Empty, Page, Problem } from '../components/layout.tsx';
+import { count } from '../components/text.tsx';
+import { useCall } from '../lib/rpc.ts';
+import { AuditEntry } from './audit-record.tsx';
+import './audit.css';
+import { useKept } from './kept.ts';
+
+const FILTERS = ['peer', 'document', 'since', 'until'] as const;
+const RECORDS_AT_ONCE = 50;
+const MOST_RECORDS = 10_000;
+
+type Filter = Partial<Record<(typeof FILTERS)[number], string>>;
+
+function filterFrom(read: (name: string) => string | null | undefined): Filter {
+  return Object.fromEntries(FILTERS.flatMap((name) => (read(name) ? [[name, read(name)]] : [])));
+}
+
+/** Checking reads the whole chain, so it happens on arrival and on request, not at every event. */
+function Chain(): JSX.Element {
+  const { data, error, reload } = useCall('audit.verify', {}, { isLive: false });
+  if (error) return <Problem error={error} />;
+  return (
+    <div class={`heading callout ${data ? 'good' : 'plain'}`}>
+      <p role="status">
+        {data
+          ? `The chain verifies: ${count(data.records, 'record')}, ${data.signedThrough ? `signed through #${data.signedThrough}` : 'none signed yet'}.`
+          : 'Checking the chain…'}
+      </p>
+      <button type="button" onClick={reload}>
+        Check again
+      </button>
+    </div>
+  );
+}
+
+function Moment({
+  label,
+  name,
+  given = '',
+}: {
+  label: string;
+  name: string;
+  given: string | undefined;
+}): JSX.Element {
+  // A link may carry an age such as 7d, which a date field would drop.
+  const isDate = /^(\d{4}-\d\d-\d\d)?$/.test(given);
+  return (
+    <label class="field">
+      {label}
+      <input {...(isDate ? { type: 'date' } : { type: 'text' })} name={name} defaultValue={given} />
+    </label>
+  );
+}
+
+function Filters({ filter }: { filter: Filter }): JSX.Element {
+  const peers = useCall('peers.list', { all: true }).data?.peers ?? [];
+  const [peer, setPeer] = useState(filter.peer ?? '');
+  const isListed = peer === '' || peers.some(({ id }) => id === peer);
+  const apply = async (values: Record<string, string>): Promise<void> => {
+    location.hash = `#/audit?${new URLSearchParams(filterFrom((name) => values[name]?.trim())).toString()}`;
+  };
+  return (
+    <Form submit="Filter" onSubmit={apply} isInline>
+      <label class="field">
+        Peer
+        <select name="peer" value={peer} onChange={(event) => setPeer(event.currentTarget.value)}>
+          <option value="">Anyone</option>
+          {(isListed ? peers : [{ id: peer, name: peer }, ...peers.filter(({ name }) => name !== peer)]).map(
+            ({ id, name }) => (
+              <option key={id} value={id}>
+                {visible(name)}
+              </option>
+            ),
+          )}
+        </select>
+      </label>
+      <label class="field">
+        Document or folder
+        <input name="document" autocapitalize="off" defaultValue={filter.document ?? ''} />
+      </label>
+      <Moment label="From" name="since" given={filter.since} />
+      <Moment label="Through" name="until" given={filter.until} />
+    </Form>
+  );
+}
+
+function Records({ filter }: { filter: Filter }): JSX.Element {
+  const [last, setLast] = useState(RECORDS_AT_ONCE);
+  // Only the newest page follows the node, so that older records hold still while they are read.
+  const { data, error } = useCall('audit.list', { ...filter, last }, { isLive: last === RECORDS_AT_ONCE });
+  const shown = useKept(data);
+  if (error || !shown) return <Problem error={error} />;
+  if (shown.records.length === 0) {
+    return Object.keys(filter).length > 0 ? (
+      <Empty>
+        No record matches. <a href="#/audit">Show all records</a>.
+      </Empty>
+    ) : (
+      <Empty>
+        Nothing has come or gone yet. <a href="#/peers">Invite a friend</a>, and each request shows here.
+      </Empty>
+    );
+  }
+  const hasOlder = !data || data.records.length === last;
+  return (
+    <>
+      <ol class="panel audit-entries" aria-label="Records, newest first">
+        {shown.records.toReversed().map((record) => (
+          <AuditEntry key={record.sequence} record={record} names={shown.names} />
+        ))}
+      </ol>
+      {hasOlder && last < MOST_RECORDS && (
+        <button type="button" onClick={() => setLast(Math.min(last * 2, MOST_RECORDS))}>
+          Show older records
+        </button>
+      )}
+      {hasOlder && last === MOST_RECORDS && <Empty>For older records, set an earlier date.</Empty>}
+    </>
+  );
+}
+
+export function Audit({ query }: { query: URLSearchParams }): JSX.Element {
+  const filter = filterFrom((name) => query.get(name));
+  return (
+    <Page title="Audit" lead="What came in, what was decided, and exactly what left.">
+      <Chain />
+      <div class="stack" key={JSON.stringify(filter)}>
+        <Filters filter={filter} />
+        <Records filter={filter} />
+      </div>
+    </Page>
+  );
+}

@@ -1,0 +1,95 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Output } from '../../../../protocol/catalog/catalog.ts';
+import { Problem, Section } from '../../components/layout.tsx';
+import { Badge, count, Text } from '../../components/text.tsx';
+import { useCall } from '../../lib/rpc.ts';
+
+type Reads = Output<'review.matrix'>['folders'][0]['cells'][0];
+
+const WHOLE_VAULT = '.';
+const WORDS: Record<string, string> = {
+  'metadata.read': 'list',
+  'summary.read': 'summary',
+  'snippet.read': 'quote',
+  'file.read': 'file',
+};
+
+function Cell({ reads }: { reads: Reads }): JSX.Element {
+  const badges = reads.flatMap(({ operation, allowed, asked, of }) => {
+    const words = (number: number): string => `${WORDS[operation]}${number < of ? ` ${number}/${of}` : ''}`;
+    return [
+      ...(allowed > 0
+        ? [
+            <Badge key={operation} tone="good">
+              {words(allowed)}
+            </Badge>,
+          ]
+        : []),
+      ...(asked > 0 ? [<Badge key={`${operation}?`} tone="warn">{`${words(asked)}?`}</Badge>] : []),
+    ];
+  });
+  return badges.length > 0 ? <div class="reads">{badges}</div> : <span class="muted">nothing</span>;
+}
+
+export function Matrix(): JSX.Element {
+  const [trail, setTrail] = useState([WHOLE_VAULT]);
+  const { data, error } = useCall('review.matrix', { folder: trail.at(-1)! });
+  return (
+    <Section
+      title="Who may do what"
+      lead="A question mark means that you are asked first; 2/5 means two of five documents."
+      actions={
+        trail.length > 1 && (
+          <button type="button" onClick={() => setTrail(trail.slice(0, -1))}>
+            Up one folder
+          </button>
+        )
+      }
+    >
+      <Problem error={error} />
+      {data && (
+        <div class="matrix" tabIndex={0} role="group" aria-label="Folders and askers">
+          <table>
+            <thead>
+              <tr>
+                {['Folder', ...data.askers].map((name) => (
+                  <th key={name} scope="col">
+                    <Text>{name}</Text>
+                  </th>
+                ))}
+              </tr>
+            </thead>
+            <tbody>
+              {data.folders.map(({ path, documents, cells }, row) => (
+                <tr key={path}>
+                  <th scope="row">
+                    {row === 0 ? (
+                      <Text>{path === WHOLE_VAULT ? 'The whole vault' : path}</Text>
+                    ) : (
+                      <button type="button" onClick={() => setTrail([...trail, path])}>
+                        <Text>{path}</Text>
+                      </button>
+                    )}
+                    <small>{count(documents, 'document')}</small>
+                  </th>
+                  {cells.map((reads, column) => (
+                    <td key={column}>
+                      <Cell reads={reads} />
+                    </td>
+                  ))}
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </div>
+      )}
+      {data && data.leftOut.folders + data.leftOut.peers > 0 && (
+        <p class="muted">
+          {count(data.leftOut.folders, 'more folder')} and {count(data.leftOut.peers, 'more peer')} are not
+          shown.
+        </p>
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,138 @@
+import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { Output } from '../../../../protocol/catalog/catalog.ts';
+import type { MachineName, Trace } from '../../../../protocol/catalog/review.ts';
+import { Page, Problem, Table } from '../../components/layout.tsx';
+import { Badge, Text } from '../../components/text.tsx';
+import { useCall } from '../../lib/rpc.ts';
+import { Diagram } from './diagram.tsx';
+import { Matrix } from './matrix.tsx';
+import { MadeUpRequest, RecordPicker } from './pickers.tsx';
+import './policy.css';
+
+type Machine = Output<'review.machines'>['machines'][number];
+
+const MOST_DOCUMENTS_NAMED = 5;
+
+function Traced({ trace, machine }: { trace: Trace; machine: Machine | undefined }): JSX.Element {
+  const { title, decision, reasons, documents, states } = trace;
+  const named = [
+    ...documents.slice(0, MOST_DOCUMENTS_NAMED),
+    ...(documents.length > MOST_DOCUMENTS_NAMED ? ['…'] : []),
+  ];
+  return (
+    <>
+      <h2>
+        <Text>{title}</Text>
+      </h2>
+      <div class="verdict">
+        <Badge>{decision}</Badge>
+        {reasons.map((reason) => (
+          <p key={reason}>
+            <Text>{reason}</Text>
+          </p>
+        ))}
+        {named.length > 0 && (
+          <small>
+            <Text>{named.join(', ')}</Text>
+          </small>
+        )}
+      </div>
+      {machine ? (
+        <ol class="steps">
+          {states.map((name, index) => (
+            <li key={index}>
+              <b>{name}</b>
+              <small>{machine.states.find((state) => state.name === name)?.description}</small>
+            </li>
+          ))}
+        </ol>
+      ) : (
+        <p class="muted">It has no path through a machine.</p>
+      )}
+    </>
+  );
+}
+
+function InWords({ machine }: { machine: Machine }): JSX.Element {
+  const waysOut = (name: string, isFinal: boolean): string[] =>
+    machine.transitions
+      .filter(({ from }) => from === name || (from === null && !isFinal))
+      .map(({ to, event, guard }) => `${[event || 'at once', guard].filter(Boolean).join(', ')}: to ${to}`);
+  return (
+    <details>
+      <summary>This machine in words</summary>
+      <Table
+        rows={machine.states}
+        columns={{
+          State: ({ name }) => name,
+          Count: ({ name }) => machine.counts[name] ?? 0,
+          Meaning: ({ description }) => description,
+          Next: ({ name, isFinal }) =>
+            isFinal ? 'It ends here.' : waysOut(name, isFinal).map((way) => <p key={way}>{way}</p>),
+        }}
+      />
+    </details>
+  );
+}
+
+export function Policy({ query }: { query: URLSearchParams }): JSX.Element {
+  const sequence = query.get('record');
+  const { data, error } = useCall('review.machines', {});
+  const recorded = useCall('review.record', sequence ? { sequence: Number(sequence) } : undefined);
+  const [madeUp, setMadeUp] = useState<Trace>();
+  const [shown, setShown] = useState<MachineName>('request');
+  const trace = sequence ? recorded.data : madeUp;
+  useEffect(() => setShown((before) => trace?.machine ?? before), [trace?.machine, sequence, madeUp]);
+
+  const machineNamed = (name: MachineName | null): Machine | undefined =>
+    data?.machines.find((each) => each.name === name);
+  const machine = machineNamed(shown);
+  const showMadeUp = (next: Trace): void => {
+    setMadeUp(next);
+    location.hash = '#/policy';
+  };
+  return (
+    <Page title="Policy" lead="The machines that your node runs, and why a request goes the way it does.">
+      <section class="panel pickers" aria-label="Trace a request">
+        <RecordPicker sequence={sequence} />
+        <MadeUpRequest onTrace={showMadeUp} />
+      </section>
+      <Problem error={error ?? recorded.error} />
+      <section class="panel stack" aria-label="State machines">
+        <div class="machine-names" role="group" aria-label="Machine">
+          {data?.machines.map(({ name }) => (
+            <button key={name} type="button" aria-pressed={name === shown} onClick={() => setShown(name)}>
+              {name}
+            </button>
+          ))}
+        </div>
+        <div class="machine">
+          {machine && (
+            <Diagram key={machine.name} graph={machine} path={trace?.machine === shown ? trace.states : []} />
+          )}
+          <div class="trace stack" role="status">
+            {trace ? (
+              <Traced trace={trace} machine={machineNamed(trace.machine)} />
+            ) : (
+              <p class="muted">
+                Choose a past request, or make one up, to see its path and the rule that decides. Nothing is
+                sent or changed.
+              </p>
+            )}
+          </div>
+        </div>
+        {machine && (
+          <>
+            <small>
+              {machine.description} It starts at the dot and ends at a round state. The numbers count{' '}
+              {machine.counted}.
+            </small>
+            <InWords machine={machine} />
+          </>
+        )}
+      </section>
+      <Matrix />
+    </Page>
+  );
+}

@@ -1,0 +1,76 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { SettingKey } from '../../../protocol/settings.ts';
+import { Form } from '../components/actions.tsx';
+import { Page, Problem, Section } from '../components/layout.tsx';
+import { call, useCall } from '../lib/rpc.ts';
+import { SearchModels } from './settings-models.tsx';
+import './settings.css';
+
+interface Listed {
+  key: string;
+  value: unknown;
+  description: string;
+}
+
+/** Changing the value back on this page does not undo these. */
+const WARNINGS: Partial<Record<SettingKey, string>> = {
+  vault: 'Change the vault? All labels are dropped, and every note is private again.',
+  'console.listen': 'Move the console? This page may stop working. "nuncio status" prints the new address.',
+};
+
+const groupOf = ({ key }: Listed): string =>
+  (key.includes('.') ? key.split('.')[0]! : 'node').replace(/^./, (letter) => letter.toUpperCase());
+
+/** The node reads a value from text as it does on the command line. */
+function Setting({ setting: { key, value, description } }: { setting: Listed }): JSX.Element {
+  const text = Array.isArray(value) ? value.join(', ') : String(value);
+  const [isSaved, setSaved] = useState(false);
+  const save = async (given: Record<string, string>): Promise<void> => {
+    const warning = given['value'] === text ? undefined : WARNINGS[key as SettingKey];
+    if (warning && !confirm(warning)) return;
+    await call('config.set', { key: key as SettingKey, value: given['value'] });
+    setSaved(true);
+  };
+  return (
+    <div class="setting" onInput={() => setSaved(false)}>
+      <Form key={text} submit={isSaved ? 'Saved' : 'Save'} isInline onSubmit={save}>
+        <label class="field">
+          <span>
+            {key}
+            <small>{description}</small>
+          </span>
+          {typeof value === 'boolean' ? (
+            <select name="value">
+              {['true', 'false'].map((choice) => (
+                <option key={choice} selected={choice === text}>
+                  {choice}
+                </option>
+              ))}
+            </select>
+          ) : (
+            <input name="value" defaultValue={text} autocapitalize="off" />
+          )}
+        </label>
+      </Form>
+    </div>
+  );
+}
+
+export function Settings(): JSX.Element {
+  const { data, error } = useCall('config.get', {});
+  const settings = data && 'settings' in data ? data.settings : [];
+  return (
+    <Page title="Settings" lead="A change takes effect at once.">
+      <Problem error={error} />
+      {[...Map.groupBy(settings, groupOf)].map(([group, members]) => (
+        <Section key={group} title={group}>
+          {members.map((setting) => (
+            <Setting key={setting.key} setting={setting} />
+          ))}
+        </Section>
+      ))}
+      <SearchModels />
+    </Page>
+  );
+}

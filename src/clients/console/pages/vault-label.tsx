@@ -1,0 +1,97 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Output } from '../../../protocol/catalog/catalog.ts';
+import type { TreeRow } from '../../../protocol/catalog/vault-tree.ts';
+import { WHOLE_VAULT } from '../../../protocol/paths.ts';
+import type { Sensitivity } from '../../../protocol/terms.ts';
+import { Form } from '../components/actions.tsx';
+import { ChangePreview } from '../components/change-preview.tsx';
+import { Dialog } from '../components/layout.tsx';
+import { count, Text } from '../components/text.tsx';
+import { call } from '../lib/rpc.ts';
+import { Removed } from './vault-removed.tsx';
+
+const MEANINGS: Record<Sensitivity, string> = {
+  private: 'private: not for friends or trusted peers',
+  trusted: 'trusted: for trusted peers',
+  friends: 'friends: for friends and trusted peers',
+  public: 'public: the least guarded',
+};
+
+export const placeName = (path: string): string => (path === WHOLE_VAULT ? 'the whole vault' : path);
+
+function Labelled({
+  result: { path, sensitivity, open, exposure },
+}: {
+  result: Output<'label'>;
+}): JSX.Element {
+  const { documents, friend, trusted, unread, looserBeneath, floorsAbove, followed } = exposure!;
+  return (
+    <div class="stack" role="status">
+      <p class="callout good">
+        Labelled <Text>{placeName(path)}</Text> {sensitivity}. Of its {count(documents, 'document')}, friends
+        see {friend} and trusted peers {trusted}.{open && ` Open: ${count(exposure!.open, 'document')}.`}
+        {unread > 0 && ` ${count(unread, 'more file')} will take this label once indexed.`}
+      </p>
+      {looserBeneath.map((label) => (
+        <p key={label.path} class="callout warn">
+          Still {label.sensitivity}, by a label of its own: <Text>{label.path}</Text>
+        </p>
+      ))}
+      {followed.map((reason) => (
+        <p key={reason} class="callout warn">
+          <Text>{reason}</Text>
+        </p>
+      ))}
+      {floorsAbove.map((floor) => (
+        <p key={floor.path} class="callout warn">
+          An agent labelled <Text>{placeName(floor.path)}</Text> {floor.sensitivity}, which holds until you
+          label that path.
+        </p>
+      ))}
+      {sensitivity !== 'private' && <Removed path={path} />}
+    </div>
+  );
+}
+
+export function LabelDialog({ row, onClose }: { row: TreeRow; onClose: () => void }): JSX.Element {
+  const [sensitivity, setSensitivity] = useState(row.sensitivity);
+  const [result, setResult] = useState<Output<'label'>>();
+  const [wantsOpen, setWantsOpen] = useState(row.open);
+  const open = wantsOpen && sensitivity !== 'private';
+  const input = { path: row.path, sensitivity, open };
+  return (
+    <Dialog title={`Label ${placeName(row.path)}`} onClose={onClose}>
+      {result ? (
+        <Labelled result={result} />
+      ) : (
+        <Form submit="Save the label" onSubmit={() => call('label', input).then(setResult)}>
+          <label class="field">
+            Sensitivity
+            <select
+              value={sensitivity}
+              onChange={(event) => setSensitivity(event.currentTarget.value as Sensitivity)}
+            >
+              {Object.entries(MEANINGS).map(([value, meaning]) => (
+                <option key={value} value={value}>
+                  {meaning}
+                </option>
+              ))}
+            </select>
+          </label>
+          <label>
+            <input
+              type="checkbox"
+              checked={open}
+              disabled={sensitivity === 'private'}
+              onChange={(event) => setWantsOpen(event.currentTarget.checked)}
+            />{' '}
+            Open: readers also get contacts and door and wifi codes, with no budget
+          </label>
+          <ChangePreview change={{ method: 'label', input }} />
+          {open && <Removed path={row.path} ifOpen={sensitivity} />}
+        </Form>
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,145 @@
+import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { TreeRow } from '../../../protocol/catalog/vault-tree.ts';
+import { WHOLE_VAULT } from '../../../protocol/paths.ts';
+import { visible } from '../../../protocol/visible.ts';
+import { Empty, Page, Problem } from '../components/layout.tsx';
+import { count, Text } from '../components/text.tsx';
+import { onChange } from '../lib/live.ts';
+import { useCall } from '../lib/rpc.ts';
+import { useKept } from './kept.ts';
+import { LabelDialog } from './vault-label.tsx';
+import { Branch, ENTRIES_AT_ONCE, groupRows } from './vault-tree.tsx';
+import './vault.css';
+
+const TYPING_MS = 250;
+const REFRESH_MS = 3000;
+
+/** The node walks every file for a tree, so a stream of events costs one walk every few seconds. */
+function useCalmRefresh(reload: () => void): void {
+  useEffect(() => {
+    let isStale = false;
+    const stop = onChange(() => (isStale = true));
+    const timer = setInterval(() => {
+      if (isStale) reload();
+      isStale = false;
+    }, REFRESH_MS);
+    return () => {
+      stop();
+      clearInterval(timer);
+    };
+  }, [reload]);
+}
+
+function useSettled(text: string): string {
+  const [settled, setSettled] = useState(text);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(text), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return settled;
+}
+
+function Progress(): JSX.Element | null {
+  const { data, reload } = useCall('vault.progress', {}, { isLive: false });
+  useCalmRefresh(reload);
+  if (!data?.waiting && !data?.unembedded) return null;
+  const done = data.total - (data.waiting || data.unembedded);
+  return (
+    <label class="field indexing">
+      {data.waiting ? 'Indexed' : 'Ready for search by meaning:'} {done.toLocaleString('en')} of{' '}
+      {count(data.total, 'file')}
+      <progress value={done} max={data.total} />
+    </label>
+  );
+}
+
+export function Vault({ query }: { query: URLSearchParams }): JSX.Element {
+  const peers = useCall('peers.list', { all: true }).data?.peers ?? [];
+  const as = query.get('as') ?? '';
+  const [typed, setTyped] = useState('');
+  const filter = useSettled(typed.trim());
+  const [limits, setLimits] = useState(new Map([[WHOLE_VAULT, ENTRIES_AT_ONCE]]));
+  const [labelling, setLabelling] = useState<TreeRow>();
+  const open = [...limits].map(([path, limit]) => ({ path, limit }));
+  const { data, error, reload } = useCall(
+    'vault.tree',
+    { open, filter, as: as || undefined },
+    { isLive: false },
+  );
+  useCalmRefresh(reload);
+  const shown = useKept(data && { ...data, as, isFlat: filter !== '' });
+  const root = error ? undefined : shown?.rows[0];
+
+  const setLimit = (path: string, limit: number | undefined): void => {
+    const next = new Map(limits);
+    if (limit) next.set(path, limit);
+    else next.delete(path);
+    setLimits(next);
+  };
+  const closeDialog = (): void => {
+    setLabelling(undefined);
+    reload();
+  };
+
+  return (
+    <Page title="Vault" lead="Everything is private until you label it. Choose a label to change it.">
+      <div class="fields">
+        <label class="field">
+          Filter
+          <input
+            type="search"
+            maxLength={200}
+            placeholder='Part of a path, or "failed"'
+            onInput={(event) => setTyped(event.currentTarget.value)}
+          />
+        </label>
+        <label class="field">
+          View as
+          <select
+            value={as}
+            onChange={(event) => (location.hash = `#/vault?as=${event.currentTarget.value}`)}
+          >
+            <option value="">Myself</option>
+            {peers.map(({ id, name }) => (
+              <option key={id} value={as === name ? name : id}>
+                {visible(name)}
+              </option>
+            ))}
+          </select>
+        </label>
+      </div>
+      <Progress />
+      <Problem error={error} />
+      {shown?.as && root && (
+        <p class="callout plain" role="status">
+          This peer can draw answers from {count(root.files, shown.isFlat ? 'matching document' : 'document')}
+          .
+        </p>
+      )}
+      {shown && root?.files === 0 && !shown.as && (
+        <Empty>
+          {shown.isFlat ? 'No file matches in ' : 'No files yet. Put notes, PDFs or Word files in '}
+          <code>
+            <Text>{shown.vault}</Text>
+          </code>
+        </Empty>
+      )}
+      {shown && root && root.files > 0 && (
+        <ul class="panel vault-tree" aria-label="Files and folders">
+          <Branch
+            row={root}
+            tree={{
+              entries: groupRows(shown.rows, shown.isFlat),
+              limits,
+              setLimit,
+              onLabel: setLabelling,
+              isFlat: shown.isFlat,
+            }}
+          />
+        </ul>
+      )}
+      {labelling && <LabelDialog row={labelling} onClose={closeDialog} />}
+    </Page>
+  );
+}

@@ -1,0 +1,4 @@
+import { serveJobs } from '../../queue/worker.ts';
+import { createBrainHandlers } from './handlers.ts';
+
+await serveJobs('brain', createBrainHandlers);

@@ -1,0 +1,102 @@
+import { DomUtils } from 'htmlparser2';
+import { type LinkedSheet, MOST_SHEETS } from '../../../protocol/jobs.ts';
+import { LIMITS } from '../../../protocol/limits.ts';
+import { FILE_LIMITS } from '../limits.ts';
+import { readVaultFile } from '../read-file.ts';
+import { type MarkupElement, type MarkupNode, outermost } from './markup.ts';
+
+/** Where a page lies, so that what it links to can be found. */
+export interface Place {
+  root: string;
+  path: string;
+}
+
+export interface Styles {
+  css: string;
+  /** Those in the vault, missing ones too: the page is read again when one changes. */
+  sheets: LinkedSheet[];
+  isComplete: boolean;
+}
+
+const VAULT = 'https://vault.invalid';
+const IMPORT = /@import\s*(?:url\(\s*)?(?:"([^"]*)"|'([^']*)'|([^\s"');]+))/gi;
+const COMMENT = /\/\*[^]*?(?:\*\/|$)/g;
+/** These serve typefaces and nothing else. */
+const FONT_HOSTS = new Set(['fonts.googleapis.com', 'fonts.bunny.net', 'use.typekit.net']);
+
+const importsIn = (css: string): string[] =>
+  Array.from(css.replace(COMMENT, '').matchAll(IMPORT), (match) => match[1] ?? match[2] ?? match[3] ?? '');
+
+function pathInVault({ origin, pathname }: URL): string | undefined {
+  try {
+    const path = decodeURIComponent(pathname).slice(1);
+    return origin === VAULT && path && path.length <= LIMITS.pathCharacters ? path : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function readSheet(root: string, path: string): { stamp?: string; css?: string } {
+  try {
+    const { stamp, bytes } = readVaultFile(root, path, FILE_LIMITS.textBytes);
+    // Selectors and properties come through UTF-16 once its zero bytes are gone.
+    return bytes ? { stamp, css: bytes.toString().replaceAll('\0', '') } : { stamp };
+  } catch {
+    return {};
+  }
+}
+
+/** The page's own styles, and those that it links to or imports. Nothing outside the vault is read. */
+export function stylesOf(page: MarkupNode[], place?: Place): Styles {
+  const own = DomUtils.textContent(outermost(page, 'style'));
+  const styles: Styles = { css: own, sheets: [], isComplete: true };
+  const links = outermost(page, 'link')
+    .filter(({ attribs }) => /stylesheet/i.test(attribs.rel ?? '') || attribs.as === 'style')
+    .filter(({ attribs }) => attribs.media !== 'print' || attribs.onload)
+    .flatMap(({ attribs }) => attribs.href || []);
+  const address = `${VAULT}/${(place?.path ?? '').split('/').map(encodeURIComponent).join('/')}`;
+  const base = URL.parse(outermost(page, 'base')[0]?.attribs.href ?? '', address)?.href ?? address;
+  const wanted = [...links, ...importsIn(own)].map((href) => URL.parse(href, base));
+  for (const url of wanted) {
+    const path = url && pathInVault(url);
+    if ((url && FONT_HOSTS.has(url.host)) || styles.sheets.some((sheet) => sheet.path === path)) continue;
+    if (!place || !url || !path || styles.sheets.length === MOST_SHEETS) {
+      styles.isComplete = false;
+      continue;
+    }
+    const { stamp = null, css } = readSheet(place.root, path);
+    styles.sheets.push({ path, stamp });
+    if (css === undefined) styles.isComplete = false;
+    styles.css += `\n}${(css ?? '').replace(COMMENT, '')}`;
+    for (const href of importsIn(css ?? '')) wanted.push(URL.parse(href, url.href));
+  }
+  return styles;
+}
+
+const HIDING_NAME = /hid(?:e|den)|invisible|(?:^|[.#_-])(?:none|private|secret|internal)(?:$|[_-])/i;
+/** Pages name these to link to them or to colour them, and a sentence would not be whole without them. */
+const RARELY_HIDDEN = /^(?:a|h[1-6]|html|body)$/;
+
+/**
+ * What a sheet that cannot be read might hide: any element with a class or id, unless that name
+ * covers most of the page's text, as those of its layout and its paragraphs do.
+ */
+export function mightBeHidden(page: MarkupNode[]): Set<MarkupNode> {
+  const lengthOf = (nodes: MarkupNode | MarkupNode[]): number =>
+    DomUtils.innerText(nodes).replace(/\s/g, '').length;
+  const namesOf = ({ attribs }: MarkupElement): string[] => [
+    ...(attribs.class?.match(/\S+/g) ?? []).map((name) => `.${name}`),
+    ...(attribs.id ? [`#${attribs.id}`] : []),
+  ];
+  const named = DomUtils.findAll((element) => namesOf(element).length > 0, page);
+  const covered = new Map<string, number>();
+  for (const element of named) {
+    const length = lengthOf(element);
+    for (const name of namesOf(element)) covered.set(name, (covered.get(name) ?? 0) + length);
+  }
+  const half = (lengthOf(page) - lengthOf(outermost(page, 'title'))) / 2;
+  const isSuspect = (element: MarkupElement, name: string): boolean =>
+    (HIDING_NAME.test(name) && !name.includes('overflow')) ||
+    (!RARELY_HIDDEN.test(element.name) && covered.get(name)! <= half);
+  return new Set(named.filter((element) => namesOf(element).some((name) => isSuspect(element, name))));
+}

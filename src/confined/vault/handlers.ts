@@ -1,0 +1,130 @@
+import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { NuncioError } from '../../protocol/errors.ts';
+import type { IndexedFile, JobHandlers } from '../../protocol/jobs.ts';
+import { modifiedInStamp } from '../../system/file-stamp.ts';
+import { EncoderProcess } from '../encoder/process.ts';
+import { type Embedder, embedSome } from './embedding.ts';
+import { failure } from './failure.ts';
+import { hashOfFile } from './file-hash.ts';
+import { createIndexDatabase, FORMAT_KEY, isCorruption, openIndexDatabase } from './index-database.ts';
+import { FILE_LIMITS } from './limits.ts';
+import { Parser } from './parser.ts';
+import { PassageIndex } from './passage-index.ts';
+import { rawFileHandlers } from './raw-file.ts';
+import type { ReadDocument } from './read-document.ts';
+import { removedLines } from './removed.ts';
+import { scanFiles } from './scans/scan-files.ts';
+import { scannedFiles, ScannedPages } from './scans/scanned-pages.ts';
+import { search } from './search.ts';
+
+/** How long indexing runs before waiting searches get their turn. */
+const SLICE_MS = 25;
+
+/** Files that the parser may be ahead by, so that it works while the index is written. */
+const FILES_AHEAD = 64;
+const FILES_PER_WRITE = 32;
+const CHARACTERS_PER_WRITE = 200_000;
+/** Many slow files must not carry a job past its deadline. Those not reached stay waiting. */
+const JOB_MS = 5 * 60_000;
+/** Nor may many long ones make its reply too large for the queue. */
+const SKETCH_CHARACTERS_PER_JOB = 1_000_000;
+
+export function createVaultHandlers(
+  folders: { vault: string; index: string },
+  parser = new Parser(FILE_LIMITS),
+  forQuestions: Embedder = new EncoderProcess('embed'),
+  forNotes: Embedder = new EncoderProcess('embed', { isBackground: true }),
+): JobHandlers<'vault'> {
+  const root = realpathSync.native(folders.vault);
+  const scans = { path: join(folders.index, 'scans'), version: FORMAT_KEY };
+  let index = new PassageIndex(openIndexDatabase(folders.index));
+
+  function mend(error: unknown): never {
+    if (!isCorruption(error)) throw error;
+    index.close();
+    index = new PassageIndex(createIndexDatabase(folders.index));
+    throw new NuncioError('unavailable', 'The index was damaged and has been emptied.');
+  }
+
+  function mending<Result>(work: () => Result): Result {
+    try {
+      return work();
+    } catch (error) {
+      return mend(error);
+    }
+  }
+
+  function write(changes: () => void): void {
+    mending(() => index.write(changes));
+  }
+
+  async function store(documents: ReadDocument[]): Promise<void> {
+    while (documents.length > 0) {
+      const deadline = performance.now() + SLICE_MS;
+      write(() => {
+        for (let next = documents.shift(); next; next = documents.shift()) {
+          const { result, renditions } = next;
+          if (renditions && result.hash)
+            index.put(result.document, result.hash, renditions, modifiedInStamp(result.stamp));
+          else index.remove(result.document);
+          if (performance.now() > deadline) break;
+        }
+      });
+      await setImmediate();
+    }
+  }
+
+  return {
+    async index({ files }) {
+      const notAfter = Date.now() + JOB_MS;
+      const read = ({ document, path }: (typeof files)[number]): Promise<ReadDocument | undefined> =>
+        parser.run('read', { root, document, path, notAfter, scans }).catch((error: NuncioError) =>
+          // With no parser to read it, the file stays waiting.
+          error.code === 'unavailable' ? undefined : { result: failure(document, path, error) },
+        );
+      const ahead = files.slice(0, FILES_AHEAD).map(read);
+      const results: IndexedFile[] = [];
+      const ready: ReadDocument[] = [];
+      let characters = 0;
+      let sketched = 0;
+      for (let next = await ahead.shift(); next; next = await ahead.shift()) {
+        const following = files[results.length + FILES_AHEAD];
+        if (following) ahead.push(read(following));
+        if (!next.result.hash)
+          Object.assign(next.result, await hashOfFile(root, files[results.length]!.path));
+        results.push(next.result);
+        ready.push(next);
+        characters += next.result.characters;
+        sketched += next.result.sketch?.length ?? 0;
+        if (sketched > SKETCH_CHARACTERS_PER_JOB || Date.now() > notAfter) break;
+        if (ready.length < FILES_PER_WRITE && characters < CHARACTERS_PER_WRITE) continue;
+        await store(ready.splice(0));
+        characters = 0;
+      }
+      await store(ready);
+      return { files: results };
+    },
+    scan: (input) => scanFiles(root, scans, input),
+    async forget({ documents, scanned = [] }) {
+      write(() => documents.forEach((document) => index.remove(document)));
+      for (const hash of scanned) await new ScannedPages(scans, hash).forget();
+      return {};
+    },
+    ...rawFileHandlers(root),
+    inventory: () => ({ documents: mending(() => index.documents()), scanned: scannedFiles(scans) }),
+    removed: (input) => ({ lines: mending(() => removedLines(index, input)) }),
+    async embed({ hasModels }) {
+      if (hasModels) await embedSome(index, forNotes).catch(mend);
+      const waiting = hasModels ? mending(() => index.countUnembedded()) : 0;
+      if (waiting === 0) write(() => index.vectors.sweep());
+      return { waiting };
+    },
+    search: (input) => mending(() => search(index, input)),
+    async nearest(input) {
+      const [meaning] = await forQuestions.embed([input.question]);
+      return mending(() => search(index, input, meaning));
+    },
+  };
+}

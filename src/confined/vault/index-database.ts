@@ -1,0 +1,123 @@
+import { hash } from 'node:crypto';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+import type { Language } from '../../protocol/jobs.ts';
+
+/** What ranking needs to know of a passage, kept in memory. */
+export interface Entry {
+  id: number;
+  document: number;
+  /** The `VIEW_BITS` of the views that it belongs to. */
+  views: number;
+  language: Language;
+  /** In terms. */
+  length: number;
+  /** Its date as a number that sorts, if it has one. */
+  day: number | null;
+  /** Of its pieces' embeddings, once it has them. */
+  signs: Uint8Array | undefined;
+  /** These belong to the latest `Ranking`. */
+  isInScope: boolean;
+  score: number;
+  /** The weight of the keywords that it holds, however often. */
+  held: number;
+}
+
+/**
+ * The index holds text as it was read and redacted, so it is good only for the code that wrote it.
+ * Once built, this file is the Vault's whole bundle, with its readers and redaction rules.
+ */
+export const FORMAT_KEY = hash('sha256', readFileSync(import.meta.filename), 'buffer').readInt32BE();
+
+// Terms arrive folded and stemmed, so the tokenizer only has to split at spaces.
+const SCHEMA = `
+  CREATE TABLE documents (id INTEGER PRIMARY KEY, hash TEXT NOT NULL, modified REAL NOT NULL, isEmbedded INTEGER NOT NULL);
+  CREATE INDEX unembedded ON documents (modified DESC) WHERE NOT isEmbedded;
+  CREATE TABLE passages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, document INTEGER NOT NULL, views INTEGER NOT NULL,
+    language TEXT NOT NULL, length INTEGER NOT NULL, day INTEGER, text TEXT NOT NULL
+  );
+  CREATE INDEX passages_of_document ON passages (document);
+  CREATE VIRTUAL TABLE search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
+  CREATE VIRTUAL TABLE occurrences USING fts5vocab (search, instance);
+  CREATE VIRTUAL TABLE vocabulary USING fts5vocab (search, row);
+  CREATE TABLE pieces (passage INTEGER NOT NULL, hash BLOB NOT NULL, signs BLOB NOT NULL);
+  CREATE INDEX pieces_of_passage ON pieces (passage);
+  CREATE INDEX pieces_by_hash ON pieces (hash);
+  PRAGMA user_version = ${FORMAT_KEY};
+`;
+
+// A power cut may lose the last writes, which the inventory shows, but leaves the file whole.
+const SETTINGS = `
+  PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+  PRAGMA temp_store = MEMORY; PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 8192;
+`;
+
+/** Embeddings take long to make and depend on their text alone, so they have a file that outlasts the format. */
+const VECTORS = `
+  PRAGMA kept.journal_mode = WAL; PRAGMA kept.synchronous = NORMAL; PRAGMA kept.secure_delete = ON;
+  CREATE TABLE IF NOT EXISTS kept.vectors (hash BLOB PRIMARY KEY, vector BLOB NOT NULL);
+`;
+
+const SQLITE_CORRUPT = 11;
+const SQLITE_NOTADB = 26;
+
+export function isCorruption(error: unknown): boolean {
+  if (!(error instanceof Error) || !('errcode' in error)) return false;
+  return [SQLITE_CORRUPT, SQLITE_NOTADB].includes(Number(error.errcode) & 0xff);
+}
+
+/** The index is only a cache, so one that is damaged or of another format is replaced by an empty one. */
+export function openIndexDatabase(folder: string): DatabaseSync {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  let database = new DatabaseSync(join(folder, 'index.sqlite'));
+  if (!isUsable(database)) {
+    database.close();
+    database = emptyIndex(folder);
+  }
+  try {
+    return withVectors(database, folder);
+  } catch (error) {
+    if (!isCorruption(error)) throw error;
+    database.close();
+    return createIndexDatabase(folder);
+  }
+}
+
+/** With no embeddings either. */
+export function createIndexDatabase(folder: string): DatabaseSync {
+  removeDatabase(join(folder, 'vectors.sqlite'));
+  return withVectors(emptyIndex(folder), folder);
+}
+
+function removeDatabase(path: string): void {
+  for (const suffix of ['', '-wal', '-shm']) rmSync(path + suffix, { force: true });
+}
+
+function emptyIndex(folder: string): DatabaseSync {
+  const path = join(folder, 'index.sqlite');
+  removeDatabase(path);
+  const database = new DatabaseSync(path);
+  database.exec(`${SETTINGS} BEGIN; ${SCHEMA} COMMIT;`);
+  return database;
+}
+
+function withVectors(database: DatabaseSync, folder: string): DatabaseSync {
+  database.prepare('ATTACH ? AS kept').run(join(folder, 'vectors.sqlite'));
+  database.exec(VECTORS);
+  return database;
+}
+
+function isUsable(database: DatabaseSync): boolean {
+  try {
+    database.exec(SETTINGS);
+    return (
+      database.prepare('PRAGMA user_version').get()?.user_version === FORMAT_KEY &&
+      database.prepare('PRAGMA quick_check(passages)').get()?.quick_check === 'ok'
+    );
+  } catch (error) {
+    if (isCorruption(error)) return false;
+    throw error;
+  }
+}

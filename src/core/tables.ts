@@ -1,0 +1,105 @@
+import { callCards } from '../features/access/call-card.ts';
+import { consoleHandlers } from '../features/access/console.ts';
+import { inboxHandlers, isOwnToolCall } from '../features/access/inbox.ts';
+import { tokenHandlers } from '../features/access/tokens.ts';
+import { agentHandlers } from '../features/agents/methods.ts';
+import { runHandlers } from '../features/agents/runs/methods.ts';
+import { setupHandlers } from '../features/agents/setup.ts';
+import { toolCallCards } from '../features/agents/tool-call-card.ts';
+import { toolCallHandlers } from '../features/agents/tool-call-methods.ts';
+import { backupHandlers } from '../features/node/backup-methods.ts';
+import { nodeHandlers } from '../features/node/methods.ts';
+import { monitoringHandlers } from '../features/node/monitoring.ts';
+import { queueHandlers } from '../features/node/queue.ts';
+import { askingConditions, askingHandlers } from '../features/peers/asking.ts';
+import { receiveChanges } from '../features/peers/device-changes.ts';
+import { knockAtDoor } from '../features/peers/door.ts';
+import { hello } from '../features/peers/greetings.ts';
+import { redeemInvite } from '../features/peers/invitations.ts';
+import { knockCards } from '../features/peers/knock-card.ts';
+import { peerHandlers } from '../features/peers/methods.ts';
+import { relayHandlers } from '../features/peers/relay-methods.ts';
+import { auditHandlers } from '../features/review/audit.ts';
+import { reviewHandlers } from '../features/review/methods.ts';
+import { ruleConditions, ruleHandlers } from '../features/review/rules.ts';
+import { file, listing, snippet, summary } from '../features/sharing/intents.ts';
+import { vaultConditions, vaultHandlers } from '../features/sharing/methods.ts';
+import { modelHandlers } from '../features/sharing/models/methods.ts';
+import { removedHandlers } from '../features/sharing/removed.ts';
+import { searchHandlers } from '../features/sharing/search.ts';
+import { chunk } from '../features/sharing/transfers.ts';
+import { vaultTreeHandlers } from '../features/sharing/vault-tree.ts';
+import { toolConditions, toolHandlers } from '../features/tools/methods.ts';
+import { task } from '../features/tools/task.ts';
+import { triggerHandlers } from '../features/triggers/methods.ts';
+import type { CardKinds, Conditions, Handlers } from '../gate/call.ts';
+import { requestCards } from '../gate/request-card.ts';
+import type { Intents } from '../gate/served.ts';
+import type { CATALOG } from '../protocol/catalog/catalog.ts';
+import type { Core } from './core.ts';
+
+type Table<Bound> = { [Name in keyof Bound]: (core: Core) => Bound[Name] };
+
+export const boundTo = <Bound extends object>(core: Core, table: Table<Bound>): Bound =>
+  Object.fromEntries(
+    Object.entries<(core: Core) => unknown>(table).map(([name, bind]) => [name, bind(core)]),
+  ) as Bound;
+
+/** What a peer can ask for. */
+export const INTENTS: Table<Intents> = {
+  'bond.join': redeemInvite,
+  'bond.knock': knockAtDoor,
+  'peer.hello': hello,
+  'state.sync': receiveChanges,
+  'metadata.read': listing,
+  'summary.read': summary,
+  'snippet.read': snippet,
+  'file.read': file,
+  'file.chunk': chunk,
+  'task.submit': task,
+};
+
+/** What can wait for the owner. */
+export const CARD_KINDS: Table<CardKinds> = {
+  request: requestCards,
+  call: callCards,
+  'tool-call': toolCallCards,
+  knock: knockCards,
+  notice: () => ({ fingerprint: (card) => card.fingerprint }),
+};
+
+/** What the owner and agents can call. */
+export const HANDLERS: Handlers<Core, typeof CATALOG> = {
+  ...agentHandlers,
+  ...askingHandlers,
+  ...auditHandlers,
+  ...backupHandlers,
+  ...consoleHandlers,
+  ...toolCallHandlers,
+  ...inboxHandlers,
+  ...modelHandlers,
+  ...monitoringHandlers,
+  ...nodeHandlers,
+  ...ruleHandlers,
+  ...peerHandlers,
+  ...queueHandlers,
+  ...relayHandlers,
+  ...removedHandlers,
+  ...reviewHandlers,
+  ...setupHandlers,
+  ...runHandlers,
+  ...searchHandlers,
+  ...tokenHandlers,
+  ...toolHandlers,
+  ...triggerHandlers,
+  ...vaultHandlers,
+  ...vaultTreeHandlers,
+};
+
+export const CONDITIONS: Conditions<Core, typeof CATALOG> & { approve: typeof isOwnToolCall } = {
+  approve: isOwnToolCall,
+  ...askingConditions,
+  ...ruleConditions,
+  ...toolConditions,
+  ...vaultConditions,
+};

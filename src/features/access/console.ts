@@ -1,0 +1,73 @@
+import type { Handlers } from '../../gate/call.ts';
+import { running } from '../../gate/parts.ts';
+import type { CONSOLE_METHODS } from '../../protocol/catalog/console.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import type { Passkey } from '../../store/passkeys.ts';
+import type { Access } from './http/exchange.ts';
+import { startNotifying, stopNotifying, isNotifying } from './http/ntfy.ts';
+import { issuePairing } from './http/pairing.ts';
+import { checkEnrolment } from './http/passkeys.ts';
+import { endSession, isLive, liveSessions } from './http/sessions.ts';
+
+type PasskeyView = Pick<Passkey, 'id' | 'name' | 'host' | 'created'>;
+const viewOfPasskey = ({ id, name, host, created }: Passkey): PasskeyView => ({ id, name, host, created });
+
+export const consoleHandlers: Handlers<Access, typeof CONSOLE_METHODS> = {
+  pair(core) {
+    if (!running(core).consoleServer.url)
+      throw new NuncioError(
+        'unavailable',
+        'The console is off.',
+        'Turn it on with "nuncio config set console.listen 127.0.0.1:0".',
+      );
+    return issuePairing(core);
+  },
+
+  'devices.list': (core, _input, { browser }) => ({
+    devices: liveSessions(core).map(({ id, name, origin, openedWith, created, expires }) => ({
+      id,
+      name,
+      origin,
+      openedWith,
+      created,
+      expires,
+      isCurrent: id === browser?.id,
+    })),
+  }),
+
+  'devices.revoke'(core, { id }) {
+    if (!isLive(core, id))
+      throw new NuncioError('not-found', `There is no device ${id}.`, '"nuncio devices" lists them.');
+    endSession(core, id);
+    // The device may have made or seen one, and would come back by it.
+    core.store.tickets.dropAll('pairing');
+    return {};
+  },
+
+  'passkeys.list': ({ store }) => ({ passkeys: store.passkeys.all().map(viewOfPasskey) }),
+
+  async 'passkeys.add'(core, { name, registration }, { browser }) {
+    if (!browser)
+      throw new NuncioError('invalid-input', "A passkey is enrolled on the console's Devices page.");
+    const enrol = await checkEnrolment(browser, name, registration);
+    return () => ({ passkey: viewOfPasskey(enrol(core)) });
+  },
+
+  'passkeys.remove'({ store }, { id }) {
+    if (!store.passkeys.remove(id))
+      throw new NuncioError('not-found', `There is no passkey ${id}.`, '"nuncio passkeys" lists them.');
+    return { remaining: store.passkeys.all().length };
+  },
+
+  'ntfy.status': async (core) => ({ isOn: await isNotifying(core) }),
+
+  async 'ntfy.on'(core, { topicUrl }) {
+    await startNotifying(core, topicUrl);
+    return { isOn: true };
+  },
+
+  async 'ntfy.off'(core) {
+    await stopNotifying(core);
+    return { isOn: false };
+  },
+};

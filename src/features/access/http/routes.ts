@@ -1,0 +1,65 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { controlRoute } from './control.ts';
+import { streamEvents } from './events.ts';
+import { sendJson, type Route } from './exchange.ts';
+import { answerHealth, answerMetrics } from './monitoring.ts';
+import { redeemPairing } from './pairing.ts';
+import { offerEnrolment, offerTouch } from './passkeys.ts';
+import { grantQueuesPass } from './queues-pass.ts';
+import { queuesRoute } from './queues.ts';
+import { answerCalls } from './rpc.ts';
+import { Guesses, loginRoute, logout } from './sign-in.ts';
+
+const FOLDER = join(
+  import.meta.dirname,
+  import.meta.filename.endsWith('.ts') ? '../../../../dist' : '.',
+  'console',
+);
+
+function file(name: string, type: string): Route {
+  return async ({ response }) => {
+    const content = await readFile(join(FOLDER, name));
+    response.writeHead(200, { 'content-type': type }).end(content);
+  };
+}
+
+/** The parts of the app that the bundler splits off, whose names hold a hash. */
+function chunkRoutes(): Record<string, Route> {
+  const names = existsSync(FOLDER)
+    ? readdirSync(FOLDER).filter((name) => /-[A-Z0-9]{8}\.js$/.test(name))
+    : [];
+  return Object.fromEntries(
+    names.map((name) => [`GET /${name}`, file(name, 'text/javascript; charset=utf-8')]),
+  );
+}
+
+/** By method and path. A path that ends in `/*` takes everything below it. Each route checks its own caller. */
+export function createRoutes(): Record<string, Route> {
+  const guesses = new Guesses();
+  return {
+    'GET /': file('index.html', 'text/html; charset=utf-8'),
+    'GET /app.js': file('app.js', 'text/javascript; charset=utf-8'),
+    ...chunkRoutes(),
+    'GET /sw.js': file('sw.js', 'text/javascript; charset=utf-8'),
+    'GET /app.css': file('app.css', 'text/css; charset=utf-8'),
+    'GET /icon.svg': file('icon.svg', 'image/svg+xml'),
+    'GET /icon-192.png': file('icon-192.png', 'image/png'),
+    'GET /icon-512.png': file('icon-512.png', 'image/png'),
+    'GET /manifest.webmanifest': file('manifest.webmanifest', 'application/manifest+json'),
+    'GET /health': answerHealth,
+    'GET /metrics': answerMetrics,
+    'GET /salt': ({ core, response }) => sendJson(response, { salt: core.identity.salt }),
+    'POST /login': loginRoute(guesses),
+    'GET /control': controlRoute(guesses),
+    'POST /pair': redeemPairing,
+    'POST /enrolment': offerEnrolment,
+    'POST /touch': offerTouch,
+    'POST /logout': logout,
+    'POST /rpc': answerCalls,
+    'GET /events': streamEvents,
+    'POST /queues-pass': grantQueuesPass,
+    'GET /queues/*': queuesRoute(),
+  };
+}

@@ -1,0 +1,42 @@
+import { hash, randomBytes } from 'node:crypto';
+import type { Handlers } from '../../gate/call.ts';
+import type { Parts } from '../../gate/parts.ts';
+import type { Token, TOKEN_METHODS } from '../../protocol/catalog/tokens.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+
+type Needs = Pick<Parts, 'store' | 'events'>;
+
+export const tokensOf = ({ store }: Needs): (Token & { hash: string })[] => store.facts.get('tokens') ?? [];
+
+export function findToken(core: Needs, token: string, scope: Token['scope']): Token | undefined {
+  const wanted = hash('sha256', token);
+  return tokensOf(core).find((each) => each.hash === wanted && each.scope === scope);
+}
+
+export const tokenHandlers: Handlers<Needs, typeof TOKEN_METHODS> = {
+  'tokens.add'(core, { name, scope }) {
+    if (tokensOf(core).some((each) => each.name === name))
+      throw new NuncioError(
+        'invalid-input',
+        `There is a token named ${name} already.`,
+        `Choose another name, or run "nuncio tokens revoke ${name}".`,
+      );
+    const token = `nuncio_${randomBytes(32).toString('base64url')}`;
+    const made = { name, scope, created: Date.now() };
+    core.store.facts.set('tokens', [...tokensOf(core), { ...made, hash: hash('sha256', token) }]);
+    return { ...made, token };
+  },
+
+  'tokens.list': (core) => ({
+    tokens: tokensOf(core).map(({ name, scope, created }) => ({ name, scope, created })),
+  }),
+
+  'tokens.revoke'(core, { name }) {
+    const others = tokensOf(core).filter((each) => each.name !== name);
+    if (others.length === tokensOf(core).length)
+      throw new NuncioError('not-found', `There is no token ${name}.`, '"nuncio tokens list" lists them.');
+    core.store.facts.set('tokens', others);
+    core.store.database.afterCommit(() => core.events.emit('token-revoked', name));
+    return {};
+  },
+};

@@ -1,0 +1,94 @@
+import { escape, Minimatch } from 'minimatch';
+import { quote, split } from 'shlex';
+import { NuncioError } from '../../protocol/errors.ts';
+import type { Rule, RuleKind } from '../../protocol/rules.ts';
+import { from, realPath } from '../../system/real-path.ts';
+import type { Surroundings } from './judgement.ts';
+
+const LONGEST_PATTERN = 4096;
+const GLOB = { dot: true, nonegate: true, nocomment: true, noext: true, braceExpandMax: 64 };
+
+/** Matching takes time to the power of the number of stars in one name. */
+export const hasFewStars = (glob: string): boolean =>
+  glob.split('/').every((name) => name.split(/\*+/).length <= 4);
+
+export const literalGlob = (path: string): string => escape(path, { magicalBraces: true });
+
+function invalid(message: string, hint: string): never {
+  throw new NuncioError('invalid-input', message, hint);
+}
+
+function checkedCommand(pattern: string): string {
+  const hint = 'Give the first words of one command, such as "git log".';
+  let words: string[];
+  try {
+    words = split(pattern.replace(/[ :]\*$/, ''));
+  } catch {
+    invalid('The command has an unclosed quote.', hint);
+  }
+  if (words.length === 0 || words.some((word) => /[;&|<>`$*]/.test(word)) || words[0]?.includes('=')) {
+    invalid('A command rule holds plain words, without operators, variables or wildcards.', hint);
+  }
+  return words.map((word) => quote(word)).join(' ');
+}
+
+function checkedGlob(pattern: string): string {
+  if (pattern.split('/').includes('..') || /^(!|~[^/]|\$)/.test(pattern)) {
+    invalid(
+      'A path rule cannot hold "..", or start with "!", "$" or "~name".',
+      'Start it with / or ~/ instead.',
+    );
+  }
+  return pattern.replaceAll(/\/+/g, '/').replace(/(?<=.)\/$/, '');
+}
+
+/** The one spelling in which a rule's pattern is stored. */
+export function checkedPattern(kind: RuleKind, pattern: string): string {
+  const trimmed = pattern.trim().normalize('NFC');
+  if (trimmed === '' || trimmed.length > LONGEST_PATTERN || /\p{Cc}/u.test(trimmed)) {
+    invalid(
+      `A pattern is one line of 1 to ${LONGEST_PATTERN} characters.`,
+      'For example "git log" or "docs/**".',
+    );
+  }
+  if (kind === 'command') return checkedCommand(trimmed);
+  if (!hasFewStars(trimmed))
+    invalid('A name in a pattern has at most three stars.', 'Split it into several rules.');
+  if (kind === 'fetch' && !/^[\w.:*[\]-]+$/.test(trimmed))
+    invalid('A fetch rule names a host.', 'For example "docs.python.org" or "*.github.com".');
+  if (kind === 'fetch') return trimmed.toLowerCase();
+  return kind === 'path' || kind === 'read-path' ? checkedGlob(trimmed) : trimmed;
+}
+
+export function matchesTool(pattern: string, name: string): boolean {
+  const pieces = pattern.split('*').map((piece) => piece.replaceAll(/\W/g, String.raw`\$&`));
+  return new RegExp(`^${pieces.join('.*')}$`, 's').test(name);
+}
+
+function anchored({ pattern, effect }: Rule, { workspace, userHome }: Surroundings): string | undefined {
+  if (pattern.startsWith('/')) return pattern;
+  if (/^~(\/|$)/.test(pattern)) return literalGlob(userHome) + pattern.slice(1);
+  const isBareName = pattern !== '.' && !pattern.includes('/');
+  if (isBareName && effect !== 'allow') return `/**/${pattern}`;
+  if (workspace === undefined) return undefined;
+  return `${literalGlob(workspace)}/${isBareName ? `**/${pattern}` : pattern.replace(/^\.(\/|$)/, '')}`;
+}
+
+function throughLinks(glob: string): string {
+  const names = glob.split('/');
+  const firstMagic = names.findIndex((name) => /[*?[{\\]/.test(name));
+  const plain = names.splice(0, firstMagic < 0 ? names.length : firstMagic).join('/');
+  return [literalGlob(realPath(from('/', plain)) ?? plain), ...names].join('/');
+}
+
+/** A refusal also follows links in its own pattern and ignores case. An allow does neither, so it cannot be moved. */
+export function pathMatcher(rule: Rule, surroundings: Surroundings): (path: string) => boolean {
+  const glob = anchored(rule, surroundings);
+  if (glob === undefined || glob === '/') return () => glob === '/';
+  const nocase = rule.effect !== 'allow';
+  const matchers = [...new Set(nocase ? [glob, throughLinks(glob)] : [glob])].flatMap((spelling) => {
+    const folder = spelling.normalize('NFC').replace(/\/(\*\*)?$/, '');
+    return [folder, `${folder}/**`].map((each) => new Minimatch(each, { ...GLOB, nocase }));
+  });
+  return (path) => matchers.some((matcher) => matcher.match(path.normalize('NFC')));
+}

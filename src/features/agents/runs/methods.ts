@@ -1,0 +1,73 @@
+import { on } from 'node:events';
+import type { Caller, Handlers } from '../../../gate/call.ts';
+import { running } from '../../../gate/parts.ts';
+import type { RUN_METHODS } from '../../../protocol/catalog/runs.ts';
+import { NuncioError } from '../../../protocol/errors.ts';
+import { isBusy } from '../../../protocol/runs.ts';
+import { SECOND } from '../../../protocol/time.ts';
+import type { Run } from '../../../store/runs.ts';
+import { viewOfRun } from './records.ts';
+import { type RunStarting, startRun } from './start-run.ts';
+
+/** An agent's runs are those that it started, and those that they did. A run is not its own, or it could prompt itself for ever. */
+function isCallers({ store }: RunStarting, caller: Caller, run: Run): boolean {
+  return caller.kind === 'owner' || store.runs.lineOf(run).some(({ author }) => author === caller.id);
+}
+
+function callersRun(core: RunStarting, caller: Caller, id: string): Run {
+  const run = core.store.runs.get(id);
+  if (run && isCallers(core, caller, run)) return run;
+  throw new NuncioError('not-found', `There is no run ${id} of yours.`, '"nuncio runs" lists them.');
+}
+
+async function newsOf(
+  { events }: RunStarting,
+  id: string,
+  seconds: number,
+  gone: AbortSignal,
+): Promise<void> {
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), seconds * SECOND);
+  const signal = AbortSignal.any([gone, late.signal]);
+  try {
+    for await (const [changed] of on(events, 'run', { signal })) if (changed === id) return;
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+export const runHandlers: Handlers<RunStarting, typeof RUN_METHODS> = {
+  run: async (core, input, caller) =>
+    viewOfRun(core, startRun(core, { ...input, author: caller.onBehalfOf ?? caller.id })),
+
+  'runs.list': (core, _input, caller) => ({
+    runs: core.store.runs
+      .latest()
+      .filter((run) => isCallers(core, caller, run))
+      .map((run) => viewOfRun(core, run)),
+  }),
+
+  async 'runs.follow'(core, { id, after, timeout }, caller) {
+    const { runs } = core.store;
+    if (isBusy(callersRun(core, caller, id).state) && runs.lastEntry(id) <= after)
+      await newsOf(core, id, timeout, caller.signal);
+    return { run: viewOfRun(core, runs.get(id)!), entries: runs.entries(id, after) };
+  },
+
+  async 'runs.send'(core, { id, text }, caller) {
+    const run = callersRun(core, caller, id);
+    if (caller.kind !== 'owner' && ['stopped', 'failed', 'interrupted'].includes(run.state))
+      throw new NuncioError('owner-only', `Run ${id} is ${run.state}.`, 'Ask the owner to continue it.');
+    const after = core.store.runs.lastEntry(id);
+    running(core).runs.send(run, text);
+    return { run: viewOfRun(core, core.store.runs.get(id)!), after };
+  },
+
+  async 'runs.stop'(core, { id }, caller) {
+    const by = caller.kind === 'owner' ? 'The owner' : 'The agent that started it';
+    await running(core).runs.stop(callersRun(core, caller, id), `${by} stopped it.`);
+    return viewOfRun(core, core.store.runs.get(id)!);
+  },
+};

@@ -1,0 +1,233 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import {
+  client,
+  methods,
+  RequestError,
+  type ClientConnection,
+  type RequestPermissionRequest,
+  type RequestPermissionResponse,
+  type SessionUpdate,
+} from '@agentclientprotocol/sdk';
+import type { Parts } from '../../../gate/parts.ts';
+import { type Principal, agentOfRun } from '../../../gate/principal.ts';
+import { NuncioError } from '../../../protocol/errors.ts';
+import { RUN_LIMITS, type RunState } from '../../../protocol/runs.ts';
+import type { Run } from '../../../store/runs.ts';
+import { secretsOf } from '../../../store/secrets.ts';
+import { listenForControl } from '../../access/control-socket.ts';
+import type { Session } from '../../access/session.ts';
+import { credentialName } from '../presets.ts';
+import { startAgent } from '../sandbox/start.ts';
+import { openSession } from './agent-session.ts';
+import { messageStream } from './message-stream.ts';
+import { choose, judgeCall } from './permissions.ts';
+import { askerOf, moveRun } from './records.ts';
+import { AnnouncedCalls } from './tool-actions.ts';
+import { Transcript } from './transcript.ts';
+
+export type RunNeeds = Parts & { newSession(role: Principal): Session };
+
+type Ending = 'END' | 'STOP' | 'FAIL';
+
+const COMPLAINT_CHARACTERS = 2000;
+
+export const socketFolderOf = ({ home }: RunNeeds, run: string): string => join(home.run, 'runs', run);
+
+/** One process of a run, from the making of its sandbox until nothing of it is left. */
+export class RunActor {
+  readonly gone: Promise<void>;
+  readonly #core: RunNeeds;
+  readonly #run: Run;
+  readonly #onEnding: (ending: Ending) => void;
+  readonly #transcript: Transcript;
+  readonly #calls = new AnnouncedCalls();
+  readonly #over = new AbortController();
+  readonly #queue: string[];
+  #wake: (() => void) | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #permissions = 0;
+  #complaint = '';
+
+  constructor(core: RunNeeds, run: Run, prompt: string, onEnding: (ending: Ending) => void) {
+    this.#core = core;
+    this.#run = run;
+    this.#onEnding = onEnding;
+    this.#queue = [prompt];
+    this.#transcript = new Transcript(core, run.id);
+    this.gone = this.#live().catch((error: unknown) => {
+      core.log.error({ err: error, run: run.id }, 'a run did not end cleanly');
+    });
+  }
+
+  send(text: string): void {
+    if (this.#over.signal.aborted) throw new NuncioError('busy', 'The run is just ending. Retry shortly.');
+    if (this.#queue.length >= RUN_LIMITS.queuedTexts)
+      throw new NuncioError('busy', `${RUN_LIMITS.queuedTexts} texts wait for this run already.`);
+    this.#queue.push(text);
+    if (this.#state === 'idle') moveRun(this.#core, this.#run.id, 'PROMPT');
+    this.#wake?.();
+  }
+
+  noteCard(id: string): void {
+    this.#transcript.add('card', id);
+  }
+
+  /** The first ending counts. From here on nothing that the agent asks for is granted. */
+  finish(ending: Ending, why: string): Promise<void> {
+    if (this.#over.signal.aborted) return this.gone;
+    this.#over.abort();
+    clearTimeout(this.#timer);
+    this.#wake?.();
+    try {
+      this.#recordEnding(ending, why);
+    } catch (error) {
+      this.#core.log.error({ err: error, run: this.#run.id }, "a run's end could not be recorded yet");
+      this.#recordEndingLater(ending, why);
+    }
+    return this.gone;
+  }
+
+  #recordEnding(ending: Ending, why: string): void {
+    this.#transcript.endMessage();
+    moveRun(this.#core, this.#run.id, ending, this.#transcript.storable(why));
+    this.#onEnding(ending);
+  }
+
+  /** The disk may be full. A run that has moved on by the time there is room is left alone. */
+  #recordEndingLater(ending: Ending, why: string): void {
+    const { store, retries, approvals } = this.#core;
+    const lastChange = (): number | undefined => store.runs.get(this.#run.id)?.details.changed;
+    const changed = lastChange();
+    retries.add(`end ${this.#run.id}`, async () => {
+      if (lastChange() !== changed) return false;
+      approvals.withdrawAll(askerOf(this.#run), 'Its run is over.');
+      this.#recordEnding(ending, why);
+      return false;
+    });
+  }
+
+  get #state(): RunState {
+    return this.#core.store.runs.get(this.#run.id)!.state;
+  }
+
+  async #live(): Promise<void> {
+    // The caller's transaction commits first, so that no process exists without its row.
+    await setImmediate();
+    await using parts = new AsyncDisposableStack();
+    parts.defer(() => this.#core.approvals.withdrawAll(askerOf(this.#run), 'Its run is over.'));
+    try {
+      this.#over.signal.throwIfAborted();
+      this.#allow(RUN_LIMITS.startMs, 'FAIL', 'The agent did not open a session in time.');
+      await this.#converse(await this.#start(parts));
+    } catch (error) {
+      void this.finish(this.#state === 'idle' ? 'END' : 'FAIL', this.#explain(error));
+    }
+  }
+
+  async #start(parts: AsyncDisposableStack): Promise<ClientConnection> {
+    const core = this.#core;
+    const { id, agent, workspace } = this.#run;
+    const folder = socketFolderOf(core, id);
+    mkdirSync(folder, { recursive: true });
+    const controlSocket = join(folder, 'control.sock');
+    parts.defer(
+      await listenForControl(controlSocket, () => core.newSession(agentOfRun(id)), RUN_LIMITS.connections),
+    );
+    this.#transcript.hide(await secretsOf(core.home).get(credentialName(agent)));
+    const sandbox = await startAgent(core, { run: id, agent, workspace, controlSocket });
+    parts.defer(() => sandbox.stop());
+    this.#over.signal.throwIfAborted();
+    sandbox.stderr.setEncoding('utf8').on('data', (text: string) => {
+      this.#complaint += text.slice(0, RUN_LIMITS.entryCharacters - this.#complaint.length);
+    });
+    const connection = client({ name: 'nuncio' })
+      .onNotification(methods.client.session.update, ({ params }) => this.#hear(params.update))
+      .onRequest(methods.client.session.requestPermission, ({ params, signal }) =>
+        this.#decide(params, signal),
+      )
+      .connect(messageStream(sandbox.stdin, sandbox.stdout));
+    this.#over.signal.addEventListener('abort', () => connection.close());
+    connection.signal.addEventListener('abort', () => this.#wake?.());
+    return connection;
+  }
+
+  /** It ends by throwing, when the connection does. */
+  async #converse(connection: ClientConnection): Promise<never> {
+    const core = this.#core;
+    const { id, workspace, details } = this.#run;
+    const { sessionId, isLoadable } = await openSession(connection, workspace, details.session);
+    const row = core.store.runs.get(id)!;
+    if (isLoadable) core.store.runs.save({ ...row, details: { ...row.details, session: sessionId } });
+    for (;;) {
+      connection.signal.throwIfAborted();
+      const text = this.#queue.shift();
+      if (text === undefined) {
+        await new Promise<void>((resolve) => (this.#wake = resolve));
+        continue;
+      }
+      moveRun(core, id, 'PROMPT');
+      this.#transcript.add('prompt', text);
+      this.#expectSpeech();
+      const { stopReason } = await connection.agent.request(methods.agent.session.prompt, {
+        sessionId,
+        prompt: [{ type: 'text', text }],
+      });
+      connection.signal.throwIfAborted();
+      this.#transcript.endMessage();
+      if (this.#queue.length > 0) continue;
+      const note = stopReason === 'end_turn' ? undefined : `The turn ended with: ${stopReason}`;
+      moveRun(core, id, 'ANSWER', note && this.#transcript.storable(note));
+      this.#allow(RUN_LIMITS.idleMs, 'END', 'It was idle, so its process was ended.');
+    }
+  }
+
+  /** Outside a turn, updates are the replay of a loaded session, or noise. */
+  #hear(update: SessionUpdate): void {
+    if (this.#over.signal.aborted || this.#state !== 'working') return;
+    this.#expectSpeech();
+    if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text')
+      this.#transcript.hear(update.content.text);
+    if (update.sessionUpdate === 'tool_call') this.#transcript.add('tool', update.title);
+    if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update')
+      this.#calls.merge(update);
+  }
+
+  async #decide(
+    request: RequestPermissionRequest,
+    cancelled: AbortSignal,
+  ): Promise<RequestPermissionResponse> {
+    const signal = AbortSignal.any([cancelled, this.#over.signal]);
+    if (signal.aborted || this.#state !== 'working' || this.#permissions >= RUN_LIMITS.permissionsAtOnce)
+      return choose(request.options, false);
+    this.#transcript.endMessage();
+    this.#permissions += 1;
+    clearTimeout(this.#timer);
+    const verdict = await judgeCall(this.#core, this.#run, this.#calls.merge(request.toolCall), signal);
+    this.#permissions -= 1;
+    if (this.#over.signal.aborted) return choose(request.options, false);
+    if (this.#state === 'working') this.#expectSpeech();
+    if (verdict.decision !== 'allow') this.#transcript.add('refusal', verdict.reason);
+    return choose(request.options, verdict.decision === 'allow');
+  }
+
+  /** Time spent waiting for the owner is not the agent's silence. */
+  #expectSpeech(): void {
+    if (this.#permissions > 0) clearTimeout(this.#timer);
+    else this.#allow(RUN_LIMITS.silenceMs, 'FAIL', 'The agent was silent for too long.');
+  }
+
+  #allow(milliseconds: number, ending: Ending, why: string): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => void this.finish(ending, why), milliseconds);
+  }
+
+  #explain(error: unknown): string {
+    if (error instanceof NuncioError) return [error.message, error.hint].join(' ').trim();
+    if (error instanceof RequestError)
+      return `The agent answered with an error: ${error.message} ${JSON.stringify(error.data) ?? ''}`.trim();
+    const complaint = this.#transcript.storable(this.#complaint).slice(-COMPLAINT_CHARACTERS);
+    return `The agent's process has ended.\n${complaint}`.trim();
+  }
+}

@@ -1,0 +1,50 @@
+import { type Parts, running } from '../../../gate/parts.ts';
+import { requireNativeNode } from '../../../protocol/containers.ts';
+import { NuncioError } from '../../../protocol/errors.ts';
+import { RUN_LIMITS } from '../../../protocol/runs.ts';
+import type { Run } from '../../../store/runs.ts';
+import { newId } from '../../../system/random-id.ts';
+import { registeredWorkspace } from '../workspaces.ts';
+import type { RunSupervisor } from './run-supervisor.ts';
+
+export type RunStarting = Parts & { running: { runs: RunSupervisor } | undefined };
+
+export interface RunOrder {
+  agent: string;
+  workspace: string;
+  prompt: string;
+  /** Where it is `agent:RUN`, the new run is that run's child. */
+  author: string;
+  triggerName?: string;
+}
+
+function checkInheritance({ store }: RunStarting, parent: Run, workspace: string): void {
+  if (parent.state !== 'working' && parent.state !== 'idle')
+    throw new NuncioError('denied', `Run ${parent.id}, which asked for this, is ${parent.state}.`);
+  if (workspace !== parent.workspace)
+    throw new NuncioError('denied', `What run ${parent.id} starts must work in ${parent.workspace} too.`);
+  if (store.runs.lineOf(parent).length >= RUN_LIMITS.depth)
+    throw new NuncioError('denied', `Runs may start runs only ${RUN_LIMITS.depth} deep.`);
+}
+
+/** Returns once the run is on record. Its row then says how the start went. */
+export function startRun(core: RunStarting, order: RunOrder): Run {
+  requireNativeNode('Running an agent');
+  const workspace = registeredWorkspace(core, order.workspace);
+  const parent = core.store.runs.of(order.author);
+  if (parent) checkInheritance(core, parent, workspace);
+  const created = Date.now();
+  const run: Run = {
+    id: newId(6),
+    agent: order.agent,
+    workspace,
+    author: order.author,
+    triggerName: parent?.triggerName ?? order.triggerName ?? null,
+    parent: parent?.id ?? null,
+    state: 'starting',
+    created,
+    details: { changed: created },
+  };
+  running(core).runs.begin(run, order.prompt);
+  return run;
+}

@@ -1,0 +1,97 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, request, type ServerResponse, STATUS_CODES } from 'node:http';
+import { connect, isIP, type Socket } from 'node:net';
+import { Duplex } from 'node:stream';
+import { socketAddress } from '../../../system/socket-path.ts';
+import { passOn, splice } from '../../../system/splice.ts';
+import { passingWhile } from './guard-watch.ts';
+import { allowedAddresses, type Destination, destinationOf } from './hosts.ts';
+
+const CONNECTIONS = 128;
+const REFUSAL =
+  'Nuncio does not let this agent reach that host. The owner lists hosts with "nuncio agents add".\n';
+
+type Dial = (destination: Destination | undefined) => Promise<Duplex | 403 | 502>;
+
+function ignore(): void {}
+
+async function tunnel(dial: Dial, incoming: IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
+  const upstream = await dial(destinationOf(incoming.url ?? ''));
+  if (typeof upstream === 'number') {
+    const answer = `HTTP/1.1 ${upstream} ${STATUS_CODES[upstream]}\r\nconnection: close\r\n\r\n`;
+    client.end(answer + (upstream === 403 ? REFUSAL : ''), () => client.destroy());
+    return;
+  }
+  if (client.destroyed) return void upstream.destroy();
+  client.write('HTTP/1.1 200 OK\r\n\r\n');
+  upstream.write(head);
+  splice(client, upstream);
+}
+
+async function forward(dial: Dial, incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
+  const url = URL.parse(incoming.url ?? '');
+  if (url?.protocol !== 'http:') return void outgoing.writeHead(400).end();
+  const socket = await dial(destinationOf(url.host, 80));
+  if (typeof socket === 'number') return void outgoing.writeHead(socket).end(socket === 403 ? REFUSAL : '');
+  if (outgoing.destroyed) return void socket.destroy();
+  outgoing.on('close', () => socket.destroy());
+  const { 'proxy-connection': _connection, ...headers } = incoming.headers;
+  const upstream = request({
+    createConnection: () => socket,
+    method: incoming.method,
+    path: url.pathname + url.search,
+    headers: { ...headers, host: url.host },
+  });
+  incoming.pipe(upstream.on('error', () => outgoing.destroy()));
+  const [response] = (await once(upstream, 'response')) as [IncomingMessage];
+  passOn(response, outgoing.writeHead(response.statusCode ?? 502, response.rawHeaders));
+}
+
+/** An agent's only way out. Returns how to close it, with every connection. */
+export async function openProxy(
+  path: string,
+  hosts: string[],
+  onRefusal: (host: string) => void,
+  mayPass: () => boolean,
+): Promise<() => void> {
+  const open = new Set<Socket>();
+  const track = (socket: Socket): Socket => {
+    open.add(socket);
+    return socket.on('error', ignore).on('close', () => open.delete(socket));
+  };
+  const dial: Dial = async (destination) => {
+    try {
+      const addresses = destination ? await allowedAddresses(hosts, destination) : [];
+      if (!destination || addresses.length === 0) {
+        onRefusal(destination?.name ?? 'a malformed host');
+        return 403;
+      }
+      const found = addresses.map((address) => ({ address, family: isIP(address) }));
+      const socket = connect({
+        host: destination.host,
+        port: destination.port,
+        allowHalfOpen: true,
+        autoSelectFamily: true,
+        lookup: (_host, _options, answer) => process.nextTick(answer, null, found),
+      });
+      await once(track(socket), 'connect');
+      const gate = passingWhile(mayPass);
+      passOn(gate, socket);
+      return Duplex.from({ readable: socket, writable: gate }).on('error', ignore);
+    } catch {
+      return 502;
+    }
+  };
+  const server = createServer((incoming, outgoing) => {
+    forward(dial, incoming, outgoing).catch(() => outgoing.destroy());
+  });
+  server.on('connection', track).on('connect', (incoming, client, head) => {
+    tunnel(dial, incoming, client, head).catch(() => client.destroy());
+  });
+  server.maxConnections = CONNECTIONS;
+  await once(server.listen(socketAddress(path)), 'listening');
+  return () => {
+    server.close();
+    for (const socket of open) socket.destroy();
+  };
+}

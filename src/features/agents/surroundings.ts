@@ -1,0 +1,72 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import type { Caller } from '../../gate/call.ts';
+import type { Parts } from '../../gate/parts.ts';
+import type { Principal } from '../../gate/principal.ts';
+import { rulesFor } from '../../gate/standing.ts';
+import type { ToolAction, ToolCall } from '../../protocol/tool-calls.ts';
+import { judge, judgeWithSweeps } from './judge.ts';
+import type { Judgement, Surroundings } from './judgement.ts';
+import { ASK } from './parts.ts';
+import { forbiddenFolders } from './workspaces.ts';
+
+export type AgentNeeds = Pick<Parts, 'home' | 'store' | 'documents' | 'gate' | 'approvals'>;
+
+const UNSEEN =
+  "The node cannot see the agent's files, so it cannot tell what this reaches or would overwrite.";
+
+/** A run's workspace is the one that it was started in, whatever folder it claims to be in. */
+export function surroundingsOf(
+  core: AgentNeeds,
+  who: Principal,
+  folder: string,
+  isWorkspace = false,
+): Surroundings {
+  const { runs, workspaces } = core.store;
+  const cwd = existsSync(folder) ? realpathSync(folder) : folder;
+  const run = runs.of(who.id);
+  return {
+    cwd,
+    workspace: run?.workspace ?? workspaces.holding(cwd) ?? (isWorkspace ? cwd : undefined),
+    workspaces: workspaces.all(),
+    userHome: homedir(),
+    forbidden: forbiddenFolders(core),
+    isSandboxed: run !== undefined,
+    rules: rulesFor(core.store, who),
+  };
+}
+
+/** The connection decides whether a call is from elsewhere, not what the call says. */
+export function placed({ elsewhere, ...call }: ToolCall, { isRemote }: Caller): ToolCall {
+  return isRemote ? { ...call, elsewhere: elsewhere ?? { userHome: homedir() } } : call;
+}
+
+const mayNameFiles = (action: ToolAction): boolean =>
+  action.type !== 'tool' || JSON.stringify(action.input ?? '').includes('/');
+
+/** On another machine any path may lead into the vault's own folder, so no rule or workspace allows one. */
+export function judgeNamed(
+  core: AgentNeeds,
+  who: Principal,
+  { actions, cwd, elsewhere }: ToolCall,
+): Judgement {
+  const judgement = judge(actions, { ...surroundingsOf(core, who, cwd), ...elsewhere });
+  if (!elsewhere || judgement.verdict === 'deny' || !actions.some(mayNameFiles)) return judgement;
+  return {
+    ...judgement,
+    verdict: ASK,
+    rules: ['limit:unseen-files'],
+    reasons: [...judgement.reasons, UNSEEN],
+    always: [],
+  };
+}
+
+export async function judgeWhole(
+  core: AgentNeeds,
+  who: Principal,
+  call: ToolCall,
+  isWorkspace?: boolean,
+): Promise<Judgement> {
+  if (call.elsewhere) return judgeNamed(core, who, call);
+  return judgeWithSweeps(call.actions, surroundingsOf(core, who, call.cwd, isWorkspace));
+}

@@ -1,0 +1,153 @@
+import * as z from 'zod';
+import { provenKey, Trial, type Handlers } from '../../gate/call.ts';
+import { running } from '../../gate/parts.ts';
+import type { NODE_METHODS } from '../../protocol/catalog/node.ts';
+import { openRpcDocument } from '../../protocol/catalog/open-rpc.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import { parse } from '../../protocol/parse.ts';
+import { SETTING_KEYS, SETTINGS, type Setting, type SettingKey } from '../../protocol/settings.ts';
+import { containsPath } from '../../system/contains-path.ts';
+import type { ConsoleServer } from '../access/http/server.ts';
+import { greetEveryone } from '../peers/greetings.ts';
+import type { Peering } from '../peers/parts.ts';
+import { transportOf } from '../peers/profiles.ts';
+import { relayTroubles } from '../peers/relays.ts';
+import { changeVault } from '../sharing/documents/new-place.ts';
+import { checkedVault } from '../sharing/documents/vault-folder.ts';
+import { walkVault, type Walk } from '../sharing/documents/walk.ts';
+import { checkModelSetting } from '../sharing/model-settings.ts';
+import { closeModelsOffer } from '../sharing/models/methods.ts';
+import type { Sharing } from '../sharing/parts.ts';
+import { type QueueNeeds, queueTroubles } from './queue.ts';
+
+type Needs = Peering & Sharing & QueueNeeds & { running: { consoleServer: ConsoleServer } | undefined };
+
+function settingView(
+  { store }: Needs,
+  key: SettingKey,
+): { key: string; value: unknown; description: string } {
+  return { key, value: store.settings.get(key), description: SETTINGS[key].description ?? '' };
+}
+
+/** A command line gives text, whatever the setting's type. */
+function readValue(key: SettingKey, value: unknown): Setting<SettingKey> {
+  const schema = SETTINGS[key];
+  if (value === undefined) throw new NuncioError('invalid-input', `Give a value for ${key}.`);
+  if (typeof value === 'string' && !schema.safeParse(value).success) {
+    try {
+      value = JSON.parse(value);
+    } catch {
+      if (schema.safeParse([]).success) value = (value as string).split(/[\s,]+/).filter(Boolean);
+    }
+  }
+  return parse(z.object({ [key]: schema }), { [key]: value }, 'invalid-input')[key]!;
+}
+
+async function walkOfNewVault(core: Needs, folder: string): Promise<Walk & { vault: string }> {
+  if (core.running)
+    throw new NuncioError(
+      'already-running',
+      'The vault can be changed only while the node is down.',
+      'Run "nuncio down" first.',
+    );
+  const vault = checkedVault(core.home, folder);
+  const overlapped = core.store.workspaces
+    .all()
+    .find((workspace) => containsPath(workspace, vault) || containsPath(vault, workspace));
+  if (overlapped)
+    throw new NuncioError(
+      'unusable-vault',
+      `${vault} overlaps the workspace ${overlapped}.`,
+      'Remove that workspace first.',
+    );
+  return { vault, ...(await walkVault(vault)) };
+}
+
+export const nodeHandlers: Handlers<Needs, typeof NODE_METHODS> = {
+  async status(core) {
+    const { identity, store } = core;
+    return {
+      id: identity.id,
+      name: store.settings.get('name'),
+      addresses: (store.facts.get('addresses') ?? []).map(
+        (address) => `${address}/p2p/${transportOf(identity)}`,
+      ),
+      degraded: [...(await relayTroubles(core)), ...queueTroubles(core)],
+      consoleUrl: running(core).consoleServer.url,
+      webhookUrl: store.facts.get('webhookUrl') ?? null,
+      isPaused: store.facts.get('isPaused') ?? false,
+      restoredFrom: store.facts.get('restoredFrom') ?? null,
+      isIndexing: core.documents.progress().waiting > 0,
+      search: core.models.report().search,
+      waitingCards: core.approvals.pending().length,
+      processes: [
+        { role: 'core', pid: process.pid, state: 'running', restarts: 0 },
+        ...running(core).processes.list(),
+      ],
+    };
+  },
+
+  down({ events }) {
+    // After this call has been answered.
+    setImmediate(() => events.emit('stop'));
+    return {};
+  },
+
+  pause({ store, events }) {
+    store.facts.set('isPaused', true);
+    store.facts.set('pausedAt', Date.now());
+    setImmediate(() => events.emit('paused'));
+    return { isPaused: true };
+  },
+
+  resume({ store, events }) {
+    store.facts.set('isPaused', false);
+    store.facts.set('restoredFrom', null);
+    store.database.afterCommit(() => events.emit('resumed'));
+    return { isPaused: false };
+  },
+
+  async 'passphrase.change'({ identity }, { passphrase }, caller) {
+    await identity.changePassphrase(provenKey(caller), passphrase);
+    return {};
+  },
+
+  async 'key.rotate'(core, _input, caller) {
+    const { identity, store } = core;
+    const node = running(core);
+    identity.rotate(provenKey(caller));
+    store.database.transaction(() => {
+      store.invites.expireUnused();
+      store.facts.set('profileChangedAt', Date.now());
+    });
+    // The key has changed for good, so the call must not say that it failed.
+    await node
+      .reconfigure()
+      .catch((error: unknown) => core.log.error({ err: error }, 'the new key is not in use yet'));
+    greetEveryone(core);
+    return { id: identity.id, publicKey: identity.signer.publicKey, keys: identity.keys.length };
+  },
+
+  'rpc.discover': openRpcDocument,
+
+  'config.get': (core, { key }) =>
+    key ? settingView(core, key) : { settings: SETTING_KEYS.map((each) => settingView(core, each)) },
+
+  async 'config.set'(core, { key, value }) {
+    const { settings } = core.store;
+    const wanted = readValue(key, value);
+    await checkModelSetting(settings, key, wanted);
+    const walk = key === 'vault' ? await walkOfNewVault(core, wanted as string) : undefined;
+    const change = (): (() => void) => {
+      const before = settings.get(key);
+      if (walk && walk.vault !== before) changeVault(core.store, walk);
+      if (key === 'search.by') closeModelsOffer(core);
+      settings.set(key, walk?.vault ?? wanted);
+      return () => settings.set(key, before);
+    };
+    return new Trial(change, async () => {
+      await core.running?.reconfigure();
+      return settingView(core, key);
+    });
+  },
+};

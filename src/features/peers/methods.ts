@@ -1,0 +1,88 @@
+import { keepingAssertions } from '../../gate/assertions.ts';
+import type { Handlers } from '../../gate/call.ts';
+import { checkCode } from '../../identity/check-code.ts';
+import { readInvite } from '../../identity/invite.ts';
+import { readReferral } from '../../identity/referral.ts';
+import type { PEER_METHODS, PeerView } from '../../protocol/catalog/peers.ts';
+import type { Level } from '../../protocol/terms.ts';
+import type { Peer } from '../../store/peers.ts';
+import { visibleAt } from '../sharing/methods.ts';
+import { rename, revoke, setLevel } from './bonds.ts';
+import { tellDevices } from './devices.ts';
+import { issueInvite, join } from './invitations.ts';
+import { settleKnocks } from './knock-card.ts';
+import { knock } from './knocking.ts';
+import type { Peering } from './parts.ts';
+import { savePeer } from './profiles.ts';
+import { refer } from './referrals.ts';
+import { routesTo } from './relays.ts';
+
+function peerView(core: Peering, { id, name, level, state, ceiling, lastSeen }: Peer): PeerView {
+  return { id, name, level, state, ceiling, lastSeen, checkCode: checkCode(core.identity.id, id) };
+}
+
+function sharingAt(core: Peering, level: Level): { visibleDocuments: number; vault: string } {
+  return { visibleDocuments: visibleAt(core, level).length, vault: core.documents.root };
+}
+
+export const peerHandlers: Handlers<Peering, typeof PEER_METHODS> = {
+  async invite(core, { level }) {
+    await core.documents.catchUp();
+    return () => ({ ...issueInvite(core, level), level, ...sharingAt(core, level) });
+  },
+
+  async join(core, { invite, level }) {
+    const read = readInvite(invite);
+    await core.documents.catchUp();
+    const peer = await join(core, read, level);
+    return { peer: peerView(core, peer), ...sharingAt(core, peer.level) };
+  },
+
+  async 'peers.list'(core, { all }) {
+    const peers = core.store.peers.all().filter((peer) => all || peer.state === 'bonded');
+    const routes = await routesTo(core, peers);
+    return {
+      peers: peers.map((peer) => ({ ...peerView(core, peer), route: routes.get(peer.id) ?? 'offline' })),
+    };
+  },
+
+  async knock(core, { address, level, note, referral }) {
+    const { id, peer, state, until } = await knock(core, {
+      address,
+      level,
+      note,
+      referral: referral === undefined ? undefined : readReferral(referral),
+    });
+    return { outcome: state, request: id, id: peer, checkCode: checkCode(core.identity.id, peer), until };
+  },
+
+  refer(core, { peer, to }) {
+    const [subject, target] = [core.store.peers.resolve(peer), core.store.peers.resolve(to)];
+    return { ...refer(core, subject, target), peer: subject.name, to: target.name };
+  },
+
+  'peers.rename': (core, { peer, name }) => ({
+    peer: peerView(core, rename(core, core.store.peers.resolve(peer), name)),
+  }),
+
+  'peers.set'(core, { peer: name, level, ceiling }, caller) {
+    return keepingAssertions(core.store, () => {
+      const peer = setLevel(core, core.store.peers.resolve(name), level);
+      settleKnocks(core);
+      tellDevices(core, { type: 'level', peer: peer.id, level }, caller.onBehalfOf);
+      return {
+        peer: peerView(
+          core,
+          ceiling ? savePeer(core, { ...peer, ceiling: ceiling === 'default' ? null : ceiling }) : peer,
+        ),
+      };
+    });
+  },
+
+  revoke(core, { peer: name }) {
+    const peer = revoke(core, core.store.peers.resolve(name));
+    settleKnocks(core);
+    tellDevices(core, { type: 'revoke', peer: peer.id });
+    return { peer: peerView(core, peer) };
+  },
+};

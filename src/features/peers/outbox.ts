@@ -1,0 +1,136 @@
+import type { Conversations } from '../../actors/conversations.ts';
+import { errorReply } from '../../gate/served.ts';
+import { isInGoodStanding } from '../../gate/standing.ts';
+import { asNuncioError, NuncioError, type ErrorCode } from '../../protocol/errors.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+import { MINUTE, SECOND } from '../../protocol/time.ts';
+import { CONTENT_TYPES, type Message, type Reply, type RequestIntent } from '../../protocol/wire.ts';
+import type { Delivery, SentRequest } from '../../store/outbox.ts';
+import type { Peer } from '../../store/peers.ts';
+import type { Peering } from './parts.ts';
+import { sendToPeer } from './send.ts';
+
+const FIRST_RETRY_MS = 5 * SECOND;
+const LONGEST_RETRY_MS = 30 * MINUTE;
+
+/** The peer is away or cannot work just now, so the request is kept. */
+const PASSING: ReadonlySet<ErrorCode> = new Set(['unreachable', 'timeout', 'unavailable', 'paused']);
+/** A new request is told so at once; one that is already kept is not given up for it. */
+const NOT_NOW: ReadonlySet<ErrorCode> = new Set(['busy', 'rate-limited', 'unsupported-version']);
+
+export function requireBond(peer: Peer): Peer {
+  if (isInGoodStanding(peer)) return peer;
+  throw new NuncioError(
+    'denied',
+    `${peer.name} is ${peer.level === 'blocked' ? 'blocked' : peer.state}, so nothing is sent to it.`,
+  );
+}
+
+function afterReply(request: SentRequest, received: Reply): SentRequest {
+  const isWrongType =
+    received.outcome === 'answered' && received.content.type !== CONTENT_TYPES[request.message.intent];
+  const reply = isWrongType
+    ? errorReply(new NuncioError('malformed', 'The reply is of the wrong kind.'))
+    : received;
+  const attempts = request.attempts + 1;
+  const isKept =
+    reply.outcome === 'error' && (PASSING.has(reply.code) || (NOT_NOW.has(reply.code) && attempts > 1));
+  const isTooOld =
+    request.created + (request.state === 'pending' ? 2 : 1) * LIMITS.cardLifetimeMs < Date.now();
+  if ((!isKept && reply.outcome !== 'pending') || isTooOld) {
+    return {
+      ...request,
+      attempts,
+      state: 'done',
+      reply: isKept || reply.outcome === 'pending' ? { outcome: 'expired' } : reply,
+      nextAttempt: null,
+    };
+  }
+  const nextAttempt = Date.now() + Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** (attempts - 1));
+  return {
+    ...request,
+    attempts,
+    state: reply.outcome === 'pending' ? 'pending' : request.state,
+    reply,
+    nextAttempt,
+  };
+}
+
+/** This node's requests to its peers: each is stored, then tried under one id until it has an outcome. */
+export class Outbox {
+  readonly #core: Peering;
+  readonly #inFlight = new Map<string, Promise<SentRequest>>();
+
+  constructor(core: Peering) {
+    this.#core = core;
+  }
+
+  post(
+    peer: Peer,
+    message: Message<RequestIntent>,
+    author: string,
+    delivery: Delivery | null,
+  ): Promise<SentRequest> {
+    const created = Date.now();
+    const id = message.body.request;
+    return this.attempt({
+      id,
+      peer: requireBond(peer).id,
+      author,
+      message,
+      state: 'queued',
+      reply: null,
+      created,
+      attempts: 0,
+      nextAttempt: created,
+      delivery,
+    });
+  }
+
+  attempt(request: SentRequest): Promise<SentRequest> {
+    const attempt =
+      this.#inFlight.get(request.id) ??
+      this.#deliver(request).finally(() => this.#inFlight.delete(request.id));
+    this.#inFlight.set(request.id, attempt);
+    return attempt;
+  }
+
+  /** The peer has just been heard from, so what waits for it need not sit out its delay. */
+  wake(peer: string): void {
+    this.#core.store.outbox.makeDue(peer);
+    this.attemptDue();
+  }
+
+  attemptDue(): void {
+    for (const request of this.#core.store.outbox.due(Date.now())) {
+      this.attempt(request).catch((error: unknown) =>
+        this.#core.log.error({ err: error }, 'a kept request could not be tried'),
+      );
+    }
+  }
+
+  async #deliver(request: SentRequest): Promise<SentRequest> {
+    const { store, events } = this.#core;
+    let result = request;
+    const received = (reply: Reply): void => store.outbox.save((result = afterReply(request, reply)));
+    try {
+      const peer = requireBond(store.peers.get(request.peer)!);
+      await sendToPeer(this.#core, peer, request.message, request.author, {
+        sending: () => store.outbox.save(request),
+        received,
+      });
+    } catch (error) {
+      received(errorReply(asNuncioError(error)));
+    }
+    events.emit('reply', request.id);
+    return result;
+  }
+}
+
+/** What it takes to ask a peer, or this node itself. */
+export type Asking = Peering & {
+  outbox: Outbox;
+  conversations: Conversations;
+  /** For each file that is being fetched, the connection that writes it. */
+  downloads: Map<string, AbortSignal>;
+};

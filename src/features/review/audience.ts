@@ -1,0 +1,60 @@
+import { AGENT, type Principal, principalOf, supposedPeer } from '../../gate/principal.ts';
+import type { Intents } from '../../gate/served.ts';
+import { isOnOffer, nameOf } from '../../gate/standing.ts';
+import { selfAndAncestors } from '../../protocol/paths.ts';
+import type { Level } from '../../protocol/terms.ts';
+import type { Document } from '../../store/documents.ts';
+import type { Store } from '../../store/store.ts';
+import type { AgentNeeds } from '../agents/surroundings.ts';
+import type { Sharing } from '../sharing/parts.ts';
+
+export type ReviewNeeds = AgentNeeds & Sharing & { intents: Intents };
+
+export interface Named {
+  name: string;
+  who: Principal;
+}
+
+/** No rule names it, so it stands for whoever is bonded next. */
+export function newcomer(level: Level | 'agent'): Named {
+  if (level === 'agent') return { name: 'an agent', who: AGENT };
+  const noun = level === 'trusted' || level === 'blocked' ? `${level} peer` : level;
+  return { name: `a new ${noun}`, who: supposedPeer(level) };
+}
+
+export const NEWCOMERS = (['friend', 'trusted', 'device', 'agent'] as const).map(newcomer);
+
+export const named = (store: Store, who: Principal): Named => ({ name: nameOf(store, who.id), who });
+
+export const bondedPeers = (store: Store): Named[] =>
+  store.peers.bondedIds().map((id) => named(store, principalOf(id)));
+
+export const offeredDocuments = (store: Store): Document[] =>
+  store.documents.all().filter((document) => isOnOffer(document, 'file.read'));
+
+/**
+ * Puts documents in groups that every decision treats alike, so that one of each is decided for all. A decision can
+ * change only where a label or a rule begins, where someone may have spent the budget, or at one of `alsoAt`.
+ */
+export function grouping(store: Store, alsoAt: string[] = []): (documents: Document[]) => Document[][] {
+  const { owner, floors, followed } = store.labels.current();
+  const patterns = store.rules.current().map((rule) => rule.pattern);
+  const spent = store.ledger.accounts().flatMap(({ peer, document: id }) => {
+    const document = store.documents.get(id);
+    const isSpent =
+      document &&
+      store.ledger.told(peer, id, document.hash ?? '') >= store.settings.get('limits.disclosureCharacters');
+    return isSpent ? document.path : [];
+  });
+  const places = new Set([
+    ...owner.keys(),
+    ...floors.keys(),
+    ...followed.keys(),
+    ...patterns,
+    ...spent,
+    ...alsoAt,
+  ]);
+  const keyOf = ({ path, declared, state }: Document): string =>
+    [declared, state === 'indexed', selfAndAncestors(path).find((place) => places.has(place))].join();
+  return (documents) => [...Map.groupBy(documents, keyOf).values()];
+}

@@ -1,0 +1,197 @@
+import { breachOf, keepingAssertions } from '../../gate/assertions.ts';
+import type { Conditions, Handlers } from '../../gate/call.ts';
+import { AGENT, isAgent, principalOf, triggerNamed } from '../../gate/principal.ts';
+import { allowanceOf, nameOf, sensitivityOfDocument, standingOf, subjectName } from '../../gate/standing.ts';
+import { prospect } from '../../gate/subject.ts';
+import { isInForce } from '../../policy/bond-engine.ts';
+import type { Input } from '../../protocol/catalog/catalog.ts';
+import { millisecondsIn } from '../../protocol/catalog/method.ts';
+import type { RULE_METHODS, RuleView } from '../../protocol/catalog/rules.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+import { parse } from '../../protocol/parse.ts';
+import { vaultPath, WHOLE_VAULT } from '../../protocol/paths.ts';
+import { agentRuleKind, type Rule, type RuleKind } from '../../protocol/rules.ts';
+import type { Assertion } from '../../store/assertions.ts';
+import type { StoredRule } from '../../store/rules.ts';
+import { checkedPattern } from '../agents/patterns.ts';
+import { sharedPartOf, tellDevices } from '../peers/devices.ts';
+import type { Peering } from '../peers/parts.ts';
+import { requireExisting } from '../sharing/methods.ts';
+import type { ReviewNeeds } from './audience.ts';
+import { reasonsOf } from './traces.ts';
+
+type Needs = ReviewNeeds & Peering;
+
+const ruleView = ({ store }: Needs, rule: StoredRule): RuleView => ({
+  ...rule,
+  subjectName: subjectName(store, rule.subject),
+});
+const assertionView = ({ store }: Needs, assertion: Assertion) => ({
+  ...assertion,
+  peerName: nameOf(store, assertion.peer),
+});
+
+const isForAgents = (kind: RuleKind): boolean => agentRuleKind.safeParse(kind).success;
+
+function patternFor({ store }: Peering, { kind, pattern }: Input<'rules.add'>): string {
+  if (kind === 'question') return pattern === '*' ? pattern : store.peers.resolve(pattern).id;
+  return isForAgents(kind)
+    ? checkedPattern(kind as never, pattern)
+    : parse(vaultPath, pattern, 'invalid-input');
+}
+
+function subjectFor({ store }: Peering, { kind, peer, trigger }: Input<'rules.add'>): string | null {
+  if (isForAgents(kind) ? peer !== undefined && peer !== AGENT.id : trigger !== undefined) {
+    throw new NuncioError(
+      'invalid-input',
+      `A ${kind} rule cannot be for a ${isForAgents(kind) ? 'peer' : 'trigger'}.`,
+    );
+  }
+  if (isForAgents(kind)) return trigger ? triggerNamed(trigger).id : AGENT.id;
+  return peer === undefined ? null : peer === AGENT.id ? peer : store.peers.resolve(peer).id;
+}
+
+export function draftRule(core: Peering, input: Input<'rules.add'>): Omit<Rule, 'id'> {
+  return {
+    effect: input.effect,
+    kind: input.kind,
+    pattern: patternFor(core, input),
+    subject: subjectFor(core, input),
+    expires: input.for ? Date.now() + millisecondsIn(input.for) : null,
+    overrides: [],
+  };
+}
+
+function ruleAmong(rules: StoredRule[], id: string, which: string): StoredRule {
+  const rule = rules.find((each) => each.id === id);
+  if (rule) return rule;
+  throw new NuncioError('not-found', `No rule ${which} has the id ${id}.`, '"nuncio rules list" lists them.');
+}
+
+export const ruleConditions: Conditions<Needs, typeof RULE_METHODS> = {
+  'rules.add': (_core, { effect }) => effect !== 'allow',
+};
+
+export const ruleHandlers: Handlers<Needs, typeof RULE_METHODS> = {
+  async 'rules.add'(core, input, caller) {
+    const { store } = core;
+    const draft = draftRule(core, input);
+    if (caller.kind === 'owner' && !isForAgents(draft.kind)) {
+      if (!caller.onBehalfOf) await core.documents.catchUp();
+      if (draft.kind !== 'task.submit') requireExisting(core, draft.pattern);
+      else if (draft.pattern !== WHOLE_VAULT) store.tools.resolve(draft.pattern);
+    }
+    if (
+      caller.kind !== 'owner' &&
+      store.rules.withHits().filter((rule) => isAgent(principalOf(rule.author))).length >= LIMITS.agentRules
+    ) {
+      throw new NuncioError(
+        'denied',
+        `Agents have already added ${LIMITS.agentRules} rules.`,
+        'Ask the owner to remove some.',
+      );
+    }
+    return () =>
+      keepingAssertions(store, () => {
+        tellDevices(core, { type: 'add-rule', rule: sharedPartOf(draft) }, caller.onBehalfOf);
+        return { rule: ruleView(core, store.rules.add(draft, caller.id)) };
+      });
+  },
+
+  'rules.list'(core, _input, caller) {
+    const shown = (rules: StoredRule[]): RuleView[] =>
+      rules
+        .filter(
+          (rule) =>
+            isInForce(rule, Date.now()) && (caller.kind === 'owner' || isAgent(principalOf(rule.author))),
+        )
+        .map((rule) => ruleView(core, rule));
+    const { rules } = core.store;
+    return { rules: shown(rules.withHits()), unconfirmed: shown(rules.withHits('unconfirmed')) };
+  },
+
+  'rules.widen'(core, { id }) {
+    const { rules } = core.store;
+    const { workspace, ...rule } = ruleAmong(rules.withHits(), id, 'in force');
+    if (workspace === undefined)
+      throw new NuncioError('invalid-input', 'That rule holds everywhere already.');
+    return { rule: ruleView(core, rules.save(rule)) };
+  },
+
+  'rules.confirm'(core, { id }) {
+    const { rules } = core.store;
+    const rule = ruleAmong(rules.withHits('unconfirmed'), id, 'that waits to be confirmed');
+    return { rule: ruleView(core, rules.save(rule)) };
+  },
+
+  'rules.remove'(core, { id }, caller) {
+    const { store } = core;
+    const rule = store.rules.withHits().find((each) => each.id === id);
+    keepingAssertions(store, () => store.rules.remove(id));
+    // What was granted on a card never went to other devices.
+    if (rule && !rule.workspace && !rule.reach)
+      tellDevices(core, { type: 'remove-rule', rule: sharedPartOf(rule) }, caller.onBehalfOf);
+    return {};
+  },
+
+  async 'check.peer'(core, { peer, operation, path }) {
+    const { store } = core;
+    const who = principalOf(store.peers.resolve(peer).id);
+    const tool = operation === 'task.submit' && path ? store.tools.resolve(path).name : undefined;
+    const place = tool ? undefined : path;
+    if (place) await core.documents.catchUp().then(() => requireExisting(core, place));
+    const explained = core.gate.explainDecision(who, prospect(store), { operation, tool, path: place });
+    const { verdict, rules } = explained.decision;
+    const declared = place && store.documents.at(place)?.declared;
+    const sensitivity = place
+      ? sensitivityOfDocument(store, { path: place, declared: declared || null })
+      : undefined;
+    return { decision: verdict, rules, reasons: reasonsOf(store, explained), sensitivity };
+  },
+
+  async 'assertions.add'(core, { peer: name, path }) {
+    const peer = core.store.peers.resolve(name);
+    await core.documents.catchUp();
+    requireExisting(core, path);
+    const place = breachOf(core.store, { peer: peer.id, path });
+    if (place) {
+      const hint =
+        'Make it true first, with a stricter label or "nuncio rules add deny read PATH --peer PEER".';
+      throw new NuncioError(
+        'assertion-broken',
+        `That is not true now: ${peer.name} can read ${place}.`,
+        hint,
+      );
+    }
+    return () => ({ assertion: assertionView(core, core.store.rules.assert(peer.id, path)) });
+  },
+
+  'assertions.list': (core) => ({
+    assertions: core.store.rules.assertions().map((each) => assertionView(core, each)),
+  }),
+
+  'assertions.remove'({ store }, { id }) {
+    store.rules.retract(id);
+    return {};
+  },
+
+  disclosures({ store }, { peer: name }) {
+    const only = name && store.peers.resolve(name).id;
+    const disclosures = store.ledger.accounts().flatMap(({ peer, document: id }) => {
+      const document = store.documents.get(id);
+      if (!document || document.state === 'gone' || (only && peer !== only)) return [];
+      const { path, characters, hash } = document;
+      return [
+        {
+          peer: nameOf(store, peer),
+          path,
+          told: store.ledger.told(peer, id, hash ?? ''),
+          characters,
+          allowance: allowanceOf(store, standingOf(store, principalOf(peer)), document),
+        },
+      ];
+    });
+    return { disclosures };
+  },
+};

@@ -1,0 +1,139 @@
+import { isStricter, labelledAs } from '../../../policy/labels.ts';
+import { marksFrom, NO_MARKS } from '../../../protocol/marks.ts';
+import { isWithin, selfAndAncestors } from '../../../protocol/paths.ts';
+import type { Sketch } from '../../../store/sketches.ts';
+import type { Store } from '../../../store/store.ts';
+import { carry, withdraw } from './carry.ts';
+import { findCopies, marksToRelease, suspectsOf } from './find-copies.ts';
+import { followFolders } from './follow-folders.ts';
+import { isMostlyIn, type Match, type Text } from './likeness.ts';
+import { gain, keptOf, type Restriction, Restrictions } from './restrictions.ts';
+
+type Judged = Sketch & { restriction: Restriction };
+
+/** What a store's sketches were last compared under. While that holds, only those that changed need judging. */
+const comparedUnder = new WeakMap<Store, Restrictions>();
+
+const judged = (sketches: Sketch[], view: Restrictions): Judged[] =>
+  sketches.map((sketch) => Object.assign(sketch, { restriction: view.of(sketch) }));
+
+function allTexts(store: Store, view: Restrictions): Text[] {
+  const all = store.sketches.allMarks();
+  return judged(store.sketches.all(), view).map((sketch) => {
+    const { marks, earlier, released } = all.get(sketch.id)!;
+    const isFollowed =
+      view.followed.size > 0 && selfAndAncestors(sketch.path).some((at) => view.followed.has(at));
+    return Object.assign(sketch, {
+      marks: marks ?? NO_MARKS,
+      earlier,
+      released,
+      isRead: !!marks,
+      isFollowed,
+    });
+  });
+}
+
+/** What the owner released stays released when its file is copied to a new name and deleted. */
+function inheritReleases(store: Store, targets: Text[], texts: Text[]): void {
+  const gone = texts.filter(({ until, released }) => until !== null && released.length > 0);
+  for (const target of targets) {
+    const former = gone.find(
+      ({ hash, marks, until }) =>
+        until! <= target.since && (hash === target.hash || isMostlyIn(target.marks, marks)),
+    );
+    if (!former || target.released.length > 0) continue;
+    target.released = former.released;
+    store.sketches.update(target.id, { released: former.released });
+    store.sketches.update(former.id, { released: NO_MARKS });
+  }
+}
+
+function matchesOf(store: Store, view: Restrictions, sketches: Judged[], changed: Judged[]): Match[] {
+  const kinds = [...new Map(sketches.map(({ restriction }) => [restriction.key, restriction])).values()];
+  if (!kinds.some((one) => kinds.some((other) => gain(one, other)))) return [];
+  const texts = allTexts(store, view);
+  const ids = new Set(changed.map(({ id }) => id));
+  const focus = texts.filter(({ id }) => ids.has(id));
+  const present = focus.filter(({ until }) => until === null);
+  inheritReleases(store, present, texts);
+  const ownLabels = { ...view.labels, followed: new Map() };
+  // When the owner opens a note, the copies that were restricted for its sake do not close it again.
+  const isEcho = ({ source, target }: Match): boolean =>
+    view.comesFrom(source.path, target.path) &&
+    !isStricter(
+      labelledAs(ownLabels, source.path, source.declared) ?? 'public',
+      target.restriction.level ?? 'private',
+    );
+  return findCopies([...new Set([...present, ...suspectsOf(focus, texts)])], texts).filter(
+    (match) => !isEcho(match),
+  );
+}
+
+/** Returns whether it restricted anything, which may in turn have copies. */
+function followOnce(store: Store): boolean {
+  const view = new Restrictions(store);
+  const isSettled = comparedUnder.get(store)?.isSameAs(view);
+  const sketches = judged(isSettled ? store.sketches.changedAndSamples() : store.sketches.all(), view);
+  const changed = sketches.filter(({ compared, restriction }) => compared !== restriction.key);
+  if (changed.length === 0) return false;
+  const matches = matchesOf(store, view, sketches, changed).map(({ source, target, evidence }) => ({
+    cause: { path: target.path, origin: source.path, evidence },
+    gained: gain(source.restriction, target.restriction)!,
+  }));
+  const found = matches.map(({ cause }) => cause).filter(({ evidence }) => evidence === 'text');
+  if (followFolders(store, view, found)) return true;
+  for (const { id, restriction } of changed) store.sketches.update(id, { compared: restriction.key });
+  comparedUnder.set(store, view);
+  return matches.filter(({ cause, gained }) => carry(store, view, cause, gained)).length > 0;
+}
+
+/** Compares each text that is new, changed or restricted differently, and makes copies as strict as their sources. */
+export function followRestrictions(store: Store): void {
+  store.database.transaction(() => {
+    while (followOnce(store));
+  });
+}
+
+/** The owner has just labelled `path`, which undoes what the node laid on it, for good. */
+export function release(store: Store, path: string): void {
+  const records = store.followed.byPath().get(path) ?? [];
+  const isPresent = (origin: string): boolean =>
+    store.documents.folders().has(origin) || (store.documents.at(origin)?.state ?? 'gone') !== 'gone';
+  const isOpened = store.labels.current().owner.get(path) !== 'private';
+  // A rule that came with a move is the owner's own, on the same thing, and no label lifts such a rule.
+  withdraw(
+    store,
+    records.filter(({ rule, origin }) => !rule || (isOpened && isPresent(origin))),
+  );
+  if (!isOpened) return;
+
+  const view = new Restrictions(store);
+  const texts = allTexts(store, view);
+  const beneath = texts.filter((text) => isWithin(path, text.path));
+  for (const text of beneath) {
+    // What has gone from a folder is opened with it.
+    const [now, { level }] = [view.at(text.path, text.declared).level, text.restriction];
+    if (!text.kept || text.path === path || !now || !level || !isStricter(level, now)) continue;
+    store.sketches.update(text.id, { kept: keptOf({ ...text.restriction, level: now }) });
+    comparedUnder.delete(store);
+  }
+  const isMeant = ({ source, target }: Match): boolean => {
+    const height = selfAndAncestors(target.path).indexOf(path);
+    const isMarkedBelow = (file: string): boolean =>
+      selfAndAncestors(file).some((place, at) => at < height && view.isMarked(place));
+    if (isMarkedBelow(source.path) || isMarkedBelow(target.path)) return false;
+    const wasShared = source.until !== null && source.restriction.key === 'friends';
+    return height === 0 || wasShared || (records.length > 0 && isFromOrigin(source));
+  };
+  const isFromOrigin = (source: Text): boolean =>
+    source.until !== null ||
+    records.some(({ origin }) => isWithin(origin, source.path)) ||
+    (source.isFollowed && !isWithin(path, source.path));
+  const present = beneath.filter(({ until }) => until === null);
+  for (const target of new Set(
+    findCopies(present, texts)
+      .filter(isMeant)
+      .map((match) => match.target),
+  ))
+    store.sketches.update(target.id, { released: marksFrom(target.released, marksToRelease(target)) });
+}

@@ -1,0 +1,85 @@
+import { lstatSync, type BigIntStats } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import type { ErrorCode } from '../../../protocol/errors.ts';
+import { LIMITS } from '../../../protocol/limits.ts';
+import { WHOLE_VAULT } from '../../../protocol/paths.ts';
+import { fileStamp } from '../../../system/file-stamp.ts';
+import { reasonToIgnore } from './ignored-names.ts';
+
+export interface FoundFile {
+  path: string;
+  diskPath: string;
+  inode: string;
+  stamp: string;
+}
+
+export interface Skipped {
+  path: string;
+  state: 'ignored' | 'failed';
+  reason: string;
+  code?: ErrorCode;
+}
+
+export interface Walk {
+  files: Map<string, FoundFile>;
+  /** Each folder's inode, by path. */
+  folders: Map<string, string>;
+  skipped: Skipped[];
+}
+
+const ENTRIES_BETWEEN_YIELDS = 200;
+
+/** Inode numbers are reused, so a time goes with the number. */
+const inodeOf = (stats: BigIntStats): string => `${stats.ino}:${stats.birthtimeNs || stats.mtimeNs}`;
+
+function unreadable(path: string, error: unknown): Skipped | undefined {
+  const { code } = error as NodeJS.ErrnoException;
+  if (code !== 'ENOENT') return { path, state: 'failed', reason: `cannot be read (${code})` };
+  // Any other name that is not found has just been deleted.
+  return path.includes('\uFFFD')
+    ? { path, state: 'failed', reason: 'its name is not UTF-8; rename it' }
+    : undefined;
+}
+
+/** Names and stats only: no file is opened and no link is followed. `onFolder` is called before each is listed. */
+export async function walkVault(
+  root: string,
+  onFolder: (diskPath: string, inode: string) => void = () => {},
+): Promise<Walk> {
+  const walk: Walk = { files: new Map(), folders: new Map(), skipped: [] };
+  let entries = 0;
+
+  async function visit(diskPath: string, name: string): Promise<void> {
+    const path = diskPath.normalize('NFC');
+    const skip = (state: Skipped['state'], reason: string, code?: ErrorCode): void =>
+      void walk.skipped.push({ path, state, reason, ...(code && { code }) });
+    const ignoredBecause = reasonToIgnore(name);
+    if (ignoredBecause) return skip('ignored', ignoredBecause);
+    if (path.length > LIMITS.pathCharacters)
+      return skip('failed', `its path is over ${LIMITS.pathCharacters} characters`);
+    if (walk.files.has(path) || walk.folders.has(path))
+      return skip('failed', 'another name differs from it only in how an accent is encoded');
+    if (++entries % ENTRIES_BETWEEN_YIELDS === 0) await setImmediate();
+    try {
+      const stats = lstatSync(join(root, diskPath), { bigint: true });
+      if (stats.isFile())
+        return void walk.files.set(path, { path, diskPath, inode: inodeOf(stats), stamp: fileStamp(stats) });
+      if (stats.isSymbolicLink())
+        return skip('ignored', 'a symbolic link, which is never followed', 'not-a-file');
+      if (!stats.isDirectory()) return skip('ignored', 'not a regular file', 'not-a-file');
+      walk.folders.set(path, inodeOf(stats));
+      onFolder(diskPath, inodeOf(stats));
+      for (const child of (await readdir(join(root, diskPath))).toSorted()) {
+        await visit(path === WHOLE_VAULT ? child : `${diskPath}/${child}`, child);
+      }
+    } catch (error) {
+      const failure = unreadable(path, error);
+      if (failure) walk.skipped.push(failure);
+    }
+  }
+
+  await visit(WHOLE_VAULT, '');
+  return walk;
+}

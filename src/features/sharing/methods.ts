@@ -1,0 +1,184 @@
+import { keepingAssertions } from '../../gate/assertions.ts';
+import type { Caller, Conditions, Handlers } from '../../gate/call.ts';
+import { decideNow, sensitivityOfDocument, standingOf } from '../../gate/standing.ts';
+import { isOpen, isStricter, sensitivityOf, strictest, type Labels } from '../../policy/labels.ts';
+import type { Input, Output } from '../../protocol/catalog/catalog.ts';
+import type { VAULT_METHODS } from '../../protocol/catalog/vault.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+import { isWithin } from '../../protocol/paths.ts';
+import type { Level, Sensitivity } from '../../protocol/terms.ts';
+import type { Document, IndexedDocument } from '../../store/documents.ts';
+import { explainer, reasonsIn } from './documents/carry.ts';
+import { release } from './documents/follow.ts';
+import { openOrClose } from './documents/opening.ts';
+import type { Sharing } from './parts.ts';
+
+const MOST_PATHS_NAMED = 10;
+
+/** What a new peer at that level could draw answers from. */
+export function visibleAt({ scopes }: Pick<Sharing, 'scopes'>, level: Level): readonly IndexedDocument[] {
+  return scopes.for({ id: '', level }, 'summary.read').documents;
+}
+
+function exposureOf(
+  core: Sharing,
+  path: string,
+  sensitivity: Sensitivity,
+  before: Labels,
+): Output<'label'>['exposure'] {
+  const { store } = core;
+  const { owner, floors } = store.labels.current();
+  const isBeneath = (document: { path: string }): boolean => isWithin(path, document.path);
+  const beneath = store.documents.indexed().filter(isBeneath);
+  const listed = (labels: Labels['owner']): { path: string; sensitivity: Sensitivity }[] =>
+    [...labels].map(([place, label]) => ({ path: place, sensitivity: label }));
+  return {
+    documents: beneath.length,
+    friend: visibleAt(core, 'friend').filter(isBeneath).length,
+    trusted: visibleAt(core, 'trusted').filter(isBeneath).length,
+    open: core.scopes
+      .open()
+      .documents.filter((each) => isBeneath(each) && store.documents.get(each.id)!.state === 'indexed')
+      .length,
+    unread: store.documents.all().filter((document) => document.state === 'waiting' && isBeneath(document))
+      .length,
+    newlyExposed: beneath
+      .filter((document) =>
+        isStricter(
+          sensitivityOf(before, document.path, document.declared),
+          sensitivityOfDocument(store, document),
+        ),
+      )
+      .slice(0, MOST_PATHS_NAMED)
+      .map((document) => document.path),
+    looserBeneath: listed(owner).filter(
+      (label) => isBeneath(label) && isStricter(sensitivity, label.sensitivity),
+    ),
+    floorsAbove: listed(floors).filter(
+      (floor) => isWithin(floor.path, path) && isStricter(floor.sensitivity, sensitivity),
+    ),
+    followed: [...store.followed.byPath().values()]
+      .flat()
+      .filter((record) => isBeneath(record) || isWithin(path, record.origin))
+      .map(explainer(store))
+      .filter((reason) => reason !== undefined)
+      .slice(0, MOST_PATHS_NAMED),
+  };
+}
+
+/** A label on a mistyped name would protect nothing, and say that it did. */
+export function requireExisting({ store, documents }: Sharing, path: string): void {
+  const state = store.documents.at(path)?.state;
+  if ((state && state !== 'gone') || store.documents.folders().has(path)) return;
+  const skipped = documents.skipped.find((each) => isWithin(each.path, path));
+  if (skipped)
+    throw new NuncioError(
+      'not-found',
+      `${skipped.path} is never shared, so it takes no label or rule: ${skipped.reason}.`,
+    );
+  throw new NuncioError(
+    'not-found',
+    `The vault has no file or folder "${path}".`,
+    `Paths are relative to ${documents.root}.`,
+  );
+}
+
+function fileView(
+  { store, documents }: Sharing,
+  document: Document,
+): Output<'vault.status'>['files'][number] {
+  const sensitivity = sensitivityOfDocument(store, document);
+  const open = document.state === 'indexed' && isOpen(store.labels.current(), document);
+  return { path: document.path, sensitivity, open, ...documents.describe(document) };
+}
+
+/** An agent may name a document as it was shown it. */
+const pathMeant = ({ store, names }: Sharing, name: string, caller: Caller): string =>
+  names.resolve(standingOf(store, caller), name)?.path ?? name;
+
+function raiseFloor(core: Sharing, input: Input<'label'>, caller: Caller): Output<'label'> {
+  const { labels } = core.store;
+  const path = pathMeant(core, input.path, caller);
+  const { floors } = labels.current();
+  if (floors.size >= LIMITS.agentRules && !floors.has(path))
+    throw new NuncioError(
+      'denied',
+      `Agents have already set ${LIMITS.agentRules} labels.`,
+      'Ask the owner to label a folder instead.',
+    );
+  labels.set(path, strictest(input.sensitivity, floors.get(path)), 'agent');
+  core.documents.follow();
+  return { ...input, open: false };
+}
+
+/** The owner's label, with all that follows from it. A preview runs this too, and takes it back. */
+export function applyLabel({ store, documents }: Sharing, { path, sensitivity, open }: Input<'label'>): void {
+  if (open && sensitivity === 'private')
+    throw new NuncioError(
+      'invalid-input',
+      'Nobody else sees what is private, so it cannot be open.',
+      'Choose friends or trusted.',
+    );
+  store.labels.set(path, sensitivity, 'owner', open ? (store.documents.folders().get(path) ?? '') : null);
+  store.labels.remove(path, 'agent');
+  release(store, path);
+  documents.follow();
+  openOrClose(store, path);
+}
+
+function setLabel(core: Sharing, input: Input<'label'>): Output<'label'> {
+  const { path, sensitivity, open = false } = input;
+  requireExisting(core, path);
+  const before = core.store.labels.current();
+  keepingAssertions(core.store, () => applyLabel(core, input));
+  return { path, sensitivity, open, exposure: exposureOf(core, path, sensitivity, before) };
+}
+
+export const vaultConditions: Conditions<Sharing, typeof VAULT_METHODS> = {
+  label: (core, { path, sensitivity, open }, caller) =>
+    !open &&
+    !isStricter(sensitivityOf(core.store.labels.current(), pathMeant(core, path, caller)), sensitivity),
+};
+
+export const vaultHandlers: Handlers<Sharing, typeof VAULT_METHODS> = {
+  async label(core, input, caller) {
+    if (caller.kind !== 'owner') return () => raiseFloor(core, input, caller);
+    // A move that has not been noticed yet must carry the old labels before this one is laid over them.
+    if (!caller.onBehalfOf) await core.documents.catchUp();
+    return () => setLabel(core, input);
+  },
+
+  'vault.progress': ({ documents, running }) => ({
+    ...documents.progress(),
+    unembedded: running?.meaning.waiting ?? 0,
+  }),
+
+  async 'vault.status'(core, { wait }, caller) {
+    const { store, documents } = core;
+    if (wait) await documents.finish().then(() => core.running?.meaning.embedWaiting());
+    documents.follow();
+    const present = store.documents.all().filter((document) => document.state !== 'gone');
+    if (caller.kind !== 'owner') {
+      const agent = standingOf(store, caller);
+      const visible = present.filter(
+        (each) =>
+          each.state === 'indexed' && decideNow(store, agent, 'metadata.read', each).verdict === 'allow',
+      );
+      const files = visible.map((each) => ({ ...fileView(core, each), path: core.names.of(agent, each) }));
+      return { vault: documents.root, files };
+    }
+    const skipped = documents.skipped.map((each) => ({
+      ...each,
+      sensitivity: 'private' as const,
+      open: false,
+    }));
+    const reasonFor = reasonsIn(store);
+    const views = present.map((document) => fileView(core, document));
+    const files = [
+      ...views.map((file) => ({ ...file, reason: reasonFor(file.path, file.reason) })),
+      ...skipped,
+    ];
+    return { vault: documents.root, files: files.toSorted((one, other) => (one.path < other.path ? -1 : 1)) };
+  },
+};

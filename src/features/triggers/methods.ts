@@ -1,0 +1,153 @@
+import type { Handlers } from '../../gate/call.ts';
+import { OWNER } from '../../gate/principal.ts';
+import { millisecondsIn } from '../../protocol/catalog/method.ts';
+import type { TRIGGER_METHODS } from '../../protocol/catalog/triggers.ts';
+import { NuncioError } from '../../protocol/errors.ts';
+import { TRIGGER_SUBJECT } from '../../protocol/rules.ts';
+import { TRIGGER_LIMITS } from '../../protocol/triggers.ts';
+import type { SignedRequest } from '../../store/deliveries.ts';
+import type { Trigger } from '../../store/triggers.ts';
+import { checkDefinition, moveTrigger, prepareWork, viewOfTrigger } from './life-cycle.ts';
+import { assessVerified, keysOf, logDelivery, type Assessment } from './receive.ts';
+import { removeSecrets, secretsFor, storeSecret } from './secrets.ts';
+import { signatureFault } from './signatures.ts';
+import { type Triggering, plannedWork, workOnDeliveries } from './work.ts';
+
+async function assessStored(
+  core: Triggering,
+  numberOrId: string,
+): Promise<Assessment & { trigger: Trigger; request: SignedRequest }> {
+  const { deliveries, triggers } = core.store;
+  const delivery = deliveries.find(numberOrId);
+  if (!delivery)
+    throw new NuncioError(
+      'not-found',
+      `There is no delivery ${numberOrId}.`,
+      '"nuncio triggers deliveries" lists them.',
+    );
+  const request = deliveries.requestOf(delivery.number);
+  if (!request)
+    throw new NuncioError(
+      'not-found',
+      `No body is stored for delivery ${numberOrId}.`,
+      'Rejected ones are not kept. Send it again from its source.',
+    );
+  const trigger = triggers.resolve(delivery.trigger);
+  const fault = signatureFault(
+    trigger.definition.source,
+    await secretsFor(core, trigger),
+    request,
+    delivery.time,
+  );
+  return {
+    trigger,
+    request,
+    ...(fault ? { outcome: 'rejected', reason: fault } : assessVerified(trigger, request)),
+  };
+}
+
+export const triggerHandlers: Handlers<Triggering, typeof TRIGGER_METHODS> = {
+  'triggers.add'(core, { name, replace, ...definition }, caller) {
+    const { triggers } = core.store;
+    checkDefinition(definition);
+    const earlier = triggers.get(name);
+    const isOwnDraft = earlier?.state === 'draft' && earlier.author === caller.id;
+    if (earlier && !isOwnDraft && !replace)
+      throw new NuncioError(
+        'invalid-input',
+        `There is a trigger named ${name} already. Nothing was changed.`,
+        'Choose another name, or overwrite it with --replace.',
+      );
+    // Sources decode a secret differently: read as base64, a good one may come to a short key, or none.
+    if (earlier?.secretSetAt && earlier.definition.source !== definition.source)
+      throw new NuncioError(
+        'invalid-input',
+        `The secret of ${name} is for ${earlier.definition.source}.`,
+        'For another source, add another trigger.',
+      );
+    if (!earlier && triggers.all().length >= TRIGGER_LIMITS.triggers)
+      throw new NuncioError('denied', `There are already ${TRIGGER_LIMITS.triggers} triggers.`);
+    const trigger: Trigger = {
+      name,
+      state: 'draft',
+      secretSetAt: null,
+      overlapUntil: null,
+      ...earlier,
+      definition,
+      author: caller.id,
+    };
+    if (caller.kind !== 'owner')
+      return { trigger: viewOfTrigger(core, moveTrigger(core, trigger, { type: 'EDITED_BY_AGENT' })) };
+    if (trigger.state === 'active' || trigger.state === 'needs-secret') prepareWork(core, trigger);
+    return { trigger: viewOfTrigger(core, triggers.save(trigger)) };
+  },
+
+  'triggers.list': (core, _input, caller) => ({
+    triggers: core.store.triggers
+      .all()
+      .filter(({ author }) => [OWNER.id, author].includes(caller.id))
+      .map((each) => viewOfTrigger(core, each)),
+  }),
+
+  async 'triggers.secret'(core, { name, secret, overlap }) {
+    const { triggers } = core.store;
+    if (secret === '') throw new NuncioError('invalid-input', 'The secret is empty.');
+    await storeSecret(core, triggers.resolve(name), secret, overlap !== undefined);
+    return () => {
+      const trigger = {
+        ...triggers.resolve(name),
+        secretSetAt: Date.now(),
+        overlapUntil: overlap ? Date.now() + millisecondsIn(overlap) : null,
+      };
+      return { trigger: viewOfTrigger(core, moveTrigger(core, trigger, { type: 'SECRET_SET' })) };
+    };
+  },
+
+  'triggers.enable'(core, { name }) {
+    const trigger = core.store.triggers.resolve(name);
+    prepareWork(core, trigger);
+    return {
+      trigger: viewOfTrigger(
+        core,
+        moveTrigger(core, trigger, { type: 'ENABLE', hasSecret: trigger.secretSetAt !== null }),
+      ),
+    };
+  },
+
+  'triggers.pause': (core, { name }) => ({
+    name,
+    state: moveTrigger(core, core.store.triggers.resolve(name), { type: 'PAUSE' }).state,
+  }),
+
+  async 'triggers.remove'(core, { name }) {
+    const { triggers, rules } = core.store;
+    await removeSecrets(core, triggers.resolve(name).name);
+    return () => {
+      triggers.remove(name);
+      for (const rule of rules.withHits()) if (rule.subject === TRIGGER_SUBJECT + name) rules.remove(rule.id);
+      return {};
+    };
+  },
+
+  'triggers.deliveries': ({ store }, { name, last }) => ({
+    deliveries: store.deliveries.latest(name, last).toReversed(),
+  }),
+
+  async 'triggers.test'(core, { delivery }) {
+    const { trigger, outcome, reason, event } = await assessStored(core, delivery);
+    const wouldWork = event && (outcome === 'waiting' || outcome === 'inactive');
+    return { outcome, reason, work: wouldWork ? plannedWork(trigger.definition, event) : undefined };
+  },
+
+  async 'triggers.replay'(core, { delivery }) {
+    const { trigger, request, ...assessed } = await assessStored(core, delivery);
+    if (assessed.outcome === 'rejected') throw new NuncioError('bad-signature', assessed.reason);
+    const { database, deliveries } = core.store;
+    return () => {
+      if (assessed.outcome === 'waiting') deliveries.remember(trigger.name, keysOf(trigger, request));
+      const number = deliveries.markReplay(logDelivery(core, trigger, request, assessed));
+      database.afterCommit(() => workOnDeliveries(core));
+      return { number, outcome: assessed.outcome, reason: assessed.reason };
+    };
+  },
+};

@@ -1,0 +1,178 @@
+import { hash } from 'node:crypto';
+import type { Conversations } from '../../actors/conversations.ts';
+import type { Operation } from '../../gate/operation.ts';
+import { principalOf, triggerNamed } from '../../gate/principal.ts';
+import { NuncioError, type ErrorCode } from '../../protocol/errors.ts';
+import { TRIGGER_LIMITS, type DeliveryView, type TriggerDefinition } from '../../protocol/triggers.ts';
+import type { Trigger } from '../../store/triggers.ts';
+import { type RunStarting, startRun } from '../agents/runs/start-run.ts';
+import { runTool } from '../tools/task.ts';
+import { readVerifiedEvent, type WebhookEvent } from './events.ts';
+import { mismatchOf } from './filters.ts';
+import { fillJson, fillPrompt, fillText } from './templates.ts';
+
+export type Triggering = RunStarting & { conversations: Conversations };
+
+/** The delivery stays waiting, and is tried again. */
+const PASSING: ReadonlySet<ErrorCode> = new Set(['busy', 'paused', 'unavailable', 'not-running']);
+
+/** The note, the tool's input or the prompt. */
+export function plannedWork(
+  { note, tool, input = '{}', prompt }: TriggerDefinition,
+  event: WebhookEvent,
+): string {
+  if (note !== undefined) return fillText(note, event).slice(0, TRIGGER_LIMITS.noteCharacters);
+  return tool === undefined ? fillPrompt(prompt!, event) : JSON.stringify(fillJson(input, event));
+}
+
+function leaveNote({ approvals }: Triggering, { trigger, number }: DeliveryView, text: string): void {
+  approvals.raise({
+    kind: 'notice',
+    asker: triggerNamed(trigger).id,
+    summary: text.replaceAll(/\s+/g, ' ').slice(0, 300),
+    call: { method: 'notice', input: { trigger, delivery: number } },
+    reason: `From the trigger ${trigger}. It holds an outsider's text.`,
+    shows: /\n|.{300}/.test(text) ? [{ title: 'Note', text }] : [],
+    fingerprint: '',
+  });
+}
+
+function capReached(
+  { store }: Triggering,
+  { name, definition }: Trigger,
+  { subject, number }: DeliveryView,
+): string | undefined {
+  if (definition.note !== undefined || store.deliveries.isReplay(number)) return undefined;
+  const { all, ofSubject } = store.deliveries.started(name, subject, Date.now() - TRIGGER_LIMITS.capWindowMs);
+  if (ofSubject >= definition.perSubject)
+    return `The trigger ${name} has run ${definition.perSubject} times in a day for ${subject}, which is its cap.`;
+  return all >= definition.perDay
+    ? `The trigger ${name} has run ${definition.perDay} times in a day, which is its cap.`
+    : undefined;
+}
+
+function holdBack({ store, approvals }: Triggering, { number }: DeliveryView, why: string): void {
+  store.database.transaction(() => {
+    store.deliveries.settle(number, 'capped', why);
+    approvals.notify(
+      why,
+      'This stops loops. Later events are only logged: see "nuncio triggers deliveries", and "nuncio triggers replay".',
+    );
+  });
+}
+
+/** Nothing, while its card waits. A tool has no outside effect, so after a crash it may simply run again. */
+async function callTool(
+  core: Triggering,
+  delivery: DeliveryView,
+  tool: string,
+  input: unknown,
+): Promise<string | undefined> {
+  const who = triggerNamed(delivery.trigger);
+  // Each try is the same request, so a later one collects the owner's answer.
+  const request = hash('sha256', `${delivery.number} ${delivery.time}`).slice(0, 16);
+  const card = core.store.requests.get(who.id, request)?.card;
+  if (card && core.approvals.get(card)?.state === 'pending') return undefined;
+  const { reply, request: raised } = await runTool(core.conversations, who, tool, input, request);
+  if (reply.outcome === 'pending') {
+    core.store.deliveries.settle(delivery.number, 'waiting', `It waits for you as card ${raised}.`);
+    return undefined;
+  }
+  if (reply.outcome === 'answered' && 'output' in reply.content)
+    return `${tool}: ${JSON.stringify(reply.content.output)}`;
+  throw reply.outcome === 'error'
+    ? new NuncioError(reply.code, reply.message)
+    : new NuncioError('denied', `The call of ${tool} came to: ${reply.outcome}.`);
+}
+
+/** Nothing, where it is settled without any work, or its tool's card waits. */
+async function prepare(core: Triggering, delivery: DeliveryView): Promise<(() => void) | void> {
+  const { triggers, deliveries } = core.store;
+  const { number } = delivery;
+  const trigger = triggers.get(delivery.trigger);
+  if (trigger?.state !== 'active')
+    return deliveries.settle(number, 'inactive', 'The trigger stopped being active before its turn.');
+  const { definition, name } = trigger;
+  const { tool, agent, workspace } = definition;
+  const event = readVerifiedEvent(definition.source, deliveries.requestOf(number)!);
+  const mismatch = mismatchOf(definition, event);
+  if (mismatch) return deliveries.settle(number, 'no-match', mismatch);
+  const cap = capReached(core, trigger, delivery);
+  if (cap) return holdBack(core, delivery, cap);
+  const planned = plannedWork(definition, event);
+  const text = tool === undefined ? planned : await callTool(core, delivery, tool, JSON.parse(planned));
+  if (text === undefined) return;
+  return () => {
+    if (agent === undefined) {
+      leaveNote(core, delivery, text);
+      return deliveries.settle(number, 'ran', tool ? `It called ${tool}.` : 'It left a note.');
+    }
+    const run = startRun(core, {
+      agent,
+      workspace: workspace!,
+      prompt: text,
+      author: triggerNamed(name).id,
+      triggerName: name,
+    });
+    deliveries.settle(number, 'ran', `It started run ${run.id}.`, run.id);
+  };
+}
+
+/**
+ * Enabling the trigger was the owner's word, and the delivery is on record already. A note or a run is made in the
+ * same commit that marks the delivery, so neither can happen twice.
+ */
+export const triggerWork =
+  (core: Triggering): Operation<DeliveryView, void> =>
+  (_attempt, delivery) => ({
+    decide: () => ({ verdict: 'allow', rules: ['default:trigger'], whilePaused: 'deny' }),
+    async actAfterRecord() {
+      const work = await prepare(core, delivery);
+      if (work) core.store.database.transaction(work);
+    },
+    result() {},
+    entry: () => undefined,
+  });
+
+/** Returns whether any delivery still waits. One trigger that must wait holds up no other. */
+async function performWaiting(core: Triggering): Promise<boolean> {
+  const { deliveries } = core.store;
+  const stalled = new Set<string>();
+  for (const delivery of deliveries.waiting()) {
+    if (!core.running) return true;
+    if (stalled.has(delivery.trigger)) continue;
+    const { error } = await core.gate.run(triggerNamed(delivery.trigger), triggerWork(core), delivery);
+    if (!error) continue;
+    if (PASSING.has(error.code)) stalled.add(delivery.trigger);
+    else if (error.code === 'too-many-cards')
+      holdBack(core, delivery, `The trigger ${delivery.trigger} has as many notes waiting as it may.`);
+    else fail(core, delivery, error.message);
+  }
+  return deliveries.waiting().length > 0;
+}
+
+function fail({ store, approvals }: Triggering, { number, trigger }: DeliveryView, why: string): void {
+  store.deliveries.settle(number, 'failed', why);
+  approvals.notify(`The trigger ${trigger} could not do its work.`, why);
+}
+
+export function workOnDeliveries(core: Triggering): void {
+  core.retries.add('deliveries', () => performWaiting(core));
+}
+
+/** A trigger does not come back for its answer by itself. */
+export function resumeWhenAnswered(core: Triggering, id: string): void {
+  const card = core.running && core.store.cards.get(id);
+  if (card?.kind === 'request' && card.state !== 'pending' && principalOf(card.asker).kind === 'trigger')
+    workOnDeliveries(core);
+}
+
+/** A run that a crash caught before its prompt was sent has done nothing, so its delivery gets its turn again. */
+export function takeBackUnstartedRuns({ store }: Triggering): void {
+  store.database.transaction(() => {
+    for (const { number, run } of store.deliveries.withUnstartedRun()) {
+      store.runs.remove(run!);
+      store.deliveries.settle(number, 'waiting', 'It matches.');
+    }
+  });
+}

@@ -1,0 +1,73 @@
+import * as z from 'zod';
+import { verdict } from '../terms.ts';
+import { toolCall, toolVerdict } from '../tool-calls.ts';
+import { method, nothing } from './method.ts';
+
+const folder = z.string().startsWith('/').max(4096);
+const file = z.string().min(1).max(4096);
+
+const checking = {
+  agents: 'allowed',
+  isRead: true,
+  worksOffline: true,
+  output: z.object({ decision: verdict, rules: z.array(z.string()), reasons: z.array(z.string()) }),
+} as const;
+const cwd = folder.describe("The agent's workspace. Default: this folder.");
+
+export const TOOL_CALL_METHODS = {
+  'workspaces.add': method({
+    description: 'Register a folder in which agents may read and edit without asking.',
+    target: 'workspace',
+    worksOffline: true,
+    input: { path: folder },
+    output: z.object({ path: z.string() }),
+    command: { words: 'workspaces add', arguments: ['path'], example: 'workspaces add ~/code/shop' },
+  }),
+  'workspaces.list': method({
+    description: 'List the workspaces.',
+    agents: 'refused',
+    isRead: true,
+    worksOffline: true,
+    input: {},
+    output: z.object({ workspaces: z.array(z.object({ path: z.string() })) }),
+    command: { words: 'workspaces list', example: 'workspaces list' },
+  }),
+  'workspaces.remove': method({
+    description: 'Remove a workspace, and stop the runs in it. Its files stay.',
+    target: 'workspace',
+    worksOffline: true,
+    input: { path: folder },
+    output: nothing,
+    command: { words: 'workspaces remove', arguments: ['path'], example: 'workspaces remove ~/code/shop' },
+  }),
+  'toolcall.decide': method({
+    description:
+      "Decide a coding agent's tool call, and wait for the owner if it needs them. Hooks call this.",
+    agents: 'allowed',
+    isRead: true,
+    input: { ...toolCall.shape, waitSeconds: z.number().min(0).max(86_400).default(0) },
+    output: toolVerdict,
+  }),
+  'check.command': method({
+    ...checking,
+    description: 'Show what an agent would be told about a shell command, and why. It changes nothing.',
+    input: { text: z.string().min(1).max(100_000), cwd },
+    command: {
+      words: 'check command',
+      arguments: ['text'],
+      example: 'check command "cd web && npm test" --cwd ~/code/shop',
+    },
+  }),
+  'check.read': method({
+    ...checking,
+    description: 'Show what an agent would be told about reading a file.',
+    input: { file, cwd },
+    command: { words: 'check read', arguments: ['file'], example: 'check read .env' },
+  }),
+  'check.write': method({
+    ...checking,
+    description: 'Show what an agent would be told about writing a file.',
+    input: { file, cwd },
+    command: { words: 'check write', arguments: ['file'], example: 'check write src/index.ts' },
+  }),
+};

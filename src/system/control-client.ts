@@ -1,0 +1,63 @@
+import { once } from 'node:events';
+import { connect, type Socket } from 'node:net';
+import split from 'split2';
+import type { Arguments, MethodName, Output } from '../protocol/catalog/catalog.ts';
+import { NuncioError } from '../protocol/errors.ts';
+import type { RpcResponse } from '../protocol/rpc.ts';
+import { socketAddress } from './socket-path.ts';
+
+/** An error from the node. With `approval-required` it names the card. */
+export class RemoteError extends NuncioError {
+  card: string | undefined;
+}
+
+export interface Client {
+  call<Name extends MethodName>(method: Name, input: Arguments<Name>): Promise<Output<Name>>;
+  call(method: string, input: unknown): Promise<unknown>;
+  /** Resolves when the node has closed the connection. */
+  readonly closed: Promise<unknown>;
+  close(): void;
+}
+
+export function resultIn(response: RpcResponse): unknown {
+  if ('result' in response) return response.result;
+  const { message, data } = response.error;
+  throw Object.assign(new RemoteError(data.code, message, data.hint), { card: data.card });
+}
+
+export const requestLine = (id: number, method: string, params: unknown): string =>
+  JSON.stringify({ jsonrpc: '2.0', id, method, params });
+
+export async function connectToSocket(path: string): Promise<Client> {
+  const socket = connect(socketAddress(path));
+  await once(socket, 'connect');
+  return clientOn(socket);
+}
+
+export function clientOn(socket: Socket): Client {
+  const waiting = new Map<RpcResponse['id'], (response: RpcResponse) => void>();
+  const closed = new Promise((resolve) => socket.on('error', () => {}).on('close', resolve));
+  socket
+    .pipe(split(JSON.parse))
+    .on('error', () => socket.destroy())
+    .on('data', (response: RpcResponse) => {
+      // An error without an id is about the connection, and so about every call on it.
+      for (const id of response.id === null ? waiting.keys() : [response.id]) waiting.get(id)?.(response);
+    });
+  const lost = (id: number): RpcResponse => ({
+    jsonrpc: '2.0',
+    id,
+    error: { code: 0, message: 'The node stopped before it answered.', data: { code: 'not-running' } },
+  });
+  void closed.then(() => waiting.forEach((settle, id) => settle(lost(id as number))));
+  let calls = 0;
+  async function call(method: string, params: unknown): Promise<unknown> {
+    const id = ++calls;
+    if (socket.destroyed) return resultIn(lost(id));
+    socket.write(`${requestLine(id, method, params)}\n`);
+    const response = await new Promise<RpcResponse>((resolve) => waiting.set(id, resolve));
+    waiting.delete(id);
+    return resultIn(response);
+  }
+  return { call, closed, close: () => socket.destroy() } as Client;
+}

@@ -1,9 +1,0 @@
-import { createRequire } from 'node:module';
-import { serveJobs } from '../queue/worker.ts';
-import { createToolHandlers } from './handlers.ts';
-import type { IsolatedVm } from './isolate.ts';
-
-// The native add-on cannot be bundled. The Core mounts that one file and names it here.
-await serveJobs('tools', () =>
-  createToolHandlers((createRequire(import.meta.url)(process.argv[2]!) as { ivm: IsolatedVm }).ivm),
-);
