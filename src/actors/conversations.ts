@@ -41,20 +41,23 @@ export class Conversations {
 
   constructor(needs: Needs) {
     this.#needs = needs;
+    // The gate starts an actor of its own, which must not happen in the middle of this one's step.
+    const pass = async ({ who, received }: Delivery, operation: Serving<ServedIntent>): Promise<Outcome<Served>> => {
+      await Promise.resolve();
+      return needs.gate.run(who, operation, received);
+    };
     const refusing =
       (errorFor: (delivery: Delivery) => NuncioError) =>
       ({ event }: { event: unknown }): void => {
         const delivery = event as Delivery;
-        delivery.settle(
-          needs.gate.run(delivery.who, refusal(needs.store, errorFor(delivery)), delivery.received),
-        );
+        delivery.settle(pass(delivery, refusal(needs.store, errorFor(delivery))));
       };
     this.#machine = conversationMachine.provide({
       actions: {
         'pass it to the gate'({ event, self }) {
-          const { who, received, lane, settle } = event as Delivery;
+          const { received, lane, settle } = event as Delivery;
           const operation = needs.intents[received.message.intent] as Serving<ServedIntent>;
-          settle(needs.gate.run(who, operation, received).finally(() => self.send({ type: 'ENDED', lane })));
+          settle(pass(event as Delivery, operation).finally(() => self.send({ type: 'ENDED', lane })));
         },
         'refuse as busy': refusing(() => new NuncioError('busy')),
         'refuse as rate-limited': refusing(

@@ -111,9 +111,9 @@ export class Gate {
     return verdictsOf(attempt.decision, asked.ruling);
   }
 
-  /** The state of each request that is under way. */
+  /** The state of each request to the vault that is under way. */
   states(): string[] {
-    return [...this.#passing].map(({ states }) => states.at(-1)!);
+    return [...this.#passing].flatMap(({ drafts, states }) => (drafts ? states.slice(-1) : []));
   }
 
   async #pass<Input, Result>(
@@ -217,7 +217,7 @@ export class Gate {
       if (!passing.attempt.isExplained)
         store.database.transaction(() => {
           if (raise) passing.attempt.card = approvals.raise(raise);
-          write?.();
+          return write?.();
         });
       return event;
     } catch (error) {

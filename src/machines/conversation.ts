@@ -19,7 +19,6 @@ export interface Arrival {
 interface Context {
   inFlight: Record<Lane, number>;
   bucket?: Bucket | undefined;
-  refillMs: number;
 }
 
 type ConversationEvent = Arrival | { type: 'ENDED'; lane: Lane };
@@ -57,13 +56,9 @@ export const conversationMachine = setup({
     'it was the last': ({ context: { inFlight } }) =>
       inFlight.requests + inFlight.chunks + inFlight.bond === 1,
   },
-  delays: { 'its rate has recovered': ({ context }) => context.refillMs },
+  delays: { 'its rate has recovered': ({ context }) => (context.bucket ? MINUTE : 0) },
   actions: {
-    'spend of its rate': assign(({ context, event }) => {
-      if (!hasRate(event)) return {};
-      const bucket = tokenFor(context, event)!;
-      return { bucket, refillMs: Math.ceil((bucket.spent * MINUTE) / event.perMinute!) };
-    }),
+    'spend of its rate': assign({ bucket: ({ context, event }) => (hasRate(event) ? tokenFor(context, event) : context.bucket) }),
     'count it in': assign(counting(1)),
     'count it out': assign(counting(-1)),
     'pass it to the gate': effect,
@@ -72,7 +67,7 @@ export const conversationMachine = setup({
   },
 }).createMachine({
   id: 'conversation',
-  context: { inFlight: { requests: 0, chunks: 0, bond: 0 }, refillMs: 0 },
+  context: { inFlight: { requests: 0, chunks: 0, bond: 0 } },
   initial: 'idle',
   states: {
     idle: {

@@ -16,7 +16,7 @@ beforeAll(async () => {
   ]);
   await Promise.all([bond(alice, bob), alice.indexed()]);
   await bob.ask('alice', 'How long does sourdough bread bake?');
-  ({ sequence } = (await alice.audit()).findLast((record) => record.states));
+  ({ sequence } = (await alice.audit()).findLast((record) => record.responseType === 'summary'));
 });
 afterAll(() => Promise.all([browser?.close(), removeAll(alice, bob)]));
 

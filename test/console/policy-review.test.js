@@ -19,7 +19,7 @@ beforeAll(async () => {
   ]);
   await Promise.all([bond(alice, bob), alice.indexed()]);
   await bob.ask('alice', QUESTION);
-  answered = (await alice.audit()).findLast((record) => record.states);
+  answered = (await alice.audit()).findLast((record) => record.responseType === 'summary');
   await bob.ask('alice', 'Where is the safe?');
 });
 afterAll(() => removeAll(alice, bob));
@@ -33,7 +33,7 @@ const stored = () =>
 test('machines come with their guards and counts', async () => {
   const { machines } = await alice.call('review.machines');
   const { request, bond: bonds } = Object.fromEntries(machines.map((each) => [each.name, each]));
-  expect(request.counts).toEqual({ answered: 1, 'not-found': 1 });
+  expect(request.counts).toEqual({ answered: 1, 'not-found': 1, done: 1 });
   expect(bonds.counts).toEqual({ bonded: 1 });
   expect(request.transitions).toContainEqual({
     from: 'deciding',
@@ -62,7 +62,7 @@ test.each([
     'default:friend',
   ],
   [{ level: 'stranger', operation: 'summary.read' }, ['deciding', 'deny'], 'limit:no-bond'],
-  [{ level: 'stranger', operation: 'bond.request' }, ['stranger', 'challenge'], 'default:stranger'],
+  [{ level: 'stranger', operation: 'bond.request' }, ['deciding', 'challenge', 'acting', 'done'], 'default:stranger'],
 ])('%j is traced, and nothing is stored', async (request, states, rule) => {
   const before = stored();
   expect(await alice.call('review.request', request)).toMatchObject({ states, rules: [rule] });
@@ -120,8 +120,8 @@ test('adding and removing a rule are previewed with the past requests that they 
 test("an agent's command is traced, and replayed against a new rule", async () => {
   const [text, cwd] = ['git push', bob.vault];
   expect(await alice.call('review.command', { text, cwd })).toMatchObject({
-    machine: 'approval',
-    states: ['pending'],
+    machine: 'request',
+    states: ['deciding', 'approval-required', 'pending'],
   });
   await alice.call('toolcall.decide', {
     agent: 'test',

@@ -7,6 +7,7 @@ import { afterEach, beforeEach, expect, test } from 'vitest';
 import { HANDLERS } from '../../src/core/tables.ts';
 import { createDispatch } from '../../src/features/access/dispatch.ts';
 import { Trial } from '../../src/gate/call.ts';
+import { Gate } from '../../src/gate/gate.ts';
 import { OWNER } from '../../src/gate/principal.ts';
 import { NuncioError } from '../../src/protocol/errors.ts';
 import { openStore } from '../../src/store/store.ts';
@@ -16,6 +17,7 @@ let folder, core;
 beforeEach(() => {
   folder = mkdtempSync(join(tmpdir(), 'nuncio-acts-'));
   core = { store: openStore(join(folder, 'store.sqlite')), log: pino({ level: 'silent' }) };
+  core.gate = new Gate({ ...core, onRecord() {} });
 });
 afterEach(() => {
   core.store.database.close();

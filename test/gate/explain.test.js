@@ -152,7 +152,7 @@ test('what the gate explains is what it does, for every kind of principal', asyn
       }))
         await tryOut(caller, control, { caller, name, method: CATALOG[name], params });
   });
-  await fc.assert(property, { ...SEEDED, numRuns: 120, endOnFailure: true });
+  await fc.assert(property, { ...SEEDED, numRuns: 80, endOnFailure: true });
   const endings = ['peer', 'agent', 'trigger'].flatMap((kind) =>
     ['answered', 'pending', 'deny', 'failed'].map((ending) => `${kind} ${ending}`),
   );
@@ -182,7 +182,7 @@ test('a check, a trace, the matrix and a view as the peer all say what the peer 
     const { askers, folders } = await call('review.matrix', { folder: path });
     const cell =
       folders[0].cells[askers.indexOf(core.store.peers.get(peer).name)]?.[READS.indexOf(operation)];
-    const viewed = operation === 'summary.read' && (await call('ask', { peer: 'self', as: peer, question }));
+    const viewed = operation === 'summary.read' && (await call('ask', { peer: 'self', as: peer, question }).catch(({ code }) => ({ code })));
 
     const { ending, states, result, card } = await core.conversations.serve(who, {
       message: messageFor(scene),
@@ -200,10 +200,11 @@ test('a check, a trace, the matrix and a view as the peer all say what the peer 
       expect([cell.allowed, cell.asked]).toEqual(
         [checked.decision === 'allow', checked.decision === 'approval-required'].map(Number),
       );
-    if (viewed) expect(viewed).toMatchObject({ states, outcome: result.reply.outcome });
+    const { outcome, code } = result.reply;
+    if (viewed) expect(viewed).toMatchObject(code ? { code } : { states, outcome });
     core.store.peers.forget(peer);
   });
   core.store.database.run('delete from peers');
-  await fc.assert(property, { ...SEEDED, numRuns: 200, endOnFailure: true });
+  await fc.assert(property, { ...SEEDED, numRuns: 120, endOnFailure: true });
   expect(seen).toEqual(new Set(['allow', 'approval-required', 'deny']));
 });

@@ -8,6 +8,8 @@ import { openCore } from '../../src/core/open.ts';
 import { parseVerifiedEnvelope, verifyPayload } from '../../src/identity/envelope.ts';
 import { LIMITS } from '../../src/protocol/limits.ts';
 import { newId } from '../../src/system/random-id.ts';
+import { approveCard } from '../../src/actors/approvals.ts';
+import { OWNER } from '../../src/gate/principal.ts';
 import { createVaultHandlers } from '../../src/confined/vault/handlers.ts';
 import { TestNode } from '../support/node.js';
 import { newSender, replyIn } from '../support/signing-peer.js';
@@ -34,10 +36,7 @@ async function approvedFilm() {
   const request = newId(8);
   await read('shared/film.bin', request);
   expect(await chunk(request, 0)).toMatchObject({ code: 'denied' });
-  core.approvals.send(core.store.requests.get(bob.id, request).card, {
-    type: 'APPROVE',
-    isTargetUnchanged: true,
-  });
+  await approveCard(core, { id: core.store.requests.get(bob.id, request).card }, OWNER);
   await read('shared/film.bin', request);
   return request;
 }

@@ -110,7 +110,7 @@ export const controlCall =
       askOwner: () => () => ({ type: 'WAITING', raise: callCard(core, caller, name, method, input) }),
       ...(method.isRead || isAsyncFunction(handler)
         ? { actAfterRecord }
-        : { act: () => void (result = handler(core, input as never, caller)) }),
+        : { act: () => (result = handler(core, input as never, caller)) }),
       result: () => result,
       entry(ending) {
         const { card, error } = attempt;

@@ -34,7 +34,7 @@ function Cell({ reads }: { reads: Reads }): JSX.Element {
 
 export function Matrix(): JSX.Element {
   const [trail, setTrail] = useState([WHOLE_VAULT]);
-  const { data, error } = useCall('review.matrix', { folder: trail.at(-1)! });
+  const { data, error } = useCall('review.matrix', { folder: trail.at(-1)!, ifResumed: true });
   return (
     <Section
       title="Who may do what"
@@ -48,6 +48,7 @@ export function Matrix(): JSX.Element {
       }
     >
       <Problem error={error} />
+      {data?.isPaused && <p role="status">The node is paused, so nobody gets anything now. This holds once you resume.</p>}
       {data && (
         <div class="matrix" tabIndex={0} role="group" aria-label="Folders and askers">
           <table>
