@@ -21,7 +21,7 @@ type Conversation = ActorRefFrom<typeof conversationMachine>;
 interface Delivery extends Arrival {
   who: Principal;
   received: Received<ServedIntent>;
-  settle(outcome: Promise<Outcome<Served>>): void;
+  settle: (outcome: Promise<Outcome<Served>>) => void;
 }
 
 const ROOM: Record<Lane, number> = {

@@ -15,7 +15,7 @@ interface Needs {
   log: Logger;
   approvals: Approvals;
   floods: Floods;
-  onRecord(entry: AuditEntry): void;
+  onRecord: (entry: AuditEntry) => void;
 }
 
 /** An attempt on its way through the machine. */
