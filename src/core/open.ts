@@ -20,6 +20,7 @@ import { Scopes } from '../gate/scopes.ts';
 import { ShownNames } from '../gate/shown-names.ts';
 import { Identity } from '../identity/identity.ts';
 import { Challenges } from '../identity/work.ts';
+import { findMethod } from '../protocol/catalog/catalog.ts';
 import { isDiskFull, NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
 import { SETTING_KEYS, type AllSettings } from '../protocol/settings.ts';
@@ -84,7 +85,9 @@ function assemble(home: Home, identity: Identity, store: Store): Core {
   const log = openLog(home.log);
   const events: Events = new EventEmitter().setMaxListeners(0) as Events;
   const [approvals, floods, metrics] = [new Approvals(store, events), new Floods(store.audit), new Metrics()];
-  const onRecord = ({ intent, decision }: AuditEntry): void => metrics.requests.inc({ intent, decision });
+  const onRecord = ({ intent, decision }: AuditEntry): void => {
+    if (!findMethod(intent)) metrics.requests.inc({ intent, decision });
+  };
   const core: Core = {
     home,
     log,

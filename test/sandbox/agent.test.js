@@ -363,7 +363,7 @@ test('a killed Core leaves no process, and its placeholders are cleared later', 
   const workspace = project();
   const source = (path) => JSON.stringify(join(import.meta.dirname, '../../src', path));
   const program = `
-    import { startAgent } from ${source('sandbox/agent/start.ts')};
+    import { startAgent } from ${source('features/agents/sandbox/start.ts')};
     import { openStore } from ${source('store/store.ts')};
     const [core, start] = ${JSON.stringify([
       { home: core.home, documents: core.documents },
