@@ -42,7 +42,10 @@ export class Conversations {
   constructor(needs: Needs) {
     this.#needs = needs;
     // The gate starts an actor of its own, which must not happen in the middle of this one's step.
-    const pass = async ({ who, received }: Delivery, operation: Serving<ServedIntent>): Promise<Outcome<Served>> => {
+    const pass = async (
+      { who, received }: Delivery,
+      operation: Serving<ServedIntent>,
+    ): Promise<Outcome<Served>> => {
       await Promise.resolve();
       return needs.gate.run(who, operation, received);
     };

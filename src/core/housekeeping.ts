@@ -1,7 +1,6 @@
 import { settleKnocks } from '../features/peers/knock-card.ts';
 import { DAY, MINUTE, SECOND } from '../protocol/time.ts';
-import { archiveAudit } from '../store/audit-archive.ts';
-import { signCheckpoint } from '../store/audit-chain.ts';
+import { archiveAudit, signCheckpoint } from '../store/audit-chain.ts';
 import type { Core } from './core.ts';
 
 /** Longer than any card lives. The audit keeps what these rows were about. */

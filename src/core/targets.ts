@@ -11,7 +11,7 @@ import { NuncioError } from '../protocol/errors.ts';
 import { isWithin } from '../protocol/paths.ts';
 import type { SettingKey } from '../protocol/settings.ts';
 import { STARTER_RULES } from '../protocol/starter-rules.ts';
-import { ASSERTION_PREFIX } from '../store/assertions.ts';
+import { ASSERTION_PREFIX } from '../store/rules.ts';
 import type { Store } from '../store/store.ts';
 import { ACCESS_TARGETS } from './access-targets.ts';
 import type { Core } from './core.ts';

@@ -1,6 +1,6 @@
-import { readablePlace } from '../policy/assertions.ts';
+import { readablePlace } from '../policy/bond-engine.ts';
 import { NuncioError } from '../protocol/errors.ts';
-import { ASSERTION_PREFIX, type Assertion } from '../store/assertions.ts';
+import { ASSERTION_PREFIX, type Assertion } from '../store/rules.ts';
 import type { Store } from '../store/store.ts';
 import { principalOf } from './principal.ts';
 import { nameOf, standingOf } from './standing.ts';

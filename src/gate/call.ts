@@ -1,8 +1,8 @@
 import type { OwnerKey } from '../identity/passphrase.ts';
 import type { CATALOG, Input, MethodName, Output } from '../protocol/catalog/catalog.ts';
 import { NuncioError } from '../protocol/errors.ts';
-import type { BrowserSession } from '../store/browser-sessions.ts';
 import type { Card } from '../store/cards.ts';
+import type { BrowserSession } from '../store/sign-ins.ts';
 import type { Ruling } from './operation.ts';
 import type { Principal } from './principal.ts';
 

@@ -58,7 +58,9 @@ export const conversationMachine = setup({
   },
   delays: { 'its rate has recovered': ({ context }) => (context.bucket ? MINUTE : 0) },
   actions: {
-    'spend of its rate': assign({ bucket: ({ context, event }) => (hasRate(event) ? tokenFor(context, event) : context.bucket) }),
+    'spend of its rate': assign({
+      bucket: ({ context, event }) => (hasRate(event) ? tokenFor(context, event) : context.bucket),
+    }),
     'count it in': assign(counting(1)),
     'count it out': assign(counting(-1)),
     'pass it to the gate': effect,

@@ -1,7 +1,7 @@
 import { isWithin, WHOLE_VAULT } from '../protocol/paths.ts';
 import type { Effect, Rule } from '../protocol/rules.ts';
-import type { Level, Operation, Sensitivity, Verdict } from '../protocol/terms.ts';
-import { isStricter } from './labels.ts';
+import { type Level, type Operation, type Sensitivity, type Verdict, OPERATIONS } from '../protocol/terms.ts';
+import { isStricter, sensitivityOf, type Labels } from './labels.ts';
 
 export interface Asker {
   id: string;
@@ -12,7 +12,7 @@ export interface Asker {
   subject?: string;
 }
 
-export interface Query {
+interface Query {
   asker: Asker;
   operation: Operation;
   /** Absent when the request as a whole is decided, before any document is known. */
@@ -117,4 +117,27 @@ export function decide(query: Query, rules: readonly Rule[]): Decision {
   if (level === 'stranger') return { verdict: 'challenge', rules: ['default:stranger'] };
   if (query.operation === 'file.read' && decision.verdict === 'allow') return limit('raw-file', ASK);
   return decision;
+}
+
+const READS = OPERATIONS.filter((operation) => operation.endsWith('.read'));
+
+/**
+ * A place at or beneath `path` where the asker could come to read something, now or once the rules that
+ * expire are gone. A decision can change only where a label or a rule begins, so those places are enough.
+ */
+export function readablePlace(
+  asker: Asker,
+  path: string,
+  labels: Labels,
+  rules: readonly Rule[],
+  now: number,
+): string | undefined {
+  const lasting = rules.filter((rule) => rule.effect !== 'deny' || rule.expires === null);
+  const places = [path, ...labels.owner.keys(), ...rules.map((rule) => rule.pattern)].filter((place) =>
+    isWithin(path, place),
+  );
+  return places.find((place) => {
+    const document = { path: place, sensitivity: sensitivityOf(labels, place) };
+    return READS.some((operation) => decide({ asker, operation, document, now }, lasting).verdict !== 'deny');
+  });
 }

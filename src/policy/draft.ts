@@ -6,8 +6,30 @@ import type { TextView } from '../protocol/terms.ts';
 import { fitsIn, TOOL_LIMITS } from '../protocol/tools.ts';
 import type { Content, FoundBy, Source } from '../protocol/wire.ts';
 import { withQuote } from './quote.ts';
-import { redactJson } from './redact-json.ts';
 import { redact } from './redaction.ts';
+import { PLACEHOLDER } from './redaction/span.ts';
+
+/** Redacts keys, texts and numbers. A value is also read under its key, which may be all that marks it as a password. */
+export function redactJson(value: unknown, redact: (text: string) => string, label = ''): unknown {
+  if (value === null || typeof value === 'boolean') return value;
+  if (Array.isArray(value)) return value.map((each) => redactJson(each, redact, label));
+  if (typeof value === 'object') {
+    const entries = new Map<string, unknown>();
+    for (const [key, each] of Object.entries(value)) {
+      const shown = redact(key);
+      // Keys that are redacted alike are numbered, or all but the last entry would be lost.
+      let free = shown;
+      for (let number = entries.size + 1; entries.has(free); number++) free = `${shown} (${number})`;
+      entries.set(free, redactJson(each, redact, shown));
+    }
+    return Object.fromEntries(entries);
+  }
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  const redacted = redact(text);
+  const labelled = `${label}: ${redacted}`;
+  if (redact(labelled) !== labelled) return PLACEHOLDER;
+  return redacted === text ? value : redacted;
+}
 
 /** A document that a reply draws on, in the version that was read. */
 export interface Use {
@@ -35,7 +57,7 @@ export interface Extract extends Use {
 type Place = Pick<Extract, 'document' | 'line' | 'page' | 'source' | 'cleared'>;
 
 /** A tool's output. `uses` holds every document that it was given, which were charged before it ran. */
-export interface TaskDraft {
+interface TaskDraft {
   type: 'task';
   uses: Use[];
   tool: string;

@@ -1,14 +1,44 @@
 import { LIMITS } from '../protocol/limits.ts';
 import type { Fallback } from '../protocol/model.ts';
-import { hasVerdict } from '../text/verdicts.ts';
-import { fold } from '../text/words.ts';
+import { fold, words } from '../text/words.ts';
+
+/** The languages are not told apart. A word that means something else in another only costs a short answer. */
+const WORDS = new Set(
+  words(
+    [
+      'yes no not never none nor neither nothing nobody nowhere cannot dont without except unless avoid instead stop',
+      'forbidden banned prohibited myth myths old outdated wrong false true canceled cancelled',
+      'ja nein nicht nichts nie niemals niemand weder kein keine keinen keinem keiner keines ohne außer statt',
+      'verboten meiden vermeiden falsch veraltet abgesagt',
+      'oui non ne pas jamais rien aucun aucune ni sans sauf éviter évitez interdit faux annulé',
+      'sí nunca jamás nada nadie ningún ninguno ninguna tampoco sin excepto evitar evite prohibido falso cancelado',
+      'mai niente nessun nessuno nessuna senza tranne evitare vietato sim não nem nenhum nenhuma sem exceto proibido',
+      'nee niet geen nooit niets zonder behalve verboden nej inte icke ej aldrig ingen inget inga utan',
+      'nei ikke ikkje aldri intet uden uten kyllä ei eivät älä älkää ilman koskaan',
+      'да нет не ни никогда нельзя без кроме запрещено так ні ніколи крім никога няма',
+      'evet hayır değil değildir yok yoktur asla hiç sakın yasak hariç igen soha tilos nincs nélkül',
+      'نعم لا لم لن ليس ليست ولا غير بدون دون أبدا ممنوع ναι όχι δεν μη μην ποτέ χωρίς',
+      'हाँ हां नहीं न ना मत बिना այո ոչ չի չէ մի երբեք առանց ya tidak tak bukan jangan belum tanpa dilarang',
+      'taip nėra niekada negalima da nu niciodată fără interzis vâng không chưa đừng chẳng cấm',
+    ].join(' '),
+  ),
+);
+
+/** Contractions, an empty box, a cross, and the scripts that have no spaces. */
+const MARKS =
+  /n['’]t\b|\bn['’]\p{L}|\[ \]|[☐✗✘❌🚫⛔]|[不没沒无無非未否勿别別禁忌莫免]|ない|なし|ません|ず|だめ|ダメ|はい|いいえ|ไม่|ห้าม|อย่า(?!ง)|ใช่/u;
+
+/** Whether a text says yes, no or not, which can turn round everything near it. */
+function hasVerdict(text: string): boolean {
+  return MARKS.test(fold(text)) || words(text).some((word) => WORDS.has(word));
+}
 
 interface Span {
   start: number;
   end: number;
 }
 
-export type Checked = { answer: string; byModel: true } | { answer: string; fallback: Fallback };
+type Checked = { answer: string; byModel: true } | { answer: string; fallback: Fallback };
 
 const segmenter = new Intl.Segmenter('und', { granularity: 'word' });
 const NUMBER = /[\p{N}〇一二两三四五六七八九十百千万半]/u;

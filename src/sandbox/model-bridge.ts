@@ -5,9 +5,8 @@ import type { Logger } from 'pino';
 import * as z from 'zod';
 import { CHAT_PATH, chatMessages, chatRequest, MODEL_LIMITS } from '../protocol/model.ts';
 import { MINUTE } from '../protocol/time.ts';
-import { readCapped } from '../system/read-capped.ts';
 import { socketAddress } from '../system/socket-path.ts';
-import { passOn } from '../system/splice.ts';
+import { readCapped, passOn } from '../system/streams.ts';
 
 const CONNECTIONS = 8;
 const LONGEST_LOAD_MS = 5 * MINUTE;

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:net';
 import { connect, type ConnectionOptions } from 'node:tls';
 import { socketAddress } from '../system/socket-path.ts';
-import { splice } from '../system/splice.ts';
+import { splice } from '../system/streams.ts';
 
 const CONNECTIONS = 8;
 

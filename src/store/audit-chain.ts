@@ -1,18 +1,21 @@
-import { createReadStream, existsSync } from 'node:fs';
+import { createReadStream, existsSync, createWriteStream, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream';
+import { pipeline as chain } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
 import { setImmediate } from 'node:timers/promises';
-import { createGunzip } from 'node:zlib';
+import { createGunzip, createGzip } from 'node:zlib';
 import split from 'split2';
 import type { Identity } from '../identity/identity.ts';
 import { isSignedBy, type Domain } from '../identity/signatures.ts';
 import type { Checkpoint } from '../protocol/audit.ts';
 import { NuncioError } from '../protocol/errors.ts';
+import { syncFolder } from '../system/durable-file.ts';
+import { newId } from '../system/random-id.ts';
 import { chainHash, type Audit, type Link } from './audit.ts';
 
-export type Head = Omit<Checkpoint, 'signature'>;
+type Head = Omit<Checkpoint, 'signature'>;
 
-export const START: Head = { sequence: 0, hash: '' };
+const START: Head = { sequence: 0, hash: '' };
 
 const statement = (identity: Identity, { sequence, hash }: Head): string =>
   `${identity.id} ${sequence} ${hash}`;
@@ -43,10 +46,10 @@ function checkSignature(identity: Identity, domain: Domain, signed: Checkpoint):
   }
 }
 
-export const archiveFile = (folder: string, after: Head, last: number): string =>
+const archiveFile = (folder: string, after: Head, last: number): string =>
   join(folder, `audit-${after.sequence + 1}-${last}.jsonl.gz`);
 
-export async function* storedLinks(audit: Audit, after: Head, through = Infinity): AsyncGenerator<Link> {
+async function* storedLinks(audit: Audit, after: Head, through = Infinity): AsyncGenerator<Link> {
   for (
     let links = audit.linksAfter(after.sequence);
     links.length > 0;
@@ -64,14 +67,14 @@ export async function* storedLinks(audit: Audit, after: Head, through = Infinity
 
 async function* archivedLinks(file: string): AsyncGenerator<Link> {
   try {
-    yield* pipeline(createReadStream(file), createGunzip(), split(JSON.parse), () => {});
+    yield* chain(createReadStream(file), createGunzip(), split(JSON.parse), () => {});
   } catch {
     throw broken(`${file} is damaged.`);
   }
 }
 
 /** Returns the last link. Throws `audit-broken`, naming the first record that was edited, removed or moved. */
-export async function followLinks(
+async function followLinks(
   identity: Identity,
   from: Head,
   links: AsyncIterable<Link>,
@@ -125,4 +128,50 @@ export async function verifyChain(
     );
   if (signedThrough === 0) throw broken('Every signed checkpoint was removed.');
   return { records: head.sequence, signedThrough, absentArchives };
+}
+
+/** Dropping more at once would keep peers waiting. */
+const RECORDS_PER_ARCHIVE = 100_000;
+
+async function* lines(audit: Audit, after: Head, through: number): AsyncGenerator<string> {
+  for await (const link of storedLinks(audit, after, through)) yield `${JSON.stringify(link)}\n`;
+}
+
+/**
+ * Moves all but the newest `keep` records into files, and returns those. A file is on disk before its records go,
+ * and its end is signed, so that records which were simply removed cannot pass for archived.
+ */
+export async function archiveAudit(
+  audit: Audit,
+  identity: Identity,
+  folder: string,
+  keep: number,
+): Promise<string[]> {
+  const [files, goal] = [[] as string[], audit.head().sequence - keep];
+  mkdirSync(folder, { recursive: true });
+  for (
+    let after = audit.archives().at(-1) ?? START;
+    after.sequence < goal;
+    after = audit.archives().at(-1)!
+  ) {
+    const through = Math.min(goal, after.sequence + RECORDS_PER_ARCHIVE);
+    const end = await followLinks(identity, after, storedLinks(audit, after, through), audit.checkpoints());
+    if (end.sequence !== through)
+      throw new NuncioError('audit-broken', `Record ${end.sequence + 1} is missing.`);
+    const file = archiveFile(folder, after, through);
+    const partial = `${file}.${newId(4)}.part`;
+    try {
+      await pipeline(lines(audit, after, through), createGzip(), createWriteStream(partial, { flush: true }));
+      if ((audit.archives().at(-1) ?? START).sequence !== after.sequence)
+        throw new NuncioError('busy', 'The audit is being archived already.');
+      renameSync(partial, file);
+    } finally {
+      // Housekeeping tries again each minute, and must not fill the disk with its failures.
+      rmSync(partial, { force: true });
+    }
+    syncFolder(folder);
+    audit.dropArchived(signHead(identity, 'archive', end));
+    files.push(file);
+  }
+  return files;
 }

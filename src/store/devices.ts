@@ -1,4 +1,4 @@
-import { CHANGES_PER_MESSAGE, type Change } from '../protocol/changes.ts';
+import { CHANGES_PER_MESSAGE, type Change } from '../protocol/wire.ts';
 import type { Database } from './database.ts';
 
 const MOST_BARRED_NODES = 10_000;

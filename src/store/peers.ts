@@ -111,3 +111,71 @@ export class Peers {
     return row && fromRow(row);
   }
 }
+
+export interface IssuedInvite {
+  publicKey: string;
+  level: Level;
+  created: number;
+  expires: number;
+  usedBy: string | null;
+}
+
+export class Invites {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  get(publicKey: string): IssuedInvite | undefined {
+    return this.#database.get('select * from invites where publicKey = ?', publicKey);
+  }
+
+  expireUnused(): void {
+    this.#database.run('update invites set expires = min(expires, ?) where usedBy is null', Date.now());
+  }
+
+  save(invite: IssuedInvite): void {
+    this.#database.put('invites', { ...invite });
+  }
+}
+
+/** A bond that this node's owner has asked for. Without one, no reply makes a bond. */
+export interface SentKnock {
+  id: string;
+  peer: string;
+  transport: string;
+  address: string;
+  level: Level;
+  state: 'pending' | 'bonded' | 'denied' | 'expired';
+  created: number;
+  until: number;
+}
+
+export class Knocks {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  get(id: string): SentKnock | undefined {
+    return this.#database.get<SentKnock>('select * from knocks where id = ?', id);
+  }
+
+  at(peer: string): SentKnock | undefined {
+    return this.#database.get<SentKnock>('select * from knocks where peer = ?', peer);
+  }
+
+  pending(): SentKnock[] {
+    return this.#database.all<SentKnock>("select * from knocks where state = 'pending'");
+  }
+
+  save(knock: SentKnock): void {
+    this.#database.put('knocks', { ...knock });
+  }
+
+  prune(before: number): void {
+    this.#database.run('delete from knocks where until < ?', before);
+  }
+}

@@ -1,8 +1,30 @@
 import { NuncioError } from '../protocol/errors.ts';
 import type { Rule } from '../protocol/rules.ts';
 import { newId } from '../system/random-id.ts';
-import { asDenyRule, type Assertion } from './assertions.ts';
+import { containsPath } from '../system/real-path.ts';
 import type { Database } from './database.ts';
+
+/** "This peer never reads that path." */
+export interface Assertion {
+  id: string;
+  peer: string;
+  path: string;
+}
+
+export const ASSERTION_PREFIX = 'assertion:';
+
+/** Some changes cannot be refused, such as a file being moved, so an assertion also stands as a deny. */
+function asDenyRule({ id, peer, path }: Assertion): Rule {
+  return {
+    id: ASSERTION_PREFIX + id,
+    effect: 'deny',
+    kind: 'read',
+    pattern: path,
+    subject: peer,
+    expires: null,
+    overrides: [],
+  };
+}
 
 export type StoredRule = Rule & { author: string; created: number; hits: number };
 
@@ -89,5 +111,33 @@ export class Rules {
     const { changes } = this.#database.run(`delete from ${table} where id = ?`, id);
     if (changes === 0) throw new NuncioError('not-found', `None of the ${table} has the id ${id}.`);
     this.#rules.clear();
+  }
+}
+
+/** The folders in which agents may read and edit, by their real paths. */
+export class Workspaces {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  all(): string[] {
+    return this.#database
+      .all<{ path: string }>('select path from workspaces order by path')
+      .map((row) => row.path);
+  }
+
+  /** The outermost one that holds the path. */
+  holding(path: string): string | undefined {
+    return this.all().find((workspace) => containsPath(workspace, path));
+  }
+
+  add(path: string): void {
+    this.#database.run('insert or ignore into workspaces values (?, ?)', path, Date.now());
+  }
+
+  remove(path: string): boolean {
+    return this.#database.run('delete from workspaces where path = ?', path).changes > 0;
   }
 }

@@ -1,12 +1,49 @@
+import { execFile } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
+import { SECOND } from '../protocol/time.ts';
 import { replaceFile } from '../system/durable-file.ts';
-import { keychainEntry } from './keychain.ts';
+
+/** A locked keychain may ask for its password, and nobody may be there to answer. */
+const KEYCHAIN_MS = 5 * SECOND;
+
+/** Resolves with nothing if the tool is missing, fails or takes too long. */
+function secretTool(words: string[], input = ''): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    const options = { timeout: KEYCHAIN_MS, killSignal: 'SIGKILL' } as const;
+    const child = execFile('secret-tool', words, options, (error, output) =>
+      resolve(error ? undefined : output),
+    );
+    // A tool that exits without reading is reported by its status.
+    child.stdin?.on('error', () => {}).end(input);
+  });
+}
+
+interface KeychainEntry {
+  read(): Promise<string | undefined>;
+  /** Whether the keychain now holds exactly this value. */
+  write(value: string): Promise<boolean>;
+  clear(): Promise<unknown>;
+}
+
+/** An entry in the Secret Service's default collection, which outlasts a reboot. */
+function keychainEntry(homeRoot: string, name: string): KeychainEntry {
+  const attributes = ['application', 'nuncio', 'home', homeRoot, 'name', name];
+  const read = (): Promise<string | undefined> => secretTool(['lookup', ...attributes]);
+  return {
+    read,
+    async write(value) {
+      const stored = await secretTool(['store', `--label=Nuncio: ${name}`, ...attributes], value);
+      return stored !== undefined && (await read()) === value;
+    },
+    clear: () => secretTool(['clear', ...attributes]),
+  };
+}
 
 /** What the node must present to others. It stays out of the store, which is copied and shown. */
-export interface Secrets {
+interface Secrets {
   /** Rejects with `keychain-unavailable` if the secret is in a keychain that does not give it up. */
   get(name: string): Promise<string | undefined>;
   set(name: string, value: string): Promise<void>;

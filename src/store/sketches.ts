@@ -17,7 +17,7 @@ export interface Sketch {
   compared: string | null;
 }
 
-export interface SketchMarks {
+interface SketchMarks {
   /** Null for a file that only an older version of Nuncio has read. */
   marks: Marks | null;
   /** What it has lost through edits while it was restricted. */
@@ -81,5 +81,36 @@ export class Sketches {
 
   remove(id: number): void {
     this.#database.run('delete from sketches where id = ?', id);
+  }
+}
+
+/** A restriction that the node laid on `path` by itself, because of `origin`. */
+export interface Followed {
+  path: string;
+  /** `label`, or what the rule says. It outlasts a rule that the owner removes, which is then not laid again. */
+  what: string;
+  origin: string;
+  evidence: 'move' | 'text' | 'files' | 'timing';
+  /** The id of the rule or assertion that was made. */
+  rule: string | null;
+}
+
+export class FollowedTable {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  byPath(): Map<string, Followed[]> {
+    return Map.groupBy(this.#database.all<Followed>('select * from followed'), ({ path }) => path);
+  }
+
+  add(followed: Followed): void {
+    this.#database.put('followed', { ...followed });
+  }
+
+  remove({ path, what }: Followed): void {
+    this.#database.run('delete from followed where path = ? and what = ?', path, what);
   }
 }

@@ -1,28 +1,20 @@
 import { Audit } from './audit.ts';
-import { BrowserSessions } from './browser-sessions.ts';
 import { Cards } from './cards.ts';
 import { Database } from './database.ts';
-import { Deliveries } from './deliveries.ts';
 import { Devices } from './devices.ts';
 import { DocumentTable } from './documents.ts';
-import { FollowedTable } from './followed.ts';
-import { Invites } from './invites.ts';
-import { Knocks } from './knocks.ts';
 import { LabelTable } from './labels.ts';
 import { Ledger } from './ledger.ts';
 import { OutboxTable } from './outbox.ts';
-import { Passkeys } from './passkeys.ts';
-import { Peers } from './peers.ts';
-import { Requests } from './requests.ts';
-import { Rules } from './rules.ts';
+import { Invites, Knocks, Peers } from './peers.ts';
+import { Requests, SeenEnvelopes } from './requests.ts';
+import { Rules, Workspaces } from './rules.ts';
 import { Runs } from './runs.ts';
-import { SeenEnvelopes } from './seen-envelopes.ts';
 import { Facts, Settings } from './settings.ts';
-import { Sketches } from './sketches.ts';
-import { Tickets } from './tickets.ts';
+import { BrowserSessions, Passkeys, Tickets } from './sign-ins.ts';
+import { FollowedTable, Sketches } from './sketches.ts';
 import { Tools } from './tools.ts';
-import { Triggers } from './triggers.ts';
-import { Workspaces } from './workspaces.ts';
+import { Deliveries, Triggers } from './triggers.ts';
 
 export function openStore(path: string) {
   const database = new Database(path);

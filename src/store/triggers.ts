@@ -1,5 +1,10 @@
 import { NuncioError } from '../protocol/errors.ts';
-import type { TriggerDefinition, TriggerState } from '../protocol/triggers.ts';
+import {
+  type TriggerDefinition,
+  type TriggerState,
+  TRIGGER_LIMITS,
+  type DeliveryView,
+} from '../protocol/triggers.ts';
 import type { Database } from './database.ts';
 
 export interface Trigger {
@@ -53,5 +58,146 @@ export class Triggers {
 
   remove(name: string): void {
     this.#database.run('delete from triggers where name = ?', name);
+  }
+}
+
+export interface SignedRequest {
+  headers: Record<string, string>;
+  body: Buffer;
+}
+
+const COLUMNS = 'number, id, trigger, time, event, subject, outcome, reason, run';
+/** Anyone can cause these, so they have a small log of their own and push nothing else out. */
+const UNEARNED = "outcome in ('rejected', 'duplicate')";
+
+/** The delivery log, and apart from it the memory of what has been accepted. */
+export class Deliveries {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  add(delivery: Omit<DeliveryView, 'number' | 'time' | 'run'>, request?: SignedRequest): number {
+    const { id, trigger, event, subject, outcome, reason } = delivery;
+    const sql = 'insert into deliveries values (null, ?, ?, ?, ?, ?, ?, ?, null, ?, 0)';
+    const { rowId } = this.#database.run(
+      sql,
+      id,
+      trigger,
+      Date.now(),
+      event,
+      subject,
+      outcome,
+      reason,
+      request?.body.length ?? 0,
+    );
+    if (request)
+      this.#database.put('delivery_bodies', {
+        number: rowId,
+        headers: JSON.stringify(request.headers),
+        body: request.body,
+      });
+    if (outcome === 'rejected' || outcome === 'duplicate')
+      this.#trim(UNEARNED, TRIGGER_LIMITS.loggedRejections);
+    return rowId;
+  }
+
+  settle(number: number, outcome: DeliveryView['outcome'], reason: string, run: string | null = null): void {
+    this.#database.run(
+      'update deliveries set outcome = ?, reason = ?, run = ? where number = ?',
+      outcome,
+      reason,
+      run,
+      number,
+    );
+  }
+
+  markReplay(number: number): number {
+    this.#database.run('update deliveries set isReplay = 1 where number = ?', number);
+    return number;
+  }
+
+  isReplay(number: number): boolean {
+    return this.#where('number = ? and isReplay', number).length > 0;
+  }
+
+  /** By its number, or by the sender's id where it has a body. */
+  find(numberOrId: string): DeliveryView | undefined {
+    return this.#where(
+      '(number = ?1 or id = ?1) order by number != ?1, bytes = 0, number desc limit 1',
+      numberOrId,
+    )[0];
+  }
+
+  latest(trigger: string | undefined, count: number): DeliveryView[] {
+    return this.#where('(?1 is null or trigger = ?1) order by number desc limit ?2', trigger ?? null, count);
+  }
+
+  waiting(): DeliveryView[] {
+    return this.#where("outcome = 'waiting' order by number limit ?", TRIGGER_LIMITS.waitingDeliveries);
+  }
+
+  /** Those whose run had not been given its prompt yet. */
+  withUnstartedRun(): DeliveryView[] {
+    return this.#where(
+      "outcome = 'ran' and run in (select id from runs where state = 'starting' and not exists (select 1 from run_entries where run = runs.id))",
+    );
+  }
+
+  requestOf(number: number): SignedRequest | undefined {
+    const row = this.#database.get<{ headers: string; body: Uint8Array }>(
+      'select * from delivery_bodies where number = ?',
+      number,
+    );
+    return (
+      row && { headers: JSON.parse(row.headers) as SignedRequest['headers'], body: Buffer.from(row.body) }
+    );
+  }
+
+  /** How many started work since then: for the trigger, and for one of its subjects. */
+  started(trigger: string, subject: string | null, since: number): { all: number; ofSubject: number } {
+    const sql = `select count(*) as "all", count(*) filter (where subject = ?) as ofSubject
+      from deliveries where outcome in ('ran', 'failed') and trigger = ? and time > ?`;
+    return this.#database.get(sql, subject, trigger, since)!;
+  }
+
+  remembers(trigger: string, keys: string[]): boolean {
+    return keys.some((key) =>
+      this.#database.get('select 1 from delivery_keys where trigger = ? and key = ?', trigger, key),
+    );
+  }
+
+  remember(trigger: string, keys: string[]): void {
+    for (const key of keys) this.#database.put('delivery_keys', { trigger, key, time: Date.now() });
+  }
+
+  /** Keys go by age alone, however many there are. */
+  prune(now: number): void {
+    const database = this.#database;
+    database.run('delete from delivery_keys where time < ?', now - TRIGGER_LIMITS.rememberedMs);
+    database.run(
+      "delete from deliveries where time < ? and outcome != 'waiting'",
+      now - TRIGGER_LIMITS.loggedMs,
+    );
+    // Those that started work stay, since the caps count them.
+    this.#trim(
+      `not ${UNEARNED} and outcome not in ('waiting', 'ran', 'failed')`,
+      TRIGGER_LIMITS.loggedDeliveries,
+    );
+    const kept = `select number from (select number, outcome, sum(bytes) over (order by number desc) as total from deliveries)
+      where total <= ? or outcome = 'waiting'`;
+    database.run(`delete from delivery_bodies where number not in (${kept})`, TRIGGER_LIMITS.storedBodyBytes);
+  }
+
+  #trim(condition: string, keep: number): void {
+    this.#database.run(
+      `delete from deliveries where number in (select number from deliveries where ${condition} order by number desc limit -1 offset ?)`,
+      keep,
+    );
+  }
+
+  #where(condition: string, ...values: (string | number | null)[]): DeliveryView[] {
+    return this.#database.all(`select ${COLUMNS} from deliveries where ${condition}`, ...values);
   }
 }

@@ -1,5 +1,5 @@
 import { lstatSync, readlinkSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 
 const MOST_LINKS = 40;
 
@@ -63,4 +63,10 @@ export function realPath(absolute: string): string | undefined {
     }
   }
   return join(reached);
+}
+
+/** Whether `path` is `folder` or lies beneath it. Both must be resolved already. */
+export function containsPath(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== '..' && !way.startsWith('../');
 }

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import type * as Http from 'node:http';
 import type { Socket } from 'node:net';
 import type { ErrorCode } from '../protocol/errors.ts';
-import { readCapped } from './read-capped.ts';
+import { readCapped } from './streams.ts';
 
 export const CONTROL_PROTOCOL = 'nuncio-control';
 export const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]'];

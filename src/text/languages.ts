@@ -1,31 +1,49 @@
 import { stemmer as arabic } from '@orama/stemmers/arabic';
 import { stemmer as armenian } from '@orama/stemmers/armenian';
 import { stemmer as bulgarian } from '@orama/stemmers/bulgarian';
-import { stemmer as greek } from '@orama/stemmers/greek';
-import { stemmer as hungarian } from '@orama/stemmers/hungarian';
-import { stemmer as indian } from '@orama/stemmers/indian';
-import { stemmer as indonesian } from '@orama/stemmers/indonesian';
-import { stemmer as lithuanian } from '@orama/stemmers/lithuanian';
-import { stemmer as romanian } from '@orama/stemmers/romanian';
-import { stemmer as ukrainian } from '@orama/stemmers/ukrainian';
 import { stemmer as danish } from '@orama/stemmers/danish';
 import { stemmer as dutch } from '@orama/stemmers/dutch';
 import { stemmer as english } from '@orama/stemmers/english';
 import { stemmer as finnish } from '@orama/stemmers/finnish';
 import { stemmer as french } from '@orama/stemmers/french';
 import { stemmer as german } from '@orama/stemmers/german';
+import { stemmer as greek } from '@orama/stemmers/greek';
+import { stemmer as hungarian } from '@orama/stemmers/hungarian';
+import { stemmer as indian } from '@orama/stemmers/indian';
+import { stemmer as indonesian } from '@orama/stemmers/indonesian';
 import { stemmer as italian } from '@orama/stemmers/italian';
+import { stemmer as lithuanian } from '@orama/stemmers/lithuanian';
 import { stemmer as norwegian } from '@orama/stemmers/norwegian';
 import { stemmer as portuguese } from '@orama/stemmers/portuguese';
+import { stemmer as romanian } from '@orama/stemmers/romanian';
 import { stemmer as russian } from '@orama/stemmers/russian';
 import { stemmer as spanish } from '@orama/stemmers/spanish';
 import { stemmer as swedish } from '@orama/stemmers/swedish';
 import { stemmer as turkish } from '@orama/stemmers/turkish';
+import { stemmer as ukrainian } from '@orama/stemmers/ukrainian';
 import stopword from 'stopword';
-import type { Language } from '../protocol/jobs.ts';
-import { PLAIN_VERB } from './irregular-verbs.ts';
-import { remembered } from './remembered.ts';
-import { charactersAndPairs, fold, isSyllabic } from './words.ts';
+import { type Language, LANGUAGES } from '../protocol/jobs.ts';
+import { remembered, charactersAndPairs, fold, isSyllabic } from './words.ts';
+
+/** Each verb, then its past forms. Those that are common words of their own, such as "left" and "rose", are left out. */
+const VERBS = `arise arose arisen, become became, begin began begun, blow blew blown, break broke broken, bring brought,
+  build built, buy bought, catch caught, choose chose chosen, deal dealt, die died dying, dig dug, draw drew drawn,
+  drink drank drunk, drive drove driven, eat ate eaten, fall fell fallen, feed fed, feel felt, fight fought,
+  find found, flee fled, fly flew flown, forbid forbade forbidden, forget forgot forgotten, freeze froze frozen,
+  give gave given, go went gone, grow grew grown, hang hung, hear heard, hide hid hidden, hold held, keep kept,
+  know knew known, lay laid, lead led, lend lent, lose lost, mean meant, meet met, pay paid, ride rode ridden,
+  run ran, seek sought, sell sold, send sent, shoot shot, show shown, sing sang sung, sink sank sunk, sit sat,
+  sleep slept, speak spoke spoken, spend spent, stand stood, steal stole stolen, strike struck, swim swam swum,
+  take took taken, teach taught, tell told, think thought, throw threw thrown, understand understood, wake woke woken,
+  wear wore worn, win won, withdraw withdrew withdrawn, write wrote written`;
+
+/** "When did we buy it?" is answered with "bought", which no stemmer takes back to "buy". */
+const PLAIN_VERB = new Map(
+  VERBS.split(/,\s+/).flatMap((forms) => {
+    const [verb = '', ...past] = forms.split(' ');
+    return past.map((form) => [form, verb]);
+  }),
+);
 
 interface Profile {
   stem: (word: string) => string;
@@ -129,7 +147,7 @@ export function stem(word: string, language: Language): string {
   return PROFILES[language].stem(word);
 }
 
-export function stopWordsOf(language: Language): ReadonlySet<string> {
+function stopWordsOf(language: Language): ReadonlySet<string> {
   return PROFILES[language].stopWords;
 }
 
@@ -157,4 +175,65 @@ export function terms(words: string[], language: Language): string[] {
     } else found.push(stem(word, language));
   }
   return found;
+}
+
+const WORDS_SAMPLED = 400;
+const CHARACTERS_SAMPLED = 400;
+
+/** A short note may have no stop word, and its script still tells. */
+const SCRIPTS: [RegExp, Language[]][] = [
+  [/^\p{sc=Cyrillic}{2}/u, ['ru', 'bg', 'uk']],
+  [/^\p{sc=Greek}{2}/u, ['el']],
+  [/^\p{sc=Arabic}/u, ['ar']],
+  [/^\p{sc=Devanagari}/u, ['hi']],
+  [/^\p{sc=Thai}/u, ['th']],
+  [/^\p{sc=Armenian}/u, ['hy']],
+];
+const FIRST_BEYOND_LATIN = 0x370;
+
+/** So do the letters that only one language has, though a name or two may bring them into another. */
+const OWN_LETTERS: Partial<Record<Language, string>> = {
+  de: 'ß',
+  es: 'ñ¿¡',
+  hu: 'őű',
+  lt: 'ėįų',
+  pt: 'õ',
+  ro: 'șț',
+  tr: 'ğıİ',
+  vi: 'ơưạảấầậếềệịốồộớờợụủứừự',
+};
+const LANGUAGE_OF_LETTER = new Map(
+  LANGUAGES.flatMap((language) => Array.from(OWN_LETTERS[language] ?? '', (letter) => [letter, language])),
+);
+const OWN_LETTER = new RegExp(`[${[...LANGUAGE_OF_LETTER.keys()].join('')}]`, 'g');
+const LETTER_VOTE = 0.6;
+
+/** Votes are counted by a language's place in `LANGUAGES`, since this runs for every word of a vault. */
+const PLACES_OF_STOP_WORD = Map.groupBy(
+  LANGUAGES.flatMap((language, place) => Array.from(stopWordsOf(language), (word) => ({ word, place }))),
+  ({ word }) => word,
+);
+
+/** The language with the most stop words among a text's words, counting from each language's head start. */
+export function guessLanguage(
+  text: string,
+  words: string[],
+  headStart: ReadonlyMap<Language, number>,
+): Language {
+  const votes = LANGUAGES.map((language) => headStart.get(language) ?? 0);
+  const vote = (language: Language, count: number): void => {
+    votes[LANGUAGES.indexOf(language)]! += count;
+  };
+  for (const letter of text.slice(0, CHARACTERS_SAMPLED).normalize().match(OWN_LETTER) ?? [])
+    vote(LANGUAGE_OF_LETTER.get(letter)!, LETTER_VOTE);
+  for (const word of words.slice(0, WORDS_SAMPLED)) {
+    if (!isSyllabic(word)) {
+      if (word.charCodeAt(0) >= FIRST_BEYOND_LATIN)
+        for (const language of SCRIPTS.find(([script]) => script.test(word))?.[1] ?? []) vote(language, 1);
+      // Single letters are initials and list marks as often as they are words.
+      if (word.length > 1) for (const { place } of PLACES_OF_STOP_WORD.get(word) ?? []) votes[place]! += 1;
+    } else if (/[\p{sc=Hiragana}\p{sc=Katakana}]/u.test(word)) vote('ja', 2 * word.length);
+    else vote('zh', word.length);
+  }
+  return LANGUAGES[votes.indexOf(Math.max(...votes))]!;
 }

@@ -5,7 +5,7 @@ import { request } from 'node:http';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { passOn } from '../../src/system/splice.ts';
+import { passOn } from '../../src/system/streams.ts';
 import { cardFrom, cardOn } from '../control/support.js';
 import { launchBrowser, openConsole, seriousAxeFindings } from '../support/browser.js';
 import { bond, PASSPHRASE, removeAll, TestNode } from '../support/node.js';

@@ -62,7 +62,11 @@ test.each([
     'default:friend',
   ],
   [{ level: 'stranger', operation: 'summary.read' }, ['deciding', 'deny'], 'limit:no-bond'],
-  [{ level: 'stranger', operation: 'bond.request' }, ['deciding', 'challenge', 'acting', 'done'], 'default:stranger'],
+  [
+    { level: 'stranger', operation: 'bond.request' },
+    ['deciding', 'challenge', 'acting', 'done'],
+    'default:stranger',
+  ],
 ])('%j is traced, and nothing is stored', async (request, states, rule) => {
   const before = stored();
   expect(await alice.call('review.request', request)).toMatchObject({ states, rules: [rule] });

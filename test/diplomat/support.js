@@ -9,7 +9,7 @@ import { onTestFinished } from 'vitest';
 import { openDiplomatLink } from '../../src/features/peers/diplomat-link.ts';
 import { runDiplomat } from '../../src/confined/diplomat/diplomat.ts';
 import { DIPLOMAT_LIMITS } from '../../src/confined/diplomat/limits.ts';
-import { transportId } from '../../src/protocol/transport-id.ts';
+import { transportId } from '../../src/features/peers/profiles.ts';
 import { socketAddress } from '../../src/system/socket-path.ts';
 import { rawPeer } from '../support/raw-peer.js';
 

@@ -182,7 +182,9 @@ test('a check, a trace, the matrix and a view as the peer all say what the peer 
     const { askers, folders } = await call('review.matrix', { folder: path });
     const cell =
       folders[0].cells[askers.indexOf(core.store.peers.get(peer).name)]?.[READS.indexOf(operation)];
-    const viewed = operation === 'summary.read' && (await call('ask', { peer: 'self', as: peer, question }).catch(({ code }) => ({ code })));
+    const viewed =
+      operation === 'summary.read' &&
+      (await call('ask', { peer: 'self', as: peer, question }).catch(({ code }) => ({ code })));
 
     const { ending, states, result, card } = await core.conversations.serve(who, {
       message: messageFor(scene),

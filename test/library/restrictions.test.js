@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { changeVault } from '../../src/features/sharing/documents/new-place.ts';
 import { walkVault } from '../../src/features/sharing/documents/walk.ts';
-import { RESTRICTIONS } from '../../src/store/migrations/002/restrictions.ts';
+import { RESTRICTIONS } from '../../src/store/migrations/002.ts';
 import { Shelf } from './shelf.js';
 
 const LINES = [

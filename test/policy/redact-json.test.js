@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { redactJson } from '../../src/policy/redact-json.ts';
+import { redactJson } from '../../src/policy/draft.ts';
 import { redact } from '../../src/policy/redaction.ts';
 
 test('redacting the keys of an output loses no entry', () => {

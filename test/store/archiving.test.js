@@ -3,8 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { newSeed, signerFromSeed } from '../../src/identity/signatures.ts';
-import { archiveAudit } from '../../src/store/audit-archive.ts';
-import { signCheckpoint, signHead, verifyChain } from '../../src/store/audit-chain.ts';
+import { archiveAudit, signCheckpoint, signHead, verifyChain } from '../../src/store/audit-chain.ts';
 import { openStore } from '../../src/store/store.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'nuncio-test-'));

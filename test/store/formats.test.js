@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { openCore } from '../../src/core/open.ts';
 import { deriveOwnerKey } from '../../src/identity/passphrase.ts';
 import { homePaths } from '../../src/protocol/home.ts';
-import { MIGRATIONS } from '../../src/store/migrate.ts';
+import { MIGRATIONS } from '../../src/store/database.ts';
 import { openStore } from '../../src/store/store.ts';
 import { PASSPHRASE } from '../support/node.js';
 

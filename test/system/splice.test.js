@@ -1,7 +1,7 @@
 import { PassThrough } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { expect, test, vi } from 'vitest';
-import { passOn } from '../../src/system/splice.ts';
+import { passOn } from '../../src/system/streams.ts';
 
 test('everything is passed on, and a receiver that has already hung up closes the sender', async () => {
   const open = new PassThrough();

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { INSIDE, type Orders } from '../../protocol/agent-sandbox.ts';
-import { splice } from '../../system/splice.ts';
+import { splice } from '../../system/streams.ts';
 
 const toProxy = (): Socket => connect({ path: INSIDE.proxy, allowHalfOpen: true });
 

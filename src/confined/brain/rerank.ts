@@ -1,8 +1,7 @@
 import { type JobInput, type JobOutput, MOST_PICKS } from '../../protocol/jobs.ts';
 import { wholeAsked } from '../../text/asking.ts';
 import { keywords } from '../../text/keywords.ts';
-import { topicOf } from '../../text/passage.ts';
-import { piecesOf, textFor } from '../../text/pieces.ts';
+import { topicOf, piecesOf, textFor } from '../../text/passage.ts';
 import { fold } from '../../text/words.ts';
 import type { EncoderProcess } from '../encoder/process.ts';
 import { match } from './matching.ts';

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { JobInput, JobOutput } from '../../protocol/jobs.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { CHAT_PATH, chatRequest, MODEL_LIMITS, MODEL_SOCKETS } from '../../protocol/model.ts';
-import { readCapped } from '../../system/read-capped.ts';
+import { readCapped } from '../../system/streams.ts';
 import { promptFor } from './prompt.ts';
 
 type Written = JobOutput<'brain', 'write'>;

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { piecesOf } from '../../text/pieces.ts';
+import { piecesOf } from '../../text/passage.ts';
 import type { EncoderProcess } from '../encoder/process.ts';
 import type { PassageIndex } from './passage-index.ts';
 import { compact } from './vectors.ts';

@@ -1,5 +1,4 @@
-import { clearedIn } from '../../policy/cleared.ts';
-import { findDoubtful, PLACEHOLDER, redact } from '../../policy/redaction.ts';
+import { clearedIn, findDoubtful, PLACEHOLDER, redact } from '../../policy/redaction.ts';
 import type { JobInput, JobOutput, Sentence } from '../../protocol/jobs.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { TextView } from '../../protocol/terms.ts';

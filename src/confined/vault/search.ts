@@ -1,8 +1,7 @@
 import type { JobInput, JobOutput, Language } from '../../protocol/jobs.ts';
 import { endAsked, wholeAsked } from '../../text/asking.ts';
-import { guessLanguage } from '../../text/guess-language.ts';
 import { type Keyword, keywords } from '../../text/keywords.ts';
-import { ends, formsCompounds, stem } from '../../text/languages.ts';
+import { guessLanguage, ends, formsCompounds, stem } from '../../text/languages.ts';
 import { isSlipFor, mayBeMistyped } from '../../text/typos.ts';
 import { words } from '../../text/words.ts';
 import type { Entry } from './index-database.ts';

@@ -2,7 +2,7 @@ import type { Handlers } from '../../gate/call.ts';
 import { running } from '../../gate/parts.ts';
 import type { CONSOLE_METHODS } from '../../protocol/catalog/console.ts';
 import { NuncioError } from '../../protocol/errors.ts';
-import type { Passkey } from '../../store/passkeys.ts';
+import type { Passkey } from '../../store/sign-ins.ts';
 import type { Access } from './http/exchange.ts';
 import { startNotifying, stopNotifying, isNotifying } from './http/ntfy.ts';
 import { issuePairing } from './http/pairing.ts';

@@ -1,7 +1,7 @@
 import type { Handlers } from '../../gate/call.ts';
 import type { SETUP_METHODS } from '../../protocol/catalog/setup.ts';
 import { STARTER_RULES } from '../../protocol/starter-rules.ts';
-import { removeHookFrom } from '../../system/agent-settings/remove-hook.ts';
+import { removeHookFrom } from '../../system/agent-settings/settings-file.ts';
 import { sharedPartOf, tellDevices } from '../peers/devices.ts';
 import type { Peering } from '../peers/parts.ts';
 import { draftRule } from '../review/rules.ts';

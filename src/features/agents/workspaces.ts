@@ -2,7 +2,7 @@ import { realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import type { Parts } from '../../gate/parts.ts';
 import { NuncioError } from '../../protocol/errors.ts';
-import { containsPath } from '../../system/contains-path.ts';
+import { containsPath } from '../../system/real-path.ts';
 
 type Needs = Pick<Parts, 'store' | 'home' | 'documents'>;
 

@@ -1,7 +1,7 @@
 import { provenKey, type Handlers } from '../../gate/call.ts';
 import type { Parts } from '../../gate/parts.ts';
 import type { BACKUP_METHODS } from '../../protocol/catalog/backup.ts';
-import { archiveAudit } from '../../store/audit-archive.ts';
+import { archiveAudit } from '../../store/audit-chain.ts';
 import { backUp } from './back-up.ts';
 
 export const backupHandlers: Handlers<Parts, typeof BACKUP_METHODS> = {

@@ -6,7 +6,7 @@ import { openRpcDocument } from '../../protocol/catalog/open-rpc.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { parse } from '../../protocol/parse.ts';
 import { SETTING_KEYS, SETTINGS, type Setting, type SettingKey } from '../../protocol/settings.ts';
-import { containsPath } from '../../system/contains-path.ts';
+import { containsPath } from '../../system/real-path.ts';
 import type { ConsoleServer } from '../access/http/server.ts';
 import { greetEveryone } from '../peers/greetings.ts';
 import type { Peering } from '../peers/parts.ts';

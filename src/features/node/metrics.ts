@@ -8,7 +8,7 @@ type Needs = Pick<Parts, 'store' | 'approvals'> & { running: { processes: Proces
 export class Metrics {
   readonly requests = new Counter({
     name: 'nuncio_requests_total',
-    help: 'Messages served and agents' tool calls decided.',
+    help: "Messages served and agents' tool calls decided.",
     labelNames: ['intent', 'decision'],
     registers: [],
   });

@@ -1,6 +1,6 @@
 import { isInForce } from '../../policy/bond-engine.ts';
-import type { Change, SharedRule } from '../../protocol/changes.ts';
 import { TRIGGER_SUBJECT, type Rule } from '../../protocol/rules.ts';
+import type { Change, SharedRule } from '../../protocol/wire.ts';
 import type { Peering } from './parts.ts';
 import { sendToPeer } from './send.ts';
 

@@ -6,7 +6,7 @@ import { asNuncioError, NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Level } from '../../protocol/terms.ts';
 import { ANYONE, type Body, type Reply } from '../../protocol/wire.ts';
-import type { SentKnock } from '../../store/knocks.ts';
+import type { SentKnock } from '../../store/peers.ts';
 import { newId } from '../../system/random-id.ts';
 import { bondWithVerified } from './bonds.ts';
 import type { Peering } from './parts.ts';

@@ -7,7 +7,6 @@ import { type HeldReply, reasonFor, taskFingerprint } from '../../gate/request-c
 import type { Serving } from '../../gate/served.ts';
 import { nameOf, subjectOf } from '../../gate/standing.ts';
 import { withoutSecrets } from '../../policy/redaction.ts';
-import { questionOf } from '../../policy/tool-queries.ts';
 import { ERROR_MEANINGS, NuncioError } from '../../protocol/errors.ts';
 import { parse } from '../../protocol/parse.ts';
 import type { ToolFailure, ToolInput } from '../../protocol/tools.ts';
@@ -16,7 +15,7 @@ import type { Store } from '../../store/store.ts';
 import type { Tool } from '../../store/tools.ts';
 import { newId } from '../../system/random-id.ts';
 import type { Sharing } from '../sharing/parts.ts';
-import { gatherPassages } from './tool-passages.ts';
+import { questionOf, gatherPassages } from './tool-passages.ts';
 
 /** A tool's own words have not passed the exit gate, so only the owner reads them. */
 function errorOf({ code, detail }: ToolFailure, who: Principal): NuncioError {

@@ -3,16 +3,27 @@ import { isLocal, type Principal } from '../../gate/principal.ts';
 import { auditedDocuments, mayBeToldUnasked, standingOf, viewFor } from '../../gate/standing.ts';
 import { type Charge, chargeOf } from '../../policy/budget.ts';
 import { redactFrom, type Use } from '../../policy/draft.ts';
-import { questionOf } from '../../policy/tool-queries.ts';
 import type { Passage } from '../../protocol/jobs.ts';
+import { LIMITS } from '../../protocol/limits.ts';
 import { isWithin, WHOLE_VAULT } from '../../protocol/paths.ts';
-import { type GivenPassages, TOOL_LIMITS, type ToolInput } from '../../protocol/tools.ts';
+import { type ToolInput, type VaultQuery, type GivenPassages, TOOL_LIMITS } from '../../protocol/tools.ts';
 import type { Document, IndexedDocument } from '../../store/documents.ts';
 import type { Tool } from '../../store/tools.ts';
 import type { Sharing } from '../sharing/parts.ts';
 import { Reach } from '../sharing/reach.ts';
 
-export interface Gathered {
+function wordsIn(value: unknown): string {
+  if (Array.isArray(value)) return value.map(wordsIn).join(' ');
+  return typeof value === 'string' || typeof value === 'number' ? String(value) : '';
+}
+
+/** The words that a declared query searches for, with the input's fields filled in. */
+export function questionOf({ query }: VaultQuery, input: ToolInput): string {
+  const filled = query.replaceAll(/\{([\w-]+)\}/g, (_whole, field: string) => wordsIn(input[field]));
+  return filled.trim().slice(0, LIMITS.questionCharacters).toWellFormed();
+}
+
+interface Gathered {
   vault: GivenPassages;
   uses: Use[];
 }

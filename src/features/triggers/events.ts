@@ -1,6 +1,6 @@
 import { unescape } from 'node:querystring';
 import type { TriggerDefinition } from '../../protocol/triggers.ts';
-import type { SignedRequest } from '../../store/deliveries.ts';
+import type { SignedRequest } from '../../store/triggers.ts';
 
 type Source = TriggerDefinition['source'];
 

@@ -1,7 +1,7 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { SECOND } from '../../protocol/time.ts';
 import { TRIGGER_LIMITS, type TriggerDefinition } from '../../protocol/triggers.ts';
-import type { SignedRequest } from '../../store/deliveries.ts';
+import type { SignedRequest } from '../../store/triggers.ts';
 
 type Source = TriggerDefinition['source'];
 

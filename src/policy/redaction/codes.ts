@@ -1,7 +1,6 @@
 import { anyOf, type Cue, cuesIn, is, mentions, type Role } from './lexicon.ts';
-import { addsNothing, endsInLink, joins } from './prose.ts';
+import { addsNothing, endsInLink, joins, type Statement } from './prose.ts';
 import { matchesOf, secret, type SensitiveSpan } from './span.ts';
-import type { Statement } from './statements.ts';
 
 /** `4821`, `48 21`, `11-42-07`, `#4821*`, `A1234`, `45B12` and `L20-R40-L10`. */
 const FIGURES =

@@ -1,7 +1,6 @@
 import { cuesIn, is, mentions } from './lexicon.ts';
-import { addsNothing, endsInLink, isRemark, joins } from './prose.ts';
+import { addsNothing, endsInLink, isRemark, joins, type Statement } from './prose.ts';
 import { matchesOf, PLACEHOLDER, secret, secretOf, type SensitiveSpan } from './span.ts';
-import type { Statement } from './statements.ts';
 
 /** A run of visible ASCII and accented letters, without the marks around it. */
 export const WORD =

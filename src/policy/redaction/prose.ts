@@ -1,4 +1,4 @@
-import { anyOf, cuesIn, wordsFor } from './lexicon.ts';
+import { anyOf, cuesIn, wordsFor, type Cue, mentions, type Role } from './lexicon.ts';
 
 const FUNCTION_WORDS = new Set(wordsFor('filler', 'qualifier', 'copula'));
 const DESCRIPTIONS = new Set(wordsFor('description'));
@@ -56,4 +56,77 @@ export function joins(gap: string): boolean {
   return (
     gap.length <= 60 && (addsNothing(gap) || (QUALIFIED.test(gap) && endsInLink(gap) && !/[,;]/.test(gap)))
   );
+}
+
+/** Some text, and the listed words in it. Where they are is counted from the start of the whole text. */
+interface Words {
+  text: string;
+  cues: Cue[];
+}
+
+/** A sentence, a field or a list item, with what stands above it. */
+export interface Statement extends Words {
+  start: number;
+  /** The statement before it. */
+  earlier: Words;
+  /** The line such as "Codes:", or else the heading, that it stands under. It has the cues of both. */
+  title: Words;
+}
+
+const NOTHING: Words = { text: '', cues: [] };
+/** A line break after a long line, and before a small letter, only wraps a sentence. */
+const END =
+  /[.!?](?<!\b(?:no|nr|n|tel|acct|c\.f|^ ?\d\d?)\.)(?= )|[。!](?=[\u4e00-\u9fff])|。|\n(?:(?![a-z])|(?<![^\n]{50}\n))/gim;
+const HEADING = /^#{1,6} /;
+const LEAD_IN = /^[^:]{1,80}:[*_]{0,2}\s*$|^[*_]{0,2}(?:[^\s\d:.,|]{1,30} ){0,3}[^\s\d:.,|]{1,30}\s*$/;
+const BULLET = /^\s{0,8}[-*+•] /;
+const LONGEST_TITLE = 80;
+const LONGEST_ITEM = 100;
+const TOPICS: Role[] = [
+  'password',
+  'answer',
+  'pin',
+  'code',
+  'identity',
+  'lock',
+  'door',
+  'wifi',
+  'safe',
+  'login',
+];
+
+/** The statements that have a word for something secret in them, just before them or above them. */
+export function* statementsIn(text: string, cues: Cue[]): Generator<Statement> {
+  if (!mentions(cues, ...TOPICS)) return;
+  let [start, next, items] = [0, 0, 0];
+  let [earlier, heading, leadIn] = [NOTHING, NOTHING, NOTHING];
+  for (const end of [...Array.from(text.matchAll(END), ({ index }) => index + 1), text.length]) {
+    const [from, first] = [start, next];
+    while ((cues[next]?.start ?? end) < end) next++;
+    const words = { text: text.slice(start, end).trimEnd(), cues: cues.slice(first, next) };
+    const startsLine = start === 0 || text[start - 1] === '\n';
+    start = end;
+    if (words.text === '') {
+      if (startsLine && items > 0) leadIn = NOTHING;
+      continue;
+    }
+    const isTopical = mentions(words.cues, ...TOPICS);
+    const asTitle = isTopical && words.text.length <= LONGEST_TITLE ? words : NOTHING;
+    if (HEADING.test(words.text)) [heading, leadIn] = [asTitle, NOTHING];
+    else if (words.text.length > LONGEST_ITEM) leadIn = NOTHING;
+    const titleText = leadIn.text || heading.text;
+    if (isTopical || titleText || mentions(earlier.cues, ...TOPICS)) {
+      const title = { text: titleText, cues: [...heading.cues, ...leadIn.cues] };
+      yield { text: words.text, cues: words.cues, start: from, earlier, title };
+    }
+    items++;
+    if ((asTitle.text || leadIn.text) && startsLine && isLeadIn(words.text, asTitle.text))
+      [leadIn, items] = [asTitle, 0];
+    earlier = { text: words.text.slice(-LONGEST_ITEM), cues: words.cues.slice(-8) };
+  }
+}
+
+/** A lone word with no colon may as well be an item of the list. */
+function isLeadIn(line: string, asTitle: string): boolean {
+  return LEAD_IN.test(line) && !BULLET.test(line) && (asTitle !== '' || line.includes(':'));
 }

@@ -9,7 +9,9 @@ import {
   createScanner,
 } from '#jsonc-parser';
 import { NuncioError } from '../../protocol/errors.ts';
-import { CANNOT_START } from './hook-entry.ts';
+import type { HostName } from '../../protocol/hook-hosts.ts';
+import { codexConfigBeside, restoreTerminals } from './codex-config.ts';
+import { CANNOT_START, HOSTS } from './hook-entry.ts';
 
 /** An agent's settings, edited in memory until `save`. */
 export class SettingsFile {
@@ -132,4 +134,14 @@ export function remove(text: string, node: Node): string {
   const endsInComment = /\/\/[^\n"]*$/.test(before.trimEnd());
   const cut = (endsInComment ? before : before.trimEnd()) + rest.slice(node.offset + node.length);
   return rest === text && previous ? withoutCommaAfter(cut, previous) : cut;
+}
+
+/** Whether the file held one. */
+export function removeHookFrom(file: string, agent: HostName): boolean {
+  const settings = new SettingsFile(file, HOSTS[agent].event);
+  if (settings.installed().length === 0) return false;
+  settings.uninstall();
+  settings.save();
+  if (agent === 'codex') restoreTerminals(codexConfigBeside(file));
+  return true;
 }

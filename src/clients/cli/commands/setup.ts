@@ -10,8 +10,7 @@ import {
   NO_TERMINALS,
 } from '../../../system/agent-settings/codex-config.ts';
 import { hookCommand, hookGroup, HOSTS, settingsFile } from '../../../system/agent-settings/hook-entry.ts';
-import { removeHookFrom } from '../../../system/agent-settings/remove-hook.ts';
-import { SettingsFile } from '../../../system/agent-settings/settings-file.ts';
+import { removeHookFrom, SettingsFile } from '../../../system/agent-settings/settings-file.ts';
 import { RemoteError, type Client } from '../../../system/control-client.ts';
 import type { Define } from '../define.ts';
 import { EXIT, type ExitStatus, type Invocation } from '../invocation.ts';

@@ -28,7 +28,9 @@ export const reviewViews: Views<typeof REVIEW_METHODS> = {
       );
       table(['FOLDER', 'FILES', 'WHO', 'LIST', 'SUMMARY', 'QUOTE', 'FILE'], rows);
       if (isPaused)
-        say('The node is paused, so for now nobody gets anything. With --if-resumed, this shows what holds after that.');
+        say(
+          'The node is paused, so for now nobody gets anything. With --if-resumed, this shows what holds after that.',
+        );
       if (leftOut.folders + leftOut.peers > 0)
         say(`${leftOut.folders} more folders and ${leftOut.peers} more peers are not shown.`);
     },

@@ -4,7 +4,7 @@ import { NuncioError } from '../../../protocol/errors.ts';
 import { formatOf } from '../../../protocol/formats.ts';
 import type { JobInput, JobOutput, Language } from '../../../protocol/jobs.ts';
 import { languagesAmong, type ScanPrograms } from '../../../protocol/scans.ts';
-import { guessLanguage } from '../../../text/guess-language.ts';
+import { guessLanguage } from '../../../text/languages.ts';
 import { words as wordsOf } from '../../../text/words.ts';
 import { isGibberish, scannedLines } from '../formats/scan-layout.ts';
 import { FILE_LIMITS, SCAN_LIMITS } from '../limits.ts';

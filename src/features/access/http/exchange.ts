@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { z } from 'zod';
 import { NuncioError, type ErrorCode } from '../../../protocol/errors.ts';
 import { parse } from '../../../protocol/parse.ts';
-import { readCapped } from '../../../system/read-capped.ts';
+import { readCapped } from '../../../system/streams.ts';
 import type { Monitoring } from '../../node/monitoring.ts';
 import type { Dispatch } from '../dispatch.ts';
 

@@ -3,7 +3,7 @@ import type { Parts } from '../../../gate/parts.ts';
 import { OWNER } from '../../../gate/principal.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { DAY } from '../../../protocol/time.ts';
-import type { BrowserSession } from '../../../store/browser-sessions.ts';
+import type { BrowserSession } from '../../../store/sign-ins.ts';
 import { newId } from '../../../system/random-id.ts';
 import { credentialOf, type Exchange } from './exchange.ts';
 

@@ -3,7 +3,7 @@ import { NuncioError } from '../../../protocol/errors.ts';
 import { RUN_LIMITS } from '../../../protocol/runs.ts';
 import { DAY } from '../../../protocol/time.ts';
 import type { Run } from '../../../store/runs.ts';
-import { containsPath } from '../../../system/contains-path.ts';
+import { containsPath } from '../../../system/real-path.ts';
 import { agentNamed } from '../presets.ts';
 import { removeAgentHome } from '../sandbox/start.ts';
 import { registeredWorkspace } from '../workspaces.ts';

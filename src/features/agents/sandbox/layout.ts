@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import { type AgentDefinition, DESCRIPTORS, INSIDE } from '../../../protocol/agent-sandbox.ts';
 import { homePaths } from '../../../protocol/home.ts';
 import { bundlePath } from '../../../sandbox/programs.ts';
-import { containsPath } from '../../../system/contains-path.ts';
+import { containsPath } from '../../../system/real-path.ts';
 import type { AgentProgram } from './program.ts';
 import type { Guards } from './workspace.ts';
 

@@ -4,7 +4,7 @@ import type { Parts } from '../../../gate/parts.ts';
 import type { AgentDefinition } from '../../../protocol/agent-sandbox.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { withLibraries } from '../../../sandbox/programs.ts';
-import { containsPath } from '../../../system/contains-path.ts';
+import { containsPath } from '../../../system/real-path.ts';
 
 type Needs = Pick<Parts, 'home' | 'store' | 'documents'>;
 

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, request, type ServerResponse, STATU
 import { connect, isIP, type Socket } from 'node:net';
 import { Duplex } from 'node:stream';
 import { socketAddress } from '../../../system/socket-path.ts';
-import { passOn, splice } from '../../../system/splice.ts';
+import { passOn, splice } from '../../../system/streams.ts';
 import { passingWhile } from './guard-watch.ts';
 import { allowedAddresses, type Destination, destinationOf } from './hosts.ts';
 

@@ -4,7 +4,7 @@ import { readdir } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { NuncioError } from '../../../protocol/errors.ts';
-import { containsPath } from '../../../system/contains-path.ts';
+import { containsPath } from '../../../system/real-path.ts';
 import {
   holdsOnlyCertificates,
   isNamedAsSecret,

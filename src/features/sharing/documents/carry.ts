@@ -1,7 +1,7 @@
 import { isOpen, isStricter, openLabelOver, sensitivityOf } from '../../../policy/labels.ts';
 import { selfAndAncestors } from '../../../protocol/paths.ts';
-import { ASSERTION_PREFIX } from '../../../store/assertions.ts';
-import type { Followed } from '../../../store/followed.ts';
+import { ASSERTION_PREFIX } from '../../../store/rules.ts';
+import type { Followed } from '../../../store/sketches.ts';
 import type { Store } from '../../../store/store.ts';
 import { closeWithin } from './opening.ts';
 import { isAssertion, type Restriction, type Restrictions, sayingOf } from './restrictions.ts';

@@ -1,6 +1,5 @@
 import { holds, isBody, type Marks, marksFrom } from '../../../protocol/marks.ts';
-import type { Followed } from '../../../store/followed.ts';
-import type { Sketch } from '../../../store/sketches.ts';
+import type { Followed, Sketch } from '../../../store/sketches.ts';
 import { gain, type Restriction } from './restrictions.ts';
 
 /** A sketch, with all that comparing it needs. */

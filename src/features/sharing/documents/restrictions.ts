@@ -4,9 +4,8 @@ import { isStricter, labelledAs, type Labels } from '../../../policy/labels.ts';
 import { selfAndAncestors } from '../../../protocol/paths.ts';
 import type { Rule } from '../../../protocol/rules.ts';
 import type { Sensitivity } from '../../../protocol/terms.ts';
-import { ASSERTION_PREFIX } from '../../../store/assertions.ts';
-import type { Followed } from '../../../store/followed.ts';
-import type { Sketch } from '../../../store/sketches.ts';
+import { ASSERTION_PREFIX } from '../../../store/rules.ts';
+import type { Followed, Sketch } from '../../../store/sketches.ts';
 import type { Store } from '../../../store/store.ts';
 
 /** What keeps a file or folder from someone. */

@@ -2,7 +2,7 @@ import { accessSync, constants, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { DEFAULT_VAULT, type Home } from '../../../protocol/home.ts';
-import { containsPath } from '../../../system/contains-path.ts';
+import { containsPath } from '../../../system/real-path.ts';
 
 function readableFolder(folder: string): string {
   try {

@@ -48,7 +48,9 @@ export function Matrix(): JSX.Element {
       }
     >
       <Problem error={error} />
-      {data?.isPaused && <p role="status">The node is paused, so nobody gets anything now. This holds once you resume.</p>}
+      {data?.isPaused && (
+        <p role="status">The node is paused, so nobody gets anything now. This holds once you resume.</p>
+      )}
       {data && (
         <div class="matrix" tabIndex={0} role="group" aria-label="Folders and askers">
           <table>

@@ -1,0 +1,92 @@
+/** Every file is read again for its sketch. Until then, its hash is what it is known by. */
+export const RESTRICTIONS = `
+  create table sketches (
+    id integer primary key,
+    path text not null,
+    hash text,
+    declared text,
+    since integer not null,
+    until integer,
+    kept text,
+    compared text,
+    marks blob,
+    earlier blob not null default x'',
+    released blob not null default x''
+  ) strict;
+  create index sketches_by_path on sketches (path);
+
+  create table followed (
+    path text not null,
+    what text not null,
+    origin text not null,
+    evidence text not null,
+    rule text,
+    primary key (path, what)
+  ) strict;
+
+  alter table documents add column since integer not null default 0;
+  alter table documents add column sheets text;
+
+  insert into sketches (path, hash, declared, since, until)
+    select path, hash, declared, 0, goneSince from documents where hash is not null;
+  update documents set state = 'waiting' where state != 'gone'
+`;
+
+/**
+ * Format 1 did not mark the allows that came from cards, so all that may have are `unexamined` until the node opens.
+ * Its waiting cards offer rules that are too wide, and can now be approved once.
+ */
+const GRANTS = `
+  alter table rules add column workspace text;
+  alter table rules add column reach text;
+  alter table rules add column standing text not null default 'in-force';
+
+  update rules set standing = 'unexamined'
+    where effect = 'allow' and kind != 'question'
+      and (subject = 'agent' or kind in ('command', 'path', 'read-path', 'tool'));
+
+  update cards set card = json_set(card, '$.always', json('[]'))
+    where state = 'pending' and (kind = 'tool-call' or (kind = 'request' and asker like '%:%'))
+`;
+
+/** An upgrade must not let more leave than the owner knew of. A new store has no id yet, and takes the default. */
+const BUDGET = `
+  insert into settings select 'limits.disclosureCharacters', '400' from facts where key = 'id'
+`;
+
+/** A tag tells apart documents whose names are shown alike. It is random, so it says nothing of the name. */
+const NAMES = `
+  alter table documents add column tag text not null default '';
+  update documents set tag = lower(hex(randomblob(5)))
+`;
+
+const SCANS = 'alter table documents add column unscanned text';
+
+/** An upgraded node downloads nothing before its owner agrees. A new store has no id yet. */
+const MODELS = `
+  insert into settings select 'search.by', '"keywords"' from facts where key = 'id';
+  insert into facts select 'modelsOffer', '"due"' from facts where key = 'id'
+`;
+
+const OPENING = `
+  alter table labels add column openInode text;
+  alter table documents add column isOpened integer;
+  update documents set isOpened = 0
+`;
+
+/** Format 1's program gave up a request that it kept, if the peer upgraded first. Its card may still be waiting. */
+const OUTBOX = `
+  update outbox set state = 'pending', reply = null, nextAttempt = 0
+    where state = 'done' and attempts > 1 and reply ->> 'code' = 'unsupported-version'
+`;
+
+/** A model's answers from format 1 were never checked. Each is drafted anew, or withdrawn as if its note had changed. */
+const WRITTEN = `
+  update requests set draft = null where draft ->> 'type' = 'written';
+  update cards set card = json_set(card, '$.held.draft.uses[0].version', '')
+    where card ->> '$.held.draft.type' = 'written'
+`;
+
+export const FORMAT_2 = [RESTRICTIONS, GRANTS, BUDGET, NAMES, SCANS, MODELS, OPENING, OUTBOX, WRITTEN].join(
+  ';',
+);

@@ -1,1 +1,0 @@
-export const SCANS = 'alter table documents add column unscanned text';
