@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { changeVault } from '../features/sharing/documents/new-place.ts';
+import { changeVault } from '../features/sharing/documents/vault-folder.ts';
 import { walkVault } from '../features/sharing/documents/walk.ts';
 import { ordersFolderOf } from '../protocol/containers.ts';
 import { NuncioError } from '../protocol/errors.ts';

@@ -2,7 +2,7 @@ import { existsSync, mkdtempDisposableSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { checkedVault } from '../features/sharing/documents/vault-folder.ts';
-import { examineModels } from '../features/sharing/models/examine.ts';
+import { examineModels } from '../features/sharing/models/report.ts';
 import { IN_CONTAINERS } from '../protocol/containers.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';

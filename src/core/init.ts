@@ -12,7 +12,7 @@ import { lockHome, unwritableHome } from './home-lock.ts';
 
 const STARTER_FOLDERS = ['public', 'friends', 'trusted'] as const;
 
-export interface NewNode {
+interface NewNode {
   id: string;
   name: string;
   vault: string;

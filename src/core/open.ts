@@ -1,11 +1,12 @@
 import { EventEmitter } from 'node:events';
-import { existsSync, realpathSync } from 'node:fs';
+import { appendFileSync, existsSync, renameSync, statSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { pino, type Logger } from 'pino';
 import { Conversations } from '../actors/conversations.ts';
 import { createDispatch } from '../features/access/dispatch.ts';
 import { Session } from '../features/access/session.ts';
 import { examineOldGrants } from '../features/agents/old-grants.ts';
-import { Metrics } from '../features/node/metrics.ts';
+import { Metrics } from '../features/node/monitoring.ts';
 import { clearScratch } from '../features/node/scratch.ts';
 import { Outbox } from '../features/peers/outbox.ts';
 import { Documents } from '../features/sharing/documents/documents.ts';
@@ -30,11 +31,40 @@ import { openStore, type Store } from '../store/store.ts';
 import { Retries } from '../system/retries.ts';
 import type { Core } from './core.ts';
 import { lockHome } from './home-lock.ts';
-import { logUncaughtErrors, openLog } from './log.ts';
-import { boundTo, CARD_KINDS, CONDITIONS, HANDLERS, INTENTS } from './tables.ts';
-import { TARGETS } from './targets.ts';
+import { boundTo, CARD_KINDS, CONDITIONS, HANDLERS, INTENTS, TARGETS } from './tables.ts';
 
-export interface OpenCore {
+export const LOG_FILE_BYTES = 5 * 1024 * 1024;
+export const LOG_FILES = 4;
+
+function rotate(path: string): void {
+  for (let age = LOG_FILES - 1; age > 0; age--) {
+    const newer = age === 1 ? path : `${path}.${age - 1}`;
+    if (existsSync(newer)) renameSync(newer, `${path}.${age}`);
+  }
+}
+
+/** Each line is written at once, so that the last one before a crash is kept. */
+export function openLog(path: string): Logger {
+  function write(line: string): void {
+    try {
+      const size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+      if (size + Buffer.byteLength(line) > LOG_FILE_BYTES) rotate(path);
+      appendFileSync(path, line, { mode: 0o600 });
+    } catch {
+      // A log that cannot be written must not stop the node.
+    }
+  }
+  return pino({ base: null }, { write });
+}
+
+/** The process still ends. Returns the function that stops listening. */
+function logUncaughtErrors(log: Logger): () => void {
+  const record = (error: unknown): void => log.fatal({ err: error }, 'an uncaught error ended the node');
+  process.on('uncaughtExceptionMonitor', record);
+  return () => void process.off('uncaughtExceptionMonitor', record);
+}
+
+interface OpenCore {
   core: Core;
   close: () => void;
 }

@@ -1,5 +1,5 @@
 import { chmodSync, existsSync, mkdirSync } from 'node:fs';
-import { readBackupFile } from '../features/node/backup-file.ts';
+import { readBackupFile } from '../features/node/backup.ts';
 import { draftHome } from '../features/node/scratch.ts';
 import { checkedVault } from '../features/sharing/documents/vault-folder.ts';
 import { NuncioError } from '../protocol/errors.ts';
@@ -11,7 +11,7 @@ import { lockHome, unwritableHome } from './home-lock.ts';
 import { refuseExistingNode } from './init.ts';
 import { openCore } from './open.ts';
 
-export interface RestoredNode {
+interface RestoredNode {
   id: string;
   name: string;
   vault: string;

@@ -1,33 +1,139 @@
 import { mkdirSync } from 'node:fs';
-import { listenForControl } from '../features/access/control-socket.ts';
-import { announceOnNtfy } from '../features/access/http/ntfy.ts';
 import { ConsoleServer } from '../features/access/http/server.ts';
+import { listenForControl } from '../features/access/json-rpc.ts';
+import { announceOnNtfy, notifyOfCards } from '../features/access/notifications.ts';
 import { RunSupervisor } from '../features/agents/runs/run-supervisor.ts';
 import { clearPlaceholders } from '../features/agents/sandbox/placeholders.ts';
 import { syncWith } from '../features/peers/devices.ts';
-import { openDiplomatLink } from '../features/peers/diplomat-link.ts';
-import { greetAtStart, nudgeAsker } from '../features/peers/greetings.ts';
+import { type LinkHandlers, openDiplomatLink } from '../features/peers/diplomat-link.ts';
+import { settleKnocks } from '../features/peers/door.ts';
+import {
+  announceNewProfile,
+  greetEveryone,
+  greetSoon,
+  greetAtStart,
+  nudgeAsker,
+} from '../features/peers/greetings.ts';
 import { keepFollowingUp } from '../features/peers/knocking.ts';
+import { receive, receiveFault } from '../features/peers/reception.ts';
+import { relayDestinations } from '../features/peers/relays.ts';
 import { checkedVault } from '../features/sharing/documents/vault-folder.ts';
 import { Meaning } from '../features/sharing/meaning.ts';
 import { modelChoice } from '../features/sharing/model-settings.ts';
 import { ModelTurns } from '../features/sharing/model-turns.ts';
 import { offerModels } from '../features/sharing/models/methods.ts';
+import { receiveDelivery } from '../features/triggers/receive.ts';
 import { resumeWhenAnswered, takeBackUnstartedRuns, workOnDeliveries } from '../features/triggers/work.ts';
 import type { Output } from '../protocol/catalog/catalog.ts';
 import { IN_CONTAINERS } from '../protocol/containers.ts';
 import { type Home, INSIDE } from '../protocol/home.ts';
-import { chosenServer } from '../queue/external-choice.ts';
+import { webhookUrl } from '../protocol/link-webhooks.ts';
+import { DAY, MINUTE, SECOND } from '../protocol/time.ts';
 import { ExternalQueue } from '../queue/external-queue.ts';
+import { chosenServer } from '../queue/external-server.ts';
 import { startProcesses } from '../sandbox/processes.ts';
+import { archiveAudit, signCheckpoint } from '../store/audit-chain.ts';
 import { secretsOf } from '../store/secrets.ts';
 import { exitOnStopSignal, prepareContainer } from './container-start.ts';
-import { notifyOfCards } from './desktop-notification.ts';
-import { keepHouse } from './housekeeping.ts';
-import { linkHandlers } from './link-handlers.ts';
+import type { Core } from './core.ts';
 import { openCore } from './open.ts';
 
-export interface RunningNode {
+function linkHandlers(core: Core): LinkHandlers {
+  const { identity, store, floods } = core;
+  return {
+    configuration: () => ({
+      transportSeed: identity.transportSeed,
+      listen: store.settings.get('network.listen'),
+      lastAddresses: store.facts.get('listening') ?? store.facts.get('addresses') ?? [],
+      announce: store.settings.get('network.announce'),
+      relays: relayDestinations(store),
+      servesRelay: store.facts.get('servesRelay') ?? false,
+      mdns: store.settings.get('network.mdns'),
+      upnp: store.settings.get('network.upnp'),
+      webhooks: store.settings.get('webhooks.listen'),
+      lastWebhookPort: Number(store.facts.get('webhookUrl')?.split(':').at(-1) ?? 0),
+      requestsPerMinute: store.settings.get('limits.requestsPerMinute'),
+      bonded: store.peers.bondedTransports(),
+    }),
+    onRequest: (origin, payload) => receive(core, origin, payload),
+    onFault: (origin, code) => receiveFault(core, origin, code),
+    onDelivery: (head, body) => receiveDelivery(core, head, body),
+    onWebhookPort(port) {
+      // The host is the owner's: a hostile Diplomat must not choose where senders are pointed.
+      const listen = store.settings.get('webhooks.listen');
+      const url = listen && port ? webhookUrl(listen, port) : null;
+      if (url !== (store.facts.get('webhookUrl') ?? null)) store.facts.set('webhookUrl', url);
+    },
+    onDropped(counts) {
+      for (const { code, count, transport } of counts)
+        floods.count((transport && store.peers.atTransport(transport)?.id) || null, code, count);
+    },
+    onRelay(transport, isReserved) {
+      // A greeting wakes friends' waiting questions, and finds a relay that has rotated its key.
+      const relay = store.peers.atTransport(transport);
+      if (isReserved) greetEveryone(core);
+      else if (relay) greetSoon(core, relay.id);
+    },
+    onAddresses(reported, listening) {
+      // A container's own addresses lead nowhere, or to a stranger, from outside it.
+      const addresses = IN_CONTAINERS ? reported.filter((each) => !listening.includes(each)) : reported;
+      if (String(listening) !== store.facts.get('listening')?.join()) store.facts.set('listening', listening);
+      if (String(addresses) === String(store.facts.get('addresses'))) return;
+      store.facts.set('addresses', addresses);
+      announceNewProfile(core);
+    },
+  };
+}
+
+/** Longer than any card lives. The audit keeps what these rows were about. */
+const KEEP_FINISHED_MS = 30 * DAY;
+
+function meetDeadlines({ approvals, outbox, retries }: Core): void {
+  retries.runDue();
+  approvals.expireOverdue();
+  outbox.attemptDue();
+}
+
+function tidy({ store, floods, identity }: Core): void {
+  const now = Date.now();
+  store.database.transaction(() => {
+    floods.flush();
+    store.seenEnvelopes.prune(now);
+    store.deliveries.prune(now);
+    for (const table of [store.requests, store.outbox, store.knocks, store.cards, store.rules])
+      table.prune(now - KEEP_FINISHED_MS);
+    signCheckpoint(store.audit, identity);
+  });
+}
+
+function boundAudit({ store: { audit, settings }, identity, home, retries }: Core): void {
+  const most = settings.get('limits.auditRecords');
+  if (audit.head().sequence - (audit.archives().at(-1)?.sequence ?? 0) <= most) return;
+  retries.add('archive', () =>
+    archiveAudit(audit, identity, home.archive, Math.ceil(most * 0.9)).then(() => false),
+  );
+}
+
+/** Deadlines are rows, not timers, so one sweep serves them all and a restart loses none. Returns its stop function. */
+function keepHouse(core: Core): () => void {
+  const every = (intervalMs: number, chore: (core: Core) => void): NodeJS.Timeout =>
+    setInterval(() => {
+      try {
+        chore(core);
+      } catch (error) {
+        core.log.error({ err: error }, 'housekeeping failed');
+      }
+    }, intervalMs);
+  const timers = [
+    every(SECOND, meetDeadlines),
+    every(SECOND, settleKnocks),
+    every(MINUTE, tidy),
+    every(MINUTE, boundAudit),
+  ];
+  return () => timers.forEach(clearInterval);
+}
+
+interface RunningNode {
   status: Output<'status'>;
   /** Resolves once the node has been asked to stop, and everything has. */
   stopped: Promise<void>;

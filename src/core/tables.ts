@@ -1,41 +1,43 @@
 import { callCards } from '../features/access/call-card.ts';
-import { consoleHandlers } from '../features/access/console.ts';
-import { inboxHandlers, isOwnToolCall } from '../features/access/inbox.ts';
-import { tokenHandlers } from '../features/access/tokens.ts';
+import { consoleTargets, consoleHandlers } from '../features/access/console.ts';
+import { inboxTargets, inboxHandlers, isOwnToolCall } from '../features/access/inbox.ts';
+import { tokenTargets, tokenHandlers } from '../features/access/tokens.ts';
 import { agentHandlers } from '../features/agents/methods.ts';
 import { runHandlers } from '../features/agents/runs/methods.ts';
 import { setupHandlers } from '../features/agents/setup.ts';
+import { agentTargets } from '../features/agents/targets.ts';
 import { toolCallCards } from '../features/agents/tool-call-card.ts';
 import { toolCallHandlers } from '../features/agents/tool-call-methods.ts';
-import { backupHandlers } from '../features/node/backup-methods.ts';
-import { nodeHandlers } from '../features/node/methods.ts';
+import { backupTargets, backupHandlers } from '../features/node/backup.ts';
+import { nodeTargets, nodeHandlers } from '../features/node/methods.ts';
 import { monitoringHandlers } from '../features/node/monitoring.ts';
-import { queueHandlers } from '../features/node/queue.ts';
+import { queueTargets, queueHandlers } from '../features/node/queue.ts';
 import { askingConditions, askingHandlers } from '../features/peers/asking.ts';
 import { receiveChanges } from '../features/peers/device-changes.ts';
-import { knockAtDoor } from '../features/peers/door.ts';
+import { knockAtDoor, knockCards } from '../features/peers/door.ts';
 import { hello } from '../features/peers/greetings.ts';
 import { redeemInvite } from '../features/peers/invitations.ts';
-import { knockCards } from '../features/peers/knock-card.ts';
-import { peerHandlers } from '../features/peers/methods.ts';
-import { relayHandlers } from '../features/peers/relay-methods.ts';
+import { peerTargets, peerHandlers } from '../features/peers/methods.ts';
+import { relayHandlers } from '../features/peers/relays.ts';
 import { auditHandlers } from '../features/review/audit.ts';
 import { reviewHandlers } from '../features/review/methods.ts';
-import { ruleConditions, ruleHandlers } from '../features/review/rules.ts';
+import { ruleTargets, ruleConditions, ruleHandlers } from '../features/review/rules.ts';
 import { file, listing, snippet, summary } from '../features/sharing/intents.ts';
-import { vaultConditions, vaultHandlers } from '../features/sharing/methods.ts';
+import { vaultTargets, vaultConditions, vaultHandlers } from '../features/sharing/methods.ts';
 import { modelHandlers } from '../features/sharing/models/methods.ts';
 import { removedHandlers } from '../features/sharing/removed.ts';
 import { searchHandlers } from '../features/sharing/search.ts';
 import { chunk } from '../features/sharing/transfers.ts';
 import { vaultTreeHandlers } from '../features/sharing/vault-tree.ts';
-import { toolConditions, toolHandlers } from '../features/tools/methods.ts';
+import { toolTargets, toolConditions, toolHandlers } from '../features/tools/methods.ts';
 import { task } from '../features/tools/task.ts';
 import { triggerHandlers } from '../features/triggers/methods.ts';
+import { triggerTargets } from '../features/triggers/targets.ts';
 import type { CardKinds, Conditions, Handlers } from '../gate/call.ts';
 import { requestCards } from '../gate/request-card.ts';
 import type { Intents } from '../gate/served.ts';
 import type { CATALOG } from '../protocol/catalog/catalog.ts';
+import type { Targets } from '../protocol/catalog/method.ts';
 import type { Core } from './core.ts';
 
 type Table<Bound> = { [Name in keyof Bound]: (core: Core) => Bound[Name] };
@@ -102,4 +104,20 @@ export const CONDITIONS: Conditions<Core, typeof CATALOG> & { approve: typeof is
   ...ruleConditions,
   ...toolConditions,
   ...vaultConditions,
+};
+
+/** What the cards for those calls are bound to. */
+export const TARGETS: Required<Targets<Core>> = {
+  ...agentTargets,
+  ...backupTargets,
+  ...consoleTargets,
+  ...inboxTargets,
+  ...nodeTargets,
+  ...peerTargets,
+  ...queueTargets,
+  ...ruleTargets,
+  ...tokenTargets,
+  ...toolTargets,
+  ...triggerTargets,
+  ...vaultTargets,
 };

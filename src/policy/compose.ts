@@ -5,7 +5,7 @@ import { leadsOf } from '../text/passage.ts';
 import { words } from '../text/words.ts';
 import { type Extract, joined } from './draft.ts';
 
-export type Choice = JobOutput<'brain', 'pick'>;
+type Choice = JobOutput<'brain', 'pick'>;
 
 /** A sentence in its passage. */
 interface Pick {

@@ -24,7 +24,7 @@ const LINK_KIND = { ...KIND, nothing: 2, message: 3 } as const;
 const NO_ANSWER_WANTED = 0;
 const EMPTY = Buffer.alloc(0);
 
-export interface ChannelOptions<Incoming> {
+interface ChannelOptions<Incoming> {
   schema: ZodType<Incoming>;
   messageBytes: number;
   onMessage(message: Incoming, body: Buffer): Promise<Answer>;

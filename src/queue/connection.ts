@@ -9,7 +9,7 @@ const PULSE_MS = 250;
 /** Counted in pulses, not in time, so that a pause of the Core is not taken for one of Valkey. */
 const SILENT_PULSES = 5;
 
-export type QueueAddress = { role: WorkerRole } & (
+type QueueAddress = { role: WorkerRole } & (
   | { socket: string; password: string }
   | { external: RedisOptions }
 );

@@ -7,8 +7,7 @@ import type { JobInput, JobKind, JobOutput, JobQueue } from '../protocol/jobs.ts
 import { SECOND } from '../protocol/time.ts';
 import { QueueClient } from './client.ts';
 import { openConnection } from './connection.ts';
-import { checkServer } from './external-checks.ts';
-import { connectTo, type ExternalServer, redisOptions } from './external-server.ts';
+import { checkServer, connectTo, type ExternalServer, redisOptions } from './external-server.ts';
 import { presenceKey } from './messages.ts';
 import { EXTERNAL } from './pace.ts';
 
@@ -16,7 +15,7 @@ const CHECK_MS = SECOND;
 const WORKERS_LISTED = 100;
 const NO_WORKER = 'No worker has joined the queue server.';
 
-export interface ExternalWorker {
+interface ExternalWorker {
   id: string;
   jobs: number;
 }

@@ -1,9 +1,15 @@
 import { readFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { NuncioError } from '../protocol/errors.ts';
-import { encoderFiles } from './encoder-files.ts';
-import type { Program } from './programs.ts';
+import { bundlePath, type Program } from './programs.ts';
 import { type Mount, type Role, ROLES } from './roles.ts';
+
+const FILES = ['encoder.js', 'node_modules/onnxruntime-node', 'node_modules/onnxruntime-common'];
+
+/** What a role that runs the search models finds beside its bundle, as pairs of paths outside and inside. */
+function encoderFiles(folderInside: string): [string, string][] {
+  return FILES.map((path) => [join(dirname(bundlePath('encoder')), path), join(folderInside, path)]);
+}
 
 export const INFO_DESCRIPTOR = 3;
 const BUNDLE_INSIDE = '/app/main.mjs';
@@ -19,7 +25,7 @@ export function nodeFlagsOf(role: Role): string[] {
   return [...NODE_FLAGS, `--max-old-space-size=${ROLES[role].heapMegabytes}`];
 }
 
-export interface Layout {
+interface Layout {
   role: Role;
   programs: Program[];
   /** Further programs and their data, shown read-only at their own paths. */

@@ -1,22 +1,49 @@
+import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
+import { createServer, type Server } from 'node:net';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
+import { connect, type ConnectionOptions } from 'node:tls';
 import { destination, pino } from 'pino';
 import { requireNativeNode } from '../protocol/containers.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { type Home, INSIDE } from '../protocol/home.ts';
-import { checkOwnReach, WORKER_USER } from '../queue/external-checks.ts';
-import { connectTo, externalServer, type ServerChoice } from '../queue/external-server.ts';
+import {
+  checkOwnReach,
+  WORKER_USER,
+  connectTo,
+  externalServer,
+  type ServerChoice,
+} from '../queue/external-server.ts';
 import { EXTERNAL_ARGUMENT, QUEUE_SOCKET } from '../queue/messages.ts';
 import { modelsFolder } from '../system/model-places.ts';
 import { outputLogger } from '../system/process-output.ts';
+import { socketAddress } from '../system/socket-path.ts';
+import { splice } from '../system/streams.ts';
 import { confine } from './confine.ts';
 import { bundlePath } from './programs.ts';
-import { openQueueBridge } from './queue-bridge.ts';
 import { type Confined, ROLES } from './roles.ts';
 import { Supervisor } from './supervisor.ts';
 
-export interface LoneWorker extends AsyncDisposable {
+const CONNECTIONS = 8;
+
+/** A unix socket that leads to one server, over verified TLS. What is behind it has no say in where. */
+async function openQueueBridge(socket: string, destination: ConnectionOptions): Promise<Server> {
+  const server = createServer((inner) => {
+    const outer = connect(destination).setNoDelay();
+    const close = (): void => {
+      inner.destroy();
+      outer.destroy();
+    };
+    for (const side of [inner, outer]) side.on('error', close).on('close', close);
+    outer.once('secureConnect', () => splice(inner, outer));
+  });
+  server.maxConnections = CONNECTIONS;
+  await once(server.listen(socketAddress(socket)), 'listening');
+  return server;
+}
+
+interface LoneWorker extends AsyncDisposable {
   server: string;
   pid: number | null;
 }

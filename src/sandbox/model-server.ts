@@ -9,9 +9,8 @@ import { MODEL_SOCKETS } from '../protocol/model.ts';
 import { MINUTE } from '../protocol/time.ts';
 import { outputLogger } from '../system/process-output.ts';
 import { confine } from './confine.ts';
-import { prepareMounts, watchMounts } from './mounts.ts';
 import { bundlePath } from './programs.ts';
-import { type Confined, type Mount, type Places, ROLES } from './roles.ts';
+import { prepareMounts, watchMounts, type Confined, type Mount, type Places, ROLES } from './roles.ts';
 
 const MAGIC = 'GGUF';
 

@@ -10,23 +10,30 @@ import { newPasswords, type Passwords, serverConfiguration } from '../queue/serv
 import { ToolTurns } from '../queue/tool-turns.ts';
 import { outputLogger } from '../system/process-output.ts';
 import { confine } from './confine.ts';
-import { findIsolateAddOn } from './isolate-add-on.ts';
 import { ModelHost } from './model-host.ts';
-import { prepareMounts, watchMounts } from './mounts.ts';
-import { bundlePath, findBubblewrap, findQueueServer } from './programs.ts';
-import { type Launch, type Places, queueSocketOf, type Role, ROLE_NAMES, ROLES } from './roles.ts';
+import { findIsolateAddOn, bundlePath, findBubblewrap, findQueueServer } from './programs.ts';
+import {
+  prepareMounts,
+  watchMounts,
+  type Launch,
+  type Places,
+  queueSocketOf,
+  type Role,
+  ROLE_NAMES,
+  ROLES,
+} from './roles.ts';
 import { findScanPrograms, scanHoldings } from './scan-programs.ts';
 import { type Supervised, Supervisor } from './supervisor.ts';
 
 const SERVER_CONFIGURATION_FILE = '/run/valkey.conf';
 
-export interface ProcessOptions extends Places {
+interface ProcessOptions extends Places {
   log: Logger;
   /** Called when a process that died is ready again. Valkey's death restarts the workers too. */
   onRestart?: (role: Role) => void;
 }
 
-export interface ProcessState {
+interface ProcessState {
   role: Role;
   pid: number | null;
   state: 'running' | 'restarting';

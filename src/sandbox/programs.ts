@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { delimiter, dirname, isAbsolute, join, normalize } from 'node:path';
 import { promisify } from 'node:util';
 import { NuncioError } from '../protocol/errors.ts';
@@ -54,4 +55,19 @@ async function listLibraryFolders(path: string): Promise<string[]> {
 export function bundlePath(name: string): string {
   const folder = import.meta.filename.endsWith('.ts') ? '../../dist' : '.';
   return join(import.meta.dirname, folder, `${name}.js`);
+}
+
+/** The one file of isolated-vm that the Tools process needs, found as the package itself finds it. */
+export function findIsolateAddOn(): string {
+  try {
+    const entry = createRequire(import.meta.url).resolve('isolated-vm');
+    const builds = createRequire(entry)('node-gyp-build') as { path(folder: string): string };
+    return builds.path(dirname(entry));
+  } catch {
+    throw new NuncioError(
+      'sandbox-unavailable',
+      `isolated-vm is not installed, or has no build for Node ${process.versions.node} on this machine.`,
+      'Run Nuncio with Node 24 or 26, on x64 or arm64.',
+    );
+  }
 }

@@ -6,7 +6,7 @@ type Required = 'kind' | 'actor' | 'intent' | 'decision';
 export type AuditEntry = Pick<AuditRecord, Required> &
   Partial<Omit<AuditRecord, Required | 'sequence' | 'time'>>;
 
-export interface AuditFilter {
+interface AuditFilter {
   after?: number | undefined;
   last?: number | undefined;
   actor?: string | undefined;

@@ -10,7 +10,7 @@ export interface Whole {
 }
 
 /** All patterns are for folded text. The first whose question fits counts. */
-export const WHOLES: Whole[] = [
+const WHOLES: Whole[] = [
   {
     question:
       /\bingredient\w*|\bwhat(?:'?s| is| goes| go) in(?:to)?\b|\bwhat (?:\w+ ){0,3}needs?(?! to\b)\b|\bzutaten\b|\bwas (?:brauch|benotig|kommt in)\w*|\bque (?:faut.il|necesit\w+|lleva)\b|\bcosa serve\b|(?:需要|准备|要?用到?|放)?(?:哪些|什么|啥)?(?:[材原配]料|食材)|(?:需要|准备|要用)(?:哪些|什么|哪几种)/,

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { EventEmitter } from 'node:events';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { notifyOfCards } from '../../src/core/desktop-notification.ts';
+import { notifyOfCards } from '../../src/features/access/notifications.ts';
 
 vi.mock('node:child_process', () => ({ execFile: vi.fn() }));
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import Ajv from 'ajv';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { z } from 'zod';
-import { TARGETS } from '../../src/core/targets.ts';
+import { TARGETS } from '../../src/core/tables.ts';
 import { METHODS } from '../../src/protocol/catalog/catalog.ts';
 import { jsonSchemaOf } from '../../src/protocol/catalog/open-rpc.ts';
 import { bond, removeAll, TestNode } from '../support/node.js';

@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:f
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { LOG_FILE_BYTES, LOG_FILES, openLog } from '../../src/core/log.ts';
+import { LOG_FILE_BYTES, LOG_FILES, openLog } from '../../src/core/open.ts';
 
 test('the log keeps its newest lines, within its size and number of files', () => {
   const folder = mkdtempSync(join(tmpdir(), 'nuncio-log-'));

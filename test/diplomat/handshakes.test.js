@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { Admission } from '../../src/confined/diplomat/admission.ts';
-import { HandshakeBudget } from '../../src/confined/diplomat/handshakes.ts';
+import { Admission, HandshakeBudget } from '../../src/confined/diplomat/admission.ts';
 import { DIPLOMAT_LIMITS } from '../../src/confined/diplomat/limits.ts';
 
 const { strangerHandshakes, strangerHandshakesPerHost, handshakeWindowMs } = DIPLOMAT_LIMITS;

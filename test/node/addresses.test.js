@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { localServices } from '../../src/confined/diplomat/local-network.ts';
+import { localServices } from '../../src/confined/diplomat/presence.ts';
 import { isPublicAddress } from '../../src/system/public-address.ts';
 import { bond, removeAll, TestNode } from '../support/node.js';
 

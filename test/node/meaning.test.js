@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { FairTurns } from '../../src/features/sharing/fair-turns.ts';
+import { FairTurns } from '../../src/features/sharing/meaning.ts';
 import { principalOf } from '../../src/gate/principal.ts';
 import { bond, removeAll, TestNode } from '../support/node.js';
 

@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fileStamp } from '../../src/system/file-stamp.ts';
+import { inReadingOrder } from '../../src/confined/vault/formats/pdf.ts';
 import { FILE_LIMITS } from '../../src/confined/vault/limits.ts';
-import { inReadingOrder } from '../../src/confined/vault/formats/pdf-direction.ts';
+import { fileStamp } from '../../src/system/file-stamp.ts';
 import { docx, paragraph, pdf, run, table } from './files.js';
 import { indexedFolder } from './folder.js';
 

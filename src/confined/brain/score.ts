@@ -6,8 +6,7 @@ import { leadsOf, topicOf } from '../../text/passage.ts';
 import { isUnfinished } from '../../text/sentences.ts';
 import { fold } from '../../text/words.ts';
 import { namesIn, shapeOf } from './answer-shape.ts';
-import { evidenceOf } from './evidence.ts';
-import { match, type Matches } from './matching.ts';
+import { evidenceOf, match, type Matches } from './matching.ts';
 
 /** A sentence, or one clause of a long one. */
 export interface Candidate {

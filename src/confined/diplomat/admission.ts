@@ -1,3 +1,6 @@
+import type { Connection, Libp2p } from '@libp2p/interface';
+import { type Bucket, take } from '../../policy/token-bucket.ts';
+import { NuncioError } from '../../protocol/errors.ts';
 import { type DroppedCount, LINK_LIMITS, type Origin } from '../../protocol/link.ts';
 import type { DiplomatLimits } from './limits.ts';
 
@@ -129,10 +132,103 @@ function add(counts: Map<string, number>, name: string, change: number): void {
 }
 
 /** One home has a whole IPv6 /64 to pick addresses from, so that counts as one host. */
-export function hostOf(address: string): string {
+function hostOf(address: string): string {
   const [, family, host = ''] = address.split('/');
   if (family !== 'ip6') return host;
   const [head = [], tail = []] = host.split('::').map((half) => half.split(':').filter(Boolean));
   const zeros = Array<string>(Math.max(0, 8 - head.length - tail.length)).fill('0');
   return [...head, ...zeros, ...tail].slice(0, 4).join(':');
+}
+
+/** Keeps strangers, and any one peer, from using up the connections that friends need. */
+export class ConnectionBudget {
+  readonly #admission: Admission;
+  readonly #limits: DiplomatLimits;
+  /** When each was last seen in use, oldest connection first. */
+  readonly #usedAt = new Map<Connection, number>();
+
+  constructor(admission: Admission, limits: DiplomatLimits) {
+    this.#admission = admission;
+    this.#limits = limits;
+  }
+
+  /** The oldest make way, so that holding connections open locks no newcomer out. */
+  watch(node: Libp2p): void {
+    node.addEventListener('connection:close', ({ detail }) => this.#usedAt.delete(detail));
+    node.addEventListener('connection:open', ({ detail: opened }) => {
+      if (opened.direction === 'inbound' || !this.#isBonded(opened))
+        this.#usedAt.set(opened, performance.now());
+      const inbound = [...this.#usedAt.keys()].filter(({ direction }) => direction === 'inbound');
+      const samePeer = inbound.filter(({ remotePeer }) => remotePeer.equals(opened.remotePeer));
+      const strangers = inbound.filter((connection) => !this.#isBonded(connection));
+      // One dial may race all of a peer's addresses, so its unused connections go first.
+      samePeer.sort((a, b) => Number(a.streams.length > 0) - Number(b.streams.length > 0));
+      const surplus =
+        samePeer.length > this.#limits.connectionsPerPeer
+          ? samePeer.find((each) => each !== opened)
+          : undefined;
+      const evicted = surplus ? [surplus] : strangers.slice(0, -this.#limits.strangerConnections);
+      for (const connection of evicted) this.#close(connection);
+    });
+  }
+
+  closeIdleStrangers(): void {
+    const now = performance.now();
+    for (const [connection, usedAt] of this.#usedAt) {
+      if (connection.streams.length > 0 || this.#isBonded(connection)) this.#usedAt.set(connection, now);
+      else if (now - usedAt > this.#limits.strangerIdleMs) this.#close(connection);
+    }
+  }
+
+  #isBonded(connection: Connection): boolean {
+    return this.#admission.isBonded(connection.remotePeer.toString());
+  }
+
+  #close(connection: Connection): void {
+    this.#usedAt.delete(connection);
+    connection.abort(new NuncioError('busy'));
+  }
+}
+
+/**
+ * A handshake costs CPU before anyone knows who is calling, so callers are told apart by address:
+ * hosts where a friend was last seen go through, and all others share one budget.
+ */
+export class HandshakeBudget {
+  readonly #admission: Admission;
+  readonly #limits: DiplomatLimits;
+  #shared: Bucket | undefined;
+  /** Least recently used first. A host gets an entry only from the shared budget, which bounds the table. */
+  readonly #perHost = new Map<string, Bucket>();
+
+  constructor(admission: Admission, limits: DiplomatLimits) {
+    this.#admission = admission;
+    this.#limits = limits;
+  }
+
+  watch(node: Libp2p): void {
+    node.addEventListener('connection:open', ({ detail: { remotePeer, remoteAddr } }) =>
+      this.#admission.noteHost({ transport: remotePeer.toString(), address: remoteAddr.toString() }),
+    );
+  }
+
+  allows(address: string, now: number = performance.now()): boolean {
+    if (this.#admission.mayBeFriend(address)) return true;
+    const { strangerHandshakes, strangerHandshakesPerHost, handshakeWindowMs } = this.#limits;
+    for (const [each, { at }] of this.#perHost) {
+      if (now - at < handshakeWindowMs) break;
+      this.#perHost.delete(each);
+    }
+    const host = hostOf(address);
+    const own = take(this.#perHost.get(host), strangerHandshakesPerHost, handshakeWindowMs, now);
+    const shared = take(this.#shared, strangerHandshakes, handshakeWindowMs, now);
+    if (!own || !shared) {
+      this.#admission.countRefusedHandshake();
+      return false;
+    }
+    this.#shared = shared;
+    this.#perHost.delete(host);
+    this.#perHost.set(host, own);
+    return true;
+  }
 }

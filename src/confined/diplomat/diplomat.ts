@@ -10,16 +10,13 @@ import {
   type FaultCode,
   type Origin,
 } from '../../protocol/link.ts';
-import { Admission } from './admission.ts';
+import { Admission, ConnectionBudget, HandshakeBudget } from './admission.ts';
 import { Asker } from './asker.ts';
-import { ConnectionBudget } from './connections.ts';
-import { HandshakeBudget } from './handshakes.ts';
 import { type InboundContext, InboundStream } from './inbound-stream.ts';
 import type { DiplomatLimits } from './limits.ts';
 import { Presence } from './presence.ts';
 import { routeTo } from './routes.ts';
-import { forwarder } from './webhook-forwarder.ts';
-import { WebhookIntake } from './webhook-intake.ts';
+import { forwarder, WebhookIntake } from './webhook-intake.ts';
 import { WebhookListener } from './webhook-listener.ts';
 
 /** Room for a configuration that lists a hundred thousand bonds. */

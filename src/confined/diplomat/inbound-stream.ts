@@ -5,9 +5,8 @@ import { LIMITS } from '../../protocol/limits.ts';
 import type { Answer } from '../../protocol/link-channel.ts';
 import type { DiplomatMessage, FaultCode, Origin } from '../../protocol/link.ts';
 import type { Admission } from './admission.ts';
-import { FrameWriter } from './frame-writer.ts';
-import { faultOf, originOf, piecesOf } from './incoming.ts';
 import type { DiplomatLimits } from './limits.ts';
+import { FrameWriter, faultOf, originOf, piecesOf } from './streams.ts';
 
 export interface InboundContext {
   limits: DiplomatLimits;

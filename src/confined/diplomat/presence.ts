@@ -1,18 +1,41 @@
 import { RELAY_V2_HOP_CODEC, RELAY_V2_STOP_CODEC } from '@libp2p/circuit-relay-v2';
 import { multicodec as HOLE_PUNCH_PROTOCOL } from '@libp2p/dcutr';
-import type { Connection, PeerInfo } from '@libp2p/interface';
+import type { PeerInfo, ServiceMap, Startable, Connection } from '@libp2p/interface';
 import { type Multiaddr, multiaddr } from '@multiformats/multiaddr';
+import type { ServiceFactoryMap } from 'libp2p';
 import { isDirectAddress } from '../../protocol/addresses.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Configuration, Destination, RelayReport } from '../../protocol/link.ts';
 import { isPublicAddress } from '../../system/public-address.ts';
-import type { HandshakeBudget } from './handshakes.ts';
+import type { HandshakeBudget } from './admission.ts';
 import type { DiplomatLimits } from './limits.ts';
-import { localServices } from './local-network.ts';
 import { createNetwork, type IsBonded, type Network } from './network.ts';
 import { type OnRelay, RelayClient } from './relay-client.ts';
 import { RelayServer } from './relay-server.ts';
+
+/** The opt-in services that talk to the local network. Each is loaded only when it is on. */
+export async function localServices(
+  wanted: Pick<Configuration, 'mdns' | 'upnp'>,
+  onFound: (peer: PeerInfo) => void,
+): Promise<ServiceFactoryMap<ServiceMap>> {
+  const services: ServiceFactoryMap<ServiceMap> = {};
+  if (wanted.mdns) {
+    const { mdns } = await import('@libp2p/mdns');
+    // Wrapped, or libp2p would keep a record of everyone who answers.
+    services.mdns = (components): Startable => {
+      const discovery = mdns({ serviceTag: '_nuncio._udp.local' })(components);
+      discovery.addEventListener('peer', ({ detail }) => onFound(detail));
+      const lifecycle = discovery as unknown as Startable;
+      return { start: () => lifecycle.start(), stop: () => lifecycle.stop() };
+    };
+  }
+  if (wanted.upnp) {
+    const { uPnPNAT } = await import('@libp2p/upnp-nat');
+    services.upnp = uPnPNAT({ autoConfirmAddress: true, portMappingDescription: 'Nuncio' });
+  }
+  return services;
+}
 
 const IDENTIFY_PROTOCOL = '/ipfs/id/1.0.0';
 /** Anyone on the local network can claim them, so they must leave room for the stored ones. */

@@ -6,10 +6,9 @@ import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Destination, RelayReport } from '../../protocol/link.ts';
 import { isPublicAddress } from '../../system/public-address.ts';
-import { connectToRelay } from './dial.ts';
 import type { DiplomatLimits } from './limits.ts';
 import type { IsBonded, Network } from './network.ts';
-import { hangUp, isAlive, makeRoomForCircuits } from './routes.ts';
+import { connectToRelay, hangUp, isAlive, makeRoomForCircuits } from './routes.ts';
 
 export type OnRelay = (transport: string, isReserved: boolean) => void;
 

@@ -1,9 +1,15 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { DELIVERY_LIMITS, type DeliveryReply, TRIGGER_IN_PATH } from '../../protocol/link-webhooks.ts';
-import type { DroppedCount } from '../../protocol/link.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+import type { Answer } from '../../protocol/link-channel.ts';
+import {
+  DELIVERY_LIMITS,
+  type DeliveryReply,
+  TRIGGER_IN_PATH,
+  type DeliveryHead,
+} from '../../protocol/link-webhooks.ts';
+import type { DroppedCount, DiplomatMessage } from '../../protocol/link.ts';
 import type { DiplomatLimits } from './limits.ts';
-import type { Forward } from './webhook-forwarder.ts';
 
 export const TURNED_AWAY = {
   malformed: { status: 400, outcome: 'malformed', code: 'malformed' },
@@ -149,4 +155,19 @@ function writeReply(response: ServerResponse, { status, outcome }: DeliveryReply
     'content-length': Buffer.byteLength(text),
   });
   response.write(text);
+}
+
+/** Resolves with nothing if the Core gave no reply. */
+type Forward = (head: DeliveryHead, body: Buffer) => Promise<DeliveryReply | undefined>;
+
+/** Each part waits for the last to be taken, so a peer's message is never behind a whole body. */
+export function forwarder(askCore: (message: DiplomatMessage, body?: Buffer) => Promise<Answer>): Forward {
+  let lastId = 0;
+  return async (head, body) => {
+    const id = ++lastId;
+    let answer = await askCore({ type: 'delivery', id, ...head, bytes: body.length });
+    for (let sent = 0; answer === undefined && sent < body.length; sent += LIMITS.requestBytes)
+      answer = await askCore({ type: 'delivery-part', id }, body.subarray(sent, sent + LIMITS.requestBytes));
+    return Buffer.isBuffer(answer) ? (JSON.parse(answer.toString()) as DeliveryReply) : undefined;
+  };
 }

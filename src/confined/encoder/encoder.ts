@@ -1,7 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { InferenceSession, Tensor } from 'onnxruntime-node';
-import { graphOf } from './graph.ts';
-import { Weights } from './weights.ts';
+import { graphOf, Weights } from './graph.ts';
 
 /** More threads than this gain nothing on so small a model. */
 const MOST_THREADS = 4;

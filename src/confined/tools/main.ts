@@ -1,7 +1,6 @@
 import { createRequire } from 'node:module';
 import { serveJobs } from '../../queue/worker.ts';
-import { createToolHandlers } from './handlers.ts';
-import type { IsolatedVm } from './isolate.ts';
+import { createToolHandlers, type IsolatedVm } from './handlers.ts';
 
 // The native add-on cannot be bundled. The Core mounts that one file and names it here.
 await serveJobs('tools', () =>

@@ -1,14 +1,30 @@
 import { type Format, isBinaryFormat } from '../../protocol/formats.ts';
-import { type Block, type Extract, readPlainText } from './blocks.ts';
+import { type Extract, type Block, readPlainText } from './blocks.ts';
 import { decodeText } from './formats/decode.ts';
 import { readMarkdown } from './formats/markdown.ts';
-import { READERS } from './formats/readers.ts';
 import type { Place } from './formats/stylesheets.ts';
 import { type Label, readLabel, readNote } from './front-matter.ts';
 import { withoutHiddenComments, withoutHiddenMarkup } from './hidden-comments.ts';
 import { FILE_LIMITS } from './limits.ts';
 import { privateMarkIn } from './private-marks.ts';
 import { tooManyLines, unreadable } from './read-file.ts';
+import type { ScannedPages } from './scans/scanned-pages.ts';
+
+/** Each is loaded when its first file arrives. */
+const READERS = {
+  html: async (bytes, place) => (await import('./formats/html.ts')).readHtml(bytes, place),
+  csv: async (bytes) => (await import('./formats/csv.ts')).readCsv(bytes),
+  pdf: async (bytes, place) => (await import('./formats/pdf.ts')).readPdf(bytes, place?.scans),
+  picture: async (bytes, place) => (await import('./formats/picture.ts')).readPicture(bytes, place?.scans),
+  docx: async (bytes) => (await import('./formats/docx.ts')).readDocx(bytes),
+  xlsx: async (bytes) => (await import('./formats/xlsx.ts')).readXlsx(bytes),
+  opendocument: async (bytes) => (await import('./formats/opendocument.ts')).readOpenDocument(bytes),
+  rtf: async (bytes) => (await import('./formats/rtf.ts')).readRtf(bytes),
+  mail: async (bytes) => (await import('./formats/mail.ts')).readMail(bytes),
+  evernote: async (bytes) => (await import('./formats/evernote.ts')).readEvernote(bytes),
+  org: async (bytes) => (await import('./formats/org.ts')).readOrg(bytes),
+  keep: async (bytes) => (await import('./formats/keep.ts')).readKeep(bytes),
+} satisfies Record<string, (bytes: Uint8Array, place?: Place & { scans?: ScannedPages }) => Promise<Extract>>;
 
 /** The blocks for the owner, those that are not hidden from peers, and what the file says of itself. */
 export interface Content extends Label, Omit<Extract, 'labelText'> {

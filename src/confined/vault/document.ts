@@ -8,8 +8,7 @@ import { countLineBreaks } from '../../text/sentences.ts';
 import type { Block } from './blocks.ts';
 import type { Content } from './content.ts';
 import { withoutHiddenComments } from './hidden-comments.ts';
-import { outlineOf } from './outline.ts';
-import { cutPassages, nameFrom, type Section } from './passages.ts';
+import { outlineOf, cutPassages, nameFrom, type Section } from './passages.ts';
 import { findSensitiveInBlocks, redactBlock } from './redact-blocks.ts';
 import { withTypedStructure } from './typed-structure.ts';
 

@@ -4,20 +4,50 @@ import { setImmediate } from 'node:timers/promises';
 import { NuncioError } from '../../protocol/errors.ts';
 import type { IndexedFile, JobHandlers } from '../../protocol/jobs.ts';
 import { modifiedInStamp } from '../../system/file-stamp.ts';
+import { piecesOf } from '../../text/passage.ts';
 import { EncoderProcess } from '../encoder/process.ts';
-import { type Embedder, embedSome } from './embedding.ts';
-import { failure } from './failure.ts';
-import { hashOfFile } from './file-hash.ts';
 import { createIndexDatabase, FORMAT_KEY, isCorruption, openIndexDatabase } from './index-database.ts';
 import { FILE_LIMITS } from './limits.ts';
 import { Parser } from './parser.ts';
 import { PassageIndex } from './passage-index.ts';
 import { rawFileHandlers } from './raw-file.ts';
 import type { ReadDocument } from './read-document.ts';
+import { failure, hashOfFile } from './read-file.ts';
 import { removedLines } from './removed.ts';
 import { scanFiles } from './scans/scan-files.ts';
 import { scannedFiles, ScannedPages } from './scans/scanned-pages.ts';
 import { search } from './search.ts';
+import { compact } from './vectors.ts';
+
+type Embedder = Pick<EncoderProcess, 'embed'>;
+
+/** Each round is one write, and is all that a kill can lose. */
+const PASSAGES_PER_ROUND = 16;
+const EMBEDDING_MS = 2000;
+
+/** Embeds waiting passages for a short while, those of the newest notes first. */
+async function embedSome(index: PassageIndex, encoder: Embedder): Promise<void> {
+  for (const deadline = performance.now() + EMBEDDING_MS; performance.now() < deadline;) {
+    const round = index.unembedded(PASSAGES_PER_ROUND).map((entry) => ({
+      entry,
+      texts: piecesOf(index.passage(entry)).map(({ text }) => text),
+    }));
+    if (round.length === 0) return;
+    const vectors = new Map(
+      round.flatMap(({ texts }) => texts.map((text) => [text, index.vectors.known(text)])),
+    );
+    const missing = [...vectors.keys()].filter((text) => !vectors.get(text));
+    const embedded = await (missing.length > 0 ? encoder.embed(missing) : setImmediate([]));
+    for (const [at, text] of missing.entries()) vectors.set(text, compact(embedded[at]!));
+    index.write(() => {
+      for (const { entry, texts } of round)
+        index.embedded(
+          entry,
+          texts.map((text) => [text, vectors.get(text)!]),
+        );
+    });
+  }
+}
 
 /** How long indexing runs before waiting searches get their turn. */
 const SLICE_MS = 25;

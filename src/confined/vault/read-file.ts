@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import {
   type BigIntStats,
   closeSync,
@@ -7,9 +8,13 @@ import {
   openSync,
   readSync,
   realpathSync,
+  createReadStream,
 } from 'node:fs';
 import { join } from 'node:path';
 import { NuncioError } from '../../protocol/errors.ts';
+import { formatOf, isBinaryFormat } from '../../protocol/formats.ts';
+import type { IndexedFile } from '../../protocol/jobs.ts';
+import { LIMITS } from '../../protocol/limits.ts';
 import { fileStamp } from '../../system/file-stamp.ts';
 
 /** A fault of one file. Its message is the reason that the owner reads. */
@@ -73,4 +78,41 @@ function readUpTo(handle: number, size: number): Buffer {
     filled += count;
   }
   return bytes.subarray(0, filled);
+}
+
+/** A file whose text is not read can still be asked for whole, so its copies are known by their bytes. */
+export async function hashOfFile(root: string, path: string): Promise<Pick<IndexedFile, 'stamp' | 'hash'>> {
+  try {
+    const { handle, stats } = openVaultFile(root, path);
+    const stamp = fileStamp(stats);
+    if (stats.size > LIMITS.fileBytes) {
+      closeSync(handle);
+      return { stamp };
+    }
+    const whole = createHash('sha256');
+    for await (const bytes of createReadStream('', { fd: handle })) whole.update(bytes as Buffer);
+    return { stamp, hash: whole.digest('hex') };
+  } catch {
+    return {};
+  }
+}
+
+const SYSTEM_REASONS: Record<string, string> = {
+  ENOENT: 'It no longer exists.',
+  EACCES: 'The node has no permission to read it.',
+  ELOOP: 'It is a symbolic link, or lies behind one.',
+  ENXIO: 'It is not a regular file.',
+};
+
+/** A note may hold a label that was not read. A scan or a locked file can still be asked for whole. */
+export function failure(document: number, path: string, error: unknown): IndexedFile {
+  const declared = isBinaryFormat(formatOf(path)) ? undefined : 'private';
+  return { document, state: 'failed', reason: reasonFor(error), declared, characters: 0 };
+}
+
+/** A library's own message may quote the document, so it is never passed on. */
+function reasonFor(error: unknown): string {
+  if (error instanceof NuncioError) return error.message;
+  if (!(error instanceof Error) || !('code' in error)) return 'It could not be parsed.';
+  return SYSTEM_REASONS[String(error.code)] ?? `It could not be read (${String(error.code)}).`;
 }

@@ -12,8 +12,7 @@ import { NuncioError } from '../../protocol/errors.ts';
 import { parse } from '../../protocol/parse.ts';
 import type { Card } from '../../store/cards.ts';
 import type { Store } from '../../store/store.ts';
-import { requireWorksRemotely } from './remote-methods.ts';
-import { proveOwner, type SessionNeeds } from './session.ts';
+import { requireWorksRemotely, proveOwner, type SessionNeeds } from './session.ts';
 
 export type CallCardNeeds = Pick<Parts, 'store' | 'documents'> & {
   /** A target as it stands now. A card's fingerprint is the hash of this. */

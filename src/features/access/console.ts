@@ -1,13 +1,13 @@
 import type { Handlers } from '../../gate/call.ts';
 import { running } from '../../gate/parts.ts';
 import type { CONSOLE_METHODS } from '../../protocol/catalog/console.ts';
+import type { Targets } from '../../protocol/catalog/method.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import type { Passkey } from '../../store/sign-ins.ts';
 import type { Access } from './http/exchange.ts';
-import { startNotifying, stopNotifying, isNotifying } from './http/ntfy.ts';
-import { issuePairing } from './http/pairing.ts';
 import { checkEnrolment } from './http/passkeys.ts';
-import { endSession, isLive, liveSessions } from './http/sessions.ts';
+import { issuePairing, endSession, isLive, liveSessions } from './http/sessions.ts';
+import { startNotifying, stopNotifying, isNotifying } from './notifications.ts';
 
 type PasskeyView = Pick<Passkey, 'id' | 'name' | 'host' | 'created'>;
 const viewOfPasskey = ({ id, name, host, created }: Passkey): PasskeyView => ({ id, name, host, created });
@@ -71,3 +71,24 @@ export const consoleHandlers: Handlers<Access, typeof CONSOLE_METHODS> = {
     return { isOn: false };
   },
 };
+
+export const consoleTargets = {
+  pairing: ({ store }) => ({
+    shown: `You would get a link to ${store.settings.get('console.publicUrl') || 'the console'}. Whoever opens it can act as you, so give it to no agent.`,
+  }),
+
+  browser: (core, { id }: { id: string }) => {
+    const session = liveSessions(core).find((each) => each.id === id);
+    return {
+      shown: session ? `${session.name} is signed in at ${session.origin}.` : `There is no device ${id}.`,
+    };
+  },
+
+  passkey: ({ store }, { id }: { id: string }) => {
+    const passkeys = store.passkeys.all();
+    const passkey = passkeys.find((each) => each.id === id);
+    if (!passkey) return { shown: `There is no passkey ${id}.` };
+    const ifLast = passkeys.length === 1 ? ' Without it, a browser approves without a touch.' : '';
+    return { shown: `${passkey.name} is a passkey for ${passkey.host}.${ifLast}` };
+  },
+} satisfies Targets<Access>;

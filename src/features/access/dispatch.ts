@@ -12,7 +12,7 @@ import { callCard, type CallCardNeeds, CardRaised, inputForAudit } from './call-
 type Needs = CallCardNeeds & Pick<Parts, 'gate'>;
 type Run<Given, Result> = (core: Given, input: never, caller: Caller) => Result;
 
-export interface Implementation<Given> {
+interface Implementation<Given> {
   handlers: Record<string, Run<Given, unknown>>;
   conditions: Record<string, Run<Given, boolean | Ruling>>;
 }

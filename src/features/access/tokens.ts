@@ -1,12 +1,13 @@
 import { hash, randomBytes } from 'node:crypto';
 import type { Handlers } from '../../gate/call.ts';
 import type { Parts } from '../../gate/parts.ts';
+import type { Targets } from '../../protocol/catalog/method.ts';
 import type { Token, TOKEN_METHODS } from '../../protocol/catalog/tokens.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 
 type Needs = Pick<Parts, 'store' | 'events'>;
 
-export const tokensOf = ({ store }: Needs): (Token & { hash: string })[] => store.facts.get('tokens') ?? [];
+const tokensOf = ({ store }: Needs): (Token & { hash: string })[] => store.facts.get('tokens') ?? [];
 
 export function findToken(core: Needs, token: string, scope: Token['scope']): Token | undefined {
   const wanted = hash('sha256', token);
@@ -40,3 +41,13 @@ export const tokenHandlers: Handlers<Needs, typeof TOKEN_METHODS> = {
     return {};
   },
 };
+
+export const tokenTargets = {
+  token: (core, { name }: { name: string }) => {
+    const token = tokensOf(core).find((each) => each.name === name);
+    return {
+      shown: token ? `The token ${name} has the scope ${token.scope}.` : `There is no token ${name}.`,
+      bound: token?.created,
+    };
+  },
+} satisfies Targets<Needs>;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { provenKey, Trial, type Handlers } from '../../gate/call.ts';
 import { running } from '../../gate/parts.ts';
+import type { Targets } from '../../protocol/catalog/method.ts';
 import type { NODE_METHODS } from '../../protocol/catalog/node.ts';
 import { openRpcDocument } from '../../protocol/catalog/open-rpc.ts';
 import { NuncioError } from '../../protocol/errors.ts';
@@ -12,8 +13,7 @@ import { greetEveryone } from '../peers/greetings.ts';
 import type { Peering } from '../peers/parts.ts';
 import { transportOf } from '../peers/profiles.ts';
 import { relayTroubles } from '../peers/relays.ts';
-import { changeVault } from '../sharing/documents/new-place.ts';
-import { checkedVault } from '../sharing/documents/vault-folder.ts';
+import { changeVault, checkedVault } from '../sharing/documents/vault-folder.ts';
 import { walkVault, type Walk } from '../sharing/documents/walk.ts';
 import { checkModelSetting } from '../sharing/model-settings.ts';
 import { closeModelsOffer } from '../sharing/models/methods.ts';
@@ -151,3 +151,17 @@ export const nodeHandlers: Handlers<Needs, typeof NODE_METHODS> = {
     });
   },
 };
+
+export const nodeTargets = {
+  node: ({ identity }) => ({ shown: '', bound: identity.id }),
+
+  setting: ({ store }, { key }: { key: SettingKey }) => ({
+    shown: `${key} is ${JSON.stringify(store.settings.get(key))}.`,
+  }),
+
+  // An agent's wish to end one pause must not end a later one.
+  pause: ({ store }) => ({
+    shown: `The node is ${store.facts.get('isPaused') ? '' : 'not '}paused.`,
+    bound: store.facts.get('pausedAt'),
+  }),
+} satisfies Targets<Needs>;

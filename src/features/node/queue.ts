@@ -1,10 +1,12 @@
+import { X509Certificate } from 'node:crypto';
 import type { Handlers } from '../../gate/call.ts';
 import type { Parts } from '../../gate/parts.ts';
-import type { Output } from '../../protocol/catalog/catalog.ts';
+import type { Input, Output } from '../../protocol/catalog/catalog.ts';
+import type { Targets } from '../../protocol/catalog/method.ts';
 import type { QUEUE_METHODS } from '../../protocol/catalog/queue.ts';
-import { SERVER_LINES } from '../../queue/external-checks.ts';
-import { chooseServer, chosenServer, forgetServer } from '../../queue/external-choice.ts';
+import { NuncioError } from '../../protocol/errors.ts';
 import type { ExternalQueue } from '../../queue/external-queue.ts';
+import { SERVER_LINES, chooseServer, chosenServer, forgetServer } from '../../queue/external-server.ts';
 
 export type QueueNeeds = Pick<Parts, 'home' | 'store'> & {
   running: { externalQueue: ExternalQueue } | undefined;
@@ -42,3 +44,22 @@ export const queueHandlers: Handlers<QueueNeeds, typeof QUEUE_METHODS> = {
     return queueStatus(core);
   },
 };
+
+const ONLY_CERTIFICATES = /^(\s*-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----)+\s*$/;
+
+/** A private key beside the certificates would otherwise be kept on the card. */
+function certificatesIn(text: string): X509Certificate[] {
+  try {
+    if (ONLY_CERTIFICATES.test(text))
+      return text.match(/-----BEGIN[^]+?END CERTIFICATE-----/g)!.map((each) => new X509Certificate(each));
+  } catch {}
+  throw new NuncioError('invalid-input', 'The authority must be PEM certificates, and nothing else.');
+}
+
+export const queueTargets = {
+  'queue-server': (_core, { authority }: Input<'queue.use'>) => ({
+    shown: (authority === undefined ? [] : certificatesIn(authority))
+      .map(({ subject, fingerprint256 }) => `It would trust ${subject} (SHA-256 ${fingerprint256}).`)
+      .join('\n'),
+  }),
+} satisfies Targets<QueueNeeds>;

@@ -1,22 +1,106 @@
 import type { Caller, Conditions, Handlers } from '../../gate/call.ts';
+import { closedCardError } from '../../gate/cards.ts';
+import { heardOf, isOver, type Patience } from '../../gate/events.ts';
 import type { Ruling } from '../../gate/operation.ts';
 import { principalOf } from '../../gate/principal.ts';
 import { type Intents, explainMessage } from '../../gate/served.ts';
-import { decideQuestion, nameOf } from '../../gate/standing.ts';
+import { isInGoodStanding, nameOf, decideQuestion } from '../../gate/standing.ts';
 import { withoutSecrets } from '../../policy/redaction.ts';
-import type { ASKING_METHODS, RequestResult } from '../../protocol/catalog/asking.ts';
-import { NuncioError } from '../../protocol/errors.ts';
+import type { RequestResult, ASKING_METHODS } from '../../protocol/catalog/asking.ts';
+import type { Output } from '../../protocol/catalog/catalog.ts';
+import { asNuncioError, NuncioError } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
-import type { Body, Message, RequestIntent } from '../../protocol/wire.ts';
-import type { Delivery } from '../../store/outbox.ts';
+import type { Message, RequestIntent, Body } from '../../protocol/wire.ts';
+import type { SentRequest, Delivery } from '../../store/outbox.ts';
 import { newRisingId } from '../../system/random-id.ts';
-import { askEveryone } from './ask-everyone.ts';
 import { claimFile, markWritten, pullChunk } from './file-chunks.ts';
-import type { Asking } from './outbox.ts';
-import { resultOf, resultOfSent } from './request-result.ts';
-import { waitFor } from './waiting.ts';
+import { followUp } from './knocking.ts';
+import { type Asking, resultOf, resultOfSent } from './outbox.ts';
 
 type Needs = Asking & { intents: Intents };
+
+const AT_ONCE = 32;
+
+/** One peer's failure takes its own line, and spoils no other's answer. */
+async function askEveryone(
+  { store }: Needs,
+  ask: (peer: string) => Promise<RequestResult>,
+): Promise<Output<'ask.all'>> {
+  const peers = store.peers.all().filter(isInGoodStanding);
+  const answers: Output<'ask.all'>['answers'] = [];
+  const turns = peers.entries();
+  async function work(): Promise<void> {
+    for (const [index, { id, name }] of turns) {
+      answers[index] = await ask(id).catch((thrown: unknown) => {
+        const { code, message } = asNuncioError(thrown);
+        return { peer: name, error: { code, message } };
+      });
+    }
+  }
+  await Promise.all(Array.from({ length: AT_ONCE }, work));
+  return { answers };
+}
+
+async function awaitReply(core: Asking, id: string, patience: Patience): Promise<SentRequest> {
+  let request = core.store.outbox.get(id)!;
+  if (request.state !== 'done') request = await core.outbox.attempt(request);
+  while (request.state !== 'done' && !isOver(patience)) {
+    const isHeard = await heardOf(core.events, 'reply', id, patience);
+    request = core.store.outbox.get(id)!;
+    if (!isHeard && request.state !== 'done' && !isOver(patience))
+      request = await core.outbox.attempt(request);
+  }
+  return request;
+}
+
+async function awaitKnock(core: Asking, id: string, patience: Patience): Promise<Output<'wait'>> {
+  let knock = await followUp(core, id);
+  while (knock.state === 'pending' && !isOver(patience)) {
+    await heardOf(core.events, 'reply', id, patience);
+    if (!isOver(patience)) knock = await followUp(core, id);
+  }
+  const blank = { request: id, peer: nameOf(core.store, knock.peer), answer: null, sources: [] };
+  if (knock.state === 'bonded') return { outcome: 'done', ...blank, note: `Bonded with ${blank.peer}.` };
+  return { outcome: knock.state, ...blank, until: knock.until };
+}
+
+async function finishCard(
+  core: Asking,
+  caller: Caller,
+  id: string,
+  patience: Patience,
+): Promise<Output<'wait'>> {
+  const card = await core.approvals.outcomeOf(id, patience);
+  const blank = { request: id, peer: 'self', answer: null, sources: [] };
+  if (card.state === 'pending' || card.state === 'running')
+    return { outcome: 'pending', ...blank, until: card.deadline };
+  if (card.state === 'denied' || card.state === 'expired')
+    return { outcome: card.state, ...blank, note: card.note };
+  if (card.state === 'failed' || card.state === 'unknown')
+    throw new NuncioError('denied', `It was approved, but did not succeed. ${card.note ?? ''}`.trim());
+  if (card.state !== 'done' && card.state !== 'approved') throw closedCardError(card);
+  if (card.kind === 'request' && card.asker === caller.id) {
+    const body = { ...(card.call.input as object), request: core.store.requests.forCard(card.id) };
+    const message = { intent: card.call.method, body } as Message<RequestIntent>;
+    return resultOf(id, 'self', (await core.conversations.serve(caller, { message })).result.reply);
+  }
+  const { request } = (card.held ?? {}) as { request?: string };
+  return request
+    ? resultOfSent(core, await awaitReply(core, request, patience))
+    : { outcome: 'done', ...blank };
+}
+
+/** An agent can wait only on what it asked for itself. */
+async function waitFor(core: Asking, caller: Caller, id: string, timeoutMs: number): Promise<Output<'wait'>> {
+  const patience = { until: Date.now() + timeoutMs, signal: caller.signal };
+  const isCallers = (author: string | undefined): boolean =>
+    author !== undefined && (caller.kind === 'owner' || caller.id === author);
+  if (isCallers(core.store.outbox.get(id)?.author))
+    return resultOfSent(core, await awaitReply(core, id, patience));
+  if (caller.kind === 'owner' && core.store.knocks.get(id)) return awaitKnock(core, id, patience);
+  if (isCallers(core.store.cards.get(id)?.asker)) return finishCard(core, caller, id, patience);
+  throw new NuncioError('not-found', `There is no request or card ${id} of yours.`);
+}
 
 interface Whom {
   peer: string;

@@ -1,15 +1,127 @@
-import { bondStateOf, moveBond } from '../../actors/bonds.ts';
+import { moveBond, bondStateOf } from '../../actors/bonds.ts';
+import type { CardKind } from '../../gate/call.ts';
 import { type Answer, errorReply, type Serving, serving } from '../../gate/served.ts';
 import { isInGoodStanding } from '../../gate/standing.ts';
 import { decideOnEntry } from '../../gate/subject.ts';
+import { currentKey, checkCode } from '../../identity/key-log.ts';
+import { isReferralSignedBy, writeReferral, type WholeReferral } from '../../identity/referral.ts';
 import type { BondState } from '../../machines/bond.ts';
+import { looksLike } from '../../policy/names.ts';
+import { withoutSecrets } from '../../policy/redaction.ts';
 import { NuncioError } from '../../protocol/errors.ts';
-import { ANYONE, type Envelope, type Reply } from '../../protocol/wire.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+import { type Envelope, ANYONE, type Reply } from '../../protocol/wire.ts';
 import type { Card } from '../../store/cards.ts';
-import { raiseKnockCard, requireRoom, waitingKnocks } from './knock-card.ts';
+import type { Peer } from '../../store/peers.ts';
+import { bondWithVerified } from './bonds.ts';
 import type { Peering } from './parts.ts';
 import { ownProfile, transportOf } from './profiles.ts';
-import { verifyReferral } from './referrals.ts';
+
+export function refer(
+  { identity }: Peering,
+  subject: Peer,
+  target: Peer,
+): { referral: string; expires: number } {
+  if (subject.id === target.id)
+    throw new NuncioError('invalid-input', 'A peer cannot be referred to itself.');
+  const unbonded = [subject, target].find((peer): boolean => !isInGoodStanding(peer));
+  if (unbonded) throw new NuncioError('denied', `There is no bond with ${unbonded.name}.`);
+  const expires = Date.now() + LIMITS.referralLifetimeMs;
+  const terms = { referrer: identity.id, subject: subject.id, target: target.id, expires };
+  return { referral: writeReferral(identity.signer, terms), expires };
+}
+
+/** Returns the referrer. Every fault gives one error, so that a stranger cannot learn who is bonded here. */
+function verifyReferral({ store }: Peering, referral: WholeReferral): Peer {
+  const referrer = store.peers.get(referral.referrer);
+  const remainingMs = referral.expires - Date.now();
+  const isCurrent = remainingMs > 0 && remainingMs <= LIMITS.referralLifetimeMs + LIMITS.clockSkewMs;
+  if (
+    isCurrent &&
+    isInGoodStanding(referrer) &&
+    isReferralSignedBy(currentKey(referrer.profile.keys), referral)
+  )
+    return referrer;
+  throw new NuncioError('referral-invalid');
+}
+
+const referrerOn = (card: Card): string | undefined => (card.call.input as { referrer?: string }).referrer;
+
+function waitingKnocks({ store }: Peering): { referred: Card[]; unreferred: Card[] } {
+  const cards = store.cards.pendingOfKind('knock');
+  return { referred: cards.filter(referrerOn), unreferred: cards.filter((card) => !referrerOn(card)) };
+}
+
+/** Referred knocks have places of their own, and no one referrer can fill those. */
+function requireRoom(core: Peering, referrer: Peer | undefined): void {
+  const { referred, unreferred } = waitingKnocks(core);
+  const isFull = referrer
+    ? referred.length >= LIMITS.knockCards.referred ||
+      referred.filter((card) => referrerOn(card) === referrer.id).length >= LIMITS.knockCards.perReferrer
+    : unreferred.length >= LIMITS.knockCards.unreferred;
+  if (isFull) throw new NuncioError('too-many-cards', 'Too many knocks are waiting at that node.');
+}
+
+function raiseKnockCard(
+  core: Peering,
+  { from, body }: Envelope<'bond.knock'>,
+  referrer: Peer | undefined,
+): Card {
+  const claimed = body.profile.name;
+  const namesake = core.store.peers.all().find((peer) => looksLike(peer.name, claimed));
+  const shows = {
+    'Claimed name, which nobody has checked': claimed,
+    Warning: namesake && `This is not your peer ${namesake.name} (${namesake.id}).`,
+    Note: withoutSecrets(body.note),
+    'Check code': checkCode(core.identity.id, from),
+    'Referred by': referrer && `${referrer.name} (${referrer.id})`,
+  };
+  return core.approvals.raise({
+    kind: 'knock',
+    asker: from,
+    summary: `A stranger asks for a bond${referrer ? `, referred by ${referrer.name}` : ''}.`,
+    call: { method: 'bond.request', input: referrer ? { referrer: referrer.id } : {} },
+    reason: 'Approving makes it a friend. Compare the check code with its owner first.',
+    fingerprint: 'standing',
+    shows: Object.entries(shows).flatMap(([title, text]) => (text ? [{ title, text }] : [])),
+  });
+}
+
+function knockFingerprint({ store }: Peering, card: Card): string | undefined {
+  const referrer = referrerOn(card);
+  const isStanding =
+    store.peers.get(card.asker)?.state === 'approval-required' &&
+    (!referrer || isInGoodStanding(store.peers.get(referrer)));
+  return isStanding ? 'standing' : undefined;
+}
+
+export const knockCards = (core: Peering): CardKind => ({
+  fingerprint: (card) => knockFingerprint(core, card),
+  onApproved: ({ asker }) =>
+    bondWithVerified(core, asker, core.store.peers.get(asker)!.profile, 'friend', { type: 'APPROVED' }),
+  onDenied({ asker }) {
+    const { peers } = core.store;
+    const state = moveBond(core, asker, { type: 'REFUSED' });
+    if (state) peers.save({ ...peers.get(asker)!, state, since: Date.now() });
+  },
+});
+
+/** Voids the knocks whose ground has gone. One that is left without a card is a stranger again, and has no row. */
+export function settleKnocks(core: Peering): void {
+  const { peers, cards } = core.store;
+  for (const card of cards.pendingOfKind('knock')) {
+    if (!knockFingerprint(core, card))
+      core.approvals.withdraw(card, 'The knocker or its referrer no longer stands as the card showed.');
+  }
+  for (const peer of peers.awaitingApproval()) {
+    if (
+      peer.level !== 'blocked' &&
+      cards.openFor(peer.id).length === 0 &&
+      moveBond(core, peer.id, { type: 'EXPIRED' })
+    )
+      peers.forget(peer.id);
+  }
+}
 
 type Knock = Envelope<'bond.knock'>;
 

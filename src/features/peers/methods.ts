@@ -1,20 +1,21 @@
 import { keepingAssertions } from '../../gate/assertions.ts';
 import type { Handlers } from '../../gate/call.ts';
-import { checkCode } from '../../identity/check-code.ts';
 import { readInvite } from '../../identity/invite.ts';
+import { checkCode } from '../../identity/key-log.ts';
 import { readReferral } from '../../identity/referral.ts';
+import type { Input } from '../../protocol/catalog/catalog.ts';
+import type { Targets } from '../../protocol/catalog/method.ts';
 import type { PEER_METHODS, PeerView } from '../../protocol/catalog/peers.ts';
 import type { Level } from '../../protocol/terms.ts';
 import type { Peer } from '../../store/peers.ts';
 import { visibleAt } from '../sharing/methods.ts';
 import { rename, revoke, setLevel } from './bonds.ts';
 import { tellDevices } from './devices.ts';
+import { settleKnocks, refer } from './door.ts';
 import { issueInvite, join } from './invitations.ts';
-import { settleKnocks } from './knock-card.ts';
 import { knock } from './knocking.ts';
 import type { Peering } from './parts.ts';
 import { savePeer } from './profiles.ts';
-import { refer } from './referrals.ts';
 import { routesTo } from './relays.ts';
 
 function peerView(core: Peering, { id, name, level, state, ceiling, lastSeen }: Peer): PeerView {
@@ -86,3 +87,18 @@ export const peerHandlers: Handlers<Peering, typeof PEER_METHODS> = {
     return { peer: peerView(core, peer) };
   },
 };
+
+export const peerTargets = {
+  peer: ({ store }, input: { peer: string }) => {
+    const { id, name, state, level, ceiling, since } = store.peers.resolve(input.peer);
+    return { shown: `${name} (${id}) is ${state}, at level ${level}.`, bound: [ceiling, since] };
+  },
+
+  referral: ({ store }, { peer, to }: Input<'refer'>) => {
+    const [subject, target] = [store.peers.resolve(peer), store.peers.resolve(to)];
+    return {
+      shown: `You would vouch for ${subject.name} (${subject.id}) to ${target.name} (${target.id}).`,
+      bound: [subject, target].map(({ state, level, since }) => [state, level, since]),
+    };
+  },
+} satisfies Targets<Peering>;

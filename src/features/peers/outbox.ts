@@ -1,10 +1,17 @@
 import type { Conversations } from '../../actors/conversations.ts';
 import { errorReply } from '../../gate/served.ts';
-import { isInGoodStanding } from '../../gate/standing.ts';
+import { isInGoodStanding, nameOf } from '../../gate/standing.ts';
+import type { RequestResult } from '../../protocol/catalog/asking.ts';
 import { asNuncioError, NuncioError, type ErrorCode } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { MINUTE, SECOND } from '../../protocol/time.ts';
-import { CONTENT_TYPES, type Message, type Reply, type RequestIntent } from '../../protocol/wire.ts';
+import {
+  CONTENT_TYPES,
+  type Message,
+  type Reply,
+  type RequestIntent,
+  type Content,
+} from '../../protocol/wire.ts';
 import type { Delivery, SentRequest } from '../../store/outbox.ts';
 import type { Peer } from '../../store/peers.ts';
 import type { Peering } from './parts.ts';
@@ -134,3 +141,44 @@ export type Asking = Peering & {
   /** For each file that is being fetched, the connection that writes it. */
   downloads: Map<string, AbortSignal>;
 };
+
+function fieldsOf(content: Content): Partial<RequestResult> {
+  if (content.type === 'chunk') throw new NuncioError('malformed', 'A chunk answers no request.');
+  const { type: _type, ...fields } = content;
+  return fields;
+}
+
+/** A reply as callers see it. An error is thrown. */
+export function resultOf(request: string, peer: string, reply: Reply): RequestResult {
+  const blank = { request, peer, answer: null, sources: [] };
+  switch (reply.outcome) {
+    case 'error':
+      throw new NuncioError(reply.code, peer === 'self' ? reply.message : `${peer}: ${reply.message}`);
+    case 'bonded':
+    case 'challenge':
+    case 'synced':
+      throw new NuncioError('malformed', `${peer} sent a reply of the wrong kind.`);
+    case 'answered':
+      return { outcome: reply.outcome, ...blank, ...fieldsOf(reply.content) };
+    default:
+      return { ...reply, ...blank };
+  }
+}
+
+export function resultOfSent(
+  { store }: Peering,
+  { id, peer, state, reply, delivery }: SentRequest,
+): RequestResult {
+  const name = nameOf(store, peer);
+  if (reply && (state === 'done' || reply.outcome === 'pending'))
+    return { ...resultOf(id, name, reply), ...(delivery && { delivery }) };
+  const note = reply?.outcome === 'error' ? reply.message : undefined;
+  return {
+    outcome: state === 'pending' ? 'pending' : 'queued',
+    request: id,
+    peer: name,
+    answer: null,
+    sources: [],
+    note,
+  };
+}

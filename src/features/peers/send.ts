@@ -21,7 +21,7 @@ import type { Peer } from '../../store/peers.ts';
 import type { Peering } from './parts.ts';
 import { applyVerifiedProfile, ownProfile, transportOf, verifyProfile } from './profiles.ts';
 
-export interface Contact {
+interface Contact {
   id: string;
   transport: string;
   addresses: string[];

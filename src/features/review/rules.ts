@@ -4,15 +4,17 @@ import { AGENT, isAgent, principalOf, triggerNamed } from '../../gate/principal.
 import { allowanceOf, nameOf, sensitivityOfDocument, standingOf, subjectName } from '../../gate/standing.ts';
 import { prospect } from '../../gate/subject.ts';
 import { isInForce } from '../../policy/bond-engine.ts';
+import { describeRule } from '../../policy/explain.ts';
 import type { Input } from '../../protocol/catalog/catalog.ts';
-import { millisecondsIn } from '../../protocol/catalog/method.ts';
+import { type Targets, millisecondsIn } from '../../protocol/catalog/method.ts';
 import type { RULE_METHODS, RuleView } from '../../protocol/catalog/rules.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { parse } from '../../protocol/parse.ts';
 import { vaultPath, WHOLE_VAULT } from '../../protocol/paths.ts';
 import { agentRuleKind, type Rule, type RuleKind } from '../../protocol/rules.ts';
-import type { Assertion, StoredRule } from '../../store/rules.ts';
+import { ASSERTION_PREFIX, type Assertion, type StoredRule } from '../../store/rules.ts';
+import type { Store } from '../../store/store.ts';
 import { checkedPattern } from '../agents/patterns.ts';
 import { sharedPartOf, tellDevices } from '../peers/devices.ts';
 import type { Peering } from '../peers/parts.ts';
@@ -194,3 +196,28 @@ export const ruleHandlers: Handlers<Needs, typeof RULE_METHODS> = {
     return { disclosures };
   },
 };
+
+function describeStoredRule(store: Store, id: string): string {
+  const rule = [...store.rules.current(), ...store.rules.withHits('unconfirmed')].find(
+    (each) => each.id === id,
+  );
+  if (!rule) throw new NuncioError('not-found', `Nothing has the id ${id}.`);
+  return `${id}: ${describeRule(rule, subjectName(store, rule.subject))}.`;
+}
+
+export const ruleTargets = {
+  rule: ({ store }, { id }: { id: string }) => ({ shown: describeStoredRule(store, id) }),
+
+  assertion: ({ store }, { id }: { id: string }) => ({
+    shown: describeStoredRule(store, ASSERTION_PREFIX + id),
+  }),
+
+  'new-rule': (core, input: Input<'rules.add'>) => {
+    const rule = draftRule(core, input);
+    const peer = rule.subject === null ? undefined : core.store.peers.get(rule.subject);
+    return {
+      shown: `It would add: ${describeRule(rule, subjectName(core.store, rule.subject))}.`,
+      bound: [peer?.id, peer?.level, peer?.since],
+    };
+  },
+} satisfies Targets<Needs>;

@@ -1,8 +1,9 @@
 import { keepingAssertions } from '../../gate/assertions.ts';
 import type { Caller, Conditions, Handlers } from '../../gate/call.ts';
 import { decideNow, sensitivityOfDocument, standingOf } from '../../gate/standing.ts';
-import { isOpen, isStricter, sensitivityOf, strictest, type Labels } from '../../policy/labels.ts';
+import { sensitivityOf, isOpen, isStricter, strictest, type Labels } from '../../policy/labels.ts';
 import type { Input, Output } from '../../protocol/catalog/catalog.ts';
+import type { Targets } from '../../protocol/catalog/method.ts';
 import type { VAULT_METHODS } from '../../protocol/catalog/vault.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
@@ -182,3 +183,29 @@ export const vaultHandlers: Handlers<Sharing, typeof VAULT_METHODS> = {
     return { vault: documents.root, files: files.toSorted((one, other) => (one.path < other.path ? -1 : 1)) };
   },
 };
+
+const MOST_PATHS_SHOWN = 50;
+
+export const vaultTargets = {
+  label: ({ store, documents }, { path, sensitivity, open }: Input<'label'>) => {
+    const beneath = store.documents
+      .all()
+      .filter((document) => document.state !== 'gone' && isWithin(path, document.path));
+    const paths = beneath.slice(0, MOST_PATHS_SHOWN).map((document) => document.path);
+    const now = `${path} is ${sensitivityOf(store.labels.current(), path)}, and holds ${beneath.length} files:`;
+    const opening = `--open also lets their contacts and their door and wifi codes leave, with no budget. "nuncio vault removed PATH --if-open ${sensitivity}" lists those lines.`;
+    return {
+      shown: [
+        now,
+        ...paths,
+        ...(beneath.length > paths.length ? ['…'] : []),
+        ...(open ? [opening] : []),
+      ].join('\n'),
+      bound: beneath.map((document) => [
+        document.path,
+        document.stamp,
+        documents.isUnchangedOnDisk(document),
+      ]),
+    };
+  },
+} satisfies Targets<Sharing>;

@@ -1,11 +1,11 @@
 import type { Conditions, Handlers } from '../../gate/call.ts';
 import { withoutSecrets } from '../../policy/redaction.ts';
+import type { Targets } from '../../protocol/catalog/method.ts';
 import type { TOOL_METHODS, ToolSummary } from '../../protocol/catalog/tools.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import type { Tool } from '../../store/tools.ts';
 import { newId } from '../../system/random-id.ts';
-import type { Asking } from '../peers/outbox.ts';
-import { resultOf, resultOfSent } from '../peers/request-result.ts';
+import { type Asking, resultOf, resultOfSent } from '../peers/outbox.ts';
 import { runTool } from './task.ts';
 
 const SELF = 'self';
@@ -64,3 +64,10 @@ export const toolHandlers: Handlers<Asking, typeof TOOL_METHODS> = {
     return resultOfSent(core, sent);
   },
 };
+
+export const toolTargets = {
+  tool: ({ store }, { name }: { name: string }) => {
+    const { manifest, code, hash } = store.tools.resolve(name);
+    return { shown: `Manifest:\n${JSON.stringify(manifest, null, 2)}\n\nCode:\n${code}`, bound: hash };
+  },
+} satisfies Targets<Asking>;

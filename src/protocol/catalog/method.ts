@@ -35,6 +35,9 @@ export interface Described {
   bound?: unknown;
 }
 
+/** A feature's targets. A card's fingerprint is the hash of what one returns. */
+export type Targets<Needs> = { [Name in Target]?: (core: Needs, input: never) => Described };
+
 export interface Method<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {
   description: string;
   input: Input;

@@ -3,9 +3,9 @@ import { countLineBreaks } from '../../../text/sentences.ts';
 import type { Block } from '../blocks.ts';
 import { plainSpelling } from './decode.ts';
 import { type Cell, cellOf, readGrid, spread } from './grid.ts';
-import type { PageStyles } from './html-styles.ts';
 import { isElement, type MarkupElement, type MarkupNode, outermost } from './markup.ts';
 import { box, type Look, numeral, paragraphOf, property, type Run, type Shape } from './runs.ts';
+import type { PageStyles } from './stylesheets.ts';
 import { readTable } from './table.ts';
 
 const NOT_TEXT = /^(?:script|style|iframe|noembed|noframes|en-crypt)$/;

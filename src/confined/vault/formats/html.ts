@@ -2,10 +2,9 @@ import { parseDocument } from 'htmlparser2';
 import type { Extract } from '../blocks.ts';
 import { decodePage } from './decode.ts';
 import { blocksOf } from './html-blocks.ts';
-import { pageStyles } from './html-styles.ts';
 import { asKeepTwin } from './keep.ts';
 import { type MarkupNode, outermost } from './markup.ts';
-import { mightBeHidden, type Place, stylesOf } from './stylesheets.ts';
+import { pageStyles, mightBeHidden, type Place, stylesOf } from './stylesheets.ts';
 import { oneLine } from './table.ts';
 
 const UNREAD_SHEET =

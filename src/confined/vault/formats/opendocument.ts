@@ -3,8 +3,7 @@ import { unreadable } from '../read-file.ts';
 import { openArchive } from './archive.ts';
 import { type Cell, cellCounter, MOST_COLUMNS_MERGED } from './grid.ts';
 import { isElement, type MarkupElement, outermost } from './markup.ts';
-import { OpenStyles } from './opendocument-styles.ts';
-import { OpenText, repeatsOf } from './opendocument-text.ts';
+import { OpenStyles, OpenText, repeatsOf } from './opendocument-text.ts';
 import { readSheets, type Sheet } from './sheets.ts';
 
 const TEXT_PART = /^(?:content|styles|META-INF\/manifest)\.xml$/;

@@ -6,7 +6,7 @@ import { oneLine } from './table.ts';
 /** Printed words that stand together. */
 type Phrase = Piece & { pieces: Piece[] };
 
-export interface Property {
+interface Property {
   block: Block;
   field: Annotation;
   /** Of its printed label. */

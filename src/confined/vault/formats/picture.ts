@@ -1,7 +1,7 @@
 import type { Extract } from '../blocks.ts';
 import { describePicture } from '../scans/picture-file.ts';
 import type { ScannedPages } from '../scans/scanned-pages.ts';
-import { documentBlocks } from './pdf-headings.ts';
+import { documentBlocks } from './pdf-layout.ts';
 import { scannedLines } from './scan-layout.ts';
 
 /** An icon has no room for a few legible words. */

@@ -2,7 +2,7 @@ import { imageSize } from 'image-size';
 import { SCAN_LIMITS } from '../limits.ts';
 import { unreadable } from '../read-file.ts';
 
-export interface Picture {
+interface Picture {
   width: number;
   height: number;
   /** From EXIF, 1 to 8. */

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { z } from 'zod';
 import { NuncioError, type ErrorCode } from '../../../protocol/errors.ts';
-import { parse } from '../../../protocol/parse.ts';
+import { parseJson, parse } from '../../../protocol/parse.ts';
 import { readCapped } from '../../../system/streams.ts';
 import type { Monitoring } from '../../node/monitoring.ts';
 import type { Dispatch } from '../dispatch.ts';
@@ -63,12 +63,5 @@ export async function readJson<Schema extends z.ZodType>(
   schema: Schema,
   bytes = SMALL_BODY_BYTES,
 ): Promise<z.output<Schema>> {
-  const text = await readBody(exchange, bytes);
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    throw new NuncioError('malformed', 'That is not valid JSON.');
-  }
-  return parse(schema, value, 'invalid-input');
+  return parse(schema, parseJson(await readBody(exchange, bytes), 'malformed'), 'invalid-input');
 }

@@ -1,16 +1,34 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { controlRoute } from './control.ts';
+import { Registry } from 'prom-client';
+import { NuncioError } from '../../../protocol/errors.ts';
+import { healthOf } from '../../node/monitoring.ts';
+import { findToken } from '../tokens.ts';
+import { controlRoute, answerCalls } from './calls.ts';
 import { streamEvents } from './events.ts';
-import { sendJson, type Route } from './exchange.ts';
-import { answerHealth, answerMetrics } from './monitoring.ts';
-import { redeemPairing } from './pairing.ts';
+import { credentialOf, type Exchange, sendJson, type Route } from './exchange.ts';
 import { offerEnrolment, offerTouch } from './passkeys.ts';
-import { grantQueuesPass } from './queues-pass.ts';
-import { queuesRoute } from './queues.ts';
-import { answerCalls } from './rpc.ts';
-import { Guesses, loginRoute, logout } from './sign-in.ts';
+import { grantQueuesPass, queuesRoute } from './queues.ts';
+import { findSession, redeemPairing, Guesses, loginRoute, logout } from './sessions.ts';
+
+/** It takes no credential, so it gives no reasons. */
+async function answerHealth({ core, response }: Exchange): Promise<void> {
+  const { health } = await healthOf(core);
+  response.writeHead(health === 'ok' ? 200 : 503, { 'content-type': 'text/plain' }).end(`${health}\n`);
+}
+
+async function answerMetrics(exchange: Exchange): Promise<void> {
+  const { core, request, response } = exchange;
+  if (!findToken(core, credentialOf(request, 'Bearer'), 'metrics') && !findSession(exchange))
+    throw new NuncioError(
+      'unknown-token',
+      undefined,
+      'Make one with "nuncio tokens add NAME --scope metrics".',
+    );
+  const text = await core.metrics.render(core);
+  response.writeHead(200, { 'content-type': Registry.PROMETHEUS_CONTENT_TYPE }).end(text);
+}
 
 const FOLDER = join(
   import.meta.dirname,

@@ -16,7 +16,7 @@ import { NuncioError } from '../../../protocol/errors.ts';
 import { RUN_LIMITS, type RunState } from '../../../protocol/runs.ts';
 import type { Run } from '../../../store/runs.ts';
 import { secretsOf } from '../../../store/secrets.ts';
-import { listenForControl } from '../../access/control-socket.ts';
+import { listenForControl } from '../../access/json-rpc.ts';
 import type { Session } from '../../access/session.ts';
 import { credentialName } from '../presets.ts';
 import { startAgent } from '../sandbox/start.ts';

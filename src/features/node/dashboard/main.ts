@@ -1,9 +1,43 @@
 import { readFile } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { createBullBoard } from '@bull-board/api';
+import type {
+  AppControllerRoute,
+  AppViewRoute,
+  BullBoardQueues,
+  IServerAdapter,
+  UIConfig,
+} from '@bull-board/api/dist/types.js';
 import type { QueueActivity } from '../../../queue/history.ts';
 import { ActivityAdapter } from './activity-adapter.ts';
-import { BoardRoutes, match } from './board-routes.ts';
+
+/** Bull Board hands its routes to a web framework's adapter. This one only keeps them, and only those that read. */
+class BoardRoutes implements IServerAdapter {
+  queues!: BullBoardQueues;
+  uiConfig!: UIConfig;
+  page!: AppViewRoute;
+  reads!: AppControllerRoute[];
+
+  setQueues = (queues: BullBoardQueues): this => Object.assign(this, { queues });
+  setUIConfig = (uiConfig: UIConfig): this => Object.assign(this, { uiConfig });
+  setEntryRoute = (page: AppViewRoute): this => Object.assign(this, { page });
+  setApiRoutes = (routes: AppControllerRoute[]): this =>
+    Object.assign(this, { reads: routes.filter(({ method }) => method === 'get') });
+  setViewsPath = (): this => this;
+  setStaticPath = (): this => this;
+  setErrorHandler = (): this => this;
+}
+
+/** The values of the route's `:names`, if the path is the route's. */
+function match(
+  { route }: { route: string | string[] },
+  path: string,
+): Record<string, string | undefined> | undefined {
+  return [route]
+    .flat()
+    .map((pathname) => new URLPattern({ pathname }).exec({ pathname: path }))
+    .find(Boolean)?.pathname.groups;
+}
 
 /** The queue dashboard's bundle, which the Core loads when the page is first opened. */
 
@@ -17,7 +51,7 @@ const TYPES: Record<string, string> = {
   '.svg': 'image/svg+xml',
 };
 
-export interface Reply {
+interface Reply {
   status: number;
   type: string;
   body: string | Buffer;

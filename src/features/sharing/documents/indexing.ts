@@ -1,5 +1,5 @@
-import { setImmediate } from 'node:timers/promises';
 import { basename } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { openLabelOver } from '../../../policy/labels.ts';
 import { formatOf, isReadableFormat, mayBeKeepNote } from '../../../protocol/formats.ts';
 import type { IndexedFile, JobQueue } from '../../../protocol/jobs.ts';
@@ -8,7 +8,7 @@ import type { Document } from '../../../store/documents.ts';
 import type { Store } from '../../../store/store.ts';
 import { followRestrictions } from './follow.ts';
 import { mayOpenNewText, settleNewTexts } from './opening.ts';
-import { rememberRead } from './remember.ts';
+import { rememberRead } from './reconcile.ts';
 import { Restrictions } from './restrictions.ts';
 
 const FILES_PER_JOB = 200;

@@ -3,8 +3,7 @@ import { NO_MARKS } from '../../../protocol/marks.ts';
 import { isWithin, selfAndAncestors } from '../../../protocol/paths.ts';
 import type { Document } from '../../../store/documents.ts';
 import type { Store } from '../../../store/store.ts';
-import { findCopies } from './find-copies.ts';
-import type { Text } from './likeness.ts';
+import { findCopies, type Text } from './find-copies.ts';
 import type { Restriction } from './restrictions.ts';
 
 const OPEN: Restriction = { level: 'public', rules: [], key: 'open' };

@@ -1,6 +1,6 @@
 import { watch, type FSWatcher } from 'node:fs';
 import { join } from 'node:path';
-import { reasonToIgnore } from './ignored-names.ts';
+import { reasonToIgnore } from './walk.ts';
 
 /** One watch for each folder that a walk visits. A folder that cannot be watched is left to the periodic rescan. */
 export class FolderWatcher {

@@ -2,16 +2,33 @@ import type { Logger } from 'pino';
 import type { ModelRole, ModelsReport } from '../../../protocol/catalog/models.ts';
 import { asNuncioError, type NuncioError } from '../../../protocol/errors.ts';
 import { PINNED_MODELS, type PinnedModel } from '../../../protocol/model-pins.ts';
-import { DAY, HOUR, MINUTE, SECOND } from '../../../protocol/time.ts';
+import { HOUR, SECOND, DAY, MINUTE } from '../../../protocol/time.ts';
 import { modelsFolder } from '../../../system/model-places.ts';
 import { ModelsFolder } from './folder.ts';
-import { Patience } from './patience.ts';
 import { reportOn } from './report.ts';
 import { hubSource, type Source } from './sources.ts';
 
+const FIRST_PAUSE_MS = 10 * SECOND;
+
+/** Each setback doubles the pause before the next try. An hour without one is a fresh start. */
+class Patience {
+  #pauseMs = 0;
+  #until = 0;
+
+  get isPausing(): boolean {
+    return Date.now() < this.#until;
+  }
+
+  pause(longestMs: number): void {
+    const isFresh = Date.now() > this.#until + HOUR;
+    this.#pauseMs = isFresh ? FIRST_PAUSE_MS : Math.min(2 * this.#pauseMs, longestMs);
+    this.#until = Date.now() + this.#pauseMs;
+  }
+}
+
 const LOOK_EVERY_MS = 2 * SECOND;
 
-export interface ModelsOptions {
+interface ModelsOptions {
   /** Whether `search.by` is `meaning`. */
   isWanted: () => boolean;
   /** Called when `folderIsReady()` has changed. */

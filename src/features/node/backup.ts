@@ -1,9 +1,28 @@
-import { createReadStream, createWriteStream } from 'node:fs';
+import {
+  existsSync,
+  realpathSync,
+  createReadStream,
+  createWriteStream,
+  lstatSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import * as z from 'zod';
+import { provenKey, type Handlers } from '../../gate/call.ts';
+import type { Parts } from '../../gate/parts.ts';
 import { deriveOwnerKey, type OwnerKey } from '../../identity/passphrase.ts';
+import type { BACKUP_METHODS } from '../../protocol/catalog/backup.ts';
+import type { Targets } from '../../protocol/catalog/method.ts';
 import { NuncioError } from '../../protocol/errors.ts';
+import { signCheckpoint, archiveAudit } from '../../store/audit-chain.ts';
+import { secretsOf } from '../../store/secrets.ts';
+import { newId } from '../../system/random-id.ts';
+import { newScratchFolder } from './scratch.ts';
 
 /**
  * A backup is one line with the salt, then an age file whose passphrase is the owner key.
@@ -21,9 +40,9 @@ const contents = z.strictObject({
   keyFile: z.string(),
   secrets: z.record(z.string(), z.string()),
 });
-export type Contents = z.infer<typeof contents>;
+type Contents = z.infer<typeof contents>;
 
-export async function writeBackupFile(
+async function writeBackupFile(
   path: string,
   owner: { salt: string; ownerKey: OwnerKey },
   held: Contents,
@@ -93,3 +112,57 @@ export async function readBackupFile(path: string, passphrase: string, storePath
     );
   }
 }
+
+type Needs = Pick<Parts, 'home' | 'store' | 'identity' | 'documents'>;
+
+async function backUp(
+  { home, identity, store }: Needs,
+  ownerKey: OwnerKey,
+  out: string,
+  force: boolean,
+): Promise<{ created: number; bytes: number }> {
+  const existing = lstatSync(out, { throwIfNoEntry: false });
+  if (existing && !(force && existing.isFile()))
+    throw new NuncioError('unusable-output', `${out} already exists.`, 'Name another file, or give --force.');
+  // The caller's transaction must be over before the store can be copied.
+  const secrets = secretsOf(home);
+  const values = await Promise.all(secrets.names().map(async (name) => [name, await secrets.get(name)]));
+  const [owner, keyFile] = [{ salt: identity.salt, ownerKey }, readFileSync(home.key, 'utf8')];
+  identity.checkOwner(ownerKey);
+  signCheckpoint(store.audit, identity);
+
+  using scratch = newScratchFolder(home);
+  const created = Date.now();
+  const [copy, partial] = [join(scratch.path, 'store.sqlite'), `${out}.${newId(4)}.part`];
+  try {
+    await store.database.copyTo(copy);
+    await writeBackupFile(partial, owner, { created, keyFile, secrets: Object.fromEntries(values) }, copy);
+    renameSync(partial, out);
+  } catch (error) {
+    rmSync(partial, { force: true });
+    throw new NuncioError(
+      'unusable-output',
+      `${out} cannot be written (${(error as NodeJS.ErrnoException).code}).`,
+      "The node itself writes it. A service or a container may write only in the node's folder.",
+    );
+  }
+  return { created, bytes: statSync(out).size };
+}
+
+export const backupHandlers: Handlers<Parts, typeof BACKUP_METHODS> = {
+  backup: async (core, { out, force = false }, caller) => ({
+    file: out,
+    ...(await backUp(core, provenKey(caller), out, force)),
+  }),
+  'audit.archive': async ({ store, identity, home }, { keep }) => ({
+    files: await archiveAudit(store.audit, identity, home.archive, keep),
+  }),
+};
+
+export const backupTargets = {
+  // A link that is moved meanwhile must not send the file elsewhere.
+  'output-file': (_core, { out }: { out: string }) => {
+    const real = existsSync(dirname(out)) ? join(realpathSync(dirname(out)), basename(out)) : out;
+    return { shown: `${real} ${existsSync(real) ? 'exists already' : 'would be a new file'}.` };
+  },
+} satisfies Targets<Parts>;
