@@ -6,6 +6,10 @@ import { Identity } from '../../src/identity/identity.ts';
 import { deriveOwnerKey } from '../../src/identity/passphrase.ts';
 import { PASSPHRASE } from './node.js';
 
+const MACHINES = Object.values(import.meta.glob('../../src/machines/*.ts', { eager: true }))
+  .flatMap(Object.values)
+  .filter((each) => each instanceof StateMachine);
+
 /** Such as "bond: revoked, INVITE_PROVED if the invite was made after the bond ended -> bonded". */
 function nameOf({ source, eventType, guard, target }) {
   const from = source.parent ? source.key : 'any state';
@@ -32,6 +36,8 @@ export function watchTransitions() {
     };
     return transition.call(this, snapshot, event, { ...scope, system });
   };
+  // A machine binds the method when it is made.
+  for (const machine of MACHINES) machine.transition = StateMachine.prototype.transition.bind(machine);
   return {
     taken,
     notTaken: (...machines) => machines.flatMap(definedIn).filter((name) => !taken.includes(name)),
