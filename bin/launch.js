@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import module from 'node:module';
 import { Socket } from 'node:net';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { isatty } from 'node:tty';
 import { fileURLToPath } from 'node:url';
-import { ensureBuilt } from './checkout.js';
 import { cacheFolder, say, SetupError } from './common.js';
 import { prepareToolchain } from './toolchain.js';
 
@@ -13,7 +13,7 @@ const LIFELINE_DESCRIPTOR = 3;
 const QUIET_FLAG = '--disable-warning=ExperimentalWarning';
 
 /** Calls `main` under the toolchain, starting `script` again under a newer Node where this one is too old. */
-export async function launch(script, main, prepare = ensureBuilt) {
+export async function launch(script, main, prepare = buildCheckout) {
   try {
     endWithLauncher();
     const node = await prepareToolchain();
@@ -32,6 +32,12 @@ export async function launch(script, main, prepare = ensureBuilt) {
     say(error.message);
     process.exitCode = 1;
   }
+}
+
+/** An installed package comes built, and has no build code. */
+async function buildCheckout() {
+  const build = new URL('../scripts/build/build.js', import.meta.url);
+  if (existsSync(build)) await (await import(build)).ensureBuilt();
 }
 
 /** Runs a program in this one's stead: it gets our signals, and we end as it ends. */

@@ -17,11 +17,13 @@ const cell = (text) => text.replaceAll('|', '\\|');
 const table = (headings, rows) =>
   [headings, headings.map(() => '---'), ...rows].map((row) => `| ${row.map(cell).join(' | ')} |`).join('\n');
 
-function* commandsUnder(parent, prefix = []) {
-  for (const command of parent.commands) {
+/** A word that only leads to subcommands has nothing to say beyond its summary, and gets no row. */
+function* commandsIn(commands, prefix = []) {
+  for (const command of commands) {
     const words = [...prefix, command.name()];
-    if (!command.description().startsWith('See ')) yield { words: words.join(' '), command };
-    yield* commandsUnder(command, words);
+    if (command.description() !== command.summary() || command.commands.length === 0)
+      yield { words: words.join(' '), command };
+    yield* commandsIn(command.commands, words);
   }
 }
 
@@ -44,7 +46,11 @@ function commandRow({ words, command }) {
 }
 
 function commandsPage() {
-  const commands = [...commandsUnder(buildProgram(new Credentials(), () => {}))].map(commandRow);
+  const { commands } = buildProgram(new Credentials(), () => {});
+  const groups = [...Map.groupBy(commands, (command) => command.helpGroup())].map(([heading, members]) => {
+    const rows = [...commandsIn(members)].map(commandRow);
+    return `### ${heading.replace(/:$/, '')}\n\n${table(['Command', 'Does', 'Method', 'From an agent'], rows)}`;
+  });
   const bare = METHODS.filter(([, method]) => !method.command).map(([name, method]) => [
     `\`${name}\``,
     method.description,
@@ -67,7 +73,7 @@ Every command takes \`--home DIR\` (default \`$NUNCIO_HOME\`, or \`~/.nuncio\`) 
 
 ## Commands
 
-${table(['Command', 'Does', 'Method', 'From an agent'], commands)}
+${groups.join('\n\n')}
 
 ## Methods without a command
 

@@ -1,7 +1,7 @@
 // Every npm script starts here, so that each works on a fresh clone under Node 20.
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
-import { ensureBuilt, ensureDependencies } from '../bin/checkout.js';
+import { ensureBuilt, ensureDependencies } from './build/build.js';
 import { ROOT } from '../bin/common.js';
 import { handOver, launch } from '../bin/launch.js';
 
@@ -22,20 +22,22 @@ function check(program, ...leading) {
   if (status !== 0) process.exitCode = 1;
 }
 
+const vitest = (config) => () => handOver(tool('vitest'), ['run', '--config', config, ...args], { cwd: ROOT });
+
 const NEEDING_A_BUILD = {
   build: () => {},
+  audit: () => runWhereTyped('scripts/audit.js'),
   demo: () => runWhereTyped('bin/nuncio.js', 'demo'),
   bench: () => runWhereTyped('bench/main.js'),
   eval: () => runWhereTyped('bench/eval.js'),
   chaos: () => runWhereTyped('bench/chaos/main.js'),
-  'test:containers': () =>
-    handOver(tool('vitest'), ['run', '--config', 'test/containers/vitest.config.js', ...args], { cwd: ROOT }),
-  test: () => handOver(tool('vitest'), ['run', ...args], { cwd: ROOT }),
+  test: vitest('vitest.config.js'),
+  'test:quick': vitest('vitest.quick.config.js'),
+  'test:containers': vitest('test/containers/vitest.config.js'),
 };
 
 const ON_SOURCES = {
-  'test:installed': () =>
-    handOver(tool('vitest'), ['run', '--config', 'test/installed/vitest.config.js', ...args], { cwd: ROOT }),
+  'test:installed': vitest('test/installed/vitest.config.js'),
   docs: () => runWhereTyped('scripts/write-docs.js'),
   lint: () => {
     check('oxlint', '--deny-warnings', '--type-aware', 'src');

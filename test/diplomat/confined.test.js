@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { bundle } from '../../bin/checkout.js';
+import { bundle } from '../../scripts/build/build.js';
 import { homePaths } from '../../src/protocol/home.ts';
 import { confine } from '../../src/sandbox/confine.ts';
 import { mountsOf, ROLES } from '../../src/sandbox/roles.ts';

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, statSync, symlinkSync, unlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, statSync, symlinkSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -125,6 +125,15 @@ test.each([
   launcher.kill(signal);
   expect(await once(launcher, 'exit')).toEqual(ending);
   await eventually(() => expect(isAlive(pid)).toBe(false));
+});
+
+test('an installed package runs without sources, build code or packages', async () => {
+  const { root, run } = machine(INSTALLED);
+  await run([]);
+  for (const name of ['src', 'scripts', 'node_modules', 'package-lock.json']) rmSync(join(root, name), { recursive: true });
+  const { stdout, stderr } = await run(['help', 'me']);
+  expect(stderr).toBe('');
+  expect(JSON.parse(stdout).rest).toEqual(['me']);
 });
 
 describe('a checkout', () => {

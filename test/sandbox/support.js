@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pino } from 'pino';
 import { afterAll, beforeAll, onTestFinished, vi } from 'vitest';
-import { bundle } from '../../bin/checkout.js';
+import { bundle } from '../../scripts/build/build.js';
 import { homePaths } from '../../src/protocol/home.ts';
 import { startProcesses } from '../../src/sandbox/processes.ts';
 import * as programs from '../../src/sandbox/programs.ts';

@@ -17,15 +17,13 @@ import { addUp } from './commands/up.ts';
 import { addWorker } from './commands/worker.ts';
 import type { Define, Run } from './define.ts';
 import { reportFailure } from './failure.ts';
+import { addGroups } from './help.ts';
 import { EXIT, Invocation, type Credentials, type ExitStatus } from './invocation.ts';
 
-function commandAt(program: Command, words: string): Command {
-  return words.split(' ').reduce((parent, word) => {
-    if (parent !== program && !parent.description())
-      parent.description(`See "nuncio ${parent.name()} --help".`);
-    return parent.commands.find((each) => each.name() === word) ?? parent.command(word);
-  }, program);
-}
+const commandAt = (program: Command, words: string): Command =>
+  words
+    .split(' ')
+    .reduce((parent, word) => parent.commands.find((each) => each.name() === word) ?? parent.command(word), program);
 
 export function buildProgram(credentials: Credentials, finish: (status: ExitStatus) => void): Command {
   const program = new Command('nuncio')
@@ -33,9 +31,9 @@ export function buildProgram(credentials: Credentials, finish: (status: ExitStat
     .version(manifest.version)
     .option('--home <dir>', "The node's data folder. Default: $NUNCIO_HOME, or ~/.nuncio.")
     .option('--json', 'Print JSON.')
-    .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: () => {} })
     .exitOverride();
+  addGroups(program);
 
   const define: Define = ({ words, description, example }, action) => {
     const command = commandAt(program, words);

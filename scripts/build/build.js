@@ -1,20 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { digest, ROOT, say, SetupError, withLock } from './common.js';
-import { buildConsole } from './console.js';
-import { nativeFiles } from './native-files.js';
-import { noticesFor } from './notices.js';
-import { queuePageFiles } from './queue-page.js';
+import { digest, ROOT, say, SetupError, withLock } from '../../bin/common.js';
+import { buildConsole, nativeFiles, queuePageFiles } from './assets.js';
+import { BUNDLED_PACKAGES, noticesFor, packagesOf } from './packages.js';
 
 const SOURCE = join(ROOT, 'src');
 const DIST = join(ROOT, 'dist');
@@ -28,9 +17,9 @@ const REQUIRE_SHIM =
 /** BullMQ's other back ends and an optional native add-on, none of which is loaded. */
 const LEFT_OUT = ['pg', '@valkey/valkey-glide', 'msgpackr-extract'];
 
-/** Brings dist/ up to date in a checkout. A published package has no sources, and is left alone. */
+/** Brings dist/ up to date with the sources. */
 export async function ensureBuilt() {
-  if (!existsSync(SOURCE) || isBuilt(sourceStamp())) return;
+  if (isBuilt(sourceStamp())) return;
   await ensureDependencies();
   await buildIfStale();
 }
@@ -44,10 +33,9 @@ export async function buildIfStale() {
     writeAll(
       native.filter(({ path, contents }) => !existsSync(path) || !contents.equals(readFileSync(path))),
     );
-    writeAtomically(
-      join(DIST, 'THIRD-PARTY-NOTICES.txt'),
-      noticesFor([...bundled, ...native.map(({ source }) => source)]),
-    );
+    const packages = packagesOf([...bundled, ...native.map(({ source }) => source)]);
+    writeAtomically(join(DIST, 'THIRD-PARTY-NOTICES.txt'), noticesFor(packages));
+    writeAtomically(BUNDLED_PACKAGES, JSON.stringify(packages.map(({ name, version }) => ({ name, version }))));
     writeAtomically(STAMP, stamp);
   });
 }
@@ -95,8 +83,8 @@ function entryPoints() {
 }
 
 function sourceStamp() {
-  const sources = readdirSync(SOURCE, { recursive: true }).map((path) => join(SOURCE, path));
-  const lines = [LOCKFILE, join(ROOT, 'package.json'), import.meta.filename, ...sources].map((path) => {
+  const sources = [SOURCE, import.meta.dirname].flatMap((folder) => readdirSync(folder, { recursive: true }).map((path) => join(folder, path)));
+  const lines = [LOCKFILE, join(ROOT, 'package.json'), ...sources].map((path) => {
     const stats = statSync(path, { throwIfNoEntry: false });
     return `${path} ${stats?.size} ${stats?.mtimeMs}`;
   });
