@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 import everyday from './vitest.config.js';
 
-const IMPORT = /^(?:import|export) (?!type )[^;']*'([^']+)';$/gm;
+const IMPORT = /^(?:import|export) (?!type )(?:[^;']* from )?'([^']+)';$/gm;
 
 /** A node, a sandbox, a browser and a model each run in a process, so this finds them however a test gets there. */
 function canStartProcess(test) {

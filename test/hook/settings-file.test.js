@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { lonePatchIn } from '../../src/clients/hook/patch.ts';
+import { lonePatchIn } from '../../src/clients/hook/tool-input.ts';
 import { hookCommand, hookGroup } from '../../src/system/agent-settings/hook-entry.ts';
 import { SettingsFile } from '../../src/system/agent-settings/settings-file.ts';
 

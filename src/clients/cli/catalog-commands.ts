@@ -1,13 +1,37 @@
 import { Option, type Command } from 'commander';
 import * as z from 'zod';
 import { optionName } from '../../protocol/catalog/call-title.ts';
-import { METHODS, type MethodName } from '../../protocol/catalog/catalog.ts';
+import { type MethodName, METHODS } from '../../protocol/catalog/catalog.ts';
 import type { Method } from '../../protocol/catalog/method.ts';
-import { collect, type Define } from './define.ts';
+import { type Views, collect, type Define, type View } from './define.ts';
 import { EXIT } from './invocation.ts';
 import { printJson } from './terminal.ts';
-import type { View } from './views/view.ts';
-import { VIEWS } from './views/views.ts';
+import { accessViews } from './views/access.ts';
+import { agentViews } from './views/agents.ts';
+import { askingViews } from './views/asking.ts';
+import { auditViews } from './views/audit.ts';
+import { inboxViews } from './views/inbox.ts';
+import { nodeViews } from './views/node.ts';
+import { peerViews } from './views/peers.ts';
+import { ruleViews } from './views/rules.ts';
+import { toolViews } from './views/tools.ts';
+import { triggerViews } from './views/triggers.ts';
+import { vaultViews } from './views/vault.ts';
+
+export const VIEWS: Views = {
+  ...agentViews,
+  ...askingViews,
+  ...auditViews,
+  ...inboxViews((method, result) => VIEWS[method as MethodName]?.show(result as never)),
+  ...accessViews,
+  ...nodeViews,
+  ...ruleViews,
+  ...peerViews,
+  ...toolViews,
+  ...triggerViews,
+  ...vaultViews,
+};
+
 
 const MOST_CHOICES_SHOWN = 12;
 
@@ -66,7 +90,8 @@ export function addCatalogCommands(define: Define): void {
           isAnonymous: view.isAnonymous,
         });
         if (view.run) return view.run(client, given as never, invocation);
-        const output = (await client.call(name as string, given)) as never;
+        const input = (await view.input?.(given as never, invocation)) ?? given;
+        const output = (await client.call(name as string, input)) as never;
         invocation.report(output, (each) => view.show(each));
         return view.exit?.(output) ?? EXIT.done;
       },

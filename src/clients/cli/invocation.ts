@@ -1,15 +1,66 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
-import { deriveOwnerKey, type OwnerKey } from '../../identity/passphrase.ts';
-import { NuncioError } from '../../protocol/errors.ts';
-import { homePaths, type Home } from '../../protocol/home.ts';
-import { connectToSocket, type Client } from '../../system/control-client.ts';
-import type { Remote } from '../../system/remote-control.ts';
-import { openOffline } from './offline.ts';
+import { resolve, join } from 'node:path';
+import type * as CoreBundle from '../../core/main.ts';
+import { type OwnerKey, deriveOwnerKey } from '../../identity/passphrase.ts';
+import { NuncioError, asLocalError, isDiskFull, type ErrorCode } from '../../protocol/errors.ts';
+import { type Home, homePaths } from '../../protocol/home.ts';
+import type { RpcResponse } from '../../protocol/rpc.ts';
+import { type Client, requestLine, resultIn, clientOn, connectToSocket, RemoteError } from '../../system/control-client.ts';
+import { addressAt, bearerOf, CONNECT_MS, ConnectionError, connectRemotely, noNodeAt, refusalIn, type Remote } from '../../system/remote-control.ts';
 import { currentPassphrase, firstPassphrase } from './prompts.ts';
-import { connectToUrl, remoteInEnvironment } from './remote.ts';
-import { printJson } from './terminal.ts';
+import { printJson, complain, say } from './terminal.ts';
+
+/** The Core is a bundle of its own, so that a command which only talks to the node starts quickly. */
+export function loadCore(): Promise<typeof CoreBundle> {
+  return import(new URL('core.js', import.meta.url).href);
+}
+
+/** The same gate as a running node's, on the node's files. */
+export async function openOffline(home: Home): Promise<Client> {
+  const { answerRpc, openCore } = await loadCore();
+  const { core, close } = openCore(home);
+  const session = core.newSession();
+  const call = async (method: string, params: unknown): Promise<unknown> =>
+    resultIn(
+      JSON.parse(JSON.stringify(await answerRpc(session, requestLine(1, method, params)))) as RpcResponse,
+    );
+  return { call, closed: Promise.resolve(), close } as Client;
+}
+
+
+function remoteInEnvironment(): Remote | undefined {
+  const { NUNCIO_URL: url, NUNCIO_TOKEN_FILE: tokenFile } = process.env;
+  return url ? { url, tokenFile: tokenFile ? resolve(tokenFile) : undefined } : undefined;
+}
+
+async function saltAt(address: URL): Promise<string> {
+  const response = await fetch(address, {
+    redirect: 'manual',
+    signal: AbortSignal.timeout(CONNECT_MS),
+  }).catch((error: Error) => {
+    throw noNodeAt(address, (error.cause as NodeJS.ErrnoException | undefined)?.code ?? error.message);
+  });
+  const body = await response.text();
+  const salt = /^\{"salt":"([^"]+)"\}$/.exec(body)?.[1];
+  if (!salt) throw refusalIn(address, response.status, body);
+  return salt;
+}
+
+/** As the owner where `keyFor` has a passphrase, and otherwise with the token. */
+export async function connectToUrl(
+  remote: Remote,
+  keyFor?: (salt: () => Promise<string>) => Promise<OwnerKey | undefined>,
+): Promise<Client> {
+  try {
+    const address = addressAt(remote, '/salt');
+    const ownerKey = await keyFor?.(() => saltAt(address));
+    return clientOn(await connectRemotely(remote, ownerKey ? `Owner ${ownerKey}` : bearerOf(remote)));
+  } catch (error) {
+    throw error instanceof ConnectionError ? new NuncioError(error.code, error.message, error.hint) : error;
+  }
+}
+
 
 export const EXIT = { done: 0, failed: 1, usage: 2, notRunning: 3, waiting: 4 } as const;
 export type ExitStatus = (typeof EXIT)[keyof typeof EXIT];
@@ -106,4 +157,32 @@ export class Invocation {
   disconnect(): void {
     for (const client of this.#clients.splice(0)) client.close();
   }
+}
+
+
+const STATUSES: Partial<Record<ErrorCode, ExitStatus>> = {
+  'invalid-input': EXIT.usage,
+  'not-running': EXIT.notRunning,
+  'not-initialised': EXIT.notRunning,
+};
+
+/** A fault of the command line itself is in no log, so its own words are shown. */
+export function explained(thrown: unknown): NuncioError {
+  return thrown instanceof NuncioError || isDiskFull(thrown)
+    ? asLocalError(thrown)
+    : new NuncioError('internal', String(thrown));
+}
+
+/** Prints why a command did not finish, and returns its exit status. */
+export function reportFailure(thrown: unknown, isJson: boolean): ExitStatus {
+  const error = explained(thrown);
+  const { code, message, hint } = error;
+  if (error instanceof RemoteError && error.card) {
+    if (isJson) printJson({ outcome: 'pending', request: error.card, card: error.card, message, hint });
+    else for (const line of [message, hint ?? '']) say(line);
+    return EXIT.waiting;
+  }
+  if (isJson) printJson({ error: { code, message, hint } });
+  else complain(error);
+  return STATUSES[code] ?? EXIT.failed;
 }

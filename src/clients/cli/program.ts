@@ -2,23 +2,15 @@ import { Command, CommanderError } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import { NuncioError } from '../../protocol/errors.ts';
 import { addCatalogCommands } from './catalog-commands.ts';
-import { addCall } from './commands/call.ts';
 import { addCompletion } from './commands/completion.ts';
 import { addDemo } from './commands/demo.ts';
-import { addDoctor } from './commands/doctor.ts';
-import { addHook } from './commands/hook.ts';
-import { addInit } from './commands/init.ts';
-import { addMachines } from './commands/machines.ts';
-import { addMcp } from './commands/mcp.ts';
-import { addRestore } from './commands/restore.ts';
-import { addSetup } from './commands/setup.ts';
-import { addShell } from './commands/shell.ts';
-import { addUp } from './commands/up.ts';
-import { addWorker } from './commands/worker.ts';
+import { addDoctor, addInit, addRestore } from './commands/init.ts';
+import { addCall, addMachines, addShell } from './commands/scripting.ts';
+import { addHook, addMcp, addSetup } from './commands/setup.ts';
+import { addUp, addWorker } from './commands/up.ts';
 import type { Define, Run } from './define.ts';
-import { reportFailure } from './failure.ts';
 import { addGroups } from './help.ts';
-import { EXIT, Invocation, type Credentials, type ExitStatus } from './invocation.ts';
+import { reportFailure, EXIT, Invocation, type Credentials, type ExitStatus } from './invocation.ts';
 
 const commandAt = (program: Command, words: string): Command =>
   words

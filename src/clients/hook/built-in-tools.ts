@@ -1,9 +1,7 @@
 import type { HostName } from '../../protocol/hook-hosts.ts';
 import type { ToolAction } from '../../protocol/tool-calls.ts';
 import { geminiCommands } from '../../system/path-spellings.ts';
-import { edit, editNotebook } from './edits.ts';
-import { pathIn, text, Unjudgeable, type Fields } from './fields.ts';
-import { lonePatchIn, writesIn } from './patch.ts';
+import { edit, editNotebook, pathIn, text, Unjudgeable, type Fields, lonePatchIn, writesIn } from './tool-input.ts';
 
 /** What a tool would do. No actions: it is harmless. Nothing: it is judged as an unknown tool. */
 type Reader = (input: Fields, cwd: string) => ToolAction[] | undefined;

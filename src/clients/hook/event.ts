@@ -1,14 +1,9 @@
 import { resolve } from 'node:path';
 import type { HostName } from '../../protocol/hook-hosts.ts';
 import type { ToolAction, ToolCall } from '../../protocol/tool-calls.ts';
-import {
-  fileMeantBy,
-  GEMINI_CORRECTIONS,
-  inEverySpelling,
-  withoutMention,
-} from '../../system/path-spellings.ts';
+import { fileMeantBy, GEMINI_CORRECTIONS, inEverySpelling, withoutMention } from '../../system/path-spellings.ts';
 import { BUILT_IN_TOOLS, signsIn } from './built-in-tools.ts';
-import { pathIn, text, Unjudgeable, type Fields } from './fields.ts';
+import { pathIn, text, Unjudgeable, type Fields } from './tool-input.ts';
 
 /** These take a call out of the agent's own sandbox, which a rule for its command says nothing of. */
 const WIDENING_KEYS = ['dangerouslyDisableSandbox', 'allowed_domains', 'additional_permissions'];

@@ -1,19 +1,85 @@
-import { mkdtempDisposableSync } from 'node:fs';
+import { once } from 'node:events';
+import { mkdirSync, writeFileSync, mkdtempDisposableSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, parse as parsePath, resolve } from 'node:path';
+import { dirname, join, parse as parsePath, resolve } from 'node:path';
 import type { Arguments, MethodName, Output } from '../../../protocol/catalog/catalog.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { WHOLE_VAULT } from '../../../protocol/paths.ts';
 import { MINUTE } from '../../../protocol/time.ts';
-import type { Define } from '../define.ts';
+import type { Client } from '../../../system/control-client.ts';
+import { newId } from '../../../system/random-id.ts';
+import { VIEWS } from '../catalog-commands.ts';
+import type { Define, View } from '../define.ts';
 import { download } from '../download.ts';
-import { EXIT, type Invocation } from '../invocation.ts';
+import { Credentials, Invocation, loadCore, EXIT } from '../invocation.ts';
 import { count, say, styled } from '../terminal.ts';
 import { withProgress } from '../views/vault.ts';
-import type { View } from '../views/view.ts';
-import { VIEWS } from '../views/views.ts';
-import { startDemoNode, type DemoNode } from './demo-stage.ts';
-import { DEMO_STORY, writeDemoVault } from './demo-vault.ts';
+import { startInBackground } from './up.ts';
+
+const NOTES = {
+  'cabin/arriving.md': `# Arriving at the cabin
+
+The last bus from the station leaves at 18:40, and stops by the red boathouse.
+From there it is ten minutes on foot, uphill.
+
+The wifi network is called Birchwood, and the wifi password is otter-lantern-42.
+
+Turn the water on at the blue valve under the kitchen sink. In winter, let it run for a minute.
+`,
+  'cabin/sauna.md': `# The sauna
+
+It takes about 45 minutes to heat. Use the birch logs from the left stack; those on the right are still damp.
+Leave the door open afterwards, so that the benches dry.
+`,
+  'diary/selling.md': `# Selling up
+
+The estate agent valued the house at 210,000. Nobody is to know before spring.
+`,
+};
+
+const DEMO_STORY = {
+  sharedFolder: 'cabin',
+  question: 'What is the wifi network at the cabin called?',
+  privateQuestion: 'What did the estate agent value the house at?',
+};
+
+function writeDemoVault(folder: string): string {
+  for (const [path, text] of Object.entries(NOTES)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), text);
+  }
+  return folder;
+}
+
+
+interface DemoNode {
+  name: string;
+  client: Client;
+}
+
+/** A real node in a throwaway folder, on loopback. It stops with `cleanup`, or when this process ends. */
+async function startDemoNode(
+  cleanup: AsyncDisposableStack,
+  folder: string,
+  name: string,
+  vault?: string,
+): Promise<DemoNode> {
+  const passphrase = newId(16);
+  const invocation = new Invocation({ home: join(folder, name) }, new Credentials(passphrase));
+  await (await loadCore()).initNode(invocation.home, { name, vault, passphrase, models: false });
+  const offline = await invocation.connect({ worksOffline: true });
+  await offline.call('config.set', { key: 'network.listen', value: ['/ip4/127.0.0.1/tcp/0'] });
+  invocation.disconnect();
+  const { child } = await startInBackground(invocation.home, 'attached');
+  const ended = once(child, 'exit');
+  cleanup.defer(async () => {
+    invocation.disconnect();
+    child.kill();
+    await ended;
+  });
+  return { name, client: await invocation.connect() };
+}
+
 
 interface Given {
   vault?: string;

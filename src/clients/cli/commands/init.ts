@@ -1,13 +1,14 @@
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { IN_CONTAINERS } from '../../../protocol/containers.ts';
+import { NuncioError } from '../../../protocol/errors.ts';
 import { parse } from '../../../protocol/parse.ts';
 import { displayName } from '../../../protocol/settings.ts';
 import { describeDownload } from '../../../system/model-places.ts';
 import type { Define } from '../define.ts';
-import { EXIT } from '../invocation.ts';
-import { loadCore } from '../offline.ts';
-import { say, styled } from '../terminal.ts';
+import { EXIT, loadCore } from '../invocation.ts';
+import { currentPassphrase } from '../prompts.ts';
+import { say, styled, localTime } from '../terminal.ts';
 import { showSharing } from '../views/peers.ts';
 
 export function addInit(define: Define): void {
@@ -50,4 +51,63 @@ export function addInit(define: Define): void {
     .requiredOption('--name <name>', 'The name that it gives to new peers.')
     .option('--vault <dir>', 'The one folder that can be shared. Default: a new shared_vault/ in its home.')
     .option('--no-models', 'Search by keywords, and so do not download the two models (951 MB).');
+}
+
+
+export function addRestore(define: Define): void {
+  const about = {
+    words: 'restore',
+    description: 'Make a node again from its backup, in an empty home. It starts paused.',
+    example: 'restore alice.nuncio --vault ~/notes',
+  };
+  define<{ file: string; vault?: string }>(about, async (invocation, given) => {
+    const { refuseExistingNode, restoreNode } = await loadCore();
+    refuseExistingNode(invocation.home);
+    const passphrase = await currentPassphrase();
+    if (passphrase === undefined)
+      throw new NuncioError('owner-only', "A backup opens only with the owner's passphrase.");
+    const node = await restoreNode(invocation.home, {
+      file: resolve(given.file),
+      vault: given.vault && resolve(given.vault),
+      passphrase,
+    });
+    invocation.report(node, ({ name, id, created, vault }) => {
+      say(
+        styled('green', `Restored ${name}`),
+        ` (${id}) as it was at ${localTime(created)}, with the vault ${vault}.`,
+      );
+      say(
+        'It is paused, and its cards are void. Do again any revocation, deny or stricter label from after that time. Then:',
+      );
+      say(styled('cyan', '  nuncio up --detach && nuncio resume'));
+    });
+    return EXIT.done;
+  })
+    .argument('<file>', 'From "nuncio backup".')
+    .option('--vault <dir>', 'Where the same notes are on this machine. Their labels are kept.');
+}
+
+
+export function addDoctor(define: Define): void {
+  define(
+    {
+      words: 'doctor',
+      description: 'Check each requirement, and probe each sandbox from the inside.',
+      example: 'doctor',
+    },
+    async (invocation) => {
+      const checks = await (await loadCore()).examine(invocation.home);
+      const ok = checks.every((check) => check.ok);
+      invocation.report({ ok, checks }, () => {
+        for (const check of checks) {
+          say(
+            check.ok ? styled('green', 'ok    ') : styled('red', 'FAILED'),
+            ` ${check.name}: ${check.detail}`,
+          );
+          for (const line of check.fix?.split('\n') ?? []) say(`       ${line}`);
+        }
+      });
+      return ok ? EXIT.done : EXIT.failed;
+    },
+  );
 }

@@ -1,23 +1,43 @@
+import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { Argument } from 'commander';
 import { NuncioError } from '../../../protocol/errors.ts';
-import { HOST_NAMES, type HostName } from '../../../protocol/hook-hosts.ts';
+import { BLOCKED, type HostName, HOST_NAMES } from '../../../protocol/hook-hosts.ts';
 import { STARTER_RULES } from '../../../protocol/starter-rules.ts';
-import {
-  allowsTerminals,
-  codexConfigBeside,
-  forbidTerminals,
-  NO_TERMINALS,
-} from '../../../system/agent-settings/codex-config.ts';
-import { hookCommand, hookGroup, HOSTS, settingsFile } from '../../../system/agent-settings/hook-entry.ts';
+import { SECOND } from '../../../protocol/time.ts';
+import { allowsTerminals, codexConfigBeside, forbidTerminals, NO_TERMINALS } from '../../../system/agent-settings/codex-config.ts';
+import { HOSTS, hookCommand, hookGroup, settingsFile } from '../../../system/agent-settings/hook-entry.ts';
 import { removeHookFrom, SettingsFile } from '../../../system/agent-settings/settings-file.ts';
 import { RemoteError, type Client } from '../../../system/control-client.ts';
+import { DEFAULT_WAIT_SECONDS, runHook } from '../../hook/hook.ts';
+import type * as McpBundle from '../../mcp/main.ts';
 import type { Define } from '../define.ts';
-import { EXIT, type ExitStatus, type Invocation } from '../invocation.ts';
+import { EXIT, type ExitStatus, Invocation, connectToUrl } from '../invocation.ts';
 import { confirm } from '../prompts.ts';
-import { connectToUrl } from '../remote.ts';
 import { mutter, say } from '../terminal.ts';
-import { proveBlocking } from './prove-hook.ts';
+
+/** Runs the installed command on a call that is always denied, a read of a path that holds the node's key, and returns its reason. */
+function proveBlocking(host: HostName, command: string, path: string): string {
+  const event = {
+    hook_event_name: HOSTS[host].event,
+    cwd: process.cwd(),
+    tool_name: host === 'claude' ? 'Read' : 'read_file',
+    tool_input: { file_path: path },
+  };
+  const { status, stdout, stderr } = spawnSync(command, {
+    shell: true,
+    input: JSON.stringify(event),
+    encoding: 'utf8',
+    timeout: 20 * SECOND,
+  });
+  if (status === BLOCKED && stdout.includes('"deny"')) return stderr.trim();
+  throw new NuncioError(
+    'internal',
+    "The hook is installed, but did not answer a read of the node's key with a refusal.",
+    `Do not rely on it. ${stderr.trim()}`,
+  );
+}
+
 
 interface Given {
   agent: HostName;
@@ -137,4 +157,38 @@ export function addSetup(define: Define): void {
     .option('--yes', 'Install, and register this folder as a workspace, without asking.')
     .option('--starter-rules', 'Also allow read-only commands.')
     .option('--undo', 'Take the hook out again. Only the owner may.');
+}
+
+
+export function addHook(define: Define): void {
+  const about = {
+    words: 'hook',
+    description: "Decide the tool call in a coding agent's event on standard input. Exit status 2 blocks it.",
+    example: 'hook claude < event.json',
+  };
+  define<{ agent: string; wait: number }>(about, ({ home, remote }, { agent, wait }) =>
+    runHook(agent, remote ?? home.controlSocket, wait),
+  )
+    .argument('<agent>', 'One of: claude, codex, gemini.')
+    .option('--wait <seconds>', 'How long to wait for the owner.', Number, DEFAULT_WAIT_SECONDS);
+}
+
+
+export function addMcp(define: Define): void {
+  const about = {
+    words: 'mcp',
+    description: "Serve this node's methods to an agent, as MCP tools on standard input and output.",
+    example: 'mcp',
+  };
+  define(about, async ({ home, remote, credentials }) => {
+    const { serveMcp } = (await import(new URL('mcp.js', import.meta.url).href)) as typeof McpBundle;
+    // A connection for each call outlives any restart of the node.
+    await serveMcp(async (method, input, signal) => {
+      const invocation = new Invocation({ home: home.root }, credentials);
+      const client = await (remote ? connectToUrl(remote) : invocation.connect({ isAnonymous: true }));
+      signal.addEventListener('abort', () => client.close());
+      return client.call(method, input).finally(() => client.close());
+    });
+    return EXIT.done;
+  });
 }

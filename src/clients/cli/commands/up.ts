@@ -1,11 +1,44 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import type { Output } from '../../../protocol/catalog/catalog.ts';
+import { NuncioError, type ErrorCode } from '../../../protocol/errors.ts';
+import type { Home } from '../../../protocol/home.ts';
 import type { SettingKey } from '../../../protocol/settings.ts';
-import { STARTED_AS, startInBackground, type StartReport } from '../background.ts';
 import { collect, type Define } from '../define.ts';
-import { explained } from '../failure.ts';
-import { EXIT, type Invocation } from '../invocation.ts';
-import { loadCore, openOffline } from '../offline.ts';
-import { mutter } from '../terminal.ts';
-import { showStatus } from '../views/node.ts';
+import { explained, EXIT, type Invocation, loadCore, openOffline } from '../invocation.ts';
+import { mutter, say } from '../terminal.ts';
+import { showStatus, addServerOptions, readServer, type ServerFiles } from '../views/node.ts';
+
+/** What a node tells the command that started it. */
+type StartReport =
+  | { status: Output<'status'> }
+  | { code: ErrorCode; message: string; hint?: string | undefined };
+
+/** Set for a node that reports to its starter. An `attached` one also stops when its starter ends. */
+const STARTED_AS = 'NUNCIO_STARTED_AS';
+
+/** Starts the node in a process of its own, and resolves when it is ready. */
+export async function startInBackground(
+  home: Home,
+  as: 'attached' | 'detached',
+): Promise<{ child: ChildProcess; status: Output<'status'> }> {
+  const { NUNCIO_PASSPHRASE_FILE: _passphraseFile, ...environment } = process.env;
+  const child = spawn(process.execPath, [fileURLToPath(import.meta.url), 'up', '--home', home.root], {
+    cwd: '/',
+    detached: true,
+    env: { ...environment, [STARTED_AS]: as },
+    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+  });
+  const report = await new Promise<StartReport>((resolve, reject) => {
+    child.once('message', resolve).once('error', reject);
+    child.once('close', () =>
+      reject(new NuncioError('internal', 'The node ended while it was starting.', `See ${home.log}.`)),
+    );
+  });
+  if ('code' in report) throw new NuncioError(report.code, report.message, report.hint);
+  return { child, status: report.status };
+}
+
 
 /** Under the ten seconds that Docker allows. */
 const STOP_DEADLINE_MS = 8000;
@@ -94,4 +127,28 @@ export function addUp(define: Define): void {
     )
     .option('--console <host:port>', 'Where the web console is served. Port 0 is any free port; "" is off.')
     .option('--webhooks <host:port>', 'Where webhooks are received. Port 0 is any free port; "" is off.');
+}
+
+
+export function addWorker(define: Define): void {
+  const about = {
+    words: 'worker brain',
+    description:
+      "Run a confined Brain that takes a node's jobs from its queue server. It needs no node here.",
+    example: 'worker brain --url-file brain.url --ca-file ca.pem',
+  };
+  const command = define<ServerFiles>(about, async (invocation, given) => {
+    const choice = await readServer(given);
+    const { startLoneWorker } = await loadCore();
+    const stopped = new Promise((resolve) => {
+      for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
+    });
+    await using worker = await startLoneWorker(choice, invocation.home);
+    invocation.report({ server: worker.server, pid: worker.pid }, ({ server }) =>
+      say(`A confined Brain takes jobs from ${server}. Ctrl-C ends it.`),
+    );
+    await stopped;
+    return EXIT.done;
+  });
+  addServerOptions(command);
 }

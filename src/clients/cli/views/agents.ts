@@ -1,12 +1,17 @@
 import { resolve } from 'node:path';
+import type { Command } from 'commander';
 import { join } from 'shlex';
-import type { AGENT_METHODS, ListedAgent } from '../../../protocol/catalog/agents.ts';
-import { EXIT } from '../invocation.ts';
+import type { ListedAgent } from '../../../protocol/catalog/agents.ts';
+import type { Output } from '../../../protocol/catalog/catalog.ts';
+import { isBusy, RUN_LIMITS, type RunEntry, type RunView } from '../../../protocol/runs.ts';
+import type { Client } from '../../../system/control-client.ts';
+import type { Views } from '../define.ts';
+import { EXIT, type ExitStatus, type Invocation } from '../invocation.ts';
 import { readSecret } from '../prompts.ts';
-import { say, table } from '../terminal.ts';
-import type { Views } from './view.ts';
+import { say, table, localTime, quote, styled } from '../terminal.ts';
+import { showDecision } from './rules.ts';
 
-function showAll(agents: ListedAgent[]): void {
+function showAgents(agents: ListedAgent[]): void {
   table(
     ['AGENT', 'COMMAND', 'HOSTS', 'ALSO READS', 'CREDENTIAL'],
     agents.map(({ name, command, hosts, mounts, credentialVariable, hasCredential }) => [
@@ -19,17 +24,67 @@ function showAll(agents: ListedAgent[]): void {
   );
 }
 
-const show = (agent: ListedAgent): void => showAll([agent]);
+const showAgent = (agent: ListedAgent): void => showAgents([agent]);
 
-export const agentViews: Views<typeof AGENT_METHODS> = {
-  'agents.list': { show: ({ agents }) => showAll(agents) },
+
+
+/** The node is in another folder than the user, so a path is made absolute here. */
+const withAbsolutePath = ({ path }: { path: string }): { path: string } => ({ path: resolve(path) });
+
+const checking = {
+  show: ({ decision, reasons, rules }: Output<'check.command'>): void =>
+    showDecision({ decision, reasons: [...reasons, `Decided by: ${rules.join(', ')}`] }),
+  input: <Given extends { cwd?: string }>(given: Given) => ({ ...given, cwd: resolve(given.cwd ?? '.') }),
+  isAnonymous: true as const,
+  hidden: ['cwd'],
+  extend: (command: Command) => void command.option('--cwd <dir>', "The agent's workspace. Default: this folder."),
+};
+
+
+
+function showEntry({ kind, text }: RunEntry, { cards }: RunView): void {
+  if (kind === 'text') return quote(text);
+  if (kind !== 'card') return say(styled('dim', `${kind}: `), text);
+  const waiting = cards.find((card) => card.id === text);
+  if (!waiting) return say(styled('dim', 'card: '), text);
+  say(styled('yellow', `Card ${text} waits: `), waiting.summary);
+  say(`  In another terminal, "nuncio approve ${text}" or "nuncio deny ${text}" answers it.`);
+}
+
+function showRun({ id, state, note }: RunView): void {
+  say(`Run ${id}: ${state}.`);
+  if (note) quote(note);
+  if (isBusy(state)) say(`"nuncio runs follow ${id}" follows it, and "nuncio runs stop ${id}" stops it.`);
+  if (state === 'idle') say(`"nuncio runs send ${id} TEXT" continues it.`);
+}
+
+/** Until the turn is over. Leaving early does not stop the run. */
+async function follow(client: Client, id: string, from: number, invocation: Invocation): Promise<ExitStatus> {
+  const seen: RunEntry[] = [];
+  for (let after = from; ;) {
+    const { run, entries } = await client.call('runs.follow', { id, after });
+    after = entries.at(-1)?.sequence ?? after;
+    if (invocation.isJson) seen.splice(0, seen.push(...entries) - RUN_LIMITS.entries);
+    else for (const entry of entries) showEntry(entry, run);
+    if (entries.length > 0 || isBusy(run.state)) continue;
+    invocation.report({ ...run, entries: seen }, showRun);
+    return run.state === 'idle' || run.state === 'ended' ? EXIT.done : EXIT.failed;
+  }
+}
+
+function leave(run: RunView, invocation: Invocation): ExitStatus {
+  invocation.report(run, showRun);
+  return EXIT.done;
+}
+
+const extend = (command: Command): void => void command.option('--detach', 'Do not follow the run.');
+
+
+export const agentViews: Views = {
+'agents.list': { show: ({ agents }) => showAgents(agents) },
   'agents.add': {
-    show,
-    async run(client, given, invocation) {
-      const mount = given.mount?.map((folder) => resolve(folder));
-      invocation.report(await client.call('agents.add', { ...given, mount }), show);
-      return EXIT.done;
-    },
+    show: showAgent,
+    input: (given) => ({ ...given, mount: given.mount?.map((folder) => resolve(folder)) }),
   },
   'agents.remove': {
     show: ({ name, isPreset }) =>
@@ -40,12 +95,60 @@ export const agentViews: Views<typeof AGENT_METHODS> = {
       ),
   },
   'agents.credential': {
-    show,
+    show: showAgent,
     hidden: ['credential'],
-    async run(client, { name }, invocation) {
-      const credential = await readSecret('credential');
-      invocation.report(await client.call('agents.credential', { name, credential }), show);
-      return EXIT.done;
+    input: async ({ name }) => ({ name, credential: await readSecret('credential') }),
+  },
+'workspaces.add': { input: withAbsolutePath, show: ({ path }) => say(`Agents may now read and edit in ${path}.`) },
+  'workspaces.remove': { input: withAbsolutePath, show: () => say('It is no longer a workspace.') },
+  'workspaces.list': {
+    show({ workspaces }) {
+      if (workspaces.length === 0) say('No workspaces. "nuncio workspaces add DIR" registers one.');
+      for (const { path } of workspaces) say(path);
     },
   },
+  'check.command': checking,
+  'check.read': checking,
+  'check.write': checking,
+run: {
+    show: showRun,
+    extend,
+    async run(client, { agent, workspace, prompt, detach }, invocation) {
+      const run = await client.call('run', { agent, workspace: resolve(workspace), prompt });
+      if (detach) return leave(run, invocation);
+      if (!invocation.isJson) say(`Run ${run.id} has started. Ctrl-C leaves it running.`);
+      return follow(client, run.id, 0, invocation);
+    },
+  },
+  'runs.list': {
+    show({ runs }) {
+      if (runs.length === 0) return say('No runs yet. "nuncio run AGENT --workspace DIR PROMPT" starts one.');
+      table(
+        ['RUN', 'AGENT', 'STATE', 'STARTED', 'BY', 'CARDS', 'WORKSPACE'],
+        runs.map(({ id, agent, state, created, author, cards, workspace }) => [
+          id,
+          agent,
+          state,
+          localTime(created),
+          author,
+          cards.map((card) => card.id).join(' '),
+          workspace,
+        ]),
+      );
+    },
+  },
+  'runs.follow': {
+    show: ({ run }) => showRun(run),
+    hidden: ['timeout'],
+    run: (client, { id, after = 0 }, invocation) => follow(client, id, after, invocation),
+  },
+  'runs.send': {
+    show: ({ run }) => showRun(run),
+    extend,
+    async run(client, { id, text, detach }, invocation) {
+      const { run, after } = await client.call('runs.send', { id, text });
+      return detach ? leave(run, invocation) : follow(client, id, after, invocation);
+    },
+  },
+  'runs.stop': { show: showRun },
 };

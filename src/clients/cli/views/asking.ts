@@ -1,18 +1,81 @@
 import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { WAIT_SECONDS, type ASKING_METHODS } from '../../../protocol/catalog/asking.ts';
-import type { Arguments, Output } from '../../../protocol/catalog/catalog.ts';
+import { FALLBACKS } from '../../../policy/explain.ts';
+import { WAIT_SECONDS } from '../../../protocol/catalog/asking.ts';
+import type { Output, Arguments } from '../../../protocol/catalog/catalog.ts';
+import { cite } from '../../../protocol/cite.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import type { Client } from '../../../system/control-client.ts';
-import { download } from '../download.ts';
-import { reportFailure } from '../failure.ts';
-import { EXIT, type ExitStatus, type Invocation } from '../invocation.ts';
-import { checkOutput } from '../output-file.ts';
+import type { Views } from '../define.ts';
+import { type Result, download, checkOutput } from '../download.ts';
+import { EXIT, type ExitStatus, reportFailure, type Invocation } from '../invocation.ts';
 import { readUserText } from '../prompts.ts';
 import { localTime, quote, say, styled } from '../terminal.ts';
-import { exitFor, showResult, type Result } from './result.ts';
-import type { Views } from './view.ts';
+
+export function exitFor({ outcome }: Result): ExitStatus {
+  if (outcome === 'denied' || outcome === 'expired') return EXIT.failed;
+  return outcome === 'pending' || outcome === 'queued' ? EXIT.waiting : EXIT.done;
+}
+
+function showAnswer({
+  answer,
+  output,
+  sources,
+  foundBy,
+  byModel,
+  fallback,
+  documents,
+  delivery,
+  size,
+  sha256,
+  request,
+}: Result): void {
+  if (delivery?.isWritten) say(`Saved ${delivery.out}: ${size} bytes, SHA-256 ${sha256}`);
+  else if (delivery) say(`Approved. Collect it with: nuncio wait ${request}`);
+  if (answer !== null) quote(answer);
+  if (output !== undefined) quote(JSON.stringify(output, null, 2));
+  for (const source of sources) say(styled('dim', '  source: '), cite(source));
+  if (foundBy) say(styled('dim', `  found by ${foundBy}`));
+  if (byModel) say(styled('dim', '  a model found the answer in these words'));
+  if (fallback) say(styled('dim', `  picked sentences, as ${FALLBACKS[fallback]}`));
+  for (const { path } of documents ?? []) say(path);
+  if (documents?.length === 0) say('No documents are shared with this node.');
+}
+
+function showOutcome(result: Result): void {
+  const { outcome, peer, request, until, decision } = result;
+  const collect = `Collect it with: nuncio wait ${request}`;
+  switch (outcome) {
+    case 'answered':
+      return showAnswer(result);
+    case 'done':
+      return say('Approved, and done.');
+    case 'not-found':
+      return say('Not found.');
+    case 'denied':
+      return say('Denied.');
+    case 'expired':
+      return say('Expired, not run: nobody answered in time.');
+    case 'queued':
+      if (result.delivery && result.size !== undefined)
+        return say(`Not all of the file is here yet. ${collect}`);
+      return say(`Queued: ${peer} cannot answer just now, so this node keeps trying. ${collect}`);
+    case 'pending':
+      if (decision) return say('That would wait for your word.');
+      return say(
+        `Pending: it waits for ${peer === 'self' ? 'the' : `${peer}'s`} owner${until ? `, until ${localTime(until)}` : ''}. ${collect}`,
+      );
+  }
+}
+
+export function showResult(result: Result): void {
+  showOutcome(result);
+  const { note, held, decision, rules = [], states = [] } = result;
+  if (note ?? held) quote((note ?? held)!);
+  if (decision) say(styled('dim', `  ${decision}, by ${rules.join(', ')}: ${states.join(' → ')}`));
+}
+
 
 const TRIES_WHEN_CROWDED = 70;
 
@@ -69,7 +132,7 @@ function showAnswers({ answers }: Output<'ask.all'>): void {
   }
 }
 
-export const askingViews: Views<typeof ASKING_METHODS> = {
+export const askingViews: Views = {
   'ask.all': { show: showAnswers },
   requests: {
     show({ requests }) {

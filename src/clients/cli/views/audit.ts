@@ -1,13 +1,12 @@
 import { stringify } from 'csv-stringify/sync';
 import type { AuditRecord, Checkpoint } from '../../../protocol/audit.ts';
-import type { AUDIT_METHODS } from '../../../protocol/catalog/audit.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import { parseJson } from '../../../protocol/parse.ts';
 import { visible } from '../../../protocol/visible.ts';
+import type { Views } from '../define.ts';
 import { EXIT } from '../invocation.ts';
 import { readUserFile } from '../prompts.ts';
 import { count, localTime, printJson, quote, say, styled } from '../terminal.ts';
-import type { Views } from './view.ts';
 
 const COLUMNS = [
   'sequence',
@@ -95,7 +94,7 @@ function showVerified({ records, signedThrough, absentArchives }: Output<'audit.
   for (const file of absentArchives) say(styled('yellow', `Not checked, since it is not there: ${file}`));
 }
 
-export const auditViews: Views<typeof AUDIT_METHODS> = {
+export const auditViews: Views = {
   'audit.list': {
     show: ({ records, names }) => records.forEach((record) => showRecord(record, names)),
     extend: (command) =>
@@ -121,12 +120,7 @@ export const auditViews: Views<typeof AUDIT_METHODS> = {
   },
   'audit.verify': {
     show: showVerified,
-    async run(client, { checkpoint: file }, invocation) {
-      const checkpoint =
-        file && (parseJson(readUserFile(file as never, 'the checkpoint'), 'invalid-input') as Checkpoint);
-      invocation.report(await client.call('audit.verify', { checkpoint }), showVerified);
-      return EXIT.done;
-    },
+    input: ({ checkpoint: file }) => ({ checkpoint: file && (parseJson(readUserFile(file as never, 'the checkpoint'), 'invalid-input') as Checkpoint) }),
   },
   'audit.checkpoint': { show: printJson },
 };

@@ -1,14 +1,13 @@
 import { Option } from 'commander';
 import type { CardView } from '../../../protocol/cards.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
-import type { INBOX_METHODS } from '../../../protocol/catalog/inbox.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
+import type { Views } from '../define.ts';
 import { EXIT } from '../invocation.ts';
 import { confirm, promptTwice, readSecret } from '../prompts.ts';
 import { count, localTime, mutter, quote, say, styled } from '../terminal.ts';
+import { ruleLine } from '../watch/frame.ts';
 import { watchInbox } from '../watch/watch.ts';
-import { ruleLine } from './rule-line.ts';
-import type { Views } from './view.ts';
 
 function showCard(card: CardView): void {
   const { id, state, summary, call, reason, shows, deadline, repeats } = card;
@@ -92,7 +91,7 @@ function showAway(away: Output<'away'>): void {
 
 export function inboxViews(
   showResultOf: (method: string, result: unknown) => void,
-): Views<typeof INBOX_METHODS> {
+): Views {
   function showOutcome(approved: Output<'approve'>): void {
     showApproved(approved);
     if (approved.result !== undefined) showResultOf(approved.card.call.method, approved.result);

@@ -1,10 +1,12 @@
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import type { Command } from 'commander';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
-import type { NODE_METHODS } from '../../../protocol/catalog/node.ts';
+import { NuncioError } from '../../../protocol/errors.ts';
+import type { Views } from '../define.ts';
 import { EXIT } from '../invocation.ts';
-import { promptTwice, readSecret } from '../prompts.ts';
+import { promptTwice, readSecret, readUserFile } from '../prompts.ts';
 import { count, localTime, say, styled, table } from '../terminal.ts';
-import type { Views } from './view.ts';
 
 const spell = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
@@ -31,10 +33,59 @@ export function showStatus(status: Output<'status'>): void {
 
 const showStopped = (): void => say('The node has stopped.');
 const showPassphraseChanged = (): void => say('The passphrase is changed.');
-const showSetting = ({ key, value }: Output<'config.set'>): void => say(`${key} = ${spell(value)}`);
 
-export const nodeViews: Views<typeof NODE_METHODS> = {
-  status: { show: showStatus, isAnonymous: true },
+
+
+
+
+const showBackup = ({ file, bytes }: Output<'backup'>): void =>
+  say(
+    `Wrote ${file}, ${count(bytes, 'byte')}. It opens with today's passphrase, and does not hold the notes.`,
+  );
+
+/** A service has a /tmp of its own, which is emptied when it stops. */
+function requireInSight({ file, bytes }: Output<'backup'>): void {
+  if (statSync(file, { throwIfNoEntry: false })?.size === bytes) return;
+  throw new NuncioError(
+    'unusable-output',
+    `The node wrote ${file} where only it can see it, and it may not last there.`,
+    "Name a file in the node's folder, and copy it from there.",
+  );
+}
+
+
+
+export interface ServerFiles {
+  urlFile?: string;
+  caFile?: string;
+}
+
+export function addServerOptions(command: Command): void {
+  command
+    .option('--url-file <file>', 'A file that holds the rediss:// URL. Default: ask, or read standard input.')
+    .option('--ca-file <file>', "The only certificate authority to trust, as PEM. Default: Node's own list.");
+}
+
+export async function readServer({
+  urlFile,
+  caFile,
+}: ServerFiles): Promise<{ url: string; authority?: string }> {
+  return {
+    url: urlFile ? readUserFile(urlFile, 'the URL file') : await readSecret("queue server's URL"),
+    ...(caFile ? { authority: readUserFile(caFile, 'the CA file') } : {}),
+  };
+}
+
+function showQueue({ server, trouble, workers, answered, takenBack }: Output<'queue.status'>): void {
+  if (!server) return say('Every job stays on this machine.');
+  say(`The Brain's jobs go to ${server}: ${answered} calls answered there, ${takenBack} taken back.`);
+  for (const { id, jobs } of workers) say(`  worker ${id}  ${jobs} jobs`);
+  if (trouble) say(`Not in use now. ${trouble}`);
+}
+
+
+export const nodeViews: Views = {
+status: { show: showStatus, isAnonymous: true },
   down: {
     show: showStopped,
     async run(client, _given, invocation) {
@@ -76,14 +127,53 @@ export const nodeViews: Views<typeof NODE_METHODS> = {
     },
   },
   'config.set': {
-    show: showSetting,
-    async run(client, { key, value }, invocation) {
+    show: ({ key, value }) => say(`${key} = ${spell(value)}`),
+    input({ key, value }) {
       const isPath = key === 'vault' || (key === 'model.file' && Boolean(value));
-      invocation.report(
-        await client.call('config.set', { key, value: isPath ? resolve(String(value)) : value }),
-        showSetting,
-      );
+      return { key, value: isPath ? resolve(String(value)) : value };
+    },
+  },
+health: {
+    show({ health, troubles }) {
+      say(health);
+      for (const trouble of troubles) say(`  ${trouble}`);
+    },
+    exit: ({ health }) => (health === 'ok' ? EXIT.done : EXIT.failed),
+    isAnonymous: true,
+  },
+  metrics: {
+    show({ text }) {
+      for (const line of text.trimEnd().split('\n')) say(line);
+    },
+  },
+backup: {
+    show: showBackup,
+    async run(client, given, invocation) {
+      const written = await client.call('backup', { ...given, out: resolve(given.out) });
+      requireInSight(written);
+      invocation.report(written, showBackup);
       return EXIT.done;
     },
   },
+  'audit.archive': {
+    show({ files }) {
+      if (files.length === 0) say('There is nothing to archive.');
+      for (const file of files) say(`Wrote ${file}`);
+    },
+  },
+'queue.status': {
+    show(status) {
+      showQueue(status);
+      if (status.workers.length > 0) return;
+      say("For more machines, a server needs TLS and these lines, with each password's SHA-256 filled in:");
+      for (const line of status.serverLines) say(`  ${line}`);
+    },
+  },
+  'queue.use': {
+    show: showQueue,
+    hidden: ['url', 'authority'],
+    extend: addServerOptions,
+    input: (given) => readServer(given as ServerFiles),
+  },
+  'queue.off': { show: showQueue },
 };

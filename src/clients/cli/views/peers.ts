@@ -1,11 +1,10 @@
 import type { Output } from '../../../protocol/catalog/catalog.ts';
-import type { PEER_METHODS, PeerView } from '../../../protocol/catalog/peers.ts';
+import type { PeerView } from '../../../protocol/catalog/peers.ts';
+import type { RelayStatus } from '../../../protocol/catalog/relay.ts';
+import type { Views } from '../define.ts';
 import { EXIT } from '../invocation.ts';
 import { readSecret } from '../prompts.ts';
-import { showQrCode } from '../qr-code.ts';
-import { count, localTime, say, styled, table } from '../terminal.ts';
-import { showUnreachable } from './relay.ts';
-import type { Views } from './view.ts';
+import { showQrCode, count, localTime, say, styled, table } from '../terminal.ts';
 
 /** Sharing nothing is never silent. */
 export function showSharing(level: string, visibleDocuments: number, vault: string): void {
@@ -32,8 +31,37 @@ function showJoined({ peer, visibleDocuments, vault }: Output<'join'>): void {
   showSharing(peer.level, visibleDocuments, vault);
 }
 
-export const peerViews: Views<typeof PEER_METHODS> = {
-  invite: {
+
+
+const MEANINGS = {
+  reserved: 'Friends can reach this node through it.',
+  unreachable: 'It does not answer. The node keeps trying.',
+  refused: 'Its owner must run "nuncio relay serve" and keep the bond. The node keeps trying.',
+  unbonded: 'It is revoked or blocked. "nuncio relay drop" forgets it.',
+};
+
+function showRelays({ isServing, served, relays }: RelayStatus): void {
+  if (isServing) say(`This node relays for its bonds. Using it now: ${served.join(', ') || 'none'}.`);
+  else say('This node relays for no one.');
+  if (relays.length === 0) return say('It uses no relay.');
+  table(
+    ['RELAY', 'STATE', 'MEANING'],
+    relays.map(({ name, state }) => [name, state, MEANINGS[state]]),
+  );
+}
+
+function showUnreachable(): void {
+  say(styled('yellow', 'None of the addresses in this invite can be reached from outside your network.'));
+  say('For a friend elsewhere, do one of these and make a new invite:');
+  say('  use a reachable friend as a relay  nuncio relay use PEER');
+  say('  forward a port and announce it     nuncio config set network.announce /dns4/HOST/tcp/PORT');
+  say('  ask the router for a port by UPnP  nuncio config set network.upnp true');
+  say();
+}
+
+
+export const peerViews: Views = {
+invite: {
     show({ invite, level, expires, hasPublicAddress, visibleDocuments, vault }) {
       say(`Send this to one person, privately. It works once, until ${localTime(expires)}:`);
       say();
@@ -53,12 +81,10 @@ export const peerViews: Views<typeof PEER_METHODS> = {
         '[rest...]',
         'More of the invite. With none of it, or "-", it is read from standard input.',
       ),
-    async run(client, { invite, rest, ...options }, invocation) {
-      const text =
-        !invite || invite === '-' ? await readSecret('invite') : [invite, ...(rest as string[])].join(' ');
-      invocation.report(await client.call('join', { ...options, invite: text }), showJoined);
-      return EXIT.done;
-    },
+    input: async ({ invite, rest, ...options }) => ({
+      ...options,
+      invite: !invite || invite === '-' ? await readSecret('invite') : [invite, ...(rest as string[])].join(' '),
+    }),
   },
   knock: {
     show({ outcome, request, id, checkCode, until }) {
@@ -96,4 +122,8 @@ export const peerViews: Views<typeof PEER_METHODS> = {
   },
   'peers.set': { show: showPeer },
   revoke: { show: showPeer },
+'relay.serve': { show: showRelays },
+  'relay.use': { show: showRelays },
+  'relay.drop': { show: showRelays },
+  'relay.status': { show: showRelays },
 };

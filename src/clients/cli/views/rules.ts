@@ -1,7 +1,8 @@
 import { describeRule, reachOf } from '../../../policy/explain.ts';
-import type { RULE_METHODS, RuleView } from '../../../protocol/catalog/rules.ts';
+import type { Trace } from '../../../protocol/catalog/review.ts';
+import type { RuleView } from '../../../protocol/catalog/rules.ts';
+import type { Views } from '../define.ts';
 import { localTime, say, styled, table } from '../terminal.ts';
-import type { Views } from './view.ts';
 
 export function showDecision({ decision, reasons }: { decision: string; reasons: string[] }): void {
   say(styled(decision === 'allow' ? 'green' : decision === 'deny' ? 'red' : 'yellow', decision));
@@ -29,8 +30,18 @@ function showRules(rules: RuleView[]): void {
   );
 }
 
-export const ruleViews: Views<typeof RULE_METHODS> = {
-  'rules.add': { show: ({ rule }) => say(`Added rule ${inWords(rule)}`) },
+
+
+function showTrace(trace: Trace): void {
+  say(styled('bold', trace.title));
+  showDecision(trace);
+  if (trace.machine) say(`  The ${trace.machine} machine: ${trace.states.join(' → ')}`);
+  for (const path of trace.documents) say(styled('dim', `  ${path}`));
+}
+
+
+export const ruleViews: Views = {
+'rules.add': { show: ({ rule }) => say(`Added rule ${inWords(rule)}`) },
   'rules.list': {
     show({ rules, unconfirmed }) {
       showRules(rules);
@@ -84,6 +95,30 @@ export const ruleViews: Views<typeof RULE_METHODS> = {
           String(allowance ?? 'all'),
         ]),
       );
+    },
+  },
+'review.record': { show: showTrace },
+  'review.request': { show: showTrace },
+  'review.matrix': {
+    show({ askers, folders, leftOut, isPaused }) {
+      const rows = folders.flatMap(({ path, documents, cells }) =>
+        cells.map((reads, index) => [
+          path,
+          String(documents),
+          askers[index]!,
+          ...reads.map(
+            ({ allowed, asked }) =>
+              [allowed && `${allowed} allowed`, asked && `${asked} ask`].filter(Boolean).join(', ') || '-',
+          ),
+        ]),
+      );
+      table(['FOLDER', 'FILES', 'WHO', 'LIST', 'SUMMARY', 'QUOTE', 'FILE'], rows);
+      if (isPaused)
+        say(
+          'The node is paused, so for now nobody gets anything. With --if-resumed, this shows what holds after that.',
+        );
+      if (leftOut.folders + leftOut.peers > 0)
+        say(`${leftOut.folders} more folders and ${leftOut.peers} more peers are not shown.`);
     },
   },
 };

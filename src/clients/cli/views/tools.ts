@@ -1,15 +1,13 @@
 import { statSync } from 'node:fs';
 import { format, join, parse as parsePath } from 'node:path';
 import type { Arguments, Output } from '../../../protocol/catalog/catalog.ts';
-import type { TOOL_METHODS } from '../../../protocol/catalog/tools.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { parseJson } from '../../../protocol/parse.ts';
 import { TOOL_LIMITS, type ToolInput } from '../../../protocol/tools.ts';
-import { EXIT } from '../invocation.ts';
+import type { Views } from '../define.ts';
 import { readUserFile } from '../prompts.ts';
 import { quote, say, table } from '../terminal.ts';
-import { exitFor, showResult } from './result.ts';
-import type { Views } from './view.ts';
+import { showResult } from './asking.ts';
 
 const shortHash = (hash: string): string => hash.slice(0, 12);
 
@@ -48,7 +46,7 @@ function showState({ tool: { name, hash, isEnabled } }: Output<'tools.add'>): vo
     );
 }
 
-export const toolViews: Views<typeof TOOL_METHODS> = {
+export const toolViews: Views = {
   'tools.add': {
     show: showState,
     hidden: ['manifest', 'code'],
@@ -57,10 +55,7 @@ export const toolViews: Views<typeof TOOL_METHODS> = {
         '<path>',
         'A module NAME.js with NAME.json beside it, or a folder with tool.js and tool.json.',
       ),
-    async run(client, { path }, invocation) {
-      invocation.report(await client.call('tools.add', readTool(path as string)), showState);
-      return EXIT.done;
-    },
+    input: ({ path }) => readTool(path as string),
   },
   'tools.list': {
     show({ tools }) {
@@ -91,11 +86,6 @@ export const toolViews: Views<typeof TOOL_METHODS> = {
   'tools.remove': { show: () => say('Removed.') },
   task: {
     show: showResult,
-    async run(client, { peer, tool, input }, invocation) {
-      const parsed = parseJson(input as unknown as string, 'invalid-input') as ToolInput;
-      const result = await client.call('task', { peer, tool, input: parsed });
-      invocation.report(result, showResult);
-      return exitFor(result);
-    },
+    input: ({ peer, tool, input }) => ({ peer, tool, input: parseJson(input as unknown as string, 'invalid-input') as ToolInput }),
   },
 };

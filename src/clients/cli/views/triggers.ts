@@ -1,9 +1,8 @@
 import { resolve } from 'node:path';
-import type { TRIGGER_METHODS, TriggerView } from '../../../protocol/catalog/triggers.ts';
-import { EXIT } from '../invocation.ts';
+import type { TriggerView } from '../../../protocol/catalog/triggers.ts';
+import type { Views } from '../define.ts';
 import { readSecret } from '../prompts.ts';
 import { localTime, quote, say, styled, table } from '../terminal.ts';
-import type { Views } from './view.ts';
 
 function showTrigger({ trigger: { name, state, url, steps } }: { trigger: TriggerView }): void {
   say(styled('bold', name), `: ${state}`);
@@ -14,19 +13,10 @@ function showTrigger({ trigger: { name, state, url, steps } }: { trigger: Trigge
 const workOf = ({ definition: { tool, agent } }: TriggerView): string =>
   tool ? `calls ${tool}` : agent ? `starts ${agent}` : 'leaves a note';
 
-export const triggerViews: Views<typeof TRIGGER_METHODS> = {
+export const triggerViews: Views = {
   'triggers.add': {
     show: showTrigger,
-    async run(client, given, invocation) {
-      invocation.report(
-        await client.call('triggers.add', {
-          ...given,
-          workspace: given.workspace && resolve(given.workspace),
-        }),
-        showTrigger,
-      );
-      return EXIT.done;
-    },
+    input: (given) => ({ ...given, workspace: given.workspace && resolve(given.workspace) }),
   },
   'triggers.list': {
     show({ triggers }) {
@@ -41,11 +31,7 @@ export const triggerViews: Views<typeof TRIGGER_METHODS> = {
   'triggers.secret': {
     show: showTrigger,
     hidden: ['secret'],
-    async run(client, given, invocation) {
-      const secret = (await invocation.credentials.isOwner()) ? await readSecret('secret') : '';
-      invocation.report(await client.call('triggers.secret', { ...given, secret }), showTrigger);
-      return EXIT.done;
-    },
+    input: async (given, { credentials }) => ({ ...given, secret: (await credentials.isOwner()) ? await readSecret('secret') : '' }),
   },
   'triggers.enable': { show: showTrigger },
   'triggers.pause': { show: ({ name, state }) => say(`${name}: ${state}`) },

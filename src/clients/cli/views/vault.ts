@@ -1,12 +1,39 @@
+import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
-import type { VAULT_METHODS } from '../../../protocol/catalog/vault.ts';
+import type { ModelsReport } from '../../../protocol/catalog/models.ts';
+import { NuncioError } from '../../../protocol/errors.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
+import { megabytes, sum } from '../../../protocol/model-pins.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import type { Client } from '../../../system/control-client.ts';
+import type { Views } from '../define.ts';
 import { EXIT } from '../invocation.ts';
-import { count, mutter, say, styled, table } from '../terminal.ts';
-import { showRemoved } from './removed.ts';
-import type { Views } from './view.ts';
+import { count, say, styled, mutter, table, quote } from '../terminal.ts';
+
+type Removed = Output<'vault.removed'>;
+
+function showLines(heading: string, lines: Removed['removed'], most: number): void {
+  if (lines.length === 0) return;
+  say(styled('bold', heading));
+  for (const { path, line, page, text } of lines.slice(0, most))
+    say(styled('dim', `  ${path}${page ? `, page ${page}` : line ? `:${line}` : ''}  `), text);
+  if (lines.length > most) say(`  and ${lines.length - most} more; "nuncio vault removed PATH" lists all.`);
+}
+
+function showRemoved({ added, removed, doubtful, unexamined }: Removed, most = Infinity): void {
+  showLines(`Opening adds to ${count(added.length, 'line')}:`, added, Infinity);
+  showLines(`Removed from ${count(removed.length, 'line')}:`, removed, most);
+  showLines('These lines can leave, and might be secrets:', doubtful, most);
+  if (unexamined > 0)
+    say(
+      `${count(unexamined, 'more document')} not looked at; "nuncio vault removed PATH" does, once indexed.`,
+    );
+  else if (removed.length + doubtful.length === 0)
+    say('Nothing is removed, and no line looks like a secret.');
+}
+
+
 
 const MOST_LINES_SHOWN = 20;
 
@@ -65,8 +92,52 @@ export async function withProgress<Result>(client: Client, work: Promise<Result>
   return work.finally(() => clearInterval(timer));
 }
 
-export const vaultViews: Views<typeof VAULT_METHODS> = {
-  label: {
+
+
+function showDocuments({ documents }: Output<'search'>): void {
+  if (documents.length === 0) say('No document holds any of these words.');
+  for (const { path, line, page, passage } of documents) {
+    say(styled('bold', path), page ? `, page ${page}` : line ? `:${line}` : '');
+    quote(passage);
+  }
+}
+
+
+
+const POLL_MS = 250;
+const PROGRESS_STEPS = 20;
+
+function showModels({ models, folder, search, damaged, failure }: ModelsReport): void {
+  for (const { role, name, state, bytes, bytesHeld, licence, source, revision } of models) {
+    const size =
+      bytesHeld > 0 && bytesHeld < bytes
+        ? `${megabytes(bytesHeld)} of ${megabytes(bytes)}`
+        : megabytes(bytes);
+    say(styled('bold', `${role}: ${name}`), ' is ', styled(state === 'ready' ? 'green' : 'yellow', state));
+    say(`  ${size}, ${licence}, from ${source} at ${revision.slice(0, 12)}`);
+  }
+  say(`They are kept in ${folder}.`);
+  if (!search.reason) for (const path of damaged) say(`${path} was damaged, and has been fetched again.`);
+  say(search.reason ? `Keywords answer: ${search.reason}` : 'Answers are found by meaning.');
+  if (failure?.hint) say(failure.hint);
+}
+
+/** What there is to say so far, each line under a key, so that it is said once. */
+function news({ models, damaged }: ModelsReport): [key: string | number, line: string][] {
+  const [held, total] = [
+    sum(models.map(({ bytesHeld }) => bytesHeld)),
+    sum(models.map(({ bytes }) => bytes)),
+  ];
+  return [
+    ...damaged.map((path): [string, string] => [path, `${path} is damaged, and is fetched again.`]),
+    [Math.floor((PROGRESS_STEPS * held) / total), `${megabytes(held)} of ${megabytes(total)}`],
+  ];
+}
+
+
+export const vaultViews: Views = {
+'vault.removed': { show: showRemoved },
+label: {
     show: showLabel,
     async run(client, given, invocation) {
       const labelled = await client.call('label', given);
@@ -87,6 +158,27 @@ export const vaultViews: Views<typeof VAULT_METHODS> = {
       const listing = client.call('vault.status', given);
       const isShown = !invocation.isJson && (await invocation.credentials.isOwner());
       invocation.report(await (isShown ? withProgress(client, listing) : listing), showFiles);
+      return EXIT.done;
+    },
+  },
+search: { show: showDocuments },
+models: { show: showModels, isAnonymous: true },
+  'models.fetch': {
+    show: showModels,
+    async run(client, { from }, invocation) {
+      let report = await client.call('models.fetch', { from: from && resolve(from) });
+      const said = new Set<string | number>();
+      while (report.isFetching) {
+        await sleep(POLL_MS);
+        report = await client.call('models', {});
+        for (const [key, line] of news(report)) {
+          if (!said.has(key)) mutter(line);
+          said.add(key);
+        }
+      }
+      const { failure } = report;
+      if (failure) throw new NuncioError(failure.code, failure.message, failure.hint);
+      invocation.report(report, showModels);
       return EXIT.done;
     },
   },

@@ -1,9 +1,7 @@
 import type { JSX } from 'preact';
 import { Form } from '../components/actions.tsx';
 import { post } from '../lib/rpc.ts';
-import { deviceName } from './device-name.ts';
-import { ownerKeyFrom } from './owner-key.ts';
-import { storeToken } from './token.ts';
+import { deviceName, ownerKeyFrom, storeToken } from './credentials.ts';
 
 async function signIn({ passphrase = '' }: Record<string, string>): Promise<void> {
   const ownerKey = await ownerKeyFrom(passphrase);

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { NuncioError } from '../../../protocol/errors.ts';
-import { announceChange } from '../lib/live.ts';
+import { announceChange } from '../lib/rpc.ts';
 import { Dialog, Problem } from './layout.tsx';
 
 function useAction(): {

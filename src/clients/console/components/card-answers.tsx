@@ -4,7 +4,7 @@ import { describeRule } from '../../../policy/explain.ts';
 import type { CardView } from '../../../protocol/cards.ts';
 import type { Arguments, Output } from '../../../protocol/catalog/catalog.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
-import { ownerKeyFrom } from '../auth/owner-key.ts';
+import { ownerKeyFrom } from '../auth/credentials.ts';
 import { call } from '../lib/rpc.ts';
 import { Action, Form } from './actions.tsx';
 import { Dialog } from './layout.tsx';

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { encode } from 'uqr';
 import { visible } from '../../../protocol/visible.ts';
 
 /** Someone else's words, on one line. Control codes and direction marks are shown as escapes. */
@@ -51,7 +52,7 @@ export function When({ time }: { time: number | string }): JSX.Element {
   );
 }
 
-export type Tone = 'good' | 'warn' | 'bad' | 'plain';
+type Tone = 'good' | 'warn' | 'bad' | 'plain';
 
 const TONES: Record<string, Tone> = Object.fromEntries([
   ...[
@@ -106,3 +107,53 @@ export const sentenceCase = (name: string): string =>
   name
     .replaceAll(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)
     .replace(/^./, (letter) => letter.toUpperCase());
+
+
+const TIMES = new Set(['created', 'expires']);
+
+function wordsOf(value: unknown): string {
+  if (value === null) return 'none';
+  if (typeof value === 'boolean') return value ? 'yes' : 'no';
+  if (Array.isArray(value)) return value.map(wordsOf).join(', ') || 'none';
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+/** An object's fields as terms and values, for a `dl`. A value past `longest` characters is cut. */
+export function Facts({ of, longest = Infinity }: { of: object; longest?: number }): JSX.Element {
+  const cut = (text: string): string => (text.length > longest ? `${text.slice(0, longest)}…` : text);
+  return (
+    <>
+      {Object.entries(of).flatMap(([name, value]) => [
+        <dt key={name}>
+          <Text>{sentenceCase(name)}</Text>
+        </dt>,
+        <dd key={`${name} value`}>
+          {TIMES.has(name) && typeof value === 'number' && Number.isFinite(new Date(value).getTime()) ? (
+            <When time={value} />
+          ) : (
+            <Text>{cut(wordsOf(value))}</Text>
+          )}
+        </dd>,
+      ])}
+    </>
+  );
+}
+
+
+/** Dark on light in either theme, which is what scanners expect. */
+export function QrCode({ text, label }: { text: string; label: string }): JSX.Element {
+  const { data, size } = encode(text, { border: 4 });
+  const squares = data.flatMap((row, y) => row.map((isDark, x) => (isDark ? `M${x} ${y}h1v1h-1z` : '')));
+  return (
+    <svg
+      viewBox={`0 0 ${size} ${size}`}
+      height="260"
+      shape-rendering="crispEdges"
+      role="img"
+      aria-label={label}
+    >
+      <rect width={size} height={size} fill="white" />
+      <path d={squares.join('')} fill="black" />
+    </svg>
+  );
+}

@@ -2,9 +2,68 @@ import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
 import type { Arguments, MethodName, Output } from '../../../protocol/catalog/catalog.ts';
 import { NuncioError, type ErrorCode } from '../../../protocol/errors.ts';
 import type { RpcResponse } from '../../../protocol/rpc.ts';
-import { touchPasskey } from '../auth/passkey.ts';
-import { readToken, storeToken } from '../auth/token.ts';
-import { onChange } from './live.ts';
+import { readToken, storeToken, touchPasskey } from '../auth/credentials.ts';
+
+const RECONNECT_MS = 2000;
+/** The node sends a heartbeat every 20 seconds. */
+const LONGEST_SILENCE_MS = 50_000;
+const changes = new EventTarget();
+
+export function onChange(listener: () => void): () => void {
+  changes.addEventListener('change', listener);
+  return () => changes.removeEventListener('change', listener);
+}
+
+/** Makes every live read load again. */
+export function announceChange(): void {
+  changes.dispatchEvent(new Event('change'));
+}
+
+/** Resolves when the stream ends. A phone that changes networks leaves one that is silent and never does. */
+async function listen(onConnected: () => void, turn: AbortSignal): Promise<void> {
+  const silence = new AbortController();
+  const response = await fetch('/events', {
+    headers: { authorization: `Bearer ${readToken()}` },
+    signal: AbortSignal.any([turn, silence.signal]),
+  });
+  if (response.status === 401) return storeToken(null);
+  if (!response.ok) return undefined;
+  onConnected();
+  announceChange();
+  const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
+  for (;;) {
+    const timer = setTimeout(() => silence.abort(), LONGEST_SILENCE_MS);
+    const { done, value } = await reader.read().finally(() => clearTimeout(timer));
+    if (done) return undefined;
+    if (/"(card|change)"/.test(value)) announceChange();
+  }
+}
+
+async function keepListening(onConnection: (isConnected: boolean) => void, turn: AbortSignal): Promise<void> {
+  for (;;) {
+    await listen(() => onConnection(true), turn).catch(() => {});
+    if (turn.aborted) return;
+    onConnection(false);
+    await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
+  }
+}
+
+/**
+ * Follows the node's events for as long as the page is open. A browser opens only six connections to a host,
+ * so of the hidden tabs just one listens, for the notifications. The others catch up when they are shown.
+ */
+export async function followNode(onConnection: (isConnected: boolean) => void): Promise<never> {
+  for (;;) {
+    const turn = new AbortController();
+    const { signal } = turn;
+    document.addEventListener('visibilitychange', () => turn.abort(), { once: true });
+    const follow = (): Promise<void> => keepListening(onConnection, signal);
+    if (document.hidden && isSecureContext)
+      await navigator.locks.request('events', { signal }, follow).catch(() => {});
+    else await follow();
+  }
+}
+
 
 export async function post(path: string, body?: unknown, touch?: string): Promise<unknown> {
   const token = readToken();
@@ -91,4 +150,12 @@ export function useCall<Name extends MethodName>(
   return state.key === key
     ? { data: state.data, error: state.error, reload }
     : { data: undefined, error: undefined, reload };
+}
+
+
+/** The last value that was there, so that a list keeps its place and the focus while more of it loads. */
+export function useKept<Value>(value: Value | undefined): Value | undefined {
+  const kept = useRef(value);
+  if (value !== undefined) kept.current = value;
+  return kept.current;
 }

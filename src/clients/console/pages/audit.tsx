@@ -1,13 +1,103 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import type { AuditRecord } from '../../../protocol/audit.ts';
 import { visible } from '../../../protocol/visible.ts';
 import { Form } from '../components/actions.tsx';
 import { Empty, Page, Problem } from '../components/layout.tsx';
-import { count } from '../components/text.tsx';
-import { useCall } from '../lib/rpc.ts';
-import { AuditEntry } from './audit-record.tsx';
+import { Facts, Badge, Quote, Text, When, count } from '../components/text.tsx';
+import { useCall, useKept } from '../lib/rpc.ts';
 import './audit.css';
-import { useKept } from './kept.ts';
+
+/** "Whole record" has the rest. */
+const LONGEST_VALUE = 160;
+
+function whoOf({ kind, actor, count }: AuditRecord, peer: string | null): string {
+  return {
+    served: `from ${peer ?? actor}`,
+    received: `reply from ${peer}`,
+    sent: `to ${peer}`,
+    act: `by ${actor}`,
+    flood: `×${count} from ${peer ?? 'strangers'}`,
+  }[kind];
+}
+
+function Exactly({ title, value }: { title: string; value: unknown }): JSX.Element {
+  return (
+    <details>
+      <summary>{title}</summary>
+      <Quote isCode>{JSON.stringify(value, null, 2)}</Quote>
+    </details>
+  );
+}
+
+function AuditEntry({
+  record,
+  names,
+}: {
+  record: AuditRecord;
+  names: Record<string, string>;
+}): JSX.Element {
+  const { sequence, time, kind, peer, intent, decision, rule, responseType, error } = record;
+  const { resources, sensitivity, asked, left, states } = record;
+  const request = (kind === 'sent' ? left : asked) as Record<string, unknown> | undefined;
+  const question = request?.['question'] ?? request?.['path'] ?? request?.['tool'];
+  const answer = (left as { content?: { answer?: unknown } } | undefined)?.content?.answer;
+  const outcome = error ?? responseType;
+  return (
+    <li class="stack audit-entry" data-record={sequence}>
+      <div class="heading">
+        <p>
+          <strong>
+            <Text>{intent}</Text>
+          </strong>{' '}
+          <Text>{whoOf(record, peer && (names[peer] ?? peer))}</Text> <Badge>{decision}</Badge>{' '}
+          {outcome && <small>→ {outcome}</small>}
+        </p>
+        <small>
+          #{sequence} · <When time={time} />
+        </small>
+      </div>
+      <dl class="facts">
+        {kind === 'act' && asked instanceof Object && <Facts of={asked} longest={LONGEST_VALUE} />}
+        {kind !== 'act' && typeof question === 'string' && (
+          <>
+            <dt>Asked</dt>
+            <dd>
+              <Text>{question}</Text>
+            </dd>
+          </>
+        )}
+        {resources.length > 0 && (
+          <>
+            <dt>About</dt>
+            <dd>
+              <Text>{resources.join(', ')}</Text> {sensitivity && <Badge>{sensitivity}</Badge>}
+            </dd>
+          </>
+        )}
+        {typeof answer === 'string' && (
+          <>
+            <dt>Told</dt>
+            <dd>
+              <Quote>{answer}</Quote>
+            </dd>
+          </>
+        )}
+      </dl>
+      <div class="row audit-more">
+        {left !== undefined && <Exactly title="Exactly what left" value={left} />}
+        <Exactly title="Whole record" value={record} />
+        {kind === 'served' && states && <a href={`#/policy?record=${sequence}`}>Trace the decision</a>}
+        {rule && (
+          <small>
+            by <Text>{rule}</Text>
+          </small>
+        )}
+      </div>
+    </li>
+  );
+}
+
 
 const FILTERS = ['peer', 'document', 'since', 'until'] as const;
 const RECORDS_AT_ONCE = 50;

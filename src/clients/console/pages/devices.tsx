@@ -1,12 +1,10 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
-import { deviceName } from '../auth/device-name.ts';
-import { createPasskey } from '../auth/passkey.ts';
+import { deviceName, createPasskey } from '../auth/credentials.ts';
 import { Action, Form } from '../components/actions.tsx';
 import { Dialog, Empty, Page, Problem, Section, Table } from '../components/layout.tsx';
-import { QrCode } from '../components/qr-code.tsx';
-import { Badge, Quote, Text, When } from '../components/text.tsx';
+import { QrCode, Badge, Quote, Text, When } from '../components/text.tsx';
 import { call, post, useCall } from '../lib/rpc.ts';
 
 export function PairingLink({ pairing }: { pairing: Output<'pair'> }): JSX.Element {

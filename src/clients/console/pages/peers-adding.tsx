@@ -3,8 +3,7 @@ import { useState } from 'preact/hooks';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import { Action, Form } from '../components/actions.tsx';
 import { MethodForm } from '../components/method-form.tsx';
-import { QrCode } from '../components/qr-code.tsx';
-import { count, Text, When } from '../components/text.tsx';
+import { QrCode, count, Text, When } from '../components/text.tsx';
 import { call } from '../lib/rpc.ts';
 
 type Granted = 'friend' | 'trusted' | 'device';

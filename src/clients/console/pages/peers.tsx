@@ -1,11 +1,143 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { Dialog, Empty, Page, Problem, Section, Table } from '../components/layout.tsx';
-import { Badge, Text } from '../components/text.tsx';
-import { useCall } from '../lib/rpc.ts';
+import type { Output } from '../../../protocol/catalog/catalog.ts';
+import { LIMITS } from '../../../protocol/limits.ts';
+import { Action, Form } from '../components/actions.tsx';
+import { Dialog, Problem, Section, Table, Empty, Page } from '../components/layout.tsx';
+import { Badge, count, Text, When } from '../components/text.tsx';
+import { call, useCall } from '../lib/rpc.ts';
 import { Invite, Join, Knock } from './peers-adding.tsx';
-import { Bond } from './peers-bond.tsx';
 import './peers.css';
+
+type Peer = Output<'peers.list'>['peers'][number];
+
+const MOST_DOCUMENTS_SHOWN = 20;
+
+function Told({ peer }: { peer: Peer }): JSX.Element {
+  const { data, error } = useCall('disclosures', { peer: peer.id });
+  if (!data) return <Problem error={error} />;
+  if (data.disclosures.length === 0) return <p class="muted">Nothing from your documents yet.</p>;
+  const rows = data.disclosures.toSorted((one, other) => other.told - one.told);
+  return (
+    <>
+      <Table
+        rows={rows.slice(0, MOST_DOCUMENTS_SHOWN)}
+        columns={{
+          Document: ({ path }) => (
+            <a href={`#/audit?${new URLSearchParams({ peer: peer.id, document: path }).toString()}`}>
+              <Text>{path}</Text>
+            </a>
+          ),
+          Told: ({ told, characters }) => `${told.toLocaleString('en')} of ${count(characters, 'character')}`,
+          Budget: ({ told, allowance }) =>
+            allowance === null ? 'lifted' : `${Math.max(0, allowance - told).toLocaleString('en')} left`,
+        }}
+      />
+      {rows.length > MOST_DOCUMENTS_SHOWN && (
+        <small>And less from {count(rows.length - MOST_DOCUMENTS_SHOWN, 'other document')}.</small>
+      )}
+    </>
+  );
+}
+
+function Manage({ peer, onDone }: { peer: Peer; onDone: () => void }): JSX.Element {
+  const setLevel = (level: string | undefined): Promise<void> =>
+    call('peers.set', { peer: peer.id, level: level as 'blocked' | 'friend' | 'trusted' }).then(onDone);
+  const isBlocked = peer.level === 'blocked';
+  return (
+    <>
+      <Form
+        submit="Rename"
+        isInline
+        onSubmit={({ name = '' }) => call('peers.rename', { peer: peer.id, name }).then(onDone)}
+      >
+        <label class="field">
+          Name on this node
+          <input name="name" required maxLength={LIMITS.nameCharacters} defaultValue={peer.name} />
+        </label>
+      </Form>
+      <Form
+        submit={isBlocked ? 'Unblock' : 'Change level'}
+        isInline
+        onSubmit={({ level }) => setLevel(level)}
+      >
+        <label class="field">
+          Level
+          <select name="level">
+            <option value="friend">Friend</option>
+            <option value="trusted" selected={peer.level === 'trusted'}>
+              Trusted
+            </option>
+          </select>
+        </label>
+      </Form>
+      <div class="row">
+        {!isBlocked && (
+          <Action tone="danger" onAct={() => setLevel('blocked')}>
+            Block
+          </Action>
+        )}
+        <Action
+          tone="danger"
+          confirm={
+            <>
+              This ends your bond with <Text>{peer.name}</Text>. Their requests in flight fail and their cards
+              are void. What they were told stays with them.
+            </>
+          }
+          onAct={() => call('revoke', { peer: peer.id }).then(onDone)}
+        >
+          Revoke
+        </Action>
+      </div>
+    </>
+  );
+}
+
+function Bond({ peer }: { peer: Peer }): JSX.Element {
+  const [isManaging, setManaging] = useState(false);
+  const close = (): void => setManaging(false);
+  return (
+    <Section
+      title={peer.name}
+      actions={
+        <button type="button" onClick={() => setManaging(true)}>
+          Manage
+        </button>
+      }
+    >
+      <dl class="facts">
+        <dt>Level</dt>
+        <dd>
+          <Badge>{peer.level}</Badge> {peer.ceiling && `sees up to ${peer.ceiling}`}
+        </dd>
+        <dt>Route</dt>
+        <dd>
+          <Badge>{peer.route}</Badge>
+        </dd>
+        <dt>Last seen</dt>
+        <dd>{peer.lastSeen ? <When time={peer.lastSeen} /> : 'never'}</dd>
+        <dt>Check code</dt>
+        <dd>
+          <code>{peer.checkCode}</code>
+        </dd>
+      </dl>
+      <h3>What they have been told</h3>
+      <Told peer={peer} />
+      <p class="row bond-links">
+        {peer.level !== 'blocked' && <a href={`#/ask?peer=${peer.id}`}>Ask them</a>}
+        <a href={`#/vault?as=${peer.id}`}>View the vault as them</a>
+        <a href={`#/audit?peer=${peer.id}`}>Their audit</a>
+      </p>
+      {isManaging && (
+        <Dialog title={`Manage ${peer.name}`} onClose={close}>
+          <Manage peer={peer} onDone={close} />
+        </Dialog>
+      )}
+    </Section>
+  );
+}
+
 
 const WAYS = { 'Invite a friend': Invite, 'Use an invite': Join, 'Knock at a node': Knock };
 type Way = keyof typeof WAYS;

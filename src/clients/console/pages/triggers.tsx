@@ -2,10 +2,9 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { TriggerView } from '../../../protocol/catalog/triggers.ts';
 import { Action } from '../components/actions.tsx';
-import { Facts } from '../components/facts.tsx';
 import { Dialog, Empty, Page, Problem, Section, Table } from '../components/layout.tsx';
 import { MethodForm } from '../components/method-form.tsx';
-import { Badge, Quote, Text, When } from '../components/text.tsx';
+import { Facts, Badge, Quote, Text, When } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
 
 function Trigger({

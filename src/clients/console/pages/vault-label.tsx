@@ -2,14 +2,52 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import type { TreeRow } from '../../../protocol/catalog/vault-tree.ts';
+import { cite } from '../../../protocol/cite.ts';
+import { LIMITS } from '../../../protocol/limits.ts';
 import { WHOLE_VAULT } from '../../../protocol/paths.ts';
 import type { Sensitivity } from '../../../protocol/terms.ts';
 import { Form } from '../components/actions.tsx';
 import { ChangePreview } from '../components/change-preview.tsx';
-import { Dialog } from '../components/layout.tsx';
+import { Problem, Table, Dialog } from '../components/layout.tsx';
 import { count, Text } from '../components/text.tsx';
-import { call } from '../lib/rpc.ts';
-import { Removed } from './vault-removed.tsx';
+import { useCall, call } from '../lib/rpc.ts';
+
+const MOST_SHOWN = 200;
+
+function Lines({ title, lines }: { title: string; lines: Output<'vault.removed'>['removed'] }): JSX.Element {
+  if (lines.length === 0) return <></>;
+  return (
+    <>
+      <h3>{title}</h3>
+      <Table
+        rows={lines.slice(0, MOST_SHOWN)}
+        columns={{ Line: ({ text }) => <Text>{text}</Text>, In: (line) => <Text>{cite(line)}</Text> }}
+      />
+      {lines.length > MOST_SHOWN && <p class="muted">And {lines.length - MOST_SHOWN} more.</p>}
+    </>
+  );
+}
+
+/** What redaction does to the shared documents at a path, or would if it were labelled `ifOpen` and open. */
+function Removed({ path, ifOpen }: { path: string; ifOpen?: Sensitivity }): JSX.Element {
+  const input = { path, ifOpen, first: LIMITS.documentsPreviewed };
+  const { data, error } = useCall('vault.removed', input, { isLive: false });
+  if (error) return <Problem error={error} />;
+  if (!data) return <p class="muted">Looking for secrets…</p>;
+  const { added, removed, doubtful, unexamined } = data;
+  return (
+    <>
+      <Lines title="What opening adds" lines={added} />
+      <Lines title="These lines can leave, and might be secrets" lines={doubtful} />
+      <Lines title="Removed" lines={removed} />
+      {unexamined > 0 && <p class="callout warn">{count(unexamined, 'more document')} not looked at.</p>}
+      {removed.length + doubtful.length + unexamined === 0 && (
+        <p class="muted">Nothing is removed, and no line looks like a secret.</p>
+      )}
+    </>
+  );
+}
+
 
 const MEANINGS: Record<Sensitivity, string> = {
   private: 'private: not for friends or trusted peers',

@@ -1,17 +1,17 @@
-import type { CONSOLE_METHODS } from '../../../protocol/catalog/console.ts';
-import { EXIT } from '../invocation.ts';
+import type { Views } from '../define.ts';
 import { readSecret } from '../prompts.ts';
-import { drawQrCode } from '../qr-code.ts';
-import { say, table } from '../terminal.ts';
-import type { Views } from './view.ts';
+import { drawQrCode, say, table, localTime, mutter } from '../terminal.ts';
 
 const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
 
 const showNotifying = ({ isOn }: { isOn: boolean }): void =>
   say(isOn ? 'ntfy is told when something waits.' : 'ntfy is off. Turn it on with "nuncio ntfy on".');
 
-export const consoleViews: Views<typeof CONSOLE_METHODS> = {
-  pair: {
+
+
+
+export const accessViews: Views = {
+pair: {
     show({ url }) {
       drawQrCode(url);
       say(url);
@@ -57,10 +57,23 @@ export const consoleViews: Views<typeof CONSOLE_METHODS> = {
   'ntfy.on': {
     show: showNotifying,
     hidden: ['topicUrl'],
-    async run(client, _given, invocation) {
-      const topicUrl = (await invocation.credentials.isOwner()) ? await readSecret('topic URL') : '';
-      invocation.report(await client.call('ntfy.on', { topicUrl }), showNotifying);
-      return EXIT.done;
+    input: async (_given, { credentials }) => ({ topicUrl: (await credentials.isOwner()) ? await readSecret('topic URL') : '' }),
+  },
+'tokens.add': {
+    show({ name, token }) {
+      // Only the token goes to standard output, so that it can be sent to a file.
+      mutter(`The token ${name} is shown only now. Keep it in a file that only you can read.`);
+      say(token);
     },
   },
+  'tokens.list': {
+    show({ tokens }) {
+      if (tokens.length === 0) return say('No tokens. "nuncio tokens add NAME" makes one.');
+      return table(
+        ['NAME', 'SCOPE', 'MADE'],
+        tokens.map(({ name, scope, created }) => [name, scope, localTime(created)]),
+      );
+    },
+  },
+  'tokens.revoke': { show: () => say('The token no longer works.') },
 };
