@@ -21,5 +21,8 @@ function canStartProcess(test) {
 const { include, exclude } = everyday.test;
 
 export default defineConfig({
-  test: { ...everyday.test, include: globSync(include, { exclude }).filter((test) => !canStartProcess(test)) },
+  test: {
+    ...everyday.test,
+    include: globSync(include, { exclude }).filter((test) => !canStartProcess(test)),
+  },
 });

@@ -42,5 +42,7 @@ if (grave.length > 0) {
   console.log(`None of the ${bundled.length} bundled packages has a high or critical advisory.`);
 } else {
   console.log(`NOT CHECKED: npm got no advisories from its registry${message ? ` (${message})` : ''}.`);
-  console.log(`Nothing is known about the ${bundled.length} bundled packages. Run this with a registry that has them.`);
+  console.log(
+    `Nothing is known about the ${bundled.length} bundled packages. Run this with a registry that has them.`,
+  );
 }

@@ -22,7 +22,8 @@ function check(program, ...leading) {
   if (status !== 0) process.exitCode = 1;
 }
 
-const vitest = (config) => () => handOver(tool('vitest'), ['run', '--config', config, ...args], { cwd: ROOT });
+const vitest = (config) => () =>
+  handOver(tool('vitest'), ['run', '--config', config, ...args], { cwd: ROOT });
 
 const NEEDING_A_BUILD = {
   build: () => {},

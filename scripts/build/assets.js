@@ -27,7 +27,6 @@ export async function buildConsole(folder) {
   return { files: [...outputFiles, ...fixed], inputs: Object.keys(metafile.inputs) };
 }
 
-
 const BULL_BOARD = join(ROOT, 'node_modules', '@bull-board', 'ui', 'dist');
 const ADDITIONS =
   '<link rel="stylesheet" href="static/contrast.css"><script defer src="static/button-names.js"></script>';
@@ -48,7 +47,6 @@ export function queuePageFiles(folder) {
   );
   return [{ path: join(folder, 'index.ejs'), contents: page }, ...assets];
 }
-
 
 const ISOLATE = /^(LICENSE|package\.json|(isolated-vm|index|node-gyp-build)\.js|prebuilds\/linux-.*\.node)$/;
 const RUNTIME =

@@ -1,5 +1,14 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { digest, ROOT, say, SetupError, withLock } from '../../bin/common.js';
 import { buildConsole, nativeFiles, queuePageFiles } from './assets.js';
@@ -35,7 +44,10 @@ export async function buildIfStale() {
     );
     const packages = packagesOf([...bundled, ...native.map(({ source }) => source)]);
     writeAtomically(join(DIST, 'THIRD-PARTY-NOTICES.txt'), noticesFor(packages));
-    writeAtomically(BUNDLED_PACKAGES, JSON.stringify(packages.map(({ name, version }) => ({ name, version }))));
+    writeAtomically(
+      BUNDLED_PACKAGES,
+      JSON.stringify(packages.map(({ name, version }) => ({ name, version }))),
+    );
     writeAtomically(STAMP, stamp);
   });
 }
@@ -83,7 +95,9 @@ function entryPoints() {
 }
 
 function sourceStamp() {
-  const sources = [SOURCE, import.meta.dirname].flatMap((folder) => readdirSync(folder, { recursive: true }).map((path) => join(folder, path)));
+  const sources = [SOURCE, import.meta.dirname].flatMap((folder) =>
+    readdirSync(folder, { recursive: true }).map((path) => join(folder, path)),
+  );
   const lines = [LOCKFILE, join(ROOT, 'package.json'), ...sources].map((path) => {
     const stats = statSync(path, { throwIfNoEntry: false });
     return `${path} ${stats?.size} ${stats?.mtimeMs}`;

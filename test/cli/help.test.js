@@ -13,8 +13,12 @@ test('every command is in a group of help.ts, with a summary on one line of 80 c
     command.helpGroup() &&
     lines.some((line) => line.startsWith(`  ${command.name()} `) && line.endsWith(command.summary()));
   expect(namesOf(program.commands.filter((command) => !isListed(command)))).toEqual([]);
-  expect(lines.filter((line) => line.length > 80)).toEqual([]);
   expect(lines.filter((line) => /^\S.*:$/.test(line)).slice(0, 2)).toEqual(['Options:', 'Every day:']);
+});
+
+test('every help page wraps at 80 columns', () => {
+  const lines = [program, ...under(program)].flatMap((command) => command.helpInformation().split('\n'));
+  expect(lines.filter((line) => line.length > 80)).toEqual([]);
 });
 
 test('every command has a description of its own, parents included', () => {
@@ -29,5 +33,7 @@ test('every word in a group is a command with an example, or leads to some', () 
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
     return help.includes('Example:');
   }
-  expect(namesOf(under(program).filter((each) => each.commands.length === 0 && !hasExample(each)))).toEqual([]);
+  expect(namesOf(under(program).filter((each) => each.commands.length === 0 && !hasExample(each)))).toEqual(
+    [],
+  );
 });

@@ -130,7 +130,8 @@ test.each([
 test('an installed package runs without sources, build code or packages', async () => {
   const { root, run } = machine(INSTALLED);
   await run([]);
-  for (const name of ['src', 'scripts', 'node_modules', 'package-lock.json']) rmSync(join(root, name), { recursive: true });
+  for (const name of ['src', 'scripts', 'node_modules', 'package-lock.json'])
+    rmSync(join(root, name), { recursive: true });
   const { stdout, stderr } = await run(['help', 'me']);
   expect(stderr).toBe('');
   expect(JSON.parse(stdout).rest).toEqual(['me']);

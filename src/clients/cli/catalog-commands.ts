@@ -32,7 +32,6 @@ export const VIEWS: Views = {
   ...vaultViews,
 };
 
-
 const MOST_CHOICES_SHOWN = 12;
 
 function innermost(schema: z.ZodType): z.ZodType {

@@ -18,7 +18,6 @@ export const collect = (value: string, earlier: string[] | undefined): string[] 
   value,
 ];
 
-
 /** It also holds the command's own options. */
 type Typed<Name extends MethodName> = Arguments<Name> & Record<string, unknown>;
 
@@ -37,11 +36,7 @@ export interface View<Name extends MethodName> {
   /** Makes the method's input from what was typed. */
   input?(given: Typed<Name>, invocation: Invocation): Arguments<Name> | Promise<Arguments<Name>>;
   /** Runs in place of the plain call. */
-  run?(
-    client: Client,
-    given: Typed<Name>,
-    invocation: Invocation,
-  ): Promise<ExitStatus>;
+  run?(client: Client, given: Typed<Name>, invocation: Invocation): Promise<ExitStatus>;
 }
 
 /** A method without a view prints JSON. */

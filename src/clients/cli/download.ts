@@ -1,5 +1,13 @@
 import { createHash } from 'node:crypto';
-import { accessSync, constants, createReadStream, lstatSync, renameSync, writeFileSync, rmSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  createReadStream,
+  lstatSync,
+  renameSync,
+  writeFileSync,
+  rmSync,
+} from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
@@ -52,7 +60,6 @@ function takeName(partial: string, out: string, force: boolean): void {
   if (!force) writeFileSync(out, '', { flag: 'wx' });
   renameSync(partial, out);
 }
-
 
 export type Result = Output<'wait'>;
 

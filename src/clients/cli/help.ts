@@ -92,7 +92,9 @@ const GROUPS: Record<string, Record<string, string>> = {
 export function addGroups(program: Command): void {
   program.configureHelp({
     showGlobalOptions: true,
-    subcommandTerm: (command) => (command.parent === program ? command.name() : new Help().subcommandTerm(command)),
+    minWidthToWrap: 20,
+    subcommandTerm: (command) =>
+      command.parent === program ? command.name() : new Help().subcommandTerm(command),
   });
   for (const [heading, summaries] of Object.entries(GROUPS)) {
     program.commandsGroup(`${heading}:`);

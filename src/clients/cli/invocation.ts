@@ -6,8 +6,24 @@ import { type OwnerKey, deriveOwnerKey } from '../../identity/passphrase.ts';
 import { NuncioError, asLocalError, isDiskFull, type ErrorCode } from '../../protocol/errors.ts';
 import { type Home, homePaths } from '../../protocol/home.ts';
 import type { RpcResponse } from '../../protocol/rpc.ts';
-import { type Client, requestLine, resultIn, clientOn, connectToSocket, RemoteError } from '../../system/control-client.ts';
-import { addressAt, bearerOf, CONNECT_MS, ConnectionError, connectRemotely, noNodeAt, refusalIn, type Remote } from '../../system/remote-control.ts';
+import {
+  type Client,
+  requestLine,
+  resultIn,
+  clientOn,
+  connectToSocket,
+  RemoteError,
+} from '../../system/control-client.ts';
+import {
+  addressAt,
+  bearerOf,
+  CONNECT_MS,
+  ConnectionError,
+  connectRemotely,
+  noNodeAt,
+  refusalIn,
+  type Remote,
+} from '../../system/remote-control.ts';
 import { currentPassphrase, firstPassphrase } from './prompts.ts';
 import { printJson, complain, say } from './terminal.ts';
 
@@ -27,7 +43,6 @@ export async function openOffline(home: Home): Promise<Client> {
     );
   return { call, closed: Promise.resolve(), close } as Client;
 }
-
 
 function remoteInEnvironment(): Remote | undefined {
   const { NUNCIO_URL: url, NUNCIO_TOKEN_FILE: tokenFile } = process.env;
@@ -60,7 +75,6 @@ export async function connectToUrl(
     throw error instanceof ConnectionError ? new NuncioError(error.code, error.message, error.hint) : error;
   }
 }
-
 
 export const EXIT = { done: 0, failed: 1, usage: 2, notRunning: 3, waiting: 4 } as const;
 export type ExitStatus = (typeof EXIT)[keyof typeof EXIT];
@@ -158,7 +172,6 @@ export class Invocation {
     for (const client of this.#clients.splice(0)) client.close();
   }
 }
-
 
 const STATUSES: Partial<Record<ErrorCode, ExitStatus>> = {
   'invalid-input': EXIT.usage,

@@ -15,7 +15,10 @@ import { reportFailure, EXIT, Invocation, type Credentials, type ExitStatus } fr
 const commandAt = (program: Command, words: string): Command =>
   words
     .split(' ')
-    .reduce((parent, word) => parent.commands.find((each) => each.name() === word) ?? parent.command(word), program);
+    .reduce(
+      (parent, word) => parent.commands.find((each) => each.name() === word) ?? parent.command(word),
+      program,
+    );
 
 export function buildProgram(credentials: Credentials, finish: (status: ExitStatus) => void): Command {
   const program = new Command('nuncio')

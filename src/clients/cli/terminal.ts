@@ -62,7 +62,6 @@ export function localTime(time: number | string): string {
   return new Date(time).toLocaleString('sv-SE');
 }
 
-
 /** Only in a terminal that is wide enough, since a wrapped code cannot be scanned. */
 export function drawQrCode(text: string): void {
   if (!process.stdout.isTTY) return;

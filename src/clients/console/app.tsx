@@ -45,7 +45,6 @@ function useRoute(): Route {
   return route;
 }
 
-
 interface PageProps {
   query: URLSearchParams;
 }
@@ -65,7 +64,6 @@ const PAGES: Record<string, Record<string, FunctionComponent<PageProps>>> = {
   },
   Node: { Devices, Settings },
 };
-
 
 interface Props {
   current: string;
@@ -122,7 +120,6 @@ function Navigation({ current, status, isConnected }: Props): JSX.Element {
     </header>
   );
 }
-
 
 const ALL_PAGES = Object.values(PAGES).flatMap((group) => Object.entries(group));
 

@@ -1,7 +1,16 @@
 import type { HostName } from '../../protocol/hook-hosts.ts';
 import type { ToolAction } from '../../protocol/tool-calls.ts';
 import { geminiCommands } from '../../system/path-spellings.ts';
-import { edit, editNotebook, pathIn, text, Unjudgeable, type Fields, lonePatchIn, writesIn } from './tool-input.ts';
+import {
+  edit,
+  editNotebook,
+  pathIn,
+  text,
+  Unjudgeable,
+  type Fields,
+  lonePatchIn,
+  writesIn,
+} from './tool-input.ts';
 
 /** What a tool would do. No actions: it is harmless. Nothing: it is judged as an unknown tool. */
 type Reader = (input: Fields, cwd: string) => ToolAction[] | undefined;

@@ -1,7 +1,12 @@
 import { resolve } from 'node:path';
 import type { HostName } from '../../protocol/hook-hosts.ts';
 import type { ToolAction, ToolCall } from '../../protocol/tool-calls.ts';
-import { fileMeantBy, GEMINI_CORRECTIONS, inEverySpelling, withoutMention } from '../../system/path-spellings.ts';
+import {
+  fileMeantBy,
+  GEMINI_CORRECTIONS,
+  inEverySpelling,
+  withoutMention,
+} from '../../system/path-spellings.ts';
 import { BUILT_IN_TOOLS, signsIn } from './built-in-tools.ts';
 import { pathIn, text, Unjudgeable, type Fields } from './tool-input.ts';
 

@@ -2,7 +2,14 @@ import { readFileSync, writeSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { GRACE_SECONDS, BLOCKED, isHostName, replyFor, type Answer, type HostName } from '../../protocol/hook-hosts.ts';
+import {
+  GRACE_SECONDS,
+  BLOCKED,
+  isHostName,
+  replyFor,
+  type Answer,
+  type HostName,
+} from '../../protocol/hook-hosts.ts';
 import type { ToolCall, ToolVerdict, ToolAction } from '../../protocol/tool-calls.ts';
 import { from, realPath, withHome } from '../../system/real-path.ts';
 import { bearerOf, connectRemotely, type Remote } from '../../system/remote-control.ts';
@@ -41,7 +48,6 @@ function askNode(node: NodeAddress, call: ToolCall, waitSeconds: number): Promis
   }).then(verdictIn);
 }
 
-
 /** For a node that cannot see these files: what `~` stands for, and where each file's links lead. */
 function withLinksFollowed(call: ToolCall): ToolCall {
   const userHome = homedir();
@@ -53,7 +59,6 @@ function withLinksFollowed(call: ToolCall): ToolCall {
   });
   return { ...call, actions, elsewhere: { userHome } };
 }
-
 
 /** With two spells of grace, this is still under the shortest of the agents' default time-outs, a minute. */
 export const DEFAULT_WAIT_SECONDS = 40;

@@ -16,7 +16,6 @@ export function text(value: unknown): string {
 export const pathIn = (value: unknown): string =>
   text(value).replace(/^~(?=\/|$)/, () => process.getBuiltinModule('node:os').homedir());
 
-
 const LARGEST_NOTEBOOK = 64 * 1024 * 1024;
 
 export const edit = (path: unknown, edits: Fields[]): ToolAction[] => [
@@ -57,7 +56,6 @@ export function editNotebook(input: Fields, cwd: string): ToolAction[] {
       : `All of the cell ${id} is ${mode === 'delete' ? 'deleted' : 'replaced'}.`;
   return [{ type: 'write', path, patch, edits: [{ before: before ?? '', after }] }];
 }
-
 
 /** Codex trims a line before it looks for a header, and counts U+0085 as a space. */
 const HEADER = /^[\s\u0085]*\*\*\* (Add File|Update File|Delete File|Move to): (.*[^\s\u0085])/s;

@@ -37,7 +37,6 @@ const TOOLS = METHODS.filter(
   ([name, method]) => method.agents !== 'refused' && !PLUMBING.test(name) && !needsSecret(method),
 ).map(([name, method]) => ({ method: name, tool: toolFor(name, method) }));
 
-
 const STOP = 'Tell the owner what you needed and why. Do not look for another way round.';
 const LATER = 'Try again in a minute. If it lasts, tell the owner.';
 
@@ -80,7 +79,6 @@ function refusalOf(thrown: unknown): CallToolResult {
   const next = `Tell the owner to run "nuncio approve ${card}". ${howToWait(card)}`;
   return toolResult({ outcome: 'pending', request: card, card, message, next }, false);
 }
-
 
 const GUIDE = `Nuncio is your owner's node. You act as an agent, never as the owner.
 - "ask" with the peer "self" asks the owner's vault. A question to any other peer leaves the machine, so it needs a rule or the owner's approval.

@@ -109,7 +109,6 @@ function completionScript(shell: Shell, program: Command): string {
   return { bash, zsh, fish }[shell](placesUnder(program, program.name()));
 }
 
-
 export function addCompletion(define: Define, program: Command): void {
   const about = {
     words: 'completion',

@@ -51,7 +51,6 @@ function writeDemoVault(folder: string): string {
   return folder;
 }
 
-
 interface DemoNode {
   name: string;
   client: Client;
@@ -79,7 +78,6 @@ async function startDemoNode(
   });
   return { name, client: await invocation.connect() };
 }
-
 
 interface Given {
   vault?: string;

@@ -53,7 +53,6 @@ export function addInit(define: Define): void {
     .option('--no-models', 'Search by keywords, and so do not download the two models (951 MB).');
 }
 
-
 export function addRestore(define: Define): void {
   const about = {
     words: 'restore',
@@ -86,7 +85,6 @@ export function addRestore(define: Define): void {
     .argument('<file>', 'From "nuncio backup".')
     .option('--vault <dir>', 'Where the same notes are on this machine. Their labels are kept.');
 }
-
 
 export function addDoctor(define: Define): void {
   define(

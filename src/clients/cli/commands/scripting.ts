@@ -73,7 +73,6 @@ export function addShell(define: Define, run: Run): void {
   );
 }
 
-
 function print(value: unknown, isJson: boolean): void {
   if (isJson) printJson(value);
   else for (const line of JSON.stringify(value, null, 2).split('\n')) say(line);
@@ -106,7 +105,6 @@ export function addCall(define: Define): void {
     },
   );
 }
-
 
 export function addMachines(define: Define): void {
   define<{ name?: string }>(

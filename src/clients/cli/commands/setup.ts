@@ -5,7 +5,12 @@ import { NuncioError } from '../../../protocol/errors.ts';
 import { BLOCKED, type HostName, HOST_NAMES } from '../../../protocol/hook-hosts.ts';
 import { STARTER_RULES } from '../../../protocol/starter-rules.ts';
 import { SECOND } from '../../../protocol/time.ts';
-import { allowsTerminals, codexConfigBeside, forbidTerminals, NO_TERMINALS } from '../../../system/agent-settings/codex-config.ts';
+import {
+  allowsTerminals,
+  codexConfigBeside,
+  forbidTerminals,
+  NO_TERMINALS,
+} from '../../../system/agent-settings/codex-config.ts';
 import { HOSTS, hookCommand, hookGroup, settingsFile } from '../../../system/agent-settings/hook-entry.ts';
 import { removeHookFrom, SettingsFile } from '../../../system/agent-settings/settings-file.ts';
 import { RemoteError, type Client } from '../../../system/control-client.ts';
@@ -37,7 +42,6 @@ function proveBlocking(host: HostName, command: string, path: string): string {
     `Do not rely on it. ${stderr.trim()}`,
   );
 }
-
 
 interface Given {
   agent: HostName;
@@ -159,7 +163,6 @@ export function addSetup(define: Define): void {
     .option('--undo', 'Take the hook out again. Only the owner may.');
 }
 
-
 export function addHook(define: Define): void {
   const about = {
     words: 'hook',
@@ -172,7 +175,6 @@ export function addHook(define: Define): void {
     .argument('<agent>', 'One of: claude, codex, gemini.')
     .option('--wait <seconds>', 'How long to wait for the owner.', Number, DEFAULT_WAIT_SECONDS);
 }
-
 
 export function addMcp(define: Define): void {
   const about = {

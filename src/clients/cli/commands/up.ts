@@ -39,7 +39,6 @@ export async function startInBackground(
   return { child, status: report.status };
 }
 
-
 /** Under the ten seconds that Docker allows. */
 const STOP_DEADLINE_MS = 8000;
 
@@ -128,7 +127,6 @@ export function addUp(define: Define): void {
     .option('--console <host:port>', 'Where the web console is served. Port 0 is any free port; "" is off.')
     .option('--webhooks <host:port>', 'Where webhooks are received. Port 0 is any free port; "" is off.');
 }
-
 
 export function addWorker(define: Define): void {
   const about = {

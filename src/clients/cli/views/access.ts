@@ -7,11 +7,8 @@ const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10
 const showNotifying = ({ isOn }: { isOn: boolean }): void =>
   say(isOn ? 'ntfy is told when something waits.' : 'ntfy is off. Turn it on with "nuncio ntfy on".');
 
-
-
-
 export const accessViews: Views = {
-pair: {
+  pair: {
     show({ url }) {
       drawQrCode(url);
       say(url);
@@ -57,9 +54,11 @@ pair: {
   'ntfy.on': {
     show: showNotifying,
     hidden: ['topicUrl'],
-    input: async (_given, { credentials }) => ({ topicUrl: (await credentials.isOwner()) ? await readSecret('topic URL') : '' }),
+    input: async (_given, { credentials }) => ({
+      topicUrl: (await credentials.isOwner()) ? await readSecret('topic URL') : '',
+    }),
   },
-'tokens.add': {
+  'tokens.add': {
     show({ name, token }) {
       // Only the token goes to standard output, so that it can be sent to a file.
       mutter(`The token ${name} is shown only now. Keep it in a file that only you can read.`);

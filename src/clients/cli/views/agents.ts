@@ -26,8 +26,6 @@ function showAgents(agents: ListedAgent[]): void {
 
 const showAgent = (agent: ListedAgent): void => showAgents([agent]);
 
-
-
 /** The node is in another folder than the user, so a path is made absolute here. */
 const withAbsolutePath = ({ path }: { path: string }): { path: string } => ({ path: resolve(path) });
 
@@ -37,10 +35,9 @@ const checking = {
   input: <Given extends { cwd?: string }>(given: Given) => ({ ...given, cwd: resolve(given.cwd ?? '.') }),
   isAnonymous: true as const,
   hidden: ['cwd'],
-  extend: (command: Command) => void command.option('--cwd <dir>', "The agent's workspace. Default: this folder."),
+  extend: (command: Command) =>
+    void command.option('--cwd <dir>', "The agent's workspace. Default: this folder."),
 };
-
-
 
 function showEntry({ kind, text }: RunEntry, { cards }: RunView): void {
   if (kind === 'text') return quote(text);
@@ -79,9 +76,8 @@ function leave(run: RunView, invocation: Invocation): ExitStatus {
 
 const extend = (command: Command): void => void command.option('--detach', 'Do not follow the run.');
 
-
 export const agentViews: Views = {
-'agents.list': { show: ({ agents }) => showAgents(agents) },
+  'agents.list': { show: ({ agents }) => showAgents(agents) },
   'agents.add': {
     show: showAgent,
     input: (given) => ({ ...given, mount: given.mount?.map((folder) => resolve(folder)) }),
@@ -99,7 +95,10 @@ export const agentViews: Views = {
     hidden: ['credential'],
     input: async ({ name }) => ({ name, credential: await readSecret('credential') }),
   },
-'workspaces.add': { input: withAbsolutePath, show: ({ path }) => say(`Agents may now read and edit in ${path}.`) },
+  'workspaces.add': {
+    input: withAbsolutePath,
+    show: ({ path }) => say(`Agents may now read and edit in ${path}.`),
+  },
   'workspaces.remove': { input: withAbsolutePath, show: () => say('It is no longer a workspace.') },
   'workspaces.list': {
     show({ workspaces }) {
@@ -110,7 +109,7 @@ export const agentViews: Views = {
   'check.command': checking,
   'check.read': checking,
   'check.write': checking,
-run: {
+  run: {
     show: showRun,
     extend,
     async run(client, { agent, workspace, prompt, detach }, invocation) {

@@ -76,7 +76,6 @@ export function showResult(result: Result): void {
   if (decision) say(styled('dim', `  ${decision}, by ${rules.join(', ')}: ${states.join(' → ')}`));
 }
 
-
 const TRIES_WHEN_CROWDED = 70;
 
 /** A long batch or listing keeps to the peer's rate instead of failing at it. */

@@ -120,7 +120,10 @@ export const auditViews: Views = {
   },
   'audit.verify': {
     show: showVerified,
-    input: ({ checkpoint: file }) => ({ checkpoint: file && (parseJson(readUserFile(file as never, 'the checkpoint'), 'invalid-input') as Checkpoint) }),
+    input: ({ checkpoint: file }) => ({
+      checkpoint:
+        file && (parseJson(readUserFile(file as never, 'the checkpoint'), 'invalid-input') as Checkpoint),
+    }),
   },
   'audit.checkpoint': { show: printJson },
 };

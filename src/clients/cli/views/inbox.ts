@@ -89,9 +89,7 @@ function showAway(away: Output<'away'>): void {
     say(styled('yellow', `${count(away.waitingCards, 'card')} waiting: nuncio inbox`));
 }
 
-export function inboxViews(
-  showResultOf: (method: string, result: unknown) => void,
-): Views {
+export function inboxViews(showResultOf: (method: string, result: unknown) => void): Views {
   function showOutcome(approved: Output<'approve'>): void {
     showApproved(approved);
     if (approved.result !== undefined) showResultOf(approved.card.call.method, approved.result);

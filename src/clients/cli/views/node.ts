@@ -34,10 +34,6 @@ export function showStatus(status: Output<'status'>): void {
 const showStopped = (): void => say('The node has stopped.');
 const showPassphraseChanged = (): void => say('The passphrase is changed.');
 
-
-
-
-
 const showBackup = ({ file, bytes }: Output<'backup'>): void =>
   say(
     `Wrote ${file}, ${count(bytes, 'byte')}. It opens with today's passphrase, and does not hold the notes.`,
@@ -52,8 +48,6 @@ function requireInSight({ file, bytes }: Output<'backup'>): void {
     "Name a file in the node's folder, and copy it from there.",
   );
 }
-
-
 
 export interface ServerFiles {
   urlFile?: string;
@@ -83,9 +77,8 @@ function showQueue({ server, trouble, workers, answered, takenBack }: Output<'qu
   if (trouble) say(`Not in use now. ${trouble}`);
 }
 
-
 export const nodeViews: Views = {
-status: { show: showStatus, isAnonymous: true },
+  status: { show: showStatus, isAnonymous: true },
   down: {
     show: showStopped,
     async run(client, _given, invocation) {
@@ -133,7 +126,7 @@ status: { show: showStatus, isAnonymous: true },
       return { key, value: isPath ? resolve(String(value)) : value };
     },
   },
-health: {
+  health: {
     show({ health, troubles }) {
       say(health);
       for (const trouble of troubles) say(`  ${trouble}`);
@@ -146,7 +139,7 @@ health: {
       for (const line of text.trimEnd().split('\n')) say(line);
     },
   },
-backup: {
+  backup: {
     show: showBackup,
     async run(client, given, invocation) {
       const written = await client.call('backup', { ...given, out: resolve(given.out) });
@@ -161,7 +154,7 @@ backup: {
       for (const file of files) say(`Wrote ${file}`);
     },
   },
-'queue.status': {
+  'queue.status': {
     show(status) {
       showQueue(status);
       if (status.workers.length > 0) return;

@@ -31,8 +31,6 @@ function showJoined({ peer, visibleDocuments, vault }: Output<'join'>): void {
   showSharing(peer.level, visibleDocuments, vault);
 }
 
-
-
 const MEANINGS = {
   reserved: 'Friends can reach this node through it.',
   unreachable: 'It does not answer. The node keeps trying.',
@@ -59,9 +57,8 @@ function showUnreachable(): void {
   say();
 }
 
-
 export const peerViews: Views = {
-invite: {
+  invite: {
     show({ invite, level, expires, hasPublicAddress, visibleDocuments, vault }) {
       say(`Send this to one person, privately. It works once, until ${localTime(expires)}:`);
       say();
@@ -83,7 +80,8 @@ invite: {
       ),
     input: async ({ invite, rest, ...options }) => ({
       ...options,
-      invite: !invite || invite === '-' ? await readSecret('invite') : [invite, ...(rest as string[])].join(' '),
+      invite:
+        !invite || invite === '-' ? await readSecret('invite') : [invite, ...(rest as string[])].join(' '),
     }),
   },
   knock: {
@@ -122,7 +120,7 @@ invite: {
   },
   'peers.set': { show: showPeer },
   revoke: { show: showPeer },
-'relay.serve': { show: showRelays },
+  'relay.serve': { show: showRelays },
   'relay.use': { show: showRelays },
   'relay.drop': { show: showRelays },
   'relay.status': { show: showRelays },

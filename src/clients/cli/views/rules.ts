@@ -30,8 +30,6 @@ function showRules(rules: RuleView[]): void {
   );
 }
 
-
-
 function showTrace(trace: Trace): void {
   say(styled('bold', trace.title));
   showDecision(trace);
@@ -39,9 +37,8 @@ function showTrace(trace: Trace): void {
   for (const path of trace.documents) say(styled('dim', `  ${path}`));
 }
 
-
 export const ruleViews: Views = {
-'rules.add': { show: ({ rule }) => say(`Added rule ${inWords(rule)}`) },
+  'rules.add': { show: ({ rule }) => say(`Added rule ${inWords(rule)}`) },
   'rules.list': {
     show({ rules, unconfirmed }) {
       showRules(rules);
@@ -97,7 +94,7 @@ export const ruleViews: Views = {
       );
     },
   },
-'review.record': { show: showTrace },
+  'review.record': { show: showTrace },
   'review.request': { show: showTrace },
   'review.matrix': {
     show({ askers, folders, leftOut, isPaused }) {

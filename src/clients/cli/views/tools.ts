@@ -7,7 +7,7 @@ import { TOOL_LIMITS, type ToolInput } from '../../../protocol/tools.ts';
 import type { Views } from '../define.ts';
 import { readUserFile } from '../prompts.ts';
 import { quote, say, table } from '../terminal.ts';
-import { showResult } from './asking.ts';
+import { exitFor, showResult } from './asking.ts';
 
 const shortHash = (hash: string): string => hash.slice(0, 12);
 
@@ -86,6 +86,11 @@ export const toolViews: Views = {
   'tools.remove': { show: () => say('Removed.') },
   task: {
     show: showResult,
-    input: ({ peer, tool, input }) => ({ peer, tool, input: parseJson(input as unknown as string, 'invalid-input') as ToolInput }),
+    exit: exitFor,
+    input: ({ peer, tool, input }) => ({
+      peer,
+      tool,
+      input: parseJson(input as unknown as string, 'invalid-input') as ToolInput,
+    }),
   },
 };

@@ -31,7 +31,10 @@ export const triggerViews: Views = {
   'triggers.secret': {
     show: showTrigger,
     hidden: ['secret'],
-    input: async (given, { credentials }) => ({ ...given, secret: (await credentials.isOwner()) ? await readSecret('secret') : '' }),
+    input: async (given, { credentials }) => ({
+      ...given,
+      secret: (await credentials.isOwner()) ? await readSecret('secret') : '',
+    }),
   },
   'triggers.enable': { show: showTrigger },
   'triggers.pause': { show: ({ name, state }) => say(`${name}: ${state}`) },

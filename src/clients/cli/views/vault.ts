@@ -33,8 +33,6 @@ function showRemoved({ added, removed, doubtful, unexamined }: Removed, most = I
     say('Nothing is removed, and no line looks like a secret.');
 }
 
-
-
 const MOST_LINES_SHOWN = 20;
 
 function showLabel({ path, sensitivity, open, exposure }: Output<'label'>): void {
@@ -92,8 +90,6 @@ export async function withProgress<Result>(client: Client, work: Promise<Result>
   return work.finally(() => clearInterval(timer));
 }
 
-
-
 function showDocuments({ documents }: Output<'search'>): void {
   if (documents.length === 0) say('No document holds any of these words.');
   for (const { path, line, page, passage } of documents) {
@@ -101,8 +97,6 @@ function showDocuments({ documents }: Output<'search'>): void {
     quote(passage);
   }
 }
-
-
 
 const POLL_MS = 250;
 const PROGRESS_STEPS = 20;
@@ -134,10 +128,9 @@ function news({ models, damaged }: ModelsReport): [key: string | number, line: s
   ];
 }
 
-
 export const vaultViews: Views = {
-'vault.removed': { show: showRemoved },
-label: {
+  'vault.removed': { show: showRemoved },
+  label: {
     show: showLabel,
     async run(client, given, invocation) {
       const labelled = await client.call('label', given);
@@ -161,8 +154,8 @@ label: {
       return EXIT.done;
     },
   },
-search: { show: showDocuments },
-models: { show: showModels, isAnonymous: true },
+  search: { show: showDocuments },
+  models: { show: showModels, isAnonymous: true },
   'models.fetch': {
     show: showModels,
     async run(client, { from }, invocation) {

@@ -16,7 +16,6 @@ export const ruleLine = (card: CardView, rule: CardView['always'][number]): stri
         : (rule.subject ?? 'every peer'),
   );
 
-
 interface Span {
   text: string;
   style?: 'bold' | 'dim' | 'yellow' | 'cyan' | 'inverse' | undefined;
@@ -74,7 +73,6 @@ function quoted(text: string, marks: string[], columns: number): Line[] {
     wrap(row, columns - 2).map((line, index) => [span(index === 0 ? '│ ' : '┊ ', 'dim'), ...line]),
   );
 }
-
 
 export interface Size {
   columns: number;

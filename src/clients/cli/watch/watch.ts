@@ -39,7 +39,6 @@ async function* followInbox(
   }
 }
 
-
 const { stdin, stdout } = process;
 
 /** The alternate screen, without a cursor, and with pasted text marked as such. */
@@ -105,7 +104,6 @@ class Screen {
     this.#undo.dispose();
   }
 }
-
 
 const NODE_IS_DOWN = 'The node has stopped. Waiting for it to come back.';
 

@@ -13,7 +13,6 @@ const among = (names: string[]): string | undefined =>
 export const deviceName = (): string =>
   `${among(BROWSERS) ?? 'A browser'} on ${among(SYSTEMS) ?? 'a computer'}`;
 
-
 const base64url = (bytes: Uint8Array): string =>
   btoa(String.fromCodePoint(...bytes))
     .replaceAll('+', '-')
@@ -35,7 +34,6 @@ export async function ownerKeyFrom(passphrase: string): Promise<string> {
   return base64url(key);
 }
 
-
 function untouched(): never {
   throw new NuncioError('touch-required', 'The passkey was not touched, so nothing was done.');
 }
@@ -52,7 +50,6 @@ export async function createPasskey(options: unknown): Promise<Record<string, un
   });
   return { ...registration };
 }
-
 
 /** In localStorage, which belongs to this origin alone. A cookie would go to every port of the host. */
 const KEY = 'nuncio.token';

@@ -20,13 +20,7 @@ const KNOWN = {
 const isSuggested = (name: string): name is keyof typeof KNOWN => Object.hasOwn(KNOWN, name);
 
 /** Offers the names that the node knows, and takes any other. */
-function SuggestingInput({
-  name,
-  required,
-}: {
-  name: keyof typeof KNOWN;
-  required: boolean;
-}): JSX.Element {
+function SuggestingInput({ name, required }: { name: keyof typeof KNOWN; required: boolean }): JSX.Element {
   const list = useId();
   const [choices, setChoices] = useState<string[]>([]);
   const load = (): void => void KNOWN[name]().then(setChoices, () => {});
@@ -49,7 +43,6 @@ function SuggestingInput({
     </>
   );
 }
-
 
 interface Parameter {
   name: string;

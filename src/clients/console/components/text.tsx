@@ -108,7 +108,6 @@ export const sentenceCase = (name: string): string =>
     .replaceAll(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)
     .replace(/^./, (letter) => letter.toUpperCase());
 
-
 const TIMES = new Set(['created', 'expires']);
 
 function wordsOf(value: unknown): string {
@@ -138,7 +137,6 @@ export function Facts({ of, longest = Infinity }: { of: object; longest?: number
     </>
   );
 }
-
 
 /** Dark on light in either theme, which is what scanners expect. */
 export function QrCode({ text, label }: { text: string; label: string }): JSX.Element {

@@ -64,7 +64,6 @@ export async function followNode(onConnection: (isConnected: boolean) => void): 
   }
 }
 
-
 export async function post(path: string, body?: unknown, touch?: string): Promise<unknown> {
   const token = readToken();
   const headers = {
@@ -151,7 +150,6 @@ export function useCall<Name extends MethodName>(
     ? { data: state.data, error: state.error, reload }
     : { data: undefined, error: undefined, reload };
 }
-
 
 /** The last value that was there, so that a list keeps its place and the focus while more of it loads. */
 export function useKept<Value>(value: Value | undefined): Value | undefined {

@@ -65,7 +65,6 @@ function PastAnswer({ request }: { request: string }): JSX.Element {
   return data ? <Answer result={data} /> : <Problem error={error} />;
 }
 
-
 type Exchange = Output<'ask.all'> & { question: string };
 type Request = Output<'requests'>['requests'][number];
 

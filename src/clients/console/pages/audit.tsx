@@ -30,13 +30,7 @@ function Exactly({ title, value }: { title: string; value: unknown }): JSX.Eleme
   );
 }
 
-function AuditEntry({
-  record,
-  names,
-}: {
-  record: AuditRecord;
-  names: Record<string, string>;
-}): JSX.Element {
+function AuditEntry({ record, names }: { record: AuditRecord; names: Record<string, string> }): JSX.Element {
   const { sequence, time, kind, peer, intent, decision, rule, responseType, error } = record;
   const { resources, sensitivity, asked, left, states } = record;
   const request = (kind === 'sent' ? left : asked) as Record<string, unknown> | undefined;
@@ -97,7 +91,6 @@ function AuditEntry({
     </li>
   );
 }
-
 
 const FILTERS = ['peer', 'document', 'since', 'until'] as const;
 const RECORDS_AT_ONCE = 50;

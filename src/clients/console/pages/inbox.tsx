@@ -82,7 +82,6 @@ function CardContent({ card }: { card: CardView }): JSX.Element {
   );
 }
 
-
 function Result({ method, result }: { method: string; result: object }): JSX.Element {
   if (method === 'invite') return <MadeInvite made={result as Output<'invite'>} />;
   if (method === 'pair') return <PairingLink pairing={result as Output<'pair'>} />;
@@ -111,7 +110,6 @@ function ApprovedResult({
     </Dialog>
   );
 }
-
 
 /** After the list has shifted, a click that was meant for what was there before must not land. */
 const STEADY_MS = 700;

@@ -138,7 +138,6 @@ function Bond({ peer }: { peer: Peer }): JSX.Element {
   );
 }
 
-
 const WAYS = { 'Invite a friend': Invite, 'Use an invite': Join, 'Knock at a node': Knock };
 type Way = keyof typeof WAYS;
 

@@ -60,7 +60,6 @@ function SearchModels(): JSX.Element {
   );
 }
 
-
 interface Listed {
   key: string;
   value: unknown;

@@ -48,7 +48,6 @@ function Removed({ path, ifOpen }: { path: string; ifOpen?: Sensitivity }): JSX.
   );
 }
 
-
 const MEANINGS: Record<Sensitivity, string> = {
   private: 'private: not for friends or trusted peers',
   trusted: 'trusted: for trusted peers',

@@ -115,7 +115,6 @@ function Branch({ row, tree }: { row: TreeRow; tree: Tree }): JSX.Element {
   );
 }
 
-
 const TYPING_MS = 250;
 const REFRESH_MS = 3000;
 

@@ -119,7 +119,6 @@ function MadeUpRequest({ onTrace }: { onTrace: (trace: Trace) => void }): JSX.El
   );
 }
 
-
 type Machine = Output<'review.machines'>['machines'][number];
 
 const MOST_DOCUMENTS_NAMED = 5;
