@@ -44,6 +44,9 @@ export const toolHandlers: Handlers<Asking, typeof TOOL_METHODS> = {
 
   'tools.remove'({ store }, { name }) {
     store.tools.remove(name);
+    // Another tool may take the name. It inherits the restrictions, and no grant.
+    for (const { id, effect, kind, pattern } of store.rules.withHits())
+      if (effect === 'allow' && kind === 'task.submit' && pattern === name) store.rules.remove(id);
     return {};
   },
 
