@@ -13,7 +13,7 @@ import {
 } from './redaction/logins.ts';
 import { findNumbers } from './redaction/numbers.ts';
 import { findPasswords, findRecoveryPhrases } from './redaction/passwords.ts';
-import { addsNothing, statementsIn } from './redaction/prose.ts';
+import { TOPICS, addsNothing, statementsIn } from './redaction/prose.ts';
 import { matchesOf, secret, type SensitiveSpan, PLACEHOLDER } from './redaction/span.ts';
 import { findTableSecrets } from './redaction/tables.ts';
 import { findTokens } from './redaction/tokens.ts';
@@ -25,22 +25,7 @@ const REACH = 60;
 
 /** Values near a word for something secret, and words that look like passwords. */
 function* findDoubts(text: string, cues: Cue[]): Generator<SensitiveSpan> {
-  const hints = cues.filter((cue) =>
-    is(
-      cue,
-      'password',
-      'field',
-      'answer',
-      'pin',
-      'code',
-      'identity',
-      'lock',
-      'door',
-      'safe',
-      'wifi',
-      'login',
-    ),
-  );
+  const hints = cues.filter((cue) => is(cue, 'field', ...TOPICS));
   let next = 0;
   for (const { 0: word, index } of matchesOf(WORD, text)) {
     if (!/\d/.test(word) || /[$€£¥:]/.test(text[index - 1] ?? '')) continue;

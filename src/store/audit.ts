@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { AuditRecord, Checkpoint } from '../protocol/audit.ts';
-import type { Database } from './database.ts';
+import { Table } from './database.ts';
 
 type Required = 'kind' | 'actor' | 'intent' | 'decision';
 export type AuditEntry = Pick<AuditRecord, Required> &
@@ -45,13 +45,7 @@ export function chainHash(previous: string, record: string): string {
 }
 
 /** The hash-chained record of everything that came, left or was decided. */
-export class Audit {
-  readonly #database: Database;
-
-  constructor(database: Database) {
-    this.#database = database;
-  }
-
+export class Audit extends Table {
   /** Records an event that is no request, such as what the node did by itself. The gate records requests. */
   note(intent: string, details: Partial<AuditEntry> = {}): void {
     this.append({ kind: 'act', actor: 'node', decision: 'allow', intent, ...details });
@@ -61,12 +55,12 @@ export class Audit {
     const head = this.head();
     const sequence = head.sequence + 1;
     const record = JSON.stringify({ sequence, time: new Date().toISOString(), ...BLANK, ...entry });
-    this.#database.run('insert into audit values (?, ?, ?)', sequence, record, chainHash(head.hash, record));
+    this.database.run('insert into audit values (?, ?, ?)', sequence, record, chainHash(head.hash, record));
   }
 
   head(): Omit<Link, 'record'> {
     return (
-      this.#database.get('select sequence, hash from audit order by sequence desc limit 1') ?? {
+      this.database.get('select sequence, hash from audit order by sequence desc limit 1') ?? {
         sequence: 0,
         hash: '',
       }
@@ -77,12 +71,12 @@ export class Audit {
   find({ after = 0, last, actor, peer, document, since, until }: AuditFilter): AuditRecord[] {
     const sql = `select record from audit where ${MATCHES} order by sequence ${last ? 'desc' : 'asc'} limit ?7`;
     const filters = [actor, peer, document, since, until].map((value) => value ?? null);
-    const rows = this.#database.all<{ record: string }>(sql, after, ...filters, last ?? PAGE);
+    const rows = this.database.all<{ record: string }>(sql, after, ...filters, last ?? PAGE);
     return (last ? rows.toReversed() : rows).map((row) => JSON.parse(row.record) as AuditRecord);
   }
 
   linksAfter(sequence: number): Link[] {
-    return this.#database.all(
+    return this.database.all(
       'select * from audit where sequence > ? order by sequence limit ?',
       sequence,
       PAGE,
@@ -90,27 +84,27 @@ export class Audit {
   }
 
   checkpoints(): Checkpoint[] {
-    return this.#database.all('select * from checkpoints order by sequence');
+    return this.database.all('select * from checkpoints order by sequence');
   }
 
   lastCheckpoint(): Checkpoint | undefined {
-    return this.#database.get('select * from checkpoints order by sequence desc limit 1');
+    return this.database.get('select * from checkpoints order by sequence desc limit 1');
   }
 
   /** The signed end of each stretch that was moved into a file. */
   archives(): Checkpoint[] {
-    return this.#database.all('select * from archives order by sequence');
+    return this.database.all('select * from archives order by sequence');
   }
 
   dropArchived(end: Checkpoint): void {
-    this.#database.transaction(() => {
-      this.#database.put('archives', end);
+    this.database.transaction(() => {
+      this.database.put('archives', end);
       for (const table of ['audit', 'checkpoints'])
-        this.#database.run(`delete from ${table} where sequence <= ?`, end.sequence);
+        this.database.run(`delete from ${table} where sequence <= ?`, end.sequence);
     });
   }
 
   addCheckpoint(checkpoint: Checkpoint): void {
-    this.#database.put('checkpoints', checkpoint);
+    this.database.put('checkpoints', checkpoint);
   }
 }

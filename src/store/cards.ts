@@ -1,5 +1,5 @@
 import type { CardState, CardView } from '../protocol/cards.ts';
-import type { Database } from './database.ts';
+import { Table } from './database.ts';
 
 export interface Card<Held = unknown> extends CardView {
   /** Of the target as the card showed it. */
@@ -10,13 +10,7 @@ export interface Card<Held = unknown> extends CardView {
   held: Held;
 }
 
-export class Cards {
-  readonly #database: Database;
-
-  constructor(database: Database) {
-    this.#database = database;
-  }
-
+export class Cards extends Table {
   get(id: string): Card | undefined {
     return this.#where('id = ?', id)[0];
   }
@@ -44,18 +38,18 @@ export class Cards {
 
   save(card: Card): void {
     const { id, kind, asker, state, mergeKey, deadline } = card;
-    this.#database.put('cards', { id, kind, asker, state, mergeKey, deadline, card: JSON.stringify(card) });
+    this.database.put('cards', { id, kind, asker, state, mergeKey, deadline, card: JSON.stringify(card) });
   }
 
   prune(before: number): void {
-    this.#database.run(
+    this.database.run(
       "delete from cards where deadline < ? and state not in ('pending', 'approved', 'running')",
       before,
     );
   }
 
   #where(condition: string, value: string | number): Card[] {
-    const rows = this.#database.all<{ card: string }>(`select card from cards where ${condition}`, value);
+    const rows = this.database.all<{ card: string }>(`select card from cards where ${condition}`, value);
     return rows.map((row) => JSON.parse(row.card) as Card);
   }
 }

@@ -181,3 +181,12 @@ export class Database {
     return statement;
   }
 }
+
+/** One kind of row, and the queries for it. */
+export abstract class Table {
+  protected readonly database: Database;
+
+  constructor(database: Database) {
+    this.database = database;
+  }
+}

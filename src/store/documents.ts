@@ -1,5 +1,5 @@
 import type { Sensitivity } from '../protocol/terms.ts';
-import type { Database } from './database.ts';
+import { Table } from './database.ts';
 
 /**
  * A file in the vault. `waiting` is not indexed yet, `unsupported` has a format that is not read or no text, and
@@ -32,50 +32,45 @@ export interface Document {
 
 export type IndexedDocument = Pick<Document, 'id' | 'path' | 'declared'>;
 
-export class DocumentTable {
-  readonly #database: Database;
-  readonly #indexed: { get(): IndexedDocument[]; clear(): void };
-  readonly #opened: { get(): Document[]; clear(): void };
-
-  constructor(database: Database) {
-    this.#database = database;
-    this.#indexed = database.cached(() =>
-      database.all<IndexedDocument>(
-        "select id, path, declared from documents where state = 'indexed' order by path",
-      ),
-    );
-    this.#opened = database.cached(() => database.all<Document>('select * from documents where isOpened'));
-  }
+export class DocumentTable extends Table {
+  readonly #indexed = this.database.cached(() =>
+    this.database.all<IndexedDocument>(
+      "select id, path, declared from documents where state = 'indexed' order by path",
+    ),
+  );
+  readonly #opened = this.database.cached(() =>
+    this.database.all<Document>('select * from documents where isOpened'),
+  );
 
   get(id: number): Document | undefined {
-    return this.#database.get('select * from documents where id = ?', id);
+    return this.database.get('select * from documents where id = ?', id);
   }
 
   at(path: string): Document | undefined {
-    return this.#database.get('select * from documents where path = ?', path);
+    return this.database.get('select * from documents where path = ?', path);
   }
 
   withHash(hash: string): Document[] {
-    return this.#database.all('select * from documents where hash = ? limit 50', hash);
+    return this.database.all('select * from documents where hash = ? limit 50', hash);
   }
 
   all(): Document[] {
-    return this.#database.all('select * from documents order by path');
+    return this.database.all('select * from documents order by path');
   }
 
   /** What the index should hold of each document. */
   versions(): Pick<Document, 'id' | 'state' | 'hash' | 'path'>[] {
-    return this.#database.all('select id, state, hash, path from documents');
+    return this.database.all('select id, state, hash, path from documents');
   }
 
   /** Those that were indexed before come first, so that an edit does not wait behind a first index. */
   waiting(): Document[] {
-    return this.#database.all("select * from documents where state = 'waiting' order by hash is null, id");
+    return this.database.all("select * from documents where state = 'waiting' order by hash is null, id");
   }
 
   unscanned(): Document[] {
     const sql = "select * from documents where unscanned is not null and state not in ('waiting', 'gone')";
-    return this.#database.all(`${sql} order by id desc`);
+    return this.database.all(`${sql} order by id desc`);
   }
 
   /** A picture with no text has a reason, and counts. A file of another format has none. */
@@ -83,7 +78,7 @@ export class DocumentTable {
     const sql = `select count(*) filter (where state = 'waiting') as waiting,
       count(unscanned) filter (where state != 'waiting') as unscanned, count(*) as total
       from documents where state != 'gone' and (state != 'unsupported' or reason is not null)`;
-    return this.#database.get(sql)!;
+    return this.database.get(sql)!;
   }
 
   /** The same array until a document changes. */
@@ -99,29 +94,29 @@ export class DocumentTable {
   add(file: Pick<Document, 'path' | 'diskPath' | 'inode' | 'stamp' | 'state'>, since = 0): number {
     const sql =
       'insert into documents (path, diskPath, inode, stamp, state, since, tag) values (?, ?, ?, ?, ?, ?, lower(hex(randomblob(5))))';
-    return this.#database.run(sql, file.path, file.diskPath, file.inode, file.stamp, file.state, since).rowId;
+    return this.database.run(sql, file.path, file.diskPath, file.inode, file.stamp, file.state, since).rowId;
   }
 
   update(id: number, changes: Partial<Omit<Document, 'id'>>): void {
     const columns = Object.keys(changes).map((column) => `${column} = ?`);
-    this.#database.run(`update documents set ${columns.join()} where id = ?`, ...Object.values(changes), id);
+    this.database.run(`update documents set ${columns.join()} where id = ?`, ...Object.values(changes), id);
     this.#indexed.clear();
     this.#opened.clear();
   }
 
   /** Each folder's inode at the last scan, by which a renamed folder is known again. */
   folders(): Map<string, string> {
-    const rows = this.#database.all<{ path: string; inode: string }>('select * from folders');
+    const rows = this.database.all<{ path: string; inode: string }>('select * from folders');
     return new Map(rows.map((row) => [row.path, row.inode]));
   }
 
   setFolder(path: string, inode: string | undefined): void {
-    if (inode) this.#database.put('folders', { path, inode });
-    else this.#database.run('delete from folders where path = ?', path);
+    if (inode) this.database.put('folders', { path, inode });
+    else this.database.run('delete from folders where path = ?', path);
   }
 
   remove(id: number): void {
-    this.#database.run('delete from documents where id = ?', id);
+    this.database.run('delete from documents where id = ?', id);
     this.#indexed.clear();
     this.#opened.clear();
   }

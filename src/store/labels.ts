@@ -1,26 +1,20 @@
 import type { Labels } from '../policy/labels.ts';
 import type { Sensitivity } from '../protocol/terms.ts';
-import type { Database } from './database.ts';
+import { Table } from './database.ts';
 
 type Author = 'owner' | 'agent' | 'node';
 
-export class LabelTable {
-  readonly #database: Database;
-  readonly #labels: { get(): Labels; clear(): void };
-
-  constructor(database: Database) {
-    this.#database = database;
-    this.#labels = database.cached(() => ({
-      owner: this.#by('owner'),
-      floors: this.#by('agent'),
-      followed: this.#by('node'),
-      open: new Map(
-        database
-          .all<{ path: string; openInode: string }>('select * from labels where openInode is not null')
-          .map((row) => [row.path, row.openInode]),
-      ),
-    }));
-  }
+export class LabelTable extends Table {
+  readonly #labels = this.database.cached((): Labels => ({
+    owner: this.#by('owner'),
+    floors: this.#by('agent'),
+    followed: this.#by('node'),
+    open: new Map(
+      this.database
+        .all<{ path: string; openInode: string }>('select * from labels where openInode is not null')
+        .map((row) => [row.path, row.openInode]),
+    ),
+  }));
 
   /** The same object until a label changes, so that what is derived from it can be kept as long. */
   current(): Labels {
@@ -28,23 +22,23 @@ export class LabelTable {
   }
 
   set(path: string, sensitivity: Sensitivity, author: Author, openInode: string | null = null): void {
-    this.#database.put('labels', { path, author, sensitivity, openInode });
+    this.database.put('labels', { path, author, sensitivity, openInode });
     this.#labels.clear();
   }
 
   remove(path: string, author: Author): void {
-    this.#database.run('delete from labels where path = ? and author = ?', path, author);
+    this.database.run('delete from labels where path = ? and author = ?', path, author);
     this.#labels.clear();
   }
 
   followedAt(path: string): Sensitivity | undefined {
     const sql = "select sensitivity from labels where path = ? and author = 'node'";
-    return this.#database.get<{ sensitivity: Sensitivity }>(sql, path)?.sensitivity;
+    return this.database.get<{ sensitivity: Sensitivity }>(sql, path)?.sensitivity;
   }
 
   #by(author: Author): Map<string, Sensitivity> {
     const sql = 'select path, sensitivity from labels where author = ? order by path';
-    const rows = this.#database.all<{ path: string; sensitivity: Sensitivity }>(sql, author);
+    const rows = this.database.all<{ path: string; sensitivity: Sensitivity }>(sql, author);
     return new Map(rows.map((row) => [row.path, row.sensitivity]));
   }
 }

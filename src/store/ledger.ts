@@ -1,17 +1,11 @@
 import type { Charge } from '../policy/budget.ts';
-import type { Database } from './database.ts';
+import { Table } from './database.ts';
 
 /** Which sentences each peer has been told, by hash, and so how much of each document. */
-export class Ledger {
-  readonly #database: Database;
-
-  constructor(database: Database) {
-    this.#database = database;
-  }
-
+export class Ledger extends Table {
   hasTold(peer: string, sentence: string): boolean {
     return (
-      this.#database.get('select 1 from disclosures where peer = ? and sentence = ?', peer, sentence) !==
+      this.database.get('select 1 from disclosures where peer = ? and sentence = ?', peer, sentence) !==
       undefined
     );
   }
@@ -21,22 +15,22 @@ export class Ledger {
     const sql = `select total(characters) as told from (
       select sentence, characters from disclosures where peer = ?1 and document = ?2
       union select sentence, characters from disclosures where peer = ?1 and version = ?3)`;
-    return this.#database.get<{ told: number }>(sql, peer, document, version)!.told;
+    return this.database.get<{ told: number }>(sql, peer, document, version)!.told;
   }
 
   /** What had been told when the owner last granted another allowance. */
   forgiven(peer: string, document: number): number {
     const sql = 'select forgiven from allowances where peer = ? and document = ?';
-    return this.#database.get<{ forgiven: number }>(sql, peer, document)?.forgiven ?? 0;
+    return this.database.get<{ forgiven: number }>(sql, peer, document)?.forgiven ?? 0;
   }
 
   grantAllowance(peer: string, document: number, version: string): void {
-    this.#database.put('allowances', { peer, document, forgiven: this.told(peer, document, version) });
+    this.database.put('allowances', { peer, document, forgiven: this.told(peer, document, version) });
   }
 
   charge(peer: string, charges: readonly Charge[]): void {
     for (const { sentence, document, version, characters } of charges) {
-      this.#database.run(
+      this.database.run(
         'insert or ignore into disclosures values (?, ?, ?, ?, ?)',
         peer,
         sentence,
@@ -51,10 +45,10 @@ export class Ledger {
   inherit(from: number, to: number): void {
     const sql =
       'insert or ignore into disclosures select peer, sentence, ?, version, characters from disclosures where document = ?';
-    this.#database.run(sql, to, from);
+    this.database.run(sql, to, from);
   }
 
   accounts(): { peer: string; document: number }[] {
-    return this.#database.all('select distinct peer, document from disclosures');
+    return this.database.all('select distinct peer, document from disclosures');
   }
 }

@@ -1,5 +1,5 @@
 import type { Message, Reply, RequestIntent } from '../protocol/wire.ts';
-import type { Database } from './database.ts';
+import { Table } from './database.ts';
 
 /** Where the command line is to write a raw file. */
 export interface Delivery {
@@ -35,29 +35,23 @@ const fromRow = (row: Row): SentRequest => ({
   delivery: JSON.parse(row.delivery) as Delivery | null,
 });
 
-export class OutboxTable {
-  readonly #database: Database;
-
-  constructor(database: Database) {
-    this.#database = database;
-  }
-
+export class OutboxTable extends Table {
   get(id: string): SentRequest | undefined {
-    const row = this.#database.get<Row>('select * from outbox where id = ?', id);
+    const row = this.database.get<Row>('select * from outbox where id = ?', id);
     return row && fromRow(row);
   }
 
   latest(count: number): SentRequest[] {
-    return this.#database.all<Row>('select * from outbox order by rowid desc limit ?', count).map(fromRow);
+    return this.database.all<Row>('select * from outbox order by rowid desc limit ?', count).map(fromRow);
   }
 
   due(now: number): SentRequest[] {
     const sql = 'select * from outbox where nextAttempt <= ? order by nextAttempt limit 32';
-    return this.#database.all<Row>(sql, now).map(fromRow);
+    return this.database.all<Row>(sql, now).map(fromRow);
   }
 
   save(request: SentRequest): void {
-    this.#database.put('outbox', {
+    this.database.put('outbox', {
       ...request,
       message: JSON.stringify(request.message),
       reply: JSON.stringify(request.reply),
@@ -66,10 +60,10 @@ export class OutboxTable {
   }
 
   makeDue(peer: string): void {
-    this.#database.run('update outbox set nextAttempt = 0 where nextAttempt is not null and peer = ?', peer);
+    this.database.run('update outbox set nextAttempt = 0 where nextAttempt is not null and peer = ?', peer);
   }
 
   prune(before: number): void {
-    this.#database.run("delete from outbox where state = 'done' and created < ?", before);
+    this.database.run("delete from outbox where state = 'done' and created < ?", before);
   }
 }

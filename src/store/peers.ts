@@ -2,7 +2,7 @@ import type { BondState } from '../machines/bond.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Level, Sensitivity } from '../protocol/terms.ts';
 import type { Profile } from '../protocol/wire.ts';
-import type { Database } from './database.ts';
+import { Table } from './database.ts';
 
 export interface Peer {
   id: string;
@@ -24,15 +24,9 @@ const fromRow = (row: Row): Peer => ({ ...row, profile: JSON.parse(row.profile) 
 
 const MOST_PEERS_KEPT = 256;
 
-export class Peers {
-  readonly #database: Database;
+export class Peers extends Table {
   /** A request looks its peer up at each step. Every write, and every rollback, empties this. */
-  readonly #lately: { get(): Map<string, Peer>; clear(): void };
-
-  constructor(database: Database) {
-    this.#database = database;
-    this.#lately = database.cached(() => new Map());
-  }
+  readonly #lately = this.database.cached((): Map<string, Peer> => new Map());
 
   get(id: string): Peer | undefined {
     const lately = this.#lately.get();
@@ -58,43 +52,43 @@ export class Peers {
   }
 
   all(): Peer[] {
-    return this.#database.all<Row>('select * from peers order by name').map(fromRow);
+    return this.database.all<Row>('select * from peers order by name').map(fromRow);
   }
 
   awaitingApproval(): Peer[] {
-    return this.#database.all<Row>("select * from peers where state = 'approval-required'").map(fromRow);
+    return this.database.all<Row>("select * from peers where state = 'approval-required'").map(fromRow);
   }
 
   forget(id: string): void {
-    this.#database.run('delete from peers where id = ?', id);
+    this.database.run('delete from peers where id = ?', id);
     this.#lately.clear();
   }
 
   /** Those seen most lately come first. */
   bondedIds(): string[] {
     const sql = "select id from peers where state = 'bonded' order by lastSeen desc";
-    return this.#database.all<{ id: string }>(sql).map((row) => row.id);
+    return this.database.all<{ id: string }>(sql).map((row) => row.id);
   }
 
   latestBondedIds(count: number): string[] {
     const sql = "select id from peers where state = 'bonded' order by lastSeen desc limit ?";
-    return this.#database.all<{ id: string }>(sql, count).map((row) => row.id);
+    return this.database.all<{ id: string }>(sql, count).map((row) => row.id);
   }
 
   /** One page, in the order of their ids, of the bonds that have not been heard from after `time`. */
   silentSince(time: number, page: { after: string; count: number }): string[] {
     const sql = `select id from peers where id > ? and +state = 'bonded' and coalesce(lastSeen, 0) <= ?
       order by id limit ?`;
-    return this.#database.all<{ id: string }>(sql, page.after, time, page.count).map((row) => row.id);
+    return this.database.all<{ id: string }>(sql, page.after, time, page.count).map((row) => row.id);
   }
 
   bondedTransports(): string[] {
     const sql = "select transport from peers where state = 'bonded' and level != 'blocked'";
-    return this.#database.all<{ transport: string }>(sql).map((row) => row.transport);
+    return this.database.all<{ transport: string }>(sql).map((row) => row.transport);
   }
 
   save(peer: Peer): void {
-    this.#database.put('peers', { ...peer, profile: JSON.stringify(peer.profile) });
+    this.database.put('peers', { ...peer, profile: JSON.stringify(peer.profile) });
     this.#lately.clear();
   }
 
@@ -102,12 +96,12 @@ export class Peers {
   markSeen(id: string): void {
     const second = Date.now() - (Date.now() % 1000);
     if (this.get(id)?.lastSeen === second) return;
-    this.#database.run('update peers set lastSeen = ? where id = ?', second, id);
+    this.database.run('update peers set lastSeen = ? where id = ?', second, id);
     this.#lately.clear();
   }
 
   #one(condition: string, value: string): Peer | undefined {
-    const row = this.#database.get<Row>(`select * from peers where ${condition}`, value);
+    const row = this.database.get<Row>(`select * from peers where ${condition}`, value);
     return row && fromRow(row);
   }
 }
@@ -120,23 +114,17 @@ export interface IssuedInvite {
   usedBy: string | null;
 }
 
-export class Invites {
-  readonly #database: Database;
-
-  constructor(database: Database) {
-    this.#database = database;
-  }
-
+export class Invites extends Table {
   get(publicKey: string): IssuedInvite | undefined {
-    return this.#database.get('select * from invites where publicKey = ?', publicKey);
+    return this.database.get('select * from invites where publicKey = ?', publicKey);
   }
 
   expireUnused(): void {
-    this.#database.run('update invites set expires = min(expires, ?) where usedBy is null', Date.now());
+    this.database.run('update invites set expires = min(expires, ?) where usedBy is null', Date.now());
   }
 
   save(invite: IssuedInvite): void {
-    this.#database.put('invites', { ...invite });
+    this.database.put('invites', { ...invite });
   }
 }
 
@@ -152,30 +140,24 @@ export interface SentKnock {
   until: number;
 }
 
-export class Knocks {
-  readonly #database: Database;
-
-  constructor(database: Database) {
-    this.#database = database;
-  }
-
+export class Knocks extends Table {
   get(id: string): SentKnock | undefined {
-    return this.#database.get<SentKnock>('select * from knocks where id = ?', id);
+    return this.database.get<SentKnock>('select * from knocks where id = ?', id);
   }
 
   at(peer: string): SentKnock | undefined {
-    return this.#database.get<SentKnock>('select * from knocks where peer = ?', peer);
+    return this.database.get<SentKnock>('select * from knocks where peer = ?', peer);
   }
 
   pending(): SentKnock[] {
-    return this.#database.all<SentKnock>("select * from knocks where state = 'pending'");
+    return this.database.all<SentKnock>("select * from knocks where state = 'pending'");
   }
 
   save(knock: SentKnock): void {
-    this.#database.put('knocks', { ...knock });
+    this.database.put('knocks', { ...knock });
   }
 
   prune(before: number): void {
-    this.#database.run('delete from knocks where until < ?', before);
+    this.database.run('delete from knocks where until < ?', before);
   }
 }

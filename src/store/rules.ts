@@ -2,7 +2,7 @@ import { NuncioError } from '../protocol/errors.ts';
 import type { Rule } from '../protocol/rules.ts';
 import { newId } from '../system/random-id.ts';
 import { containsPath } from '../system/real-path.ts';
-import type { Database } from './database.ts';
+import { Table } from './database.ts';
 
 /** "This peer never reads that path." */
 export interface Assertion {
@@ -38,14 +38,11 @@ type Row = Omit<StoredRule, 'overrides' | 'workspace' | 'reach'> & {
   standing: Standing;
 };
 
-export class Rules {
-  readonly #database: Database;
-  readonly #rules: { get(): Rule[]; clear(): void };
-
-  constructor(database: Database) {
-    this.#database = database;
-    this.#rules = database.cached(() => [...this.withHits(), ...this.assertions().map(asDenyRule)]);
-  }
+export class Rules extends Table {
+  readonly #rules = this.database.cached((): Rule[] => [
+    ...this.withHits(),
+    ...this.assertions().map(asDenyRule),
+  ]);
 
   /** The same array until a rule changes. */
   current(): readonly Rule[] {
@@ -53,7 +50,7 @@ export class Rules {
   }
 
   withHits(standing: Standing = 'in-force'): StoredRule[] {
-    const rows = this.#database.all<Row>('select * from rules where standing = ? order by rowid', standing);
+    const rows = this.database.all<Row>('select * from rules where standing = ? order by rowid', standing);
     return rows.map(({ overrides, workspace, reach, standing: _standing, ...row }) => ({
       ...row,
       overrides: JSON.parse(overrides) as string[],
@@ -68,7 +65,7 @@ export class Rules {
 
   save(rule: StoredRule, standing: Standing = 'in-force'): StoredRule {
     const { overrides, workspace = null, reach = null } = rule;
-    this.#database.put('rules', {
+    this.database.put('rules', {
       ...rule,
       overrides: JSON.stringify(overrides),
       workspace,
@@ -84,12 +81,12 @@ export class Rules {
   }
 
   assertions(): Assertion[] {
-    return this.#database.all('select * from assertions order by rowid');
+    return this.database.all('select * from assertions order by rowid');
   }
 
   assert(peer: string, path: string): Assertion {
     const assertion = { id: newId(4), peer, path };
-    this.#database.put('assertions', assertion);
+    this.database.put('assertions', assertion);
     this.#rules.clear();
     return assertion;
   }
@@ -99,31 +96,25 @@ export class Rules {
   }
 
   prune(before: number): void {
-    if (this.#database.run('delete from rules where expires < ?', before).changes > 0) this.#rules.clear();
+    if (this.database.run('delete from rules where expires < ?', before).changes > 0) this.#rules.clear();
   }
 
   countHits(ids: readonly string[]): void {
     for (const id of ids)
-      if (!id.includes(':')) this.#database.run('update rules set hits = hits + 1 where id = ?', id);
+      if (!id.includes(':')) this.database.run('update rules set hits = hits + 1 where id = ?', id);
   }
 
   #delete(table: 'rules' | 'assertions', id: string): void {
-    const { changes } = this.#database.run(`delete from ${table} where id = ?`, id);
+    const { changes } = this.database.run(`delete from ${table} where id = ?`, id);
     if (changes === 0) throw new NuncioError('not-found', `None of the ${table} has the id ${id}.`);
     this.#rules.clear();
   }
 }
 
 /** The folders in which agents may read and edit, by their real paths. */
-export class Workspaces {
-  readonly #database: Database;
-
-  constructor(database: Database) {
-    this.#database = database;
-  }
-
+export class Workspaces extends Table {
   all(): string[] {
-    return this.#database
+    return this.database
       .all<{ path: string }>('select path from workspaces order by path')
       .map((row) => row.path);
   }
@@ -134,10 +125,10 @@ export class Workspaces {
   }
 
   add(path: string): void {
-    this.#database.run('insert or ignore into workspaces values (?, ?)', path, Date.now());
+    this.database.run('insert or ignore into workspaces values (?, ?)', path, Date.now());
   }
 
   remove(path: string): boolean {
-    return this.#database.run('delete from workspaces where path = ?', path).changes > 0;
+    return this.database.run('delete from workspaces where path = ?', path).changes > 0;
   }
 }

@@ -1,5 +1,5 @@
 import { RUN_LIMITS, type RunEntry, type RunState } from '../protocol/runs.ts';
-import type { Database } from './database.ts';
+import { Table } from './database.ts';
 
 /** A coding agent that the node started. It asks as `agent:ID`. */
 export interface Run {
@@ -22,13 +22,7 @@ export interface Run {
 
 type Row = Omit<Run, 'details'> & { details: string };
 
-export class Runs {
-  readonly #database: Database;
-
-  constructor(database: Database) {
-    this.#database = database;
-  }
-
+export class Runs extends Table {
   get(id: string): Run | undefined {
     return this.#where('id = ?', id)[0];
   }
@@ -39,7 +33,7 @@ export class Runs {
   }
 
   save(run: Run): void {
-    this.#database.put('runs', { ...run, details: JSON.stringify(run.details) });
+    this.database.put('runs', { ...run, details: JSON.stringify(run.details) });
   }
 
   latest(): Run[] {
@@ -66,33 +60,33 @@ export class Runs {
   }
 
   remove(id: string): void {
-    this.#database.run('delete from run_entries where run = ?', id);
-    this.#database.run('delete from runs where id = ?', id);
+    this.database.run('delete from run_entries where run = ?', id);
+    this.database.run('delete from runs where id = ?', id);
   }
 
   lastEntry(id: string): number {
     const sql = 'select coalesce(max(sequence), 0) as last from run_entries where run = ?';
-    return this.#database.get<{ last: number }>(sql, id)!.last;
+    return this.database.get<{ last: number }>(sql, id)!.last;
   }
 
   /** The oldest entry makes room. */
   append(run: string, kind: RunEntry['kind'], text: string): void {
-    this.#database.transaction(() => {
+    this.database.transaction(() => {
       const sequence = this.lastEntry(run) + 1;
-      this.#database.put('run_entries', { run, sequence, kind, text });
+      this.database.put('run_entries', { run, sequence, kind, text });
       const sql = 'delete from run_entries where run = ? and sequence <= ?';
-      this.#database.run(sql, run, sequence - RUN_LIMITS.entries);
+      this.database.run(sql, run, sequence - RUN_LIMITS.entries);
     });
   }
 
   entries(id: string, after: number): RunEntry[] {
     const sql =
       'select sequence, kind, text from run_entries where run = ? and sequence > ? order by sequence limit ?';
-    return this.#database.all<RunEntry>(sql, id, after, RUN_LIMITS.entriesPerPage);
+    return this.database.all<RunEntry>(sql, id, after, RUN_LIMITS.entriesPerPage);
   }
 
   #where(condition: string, ...values: (string | number)[]): Run[] {
-    const rows = this.#database.all<Row>(`select * from runs where ${condition}`, ...values);
+    const rows = this.database.all<Row>(`select * from runs where ${condition}`, ...values);
     return rows.map((row) => ({ ...row, details: JSON.parse(row.details) as Run['details'] }));
   }
 }

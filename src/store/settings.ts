@@ -1,7 +1,7 @@
 import type { AgentChanges } from '../protocol/agent-sandbox.ts';
 import type { Token } from '../protocol/catalog/tokens.ts';
 import { SETTINGS, type Setting, type SettingKey } from '../protocol/settings.ts';
-import type { Database } from './database.ts';
+import { Table } from './database.ts';
 
 /** What the node remembers for itself, as opposed to what the owner sets. */
 interface KnownFacts {
@@ -33,34 +33,25 @@ interface KnownFacts {
   wrongPassphrases: { count: number; at: number };
 }
 
-class JsonTable {
-  readonly #database: Database;
-  readonly #table: string;
-  readonly #values: { get(): Map<string, unknown>; clear(): void };
-
-  constructor(database: Database, table: string) {
-    this.#database = database;
-    this.#table = table;
-    this.#values = database.cached(() => {
-      const rows = database.all<{ key: string; value: string }>(`select key, value from ${table}`);
-      return new Map(rows.map(({ key, value }) => [key, JSON.parse(value)]));
-    });
-  }
+abstract class JsonTable extends Table {
+  protected abstract readonly name: string;
+  readonly #values = this.database.cached(() => {
+    const rows = this.database.all<{ key: string; value: string }>(`select key, value from ${this.name}`);
+    return new Map<string, unknown>(rows.map(({ key, value }) => [key, JSON.parse(value)]));
+  });
 
   protected read(key: string): unknown {
     return this.#values.get().get(key);
   }
 
   protected write(key: string, value: unknown): void {
-    this.#database.put(this.#table, { key, value: JSON.stringify(value) });
+    this.database.put(this.name, { key, value: JSON.stringify(value) });
     this.#values.clear();
   }
 }
 
 export class Settings extends JsonTable {
-  constructor(database: Database) {
-    super(database, 'settings');
-  }
+  protected readonly name = 'settings';
 
   get<Key extends SettingKey>(key: Key): Setting<Key> {
     return (this.read(key) ?? SETTINGS[key].parse(undefined)) as Setting<Key>;
@@ -72,9 +63,7 @@ export class Settings extends JsonTable {
 }
 
 export class Facts extends JsonTable {
-  constructor(database: Database) {
-    super(database, 'facts');
-  }
+  protected readonly name = 'facts';
 
   get<Key extends keyof KnownFacts>(key: Key): KnownFacts[Key] | undefined {
     return this.read(key) as KnownFacts[Key] | undefined;

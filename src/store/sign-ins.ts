@@ -1,5 +1,5 @@
 import { hash, randomBytes } from 'node:crypto';
-import type { Database } from './database.ts';
+import { Table } from './database.ts';
 
 export interface BrowserSession {
   id: string;
@@ -13,15 +13,9 @@ export interface BrowserSession {
   expires: number;
 }
 
-export class BrowserSessions {
-  readonly #database: Database;
-
-  constructor(database: Database) {
-    this.#database = database;
-  }
-
+export class BrowserSessions extends Table {
   live(salt: string): BrowserSession[] {
-    return this.#database.all(
+    return this.database.all(
       'select * from browser_sessions where salt = ? and expires > ? order by created',
       salt,
       Date.now(),
@@ -29,16 +23,16 @@ export class BrowserSessions {
   }
 
   add(session: BrowserSession): void {
-    this.#database.run(
+    this.database.run(
       'delete from browser_sessions where salt != ? or expires <= ?',
       session.salt,
       Date.now(),
     );
-    this.#database.put('browser_sessions', { ...session });
+    this.database.put('browser_sessions', { ...session });
   }
 
   remove(id: string): void {
-    this.#database.run('delete from browser_sessions where id = ?', id);
+    this.database.run('delete from browser_sessions where id = ?', id);
   }
 }
 
@@ -55,15 +49,9 @@ export interface Passkey {
   created: number;
 }
 
-export class Passkeys {
-  readonly #database: Database;
-
-  constructor(database: Database) {
-    this.#database = database;
-  }
-
+export class Passkeys extends Table {
   all(): Passkey[] {
-    return this.#database.all('select * from passkeys order by created');
+    return this.database.all('select * from passkeys order by created');
   }
 
   forOrigin(origin: string): Passkey[] {
@@ -71,38 +59,32 @@ export class Passkeys {
   }
 
   add(passkey: Passkey): void {
-    this.#database.put('passkeys', { ...passkey });
+    this.database.put('passkeys', { ...passkey });
   }
 
   /** False if it has been removed meanwhile. */
   noteUse(id: string, counter: number): boolean {
-    return this.#database.run('update passkeys set counter = ? where id = ?', counter, id).changes > 0;
+    return this.database.run('update passkeys set counter = ? where id = ?', counter, id).changes > 0;
   }
 
   remove(id: string): boolean {
-    return this.#database.run('delete from passkeys where id = ?', id).changes > 0;
+    return this.database.run('delete from passkeys where id = ?', id).changes > 0;
   }
 }
 
 type Purpose = 'pairing' | 'queues' | 'enrolment' | 'touch';
 
 /** Short-lived random codes, kept only as hashes. The subject says what a code is bound to. */
-export class Tickets {
-  readonly #database: Database;
-
-  constructor(database: Database) {
-    this.#database = database;
-  }
-
+export class Tickets extends Table {
   issue(purpose: Purpose, subject: string, expires: number): string {
     const code = randomBytes(24).toString('base64url');
-    this.#database.run('delete from tickets where expires <= ?', Date.now());
-    this.#database.put('tickets', { hash: hash('sha256', code), purpose, subject, expires });
+    this.database.run('delete from tickets where expires <= ?', Date.now());
+    this.database.put('tickets', { hash: hash('sha256', code), purpose, subject, expires });
     return code;
   }
 
   subjectOf(purpose: Purpose, code: string): string | undefined {
-    return this.#database.get<{ subject: string }>(
+    return this.database.get<{ subject: string }>(
       'select subject from tickets where hash = ? and purpose = ? and expires > ?',
       hash('sha256', code),
       purpose,
@@ -113,11 +95,11 @@ export class Tickets {
   /** True once for each code, and only for its own subject. */
   spend(purpose: Purpose, code: string, subject: string): boolean {
     if (this.subjectOf(purpose, code) !== subject) return false;
-    this.#database.run('delete from tickets where hash = ?', hash('sha256', code));
+    this.database.run('delete from tickets where hash = ?', hash('sha256', code));
     return true;
   }
 
   dropAll(purpose: Purpose): void {
-    this.#database.run('delete from tickets where purpose = ?', purpose);
+    this.database.run('delete from tickets where purpose = ?', purpose);
   }
 }

@@ -1,6 +1,6 @@
 import { bytesOfMarks, type Marks, marksOfBytes } from '../protocol/marks.ts';
 import type { Sensitivity } from '../protocol/terms.ts';
-import type { Database } from './database.ts';
+import { Table } from './database.ts';
 
 /** One text at one path. A restricted one is remembered after its file has gone or been rewritten. */
 export interface Sketch {
@@ -36,25 +36,19 @@ const marksIn = ({ marks, earlier, released }: Blobs): SketchMarks => ({
   released: marksOfBytes(released),
 });
 
-export class Sketches {
-  readonly #database: Database;
-
-  constructor(database: Database) {
-    this.#database = database;
-  }
-
+export class Sketches extends Table {
   all(): Sketch[] {
-    return this.#database.all(`select ${PLAIN} from sketches`);
+    return this.database.all(`select ${PLAIN} from sketches`);
   }
 
   /** Those that have changed since they were compared, and one of the rest for each way of being restricted. */
   changedAndSamples(): Sketch[] {
-    return this.#database.all(`select ${PLAIN} from sketches
+    return this.database.all(`select ${PLAIN} from sketches
       where compared is null or id in (select min(id) from sketches group by compared)`);
   }
 
   allMarks(): Map<number, SketchMarks> {
-    const rows = this.#database.all<Blobs>('select id, marks, earlier, released from sketches');
+    const rows = this.database.all<Blobs>('select id, marks, earlier, released from sketches');
     return new Map(rows.map((row) => [row.id, marksIn(row)]));
   }
 
@@ -62,12 +56,12 @@ export class Sketches {
   at(path: string): (Sketch & SketchMarks) | undefined {
     const sql =
       'select * from sketches where path = ? order by until is null desc, until desc, id desc limit 1';
-    const row = this.#database.get<Sketch & Blobs>(sql, path);
+    const row = this.database.get<Sketch & Blobs>(sql, path);
     return row && { ...row, ...marksIn(row) };
   }
 
   add(path: string, since: number): number {
-    return this.#database.run('insert into sketches (path, since) values (?, ?)', path, since).rowId;
+    return this.database.run('insert into sketches (path, since) values (?, ?)', path, since).rowId;
   }
 
   update(id: number, changes: Partial<Omit<Sketch, 'id'> & SketchMarks>): void {
@@ -76,11 +70,11 @@ export class Sketches {
     const values = Object.values(changes).map((value) =>
       value instanceof Uint32Array ? (value.length > 0 ? bytesOfMarks(value) : Buffer.alloc(1)) : value,
     );
-    this.#database.run(`update sketches set ${columns.join()} where id = ?`, ...values, id);
+    this.database.run(`update sketches set ${columns.join()} where id = ?`, ...values, id);
   }
 
   remove(id: number): void {
-    this.#database.run('delete from sketches where id = ?', id);
+    this.database.run('delete from sketches where id = ?', id);
   }
 }
 
@@ -95,22 +89,16 @@ export interface Followed {
   rule: string | null;
 }
 
-export class FollowedTable {
-  readonly #database: Database;
-
-  constructor(database: Database) {
-    this.#database = database;
-  }
-
+export class FollowedTable extends Table {
   byPath(): Map<string, Followed[]> {
-    return Map.groupBy(this.#database.all<Followed>('select * from followed'), ({ path }) => path);
+    return Map.groupBy(this.database.all<Followed>('select * from followed'), ({ path }) => path);
   }
 
   add(followed: Followed): void {
-    this.#database.put('followed', { ...followed });
+    this.database.put('followed', { ...followed });
   }
 
   remove({ path, what }: Followed): void {
-    this.#database.run('delete from followed where path = ? and what = ?', path, what);
+    this.database.run('delete from followed where path = ? and what = ?', path, what);
   }
 }

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { NuncioError } from '../protocol/errors.ts';
 import { type Manifest, TOOL_LIMITS } from '../protocol/tools.ts';
-import type { Database } from './database.ts';
+import { Table } from './database.ts';
 
 export interface Tool {
   name: string;
@@ -20,19 +20,13 @@ function toolOf(row: Row): Tool {
 }
 
 /** The text of each tool, so that no later edit of a file changes what was enabled. */
-export class Tools {
-  readonly #database: Database;
-
-  constructor(database: Database) {
-    this.#database = database;
-  }
-
+export class Tools extends Table {
   all(): Tool[] {
-    return this.#database.all<Row>('select * from tools order by name').map(toolOf);
+    return this.database.all<Row>('select * from tools order by name').map(toolOf);
   }
 
   get(name: string): Tool | undefined {
-    const row = this.#database.get<Row>('select * from tools where name = ?', name);
+    const row = this.database.get<Row>('select * from tools where name = ?', name);
     return row && toolOf(row);
   }
 
@@ -54,13 +48,13 @@ export class Tools {
     const digest = hash('sha256', JSON.stringify([manifest, code]));
     const earlier = this.get(name);
     if (earlier?.hash === digest) return earlier;
-    if (!earlier && this.#database.all('select 1 from tools').length >= TOOL_LIMITS.tools)
+    if (!earlier && this.database.all('select 1 from tools').length >= TOOL_LIMITS.tools)
       throw new NuncioError(
         'denied',
         `There are already ${TOOL_LIMITS.tools} tools.`,
         'The owner can remove some.',
       );
-    this.#database.put('tools', {
+    this.database.put('tools', {
       name,
       manifest: JSON.stringify(manifest),
       code,
@@ -72,11 +66,11 @@ export class Tools {
   }
 
   setEnabled(name: string, isEnabled: boolean): Tool {
-    this.#database.run('update tools set isEnabled = ? where name = ?', Number(isEnabled), name);
+    this.database.run('update tools set isEnabled = ? where name = ?', Number(isEnabled), name);
     return this.resolve(name);
   }
 
   remove(name: string): void {
-    this.#database.run('delete from tools where name = ?', this.resolve(name).name);
+    this.database.run('delete from tools where name = ?', this.resolve(name).name);
   }
 }

@@ -5,7 +5,7 @@ import {
   TRIGGER_LIMITS,
   type DeliveryView,
 } from '../protocol/triggers.ts';
-import type { Database } from './database.ts';
+import { Table } from './database.ts';
 
 export interface Trigger {
   name: string;
@@ -24,19 +24,13 @@ const fromRow = (row: Row): Trigger => ({
   definition: JSON.parse(row.definition) as TriggerDefinition,
 });
 
-export class Triggers {
-  readonly #database: Database;
-
-  constructor(database: Database) {
-    this.#database = database;
-  }
-
+export class Triggers extends Table {
   all(): Trigger[] {
-    return this.#database.all<Row>('select * from triggers order by name').map(fromRow);
+    return this.database.all<Row>('select * from triggers order by name').map(fromRow);
   }
 
   get(name: string): Trigger | undefined {
-    const row = this.#database.get<Row>('select * from triggers where name = ?', name);
+    const row = this.database.get<Row>('select * from triggers where name = ?', name);
     return row && fromRow(row);
   }
 
@@ -52,12 +46,12 @@ export class Triggers {
   }
 
   save(trigger: Trigger): Trigger {
-    this.#database.put('triggers', { ...trigger, definition: JSON.stringify(trigger.definition) });
+    this.database.put('triggers', { ...trigger, definition: JSON.stringify(trigger.definition) });
     return trigger;
   }
 
   remove(name: string): void {
-    this.#database.run('delete from triggers where name = ?', name);
+    this.database.run('delete from triggers where name = ?', name);
   }
 }
 
@@ -71,17 +65,11 @@ const COLUMNS = 'number, id, trigger, time, event, subject, outcome, reason, run
 const UNEARNED = "outcome in ('rejected', 'duplicate')";
 
 /** The delivery log, and apart from it the memory of what has been accepted. */
-export class Deliveries {
-  readonly #database: Database;
-
-  constructor(database: Database) {
-    this.#database = database;
-  }
-
+export class Deliveries extends Table {
   add(delivery: Omit<DeliveryView, 'number' | 'time' | 'run'>, request?: SignedRequest): number {
     const { id, trigger, event, subject, outcome, reason } = delivery;
     const sql = 'insert into deliveries values (null, ?, ?, ?, ?, ?, ?, ?, null, ?, 0)';
-    const { rowId } = this.#database.run(
+    const { rowId } = this.database.run(
       sql,
       id,
       trigger,
@@ -93,7 +81,7 @@ export class Deliveries {
       request?.body.length ?? 0,
     );
     if (request)
-      this.#database.put('delivery_bodies', {
+      this.database.put('delivery_bodies', {
         number: rowId,
         headers: JSON.stringify(request.headers),
         body: request.body,
@@ -104,7 +92,7 @@ export class Deliveries {
   }
 
   settle(number: number, outcome: DeliveryView['outcome'], reason: string, run: string | null = null): void {
-    this.#database.run(
+    this.database.run(
       'update deliveries set outcome = ?, reason = ?, run = ? where number = ?',
       outcome,
       reason,
@@ -114,7 +102,7 @@ export class Deliveries {
   }
 
   markReplay(number: number): number {
-    this.#database.run('update deliveries set isReplay = 1 where number = ?', number);
+    this.database.run('update deliveries set isReplay = 1 where number = ?', number);
     return number;
   }
 
@@ -146,7 +134,7 @@ export class Deliveries {
   }
 
   requestOf(number: number): SignedRequest | undefined {
-    const row = this.#database.get<{ headers: string; body: Uint8Array }>(
+    const row = this.database.get<{ headers: string; body: Uint8Array }>(
       'select * from delivery_bodies where number = ?',
       number,
     );
@@ -159,22 +147,22 @@ export class Deliveries {
   started(trigger: string, subject: string | null, since: number): { all: number; ofSubject: number } {
     const sql = `select count(*) as "all", count(*) filter (where subject = ?) as ofSubject
       from deliveries where outcome in ('ran', 'failed') and trigger = ? and time > ?`;
-    return this.#database.get(sql, subject, trigger, since)!;
+    return this.database.get(sql, subject, trigger, since)!;
   }
 
   remembers(trigger: string, keys: string[]): boolean {
     return keys.some((key) =>
-      this.#database.get('select 1 from delivery_keys where trigger = ? and key = ?', trigger, key),
+      this.database.get('select 1 from delivery_keys where trigger = ? and key = ?', trigger, key),
     );
   }
 
   remember(trigger: string, keys: string[]): void {
-    for (const key of keys) this.#database.put('delivery_keys', { trigger, key, time: Date.now() });
+    for (const key of keys) this.database.put('delivery_keys', { trigger, key, time: Date.now() });
   }
 
   /** Keys go by age alone, however many there are. */
   prune(now: number): void {
-    const database = this.#database;
+    const database = this.database;
     database.run('delete from delivery_keys where time < ?', now - TRIGGER_LIMITS.rememberedMs);
     database.run(
       "delete from deliveries where time < ? and outcome != 'waiting'",
@@ -191,13 +179,13 @@ export class Deliveries {
   }
 
   #trim(condition: string, keep: number): void {
-    this.#database.run(
+    this.database.run(
       `delete from deliveries where number in (select number from deliveries where ${condition} order by number desc limit -1 offset ?)`,
       keep,
     );
   }
 
   #where(condition: string, ...values: (string | number | null)[]): DeliveryView[] {
-    return this.#database.all(`select ${COLUMNS} from deliveries where ${condition}`, ...values);
+    return this.database.all(`select ${COLUMNS} from deliveries where ${condition}`, ...values);
   }
 }

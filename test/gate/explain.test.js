@@ -12,7 +12,7 @@ import { toolCall } from '../../src/features/agents/tool-calls.ts';
 import { issueInvite } from '../../src/features/peers/invitations.ts';
 import { receive } from '../../src/features/peers/reception.ts';
 import { Meaning } from '../../src/features/sharing/meaning.ts';
-import { ModelTurns } from '../../src/features/sharing/model-turns.ts';
+import { ModelTurns } from '../../src/features/sharing/writing-model.ts';
 import { AGENT, OWNER, principalOf, STRANGER, triggerNamed } from '../../src/gate/principal.ts';
 import { CATALOG } from '../../src/protocol/catalog/catalog.ts';
 import { READS, SENSITIVITIES } from '../../src/protocol/terms.ts';

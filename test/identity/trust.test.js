@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest';
+import { nameForPeer } from '../../src/features/peers/bonds.ts';
 import { Challenges, solve } from '../../src/identity/work.ts';
-import { nameForPeer } from '../../src/policy/names.ts';
 
 const pair = { from: 'b'.repeat(32), to: 'c'.repeat(32) };
 afterEach(() => vi.useRealTimers());

@@ -9,7 +9,7 @@ import { issueInvite } from '../../src/features/peers/invitations.ts';
 import { receive } from '../../src/features/peers/reception.ts';
 import { greet } from '../../src/features/peers/send.ts';
 import { Meaning } from '../../src/features/sharing/meaning.ts';
-import { ModelTurns } from '../../src/features/sharing/model-turns.ts';
+import { ModelTurns } from '../../src/features/sharing/writing-model.ts';
 import { OWNER } from '../../src/gate/principal.ts';
 import { scopeOf } from '../../src/gate/scopes.ts';
 import { TestNode } from '../support/node.js';

@@ -10,7 +10,7 @@ import { issueInvite } from '../../src/features/peers/invitations.ts';
 import { savePeer } from '../../src/features/peers/profiles.ts';
 import { receive } from '../../src/features/peers/reception.ts';
 import { Meaning } from '../../src/features/sharing/meaning.ts';
-import { ModelTurns } from '../../src/features/sharing/model-turns.ts';
+import { ModelTurns } from '../../src/features/sharing/writing-model.ts';
 import { OWNER } from '../../src/gate/principal.ts';
 import { newId } from '../../src/system/random-id.ts';
 import { SEEDED } from '../policy/arbitraries.js';

@@ -1,4 +1,4 @@
-// The real library and Vault handlers in one process, over generated histories of a folder.
+// The real list of documents and Vault handlers in one process, over generated histories of a folder.
 import { mkdirSync, readdirSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';

@@ -113,10 +113,8 @@ export async function readBackupFile(path: string, passphrase: string, storePath
   }
 }
 
-type Needs = Pick<Parts, 'home' | 'store' | 'identity' | 'documents'>;
-
 async function backUp(
-  { home, identity, store }: Needs,
+  { home, identity, store }: Parts,
   ownerKey: OwnerKey,
   out: string,
   force: boolean,

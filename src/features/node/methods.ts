@@ -14,10 +14,10 @@ import type { Peering } from '../peers/parts.ts';
 import { transportOf } from '../peers/profiles.ts';
 import { relayTroubles } from '../peers/relays.ts';
 import { changeVault, checkedVault } from '../sharing/documents/vault-folder.ts';
-import { walkVault, type Walk } from '../sharing/documents/walk.ts';
-import { checkModelSetting } from '../sharing/model-settings.ts';
+import { walkVault, type Walk } from '../sharing/documents/walk-and-watch.ts';
 import { closeModelsOffer } from '../sharing/models/methods.ts';
 import type { Sharing } from '../sharing/parts.ts';
+import { checkModelSetting } from '../sharing/writing-model.ts';
 import { type QueueNeeds, queueTroubles } from './queue.ts';
 
 type Needs = Peering & Sharing & QueueNeeds & { running: { consoleServer: ConsoleServer } | undefined };

@@ -19,6 +19,7 @@ import { type Asking, resultOf, resultOfSent } from './outbox.ts';
 
 type Needs = Asking & { intents: Intents };
 
+export const SELF = 'self';
 const AT_ONCE = 32;
 
 /** One peer's failure takes its own line, and spoils no other's answer. */
@@ -71,7 +72,7 @@ async function finishCard(
   patience: Patience,
 ): Promise<Output<'wait'>> {
   const card = await core.approvals.outcomeOf(id, patience);
-  const blank = { request: id, peer: 'self', answer: null, sources: [] };
+  const blank = { request: id, peer: SELF, answer: null, sources: [] };
   if (card.state === 'pending' || card.state === 'running')
     return { outcome: 'pending', ...blank, until: card.deadline };
   if (card.state === 'denied' || card.state === 'expired')
@@ -82,7 +83,7 @@ async function finishCard(
   if (card.kind === 'request' && card.asker === caller.id) {
     const body = { ...(card.call.input as object), request: core.store.requests.forCard(card.id) };
     const message = { intent: card.call.method, body } as Message<RequestIntent>;
-    return resultOf(id, 'self', (await core.conversations.serve(caller, { message })).result.reply);
+    return resultOf(id, SELF, (await core.conversations.serve(caller, { message })).result.reply);
   }
   const { request } = (card.held ?? {}) as { request?: string };
   return request
@@ -107,7 +108,6 @@ interface Whom {
   as?: string | undefined;
 }
 
-const SELF = 'self';
 const LATEST_REQUESTS = 50;
 
 async function preview(core: Needs, as: string, message: Message<RequestIntent>): Promise<RequestResult> {

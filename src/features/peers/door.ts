@@ -6,16 +6,17 @@ import { decideOnEntry } from '../../gate/subject.ts';
 import { currentKey, checkCode } from '../../identity/key-log.ts';
 import { isReferralSignedBy, writeReferral, type WholeReferral } from '../../identity/referral.ts';
 import type { BondState } from '../../machines/bond.ts';
-import { looksLike } from '../../policy/names.ts';
 import { withoutSecrets } from '../../policy/redaction.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { type Envelope, ANYONE, type Reply } from '../../protocol/wire.ts';
 import type { Card } from '../../store/cards.ts';
 import type { Peer } from '../../store/peers.ts';
-import { bondWithVerified } from './bonds.ts';
+import { looksLike, bondWithVerified } from './bonds.ts';
 import type { Peering } from './parts.ts';
 import { ownProfile, transportOf } from './profiles.ts';
+
+type Knock = Envelope<'bond.knock'>;
 
 export function refer(
   { identity }: Peering,
@@ -62,11 +63,7 @@ function requireRoom(core: Peering, referrer: Peer | undefined): void {
   if (isFull) throw new NuncioError('too-many-cards', 'Too many knocks are waiting at that node.');
 }
 
-function raiseKnockCard(
-  core: Peering,
-  { from, body }: Envelope<'bond.knock'>,
-  referrer: Peer | undefined,
-): Card {
+function raiseKnockCard(core: Peering, { from, body }: Knock, referrer: Peer | undefined): Card {
   const claimed = body.profile.name;
   const namesake = core.store.peers.all().find((peer) => looksLike(peer.name, claimed));
   const shows = {
@@ -122,8 +119,6 @@ export function settleKnocks(core: Peering): void {
       peers.forget(peer.id);
   }
 }
-
-type Knock = Envelope<'bond.knock'>;
 
 function challengeFor(core: Peering, from: string): Extract<Reply, { outcome: 'challenge' }> {
   return {

@@ -5,10 +5,9 @@ import type { TOOL_METHODS, ToolSummary } from '../../protocol/catalog/tools.ts'
 import { NuncioError } from '../../protocol/errors.ts';
 import type { Tool } from '../../store/tools.ts';
 import { newId } from '../../system/random-id.ts';
+import { SELF } from '../peers/asking.ts';
 import { type Asking, resultOf, resultOfSent } from '../peers/outbox.ts';
 import { runTool } from './task.ts';
-
-const SELF = 'self';
 
 function summaryOf({ name, manifest, hash, isEnabled, author }: Tool): ToolSummary {
   return { name, description: manifest.description, hash, isEnabled, author };

@@ -82,7 +82,7 @@ const LEAD_IN = /^[^:]{1,80}:[*_]{0,2}\s*$|^[*_]{0,2}(?:[^\s\d:.,|]{1,30} ){0,3}
 const BULLET = /^\s{0,8}[-*+•] /;
 const LONGEST_TITLE = 80;
 const LONGEST_ITEM = 100;
-const TOPICS: Role[] = [
+export const TOPICS: Role[] = [
   'password',
   'answer',
   'pin',

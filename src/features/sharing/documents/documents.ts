@@ -10,8 +10,7 @@ import { followRestrictions } from './follow.ts';
 import { indexDocuments, matchInventory } from './indexing.ts';
 import { reconcile } from './reconcile.ts';
 import { type Scanner, Scanning } from './scanning.ts';
-import { walkVault, type Skipped, type Walk } from './walk.ts';
-import { FolderWatcher } from './watcher.ts';
+import { walkVault, type Skipped, type Walk, FolderWatcher } from './walk-and-watch.ts';
 
 const SETTLE_MS = 200;
 const SETTLE_PATIENCE_MS = SECOND;

@@ -8,7 +8,7 @@ import type { Store } from '../../../store/store.ts';
 import { carry } from './carry.ts';
 import { isMostlyIn } from './find-copies.ts';
 import { gain, Restrictions, keptOf } from './restrictions.ts';
-import type { FoundFile, Walk } from './walk.ts';
+import type { FoundFile, Walk } from './walk-and-watch.ts';
 
 /** A label that opened up one file or folder must not open up the next one to take its name. */
 function dropLoosening(store: Store, before: Labels, path: string): void {

@@ -7,7 +7,7 @@ import { sizeInStamp } from '../../../system/file-stamp.ts';
 import { containsPath } from '../../../system/real-path.ts';
 import { rememberGone } from './reconcile.ts';
 import { Restrictions } from './restrictions.ts';
-import type { Walk } from './walk.ts';
+import type { Walk } from './walk-and-watch.ts';
 
 function readableFolder(folder: string): string {
   try {

@@ -1,4 +1,4 @@
-import { lstatSync, type BigIntStats } from 'node:fs';
+import { watch, type FSWatcher, lstatSync, type BigIntStats } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
@@ -6,6 +6,40 @@ import type { ErrorCode } from '../../../protocol/errors.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { WHOLE_VAULT } from '../../../protocol/paths.ts';
 import { fileStamp } from '../../../system/file-stamp.ts';
+
+/** One watch for each folder that a walk visits. A folder that cannot be watched is left to the periodic rescan. */
+export class FolderWatcher {
+  readonly #root: string;
+  readonly #onChange: () => void;
+  /** By inode, so that a folder which is deleted and made again gets a new watch. */
+  readonly #watches = new Map<string, FSWatcher>();
+
+  constructor(root: string, onChange: () => void) {
+    this.#root = root;
+    this.#onChange = onChange;
+  }
+
+  add(diskPath: string, inode: string): void {
+    if (this.#watches.has(inode)) return;
+    const onEvent = (event: string, name: string | null): void => {
+      // An editor writes to its swap file at every keystroke.
+      if (event === 'rename' || !name || !reasonToIgnore(name)) this.#onChange();
+    };
+    try {
+      this.#watches.set(inode, watch(join(this.#root, diskPath), onEvent).on('error', this.#onChange));
+    } catch {
+      // Out of watches, or gone already.
+    }
+  }
+
+  keepOnly(inodes: ReadonlySet<string>): void {
+    for (const [inode, watcher] of this.#watches) {
+      if (inodes.has(inode)) continue;
+      watcher.close();
+      this.#watches.delete(inode);
+    }
+  }
+}
 
 const IGNORED: [reason: string, name: RegExp][] = [
   ['hidden', /^\./],
@@ -25,7 +59,7 @@ const IGNORED: [reason: string, name: RegExp][] = [
 ];
 
 /** Why a file or folder of this name is left alone. A stray copy of a note would not carry the note's label. */
-export function reasonToIgnore(name: string): string | undefined {
+function reasonToIgnore(name: string): string | undefined {
   return IGNORED.find(([, pattern]) => pattern.test(name))?.[0];
 }
 
