@@ -22,13 +22,11 @@ import { relayHandlers } from '../features/peers/relays.ts';
 import { auditHandlers } from '../features/review/audit.ts';
 import { reviewHandlers } from '../features/review/methods.ts';
 import { ruleTargets, ruleConditions, ruleHandlers } from '../features/review/rules.ts';
+import { browsingHandlers } from '../features/sharing/browsing.ts';
 import { file, listing, snippet, summary } from '../features/sharing/intents.ts';
 import { vaultTargets, vaultConditions, vaultHandlers } from '../features/sharing/methods.ts';
 import { modelHandlers } from '../features/sharing/models/methods.ts';
-import { removedHandlers } from '../features/sharing/removed.ts';
-import { searchHandlers } from '../features/sharing/search.ts';
 import { chunk } from '../features/sharing/transfers.ts';
-import { vaultTreeHandlers } from '../features/sharing/vault-tree.ts';
 import { toolTargets, toolConditions, toolHandlers } from '../features/tools/methods.ts';
 import { task } from '../features/tools/task.ts';
 import { triggerHandlers } from '../features/triggers/methods.ts';
@@ -76,6 +74,7 @@ export const HANDLERS: Handlers<Core, typeof CATALOG> = {
   ...askingHandlers,
   ...auditHandlers,
   ...backupHandlers,
+  ...browsingHandlers,
   ...consoleHandlers,
   ...toolCallHandlers,
   ...inboxHandlers,
@@ -86,16 +85,13 @@ export const HANDLERS: Handlers<Core, typeof CATALOG> = {
   ...peerHandlers,
   ...queueHandlers,
   ...relayHandlers,
-  ...removedHandlers,
   ...reviewHandlers,
   ...setupHandlers,
   ...runHandlers,
-  ...searchHandlers,
   ...tokenHandlers,
   ...toolHandlers,
   ...triggerHandlers,
   ...vaultHandlers,
-  ...vaultTreeHandlers,
 };
 
 export const CONDITIONS: Conditions<Core, typeof CATALOG> & { approve: typeof isOwnToolCall } = {

@@ -1,5 +1,5 @@
 import type { AgentChanges } from '../protocol/agent-sandbox.ts';
-import type { Token } from '../protocol/catalog/tokens.ts';
+import type { Token } from '../protocol/catalog/console.ts';
 import { SETTINGS, type Setting, type SettingKey } from '../protocol/settings.ts';
 import { Table } from './database.ts';
 

@@ -1,8 +1,8 @@
 import { hash, randomBytes } from 'node:crypto';
 import type { Handlers } from '../../gate/call.ts';
 import type { Parts } from '../../gate/parts.ts';
+import type { Token, TOKEN_METHODS } from '../../protocol/catalog/console.ts';
 import type { Targets } from '../../protocol/catalog/method.ts';
-import type { Token, TOKEN_METHODS } from '../../protocol/catalog/tokens.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 
 type Needs = Pick<Parts, 'store' | 'events'>;

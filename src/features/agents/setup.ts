@@ -1,5 +1,5 @@
 import type { Handlers } from '../../gate/call.ts';
-import type { SETUP_METHODS } from '../../protocol/catalog/setup.ts';
+import type { SETUP_METHODS } from '../../protocol/catalog/agents.ts';
 import { STARTER_RULES } from '../../protocol/starter-rules.ts';
 import { removeHookFrom } from '../../system/agent-settings/settings-file.ts';
 import { sharedPartOf, tellDevices } from '../peers/devices.ts';

@@ -2,7 +2,7 @@ import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { Handlers } from '../../gate/call.ts';
 import { type Parts, running } from '../../gate/parts.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
-import type { MONITORING_METHODS } from '../../protocol/catalog/monitoring.ts';
+import type { MONITORING_METHODS } from '../../protocol/catalog/node.ts';
 import type { Processes } from '../../sandbox/processes.ts';
 import type { Peering } from '../peers/parts.ts';
 import { relayTroubles } from '../peers/relays.ts';

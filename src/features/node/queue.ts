@@ -3,7 +3,7 @@ import type { Handlers } from '../../gate/call.ts';
 import type { Parts } from '../../gate/parts.ts';
 import type { Input, Output } from '../../protocol/catalog/catalog.ts';
 import type { Targets } from '../../protocol/catalog/method.ts';
-import type { QUEUE_METHODS } from '../../protocol/catalog/queue.ts';
+import type { QUEUE_METHODS } from '../../protocol/catalog/node.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import type { ExternalQueue } from '../../queue/external-queue.ts';
 import { SERVER_LINES, chooseServer, chosenServer, forgetServer } from '../../queue/external-server.ts';

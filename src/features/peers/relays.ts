@@ -2,7 +2,7 @@ import { Trial, type Handlers } from '../../gate/call.ts';
 import { running } from '../../gate/parts.ts';
 import { isInGoodStanding } from '../../gate/standing.ts';
 import { isDirectAddress } from '../../protocol/addresses.ts';
-import type { RelayStatus, RELAY_METHODS } from '../../protocol/catalog/relay.ts';
+import type { RelayStatus, RELAY_METHODS } from '../../protocol/catalog/peers.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Destination, Route } from '../../protocol/link.ts';

@@ -1,38 +1,26 @@
 import type { z } from 'zod';
-import { AGENT_METHODS } from './agents.ts';
+import { AGENT_METHODS, RUN_METHODS, SETUP_METHODS } from './agents.ts';
 import { ASKING_METHODS } from './asking.ts';
 import { AUDIT_METHODS } from './audit.ts';
-import { BACKUP_METHODS } from './backup.ts';
-import { CONSOLE_METHODS } from './console.ts';
+import { CONSOLE_METHODS, TOKEN_METHODS } from './console.ts';
 import { INBOX_METHODS } from './inbox.ts';
 import type { Method } from './method.ts';
 import { MODEL_METHODS } from './models.ts';
-import { MONITORING_METHODS } from './monitoring.ts';
-import { NODE_METHODS } from './node.ts';
-import { PEER_METHODS } from './peers.ts';
-import { QUEUE_METHODS } from './queue.ts';
-import { RELAY_METHODS } from './relay.ts';
-import { REMOVED_METHODS } from './removed.ts';
+import { BACKUP_METHODS, MONITORING_METHODS, NODE_METHODS, QUEUE_METHODS } from './node.ts';
+import { PEER_METHODS, RELAY_METHODS } from './peers.ts';
 import { REVIEW_METHODS } from './review.ts';
 import { RULE_METHODS } from './rules.ts';
-import { RUN_METHODS } from './runs.ts';
-import { SEARCH_METHODS } from './search.ts';
-import { SETUP_METHODS } from './setup.ts';
-import { TOKEN_METHODS } from './tokens.ts';
 import { TOOL_CALL_METHODS } from './tool-calls.ts';
 import { TOOL_METHODS } from './tools.ts';
 import { TRIGGER_METHODS } from './triggers.ts';
-import { VAULT_TREE_METHODS } from './vault-tree.ts';
-import { VAULT_METHODS } from './vault.ts';
+import { BROWSING_METHODS, VAULT_METHODS } from './vault.ts';
 
 /** Every operation of a node. The command line, JSON-RPC and the reference are all made from this. */
 export const CATALOG = {
   ...NODE_METHODS,
   ...MONITORING_METHODS,
   ...VAULT_METHODS,
-  ...VAULT_TREE_METHODS,
-  ...REMOVED_METHODS,
-  ...SEARCH_METHODS,
+  ...BROWSING_METHODS,
   ...MODEL_METHODS,
   ...PEER_METHODS,
   ...RELAY_METHODS,

@@ -102,3 +102,90 @@ export const NODE_METHODS = {
     },
   }),
 };
+
+export const MONITORING_METHODS = {
+  health: method({
+    description: 'Say whether every process, relay and queue server works. The exit status is 0 only then.',
+    agents: 'allowed',
+    isRead: true,
+    input: {},
+    output: z.object({ health: z.enum(['ok', 'degraded']), troubles: z.array(z.string()) }),
+    command: { words: 'health', example: 'health' },
+  }),
+  metrics: method({
+    description: "Print the node's figures in Prometheus's text format.",
+    agents: 'refused',
+    isRead: true,
+    input: {},
+    output: z.object({ text: z.string() }),
+    command: { words: 'metrics', example: 'metrics' },
+  }),
+};
+
+const queueStatus = z.object({
+  server: z.string().nullable().describe('Its host and port, if one is chosen.'),
+  trouble: z.string().nullable().describe('Why it is not in use at the moment.'),
+  workers: z.array(z.object({ id: z.string(), jobs: z.int() })),
+  answered: z.int().describe('Calls that workers answered since the node started.'),
+  takenBack: z.int().describe("Calls that were meant for them, and that the node's own Brain then took."),
+  serverLines: z.array(z.string()).describe("What the server's configuration must hold."),
+});
+
+export const QUEUE_METHODS = {
+  'queue.status': method({
+    description: 'Show the external queue server and its workers, and the lines that such a server needs.',
+    agents: 'refused',
+    isRead: true,
+    worksOffline: true,
+    input: {},
+    output: queueStatus,
+    command: { words: 'queue status', example: 'queue status' },
+  }),
+  'queue.use': method({
+    description:
+      "Send the Brain's jobs to workers on other machines, through your Redis or Valkey. They see questions and passages.",
+    target: 'queue-server',
+    secrets: ['url'],
+    unaudited: ['authority'],
+    worksOffline: true,
+    input: {
+      url: z.string().max(2000).describe("The rediss:// URL of the node's user, which is kept as a secret."),
+      authority: z.string().max(32_000).optional().describe('The certificate authority to trust, as PEM.'),
+    },
+    output: queueStatus,
+    command: { words: 'queue use', example: 'queue use --ca-file ca.pem' },
+  }),
+  'queue.off': method({
+    description: 'Keep every job on this machine again, and forget the server.',
+    target: 'node',
+    worksOffline: true,
+    input: {},
+    output: queueStatus,
+    command: { words: 'queue off', example: 'queue off' },
+  }),
+};
+
+export const BACKUP_METHODS = {
+  backup: method({
+    description: "Write the node's key, store and secrets to one file, encrypted under the passphrase.",
+    target: 'output-file',
+    needsPassphrase: true,
+    worksOffline: true,
+    input: {
+      out: z.string().startsWith('/').max(4096).describe("The file, on the node's machine."),
+      force: z.boolean().optional().describe('Replace it if it exists.'),
+    },
+    output: z.object({ file: z.string(), created: z.int(), bytes: z.int() }),
+    command: { words: 'backup', arguments: ['out'], example: 'backup /mnt/usb/alice.nuncio' },
+  }),
+  'audit.archive': method({
+    description: 'Move old audit records into files, which "audit verify" still checks.',
+    target: 'node',
+    worksOffline: true,
+    input: {
+      keep: z.int().min(1).default(10_000).describe('How many of the newest records stay in the store.'),
+    },
+    output: z.object({ files: z.array(z.string()) }),
+    command: { words: 'audit archive', example: 'audit archive --keep 1000' },
+  }),
+};

@@ -2,7 +2,8 @@ import * as z from 'zod';
 import { errorCode } from '../errors.ts';
 import { vaultPath } from '../paths.ts';
 import { sensitivity } from '../terms.ts';
-import { method } from './method.ts';
+import { source, question } from '../wire.ts';
+import { method, peerName } from './method.ts';
 
 const label = z.object({ path: z.string(), sensitivity });
 const open = z.boolean().describe('Its readers also get contacts and door and wifi codes, with no budget.');
@@ -71,5 +72,74 @@ export const VAULT_METHODS = {
       ),
     }),
     command: { words: 'vault status', example: 'vault status --wait' },
+  }),
+};
+
+const treeRow = z.object({
+  path: z.string(),
+  state: z.enum(['folder', 'indexed', 'waiting', 'failed', 'ignored', 'skipped']),
+  reason: z.string().nullable(),
+  sensitivity,
+  open: z.boolean().describe('Its readers also get contacts and door and wifi codes.'),
+  origin: z
+    .enum(['own', 'inherited', 'default', 'agent', 'document', 'followed'])
+    .describe('Where the sensitivity comes from.'),
+  files: z.int().describe('At or beneath the path.'),
+  failed: z.int(),
+  omitted: z.int().describe("How many of an open folder's entries are past its limit."),
+});
+export type TreeRow = z.infer<typeof treeRow>;
+
+const lines = z.array(source.extend({ text: z.string().describe('As a peer would get it.') }));
+
+export const BROWSING_METHODS = {
+  'vault.tree': method({
+    description: 'List the open folders of the vault, each before its entries, with labels and states.',
+    agents: 'refused',
+    isRead: true,
+    input: {
+      open: z
+        .array(z.strictObject({ path: vaultPath, limit: z.int().min(1).max(100_000) }))
+        .max(1000)
+        .describe('The folders to list, and how many entries of each.'),
+      filter: z.string().max(200).optional().describe('Only files with this in their path or state.'),
+      as: peerName.optional().describe('Only the documents that this peer can draw answers from.'),
+    },
+    output: z.object({ vault: z.string(), rows: z.array(treeRow) }),
+  }),
+  'vault.removed': method({
+    description:
+      'List what redaction removes from the shared documents at a path, what opening adds, and the lines that leave but might be secrets.',
+    agents: 'refused',
+    isRead: true,
+    input: {
+      path: vaultPath.describe('Relative to the vault; "." is all of it.'),
+      first: z.int().min(1).optional().describe('Look at no more than so many documents.'),
+      ifOpen: sensitivity.optional().describe('As it would be with this label and --open. Nothing is saved.'),
+    },
+    output: z.object({
+      added: lines.describe('What leaves only because a document is open.'),
+      removed: lines,
+      doubtful: lines,
+      unexamined: z.int().describe('Shared documents past the first, or not indexed yet.'),
+    }),
+    command: { words: 'vault removed', arguments: ['path'], example: 'vault removed house' },
+  }),
+  search: method({
+    description: "List the own vault's best documents for a question, each with its best passage.",
+    agents: 'refused',
+    isRead: true,
+    input: { question, limit: z.int().min(1).max(25).default(10).describe('How many documents at most.') },
+    output: z.object({
+      documents: z.array(
+        z.object({
+          path: z.string(),
+          line: z.int().optional(),
+          page: z.int().optional(),
+          passage: z.string(),
+        }),
+      ),
+    }),
+    command: { words: 'search', arguments: ['question'], example: 'search "spare key" --limit 5' },
   }),
 };

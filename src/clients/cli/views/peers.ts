@@ -1,6 +1,5 @@
 import type { Output } from '../../../protocol/catalog/catalog.ts';
-import type { PeerView } from '../../../protocol/catalog/peers.ts';
-import type { RelayStatus } from '../../../protocol/catalog/relay.ts';
+import type { PeerView, RelayStatus } from '../../../protocol/catalog/peers.ts';
 import type { Views } from '../define.ts';
 import { EXIT } from '../invocation.ts';
 import { readSecret } from '../prompts.ts';

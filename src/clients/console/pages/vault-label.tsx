@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
-import type { TreeRow } from '../../../protocol/catalog/vault-tree.ts';
+import type { TreeRow } from '../../../protocol/catalog/vault.ts';
 import { cite } from '../../../protocol/cite.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { WHOLE_VAULT } from '../../../protocol/paths.ts';

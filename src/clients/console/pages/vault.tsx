@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import type { TreeRow } from '../../../protocol/catalog/vault-tree.ts';
+import type { TreeRow } from '../../../protocol/catalog/vault.ts';
 import { parentOf, WHOLE_VAULT } from '../../../protocol/paths.ts';
 import { visible } from '../../../protocol/visible.ts';
 import { Empty, Page, Problem } from '../components/layout.tsx';

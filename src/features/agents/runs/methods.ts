@@ -1,7 +1,7 @@
 import { on } from 'node:events';
 import type { Caller, Handlers } from '../../../gate/call.ts';
 import { running } from '../../../gate/parts.ts';
-import type { RUN_METHODS } from '../../../protocol/catalog/runs.ts';
+import type { RUN_METHODS } from '../../../protocol/catalog/agents.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { isBusy } from '../../../protocol/runs.ts';
 import { SECOND } from '../../../protocol/time.ts';

@@ -1,12 +1,17 @@
 import type { Handlers } from '../../gate/call.ts';
-import { principalOf } from '../../gate/principal.ts';
-import { standingOf } from '../../gate/standing.ts';
+import { running } from '../../gate/parts.ts';
+import { principalOf, OWNER } from '../../gate/principal.ts';
+import { standingOf, sensitivityOfDocument, viewForOthers } from '../../gate/standing.ts';
 import { isOpen, sensitivityOf, type Labels } from '../../policy/labels.ts';
-import type { TreeRow, VAULT_TREE_METHODS } from '../../protocol/catalog/vault-tree.ts';
-import { parentOf, selfAndAncestors, WHOLE_VAULT } from '../../protocol/paths.ts';
+import type { Output } from '../../protocol/catalog/catalog.ts';
+import type { BROWSING_METHODS, TreeRow } from '../../protocol/catalog/vault.ts';
+import { parentOf, selfAndAncestors, WHOLE_VAULT, isWithin } from '../../protocol/paths.ts';
 import type { Sensitivity } from '../../protocol/terms.ts';
+import type { Document } from '../../store/documents.ts';
 import { reasonsIn } from './documents/carry.ts';
+import { applyLabel, requireExisting } from './methods.ts';
 import type { Sharing } from './parts.ts';
+import { Reach } from './reach.ts';
 
 type File = Pick<TreeRow, 'path' | 'state' | 'reason'> & { declared: Sensitivity | null };
 type Entry = File & { files: number; failed: number; entries: Entry[] };
@@ -76,7 +81,14 @@ function labelOf(labels: Labels, { path, state, declared }: File): Pick<TreeRow,
   return { sensitivity, origin: nearest === path ? 'own' : 'inherited' };
 }
 
-export const vaultTreeHandlers: Handlers<Sharing, typeof VAULT_TREE_METHODS> = {
+/** Few enough that questions are answered in between. */
+const DOCUMENTS_PER_JOB = 50;
+
+/** All that the Vault gives at once, since one long document may hold many of the best passages. */
+const PASSAGES = 100;
+
+/** The owner's ways of looking into the vault. */
+export const browsingHandlers: Handlers<Sharing, typeof BROWSING_METHODS> = {
   'vault.tree'(core, { open, filter, as }) {
     core.documents.follow();
     const reasonFor = reasonsIn(core.store);
@@ -111,5 +123,55 @@ export const vaultTreeHandlers: Handlers<Sharing, typeof VAULT_TREE_METHODS> = {
     // Matches are listed side by side, so that none hides in a closed folder.
     if (sought) root.entries = files.map((file) => ({ ...file, files: 1, failed: 0, entries: [] }));
     return { vault: core.documents.root, rows: rowsOf(root) };
+  },
+
+  async 'vault.removed'(core, { path, first, ifOpen }) {
+    const { store } = core;
+    requireExisting(core, path);
+    const sharedNow = (): (Document & { isOpen: boolean })[] =>
+      store.documents
+        .all()
+        .filter(({ state }) => state === 'indexed' || state === 'waiting')
+        .filter((each) => isWithin(path, each.path) && sensitivityOfDocument(store, each) !== 'private')
+        .map((each) => ({ ...each, isOpen: isOpen(store.labels.current(), each) }));
+    const shared = ifOpen
+      ? store.database.supposing(() => applyLabel(core, { path, sensitivity: ifOpen, open: true }), sharedNow)
+      : sharedNow();
+    const examined = shared.filter(({ state }) => state === 'indexed').slice(0, first);
+    const found: Output<'vault.removed'> = {
+      added: [],
+      removed: [],
+      doubtful: [],
+      unexamined: shared.length - examined.length,
+    };
+    while (examined.length > 0) {
+      const batch = examined.splice(0, DOCUMENTS_PER_JOB);
+      const paths = new Map(batch.map((each) => [each.id, each.path]));
+      const { lines } = await running(core).processes.vault.call('removed', {
+        documents: [...paths.keys()],
+        open: batch.filter((each) => each.isOpen).map(({ id }) => id),
+        view: viewForOthers(store),
+      });
+      for (const { document, is, ...line } of lines)
+        if (paths.has(document)) found[is].push({ path: paths.get(document)!, ...line });
+    }
+    return found;
+  },
+
+  async search(core, { question, limit }) {
+    const { passages } = await new Reach(core, { who: OWNER, isExplained: false }, 'summary.read').ranked(
+      question,
+      undefined,
+      PASSAGES,
+    );
+    const byDocument = [...Map.groupBy(passages, ({ document }) => document)].slice(0, limit);
+    return {
+      documents: byDocument.flatMap(([id, [best]]) => {
+        const document = core.store.documents.get(id);
+        if (!document || !best) return [];
+        const { line, page } = best.sentences[0] ?? {};
+        return { path: document.path, line, page, passage: best.sentences.map(({ text }) => text).join(' ') };
+      }),
+    };
   },
 };
