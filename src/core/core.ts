@@ -1,8 +1,8 @@
 import type { Conversations } from '../actors/conversations.ts';
+import type { RunSupervisor } from '../actors/runs.ts';
 import type { Dispatch } from '../features/access/dispatch.ts';
 import type { ConsoleServer } from '../features/access/http/server.ts';
 import type { Session } from '../features/access/session.ts';
-import type { RunSupervisor } from '../features/agents/runs/run-supervisor.ts';
 import type { Metrics } from '../features/node/monitoring.ts';
 import type { DiplomatLink } from '../features/peers/diplomat-link.ts';
 import type { Outbox } from '../features/peers/outbox.ts';

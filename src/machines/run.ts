@@ -1,13 +1,25 @@
 import { setup } from 'xstate';
+import { effect } from './advance.ts';
 
 export type RunEvent = { type: 'PROMPT' | 'ANSWER' | 'END' | 'STOP' | 'FAIL' | 'RESTARTED' | 'CONTINUE' };
 
 const cutShort = { STOP: 'stopped', FAIL: 'failed' } as const;
+const over = ['record its end', 'withdraw its cards'] as const;
 
 /** One coding agent that the node started, across all its turns and processes. */
-export const runMachine = setup({ types: { events: {} as RunEvent } }).createMachine({
+export const runMachine = setup({
+  types: { events: {} as RunEvent },
+  actions: {
+    'record its end': effect,
+    'withdraw its cards': effect,
+    'stop its children': effect,
+    'warn the owner': effect,
+  },
+}).createMachine({
   id: 'run',
   initial: 'starting',
+  // A child may have been continued since its parent was cut short.
+  on: { STOP: { actions: 'stop its children' } },
   states: {
     starting: {
       description: 'It is on record. Its sandbox and session are being made.',
@@ -19,16 +31,18 @@ export const runMachine = setup({ types: { events: {} as RunEvent } }).createMac
     },
     idle: {
       description: 'Its turn is over, and its process waits for more text.',
-      on: { ...cutShort, PROMPT: 'working', END: 'ended', RESTARTED: 'ended' },
+      on: { STOP: 'stopped', PROMPT: 'working', END: 'ended', RESTARTED: 'ended' },
     },
     ended: {
       description: 'Its process went between turns.',
+      entry: over,
       on: { CONTINUE: 'starting', STOP: 'stopped' },
     },
-    stopped: { description: 'It was told to stop.', on: { CONTINUE: 'starting' } },
-    failed: { description: 'The agent broke off, or passed a limit.', on: { CONTINUE: 'starting' } },
+    stopped: { description: 'It was told to stop.', entry: [...over, 'stop its children'], on: { CONTINUE: 'starting' } },
+    failed: { description: 'The agent broke off, or passed a limit.', entry: [...over, 'stop its children'], on: { CONTINUE: 'starting' } },
     interrupted: {
       description: 'The node died during a turn. The owner is told, and nothing is repeated.',
+      entry: [...over, 'warn the owner'],
       on: { CONTINUE: 'starting' },
     },
   },

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { NuncioError } from '../protocol/errors.ts';
 import { bundlePath, type Program } from './programs.ts';
@@ -12,7 +12,6 @@ function encoderFiles(folderInside: string): [string, string][] {
 }
 
 export const INFO_DESCRIPTOR = 3;
-const BUNDLE_INSIDE = '/app/main.mjs';
 
 /** The loader's index, and the parts of Node that Debian keeps outside the program. */
 const RUNTIME_FILES = ['/etc/ld.so.cache', '/usr/share/nodejs'];
@@ -31,10 +30,18 @@ interface Layout {
   /** Further programs and their data, shown read-only at their own paths. */
   shown?: string[];
   mounts: Mount[];
+  covered?: string[];
   bundle: string;
   bundleArguments: string[];
   /** Read-only files, filled in this order from the descriptors after INFO_DESCRIPTOR. */
   files: string[];
+}
+
+/** A device on a mount that allows none cannot be opened, so no program takes the file for an empty one. */
+export function cover(path: string): string[] {
+  return statSync(path).isDirectory()
+    ? ['--tmpfs', path, '--remount-ro', path]
+    : ['--ro-bind', '/dev/null', path];
 }
 
 export function bubblewrapArguments({
@@ -42,11 +49,14 @@ export function bubblewrapArguments({
   programs,
   shown = [],
   mounts,
+  covered = [],
   bundle,
   bundleArguments,
   files,
 }: Layout): string[] {
   const { network } = ROLES[role];
+  // A project is mounted at its own path, which may well be /app.
+  const bundleInside = role === 'search' ? '/run/main.mjs' : '/app/main.mjs';
   const hasModels = mounts.some(({ folder }) => folder === 'models');
   const libraries = new Set(programs.flatMap((program) => program.libraries));
   const programFiles = [...[...libraries].toSorted(), ...programs.map(({ path }) => path)];
@@ -60,14 +70,15 @@ export function bubblewrapArguments({
       path,
       path,
     ]),
-    ['--ro-bind', bundle, BUNDLE_INSIDE],
-    ...(hasModels ? encoderFiles(dirname(BUNDLE_INSIDE)) : []).map((paths) => ['--ro-bind-try', ...paths]),
+    ['--ro-bind', bundle, bundleInside],
+    ...(hasModels ? encoderFiles(dirname(bundleInside)) : []).map((paths) => ['--ro-bind-try', ...paths]),
     // A node runs without the models, and so without a cache to keep them in.
     ...mounts.map(({ folder, outside, inside, writable }) => [
       writable ? '--bind' : folder === 'models' ? '--ro-bind-try' : '--ro-bind',
       outside,
       inside,
     ]),
+    ...covered.map(cover),
     ...files.map((path, index) => ['--ro-bind-data', String(INFO_DESCRIPTOR + 1 + index), path]),
     ...['/proc', '/dev', '/'].map((path) => ['--remount-ro', path]),
     // With no /tmp, SQLite puts its temporary files in the working folder.
@@ -75,7 +86,7 @@ export function bubblewrapArguments({
     ['--', process.execPath, ...nodeFlagsOf(role)],
     // isolated-vm cannot make isolates in a Node that started from its snapshot.
     role === 'tools' ? ['--no-node-snapshot'] : [],
-    [BUNDLE_INSIDE, ...bundleArguments],
+    [bundleInside, ...bundleArguments],
   ].flat();
 }
 

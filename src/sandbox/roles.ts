@@ -66,6 +66,8 @@ export const ROLES = {
     readyLine: REPORTS.serving,
   },
   tools: { network: false, reads: ['queue'], writes: [], heapMegabytes: 256, readyLine: REPORTS.serving },
+  // One is started for each call, with the agent's folder that the call is about.
+  search: { network: false, reads: [], writes: [], heapMegabytes: 256, readyLine: REPORTS.confined },
   // The Core never connects into this folder: a link planted there would lead anywhere on the host.
   model: {
     network: false,
@@ -78,10 +80,10 @@ export const ROLES = {
 
 export type Role = keyof typeof ROLES;
 /** The roles that every node runs. */
-export const ROLE_NAMES = Object.keys(ROLES).filter((role) => role !== 'model') as Role[];
+export const ROLE_NAMES = Object.keys(ROLES).filter((role) => role !== 'model' && role !== 'search') as Role[];
 
 export interface Mount {
-  folder: Folder | 'weights';
+  folder: Folder | 'weights' | 'project';
   outside: string;
   inside: string;
   writable: boolean;
@@ -138,6 +140,8 @@ export interface Launch {
   program?: string;
   /** Further programs and their data, shown read-only at their own paths. */
   shown?: string[];
+  /** What a mount holds and must not show. */
+  covered?: string[];
   /** Contents by path inside. They travel through pipes, and so are on no disk or command line. */
   files?: Record<string, string>;
   queuePassword?: string;

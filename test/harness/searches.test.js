@@ -1,3 +1,4 @@
+import { homePaths } from '../../src/protocol/home.ts';
 import { execFileSync } from 'node:child_process';
 import {
   mkdirSync,
@@ -11,9 +12,9 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { judgeWithSweeps } from '../../src/features/agents/judge.ts';
-import { SWEEP_LIMITS } from '../../src/features/agents/search/sweep.ts';
+import { SWEEP_LIMITS } from '../../src/protocol/sweeps.ts';
 import { STARTER_RULES } from '../../src/protocol/starter-rules.ts';
 import { toolCallIn } from '../../src/clients/hook/event.ts';
 
@@ -57,6 +58,7 @@ writeFileSync(join(careless.folder, 'a.ts'), 'KEY changed');
 
 const rule = (effect, kind, pattern) => ({ id: pattern, effect, kind, pattern, overrides: [] });
 const allowed = [...STARTER_RULES.map(({ pattern }) => pattern), 'tar', 'cp', 'zip', 'git add'];
+const places = { home: homePaths(join(home, 'node')), vault: join(home, 'vault') };
 const judged = (actions, { cwd = shop, rules = [], isSandboxed = false } = {}) =>
   judgeWithSweeps(actions, {
     cwd,
@@ -65,7 +67,7 @@ const judged = (actions, { cwd = shop, rules = [], isSandboxed = false } = {}) =
     forbidden: [join(home, 'vault')],
     isSandboxed,
     rules: [...allowed.map((pattern) => rule('allow', 'command', pattern)), ...rules],
-  });
+  }, places);
 const shell = (text, options) => judged([{ type: 'command', text }], options);
 const tool = (host, tool_name, tool_input) =>
   judged(toolCallIn(host, { cwd: shop, tool_name, tool_input }).actions);
@@ -265,4 +267,20 @@ test('a search of more files than the limit asks', async () => {
   const judgement = await shell('grep -r KEY src');
   SWEEP_LIMITS.names = names;
   expect(judgement).toMatchObject({ verdict: ASK, rules: ['limit:not-understood'], always: [] });
+});
+
+test('a linked worktree is judged through its repository, and a pointer to nothing asks', async () => {
+  const cwd = join(home, 'worktree');
+  careless.git('worktree', 'add', '-q', cwd);
+  expect(await shell('git show', { cwd })).toMatchObject(REFUSED);
+  expect((await shell('git show -- a.ts', { cwd })).verdict).toBe('allow');
+  writeFileSync(join(cwd, '.git'), `gitdir: ${home}/missing`);
+  expect(await shell('git show -- a.ts', { cwd })).toMatchObject({ verdict: ASK, rules: ['limit:not-understood'] });
+});
+
+test('without a sandbox a search asks, and a call that has none needs no process', async () => {
+  vi.stubEnv('PATH', '');
+  onTestFinished(() => vi.unstubAllEnvs());
+  expect(await shell('rg KEY')).toMatchObject({ verdict: ASK, rules: ['limit:not-understood'] });
+  expect((await shell('cat src/a.ts')).verdict).toBe('allow');
 });

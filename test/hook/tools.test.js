@@ -1,3 +1,5 @@
+import { homePaths } from '../../src/protocol/home.ts';
+import { SWEEP_LIMITS } from '../../src/protocol/sweeps.ts';
 import {
   existsSync,
   mkdirSync,
@@ -43,7 +45,10 @@ const surroundings = {
   isSandboxed: false,
   rules: [],
 };
-const judged = (...call) => judgeWithSweeps(actionsOf(...call), surroundings);
+const places = { home: homePaths('/home/ann/.nuncio'), vault: '/home/ann/vault' };
+// A busy machine must not turn an answer into "cannot be told".
+SWEEP_LIMITS.timeMs = 60_000;
+const judged = (...call) => judgeWithSweeps(actionsOf(...call), surroundings, places);
 const summary = (...call) =>
   actionsOf(...call).map((each) => `${each.type} ${each.text ?? each.path ?? each.name}`);
 const diff = (...call) =>

@@ -1,17 +1,17 @@
+import { IGNORE_FILES } from '../../protocol/sweeps.ts';
+import type { Places } from '../../sandbox/roles.ts';
 import { basename } from 'node:path';
+import type { Sweep } from '../../protocol/sweeps.ts';
 import type { ToolAction } from '../../protocol/tool-calls.ts';
 import { from, isFolder, isPresent, realPath, withHome } from '../../system/real-path.ts';
+import { judgeSweeps } from './judge-sweeps.ts';
 import { type Judgement, placeOfAgent, rulesHere, type Surroundings } from './judgement.ts';
 import { ASK, type Finding, notUnderstood, type Part } from './parts.ts';
 import { judgePath, judgeText } from './path-policy.ts';
-import { endingsOf } from './search/file-types.ts';
-import { IGNORE_FILES } from './search/ignore-files.ts';
-import { judgeSweeps } from './search/judge-sweeps.ts';
-import type { Sweep } from './search/sweep.ts';
 import { judgeRun } from './shell/command-policy.ts';
 import { freshEffort } from './shell/effort.ts';
 import { partsOfCommand } from './shell/script.ts';
-import { ripgrepFilter } from './shell/searches.ts';
+import { endingsOf, ripgrepFilter } from './shell/searches.ts';
 import { judgeTool } from './tool-policy.ts';
 
 const distinct = <Item>(items: Item[]): Item[] => [
@@ -123,12 +123,13 @@ export function judge(actions: ToolAction[], surroundings: Surroundings): Judgem
 }
 
 /** Also judges the files that its searches and copies would get at. An approval stays bound to the paths that it names. */
-export async function judgeWithSweeps(actions: ToolAction[], surroundings: Surroundings): Promise<Judgement> {
+export async function judgeWithSweeps(actions: ToolAction[], surroundings: Surroundings, places: Places): Promise<Judgement> {
   const { findings, sweeps } = examine(actions, surroundings);
   const named = strictest(findings, surroundings);
   if (named.verdict === 'deny' || sweeps.length === 0) return named;
-  // A sandboxed agent can make a repository whose config runs a program, and the Core is not confined.
-  const mayRunGit = named.verdict === 'allow' && !surroundings.isSandboxed;
-  const swept = await judgeSweeps(sweeps, surroundings, mayRunGit);
+  // A run's repository must not choose what git reads, which could be a file that its own sandbox hides.
+  const asksGit = named.verdict === 'allow' && !surroundings.isSandboxed;
+  const wanted = sweeps.filter(({ style }) => style !== 'git' || asksGit);
+  const swept = await judgeSweeps(wanted, surroundings, places);
   return { ...strictest([...findings, ...swept], surroundings), paths: named.paths };
 }

@@ -1,6 +1,6 @@
 import type { Decision } from '../../policy/bond-engine.ts';
+import type { Sweep } from '../../protocol/sweeps.ts';
 import type { Judgement } from './judgement.ts';
-import type { Sweep } from './search/sweep.ts';
 
 export interface Touch {
   type: 'touch';

@@ -1,11 +1,12 @@
+import { localPath } from '../../system/sensitive-paths.ts';
 import { dirname, resolve } from 'node:path';
 import { weighRules } from '../../policy/bond-engine.ts';
 import type { Rule } from '../../protocol/rules.ts';
 import { folded, isBeneath, realPath } from '../../system/real-path.ts';
+import { isSensitive } from '../../system/sensitive-paths.ts';
 import { rulesHere, type Surroundings } from './judgement.ts';
 import { ASK, type Finding, notUnderstood, shortened, type Touch } from './parts.ts';
 import { literalGlob, pathMatcher } from './patterns.ts';
-import { isSensitive } from './sensitive-paths.ts';
 
 const LONGEST_PATH = 8192;
 
@@ -35,9 +36,6 @@ export function judgeText(text: string, { forbidden, userHome }: Surroundings): 
     ? forbiddenFinding("The call names the node's home or the vault.")
     : undefined;
 }
-
-export const localPath = (path: string, { workspace }: Surroundings): string =>
-  workspace !== undefined && isBeneath(workspace, path) ? path.slice(workspace.length + 1) : path;
 
 export function judgePath(touch: Touch, surroundings: Surroundings): Finding {
   const { path: given, access, recursive, onlyNames } = touch;

@@ -1,4 +1,5 @@
-import { escape, Minimatch } from 'minimatch';
+import { globMatcher, hasFewStars } from '../../system/globs.ts';
+import { escape } from 'minimatch';
 import { quote, split } from 'shlex';
 import { NuncioError } from '../../protocol/errors.ts';
 import type { Rule, RuleKind } from '../../protocol/rules.ts';
@@ -6,11 +7,6 @@ import { from, realPath } from '../../system/real-path.ts';
 import type { Surroundings } from './judgement.ts';
 
 const LONGEST_PATTERN = 4096;
-const GLOB = { dot: true, nonegate: true, nocomment: true, noext: true, braceExpandMax: 64 };
-
-/** Matching takes time to the power of the number of stars in one name. */
-export const hasFewStars = (glob: string): boolean =>
-  glob.split('/').every((name) => name.split(/\*+/).length <= 4);
 
 export const literalGlob = (path: string): string => escape(path, { magicalBraces: true });
 
@@ -82,13 +78,11 @@ function throughLinks(glob: string): string {
 }
 
 /** A refusal also follows links in its own pattern and ignores case. An allow does neither, so it cannot be moved. */
-export function pathMatcher(rule: Rule, surroundings: Surroundings): (path: string) => boolean {
+export function globsOf(rule: Rule, surroundings: Surroundings): string[] {
   const glob = anchored(rule, surroundings);
-  if (glob === undefined || glob === '/') return () => glob === '/';
-  const nocase = rule.effect !== 'allow';
-  const matchers = [...new Set(nocase ? [glob, throughLinks(glob)] : [glob])].flatMap((spelling) => {
-    const folder = spelling.normalize('NFC').replace(/\/(\*\*)?$/, '');
-    return [folder, `${folder}/**`].map((each) => new Minimatch(each, { ...GLOB, nocase }));
-  });
-  return (path) => matchers.some((matcher) => matcher.match(path.normalize('NFC')));
+  if (glob === undefined) return [];
+  return [...new Set(rule.effect === 'allow' ? [glob] : [glob, throughLinks(glob)])];
 }
+
+export const pathMatcher = (rule: Rule, surroundings: Surroundings): ((path: string) => boolean) =>
+  globMatcher(globsOf(rule, surroundings), rule.effect !== 'allow');

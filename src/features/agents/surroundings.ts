@@ -68,5 +68,6 @@ export async function judgeWhole(
   isWorkspace?: boolean,
 ): Promise<Judgement> {
   if (call.elsewhere) return judgeNamed(core, who, call);
-  return judgeWithSweeps(call.actions, surroundingsOf(core, who, call.cwd, isWorkspace));
+  const places = { home: core.home, vault: core.documents.root };
+  return judgeWithSweeps(call.actions, surroundingsOf(core, who, call.cwd, isWorkspace), places);
 }

@@ -1,10 +1,9 @@
+import { moveTrigger } from '../../actors/triggers.ts';
 import type { Parts } from '../../gate/parts.ts';
-import { advance } from '../../machines/advance.ts';
-import { triggerMachine, type TriggerEvent } from '../../machines/trigger.ts';
+import type { TriggerEvent } from '../../machines/trigger.ts';
 import type { TriggerView } from '../../protocol/catalog/triggers.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { parseJson } from '../../protocol/parse.ts';
-import { TRIGGER_SUBJECT } from '../../protocol/rules.ts';
 import type { TriggerDefinition } from '../../protocol/triggers.ts';
 import type { Trigger } from '../../store/triggers.ts';
 import { agentNamed } from '../agents/presets.ts';
@@ -22,32 +21,12 @@ export function checkDefinition({ note, tool, input, agent, workspace, prompt }:
   if (input !== undefined) parseJson(input, 'invalid-input');
 }
 
-export function moveTrigger({ store }: Needs, trigger: Trigger, event: TriggerEvent): Trigger {
-  return store.triggers.save({
-    ...trigger,
-    state: advance(triggerMachine, trigger.state, event) ?? trigger.state,
+export function move(core: Needs, trigger: Trigger, event: TriggerEvent): { trigger: TriggerView } {
+  const moved = moveTrigger(core.store, trigger, event, ({ agent, workspace }) => {
+    if (agent) agentNamed(core, agent);
+    if (workspace) registeredWorkspace(core, workspace);
   });
-}
-
-/** Checks that its work can be done. Enabling is the owner's word for its tool, kept as a rule that a deny still beats. */
-export function prepareWork(core: Needs, { name, definition: { tool, agent, workspace } }: Trigger): void {
-  const { rules, tools } = core.store;
-  if (agent) agentNamed(core, agent);
-  if (workspace) registeredWorkspace(core, workspace);
-  if (!tool) return;
-  const rule = {
-    effect: 'allow',
-    kind: 'task.submit',
-    pattern: tools.resolve(tool).name,
-    subject: TRIGGER_SUBJECT + name,
-  } as const;
-  const isThere = rules
-    .current()
-    .some(
-      ({ kind, pattern, subject }) =>
-        kind === rule.kind && pattern === rule.pattern && subject === rule.subject,
-    );
-  if (!isThere) rules.add({ ...rule, expires: null, overrides: [] }, 'owner');
+  return { trigger: viewOfTrigger(core, moved) };
 }
 
 export function viewOfTrigger(

@@ -6,7 +6,7 @@ import { NuncioError } from '../../protocol/errors.ts';
 import { TRIGGER_SUBJECT } from '../../protocol/rules.ts';
 import { TRIGGER_LIMITS } from '../../protocol/triggers.ts';
 import type { SignedRequest, Trigger } from '../../store/triggers.ts';
-import { checkDefinition, moveTrigger, prepareWork, viewOfTrigger } from './life-cycle.ts';
+import { checkDefinition, move, viewOfTrigger } from './life-cycle.ts';
 import { assessVerified, keysOf, logDelivery, type Assessment } from './receive.ts';
 import { removeSecrets, secretsFor, storeSecret } from './secrets.ts';
 import { signatureFault } from './signatures.ts';
@@ -75,10 +75,7 @@ export const triggerHandlers: Handlers<Triggering, typeof TRIGGER_METHODS> = {
       definition,
       author: caller.id,
     };
-    if (caller.kind !== 'owner')
-      return { trigger: viewOfTrigger(core, moveTrigger(core, trigger, { type: 'EDITED_BY_AGENT' })) };
-    if (trigger.state === 'active' || trigger.state === 'needs-secret') prepareWork(core, trigger);
-    return { trigger: viewOfTrigger(core, triggers.save(trigger)) };
+    return move(core, trigger, { type: caller.kind === 'owner' ? 'EDITED_BY_OWNER' : 'EDITED_BY_AGENT' });
   },
 
   'triggers.list': (core, _input, caller) => ({
@@ -98,24 +95,18 @@ export const triggerHandlers: Handlers<Triggering, typeof TRIGGER_METHODS> = {
         secretSetAt: Date.now(),
         overlapUntil: overlap ? Date.now() + millisecondsIn(overlap) : null,
       };
-      return { trigger: viewOfTrigger(core, moveTrigger(core, trigger, { type: 'SECRET_SET' })) };
+      return move(core, trigger, { type: 'SECRET_SET' });
     };
   },
 
   'triggers.enable'(core, { name }) {
     const trigger = core.store.triggers.resolve(name);
-    prepareWork(core, trigger);
-    return {
-      trigger: viewOfTrigger(
-        core,
-        moveTrigger(core, trigger, { type: 'ENABLE', hasSecret: trigger.secretSetAt !== null }),
-      ),
-    };
+    return move(core, trigger, { type: 'ENABLE', hasSecret: trigger.secretSetAt !== null });
   },
 
   'triggers.pause': (core, { name }) => ({
     name,
-    state: moveTrigger(core, core.store.triggers.resolve(name), { type: 'PAUSE' }).state,
+    state: move(core, core.store.triggers.resolve(name), { type: 'PAUSE' }).trigger.state,
   }),
 
   async 'triggers.remove'(core, { name }) {

@@ -1,13 +1,18 @@
+import { agentOfRun } from '../../../gate/principal.ts';
 import { on } from 'node:events';
 import type { Caller, Handlers } from '../../../gate/call.ts';
 import { running } from '../../../gate/parts.ts';
 import type { RUN_METHODS } from '../../../protocol/catalog/agents.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
-import { isBusy } from '../../../protocol/runs.ts';
+import { isBusy, type RunView } from '../../../protocol/runs.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import type { Run } from '../../../store/runs.ts';
-import { viewOfRun } from './records.ts';
 import { type RunStarting, startRun } from './start-run.ts';
+
+function viewOfRun({ store }: RunStarting, { details, ...columns }: Run): RunView {
+  const waiting = store.cards.openFor(agentOfRun(columns.id).id).filter((card) => card.state === 'pending');
+  return { ...columns, note: details.note, cards: waiting.map(({ id, summary }) => ({ id, summary })) };
+}
 
 /** An agent's runs are those that it started, and those that they did. A run is not its own, or it could prompt itself for ever. */
 function isCallers({ store }: RunStarting, caller: Caller, run: Run): boolean {

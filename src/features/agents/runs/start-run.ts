@@ -1,3 +1,8 @@
+import { rm } from 'node:fs/promises';
+import { agentNamed } from '../presets.ts';
+import { removeAgentHome } from '../sandbox/start.ts';
+import { type RunNeeds, RunProcess, socketFolderOf } from './run-process.ts';
+import { RunSupervisor } from '../../../actors/runs.ts';
 import { type Parts, running } from '../../../gate/parts.ts';
 import { requireNativeNode } from '../../../protocol/containers.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
@@ -5,7 +10,6 @@ import { RUN_LIMITS } from '../../../protocol/runs.ts';
 import type { Run } from '../../../store/runs.ts';
 import { newId } from '../../../system/random-id.ts';
 import { registeredWorkspace } from '../workspaces.ts';
-import type { RunSupervisor } from './run-supervisor.ts';
 
 export type RunStarting = Parts & { running: { runs: RunSupervisor } | undefined };
 
@@ -17,6 +21,20 @@ export interface RunOrder {
   author: string;
   triggerName?: string;
 }
+
+export const superviseRuns = (core: RunNeeds): RunSupervisor =>
+  new RunSupervisor(core, {
+    check({ agent, workspace }) {
+      agentNamed(core, agent);
+      if (registeredWorkspace(core, workspace) !== workspace)
+        throw new NuncioError('target-changed', `${workspace} now leads to another folder.`);
+    },
+    start: (run, prompt, move) => new RunProcess(core, run, prompt, move),
+    async removeFiles(run) {
+      await rm(socketFolderOf(core, run), { recursive: true, force: true });
+      await removeAgentHome(core, run);
+    },
+  });
 
 function checkInheritance({ store }: RunStarting, parent: Run, workspace: string): void {
   if (parent.state !== 'working' && parent.state !== 'idle')

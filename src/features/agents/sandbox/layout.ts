@@ -1,4 +1,5 @@
-import { existsSync, lstatSync, readlinkSync, statSync } from 'node:fs';
+import { cover } from '../../../sandbox/bubblewrap.ts';
+import { existsSync, lstatSync, readlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { type AgentDefinition, DESCRIPTORS, INSIDE } from '../../../protocol/agent-sandbox.ts';
 import { homePaths } from '../../../protocol/home.ts';
@@ -71,13 +72,6 @@ function systemFolder(path: string): string[] {
   return lstatSync(path).isSymbolicLink() ? ['--symlink', readlinkSync(path), path] : readOnly(path);
 }
 
-/** A device on a mount that allows none cannot be opened, so no program takes the file for an empty one. */
-function hide(path: string): string[] {
-  return statSync(path).isDirectory()
-    ? ['--tmpfs', path, '--remount-ro', path]
-    : ['--ro-bind', '/dev/null', path];
-}
-
 /** A later mount covers an earlier one, so the order goes from the widest to the most guarded. */
 export function agentArguments(layout: AgentLayout): string[] {
   const { workspace, guards, program, files } = layout;
@@ -94,7 +88,7 @@ export function agentArguments(layout: AgentLayout): string[] {
     ...readable.filter((path) => !isInWorkspace(path)).map(readOnly),
     ...[workspace, ...[...guards.pinned].toSorted()].map((path) => ['--bind', path, path]),
     ...[...readable.filter(isInWorkspace), ...guards.readOnly.keys()].toSorted().map(readOnly),
-    ...[...guards.hidden].map(hide),
+    ...[...guards.hidden].map(cover),
     ['--bind', layout.home, INSIDE.home],
     ['--ro-bind', layout.controlSocket, homePaths(INSIDE.node).controlSocket],
     ['--ro-bind', layout.proxySocket, INSIDE.proxy],

@@ -1,8 +1,6 @@
-import { execFile } from 'node:child_process';
 import { existsSync, mkdirSync, realpathSync, rmSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { chmod, readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { promisify } from 'node:util';
 import type { Parts } from '../../../gate/parts.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { fileIdentity } from '../../../sandbox/probe.ts';
@@ -35,11 +33,17 @@ export interface AgentStart {
 
 const homeOf = ({ home }: Pick<Needs, 'home'>, run: string): string => join(home.root, 'agent-homes', run);
 
+/** Some package caches are made of read-only folders. A link to a folder is not followed. */
+async function unlock(folder: string): Promise<void> {
+  await chmod(folder, 0o700);
+  for (const entry of await readdir(folder, { withFileTypes: true }))
+    if (entry.isDirectory()) await unlock(join(folder, entry.name));
+}
+
 export async function removeAgentHome(core: Pick<Needs, 'home'>, run: string): Promise<void> {
   const home = homeOf(core, run);
   if (!existsSync(home)) return;
-  // Some package caches are made of read-only folders. chmod follows no link that it finds.
-  await promisify(execFile)('chmod', ['-R', 'u+rwX', home]);
+  await unlock(home);
   await rm(home, { recursive: true, force: true });
 }
 
@@ -77,7 +81,7 @@ export async function startAgent(core: Needs, start: AgentStart): Promise<Starte
     .filter(existsSync)
     .map((path) => realpathSync(path));
   const forbidden = [...nodeFolders(core), ...passphraseFile];
-  const guards = await guardsOf(workspace, forbidden);
+  const guards = await guardsOf(workspace, forbidden, { home: core.home, vault: core.documents.root });
 
   const home = homeOf(core, run);
   const proxySocket = join(core.home.run, 'proxies', `${run}.sock`);

@@ -1,20 +1,21 @@
-import { execFile } from 'node:child_process';
+import { homedir } from 'node:os';
+import { SWEEP_LIMITS } from '../../../protocol/sweeps.ts';
+import { onPath } from '../../../sandbox/programs.ts';
+import type { Places } from '../../../sandbox/roles.ts';
+import { askSearch } from '../../../sandbox/search.ts';
+import { withHome } from '../../../system/real-path.ts';
 import { accessSync, constants, existsSync, lstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { promisify } from 'node:util';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { containsPath } from '../../../system/real-path.ts';
-import {
-  holdsOnlyCertificates,
-  isNamedAsSecret,
-  isSetting,
-  isVirtualEnvironment,
-  PROJECT_SETTINGS,
-} from '../sensitive-paths.ts';
+import { holdsOnlyCertificates, isNamedAsSecret, isSetting, isVirtualEnvironment, PROJECT_SETTINGS } from '../../../system/sensitive-paths.ts';
 
 /** bubblewrap takes 9,000 arguments, and each path costs up to five. */
 const MOST_GUARDED = 1500;
+/** As in git. */
+const DEEPEST_INCLUDE = 10;
+const CONFIG_TIME_MS = 30_000;
 
 /** What git reads its settings through, with what stands in for one that is missing. `null` is a folder. */
 const GIT_SETTINGS = {
@@ -36,6 +37,9 @@ export interface Guards {
   /** Writable folders that cannot be renamed, since a guarded path goes through them. */
   pinned: Set<string>;
 }
+
+const tooMany = (folder: string): NuncioError =>
+  new NuncioError('sandbox-unavailable', `${folder} has over ${MOST_GUARDED} secret files and settings to guard.`, 'Use one project as the workspace.');
 
 function isClosed(folder: string): boolean {
   try {
@@ -63,22 +67,35 @@ async function walk(folder: string, visit: (path: string, isFolder: boolean) => 
   }
 }
 
-/** Hooks and settings that the repository's config keeps elsewhere. */
-async function namedByConfig(git: string): Promise<[string, string | null][]> {
-  const words = ['config', '--file', join(git, 'config'), '--includes', '-z', '--get-regexp'];
-  const asked = promisify(execFile)(
-    'git',
-    [...words, String.raw`^(core\.hookspath|include(if\..*)?\.path)$`],
-    { cwd: '/' },
-  );
-  // git fails where nothing matches.
-  const { stdout } = await asked.catch(() => ({ stdout: '' }));
-  return [...stdout.matchAll(/([^\n\0]+)\n([^~\0][^\0]*)/g)].map(([, key, path = '']) =>
-    key === 'core.hookspath' ? [resolve(dirname(git), path), null] : [resolve(git, path), ''],
-  );
+/** Hooks and settings that repositories' configs keep elsewhere, and those that the files they include do. */
+async function namedByConfigs(
+  configs: { file: string; top: string }[],
+  places: Places,
+  depth = 0,
+): Promise<[string, string | null][]> {
+  const present = configs.filter(({ file }) => existsSync(file));
+  if (present.length === 0 || depth > DEEPEST_INCLUDE || !onPath(['git'])) return [];
+  if (present.length > MOST_GUARDED) throw tooMany(present[0]!.top);
+  const questions = present.map(({ file }) => ({ gitConfig: file }));
+  const answers = await askSearch(questions, places, CONFIG_TIME_MS);
+  const named = present.flatMap(({ file, top }, index) => {
+    const entries = answers[index];
+    if (!entries || entries.length > SWEEP_LIMITS.judged)
+      throw new NuncioError('sandbox-unavailable', `git cannot read ${file}.`, 'Mend or remove that file.');
+    return entries.flatMap((entry) => {
+      const [, key, path] = /^([^\n]+)\n(.+)$/s.exec(entry) ?? [];
+      const isHooks = key === 'core.hookspath';
+      return path ? { file: resolve(isHooks ? top : dirname(file), withHome(path, homedir())), top, isHooks } : [];
+    });
+  });
+  const included = named.filter(({ isHooks }) => !isHooks);
+  return [
+    ...named.map(({ file, isHooks }): [string, string | null] => [file, isHooks ? null : '']),
+    ...(await namedByConfigs(included, places, depth + 1)),
+  ];
 }
 
-async function gitSettings(git: string): Promise<[string, string | null][]> {
+function gitSettings(git: string): [string, string | null][] {
   const hooks = join(git, 'hooks');
   const scripts = existsSync(hooks)
     ? readdirSync(hooks)
@@ -89,7 +106,6 @@ async function gitSettings(git: string): Promise<[string, string | null][]> {
   return [
     ...Object.entries(GIT_SETTINGS).map(([name, text]): [string, string | null] => [join(git, name), text]),
     ...linked.map((path): [string, null] => [path, null]),
-    ...(await namedByConfig(git)),
   ];
 }
 
@@ -105,7 +121,7 @@ function refuseLink(path: string): void {
 }
 
 /** Finds what an agent may not see or change. `forbidden` is hidden too, where the workspace holds it. */
-export async function guardsOf(workspace: string, forbidden: string[]): Promise<Guards> {
+export async function guardsOf(workspace: string, forbidden: string[], places: Places): Promise<Guards> {
   const isInside = (path: string): boolean => path !== workspace && containsPath(workspace, path);
   const secrets = [...forbidden];
   const repositories: string[] = [];
@@ -131,7 +147,9 @@ export async function guardsOf(workspace: string, forbidden: string[]): Promise<
   // An empty one is the placeholder of another run, which may have ended meanwhile.
   const inUse = repositories.filter((folder) => existsSync(folder) && readdirSync(folder).length > 0);
   if (!inUse.includes(git)) wanted.set(git, null);
-  for (const folder of inUse) for (const [path, text] of await gitSettings(folder)) wanted.set(path, text);
+  const configs = inUse.map((folder) => ({ file: join(folder, 'config'), top: dirname(folder) }));
+  for (const [path, text] of [...inUse.flatMap(gitSettings), ...(await namedByConfigs(configs, places))])
+    wanted.set(path, text);
 
   const readOnly = new Map<string, string | null>();
   for (const [path, text] of [...wanted].filter(([each]) => isInside(each))) {
@@ -146,6 +164,5 @@ export async function guardsOf(workspace: string, forbidden: string[]): Promise<
   const fixed = [...readOnly.keys(), ...forbidden.filter(isInside)];
   const pinned = new Set(fixed.flatMap((path) => foldersBetween(workspace, path)));
   if (hidden.size + readOnly.size + pinned.size <= MOST_GUARDED) return { hidden, readOnly, pinned };
-  const message = `${workspace} has over ${MOST_GUARDED} secret files and settings to guard.`;
-  throw new NuncioError('sandbox-unavailable', message, 'Use one project as the workspace.');
+  throw tooMany(workspace);
 }

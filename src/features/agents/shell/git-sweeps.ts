@@ -1,4 +1,4 @@
-import type { GitSweep } from '../search/sweep.ts';
+import type { GitSweep } from '../../../protocol/sweeps.ts';
 import { gitGrepListing } from './searches.ts';
 
 const anyOf = (patterns: string): RegExp => new RegExp(`^(${patterns.split(/\s+/).join('|')})$`, 's');

@@ -1,8 +1,8 @@
+import { EVERY_FILE, type Selection } from '../../../protocol/sweeps.ts';
 import { from, isFolder, isPresent, withHome } from '../../../system/real-path.ts';
+import { isSensitive } from '../../../system/sensitive-paths.ts';
 import type { Part, Touch } from '../parts.ts';
 import { repositoryHolding } from '../repositories.ts';
-import { EVERY_FILE, type Selection } from '../search/sweep.ts';
-import { isSensitive } from '../sensitive-paths.ts';
 import { gitSweepOf } from './git-sweeps.ts';
 import { type Search, searchOf } from './searches.ts';
 import type { Scope } from './words.ts';

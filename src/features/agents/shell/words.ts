@@ -2,8 +2,8 @@ import { readdirSync } from 'node:fs';
 import { braceExpand, Minimatch, unescape } from 'minimatch';
 import type { Word, WordPart } from 'unbash';
 import { from, isPresent } from '../../../system/real-path.ts';
-import { hasFewStars, literalGlob } from '../patterns.ts';
-import { isNamedAsSecret } from '../sensitive-paths.ts';
+import { isNamedAsSecret } from '../../../system/sensitive-paths.ts';
+import { hasFewStars, literalGlob } from '../../../system/globs.ts';
 import { type Effort, spend } from './effort.ts';
 
 /** Stands for text that is only known once the command runs. No real argument can hold it. */

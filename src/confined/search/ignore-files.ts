@@ -1,10 +1,9 @@
+import { IGNORE_FILES } from '../../protocol/sweeps.ts';
 import { dirname, join, relative } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { isPresent } from '../../../system/real-path.ts';
-import { smallText } from '../sensitive-paths.ts';
+import { isPresent } from '../../system/real-path.ts';
+import { smallText } from '../../system/sensitive-paths.ts';
 import type { Verdict } from './filters.ts';
-
-export const IGNORE_FILES = ['.gitignore', '.ignore', '.rgignore'];
 
 const MOST_LINES = 2000;
 
@@ -40,10 +39,12 @@ export function enter(above: Ignores, folder: string, has: (name: string) => boo
   return { layers: [...above.layers.filter(({ isGits }) => !(isTop && isGits)), ...own], isInRepository };
 }
 
-export function ignoresAbove(folder: string): Ignores {
+/** Of the folders above, the sandbox shows only the ignore files. */
+export function ignoresAbove(folder: string, top: string | undefined): Ignores {
   const parent = dirname(folder);
   if (parent === folder) return { layers: [], isInRepository: false };
-  return enter(ignoresAbove(parent), parent, (name) => isPresent(join(parent, name)));
+  const has = (name: string): boolean => (name === '.git' ? parent === top : isPresent(join(parent, name)));
+  return enter(ignoresAbove(parent, top), parent, has);
 }
 
 export function ignoreVerdict({ layers }: Ignores, path: string, isFolder: boolean): Verdict {

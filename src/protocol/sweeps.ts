@@ -34,5 +34,30 @@ export type Sweep = (FolderSweep | GitSweep) & { written?: string | undefined };
 
 export const EVERY_FILE: Selection = { style: 'all', filters: [], skipsHidden: false, skipsIgnored: false };
 
+export const IGNORE_FILES = ['.gitignore', '.ignore', '.rgignore'];
+
 /** For all the sweeps of one call. The time is within what the hook waits for an answer. */
-export const SWEEP_LIMITS = { names: 200_000, timeMs: 5000, filters: 100 };
+export const SWEEP_LIMITS = { names: 200_000, timeMs: 5000, filters: 100, judged: 200 };
+
+/** What makes a file worth judging. */
+export interface Guard {
+  workspace: string | undefined;
+  isSandboxed: boolean;
+  /** The globs of the rules that deny or ask. */
+  refused: string[];
+}
+
+/** `folder` is the real path that a sweep starts from, and `top` that of the repository around it. */
+export type Question =
+  | { sweep: Sweep; folder: string; top: string | undefined; guard: Guard }
+  | { gitConfig: string };
+
+export const SEARCH_ORDERS = '/run/orders.json';
+
+export interface SearchOrders {
+  questions: Question[];
+  git: string | undefined;
+  names: number;
+  /** Of each mount, by its path. */
+  identities: Record<string, string | undefined>;
+}

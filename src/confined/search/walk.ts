@@ -1,30 +1,23 @@
-import { readdir } from 'node:fs/promises';
+import { isPresent } from '../../system/real-path.ts';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
-import { realPath } from '../../../system/real-path.ts';
-import { isVirtualEnvironment } from '../sensitive-paths.ts';
+import type { FolderSweep } from '../../protocol/sweeps.ts';
+import { isVirtualEnvironment } from '../../system/sensitive-paths.ts';
 import { filterOf } from './filters.ts';
 import { enter, type Ignores, ignoresAbove, ignoreVerdict } from './ignore-files.ts';
-import type { FolderSweep } from './sweep.ts';
 
 /** Installed packages are public, and git's objects are compressed. They are also most of a project's files. */
 const HOLDS_NO_SECRET = /\/(node_modules|site-packages|\.git\/objects)$/;
-const NAMES_BETWEEN_PAUSES = 200;
-
-/** Shared by all the sweeps of one call. */
-export interface Allowance {
-  names: number;
-  until: number;
-}
 
 /** The guarded files that a sweep gets at, by their real paths. Throws where it cannot tell. */
-export async function guardedFilesIn(
+export function guardedFilesIn(
   sweep: FolderSweep,
+  start: string,
+  top: string | undefined,
   isGuarded: (path: string) => boolean,
-  allowance: Allowance,
-): Promise<string[]> {
+  allowance: { names: number },
+): string[] {
   const filter = filterOf(sweep);
-  const start = realPath(sweep.folder)!;
   const found: string[] = [];
 
   function isTaken(path: string, name: string, isFolder: boolean, ignores: Ignores): boolean {
@@ -37,24 +30,20 @@ export async function guardedFilesIn(
     return ignored === 'taken' || !sweep.skipsHidden || !name.startsWith('.');
   }
 
-  async function visit(folder: string, above: Ignores): Promise<void> {
+  function visit(folder: string, above: Ignores): void {
     if (folder.endsWith('/.env') && isVirtualEnvironment(folder)) return;
-    const entries = await readdir(folder, { withFileTypes: true }).catch((error: NodeJS.ErrnoException) => {
-      if (error.code === 'ENOENT') return [];
-      throw error;
-    });
+    const entries = isPresent(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
     const ignores = enter(above, folder, (wanted) => entries.some(({ name }) => name === wanted));
     for (const entry of entries) {
-      if (--allowance.names < 0 || Date.now() > allowance.until) throw new RangeError('Too many files.');
-      if (allowance.names % NAMES_BETWEEN_PAUSES === 0) await setImmediate();
+      if (--allowance.names < 0) throw new RangeError('Too many files.');
       const path = join(folder, entry.name);
       // No search follows a link unless an option says so, and those options ask.
       if (entry.isFile() && isGuarded(path) && isTaken(path, entry.name, false, ignores)) found.push(path);
       else if (entry.isDirectory() && !HOLDS_NO_SECRET.test(path) && isTaken(path, entry.name, true, ignores))
-        await visit(path, ignores);
+        visit(path, ignores);
     }
   }
 
-  await visit(start, ignoresAbove(start));
+  visit(start, ignoresAbove(start, top));
   return found;
 }

@@ -1,14 +1,12 @@
+import { GLOB, hasFewStars } from '../../system/globs.ts';
 import { basename, relative } from 'node:path';
 import { Minimatch } from 'minimatch';
-import { hasFewStars } from '../patterns.ts';
-import { type Filter, type FolderSweep, SWEEP_LIMITS } from './sweep.ts';
+import { type Filter, type FolderSweep, SWEEP_LIMITS } from '../../protocol/sweeps.ts';
 
 /** Undefined where no filter has a say. */
 export type Verdict = 'taken' | 'skipped' | undefined;
 
 type Matcher = (path: string, isFolder: boolean) => boolean;
-
-const GLOB = { dot: true, nonegate: true, nocomment: true, noext: true };
 
 /** Whether every program reads the glob as minimatch does, and matching it is quick. */
 const isPlain = (glob: string): boolean =>

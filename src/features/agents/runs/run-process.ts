@@ -1,15 +1,8 @@
+import type { Ending, MoveRun } from '../../../actors/runs.ts';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import {
-  client,
-  methods,
-  RequestError,
-  type ClientConnection,
-  type RequestPermissionRequest,
-  type RequestPermissionResponse,
-  type SessionUpdate,
-} from '@agentclientprotocol/sdk';
+import { client, methods, RequestError, type ClientConnection, type RequestPermissionRequest, type RequestPermissionResponse, type SessionUpdate } from '@agentclientprotocol/sdk';
 import type { Parts } from '../../../gate/parts.ts';
 import { type Principal, agentOfRun } from '../../../gate/principal.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
@@ -23,24 +16,21 @@ import { startAgent } from '../sandbox/start.ts';
 import { openSession } from './agent-session.ts';
 import { messageStream } from './message-stream.ts';
 import { choose, judgeCall } from './permissions.ts';
-import { askerOf, moveRun } from './records.ts';
 import { AnnouncedCalls } from './tool-actions.ts';
 import { Transcript } from './transcript.ts';
 
 export type RunNeeds = Parts & { newSession(role: Principal): Session };
-
-type Ending = 'END' | 'STOP' | 'FAIL';
 
 const COMPLAINT_CHARACTERS = 2000;
 
 export const socketFolderOf = ({ home }: RunNeeds, run: string): string => join(home.run, 'runs', run);
 
 /** One process of a run, from the making of its sandbox until nothing of it is left. */
-export class RunActor {
+export class RunProcess {
   readonly gone: Promise<void>;
   readonly #core: RunNeeds;
   readonly #run: Run;
-  readonly #onEnding: (ending: Ending) => void;
+  readonly #move: MoveRun;
   readonly #transcript: Transcript;
   readonly #calls = new AnnouncedCalls();
   readonly #over = new AbortController();
@@ -50,10 +40,10 @@ export class RunActor {
   #permissions = 0;
   #complaint = '';
 
-  constructor(core: RunNeeds, run: Run, prompt: string, onEnding: (ending: Ending) => void) {
+  constructor(core: RunNeeds, run: Run, prompt: string, move: MoveRun) {
     this.#core = core;
     this.#run = run;
-    this.#onEnding = onEnding;
+    this.#move = move;
     this.#queue = [prompt];
     this.#transcript = new Transcript(core, run.id);
     this.gone = this.#live().catch((error: unknown) => {
@@ -66,7 +56,7 @@ export class RunActor {
     if (this.#queue.length >= RUN_LIMITS.queuedTexts)
       throw new NuncioError('busy', `${RUN_LIMITS.queuedTexts} texts wait for this run already.`);
     this.#queue.push(text);
-    if (this.#state === 'idle') moveRun(this.#core, this.#run.id, 'PROMPT');
+    if (this.#state === 'idle') this.#move('PROMPT');
     this.#wake?.();
   }
 
@@ -75,8 +65,8 @@ export class RunActor {
   }
 
   /** The first ending counts. From here on nothing that the agent asks for is granted. */
-  finish(ending: Ending, why: string): Promise<void> {
-    if (this.#over.signal.aborted) return this.gone;
+  finish(ending: Ending, why: string): void {
+    if (this.#over.signal.aborted) return;
     this.#over.abort();
     clearTimeout(this.#timer);
     this.#wake?.();
@@ -86,23 +76,20 @@ export class RunActor {
       this.#core.log.error({ err: error, run: this.#run.id }, "a run's end could not be recorded yet");
       this.#recordEndingLater(ending, why);
     }
-    return this.gone;
   }
 
   #recordEnding(ending: Ending, why: string): void {
     this.#transcript.endMessage();
-    moveRun(this.#core, this.#run.id, ending, this.#transcript.storable(why));
-    this.#onEnding(ending);
+    this.#move(ending, this.#transcript.storable(why));
   }
 
   /** The disk may be full. A run that has moved on by the time there is room is left alone. */
   #recordEndingLater(ending: Ending, why: string): void {
-    const { store, retries, approvals } = this.#core;
+    const { store, retries } = this.#core;
     const lastChange = (): number | undefined => store.runs.get(this.#run.id)?.details.changed;
     const changed = lastChange();
     retries.add(`end ${this.#run.id}`, async () => {
       if (lastChange() !== changed) return false;
-      approvals.withdrawAll(askerOf(this.#run), 'Its run is over.');
       this.#recordEnding(ending, why);
       return false;
     });
@@ -116,13 +103,14 @@ export class RunActor {
     // The caller's transaction commits first, so that no process exists without its row.
     await setImmediate();
     await using parts = new AsyncDisposableStack();
-    parts.defer(() => this.#core.approvals.withdrawAll(askerOf(this.#run), 'Its run is over.'));
+    // Its control socket outlives its end by a moment, in which it can raise a card.
+    parts.defer(() => this.#core.approvals.withdrawAll(agentOfRun(this.#run.id).id, 'Its run is over.'));
     try {
       this.#over.signal.throwIfAborted();
       this.#allow(RUN_LIMITS.startMs, 'FAIL', 'The agent did not open a session in time.');
       await this.#converse(await this.#start(parts));
     } catch (error) {
-      void this.finish(this.#state === 'idle' ? 'END' : 'FAIL', this.#explain(error));
+      this.finish(this.#state === 'idle' ? 'END' : 'FAIL', this.#explain(error));
     }
   }
 
@@ -167,7 +155,7 @@ export class RunActor {
         await new Promise<void>((resolve) => (this.#wake = resolve));
         continue;
       }
-      moveRun(core, id, 'PROMPT');
+      this.#move('PROMPT');
       this.#transcript.add('prompt', text);
       this.#expectSpeech();
       const { stopReason } = await connection.agent.request(methods.agent.session.prompt, {
@@ -178,7 +166,7 @@ export class RunActor {
       this.#transcript.endMessage();
       if (this.#queue.length > 0) continue;
       const note = stopReason === 'end_turn' ? undefined : `The turn ended with: ${stopReason}`;
-      moveRun(core, id, 'ANSWER', note && this.#transcript.storable(note));
+      this.#move('ANSWER', note && this.#transcript.storable(note));
       this.#allow(RUN_LIMITS.idleMs, 'END', 'It was idle, so its process was ended.');
     }
   }
@@ -220,7 +208,7 @@ export class RunActor {
 
   #allow(milliseconds: number, ending: Ending, why: string): void {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => void this.finish(ending, why), milliseconds);
+    this.#timer = setTimeout(() => this.finish(ending, why), milliseconds);
   }
 
   #explain(error: unknown): string {

@@ -1,6 +1,7 @@
 // The one list of sensitive files: the policy asks about them, and the sandbox hides or guards them.
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { isBeneath } from './real-path.ts';
 
 const LARGEST_FILE_INSPECTED = 1024 * 1024;
 
@@ -34,7 +35,10 @@ const SETTINGS = folders(
 );
 const GIT_FOLDER = folders(String.raw`\.git`);
 
-/** Like the others, it takes a path from the top of the workspace, or an absolute one outside it. */
+/** The tests below take a path in this form: from the top of the workspace, or absolute outside it. */
+export const localPath = (path: string, { workspace }: { workspace: string | undefined }): string =>
+  workspace !== undefined && isBeneath(workspace, path) ? path.slice(workspace.length + 1) : path;
+
 export const isNamedAsSecret = (path: string): boolean =>
   SECRET_FOLDERS.test(path) || (SECRET_FILES.test(path) && !EXAMPLES.test(path));
 
