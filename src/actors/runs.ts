@@ -39,7 +39,8 @@ export class RunSupervisor {
   constructor(core: Needs, agents: Agents) {
     this.#core = core;
     this.#agents = agents;
-    for (const { id } of core.store.runs.live()) this.#move(id, 'RESTARTED', 'The node stopped unexpectedly.');
+    for (const { id } of core.store.runs.live())
+      this.#move(id, 'RESTARTED', 'The node stopped unexpectedly.');
     this.#pruning = setInterval(() => void this.#prune(), DAY / 24).unref();
     core.events.on('paused', () => {
       this.#stopWhere(() => true, 'The owner paused the node.').catch(this.#logFailure);
@@ -85,7 +86,9 @@ export class RunSupervisor {
     this.#processes.get(run.id)?.finish('STOP', why);
     this.#move(run.id, 'STOP', why);
     const { runs } = this.#core.store;
-    const line = [...this.#processes].filter(([id]) => runs.lineOf(runs.get(id)!).some((each) => each.id === run.id));
+    const line = [...this.#processes].filter(([id]) =>
+      runs.lineOf(runs.get(id)!).some((each) => each.id === run.id),
+    );
     await Promise.all(line.map(([, { gone }]) => gone));
   }
 
@@ -103,19 +106,27 @@ export class RunSupervisor {
     const { store, events, approvals } = this.#core;
     const run = store.runs.get(id)!;
     store.database.transaction(() => {
-      const state = advance(runMachine, run.state, { type }, {
-        'record its end': (responseType) => store.audit.note('run.end', { asked: { run: id }, responseType }),
-        'withdraw its cards': () => approvals.withdrawAll(agentOfRun(id).id, type === 'STOP' ? note! : 'Its run is over.'),
-        'stop its children': () => store.database.afterCommit(() => {
-          for (const child of store.runs.childrenOf(id))
-            this.stop(child, `Run ${id}, which started it, is over.`).catch(this.#logFailure);
-        }),
-        'warn the owner': () =>
-          approvals.notify(
-            `Run ${id} of ${run.agent} was interrupted in ${run.workspace}`,
-            `The node stopped during its turn, and it was not started again. "nuncio runs follow ${id}" shows how far it got.`,
-          ),
-      });
+      const state = advance(
+        runMachine,
+        run.state,
+        { type },
+        {
+          'record its end': (responseType) =>
+            store.audit.note('run.end', { asked: { run: id }, responseType }),
+          'withdraw its cards': () =>
+            approvals.withdrawAll(agentOfRun(id).id, type === 'STOP' ? note! : 'Its run is over.'),
+          'stop its children': () =>
+            store.database.afterCommit(() => {
+              for (const child of store.runs.childrenOf(id))
+                this.stop(child, `Run ${id}, which started it, is over.`).catch(this.#logFailure);
+            }),
+          'warn the owner': () =>
+            approvals.notify(
+              `Run ${id} of ${run.agent} was interrupted in ${run.workspace}`,
+              `The node stopped during its turn, and it was not started again. "nuncio runs follow ${id}" shows how far it got.`,
+            ),
+        },
+      );
       if (!state || state === run.state) return;
       store.runs.save({ ...run, state, details: { ...run.details, note, changed: Date.now() } });
       setImmediate(() => events.emit('run', id));

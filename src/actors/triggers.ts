@@ -7,8 +7,16 @@ import type { Trigger } from '../store/triggers.ts';
 
 /** Enabling is the owner's word for its tool, kept as a rule that a deny still beats. */
 function allowTool({ rules, tools }: Store, trigger: string, tool: string): void {
-  const [kind, pattern, subject] = ['task.submit', tools.resolve(tool).name, TRIGGER_SUBJECT + trigger] as const;
-  if (!rules.current().some((rule) => rule.kind === kind && rule.pattern === pattern && rule.subject === subject))
+  const [kind, pattern, subject] = [
+    'task.submit',
+    tools.resolve(tool).name,
+    TRIGGER_SUBJECT + trigger,
+  ] as const;
+  if (
+    !rules
+      .current()
+      .some((rule) => rule.kind === kind && rule.pattern === pattern && rule.subject === subject)
+  )
     rules.add({ effect: 'allow', kind, pattern, subject, expires: null, overrides: [] }, 'owner');
 }
 
@@ -21,7 +29,8 @@ export function moveTrigger(
 ): Trigger {
   const { name, definition } = trigger;
   const state = advance(triggerMachine, trigger.state, event, {
-    'prepare its work': () => (definition.tool ? allowTool(store, name, definition.tool) : checkRun(definition)),
+    'prepare its work': () =>
+      definition.tool ? allowTool(store, name, definition.tool) : checkRun(definition),
   });
   return store.triggers.save({ ...trigger, state: state ?? trigger.state });
 }

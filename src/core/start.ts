@@ -1,13 +1,19 @@
-import { superviseRuns } from '../features/agents/runs/start-run.ts';
 import { mkdirSync } from 'node:fs';
 import { ConsoleServer } from '../features/access/http/server.ts';
 import { listenForControl } from '../features/access/json-rpc.ts';
 import { announceOnNtfy, notifyOfCards } from '../features/access/notifications.ts';
-import { clearPlaceholders } from '../features/agents/sandbox/placeholders.ts';
+import { superviseRuns } from '../features/agents/runs/start-run.ts';
+import { clearPlaceholders } from '../features/agents/sandbox/guards.ts';
 import { syncWith } from '../features/peers/devices.ts';
 import { type LinkHandlers, openDiplomatLink } from '../features/peers/diplomat-link.ts';
 import { settleKnocks } from '../features/peers/door.ts';
-import { announceNewProfile, greetEveryone, greetSoon, greetAtStart, nudgeAsker } from '../features/peers/greetings.ts';
+import {
+  announceNewProfile,
+  greetEveryone,
+  greetSoon,
+  greetAtStart,
+  nudgeAsker,
+} from '../features/peers/greetings.ts';
 import { keepFollowingUp } from '../features/peers/knocking.ts';
 import { receive, receiveFault } from '../features/peers/reception.ts';
 import { relayDestinations } from '../features/peers/relays.ts';

@@ -38,8 +38,16 @@ export const runMachine = setup({
       entry: over,
       on: { CONTINUE: 'starting', STOP: 'stopped' },
     },
-    stopped: { description: 'It was told to stop.', entry: [...over, 'stop its children'], on: { CONTINUE: 'starting' } },
-    failed: { description: 'The agent broke off, or passed a limit.', entry: [...over, 'stop its children'], on: { CONTINUE: 'starting' } },
+    stopped: {
+      description: 'It was told to stop.',
+      entry: [...over, 'stop its children'],
+      on: { CONTINUE: 'starting' },
+    },
+    failed: {
+      description: 'The agent broke off, or passed a limit.',
+      entry: [...over, 'stop its children'],
+      on: { CONTINUE: 'starting' },
+    },
     interrupted: {
       description: 'The node died during a turn. The owner is told, and nothing is repeated.',
       entry: [...over, 'warn the owner'],

@@ -10,7 +10,12 @@ const enable = [
   { guard: 'it has a secret', target: 'active', ...prepare },
   { target: 'needs-secret', ...prepare },
 ] as const;
-const enabled = { ENABLE: prepare, EDITED_BY_OWNER: prepare, PAUSE: 'paused', EDITED_BY_AGENT: 'draft' } as const;
+const enabled = {
+  ENABLE: prepare,
+  EDITED_BY_OWNER: prepare,
+  PAUSE: 'paused',
+  EDITED_BY_AGENT: 'draft',
+} as const;
 
 /** The life of a trigger. `ENABLE` and `SECRET_SET`, the only ways to `active`, are the owner's. */
 export const triggerMachine = setup({

@@ -80,7 +80,9 @@ export const ROLES = {
 
 export type Role = keyof typeof ROLES;
 /** The roles that every node runs. */
-export const ROLE_NAMES = Object.keys(ROLES).filter((role) => role !== 'model' && role !== 'search') as Role[];
+export const ROLE_NAMES = Object.keys(ROLES).filter(
+  (role) => role !== 'model' && role !== 'search',
+) as Role[];
 
 export interface Mount {
   folder: Folder | 'weights' | 'project';

@@ -3,7 +3,13 @@ import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { requireNativeNode } from '../protocol/containers.ts';
 import { NuncioError } from '../protocol/errors.ts';
-import { IGNORE_FILES, type Question, SEARCH_ORDERS, type SearchOrders, SWEEP_LIMITS } from '../protocol/sweeps.ts';
+import {
+  IGNORE_FILES,
+  type Question,
+  SEARCH_ORDERS,
+  type SearchOrders,
+  SWEEP_LIMITS,
+} from '../protocol/sweeps.ts';
 import { modelsFolder } from '../system/model-places.ts';
 import { isBeneath, realPath } from '../system/real-path.ts';
 import { smallText } from '../system/sensitive-paths.ts';
@@ -21,7 +27,12 @@ let atWork = 0;
 /** A worktree's or a submodule's repository is elsewhere. The agent can write these pointers, so they must lead to one. */
 function gitFoldersOf(top: string): string[] {
   const pointedAt = (file: string): string =>
-    resolve(dirname(file), smallText(file)?.replace(/^gitdir: /, '').trim() ?? file);
+    resolve(
+      dirname(file),
+      smallText(file)
+        ?.replace(/^gitdir: /, '')
+        .trim() ?? file,
+    );
   const own = realPath(pointedAt(join(top, '.git')))!;
   const common = realPath(pointedAt(join(own, 'commondir')))!;
   return [own, common].filter((folder) => existsSync(join(folder, 'HEAD')));

@@ -46,7 +46,11 @@ afterAll(() => node?.remove());
 
 test('a crash interrupts the runs that were busy, withdraws their cards and warns of each', async () => {
   const { starting, working, idle } = crashed;
-  expect(await Promise.all([starting, working, idle].map(stateOf))).toEqual(['interrupted', 'interrupted', 'ended']);
+  expect(await Promise.all([starting, working, idle].map(stateOf))).toEqual([
+    'interrupted',
+    'interrupted',
+    'ended',
+  ]);
   const cards = (await cardsOf(node)).map(({ summary }) => summary);
   const warnings = [starting, working].map((id) => expect.stringContaining(`Run ${id} `));
   expect(cards).toHaveLength(2);
@@ -72,7 +76,13 @@ test('a run goes on after each kind of end, and each end is on record', async ()
   await waitingCard(node, id);
   expect(await node.call('runs.stop', { id })).toMatchObject({ state: 'stopped', cards: [] });
   const ends = (await node.audit()).filter(({ intent, asked }) => intent === 'run.end' && asked.run === id);
-  expect(ends.map(({ responseType }) => responseType)).toEqual(['interrupted', 'ended', 'failed', 'stopped', 'stopped']);
+  expect(ends.map(({ responseType }) => responseType)).toEqual([
+    'interrupted',
+    'ended',
+    'failed',
+    'stopped',
+    'stopped',
+  ]);
 });
 
 test('a failure stops the children, and so does a stop after it', async () => {

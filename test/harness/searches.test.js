@@ -60,14 +60,18 @@ const rule = (effect, kind, pattern) => ({ id: pattern, effect, kind, pattern, o
 const allowed = [...STARTER_RULES.map(({ pattern }) => pattern), 'tar', 'cp', 'zip', 'git add'];
 const places = { home: homePaths(join(home, 'node')), vault: join(home, 'vault') };
 const judged = (actions, { cwd = shop, rules = [], isSandboxed = false } = {}) =>
-  judgeWithSweeps(actions, {
-    cwd,
-    workspace: cwd,
-    userHome: home,
-    forbidden: [join(home, 'vault')],
-    isSandboxed,
-    rules: [...allowed.map((pattern) => rule('allow', 'command', pattern)), ...rules],
-  }, places);
+  judgeWithSweeps(
+    actions,
+    {
+      cwd,
+      workspace: cwd,
+      userHome: home,
+      forbidden: [join(home, 'vault')],
+      isSandboxed,
+      rules: [...allowed.map((pattern) => rule('allow', 'command', pattern)), ...rules],
+    },
+    places,
+  );
 const shell = (text, options) => judged([{ type: 'command', text }], options);
 const tool = (host, tool_name, tool_input) =>
   judged(toolCallIn(host, { cwd: shop, tool_name, tool_input }).actions);
@@ -275,7 +279,10 @@ test('a linked worktree is judged through its repository, and a pointer to nothi
   expect(await shell('git show', { cwd })).toMatchObject(REFUSED);
   expect((await shell('git show -- a.ts', { cwd })).verdict).toBe('allow');
   writeFileSync(join(cwd, '.git'), `gitdir: ${home}/missing`);
-  expect(await shell('git show -- a.ts', { cwd })).toMatchObject({ verdict: ASK, rules: ['limit:not-understood'] });
+  expect(await shell('git show -- a.ts', { cwd })).toMatchObject({
+    verdict: ASK,
+    rules: ['limit:not-understood'],
+  });
 });
 
 test('without a sandbox a search asks, and a call that has none needs no process', async () => {

@@ -1,5 +1,3 @@
-import { homePaths } from '../../src/protocol/home.ts';
-import { SWEEP_LIMITS } from '../../src/protocol/sweeps.ts';
 import {
   existsSync,
   mkdirSync,
@@ -15,7 +13,9 @@ import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { toolCallIn } from '../../src/clients/hook/event.ts';
 import { judgeWithSweeps } from '../../src/features/agents/judge.ts';
-import { diffOf } from '../../src/features/agents/write-diff.ts';
+import { diffOf } from '../../src/features/agents/tool-call-card.ts';
+import { homePaths } from '../../src/protocol/home.ts';
+import { SWEEP_LIMITS } from '../../src/protocol/sweeps.ts';
 import { forbidTerminals, restoreTerminals } from '../../src/system/agent-settings/codex-config.ts';
 
 const cwd = realpathSync(mkdtempSync(join(tmpdir(), 'tools-')));

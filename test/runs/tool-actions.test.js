@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { choose } from '../../src/features/agents/runs/permissions.ts';
-import { AnnouncedCalls, readToolCall } from '../../src/features/agents/runs/tool-actions.ts';
+import { choose, AnnouncedCalls, readToolCall } from '../../src/features/agents/runs/tool-actions.ts';
 
 const summary = (call) =>
   readToolCall({ toolCallId: '1', title: 'T', ...call }, '/shop').actions.map(

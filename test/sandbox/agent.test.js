@@ -19,7 +19,7 @@ import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { clearPlaceholders } from '../../src/features/agents/sandbox/placeholders.ts';
+import { clearPlaceholders } from '../../src/features/agents/sandbox/guards.ts';
 import { removeAgentHome, startAgent } from '../../src/features/agents/sandbox/start.ts';
 import { secretsOf } from '../../src/store/secrets.ts';
 import { openStore } from '../../src/store/store.ts';

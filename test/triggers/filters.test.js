@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { readVerifiedEvent } from '../../src/features/triggers/events.ts';
-import { mismatchOf } from '../../src/features/triggers/filters.ts';
+import { readVerifiedEvent, mismatchOf } from '../../src/features/triggers/events.ts';
 import { pullRequest } from './support.js';
 
 const eventOf = (payload, source = 'github') =>

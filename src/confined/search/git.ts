@@ -37,7 +37,9 @@ export function filesShownByGit(git: string, listing: string[], folder: string, 
   if (!filters.every((key) => /^[\w.-]+$/.test(key))) throw new TypeError('A filter cannot be turned off.');
   const emptied = filters.map((key) => `${key}=`);
   // Before a name, git grep puts its revision and git show an annotated tag's message.
-  return runGit(git, listing, folder, top, emptied).map((name) => resolve(top, name.replace(/^.*[:\n]/s, '')));
+  return runGit(git, listing, folder, top, emptied).map((name) =>
+    resolve(top, name.replace(/^.*[:\n]/s, '')),
+  );
 }
 
 /** Where a config file keeps hooks and further settings, each as its key, a line break and its value. */

@@ -2,10 +2,22 @@
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { findSensitive, isRemoved } from '../../policy/redaction.ts';
-import { type Guard, type Question, SEARCH_ORDERS, type SearchOrders, SWEEP_LIMITS } from '../../protocol/sweeps.ts';
+import {
+  type Guard,
+  type Question,
+  SEARCH_ORDERS,
+  type SearchOrders,
+  SWEEP_LIMITS,
+} from '../../protocol/sweeps.ts';
 import { assertConfined, fileIdentity } from '../../sandbox/probe.ts';
 import { globMatcher } from '../../system/globs.ts';
-import { holdsOnlyCertificates, isNamedAsSecret, isSetting, localPath, smallText } from '../../system/sensitive-paths.ts';
+import {
+  holdsOnlyCertificates,
+  isNamedAsSecret,
+  isSetting,
+  localPath,
+  smallText,
+} from '../../system/sensitive-paths.ts';
 import { filesShownByGit, pathsInConfig } from './git.ts';
 import { guardedFilesIn } from './walk.ts';
 

@@ -1,17 +1,23 @@
-import { IGNORE_FILES } from '../../protocol/sweeps.ts';
-import type { Places } from '../../sandbox/roles.ts';
 import { basename } from 'node:path';
-import type { Sweep } from '../../protocol/sweeps.ts';
+import { IGNORE_FILES, type Sweep } from '../../protocol/sweeps.ts';
 import type { ToolAction } from '../../protocol/tool-calls.ts';
+import type { Places } from '../../sandbox/roles.ts';
 import { from, isFolder, isPresent, realPath, withHome } from '../../system/real-path.ts';
-import { judgeSweeps } from './judge-sweeps.ts';
-import { type Judgement, placeOfAgent, rulesHere, type Surroundings } from './judgement.ts';
-import { ASK, type Finding, notUnderstood, type Part } from './parts.ts';
-import { judgePath, judgeText } from './path-policy.ts';
+import {
+  type Judgement,
+  placeOfAgent,
+  rulesHere,
+  type Surroundings,
+  ASK,
+  type Finding,
+  notUnderstood,
+  type Part,
+} from './parts.ts';
+import { judgeSweeps, judgePath, judgeText } from './path-policy.ts';
 import { judgeRun } from './shell/command-policy.ts';
-import { freshEffort } from './shell/effort.ts';
 import { partsOfCommand } from './shell/script.ts';
 import { endingsOf, ripgrepFilter } from './shell/searches.ts';
+import { freshEffort } from './shell/words.ts';
 import { judgeTool } from './tool-policy.ts';
 
 const distinct = <Item>(items: Item[]): Item[] => [
@@ -123,7 +129,11 @@ export function judge(actions: ToolAction[], surroundings: Surroundings): Judgem
 }
 
 /** Also judges the files that its searches and copies would get at. An approval stays bound to the paths that it names. */
-export async function judgeWithSweeps(actions: ToolAction[], surroundings: Surroundings, places: Places): Promise<Judgement> {
+export async function judgeWithSweeps(
+  actions: ToolAction[],
+  surroundings: Surroundings,
+  places: Places,
+): Promise<Judgement> {
   const { findings, sweeps } = examine(actions, surroundings);
   const named = strictest(findings, surroundings);
   if (named.verdict === 'deny' || sweeps.length === 0) return named;

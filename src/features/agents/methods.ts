@@ -1,13 +1,26 @@
+import { existsSync, realpathSync } from 'node:fs';
 import { split } from 'shlex';
-import type { Handlers } from '../../gate/call.ts';
-import type { AGENT_METHODS, ListedAgent } from '../../protocol/catalog/agents.ts';
-import type { Input } from '../../protocol/catalog/catalog.ts';
+import type { Handlers, Caller } from '../../gate/call.ts';
+import type { Parts } from '../../gate/parts.ts';
+import { AGENT, type Principal } from '../../gate/principal.ts';
+import type { AGENT_METHODS, ListedAgent, SETUP_METHODS } from '../../protocol/catalog/agents.ts';
+import type { Input, Output } from '../../protocol/catalog/catalog.ts';
+import type { TOOL_CALL_METHODS } from '../../protocol/catalog/tool-calls.ts';
 import { NuncioError } from '../../protocol/errors.ts';
+import { STARTER_RULES } from '../../protocol/starter-rules.ts';
+import { SECOND } from '../../protocol/time.ts';
+import type { ToolAction } from '../../protocol/tool-calls.ts';
 import { secretsOf } from '../../store/secrets.ts';
+import { removeHookFrom } from '../../system/agent-settings/settings-file.ts';
+import { sharedPartOf, tellDevices } from '../peers/devices.ts';
+import type { Peering } from '../peers/parts.ts';
+import { draftRule } from '../review/rules.ts';
 import { agentNamed, agentNames, credentialName, isPreset } from './presets.ts';
-import { checkedHost } from './sandbox/hosts.ts';
 import { checkedMount } from './sandbox/program.ts';
-import type { AgentNeeds } from './surroundings.ts';
+import { checkedHost } from './sandbox/proxy.ts';
+import { type AgentNeeds, placed } from './surroundings.ts';
+import { authorizeToolCall, toolCall } from './tool-calls.ts';
+import { checkedWorkspace, realFolder } from './workspaces.ts';
 
 const isCredentialSet = async ({ home }: AgentNeeds, name: string): Promise<boolean> =>
   (await secretsOf(home).get(credentialName(name))) !== undefined;
@@ -105,4 +118,76 @@ export const agentHandlers: Handlers<AgentNeeds, typeof AGENT_METHODS> = {
     await secretsOf(core.home).set(credentialName(name), credential);
     return listed(core, name, true);
   },
+};
+
+export const setupHandlers: Handlers<Peering, typeof SETUP_METHODS> = {
+  'setup.undo': async (_core, { agent, file }) => ({ removed: removeHookFrom(file, agent) }),
+
+  'setup.rules'(core, _input, caller) {
+    const lasting = core.store.rules
+      .current()
+      .filter(
+        ({ effect, kind, expires, reach }) =>
+          effect === 'allow' && kind === 'command' && expires === null && !reach,
+      );
+    const missing = STARTER_RULES.filter(({ pattern }) => !lasting.some((rule) => rule.pattern === pattern));
+    for (const starter of missing) {
+      const rule = draftRule(core, { effect: 'allow', ...starter });
+      tellDevices(core, { type: 'add-rule', rule: sharedPartOf(rule) }, caller.onBehalfOf);
+      core.store.rules.add(rule, caller.id);
+    }
+    return { added: missing.length };
+  },
+};
+
+type Needs = AgentNeeds & Pick<Parts, 'events'>;
+
+/** The owner's own terminal may run an agent's hook. */
+const agentBehind = (caller: Caller): Principal => (caller.kind === 'owner' ? AGENT : caller);
+
+async function check(
+  core: Needs,
+  caller: Caller,
+  action: ToolAction,
+  folder: string,
+): Promise<Output<'check.command'>> {
+  const who = agentBehind(caller);
+  const call = placed(
+    { agent: who.id, cwd: caller.isRemote ? folder : realFolder(folder), actions: [action] },
+    caller,
+  );
+  const { decision, result } = await core.gate.explain(who, toolCall(core), { call, isWorkspace: true });
+  return { decision: decision.verdict, rules: decision.rules, reasons: result.reasons };
+}
+
+export const toolCallHandlers: Handlers<Needs, typeof TOOL_CALL_METHODS> = {
+  'workspaces.add'(core, given) {
+    const path = checkedWorkspace(core, given.path);
+    core.store.workspaces.add(path);
+    return { path };
+  },
+
+  'workspaces.list': ({ store }) => ({ workspaces: store.workspaces.all().map((path) => ({ path })) }),
+
+  'workspaces.remove'({ store, events }, given) {
+    const path = existsSync(given.path) ? realpathSync(given.path) : given.path;
+    if (!store.workspaces.remove(path))
+      throw new NuncioError(
+        'not-found',
+        `${path} is not a workspace.`,
+        '"nuncio workspaces list" lists them.',
+      );
+    setImmediate(() => events.emit('workspace-removed', path));
+    return {};
+  },
+
+  'toolcall.decide': (core, { waitSeconds, ...call }, caller) =>
+    authorizeToolCall(core, agentBehind(caller), placed(call, caller), {
+      until: Date.now() + waitSeconds * SECOND,
+      signal: caller.signal,
+    }),
+
+  'check.command': (core, { text, cwd }, caller) => check(core, caller, { type: 'command', text }, cwd),
+  'check.read': (core, { file, cwd }, caller) => check(core, caller, { type: 'read', path: file }, cwd),
+  'check.write': (core, { file, cwd }, caller) => check(core, caller, { type: 'write', path: file }, cwd),
 };

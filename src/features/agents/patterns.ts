@@ -1,10 +1,10 @@
-import { globMatcher, hasFewStars } from '../../system/globs.ts';
 import { escape } from 'minimatch';
 import { quote, split } from 'shlex';
 import { NuncioError } from '../../protocol/errors.ts';
 import type { Rule, RuleKind } from '../../protocol/rules.ts';
+import { globMatcher, hasFewStars } from '../../system/globs.ts';
 import { from, realPath } from '../../system/real-path.ts';
-import type { Surroundings } from './judgement.ts';
+import type { Surroundings } from './parts.ts';
 
 const LONGEST_PATTERN = 4096;
 

@@ -6,8 +6,7 @@ import type { Principal } from '../../gate/principal.ts';
 import { rulesFor } from '../../gate/standing.ts';
 import type { ToolAction, ToolCall } from '../../protocol/tool-calls.ts';
 import { judge, judgeWithSweeps } from './judge.ts';
-import type { Judgement, Surroundings } from './judgement.ts';
-import { ASK } from './parts.ts';
+import { type Judgement, type Surroundings, ASK } from './parts.ts';
 import { forbiddenFolders } from './workspaces.ts';
 
 export type AgentNeeds = Pick<Parts, 'home' | 'store' | 'documents' | 'gate' | 'approvals'>;

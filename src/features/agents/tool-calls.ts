@@ -4,8 +4,8 @@ import type { Principal } from '../../gate/principal.ts';
 import { withoutSecrets } from '../../policy/redaction.ts';
 import type { ToolCall, ToolVerdict } from '../../protocol/tool-calls.ts';
 import type { Card } from '../../store/cards.ts';
-import { SEARCH_RULE } from './judge-sweeps.ts';
-import type { Judgement } from './judgement.ts';
+import type { Judgement } from './parts.ts';
+import { SEARCH_RULE } from './path-policy.ts';
 import { type AgentNeeds, judgeNamed, judgeWhole } from './surroundings.ts';
 import { describeAction, fingerprintOf, toolCallCard } from './tool-call-card.ts';
 

@@ -1,8 +1,9 @@
 import { realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
 import type { Parts } from '../../gate/parts.ts';
 import { NuncioError } from '../../protocol/errors.ts';
-import { containsPath } from '../../system/real-path.ts';
+import { containsPath, isPresent, realPath } from '../../system/real-path.ts';
 
 type Needs = Pick<Parts, 'store' | 'home' | 'documents'>;
 
@@ -42,4 +43,20 @@ export function registeredWorkspace(core: Needs, folder: string): string {
     `${path} is not a registered workspace.`,
     `The owner registers it with: nuncio workspaces add ${path}`,
   );
+}
+
+export function repositoryHolding(folder: string): string | undefined {
+  if (isPresent(join(folder, '.git'))) return folder;
+  return folder === '/' ? undefined : repositoryHolding(dirname(folder));
+}
+
+export const marksRepository = (path: string): boolean => /\/(HEAD|commondir)$/i.test(realPath(path) ?? path);
+
+/** git takes any folder with a `HEAD` and little else for a repository, and obeys a `config` there that no rule guards. */
+export function isInBareRepository(cwd: string): boolean {
+  for (let folder = realPath(cwd) ?? cwd; ; folder = dirname(folder)) {
+    const has = (name: string): boolean => isPresent(join(folder, name));
+    if (has('HEAD') && (has('objects') || has('commondir')) && !folder.endsWith('/.git')) return true;
+    if (has('.git') || folder === '/') return false;
+  }
 }

@@ -1,16 +1,62 @@
+import { moveTrigger } from '../../actors/triggers.ts';
 import type { Handlers } from '../../gate/call.ts';
+import type { Parts } from '../../gate/parts.ts';
 import { OWNER } from '../../gate/principal.ts';
+import type { TriggerEvent } from '../../machines/trigger.ts';
 import { millisecondsIn } from '../../protocol/catalog/method.ts';
-import type { TRIGGER_METHODS } from '../../protocol/catalog/triggers.ts';
+import type { TriggerView, TRIGGER_METHODS } from '../../protocol/catalog/triggers.ts';
 import { NuncioError } from '../../protocol/errors.ts';
+import { parseJson } from '../../protocol/parse.ts';
 import { TRIGGER_SUBJECT } from '../../protocol/rules.ts';
-import { TRIGGER_LIMITS } from '../../protocol/triggers.ts';
-import type { SignedRequest, Trigger } from '../../store/triggers.ts';
-import { checkDefinition, move, viewOfTrigger } from './life-cycle.ts';
+import { type TriggerDefinition, TRIGGER_LIMITS } from '../../protocol/triggers.ts';
+import type { Trigger, SignedRequest } from '../../store/triggers.ts';
+import { agentNamed } from '../agents/presets.ts';
+import { registeredWorkspace } from '../agents/workspaces.ts';
 import { assessVerified, keysOf, logDelivery, type Assessment } from './receive.ts';
-import { removeSecrets, secretsFor, storeSecret } from './secrets.ts';
-import { signatureFault } from './signatures.ts';
+import { removeSecrets, secretsFor, storeSecret, signatureFault } from './signatures.ts';
 import { type Triggering, plannedWork, workOnDeliveries } from './work.ts';
+
+type Needs = Pick<Parts, 'store' | 'home' | 'documents'>;
+
+function checkDefinition({ note, tool, input, agent, workspace, prompt }: TriggerDefinition): void {
+  const wrong = (message: string): NuncioError => new NuncioError('invalid-input', message);
+  if ([note, tool, agent].filter((work) => work !== undefined).length !== 1)
+    throw wrong('Give one of --note, --tool and --agent.');
+  if ([workspace, prompt].some((part) => (part === undefined) !== (agent === undefined)))
+    throw wrong('--agent, --workspace and --prompt go together.');
+  if (input !== undefined && tool === undefined) throw wrong('--input goes with --tool.');
+  if (input !== undefined) parseJson(input, 'invalid-input');
+}
+
+export function move(core: Needs, trigger: Trigger, event: TriggerEvent): { trigger: TriggerView } {
+  const moved = moveTrigger(core.store, trigger, event, ({ agent, workspace }) => {
+    if (agent) agentNamed(core, agent);
+    if (workspace) registeredWorkspace(core, workspace);
+  });
+  return { trigger: viewOfTrigger(core, moved) };
+}
+
+function viewOfTrigger({ store }: Needs, { name, state, definition, secretSetAt }: Trigger): TriggerView {
+  const isListening = store.settings.get('webhooks.listen') !== '';
+  const publicUrl = store.settings.get('webhooks.publicUrl').replace(/\/+$/, '');
+  const base = publicUrl || (isListening && store.facts.get('webhookUrl'));
+  const steps = [
+    !isListening && 'Turn the listener on: nuncio config set webhooks.listen 127.0.0.1:4748',
+    !publicUrl &&
+      'For a sender on the internet, expose the listener and name its address: nuncio config set webhooks.publicUrl https://…',
+    secretSetAt === null &&
+      `Give the sender the payload URL and a long random secret, and set the same here: nuncio triggers secret ${name}`,
+    (state === 'draft' || state === 'paused') && `Enable it: nuncio triggers enable ${name}`,
+  ];
+  return {
+    name,
+    state,
+    definition,
+    hasSecret: secretSetAt !== null,
+    url: base ? `${base}/${name}` : null,
+    steps: steps.filter((step) => step !== false),
+  };
+}
 
 async function assessStored(
   core: Triggering,

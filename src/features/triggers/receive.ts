@@ -3,10 +3,8 @@ import type { Operation } from '../../gate/operation.ts';
 import { STRANGER, triggerNamed } from '../../gate/principal.ts';
 import { TRIGGER_LIMITS, type DeliveryOutcome } from '../../protocol/triggers.ts';
 import type { SignedRequest, Trigger } from '../../store/triggers.ts';
-import { deliveryIdOf, isPing, readVerifiedEvent, type WebhookEvent } from './events.ts';
-import { mismatchOf } from './filters.ts';
-import { secretsFor } from './secrets.ts';
-import { signatureFault } from './signatures.ts';
+import { deliveryIdOf, isPing, readVerifiedEvent, type WebhookEvent, mismatchOf } from './events.ts';
+import { secretsFor, signatureFault } from './signatures.ts';
 import { type Triggering, workOnDeliveries } from './work.ts';
 
 interface Answer {

@@ -1,8 +1,16 @@
-import type { Ending, MoveRun } from '../../../actors/runs.ts';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { client, methods, RequestError, type ClientConnection, type RequestPermissionRequest, type RequestPermissionResponse, type SessionUpdate } from '@agentclientprotocol/sdk';
+import {
+  client,
+  methods,
+  RequestError,
+  type ClientConnection,
+  type RequestPermissionRequest,
+  type RequestPermissionResponse,
+  type SessionUpdate,
+} from '@agentclientprotocol/sdk';
+import type { Ending, MoveRun } from '../../../actors/runs.ts';
 import type { Parts } from '../../../gate/parts.ts';
 import { type Principal, agentOfRun } from '../../../gate/principal.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
@@ -13,10 +21,8 @@ import { listenForControl } from '../../access/json-rpc.ts';
 import type { Session } from '../../access/session.ts';
 import { credentialName } from '../presets.ts';
 import { startAgent } from '../sandbox/start.ts';
-import { openSession } from './agent-session.ts';
-import { messageStream } from './message-stream.ts';
-import { choose, judgeCall } from './permissions.ts';
-import { AnnouncedCalls } from './tool-actions.ts';
+import { openSession, messageStream } from './connection.ts';
+import { choose, judgeCall, AnnouncedCalls } from './tool-actions.ts';
 import { Transcript } from './transcript.ts';
 
 export type RunNeeds = Parts & { newSession(role: Principal): Session };

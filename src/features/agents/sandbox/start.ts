@@ -8,13 +8,10 @@ import { secretsOf } from '../../../store/secrets.ts';
 import { containsPath } from '../../../system/real-path.ts';
 import { passOn } from '../../../system/streams.ts';
 import { agentNamed, credentialName } from '../presets.ts';
-import { type GuardWatch, passingWhile, watchGuards } from './guard-watch.ts';
-import { destinationOf, isLoopback } from './hosts.ts';
-import { launch, type StartedAgent } from './launch.ts';
-import { agentArguments, environmentFor, filesFor } from './layout.ts';
-import { holdPlaceholders } from './placeholders.ts';
+import { type GuardWatch, passingWhile, watchGuards, holdPlaceholders } from './guards.ts';
+import { launch, type StartedAgent, agentArguments, environmentFor, filesFor } from './layout.ts';
 import { nodeFolders, programOf } from './program.ts';
-import { openProxy } from './proxy.ts';
+import { destinationOf, isLoopback, openProxy } from './proxy.ts';
 import { guardsOf } from './workspace.ts';
 
 export type { StartedAgent };

@@ -9,7 +9,13 @@ import { readdir } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { containsPath } from '../../../system/real-path.ts';
-import { holdsOnlyCertificates, isNamedAsSecret, isSetting, isVirtualEnvironment, PROJECT_SETTINGS } from '../../../system/sensitive-paths.ts';
+import {
+  holdsOnlyCertificates,
+  isNamedAsSecret,
+  isSetting,
+  isVirtualEnvironment,
+  PROJECT_SETTINGS,
+} from '../../../system/sensitive-paths.ts';
 
 /** bubblewrap takes 9,000 arguments, and each path costs up to five. */
 const MOST_GUARDED = 1500;
@@ -39,7 +45,11 @@ export interface Guards {
 }
 
 const tooMany = (folder: string): NuncioError =>
-  new NuncioError('sandbox-unavailable', `${folder} has over ${MOST_GUARDED} secret files and settings to guard.`, 'Use one project as the workspace.');
+  new NuncioError(
+    'sandbox-unavailable',
+    `${folder} has over ${MOST_GUARDED} secret files and settings to guard.`,
+    'Use one project as the workspace.',
+  );
 
 function isClosed(folder: string): boolean {
   try {
@@ -85,7 +95,9 @@ async function namedByConfigs(
     return entries.flatMap((entry) => {
       const [, key, path] = /^([^\n]+)\n(.+)$/s.exec(entry) ?? [];
       const isHooks = key === 'core.hookspath';
-      return path ? { file: resolve(isHooks ? top : dirname(file), withHome(path, homedir())), top, isHooks } : [];
+      return path
+        ? { file: resolve(isHooks ? top : dirname(file), withHome(path, homedir())), top, isHooks }
+        : [];
     });
   });
   const included = named.filter(({ isHooks }) => !isHooks);

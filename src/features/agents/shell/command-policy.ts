@@ -3,8 +3,7 @@ import { join, split } from 'shlex';
 import { weighRules } from '../../../policy/bond-engine.ts';
 import type { Rule } from '../../../protocol/rules.ts';
 import { realPath } from '../../../system/real-path.ts';
-import { placeOf, type Surroundings } from '../judgement.ts';
-import { ASK, type Finding, fitsRule, type Run, shortened } from '../parts.ts';
+import { placeOf, type Surroundings, ASK, type Finding, fitsRule, type Run, shortened } from '../parts.ts';
 import { likenessOf } from './likeness.ts';
 import { UNKNOWN } from './words.ts';
 

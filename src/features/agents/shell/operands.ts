@@ -2,9 +2,8 @@ import { EVERY_FILE, type Selection } from '../../../protocol/sweeps.ts';
 import { from, isFolder, isPresent, withHome } from '../../../system/real-path.ts';
 import { isSensitive } from '../../../system/sensitive-paths.ts';
 import type { Part, Touch } from '../parts.ts';
-import { repositoryHolding } from '../repositories.ts';
-import { gitSweepOf } from './git-sweeps.ts';
-import { type Search, searchOf } from './searches.ts';
+import { repositoryHolding } from '../workspaces.ts';
+import { gitSweepOf, type Search, searchOf } from './searches.ts';
 import type { Scope } from './words.ts';
 
 const NO_FILES = /^(echo|printf|true|false|:|pwd|tr|sleep|which|basename|dirname|exit|set|export|read)$/;

@@ -1,12 +1,10 @@
 import { type Command, type For, forEachChild, parse, type Redirection, type SyntaxNode } from 'unbash';
 import { from, withHome } from '../../../system/real-path.ts';
-import type { Surroundings } from '../judgement.ts';
-import type { Part } from '../parts.ts';
-import { marksRepository } from '../repositories.ts';
-import { DEEPEST_NESTING, type Effort, isTooDeep, spend } from './effort.ts';
+import type { Surroundings, Part } from '../parts.ts';
+import { marksRepository } from '../workspaces.ts';
 import { assign, type Call, invoke } from './invocation.ts';
 import { isDevice } from './operands.ts';
-import { expand, heredocText, UNKNOWN } from './words.ts';
+import { DEEPEST_NESTING, type Effort, isTooDeep, spend, expand, heredocText, UNKNOWN } from './words.ts';
 import { SHELL } from './wrappers.ts';
 
 interface Walk {

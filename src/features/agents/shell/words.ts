@@ -1,10 +1,38 @@
 import { readdirSync } from 'node:fs';
 import { braceExpand, Minimatch, unescape } from 'minimatch';
 import type { Word, WordPart } from 'unbash';
+import { hasFewStars } from '../../../system/globs.ts';
+import { literalGlob } from '../patterns.ts';
 import { from, isPresent } from '../../../system/real-path.ts';
 import { isNamedAsSecret } from '../../../system/sensitive-paths.ts';
-import { hasFewStars, literalGlob } from '../../../system/globs.ts';
-import { type Effort, spend } from './effort.ts';
+
+/** What is left of the work that one tool call may cause. */
+export interface Effort {
+  left: number;
+}
+
+export const DEEPEST_NESTING = 64;
+
+function depthOf(text: string): number {
+  let [depth, deepest] = [0, 0];
+  for (const [bracket] of text.matchAll(/[()[\]{}]/g)) {
+    depth = '([{'.includes(bracket) ? depth + 1 : Math.max(0, depth - 1);
+    deepest = Math.max(deepest, depth);
+  }
+  return deepest;
+}
+
+/** The parser reads the rest of the text again at each level, so this comes first. A quoted bracket may or may not count. */
+export const isTooDeep = (text: string): boolean =>
+  [text, text.replaceAll(/\\.|'[^']*'|"[^"]*"/gs, '')].some((each) => depthOf(each) > DEEPEST_NESTING);
+
+export const freshEffort = (): Effort => ({ left: 30_000 });
+
+/** Throws the same error as nesting that overflows the stack: both mean that the command is too large. */
+export function spend(effort: Effort, steps: number): void {
+  effort.left -= steps;
+  if (effort.left < 0) throw new RangeError('The command is too large to judge.');
+}
 
 /** Stands for text that is only known once the command runs. No real argument can hold it. */
 export const UNKNOWN = '\0';

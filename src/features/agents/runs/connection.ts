@@ -1,10 +1,46 @@
 import { pipeline, type Readable, type Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
-import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
+import {
+  methods,
+  PROTOCOL_VERSION,
+  type ClientConnection,
+  type NewSessionRequest,
+  type AnyMessage,
+  type Stream,
+} from '@agentclientprotocol/sdk';
 import split from 'split2';
+import manifest from '../../../../package.json' with { type: 'json' };
+import { INSIDE } from '../../../protocol/agent-sandbox.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { RUN_LIMITS } from '../../../protocol/runs.ts';
 import { SECOND } from '../../../protocol/time.ts';
+
+const MCP_SERVERS = [{ name: 'nuncio', command: `${INSIDE.tools}/nuncio`, args: ['mcp'], env: [] }];
+const LONGEST_SESSION_ID = 500;
+
+/** Opens a new session, or loads the earlier one. No file or terminal method is offered. */
+export async function openSession(
+  { agent }: ClientConnection,
+  cwd: string,
+  earlier: string | undefined,
+): Promise<{ sessionId: string; isLoadable: boolean }> {
+  const { protocolVersion, agentCapabilities } = await agent.request(methods.agent.initialize, {
+    protocolVersion: PROTOCOL_VERSION,
+    clientCapabilities: {},
+    clientInfo: { name: 'nuncio', version: manifest.version },
+  });
+  if (protocolVersion !== PROTOCOL_VERSION)
+    throw new NuncioError('unsupported-version', `The agent does not speak protocol ${PROTOCOL_VERSION}.`);
+  const place: NewSessionRequest = { cwd, mcpServers: MCP_SERVERS };
+  if (earlier !== undefined) {
+    await agent.request(methods.agent.session.load, { ...place, sessionId: earlier });
+    return { sessionId: earlier, isLoadable: true };
+  }
+  const { sessionId } = await agent.request(methods.agent.session.new, place);
+  if (typeof sessionId !== 'string' || sessionId.length > LONGEST_SESSION_ID)
+    throw new NuncioError('malformed', 'The agent gave no usable session id.');
+  return { sessionId, isLoadable: agentCapabilities?.loadSession === true };
+}
 
 /** A long line counts as one message for each of these. */
 const CHARACTERS_PER_MESSAGE = 8192;

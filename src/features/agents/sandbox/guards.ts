@@ -1,7 +1,20 @@
 // A guard is a mount, and the kernel drops a mount whose file is replaced from outside, as editors and `git config` do.
-import { closeSync, openSync, readSync, watch } from 'node:fs';
-import { dirname } from 'node:path';
+import {
+  closeSync,
+  openSync,
+  readSync,
+  watch,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
 import { Transform } from 'node:stream';
+import type { Home } from '../../../protocol/home.ts';
+import { replaceFile } from '../../../system/durable-file.ts';
 
 /** For changes that the kernel does not announce, or that cannot be watched. */
 const CHECK_MS = 200;
@@ -66,3 +79,53 @@ export function watchGuards(pid: number, paths: string[], onLifted: (path: strin
 /** Passes on nothing that comes after a guard has gone. */
 export const passingWhile = (holds: () => boolean): Transform =>
   new Transform({ transform: (chunk, _encoding, done) => done(null, holds() ? chunk : undefined) });
+
+type Placeholders = Map<string, string | null>;
+
+/** Removing a placeholder lifts its mount in every sandbox, so it stays until the last run that needs it ends. */
+const held = new Set<Placeholders>();
+
+const journalOf = (home: Home): string => join(home.root, 'placeholders.json');
+
+function readJournal(home: Home): Placeholders {
+  const journal = journalOf(home);
+  return new Map(
+    existsSync(journal) ? (JSON.parse(readFileSync(journal, 'utf8')) as [string, string | null][]) : [],
+  );
+}
+
+function removeIfUntouched(path: string, text: string | null): void {
+  try {
+    if (text === null) rmdirSync(path);
+    else if (readFileSync(path, 'utf8') === text) rmSync(path);
+  } catch {
+    // The owner has removed it, or put something there.
+  }
+}
+
+/** Removes the placeholders that no run needs, those of a Core that was killed included. */
+export function clearPlaceholders(home: Home): void {
+  const made = readJournal(home);
+  if (made.size === 0) return;
+  for (const [path, text] of made) {
+    if (held.values().some((paths) => paths.has(path))) continue;
+    removeIfUntouched(path, text);
+    made.delete(path);
+  }
+  replaceFile(journalOf(home), JSON.stringify([...made]));
+}
+
+/** Only a path that exists can be made read-only. Returns how to let go of them. */
+export function holdPlaceholders(home: Home, paths: Placeholders): () => void {
+  const missing = [...paths].filter(([path]) => !existsSync(path));
+  replaceFile(journalOf(home), JSON.stringify([...readJournal(home), ...missing]));
+  for (const [path, text] of missing) {
+    if (text === null) mkdirSync(path);
+    else writeFileSync(path, text, { flag: 'wx' });
+  }
+  held.add(paths);
+  return () => {
+    held.delete(paths);
+    clearPlaceholders(home);
+  };
+}
