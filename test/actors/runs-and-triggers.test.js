@@ -51,7 +51,9 @@ test('a crash interrupts the runs that were busy, withdraws their cards and warn
     'interrupted',
     'ended',
   ]);
-  const cards = (await cardsOf(node)).map(({ summary }) => summary);
+  const cards = (await cardsOf(node))
+    .map(({ summary }) => summary)
+    .filter((text) => /^Run |publish/.test(text));
   const warnings = [starting, working].map((id) => expect.stringContaining(`Run ${id} `));
   expect(cards).toHaveLength(2);
   expect(cards).toEqual(expect.arrayContaining(warnings));

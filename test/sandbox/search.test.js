@@ -37,11 +37,12 @@ git('init', '-q');
 git('add', 'shop');
 write(join(shop, 'a.ts'), 'KEY changed');
 git('config', 'diff.external', program);
+git('config', 'alias.list', `!${program}`);
 
 const guard = { workspace: shop, isSandboxed: false, refused: [] };
 const ask = (sweep, folder = shop) => askSearch([{ sweep, folder, top, guard }], places, 60_000);
-// The node turns off every such program that it knows of. This stands for one that it missed.
-const RUNS_PROGRAM = { style: 'git', cwd: shop, listing: ['diff', '--ext-diff'] };
+// The node turns off every such program that it knows of. The alias stands for one that it missed.
+const RUNS_PROGRAM = { style: 'git', cwd: shop, listing: ['list'] };
 
 test("a program that git's config names reaches the repository, and not the home, the vault or the network", async () => {
   const script = `#!${process.execPath}
