@@ -51,12 +51,10 @@ test('a crash interrupts the runs that were busy, withdraws their cards and warn
     'interrupted',
     'ended',
   ]);
-  const cards = (await cardsOf(node))
-    .map(({ summary }) => summary)
-    .filter((text) => /^Run |publish/.test(text));
-  const warnings = [starting, working].map((id) => expect.stringContaining(`Run ${id} `));
-  expect(cards).toHaveLength(2);
-  expect(cards).toEqual(expect.arrayContaining(warnings));
+  const cards = await cardsOf(node);
+  const isWarnedOf = (id) => cards.some(({ summary }) => summary.startsWith(`Run ${id} `));
+  expect([starting, working, idle].map(isWarnedOf)).toEqual([true, true, false]);
+  expect(cards.filter(({ asker }) => asker === `agent:${working}`)).toMatchObject([{ state: 'void' }]);
   expect(await stop(idle)).toBe('stopped');
 });
 
