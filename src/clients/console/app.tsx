@@ -20,9 +20,7 @@ import { Settings } from './pages/settings.tsx';
 import { Tools } from './pages/tools.tsx';
 import { Triggers } from './pages/triggers.tsx';
 import { Vault } from './pages/vault.tsx';
-import './styles/base.css';
-import './styles/components.css';
-import './styles/shell.css';
+import './styles/all.css';
 
 interface Route {
   page: string;

@@ -9,7 +9,6 @@ import { Form } from '../components/actions.tsx';
 import { Problem, Empty, Page, Section } from '../components/layout.tsx';
 import { Badge, Quote, Text, When } from '../components/text.tsx';
 import { useCall, call } from '../lib/rpc.ts';
-import './ask.css';
 
 type Result = Output<'wait'>;
 

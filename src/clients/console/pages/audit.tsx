@@ -6,7 +6,6 @@ import { Form } from '../components/actions.tsx';
 import { Empty, Page, Problem } from '../components/layout.tsx';
 import { Facts, Badge, Quote, Text, When, count } from '../components/text.tsx';
 import { useCall, useKept } from '../lib/rpc.ts';
-import './audit.css';
 
 /** "Whole record" has the rest. */
 const LONGEST_VALUE = 160;

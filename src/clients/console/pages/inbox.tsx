@@ -9,7 +9,6 @@ import { Quote, Text, visibleLines, When, Facts, Badge } from '../components/tex
 import { canAskToNotify } from '../lib/notifications.ts';
 import { useCall } from '../lib/rpc.ts';
 import { PairingLink } from './devices.tsx';
-import './inbox.css';
 import { MadeInvite } from './peers-adding.tsx';
 
 /** All of the command, with the parts that need approval marked. */

@@ -7,7 +7,6 @@ import { Dialog, Problem, Section, Table, Empty, Page } from '../components/layo
 import { Badge, count, Text, When } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
 import { Invite, Join, Knock } from './peers-adding.tsx';
-import './peers.css';
 
 type Peer = Output<'peers.list'>['peers'][number];
 

@@ -6,7 +6,6 @@ import { Form } from '../components/actions.tsx';
 import { Problem, Section, Table, Page } from '../components/layout.tsx';
 import { Text } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
-import './settings.css';
 
 const POLL_MS = 1000;
 

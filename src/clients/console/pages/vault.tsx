@@ -7,7 +7,6 @@ import { Empty, Page, Problem } from '../components/layout.tsx';
 import { Badge, count, Text } from '../components/text.tsx';
 import { onChange, useCall, useKept } from '../lib/rpc.ts';
 import { placeName, LabelDialog } from './vault-label.tsx';
-import './vault.css';
 
 const ENTRIES_AT_ONCE = 100;
 

@@ -11,7 +11,6 @@ import { Badge, Text } from '../../components/text.tsx';
 import { call, useCall } from '../../lib/rpc.ts';
 import { Diagram } from './diagram.tsx';
 import { Matrix } from './matrix.tsx';
-import './policy.css';
 
 const LATEST_RECORDS = 200;
 const COMMAND = 'command';
