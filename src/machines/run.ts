@@ -4,6 +4,8 @@ import { effect } from './advance.ts';
 export type RunEvent = { type: 'PROMPT' | 'ANSWER' | 'END' | 'STOP' | 'FAIL' | 'RESTARTED' | 'CONTINUE' };
 
 const cutShort = { STOP: 'stopped', FAIL: 'failed' } as const;
+/** A child may have been continued since its parent was cut short. */
+const afterCut = { CONTINUE: 'starting', STOP: { actions: 'stop its children' } } as const;
 const over = ['record its end', 'withdraw its cards'] as const;
 
 /** One coding agent that the node started, across all its turns and processes. */
@@ -18,8 +20,6 @@ export const runMachine = setup({
 }).createMachine({
   id: 'run',
   initial: 'starting',
-  // A child may have been continued since its parent was cut short.
-  on: { STOP: { actions: 'stop its children' } },
   states: {
     starting: {
       description: 'It is on record. Its sandbox and session are being made.',
@@ -41,17 +41,17 @@ export const runMachine = setup({
     stopped: {
       description: 'It was told to stop.',
       entry: [...over, 'stop its children'],
-      on: { CONTINUE: 'starting' },
+      on: afterCut,
     },
     failed: {
       description: 'The agent broke off, or passed a limit.',
       entry: [...over, 'stop its children'],
-      on: { CONTINUE: 'starting' },
+      on: afterCut,
     },
     interrupted: {
       description: 'The node died during a turn. The owner is told, and nothing is repeated.',
       entry: [...over, 'warn the owner'],
-      on: { CONTINUE: 'starting' },
+      on: afterCut,
     },
   },
 });

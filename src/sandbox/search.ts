@@ -11,7 +11,7 @@ import {
   SWEEP_LIMITS,
 } from '../protocol/sweeps.ts';
 import { modelsFolder } from '../system/model-places.ts';
-import { isBeneath, realPath } from '../system/real-path.ts';
+import { isBeneath, isFolder, realPath } from '../system/real-path.ts';
 import { smallText } from '../system/sensitive-paths.ts';
 import { confine } from './confine.ts';
 import { fileIdentity } from './probe.ts';
@@ -46,7 +46,9 @@ const ignoreFilesAbove = (folder: string): string[] =>
 function pathsFor(question: Question): string[] {
   if ('gitConfig' in question) return [question.gitConfig];
   const { sweep, folder, top } = question;
-  return sweep.style === 'git' ? [top!, ...gitFoldersOf(top!)] : [folder, ...ignoreFilesAbove(folder)];
+  return sweep.style === 'git'
+    ? [top!, ...gitFoldersOf(top!)]
+    : [folder, ...ignoreFilesAbove(folder).filter((path) => !isFolder(path))];
 }
 
 /** bubblewrap follows a link that is put in a path's place meanwhile, so the process checks that it got this very file. */

@@ -55,7 +55,7 @@ test('a crash interrupts the runs that were busy, withdraws their cards and warn
   const isWarnedOf = (id) => cards.some(({ summary }) => summary.startsWith(`Run ${id} `));
   expect([starting, working, idle].map(isWarnedOf)).toEqual([true, true, false]);
   expect(cards.filter(({ asker }) => asker === `agent:${working}`)).toMatchObject([{ state: 'void' }]);
-  expect(await stop(idle)).toBe('stopped');
+  expect([await stop(starting), await stop(idle)]).toEqual(['interrupted', 'stopped']);
 });
 
 test('a run is stopped or fails as it starts', async () => {
