@@ -1,6 +1,5 @@
 import { hash } from 'node:crypto';
 import type { Draft } from '../policy/draft.ts';
-import { withoutSecrets } from '../policy/redaction.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import type { RequestIntent } from '../protocol/wire.ts';
 import type { Card } from '../store/cards.ts';
@@ -17,7 +16,7 @@ import {
   requireUnchangedTask,
   type Wording,
 } from './request-card.ts';
-import { type Answer, type Received, type Served, serving } from './served.ts';
+import { type Answer, askedWithoutSecrets, type Received, type Served, serving } from './served.ts';
 import { decideNow, isOnOffer, standingOf } from './standing.ts';
 import { decideOnEntry, decideWhole, leastDraft, MISSING, type Subject } from './subject.ts';
 
@@ -50,8 +49,8 @@ export function disclosure<Found>(
     ? { wish: real.wish, retrieve: suppose, answer: (found) => found as Draft }
     : real;
   // As a card keeps it, since an agent's request is sent again from its card.
-  const { request: id, ...asked } = body;
-  const digest = hash('sha256', JSON.stringify([operation, withoutSecrets(asked)]), 'base64url');
+  const id = body.request;
+  const digest = hash('sha256', JSON.stringify([operation, askedWithoutSecrets(body)]), 'base64url');
   const row = {
     asker: who.id,
     id,

@@ -180,7 +180,9 @@ export class Gate {
   /** Performs a state's effect, and tells the machine what came of it. Any error denies. */
   #drive(passing: Passing, perform: (passing: Passing) => Promise<RequestEvent | (() => Step)>): void {
     const { database } = this.#needs.store;
-    perform(passing)
+    // Not inside the machine's own step, which inspection has yet to see.
+    Promise.resolve(passing)
+      .then(perform)
       .catch((error: unknown) => this.#failure(passing, error))
       .then(async (next) => {
         const hasEnded = (event: RequestEvent): RequestEnding | undefined => {

@@ -13,6 +13,7 @@ import type { CardKind } from './call.ts';
 import type { Approvals, CardDraft } from './cards.ts';
 import { type ExitNeeds, review, type Review } from './exit-gate.ts';
 import { type Principal, principalOf } from './principal.ts';
+import { askedWithoutSecrets } from './served.ts';
 import { decideNow, nameOf, standingOf, subjectOf } from './standing.ts';
 
 /** The draft of the exact reply. None where that is "not found", and none for a task until its tool has run. */
@@ -95,12 +96,11 @@ export function requestCard(
   rules: string[],
   reviewed: Review | undefined,
 ): CardDraft {
-  const { request: _request, ...input } = message.body;
   return {
     kind: 'request',
     asker: who.id,
     summary: withoutSecrets(`${nameOf(core.store, who.id)} ${wording.wish}`),
-    call: { method: message.intent, input: withoutSecrets(input) },
+    call: { method: message.intent, input: askedWithoutSecrets(message.body) },
     reason: reasonFor(rules, reviewed),
     shows: (draft && reviewed && wording.shows?.(draft, reviewed)) ?? shownReply(reviewed?.content),
     always: standingAllows(core, who, message, rules, reviewed),

@@ -49,12 +49,19 @@ export function explainMessage(
 export const responseTypeOf = (reply: Reply): string =>
   reply.outcome === 'answered' ? reply.content.type : reply.outcome;
 
+const redactedBodies = new WeakMap<object, object>();
+
+/** As the audit and a card keep it. Redacting is dear, so it is done once for each message. */
+export function askedWithoutSecrets(body: { request: string }): object {
+  const { request: _request, ...asked } = body;
+  if (!redactedBodies.has(body)) redactedBodies.set(body, withoutSecrets(asked));
+  return redactedBodies.get(body)!;
+}
+
 function askedIn({ body }: Message): unknown {
   if ('profile' in body) return { name: body.profile.name, addresses: body.profile.addresses };
   if ('changes' in body) return body;
-  if (!('request' in body)) return undefined;
-  const { request, ...asked } = body;
-  return { request, ...withoutSecrets(asked) };
+  return 'request' in body ? { request: body.request, ...askedWithoutSecrets(body) } : undefined;
 }
 
 export const errorReply = ({ code, message }: NuncioError): Reply => ({
