@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS } from '../../src/protocol/limits.ts';
 import { bond, removeAll, TestNode } from '../../test/support/node.js';
 import { signingFriend } from '../../test/support/signing-peer.js';
-import { install } from '../../test/tools/support.js';
+import { install } from '../../test/features/tools/support.js';
 import { filmPath, WEBHOOK_SECRET } from './acts.js';
 import { ACTS_PER_ROUND } from './plan.js';
 

@@ -8,10 +8,10 @@ import { conversationMachine } from '../../src/machines/conversation.ts';
 import { requestMachine } from '../../src/machines/request.ts';
 import { LIMITS } from '../../src/protocol/limits.ts';
 import { newId } from '../../src/system/random-id.ts';
-import { cardFrom, cardOn, codeOf, freeze } from '../control/support.js';
+import { cardFrom, cardOn, codeOf, freeze } from '../features/access/support.js';
 import { TestNode } from '../support/node.js';
 import { upInProcess, watchTransitions } from '../support/transitions.js';
-import { install } from '../tools/support.js';
+import { install } from '../features/tools/support.js';
 import { neighbour } from './neighbour.js';
 
 const FERRY = 'The ferry leaves at nine.';

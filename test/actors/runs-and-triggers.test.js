@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { runMachine } from '../../src/machines/run.ts';
 import { triggerMachine } from '../../src/machines/trigger.ts';
-import { cardsOf, codeOf } from '../control/support.js';
-import { addWorkspace, eventually, runOn, settled, waitingCard } from '../runs/support.js';
+import { cardsOf, codeOf } from '../features/access/support.js';
+import { addWorkspace, eventually, runOn, settled, waitingCard } from '../features/agents/runs/support.js';
 import { TestNode } from '../support/node.js';
 import { upInProcess, watchTransitions } from '../support/transitions.js';
-import { SECRET } from '../triggers/support.js';
+import { SECRET } from '../features/triggers/support.js';
 
 const PUBLISH = ['ask', { toolCallId: 'publish', kind: 'execute', rawInput: { command: 'npm publish' } }];
 const { notTaken } = watchTransitions();
@@ -31,7 +31,10 @@ async function resume(id, ...steps) {
 beforeAll(async () => {
   node = await TestNode.start();
   workspace = await addWorkspace(node, 'shop');
-  copyFileSync(join(import.meta.dirname, '../runs/scripted-agent.js'), join(workspace, 'scripted.mjs'));
+  copyFileSync(
+    join(import.meta.dirname, '../features/agents/runs/scripted-agent.js'),
+    join(workspace, 'scripted.mjs'),
+  );
   writeFileSync(join(workspace, 'mute.mjs'), 'process.stdin.resume();');
   writeFileSync(join(workspace, 'broken.mjs'), '');
   for (const name of ['scripted', 'mute', 'broken'])

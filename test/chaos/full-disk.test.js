@@ -3,9 +3,9 @@ import { execFileSync } from 'node:child_process';
 import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { addWorkspace, eventually, runOn } from '../runs/support.js';
+import { addWorkspace, eventually, runOn } from '../features/agents/runs/support.js';
 import { signingFriend, summaryRead } from '../support/signing-peer.js';
-import { activate, fromGitHub, notesOf, pullRequest, startListening } from '../triggers/support.js';
+import { activate, fromGitHub, notesOf, pullRequest, startListening } from '../features/triggers/support.js';
 
 let alice, carol, core;
 
@@ -76,7 +76,7 @@ test('a note saved meanwhile is indexed once there is room', async () => {
 test('a run that ends meanwhile is recorded as ended once there is room', async () => {
   const workspace = await addWorkspace(alice, 'shop');
   const [script, started, cue] = ['agent.mjs', 'started', 'cue'].map((name) => join(workspace, name));
-  copyFileSync(join(import.meta.dirname, '../runs/scripted-agent.js'), script);
+  copyFileSync(join(import.meta.dirname, '../features/agents/runs/scripted-agent.js'), script);
   await alice.call('agents.add', { name: 'scripted', command: `node ${script}` });
   const endOnCue = `touch ${started}; until [ -e ${cue} ]; do sleep 0.1; done; kill $PPID`;
   const prompt = JSON.stringify([['child', endOnCue], ['hang']]);

@@ -3,7 +3,7 @@ import { chmodSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:f
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { GenericContainer, getContainerRuntimeClient } from 'testcontainers';
-import { writeTinyModel } from '../model/tiny-model.js';
+import { writeTinyModel } from '../features/sharing/writing-model/tiny-model.js';
 import { PASSPHRASE } from '../support/node.js';
 import { freePorts } from '../support/ports.js';
 

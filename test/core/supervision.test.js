@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { cardFrom, cardOn, codeOf, freeze } from '../control/support.js';
+import { cardFrom, cardOn, codeOf, freeze } from '../features/access/support.js';
 import { isAlive } from '../sandbox/support.js';
 import { bond, removeAll, TestNode } from '../support/node.js';
 

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { filesHolding } from '../control/support.js';
+import { filesHolding } from '../features/access/support.js';
 import { bond, removeAll, runCli, TestNode } from '../support/node.js';
 import { PASSWORDS, startServer, startWorker } from './external-support.js';
 

@@ -1,0 +1,79 @@
+import { once } from 'node:events';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
+import { TestNode } from '../../../support/node.js';
+import { addWorkspace, settled, waitingCard } from './support.js';
+
+const PROGRAMS = join(import.meta.dirname, '../../../../node_modules/.bin');
+
+/** An OpenAI-compatible model that makes the given tool calls, one a request, and then says that it is done. */
+async function serveModel(calls) {
+  const requests = [];
+  const server = createServer(async (request, response) => {
+    const body = await json(request);
+    requests.push(body);
+    const step = body.messages.filter(({ role }) => role === 'tool').length;
+    const [name, input] = (body.tools && calls[step]) ?? [];
+    const call = {
+      index: 0,
+      id: `call${step}`,
+      type: 'function',
+      function: { name, arguments: JSON.stringify(input) },
+    };
+    const message = { role: 'assistant', ...(name ? { tool_calls: [call] } : { content: 'All done.' }) };
+    const choice = { index: 0, delta: message, message, finish_reason: name ? 'tool_calls' : 'stop' };
+    const reply = JSON.stringify({ id: 'reply', model: 'scripted', choices: [choice] });
+    response.setHeader('content-type', body.stream ? 'text/event-stream' : 'application/json');
+    response.end(body.stream ? `data: ${reply}\n\ndata: [DONE]\n\n` : reply);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  return { host: `127.0.0.1:${server.address().port}`, requests };
+}
+
+test('Qwen Code edits a file, has one command held and another denied', { timeout: 120_000 }, async () => {
+  const node = await TestNode.create();
+  onTestFinished(() => node.remove());
+  await node.up({ env: { PATH: `${PROGRAMS}:${process.env.PATH}` } });
+  const workspace = await addWorkspace(node, 'shop');
+  const prices = join(workspace, 'prices.txt');
+  writeFileSync(prices, 'tea 3\n');
+  const { host, requests } = await serveModel([
+    ['read_file', { file_path: prices }],
+    ['edit', { file_path: prices, old_string: 'tea 3', new_string: 'tea 4' }],
+    ['run_shell_command', { command: 'touch approved' }],
+    ['run_shell_command', { command: 'ls' }],
+    // It shows the model an MCP server's tools on request.
+    ['tool_search', { query: 'nuncio status' }],
+    ['run_shell_command', { command: 'touch denied' }],
+  ]);
+  await node.call('agents.add', {
+    name: 'qwen',
+    host: [host],
+    env: [`OPENAI_BASE_URL=http://${host}/v1`, 'OPENAI_MODEL=scripted'],
+  });
+  await node.call('agents.credential', { name: 'qwen', credential: 'scripted-key' });
+  const { id } = await node.call('run', { agent: 'qwen', workspace, prompt: 'Raise the price of tea.' });
+
+  const held = await waitingCard(node, id);
+  expect(held.summary).toContain('touch approved');
+  expect(readFileSync(prices, 'utf8')).toBe('tea 4\n');
+  expect(existsSync(join(workspace, 'approved'))).toBe(false);
+  await node.call('approve', { id: held.id });
+
+  // Left to itself, Qwen Code runs a command that it takes for read-only without asking.
+  const readOnly = await waitingCard(node, id);
+  expect(readOnly.summary).toMatch(/\bls\b/);
+  expect(existsSync(join(workspace, 'approved'))).toBe(true);
+  await node.call('approve', { id: readOnly.id });
+
+  const refused = await waitingCard(node, id);
+  expect(refused.summary).toContain('touch denied');
+  await node.call('deny', { id: refused.id });
+  expect((await settled(node, id)).state).toBe('idle');
+  expect(existsSync(join(workspace, 'denied'))).toBe(false);
+  expect(JSON.stringify(requests).includes('mcp__nuncio__')).toBe(true);
+});

