@@ -1,10 +1,11 @@
 import { readdirSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { dirname, join, relative, basename } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { IGNORE_FILES, type FolderSweep } from '../../protocol/sweeps.ts';
+import { Minimatch } from 'minimatch';
+import { IGNORE_FILES, type FolderSweep, type Filter, SWEEP_LIMITS } from '../../protocol/sweeps.ts';
+import { GLOB, hasFewStars } from '../../system/globs.ts';
 import { isPresent } from '../../system/real-path.ts';
 import { smallText, isVirtualEnvironment } from '../../system/sensitive-paths.ts';
-import { type Verdict, filterOf } from './filters.ts';
 
 const MOST_LINES = 2000;
 
@@ -102,4 +103,51 @@ export function guardedFilesIn(
 
   visit(start, ignoresAbove(start, top));
   return found;
+}
+
+/** Undefined where no filter has a say. */
+type Verdict = 'taken' | 'skipped' | undefined;
+
+type Matcher = (path: string, isFolder: boolean) => boolean;
+
+/** Whether every program reads the glob as minimatch does, and matching it is quick. */
+const isPlain = (glob: string): boolean =>
+  glob.length < 300 &&
+  hasFewStars(glob) &&
+  /^(?!.*\.\.)(?![!#])[^[\]\\{}]*(\{[^[\]\\{}]*,[^[\]\\{}]*\}[^[\]\\{}]*)?$/.test(glob);
+
+/** In doubt, an include matches everything and an exclude nothing. */
+function matcherOf({ glob, effect }: Filter, { style, cwd }: FolderSweep): Matcher {
+  const isInclude = effect === 'include';
+  if (!isPlain(glob) || (style === 'grep' && /[/{]/.test(glob))) return () => isInclude;
+  const pattern = glob.replace(/\/$/, '');
+  const compiled = (text: string): Minimatch => new Minimatch(text, { ...GLOB, nocase: isInclude });
+  const name = compiled(pattern.replace(/^\//, ''));
+  const atAnyDepth = compiled(`**/${pattern.replace(/^\.?\//, '')}`);
+  return (path, isFolder) => {
+    if (glob.endsWith('/') && !isFolder) return false;
+    // ripgrep matches against the path as it is spelt, less its working folder.
+    const local = relative(cwd, path);
+    if (local === '' && !isInclude) return false;
+    if (!pattern.includes('/')) return name.match(basename(path));
+    if (path.includes('/../')) return isInclude;
+    return isInclude ? atAnyDepth.match(path) : !local.startsWith('..') && name.match(local);
+  };
+}
+
+/** What a sweep's globs say of a file or folder. */
+function filterOf(sweep: FolderSweep): (path: string, isFolder: boolean) => Verdict {
+  if (sweep.filters.length > SWEEP_LIMITS.filters) return () => 'taken';
+  const filters = sweep.filters.map((filter) => ({ ...filter, matches: matcherOf(filter, sweep) }));
+  const isGrep = sweep.style === 'grep';
+  const forFiles = filters.filter(({ effect }) => effect !== 'exclude-folder');
+  const forFolders = isGrep ? filters.filter(({ effect }) => effect === 'exclude-folder') : filters;
+  const takesOnlyIncluded = (isGrep ? forFiles.slice(0, 1) : forFiles).some(
+    ({ effect }) => effect === 'include',
+  );
+  return (path, isFolder) => {
+    const last = (isFolder ? forFolders : forFiles).findLast(({ matches }) => matches(path, isFolder));
+    if (last) return last.effect === 'include' ? 'taken' : 'skipped';
+    return takesOnlyIncluded && !isFolder ? 'skipped' : undefined;
+  };
 }

@@ -1,6 +1,5 @@
 import { moveTrigger } from '../../actors/triggers.ts';
 import type { Handlers } from '../../gate/call.ts';
-import type { Parts } from '../../gate/parts.ts';
 import { OWNER } from '../../gate/principal.ts';
 import type { TriggerEvent } from '../../machines/trigger.ts';
 import { millisecondsIn } from '../../protocol/catalog/method.ts';
@@ -16,8 +15,6 @@ import { assessVerified, keysOf, logDelivery, type Assessment } from './receive.
 import { removeSecrets, secretsFor, storeSecret, signatureFault } from './signatures.ts';
 import { type Triggering, plannedWork, workOnDeliveries } from './work.ts';
 
-type Needs = Pick<Parts, 'store' | 'home' | 'documents'>;
-
 function checkDefinition({ note, tool, input, agent, workspace, prompt }: TriggerDefinition): void {
   const wrong = (message: string): NuncioError => new NuncioError('invalid-input', message);
   if ([note, tool, agent].filter((work) => work !== undefined).length !== 1)
@@ -28,7 +25,7 @@ function checkDefinition({ note, tool, input, agent, workspace, prompt }: Trigge
   if (input !== undefined) parseJson(input, 'invalid-input');
 }
 
-export function move(core: Needs, trigger: Trigger, event: TriggerEvent): { trigger: TriggerView } {
+function move(core: Triggering, trigger: Trigger, event: TriggerEvent): { trigger: TriggerView } {
   const moved = moveTrigger(core.store, trigger, event, ({ agent, workspace }) => {
     if (agent) agentNamed(core, agent);
     if (workspace) registeredWorkspace(core, workspace);
@@ -36,7 +33,10 @@ export function move(core: Needs, trigger: Trigger, event: TriggerEvent): { trig
   return { trigger: viewOfTrigger(core, moved) };
 }
 
-function viewOfTrigger({ store }: Needs, { name, state, definition, secretSetAt }: Trigger): TriggerView {
+function viewOfTrigger(
+  { store }: Triggering,
+  { name, state, definition, secretSetAt }: Trigger,
+): TriggerView {
   const isListening = store.settings.get('webhooks.listen') !== '';
   const publicUrl = store.settings.get('webhooks.publicUrl').replace(/\/+$/, '');
   const base = publicUrl || (isListening && store.facts.get('webhookUrl'));

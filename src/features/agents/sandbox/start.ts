@@ -14,8 +14,6 @@ import { nodeFolders, programOf } from './program.ts';
 import { destinationOf, isLoopback, openProxy } from './proxy.ts';
 import { guardsOf } from './workspace.ts';
 
-export type { StartedAgent };
-
 type Needs = Pick<Parts, 'home' | 'store' | 'documents' | 'log'>;
 
 const AUDITED_REFUSALS = 20;
@@ -110,7 +108,7 @@ export async function startAgent(core: Needs, start: AgentStart): Promise<Starte
   watch = undo.use(
     watchGuards(started.pid, [...guards.hidden, ...guards.readOnly.keys()], (path) => {
       void started.stop();
-      auditLiftedGuard(core, run, path);
+      core.store.audit.note('sandbox.stop', { rule: 'guard-replaced', asked: { run, replaced: path } });
       // The run's note ends with what the sandbox last said.
       if (!stderr.writableEnded)
         stderr.push(`\nNuncio stopped it, because ${path} was replaced from outside. Check that file.\n`);
@@ -129,8 +127,4 @@ export async function startAgent(core: Needs, start: AgentStart): Promise<Starte
   passOn(started.stdout, stdout);
   passOn(started.stderr, stderr);
   return { stdin, stdout, stderr, ended, stop };
-}
-
-function auditLiftedGuard({ store }: Needs, run: string, replaced: string): void {
-  store.audit.note('sandbox.stop', { rule: 'guard-replaced', asked: { run, replaced } });
 }
