@@ -4,7 +4,11 @@ import { plainNameOf, taggedName, withoutIds, withoutTag } from '../policy/shown
 import { READS, type TextView } from '../protocol/terms.ts';
 import type { Document, IndexedDocument } from '../store/documents.ts';
 import type { Store } from '../store/store.ts';
+import { remembered } from '../text/words.ts';
 import { decideNow, viewFor } from './standing.ts';
+
+const plainNamesIn = (view: TextView): ((path: string) => string) =>
+  remembered((path) => plainNameOf(path, view));
 
 /**
  * The names by which peers and agents know documents. One that was shortened or redacted gets the document's
@@ -12,6 +16,11 @@ import { decideNow, viewFor } from './standing.ts';
  */
 export class ShownNames {
   readonly #store: Store;
+  readonly #plainNames = {
+    redacted: plainNamesIn('redacted'),
+    contacts: plainNamesIn('contacts'),
+    open: plainNamesIn('open'),
+  };
   #from: readonly IndexedDocument[] = [];
   #view: TextView | undefined;
   #byPath = new Map<string, string>();
@@ -23,7 +32,7 @@ export class ShownNames {
 
   of(asker: Asker, { id, path, tag }: Document): string {
     const view = viewFor(this.#store, asker);
-    const name = view === 'owner' ? path : plainNameOf(path, view);
+    const name = view === 'owner' ? path : this.#plainNames[view](path);
     if (name === path) return path;
     const isShared = this.#bearersOf(name, view).some((other) => other.id !== id && this.#sees(asker, other));
     return isShared ? taggedName(name, tag) : name;

@@ -123,8 +123,8 @@ export function compose(passages: Passage[], choice: Choice): Extract[] {
       (!isTaken || (passage.isCut === true && picked === passage.sentences.at(-1)));
     if (isCut && !isTaken) break;
   }
-  const [linked, plain] = [extractsOf(taken, choice, true), extractsOf(taken, choice, false)];
-  const extracts = fits(linked, isCut ? GAP.length + 1 : 0) ? linked : plain;
+  const linked = extractsOf(taken, choice, true);
+  const extracts = fits(linked, isCut ? GAP.length + 1 : 0) ? linked : extractsOf(taken, choice, false);
   if (isCut) extracts.at(-1)!.ending = `\n${GAP}`;
   return fits(extracts) ? extracts : trimmed(extracts, joined(extracts).length - characters);
 }

@@ -32,6 +32,8 @@ export interface Document {
 
 export type IndexedDocument = Pick<Document, 'id' | 'path' | 'declared'>;
 
+const MOST_DOCUMENTS_KEPT = 256;
+
 export class DocumentTable extends Table {
   readonly #indexed = this.database.cached(() =>
     this.database.all<IndexedDocument>(
@@ -41,9 +43,16 @@ export class DocumentTable extends Table {
   readonly #opened = this.database.cached(() =>
     this.database.all<Document>('select * from documents where isOpened'),
   );
+  /** A request looks its documents up at each step. */
+  readonly #lately = this.database.cached(() => new Map<number, Document>());
 
   get(id: number): Document | undefined {
-    return this.database.get('select * from documents where id = ?', id);
+    const lately = this.#lately.get();
+    const document =
+      lately.get(id) ?? this.database.get<Document>('select * from documents where id = ?', id);
+    if (lately.size >= MOST_DOCUMENTS_KEPT) lately.clear();
+    if (document) lately.set(id, Object.freeze(document));
+    return document;
   }
 
   at(path: string): Document | undefined {
@@ -100,8 +109,7 @@ export class DocumentTable extends Table {
   update(id: number, changes: Partial<Omit<Document, 'id'>>): void {
     const columns = Object.keys(changes).map((column) => `${column} = ?`);
     this.database.run(`update documents set ${columns.join()} where id = ?`, ...Object.values(changes), id);
-    this.#indexed.clear();
-    this.#opened.clear();
+    for (const cache of [this.#indexed, this.#opened, this.#lately]) cache.clear();
   }
 
   /** Each folder's inode at the last scan, by which a renamed folder is known again. */
@@ -117,7 +125,6 @@ export class DocumentTable extends Table {
 
   remove(id: number): void {
     this.database.run('delete from documents where id = ?', id);
-    this.#indexed.clear();
-    this.#opened.clear();
+    for (const cache of [this.#indexed, this.#opened, this.#lately]) cache.clear();
   }
 }
