@@ -1,5 +1,6 @@
-import type { Rule } from '../protocol/rules.ts';
+import type { AuditRecord } from '../protocol/audit.ts';
 import type { Fallback } from '../protocol/model.ts';
+import type { Rule } from '../protocol/rules.ts';
 
 const LIMIT_REASONS: Record<string, string> = {
   'limit:blocked': 'The peer is blocked.',
@@ -9,6 +10,17 @@ const LIMIT_REASONS: Record<string, string> = {
   'limit:raw-file': 'A raw file always needs your word.',
   'limit:budget': 'The disclosure budget is spent.',
 };
+
+/** Whom an audit record is about, given the peer's name. */
+export function partyOf({ kind, actor, count }: AuditRecord, peer: string | null): string {
+  return {
+    served: `from ${peer ?? actor}`,
+    received: `reply from ${peer}`,
+    sent: `to ${peer}`,
+    act: `by ${actor}`,
+    flood: `×${count} from ${peer ?? 'strangers'}`,
+  }[kind];
+}
 
 type Described = Pick<Rule, 'effect' | 'kind' | 'pattern' | 'workspace' | 'reach'>;
 

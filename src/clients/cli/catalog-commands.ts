@@ -4,7 +4,6 @@ import { optionName } from '../../protocol/catalog/call-title.ts';
 import { type MethodName, METHODS } from '../../protocol/catalog/catalog.ts';
 import type { Method } from '../../protocol/catalog/method.ts';
 import { type Views, collect, type Define, type View } from './define.ts';
-import { EXIT } from './invocation.ts';
 import { printJson } from './terminal.ts';
 import { accessViews } from './views/access.ts';
 import { agentViews } from './views/agents.ts';
@@ -90,9 +89,10 @@ export function addCatalogCommands(define: Define): void {
         });
         if (view.run) return view.run(client, given as never, invocation);
         const input = (await view.input?.(given as never, invocation)) ?? given;
-        const output = (await client.call(name as string, input)) as never;
+        const output = (await (view.call?.(client, input as never, invocation) ??
+          client.call(name as string, input))) as never;
         invocation.report(output, (each) => view.show(each));
-        return view.exit?.(output) ?? EXIT.done;
+        return view.exit?.(output);
       },
     );
     addInputs(command, method, view);

@@ -3,10 +3,10 @@ import type { Arguments, MethodName, Output } from '../../protocol/catalog/catal
 import type { Client } from '../../system/control-client.ts';
 import type { ExitStatus, Invocation } from './invocation.ts';
 
-/** Adds a command. `given` holds its arguments and options by name. */
+/** Adds a command. `given` holds its arguments and options by name. An action that gives no status is done. */
 export type Define = <Given = Record<string, unknown>>(
   about: { words: string; description: string; example: string },
-  action: (invocation: Invocation, given: Given) => Promise<ExitStatus>,
+  action: (invocation: Invocation, given: Given) => Promise<ExitStatus | void>,
 ) => Command;
 
 /** Runs one command line, as `shell` and `demo` do many times over. */
@@ -35,8 +35,10 @@ export interface View<Name extends MethodName> {
   extend?(command: Command): void;
   /** Makes the method's input from what was typed. */
   input?(given: Typed<Name>, invocation: Invocation): Arguments<Name> | Promise<Arguments<Name>>;
-  /** Runs in place of the plain call. */
-  run?(client: Client, given: Typed<Name>, invocation: Invocation): Promise<ExitStatus>;
+  /** Gets the output in place of the plain call. */
+  call?(client: Client, given: Typed<Name>, invocation: Invocation): Promise<Output<Name>>;
+  /** Runs in place of the call and of `show`. */
+  run?(client: Client, given: Typed<Name>, invocation: Invocation): Promise<ExitStatus | void>;
 }
 
 /** A method without a view prints JSON. */

@@ -43,13 +43,9 @@ export function buildProgram(credentials: Credentials, finish: (status: ExitStat
         command.optsWithGlobals()[option.attributeName()],
       ]);
       const invocation = new Invocation(program.opts(), credentials);
+      const given = Object.fromEntries([...inherited, ...named].filter(([, value]) => value !== undefined));
       try {
-        finish(
-          await action(
-            invocation,
-            Object.fromEntries([...inherited, ...named].filter(([, value]) => value !== undefined)),
-          ),
-        );
+        finish((await action(invocation, given)) ?? EXIT.done);
       } finally {
         invocation.disconnect();
       }

@@ -22,6 +22,8 @@ export function say(...parts: Part[]): void {
   line(parts, process.stdout);
 }
 
+export const sayLines = (text: string): void => text.split('\n').forEach((each) => say(each));
+
 export function mutter(...parts: Part[]): void {
   line(parts, process.stderr);
 }

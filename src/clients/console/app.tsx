@@ -3,6 +3,7 @@ import { useEffect, useState, useRef } from 'preact/hooks';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import { storeToken, readToken } from './auth/credentials.ts';
 import { SignIn } from './auth/sign-in.tsx';
+import { Button } from './components/layout.tsx';
 import { Badge, Text } from './components/text.tsx';
 import { useNewCardNotifications } from './lib/notifications.ts';
 import { post, followNode, useCall } from './lib/rpc.ts';
@@ -49,17 +50,10 @@ interface PageProps {
 
 /** The groups of the navigation, in order. A page's address is its title in lower case. */
 const PAGES: Record<string, Record<string, FunctionComponent<PageProps>>> = {
-  Today: {
-    Home,
-    Inbox,
-  },
+  Today: { Home, Inbox },
   Sharing: { Ask, Peers, Vault },
   Agents: { Runs, Tools, Triggers },
-  Review: {
-    Policy,
-    Rules,
-    Audit,
-  },
+  Review: { Policy, Rules, Audit },
   Node: { Devices, Settings },
 };
 
@@ -93,25 +87,17 @@ function Navigation({ current, status, isConnected }: Props): JSX.Element {
           {!isConnected ? <Badge tone="bad">offline</Badge> : status?.isPaused && <Badge>paused</Badge>}
         </span>
         <span class="on-phone">{link('Inbox')}</span>
-        <button type="button" class="on-phone" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+        <Button class="on-phone" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
           Menu
-        </button>
+        </Button>
       </div>
       <nav aria-label="Pages" class={isOpen ? 'open' : undefined}>
         {Object.entries(PAGES).map(([group, pages]) => (
           <div key={group} role="group" aria-label={group}>
             {group !== 'Today' && <small aria-hidden="true">{group}</small>}
             {Object.keys(pages).map(link)}
-            {group === 'Node' && (
-              <button type="button" onClick={openQueues}>
-                Queues
-              </button>
-            )}
-            {group === 'Node' && (
-              <button type="button" onClick={signOut}>
-                Sign out
-              </button>
-            )}
+            {group === 'Node' && <Button onClick={openQueues}>Queues</Button>}
+            {group === 'Node' && <Button onClick={signOut}>Sign out</Button>}
           </div>
         ))}
       </nav>

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { RUN_LIMITS, runEntry, runView } from '../runs.ts';
-import { method } from './method.ts';
+import { method, anyonesRead, command, ownersRead } from './method.ts';
 
 const name = z
   .string()
@@ -22,14 +22,11 @@ const agent = z.object({
 export type ListedAgent = z.infer<typeof agent>;
 
 export const AGENT_METHODS = {
-  'agents.list': method({
+  'agents.list': ownersRead({
     description: 'List the coding agents that this node can start.',
-    agents: 'refused',
-    isRead: true,
     worksOffline: true,
-    input: {},
     output: z.object({ agents: z.array(agent) }),
-    command: { words: 'agents list', example: 'agents list' },
+    command: command('agents list'),
   }),
   'agents.add': method({
     description: 'Add an Agent Client Protocol agent, or change one. What is left out stays as it was.',
@@ -57,11 +54,10 @@ export const AGENT_METHODS = {
     },
     unaudited: ['env'],
     output: agent,
-    command: {
-      words: 'agents add',
-      arguments: ['name'],
-      example: 'agents add qwen --host 127.0.0.1:8080 --env OPENAI_BASE_URL=http://127.0.0.1:8080/v1',
-    },
+    command: command(
+      'agents add <name>',
+      'qwen --host 127.0.0.1:8080 --env OPENAI_BASE_URL=http://127.0.0.1:8080/v1',
+    ),
   }),
   'agents.remove': method({
     description: 'Remove an agent and its credential. A preset goes back to how it was shipped.',
@@ -69,7 +65,7 @@ export const AGENT_METHODS = {
     worksOffline: true,
     input: { name },
     output: z.object({ name: z.string(), isPreset: z.boolean() }),
-    command: { words: 'agents remove', arguments: ['name'], example: 'agents remove qwen' },
+    command: command('agents remove <name>', 'qwen'),
   }),
   'agents.credential': method({
     description: "Store the provider's key for an agent, from standard input or a prompt.",
@@ -87,7 +83,7 @@ export const AGENT_METHODS = {
     },
     secrets: ['credential'],
     output: agent,
-    command: { words: 'agents credential', arguments: ['name'], example: 'agents credential claude' },
+    command: command('agents credential <name>', 'claude'),
   }),
 };
 
@@ -106,7 +102,6 @@ export const SETUP_METHODS = {
     description: 'Add the starter rules, which allow read-only commands.',
     target: 'starter-rules',
     worksOffline: true,
-    input: {},
     output: z.object({ added: z.int() }),
   }),
 };
@@ -129,32 +124,23 @@ export const RUN_METHODS = {
       prompt: text.describe('What it should do.'),
     },
     output: runView,
-    command: {
-      words: 'run',
-      arguments: ['agent', 'prompt'],
-      example: 'run qwen --workspace /srv/shop "Fix the failing test"',
-    },
+    command: command('run <agent> <prompt>', 'qwen --workspace /srv/shop "Fix the failing test"'),
   }),
-  'runs.list': method({
+  'runs.list': anyonesRead({
     description: 'List the latest runs. An agent sees those that it started.',
-    agents: 'allowed',
-    isRead: true,
     worksOffline: true,
-    input: {},
     output: z.object({ runs: z.array(runView) }),
-    command: { words: 'runs', example: 'runs' },
+    command: command('runs'),
   }),
-  'runs.follow': method({
+  'runs.follow': anyonesRead({
     description: "Read a run's transcript, and wait for more while its turn lasts.",
-    agents: 'allowed',
-    isRead: true,
     input: {
       id,
       after: z.int().nonnegative().default(0).describe('The last entry already seen.'),
       timeout: z.number().min(0).max(300).default(30).describe('Seconds to wait for a new entry.'),
     },
     output: z.object({ run: runView, entries: z.array(runEntry) }),
-    command: { words: 'runs follow', arguments: ['id'], example: 'runs follow 7c1e09ab52d4' },
+    command: command('runs follow <id>', '7c1e09ab52d4'),
   }),
   'runs.send': method({
     startsWork: true,
@@ -162,17 +148,13 @@ export const RUN_METHODS = {
     agents: 'allowed',
     input: { id, text: text.describe('The next prompt. It waits for the end of a turn under way.') },
     output: z.object({ run: runView, after: z.int().describe('Follow from this entry.') }),
-    command: {
-      words: 'runs send',
-      arguments: ['id', 'text'],
-      example: 'runs send 7c1e09ab52d4 "Now add a test"',
-    },
+    command: command('runs send <id> <text>', '7c1e09ab52d4 "Now add a test"'),
   }),
   'runs.stop': method({
     description: 'Stop a run with its processes and the runs that it started, and withdraw their cards.',
     agents: 'allowed',
     input: { id },
     output: runView,
-    command: { words: 'runs stop', arguments: ['id'], example: 'runs stop 7c1e09ab52d4' },
+    command: command('runs stop <id>', '7c1e09ab52d4'),
   }),
 };

@@ -1,18 +1,16 @@
 import * as z from 'zod';
 import { auditRecord, checkpoint } from '../audit.ts';
 import { vaultPath } from '../paths.ts';
-import { duration, method, peerName } from './method.ts';
+import { duration, peerName, anyonesRead, command, ownersRead } from './method.ts';
 
 const moment = z.union([duration, z.iso.date(), z.iso.datetime({ offset: true, local: true })], {
   error: 'must be an age such as 2h, a date such as 2026-03-01, or an ISO time',
 });
 
 export const AUDIT_METHODS = {
-  'audit.list': method({
+  'audit.list': anyonesRead({
     description:
       'Show what came in, what was decided and exactly what left. An agent sees only its own records.',
-    agents: 'allowed',
-    isRead: true,
     worksOffline: true,
     input: {
       peer: peerName.optional(),
@@ -26,12 +24,10 @@ export const AUDIT_METHODS = {
       records: z.array(auditRecord).describe('Up to 1,000; ask again with "after" for more.'),
       names: z.record(z.string(), z.string()).describe("The peers' names, by id."),
     }),
-    command: { words: 'audit', example: 'audit --peer bob --since 7d' },
+    command: command('audit', '--peer bob --since 7d'),
   }),
-  'audit.verify': method({
+  'audit.verify': ownersRead({
     description: 'Check that no record was edited, removed or reordered.',
-    agents: 'refused',
-    isRead: true,
     worksOffline: true,
     input: {
       checkpoint: checkpoint.optional().describe('A file from "audit checkpoint", to find a cut tail too.'),
@@ -42,15 +38,12 @@ export const AUDIT_METHODS = {
       signedThrough: z.int(),
       absentArchives: z.array(z.string()).describe('Moved away, and so not checked.'),
     }),
-    command: { words: 'audit verify', example: 'audit verify --checkpoint kept.json' },
+    command: command('audit verify', '--checkpoint kept.json'),
   }),
-  'audit.checkpoint': method({
+  'audit.checkpoint': ownersRead({
     description: 'Sign the newest record. Keep the result on another machine.',
-    agents: 'refused',
-    isRead: true,
     worksOffline: true,
-    input: {},
     output: checkpoint,
-    command: { words: 'audit checkpoint', example: 'audit checkpoint > kept.json' },
+    command: command('audit checkpoint', '> kept.json'),
   }),
 };

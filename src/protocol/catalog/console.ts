@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { method, nothing } from './method.ts';
+import { method, nothing, command, ownersRead } from './method.ts';
 
 const id = z.string().min(1).max(40);
 const passkey = z.object({ id: z.string(), name: z.string(), host: z.string(), created: z.int() });
@@ -9,16 +9,12 @@ export const CONSOLE_METHODS = {
   pair: method({
     description: 'Show a QR code that signs one phone in to the console. It works once, for five minutes.',
     target: 'pairing',
-    input: {},
     output: z.object({ url: z.string(), expires: z.int() }),
-    command: { words: 'pair', example: 'pair' },
+    command: command('pair'),
   }),
-  'devices.list': method({
+  'devices.list': ownersRead({
     description: 'List the browsers and phones that are signed in to the console.',
-    agents: 'refused',
-    isRead: true,
     worksOffline: true,
-    input: {},
     output: z.object({
       devices: z.array(
         z.object({
@@ -32,24 +28,20 @@ export const CONSOLE_METHODS = {
         }),
       ),
     }),
-    command: { words: 'devices', example: 'devices' },
+    command: command('devices'),
   }),
   'devices.revoke': method({
     description: 'Sign a browser or phone out, at once.',
     target: 'browser',
     worksOffline: true,
     input: { id: id.describe("The device's id.") },
-    output: nothing,
-    command: { words: 'devices revoke', arguments: ['id'], example: 'devices revoke 3fa85f64' },
+    command: command('devices revoke <id>', '3fa85f64'),
   }),
-  'passkeys.list': method({
+  'passkeys.list': ownersRead({
     description: 'List the passkeys. While there is one, approving in a browser needs a touch.',
-    agents: 'refused',
-    isRead: true,
     worksOffline: true,
-    input: {},
     output: z.object({ passkeys: z.array(passkey) }),
-    command: { words: 'passkeys', example: 'passkeys' },
+    command: command('passkeys'),
   }),
   'passkeys.add': method({
     description: "Enrol a passkey for the console's host name. It works only from the console.",
@@ -67,16 +59,13 @@ export const CONSOLE_METHODS = {
     worksOffline: true,
     input: { id: id.describe("The passkey's id.") },
     output: z.object({ remaining: z.int() }),
-    command: { words: 'passkeys remove', arguments: ['id'], example: 'passkeys remove 3fa85f64' },
+    command: command('passkeys remove <id>', '3fa85f64'),
   }),
-  'ntfy.status': method({
+  'ntfy.status': ownersRead({
     description: 'Say whether a waiting card is announced through ntfy.',
-    agents: 'refused',
-    isRead: true,
     worksOffline: true,
-    input: {},
     output: notifying,
-    command: { words: 'ntfy', example: 'ntfy' },
+    command: command('ntfy'),
   }),
   'ntfy.on': method({
     description: 'Tell an ntfy topic whenever something waits, and nothing more. It sends a test first.',
@@ -85,15 +74,14 @@ export const CONSOLE_METHODS = {
     worksOffline: true,
     input: { topicUrl: z.string().trim().max(2000).describe("The topic's URL, which is kept as a secret.") },
     output: notifying,
-    command: { words: 'ntfy on', example: 'ntfy on' },
+    command: command('ntfy on'),
   }),
   'ntfy.off': method({
     description: 'Stop ntfy notifications, and forget the topic.',
     target: 'node',
     worksOffline: true,
-    input: {},
     output: notifying,
-    command: { words: 'ntfy off', example: 'ntfy off' },
+    command: command('ntfy off'),
   }),
 };
 
@@ -109,23 +97,19 @@ export const TOKEN_METHODS = {
     worksOffline: true,
     input: { name, scope: scope.default('agent').describe("The agent's role, or only reading metrics.") },
     output: token.extend({ token: z.string() }),
-    command: { words: 'tokens add', arguments: ['name'], example: 'tokens add laptop --scope agent' },
+    command: command('tokens add <name>', 'laptop --scope agent'),
   }),
-  'tokens.list': method({
+  'tokens.list': ownersRead({
     description: 'List the tokens.',
-    agents: 'refused',
-    isRead: true,
     worksOffline: true,
-    input: {},
     output: z.object({ tokens: z.array(token) }),
-    command: { words: 'tokens list', example: 'tokens list' },
+    command: command('tokens list'),
   }),
   'tokens.revoke': method({
     description: 'End a token, and the connections that it opened.',
     target: 'token',
     worksOffline: true,
     input: { name },
-    output: nothing,
-    command: { words: 'tokens revoke', arguments: ['name'], example: 'tokens revoke laptop' },
+    command: command('tokens revoke <name>', 'laptop'),
   }),
 };

@@ -69,17 +69,42 @@ export interface Method<Input extends z.ZodObject = z.ZodObject, Output extends 
 
 type Access = { agents?: 'conditional'; target: Target } | { agents: 'allowed' | 'refused'; target?: never };
 
-/** A method is the owner's alone unless its entry says otherwise. */
-export function method<const Shape extends z.ZodRawShape, Output extends z.ZodType, const Who extends Access>(
-  entry: Omit<Method<z.ZodObject, Output>, 'input' | 'agents' | 'target'> & { input: Shape } & Who,
+type Entry<Shape, Output> = Omit<Method, 'input' | 'output' | 'agents' | 'target'> & {
+  input?: Shape;
+  output?: Output;
+};
+
+export const nothing = z.object({});
+
+/** A method is the owner's alone, takes nothing and returns nothing, unless its entry says otherwise. */
+export function method<
+  const Who extends Access,
+  const Shape extends z.ZodRawShape = {},
+  Output extends z.ZodType = typeof nothing,
+>(
+  entry: Entry<Shape, Output> & Who,
 ): Method<z.ZodObject<Shape, z.core.$strict>, Output> & {
   agents: Who extends { agents: infer Given } ? Given : 'card';
 } {
-  return { agents: 'card', ...entry, input: z.strictObject(entry.input) } as never;
+  return { agents: 'card', output: nothing, ...entry, input: z.strictObject(entry.input ?? {}) } as never;
+}
+
+const readWhere =
+  <Who extends 'allowed' | 'refused'>(agents: Who) =>
+  <const Shape extends z.ZodRawShape = {}, Output extends z.ZodType = never>(entry: Entry<Shape, Output>) =>
+    method<{ agents: Who }, Shape, Output>({ ...entry, agents, isRead: true });
+
+export const ownersRead = readWhere('refused');
+/** Agents may make it too. */
+export const anyonesRead = readWhere('allowed');
+
+/** `usage` is the words and then the arguments, as in `runs stop <id>`. `example` is what follows the words. */
+export function command(usage: string, example = ''): NonNullable<Method['command']> {
+  const [words = '', ...names] = usage.replaceAll('>', '').split(' <');
+  return { words, arguments: names, example: `${words} ${example}`.trim() };
 }
 
 export const peerName = z.string().min(1).max(100).describe("A peer's name or id.");
-export const nothing = z.object({});
 
 const UNITS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 export const duration = z.string().regex(/^[1-9]\d{0,3}[smhdw]$/, 'must look like 30m, 2h or 7d');

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { errorCode } from '../errors.ts';
-import { method } from './method.ts';
+import { method, anyonesRead, command } from './method.ts';
 
 const role = z.enum(['embed', 'rerank']);
 export type ModelRole = z.infer<typeof role>;
@@ -37,14 +37,11 @@ const report = z.object({
 export type ModelsReport = z.infer<typeof report>;
 
 export const MODEL_METHODS = {
-  models: method({
+  models: anyonesRead({
     description: 'Show the models for search by meaning, each with its state, size, licence and source.',
-    agents: 'allowed',
-    isRead: true,
     worksOffline: true,
-    input: {},
     output: report,
-    command: { words: 'models', example: 'models --json' },
+    command: command('models', '--json'),
   }),
   'models.fetch': method({
     description:
@@ -60,6 +57,6 @@ export const MODEL_METHODS = {
         .describe('A folder with embed/ and rerank/ to copy from, in place of the hub.'),
     },
     output: report.describe('As the fetch begins. "models" shows how it goes on.'),
-    command: { words: 'models fetch', example: 'models fetch --from /media/stick/models' },
+    command: command('models fetch', '--from /media/stick/models'),
   }),
 };

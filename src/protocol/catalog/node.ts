@@ -1,16 +1,13 @@
 import * as z from 'zod';
 import { settingKey } from '../settings.ts';
-import { method, nothing } from './method.ts';
+import { method, anyonesRead, command, ownersRead } from './method.ts';
 import { searchState } from './models.ts';
 
 const setting = z.object({ key: z.string(), value: z.unknown(), description: z.string() });
 
 export const NODE_METHODS = {
-  status: method({
+  status: anyonesRead({
     description: "Show the node's id, addresses and processes.",
-    agents: 'allowed',
-    isRead: true,
-    input: {},
     output: z.object({
       id: z.string(),
       name: z.string(),
@@ -30,30 +27,26 @@ export const NODE_METHODS = {
         z.object({ role: z.string(), pid: z.int().nullable(), state: z.string(), restarts: z.int() }),
       ),
     }),
-    command: { words: 'status', example: 'status --json' },
+    command: command('status', '--json'),
   }),
   down: method({
     description: 'Stop the node.',
     target: 'node',
-    input: {},
-    output: nothing,
-    command: { words: 'down', example: 'down' },
+    command: command('down'),
   }),
   pause: method({
     description: 'Stop all disclosure and all runs at once, until the owner resumes. It outlasts a restart.',
     agents: 'allowed',
     worksOffline: true,
-    input: {},
     output: z.object({ isPaused: z.boolean() }),
-    command: { words: 'pause', example: 'pause' },
+    command: command('pause'),
   }),
   resume: method({
     description: 'End a pause.',
     target: 'pause',
     worksOffline: true,
-    input: {},
     output: z.object({ isPaused: z.boolean() }),
-    command: { words: 'resume', example: 'resume' },
+    command: command('resume'),
   }),
   'passphrase.change': method({
     description: "Change the owner's passphrase. Every session that the old one opened ends.",
@@ -62,32 +55,25 @@ export const NODE_METHODS = {
     needsPassphrase: true,
     worksOffline: true,
     input: { passphrase: z.string().max(1024).describe('The new one.') },
-    output: nothing,
-    command: { words: 'passphrase change', example: 'passphrase change' },
+    command: command('passphrase change'),
   }),
   'key.rotate': method({
     description: 'Replace the key, keeping the id and all bonds. Invites that are not used yet end.',
     target: 'node',
     needsPassphrase: true,
-    input: {},
     output: z.object({ id: z.string(), publicKey: z.string(), keys: z.int() }),
-    command: { words: 'key rotate', example: 'key rotate' },
+    command: command('key rotate'),
   }),
-  'rpc.discover': method({
+  'rpc.discover': anyonesRead({
     description: 'The OpenRPC document of these methods.',
-    agents: 'allowed',
-    isRead: true,
-    input: {},
     output: z.record(z.string(), z.unknown()),
   }),
-  'config.get': method({
+  'config.get': ownersRead({
     description: 'Show one setting, or all of them.',
-    agents: 'refused',
-    isRead: true,
     worksOffline: true,
     input: { key: settingKey.optional() },
     output: z.union([setting, z.object({ settings: z.array(setting) })]),
-    command: { words: 'config get', arguments: ['key'], example: 'config get limits.requestsPerMinute' },
+    command: command('config get <key>', 'limits.requestsPerMinute'),
   }),
   'config.set': method({
     description: 'Change a setting. It takes effect at once.',
@@ -95,30 +81,20 @@ export const NODE_METHODS = {
     worksOffline: true,
     input: { key: settingKey, value: z.unknown().describe('A list may be given as a,b,c.') },
     output: setting,
-    command: {
-      words: 'config set',
-      arguments: ['key', 'value'],
-      example: 'config set limits.requestsPerMinute 120',
-    },
+    command: command('config set <key> <value>', 'limits.requestsPerMinute 120'),
   }),
 };
 
 export const MONITORING_METHODS = {
-  health: method({
+  health: anyonesRead({
     description: 'Say whether every process, relay and queue server works. The exit status is 0 only then.',
-    agents: 'allowed',
-    isRead: true,
-    input: {},
     output: z.object({ health: z.enum(['ok', 'degraded']), troubles: z.array(z.string()) }),
-    command: { words: 'health', example: 'health' },
+    command: command('health'),
   }),
-  metrics: method({
+  metrics: ownersRead({
     description: "Print the node's figures in Prometheus's text format.",
-    agents: 'refused',
-    isRead: true,
-    input: {},
     output: z.object({ text: z.string() }),
-    command: { words: 'metrics', example: 'metrics' },
+    command: command('metrics'),
   }),
 };
 
@@ -132,14 +108,11 @@ const queueStatus = z.object({
 });
 
 export const QUEUE_METHODS = {
-  'queue.status': method({
+  'queue.status': ownersRead({
     description: 'Show the external queue server and its workers, and the lines that such a server needs.',
-    agents: 'refused',
-    isRead: true,
     worksOffline: true,
-    input: {},
     output: queueStatus,
-    command: { words: 'queue status', example: 'queue status' },
+    command: command('queue status'),
   }),
   'queue.use': method({
     description:
@@ -153,15 +126,14 @@ export const QUEUE_METHODS = {
       authority: z.string().max(32_000).optional().describe('The certificate authority to trust, as PEM.'),
     },
     output: queueStatus,
-    command: { words: 'queue use', example: 'queue use --ca-file ca.pem' },
+    command: command('queue use', '--ca-file ca.pem'),
   }),
   'queue.off': method({
     description: 'Keep every job on this machine again, and forget the server.',
     target: 'node',
     worksOffline: true,
-    input: {},
     output: queueStatus,
-    command: { words: 'queue off', example: 'queue off' },
+    command: command('queue off'),
   }),
 };
 
@@ -176,7 +148,7 @@ export const BACKUP_METHODS = {
       force: z.boolean().optional().describe('Replace it if it exists.'),
     },
     output: z.object({ file: z.string(), created: z.int(), bytes: z.int() }),
-    command: { words: 'backup', arguments: ['out'], example: 'backup /mnt/usb/alice.nuncio' },
+    command: command('backup <out>', '/mnt/usb/alice.nuncio'),
   }),
   'audit.archive': method({
     description: 'Move old audit records into files, which "audit verify" still checks.',
@@ -186,6 +158,6 @@ export const BACKUP_METHODS = {
       keep: z.int().min(1).default(10_000).describe('How many of the newest records stay in the store.'),
     },
     output: z.object({ files: z.array(z.string()) }),
-    command: { words: 'audit archive', example: 'audit archive --keep 1000' },
+    command: command('audit archive', '--keep 1000'),
   }),
 };

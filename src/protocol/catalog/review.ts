@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { vaultPath } from '../paths.ts';
 import { level, operation, verdict } from '../terms.ts';
-import { method, peerName } from './method.ts';
+import { method, peerName, command, ownersRead } from './method.ts';
 import { RULE_METHODS } from './rules.ts';
 import { VAULT_METHODS } from './vault.ts';
 
@@ -42,27 +42,22 @@ const change = z.discriminatedUnion('method', [
 ]);
 
 const shift = { who: z.string(), before: verdict, after: verdict };
-const reading = { agents: 'refused', isRead: true } as const;
 
 export const REVIEW_METHODS = {
-  'review.machines': method({
-    ...reading,
+  'review.machines': ownersRead({
     description: "Every state machine's graph, with how many things are in each state.",
-    input: {},
     output: z.object({
       machines: z.array(graph.extend({ counted: z.string(), counts: z.record(z.string(), z.int()) })),
     }),
   }),
-  'review.record': method({
-    ...reading,
+  'review.record': ownersRead({
     description: "Show an audit record's path through its machine, and the rule that decided.",
     worksOffline: true,
     input: { sequence: z.int().positive().describe("The record's number.") },
     output: trace,
-    command: { words: 'review record', arguments: ['sequence'], example: 'review record 1' },
+    command: command('review record <sequence>', '1'),
   }),
-  'review.request': method({
-    ...reading,
+  'review.request': ownersRead({
     description: 'Show the path that a made-up request would take, and the rule that would decide.',
     input: {
       operation,
@@ -72,20 +67,14 @@ export const REVIEW_METHODS = {
       question: z.string().min(1).max(1000).optional(),
     },
     output: trace,
-    command: {
-      words: 'review request',
-      arguments: ['operation', 'path'],
-      example: 'review request file.read recipes/bread.md --peer bob',
-    },
+    command: command('review request <operation> <path>', 'file.read recipes/bread.md --peer bob'),
   }),
-  'review.command': method({
-    ...reading,
+  'review.command': ownersRead({
     description: "Trace a made-up command of an agent's. Nothing runs.",
     input: { text: z.string().min(1).max(4000), cwd: z.string().startsWith('/').max(4096) },
     output: trace,
   }),
-  'review.matrix': method({
-    ...reading,
+  'review.matrix': ownersRead({
     description: 'Show who may do what to a folder, and to each folder in it.',
     worksOffline: true,
     input: {
@@ -106,10 +95,9 @@ export const REVIEW_METHODS = {
       isPaused: z.boolean(),
       leftOut: z.object({ folders: z.int(), peers: z.int() }),
     }),
-    command: { words: 'review matrix', example: 'review matrix --folder recipes' },
+    command: command('review matrix', '--folder recipes'),
   }),
-  'review.change': method({
-    ...reading,
+  'review.change': ownersRead({
     description:
       'Show what a label, a new rule or the removal of a rule would change. Nothing is saved, and a pause is left aside.',
     worksOffline: true,

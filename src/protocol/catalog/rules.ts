@@ -3,7 +3,7 @@ import { vaultPath } from '../paths.ts';
 import { effect, rule, ruleKind } from '../rules.ts';
 import { operation, sensitivity, verdict } from '../terms.ts';
 import { triggerName } from '../triggers.ts';
-import { duration, method, nothing, peerName } from './method.ts';
+import { duration, method, nothing, peerName, anyonesRead, command, ownersRead } from './method.ts';
 
 const ruleView = rule.extend({
   subjectName: z.string(),
@@ -39,25 +39,18 @@ export const RULE_METHODS = {
       for: duration.optional().describe('It expires after this long, such as 7d.'),
     },
     output: z.object({ rule: ruleView }),
-    command: {
-      words: 'rules add',
-      arguments: ['effect', 'kind', 'pattern'],
-      example: 'rules add deny read recipes/drafts --peer bob',
-    },
+    command: command('rules add <effect> <kind> <pattern>', 'deny read recipes/drafts --peer bob'),
   }),
-  'rules.list': method({
+  'rules.list': anyonesRead({
     description: 'List the rules in force. An agent sees those that agents added.',
-    agents: 'allowed',
-    isRead: true,
     worksOffline: true,
-    input: {},
     output: z.object({
       rules: z.array(ruleView),
       unconfirmed: z
         .array(ruleView)
         .describe('Allows from before an upgrade, which grant nothing until confirmed.'),
     }),
-    command: { words: 'rules list', example: 'rules list' },
+    command: command('rules list'),
   }),
   'rules.widen': method({
     description: 'Let an allow that was given on a card hold in every workspace.',
@@ -65,7 +58,7 @@ export const RULE_METHODS = {
     worksOffline: true,
     input: { id },
     output: z.object({ rule: ruleView }),
-    command: { words: 'rules widen', arguments: ['id'], example: 'rules widen 9c1e07aa' },
+    command: command('rules widen <id>', '9c1e07aa'),
   }),
   'rules.confirm': method({
     description: 'Put an allow from before an upgrade back in force, as if you had written it by hand.',
@@ -73,20 +66,17 @@ export const RULE_METHODS = {
     worksOffline: true,
     input: { id },
     output: z.object({ rule: ruleView }),
-    command: { words: 'rules confirm', arguments: ['id'], example: 'rules confirm 9c1e07aa' },
+    command: command('rules confirm <id>', '9c1e07aa'),
   }),
   'rules.remove': method({
     description: 'Remove a rule.',
     target: 'rule',
     worksOffline: true,
     input: { id },
-    output: nothing,
-    command: { words: 'rules remove', arguments: ['id'], example: 'rules remove 9c1e07aa' },
+    command: command('rules remove <id>', '9c1e07aa'),
   }),
-  'check.peer': method({
+  'check.peer': ownersRead({
     description: 'Show what the Bond Engine would decide for a peer, and why. It changes nothing.',
-    agents: 'refused',
-    isRead: true,
     worksOffline: true,
     input: { peer: peerName, operation, path: vaultPath.optional() },
     output: z.object({
@@ -95,11 +85,7 @@ export const RULE_METHODS = {
       reasons: z.array(z.string()),
       sensitivity: sensitivity.optional(),
     }),
-    command: {
-      words: 'check peer',
-      arguments: ['peer', 'operation', 'path'],
-      example: 'check peer bob file.read recipes/bread.md',
-    },
+    command: command('check peer <peer> <operation> <path>', 'bob file.read recipes/bread.md'),
   }),
   'assertions.add': method({
     description:
@@ -108,29 +94,23 @@ export const RULE_METHODS = {
     worksOffline: true,
     input: { peer: peerName, path: vaultPath },
     output: z.object({ assertion }),
-    command: { words: 'assertions add', arguments: ['peer', 'path'], example: 'assertions add bob finances' },
+    command: command('assertions add <peer> <path>', 'bob finances'),
   }),
-  'assertions.list': method({
+  'assertions.list': ownersRead({
     description: 'List the assertions.',
-    agents: 'refused',
-    isRead: true,
     worksOffline: true,
-    input: {},
     output: z.object({ assertions: z.array(assertion) }),
-    command: { words: 'assertions list', example: 'assertions list' },
+    command: command('assertions list'),
   }),
   'assertions.remove': method({
     description: 'Remove an assertion.',
     target: 'assertion',
     worksOffline: true,
     input: { id },
-    output: nothing,
-    command: { words: 'assertions remove', arguments: ['id'], example: 'assertions remove 41d0c2b7' },
+    command: command('assertions remove <id>', '41d0c2b7'),
   }),
-  disclosures: method({
+  disclosures: ownersRead({
     description: 'Show how much of each document each peer has been told.',
-    agents: 'refused',
-    isRead: true,
     worksOffline: true,
     input: { peer: peerName.optional() },
     output: z.object({
@@ -144,6 +124,6 @@ export const RULE_METHODS = {
         }),
       ),
     }),
-    command: { words: 'disclosures', example: 'disclosures --peer bob' },
+    command: command('disclosures', '--peer bob'),
   }),
 };

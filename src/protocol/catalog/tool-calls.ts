@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { verdict } from '../terms.ts';
 import { toolCall, toolVerdict } from '../tool-calls.ts';
-import { method, nothing } from './method.ts';
+import { method, nothing, anyonesRead, command, ownersRead } from './method.ts';
 
 const folder = z.string().startsWith('/').max(4096);
 const file = z.string().min(1).max(4096);
@@ -21,30 +21,24 @@ export const TOOL_CALL_METHODS = {
     worksOffline: true,
     input: { path: folder },
     output: z.object({ path: z.string() }),
-    command: { words: 'workspaces add', arguments: ['path'], example: 'workspaces add ~/code/shop' },
+    command: command('workspaces add <path>', '~/code/shop'),
   }),
-  'workspaces.list': method({
+  'workspaces.list': ownersRead({
     description: 'List the workspaces.',
-    agents: 'refused',
-    isRead: true,
     worksOffline: true,
-    input: {},
     output: z.object({ workspaces: z.array(z.object({ path: z.string() })) }),
-    command: { words: 'workspaces list', example: 'workspaces list' },
+    command: command('workspaces list'),
   }),
   'workspaces.remove': method({
     description: 'Remove a workspace, and stop the runs in it. Its files stay.',
     target: 'workspace',
     worksOffline: true,
     input: { path: folder },
-    output: nothing,
-    command: { words: 'workspaces remove', arguments: ['path'], example: 'workspaces remove ~/code/shop' },
+    command: command('workspaces remove <path>', '~/code/shop'),
   }),
-  'toolcall.decide': method({
+  'toolcall.decide': anyonesRead({
     description:
       "Decide a coding agent's tool call, and wait for the owner if it needs them. Hooks call this.",
-    agents: 'allowed',
-    isRead: true,
     input: { ...toolCall.shape, waitSeconds: z.number().min(0).max(86_400).default(0) },
     output: toolVerdict,
   }),
@@ -52,22 +46,18 @@ export const TOOL_CALL_METHODS = {
     ...checking,
     description: 'Show what an agent would be told about a shell command, and why. It changes nothing.',
     input: { text: z.string().min(1).max(100_000), cwd },
-    command: {
-      words: 'check command',
-      arguments: ['text'],
-      example: 'check command "cd web && npm test" --cwd ~/code/shop',
-    },
+    command: command('check command <text>', '"cd web && npm test" --cwd ~/code/shop'),
   }),
   'check.read': method({
     ...checking,
     description: 'Show what an agent would be told about reading a file.',
     input: { file, cwd },
-    command: { words: 'check read', arguments: ['file'], example: 'check read .env' },
+    command: command('check read <file>', '.env'),
   }),
   'check.write': method({
     ...checking,
     description: 'Show what an agent would be told about writing a file.',
     input: { file, cwd },
-    command: { words: 'check write', arguments: ['file'], example: 'check write src/index.ts' },
+    command: command('check write <file>', 'src/index.ts'),
   }),
 };

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { manifest, toolCode, toolInput, toolName } from '../tools.ts';
 import { requestResult } from './asking.ts';
-import { method, nothing, peerName } from './method.ts';
+import { method, peerName, anyonesRead, command } from './method.ts';
 
 const name = toolName.describe("The tool's name.");
 
@@ -22,25 +22,20 @@ export const TOOL_METHODS = {
     worksOffline: true,
     input: { manifest, code: toolCode.describe('A JavaScript module whose default export is the tool.') },
     output: oneTool,
-    command: { words: 'tools add', example: 'tools add examples/tools/checklist' },
+    command: command('tools add', 'examples/tools/checklist'),
   }),
-  'tools.list': method({
+  'tools.list': anyonesRead({
     description: "List this node's tools.",
-    agents: 'allowed',
-    isRead: true,
     worksOffline: true,
-    input: {},
     output: z.object({ tools: z.array(toolSummary) }),
-    command: { words: 'tools list', example: 'tools list' },
+    command: command('tools list'),
   }),
-  'tools.show': method({
+  'tools.show': anyonesRead({
     description: "Show a tool's manifest and code.",
-    agents: 'allowed',
-    isRead: true,
     worksOffline: true,
     input: { name },
     output: oneTool.extend({ manifest, code: z.string() }),
-    command: { words: 'tools show', arguments: ['name'], example: 'tools show checklist' },
+    command: command('tools show <name>', 'checklist'),
   }),
   'tools.enable': method({
     description: 'Let a tool be called, as it is now.',
@@ -55,7 +50,7 @@ export const TOOL_METHODS = {
         .describe('Only if it still has the hash that "tools show" printed.'),
     },
     output: oneTool,
-    command: { words: 'tools enable', arguments: ['name'], example: 'tools enable checklist' },
+    command: command('tools enable <name>', 'checklist'),
   }),
   'tools.disable': method({
     description: 'Stop a tool from being called.',
@@ -63,15 +58,14 @@ export const TOOL_METHODS = {
     worksOffline: true,
     input: { name },
     output: oneTool,
-    command: { words: 'tools disable', arguments: ['name'], example: 'tools disable checklist' },
+    command: command('tools disable <name>', 'checklist'),
   }),
   'tools.remove': method({
     description: 'Remove a tool.',
     target: 'tool',
     worksOffline: true,
     input: { name },
-    output: nothing,
-    command: { words: 'tools remove', arguments: ['name'], example: 'tools remove checklist' },
+    command: command('tools remove <name>', 'checklist'),
   }),
   task: method({
     description: "Call a peer's tool, or one of this node's. By default it needs its owner's word.",
@@ -85,10 +79,6 @@ export const TOOL_METHODS = {
       input: toolInput.describe("A JSON object that fits the tool's input schema."),
     },
     output: requestResult,
-    command: {
-      words: 'task',
-      arguments: ['peer', 'tool', 'input'],
-      example: `task alice checklist '{"topic":"closing the cabin"}'`,
-    },
+    command: command('task <peer> <tool> <input>', `alice checklist '{"topic":"closing the cabin"}'`),
   }),
 };

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { deliveryOutcome, deliveryView, triggerDefinition, triggerName, triggerState } from '../triggers.ts';
-import { duration, method, nothing } from './method.ts';
+import { duration, method, anyonesRead, command, ownersRead } from './method.ts';
 
 const triggerView = z.object({
   name: z.string(),
@@ -15,11 +15,6 @@ export type TriggerView = z.infer<typeof triggerView>;
 const name = triggerName;
 const delivery = z.string().min(1).max(200).describe("Its number, or the sender's id for it.");
 const one = z.object({ trigger: triggerView });
-const command = (verb: string, example = '') => ({
-  words: `triggers ${verb}`,
-  arguments: ['name'],
-  example: `triggers ${verb} reviews${example}`,
-});
 
 export const TRIGGER_METHODS = {
   'triggers.add': method({
@@ -33,18 +28,15 @@ export const TRIGGER_METHODS = {
     },
     output: one,
     command: command(
-      'add',
-      ' --source github --event pull_request.opened --note "New: {{pull_request.title}}"',
+      'triggers add <name>',
+      'reviews --source github --event pull_request.opened --note "New: {{pull_request.title}}"',
     ),
   }),
-  'triggers.list': method({
+  'triggers.list': anyonesRead({
     description: 'List the triggers. An agent sees those that it drafted.',
-    agents: 'allowed',
-    isRead: true,
     worksOffline: true,
-    input: {},
     output: z.object({ triggers: z.array(triggerView) }),
-    command: { words: 'triggers list', example: 'triggers list' },
+    command: command('triggers list'),
   }),
   'triggers.secret': method({
     description: "Set a trigger's secret, from standard input or a prompt. It is never shown again.",
@@ -57,7 +49,7 @@ export const TRIGGER_METHODS = {
       overlap: duration.optional().describe('Take the old secret too for this long.'),
     },
     output: one,
-    command: command('secret', ' --overlap 1h'),
+    command: command('triggers secret <name>', 'reviews --overlap 1h'),
   }),
   'triggers.enable': method({
     description: 'Let a trigger start its work.',
@@ -65,7 +57,7 @@ export const TRIGGER_METHODS = {
     worksOffline: true,
     input: { name },
     output: one,
-    command: command('enable'),
+    command: command('triggers enable <name>', 'reviews'),
   }),
   'triggers.pause': method({
     description: 'Stop a trigger from starting work, until the owner enables it again.',
@@ -73,29 +65,24 @@ export const TRIGGER_METHODS = {
     worksOffline: true,
     input: { name },
     output: z.object({ name: z.string(), state: triggerState }),
-    command: command('pause'),
+    command: command('triggers pause <name>', 'reviews'),
   }),
   'triggers.remove': method({
     description: 'Remove a trigger, with its secret and its rules.',
     target: 'trigger',
     worksOffline: true,
     input: { name },
-    output: nothing,
-    command: command('remove'),
+    command: command('triggers remove <name>', 'reviews'),
   }),
-  'triggers.deliveries': method({
+  'triggers.deliveries': ownersRead({
     description: 'List the latest deliveries, each with its outcome and why.',
-    agents: 'refused',
-    isRead: true,
     worksOffline: true,
     input: { name: name.optional(), last: z.int().min(1).max(20_000).default(200) },
     output: z.object({ deliveries: z.array(deliveryView) }),
-    command: command('deliveries'),
+    command: command('triggers deliveries <name>', 'reviews'),
   }),
-  'triggers.test': method({
+  'triggers.test': ownersRead({
     description: 'Explain what a stored delivery would come to now. Nothing runs.',
-    agents: 'refused',
-    isRead: true,
     worksOffline: true,
     input: { delivery },
     output: z.object({
@@ -103,13 +90,13 @@ export const TRIGGER_METHODS = {
       reason: z.string(),
       work: z.string().optional().describe("The note, the tool's input or the prompt."),
     }),
-    command: { words: 'triggers test', arguments: ['delivery'], example: 'triggers test 12' },
+    command: command('triggers test <delivery>', '12'),
   }),
   'triggers.replay': method({
     description: 'Check the signature of a stored delivery again, and run it as if it were new.',
     target: 'delivery',
     input: { delivery },
     output: z.object({ number: z.int(), outcome: deliveryOutcome, reason: z.string() }),
-    command: { words: 'triggers replay', arguments: ['delivery'], example: 'triggers replay 12' },
+    command: command('triggers replay <delivery>', '12'),
   }),
 };

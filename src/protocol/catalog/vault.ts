@@ -3,7 +3,7 @@ import { errorCode } from '../errors.ts';
 import { vaultPath } from '../paths.ts';
 import { sensitivity } from '../terms.ts';
 import { source, question } from '../wire.ts';
-import { method, peerName } from './method.ts';
+import { method, peerName, anyonesRead, command, ownersRead } from './method.ts';
 
 const label = z.object({ path: z.string(), sensitivity });
 const open = z.boolean().describe('Its readers also get contacts and door and wifi codes, with no budget.');
@@ -42,23 +42,18 @@ export const VAULT_METHODS = {
         .optional()
         .describe('For the owner alone.'),
     }),
-    command: { words: 'label', arguments: ['path', 'sensitivity'], example: 'label recipes friends' },
+    command: command('label <path> <sensitivity>', 'recipes friends'),
   }),
-  'vault.progress': method({
+  'vault.progress': ownersRead({
     description: 'How many of the readable files still wait to be indexed.',
-    agents: 'refused',
-    isRead: true,
-    input: {},
     output: z.object({
       waiting: z.int(),
       total: z.int(),
       unembedded: z.int().describe('Indexed, and so far found by keywords only.'),
     }),
   }),
-  'vault.status': method({
+  'vault.status': anyonesRead({
     description: 'List each file in the vault with its state and sensitivity.',
-    agents: 'allowed',
-    isRead: true,
     input: { wait: z.boolean().optional().describe('Rescan, and return when the index is current.') },
     output: z.object({
       vault: z.string(),
@@ -71,7 +66,7 @@ export const VAULT_METHODS = {
         }),
       ),
     }),
-    command: { words: 'vault status', example: 'vault status --wait' },
+    command: command('vault status', '--wait'),
   }),
 };
 
@@ -93,10 +88,8 @@ export type TreeRow = z.infer<typeof treeRow>;
 const lines = z.array(source.extend({ text: z.string().describe('As a peer would get it.') }));
 
 export const BROWSING_METHODS = {
-  'vault.tree': method({
+  'vault.tree': ownersRead({
     description: 'List the open folders of the vault, each before its entries, with labels and states.',
-    agents: 'refused',
-    isRead: true,
     input: {
       open: z
         .array(z.strictObject({ path: vaultPath, limit: z.int().min(1).max(100_000) }))
@@ -107,11 +100,9 @@ export const BROWSING_METHODS = {
     },
     output: z.object({ vault: z.string(), rows: z.array(treeRow) }),
   }),
-  'vault.removed': method({
+  'vault.removed': ownersRead({
     description:
       'List what redaction removes from the shared documents at a path, what opening adds, and the lines that leave but might be secrets.',
-    agents: 'refused',
-    isRead: true,
     input: {
       path: vaultPath.describe('Relative to the vault; "." is all of it.'),
       first: z.int().min(1).optional().describe('Look at no more than so many documents.'),
@@ -123,12 +114,10 @@ export const BROWSING_METHODS = {
       doubtful: lines,
       unexamined: z.int().describe('Shared documents past the first, or not indexed yet.'),
     }),
-    command: { words: 'vault removed', arguments: ['path'], example: 'vault removed house' },
+    command: command('vault removed <path>', 'house'),
   }),
-  search: method({
+  search: ownersRead({
     description: "List the own vault's best documents for a question, each with its best passage.",
-    agents: 'refused',
-    isRead: true,
     input: { question, limit: z.int().min(1).max(25).default(10).describe('How many documents at most.') },
     output: z.object({
       documents: z.array(
@@ -140,6 +129,6 @@ export const BROWSING_METHODS = {
         }),
       ),
     }),
-    command: { words: 'search', arguments: ['question'], example: 'search "spare key" --limit 5' },
+    command: command('search <question>', '"spare key" --limit 5'),
   }),
 };

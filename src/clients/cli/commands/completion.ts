@@ -1,6 +1,5 @@
 import { type Command, Argument } from 'commander';
 import type { Define } from '../define.ts';
-import { EXIT } from '../invocation.ts';
 
 const SHELLS = ['bash', 'zsh', 'fish'] as const;
 type Shell = (typeof SHELLS)[number];
@@ -105,10 +104,6 @@ end
 complete -c nuncio -f -a '(_nuncio)'
 `;
 
-function completionScript(shell: Shell, program: Command): string {
-  return { bash, zsh, fish }[shell](placesUnder(program, program.name()));
-}
-
 export function addCompletion(define: Define, program: Command): void {
   const about = {
     words: 'completion',
@@ -116,8 +111,7 @@ export function addCompletion(define: Define, program: Command): void {
     example: 'completion bash > ~/.local/share/bash-completion/completions/nuncio',
   };
   define<{ shell: Shell }>(about, async (invocation, { shell }) => {
-    const script = completionScript(shell, program);
+    const script = { bash, zsh, fish }[shell](placesUnder(program, program.name()));
     invocation.report({ script }, () => process.stdout.write(script));
-    return EXIT.done;
   }).addArgument(new Argument('<shell>', 'The shell to complete in.').choices(SHELLS));
 }

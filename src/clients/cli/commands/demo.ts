@@ -11,7 +11,7 @@ import { newId } from '../../../system/random-id.ts';
 import { VIEWS } from '../catalog-commands.ts';
 import type { Define, View } from '../define.ts';
 import { download } from '../download.ts';
-import { Credentials, Invocation, loadCore, EXIT } from '../invocation.ts';
+import { Credentials, Invocation, loadCore } from '../invocation.ts';
 import { count, say, styled } from '../terminal.ts';
 import { withProgress } from '../views/vault.ts';
 import { startInBackground } from './up.ts';
@@ -191,7 +191,6 @@ export function addDemo(define: Define): void {
     for (const signal of ['SIGINT', 'SIGTERM'])
       process.once(signal, () => void cleanup.disposeAsync().finally(() => process.exit(130)));
     await playStory(invocation, given, cleanup);
-    return EXIT.done;
   })
     .option('--vault <dir>', "Use this folder as Alice's vault. It is only read.")
     .option('--ask <question>', "Bob's question.");

@@ -46,7 +46,6 @@ export function addInit(define: Define): void {
       say('Start the node with:');
       say(styled('cyan', '  nuncio up --detach'));
     });
-    return EXIT.done;
   })
     .requiredOption('--name <name>', 'The name that it gives to new peers.')
     .option('--vault <dir>', 'The one folder that can be shared. Default: a new shared_vault/ in its home.')
@@ -80,7 +79,6 @@ export function addRestore(define: Define): void {
       );
       say(styled('cyan', '  nuncio up --detach && nuncio resume'));
     });
-    return EXIT.done;
   })
     .argument('<file>', 'From "nuncio backup".')
     .option('--vault <dir>', 'Where the same notes are on this machine. Their labels are kept.');

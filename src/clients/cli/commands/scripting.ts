@@ -7,7 +7,7 @@ import { parseJson } from '../../../protocol/parse.ts';
 import type { Define, Run } from '../define.ts';
 import { reportFailure, EXIT, type ExitStatus } from '../invocation.ts';
 import { readUserFile } from '../prompts.ts';
-import { mutter, printJson, say } from '../terminal.ts';
+import { mutter, printJson, sayLines } from '../terminal.ts';
 
 /** The terminal is let go between lines, so that a command can ask its own questions. */
 async function* typedLines(): AsyncGenerator<string> {
@@ -43,6 +43,7 @@ export function addShell(define: Define, run: Run): void {
     },
     async (invocation) => {
       const { credentials, home, remote, isJson } = invocation;
+      const options = [...(remote ? [] : ['--home', home.root]), ...(isJson ? ['--json'] : [])];
       await invocation.connect({ worksOffline: true });
       invocation.disconnect();
       if (process.stdin.isTTY)
@@ -56,14 +57,7 @@ export function addShell(define: Define, run: Run): void {
         if (/^\s*(exit|quit)\s*$/.test(line)) break;
         if (/^\s*(#|$)/.test(line)) continue;
         try {
-          status = await run(
-            [
-              ...(remote ? [] : ['--home', home.root]),
-              ...(isJson ? ['--json'] : []),
-              ...wordsOf(line.trim()),
-            ],
-            credentials,
-          );
+          status = await run([...options, ...wordsOf(line.trim())], credentials);
         } catch (error) {
           status = reportFailure(error, isJson);
         }
@@ -75,7 +69,7 @@ export function addShell(define: Define, run: Run): void {
 
 function print(value: unknown, isJson: boolean): void {
   if (isJson) printJson(value);
-  else for (const line of JSON.stringify(value, null, 2).split('\n')) say(line);
+  else sayLines(JSON.stringify(value, null, 2));
 }
 
 export function addCall(define: Define): void {
@@ -88,7 +82,6 @@ export function addCall(define: Define): void {
     const params = parseJson(input === '-' ? readUserFile(input, 'the input') : input, 'invalid-input');
     const client = await invocation.connect({ worksOffline: findMethod(method)?.worksOffline });
     print(await client.call(method, params), invocation.isJson);
-    return EXIT.done;
   })
     .argument('<method>', '"nuncio schema" lists them.')
     .argument('[input]', 'A JSON object; "-" reads it from standard input, as a secret should be.');
@@ -99,10 +92,7 @@ export function addCall(define: Define): void {
       description: 'Print the OpenRPC document of the control socket.',
       example: 'schema --json',
     },
-    async ({ isJson }) => {
-      print(openRpcDocument(), isJson);
-      return EXIT.done;
-    },
+    async ({ isJson }) => print(openRpcDocument(), isJson),
   );
 }
 
@@ -125,11 +115,8 @@ export function addMachines(define: Define): void {
         const names = all.map((graph) => graph.name).join(', ');
         throw new NuncioError('not-found', `There is no machine "${name}".`, `The machines are ${names}.`);
       }
-      invocation.report({ machines }, () => {
-        const text = machines.map((each) => `%% ${each.name}\n${each.mermaid}`).join('\n\n');
-        for (const line of text.split('\n')) say(line);
-      });
-      return EXIT.done;
+      const text = machines.map((each) => `%% ${each.name}\n${each.mermaid}`).join('\n\n');
+      invocation.report({ machines }, () => sayLines(text));
     },
   ).argument('[name]', 'Only this machine.');
 }

@@ -17,7 +17,7 @@ import { RemoteError, type Client } from '../../../system/control-client.ts';
 import { DEFAULT_WAIT_SECONDS, runHook } from '../../hook/hook.ts';
 import type * as McpBundle from '../../mcp/main.ts';
 import type { Define } from '../define.ts';
-import { EXIT, type ExitStatus, Invocation, connectToUrl } from '../invocation.ts';
+import { Invocation, connectToUrl } from '../invocation.ts';
 import { confirm } from '../prompts.ts';
 import { mutter, say } from '../terminal.ts';
 
@@ -67,17 +67,16 @@ async function removeHook(
   return removeHookFrom(file, agent);
 }
 
-async function undo(invocation: Invocation, given: Given): Promise<ExitStatus> {
+async function undo(invocation: Invocation, given: Given): Promise<void> {
   const client = await invocation.connect({ worksOffline: true });
   const file = fileFor(given);
   const removed = await removeHook(invocation, client, given);
   invocation.report({ file, removed }, () =>
     say(removed ? `Took the hook out of ${file}.` : `${file} holds no hook of Nuncio's.`),
   );
-  return EXIT.done;
 }
 
-async function install(invocation: Invocation, given: Given): Promise<ExitStatus> {
+async function install(invocation: Invocation, given: Given): Promise<void> {
   const { agent } = given;
   const { home, remote } = invocation;
   const { event, afterwards } = HOSTS[agent];
@@ -146,7 +145,6 @@ async function install(invocation: Invocation, given: Given): Promise<ExitStatus
     say(`Tried the hook on a read of the node's key. It was blocked: ${proof}`);
     say(afterwards);
   });
-  return EXIT.done;
 }
 
 export function addSetup(define: Define): void {
@@ -191,6 +189,5 @@ export function addMcp(define: Define): void {
       signal.addEventListener('abort', () => client.close());
       return client.call(method, input).finally(() => client.close());
     });
-    return EXIT.done;
   });
 }

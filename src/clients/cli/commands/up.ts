@@ -116,7 +116,6 @@ export function addUp(define: Define): void {
     if (given.detach)
       invocation.report((await startInBackground(invocation.home, 'detached')).status, showStatus);
     else await runInForeground(invocation);
-    return EXIT.done;
   })
     .option('--detach', 'Run it in the background, and return when it is ready.')
     .option(
@@ -146,7 +145,6 @@ export function addWorker(define: Define): void {
       say(`A confined Brain takes jobs from ${server}. Ctrl-C ends it.`),
     );
     await stopped;
-    return EXIT.done;
   });
   addServerOptions(command);
 }

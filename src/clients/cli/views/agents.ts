@@ -69,11 +69,6 @@ async function follow(client: Client, id: string, from: number, invocation: Invo
   }
 }
 
-function leave(run: RunView, invocation: Invocation): ExitStatus {
-  invocation.report(run, showRun);
-  return EXIT.done;
-}
-
 const extend = (command: Command): void => void command.option('--detach', 'Do not follow the run.');
 
 export const agentViews: Views = {
@@ -114,7 +109,7 @@ export const agentViews: Views = {
     extend,
     async run(client, { agent, workspace, prompt, detach }, invocation) {
       const run = await client.call('run', { agent, workspace: resolve(workspace), prompt });
-      if (detach) return leave(run, invocation);
+      if (detach) return invocation.report(run, showRun);
       if (!invocation.isJson) say(`Run ${run.id} has started. Ctrl-C leaves it running.`);
       return follow(client, run.id, 0, invocation);
     },
@@ -146,7 +141,7 @@ export const agentViews: Views = {
     extend,
     async run(client, { id, text, detach }, invocation) {
       const { run, after } = await client.call('runs.send', { id, text });
-      return detach ? leave(run, invocation) : follow(client, id, after, invocation);
+      return detach ? invocation.report(run, showRun) : follow(client, id, after, invocation);
     },
   },
   'runs.stop': { show: showRun },

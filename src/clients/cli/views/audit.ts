@@ -1,10 +1,10 @@
 import { stringify } from 'csv-stringify/sync';
+import { partyOf } from '../../../policy/explain.ts';
 import type { AuditRecord, Checkpoint } from '../../../protocol/audit.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import { parseJson } from '../../../protocol/parse.ts';
 import { visible } from '../../../protocol/visible.ts';
 import type { Views } from '../define.ts';
-import { EXIT } from '../invocation.ts';
 import { readUserFile } from '../prompts.ts';
 import { count, localTime, printJson, quote, say, styled } from '../terminal.ts';
 
@@ -37,30 +37,9 @@ function showLeft(left: object): void {
 }
 
 function showRecord(record: AuditRecord, names: Record<string, string>): void {
-  const {
-    sequence,
-    time,
-    kind,
-    actor,
-    peer,
-    intent,
-    decision,
-    rule,
-    responseType,
-    error,
-    resources,
-    sensitivity,
-    asked,
-    left,
-  } = record;
-  const peerName = peer && (names[peer] ?? peer);
-  const who = {
-    served: `from ${peerName ?? actor}`,
-    received: `reply from ${peerName}`,
-    sent: `to ${peerName}`,
-    act: `by ${actor}`,
-    flood: `×${record.count} from ${peerName ?? 'strangers'}`,
-  }[kind];
+  const { sequence, time, peer, intent, decision, rule, responseType, error } = record;
+  const { resources, sensitivity, asked, left } = record;
+  const who = partyOf(record, peer && (names[peer] ?? peer));
   const outcome = [`${decision}${rule ? ` (${rule})` : ''}`, error ?? responseType]
     .filter(Boolean)
     .join(' → ');
@@ -115,7 +94,6 @@ export const auditViews: Views = {
           after: records.at(-1)!.sequence,
         }));
       }
-      return EXIT.done;
     },
   },
   'audit.verify': {

@@ -6,7 +6,7 @@ import { NuncioError } from '../../../protocol/errors.ts';
 import type { Views } from '../define.ts';
 import { EXIT } from '../invocation.ts';
 import { promptTwice, readSecret, readUserFile } from '../prompts.ts';
-import { count, localTime, say, styled, table } from '../terminal.ts';
+import { count, localTime, say, styled, table, sayLines } from '../terminal.ts';
 
 const spell = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
@@ -31,17 +31,10 @@ export function showStatus(status: Output<'status'>): void {
     say(styled('yellow', `${count(status.waitingCards, 'card')} waiting: nuncio inbox`));
 }
 
-const showStopped = (): void => say('The node has stopped.');
-const showPassphraseChanged = (): void => say('The passphrase is changed.');
-
-const showBackup = ({ file, bytes }: Output<'backup'>): void =>
-  say(
-    `Wrote ${file}, ${count(bytes, 'byte')}. It opens with today's passphrase, and does not hold the notes.`,
-  );
-
 /** A service has a /tmp of its own, which is emptied when it stops. */
-function requireInSight({ file, bytes }: Output<'backup'>): void {
-  if (statSync(file, { throwIfNoEntry: false })?.size === bytes) return;
+function inSight(written: Output<'backup'>): Output<'backup'> {
+  const { file, bytes } = written;
+  if (statSync(file, { throwIfNoEntry: false })?.size === bytes) return written;
   throw new NuncioError(
     'unusable-output',
     `The node wrote ${file} where only it can see it, and it may not last there.`,
@@ -80,12 +73,11 @@ function showQueue({ server, trouble, workers, answered, takenBack }: Output<'qu
 export const nodeViews: Views = {
   status: { show: showStatus, isAnonymous: true },
   down: {
-    show: showStopped,
-    async run(client, _given, invocation) {
+    show: () => say('The node has stopped.'),
+    async call(client) {
       await client.call('down', {});
       await client.closed;
-      invocation.report({ stopped: true }, showStopped);
-      return EXIT.done;
+      return { stopped: true } as never;
     },
   },
   pause: {
@@ -100,14 +92,13 @@ export const nodeViews: Views = {
   },
   resume: { show: () => say('The node answers again.') },
   'passphrase.change': {
-    show: showPassphraseChanged,
+    show: () => say('The passphrase is changed.'),
     hidden: ['passphrase'],
-    async run(client, _given, invocation) {
-      const isOwner = await invocation.credentials.isOwner();
-      const passphrase = isOwner ? await readSecret('new passphrase', promptTwice) : '';
-      invocation.report(await client.call('passphrase.change', { passphrase }), showPassphraseChanged);
-      invocation.credentials.replace(passphrase);
-      return EXIT.done;
+    async call(client, _given, { credentials }) {
+      const passphrase = (await credentials.isOwner()) ? await readSecret('new passphrase', promptTwice) : '';
+      const changed = await client.call('passphrase.change', { passphrase });
+      credentials.replace(passphrase);
+      return changed;
     },
   },
   'config.get': {
@@ -134,19 +125,13 @@ export const nodeViews: Views = {
     exit: ({ health }) => (health === 'ok' ? EXIT.done : EXIT.failed),
     isAnonymous: true,
   },
-  metrics: {
-    show({ text }) {
-      for (const line of text.trimEnd().split('\n')) say(line);
-    },
-  },
+  metrics: { show: ({ text }) => sayLines(text.trimEnd()) },
   backup: {
-    show: showBackup,
-    async run(client, given, invocation) {
-      const written = await client.call('backup', { ...given, out: resolve(given.out) });
-      requireInSight(written);
-      invocation.report(written, showBackup);
-      return EXIT.done;
-    },
+    show: ({ file, bytes }) =>
+      say(
+        `Wrote ${file}, ${count(bytes, 'byte')}. It opens with today's passphrase, and does not hold the notes.`,
+      ),
+    call: (client, given) => client.call('backup', { ...given, out: resolve(given.out) }).then(inSight),
   },
   'audit.archive': {
     show({ files }) {

@@ -8,7 +8,6 @@ import { megabytes, sum } from '../../../protocol/model-pins.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import type { Client } from '../../../system/control-client.ts';
 import type { Views } from '../define.ts';
-import { EXIT } from '../invocation.ts';
 import { count, say, styled, mutter, table, quote } from '../terminal.ts';
 
 type Removed = Output<'vault.removed'>;
@@ -118,10 +117,8 @@ function showModels({ models, folder, search, damaged, failure }: ModelsReport):
 
 /** What there is to say so far, each line under a key, so that it is said once. */
 function news({ models, damaged }: ModelsReport): [key: string | number, line: string][] {
-  const [held, total] = [
-    sum(models.map(({ bytesHeld }) => bytesHeld)),
-    sum(models.map(({ bytes }) => bytes)),
-  ];
+  const held = sum(models.map(({ bytesHeld }) => bytesHeld));
+  const total = sum(models.map(({ bytes }) => bytes));
   return [
     ...damaged.map((path): [string, string] => [path, `${path} is damaged, and is fetched again.`]),
     [Math.floor((PROGRESS_STEPS * held) / total), `${megabytes(held)} of ${megabytes(total)}`],
@@ -142,23 +139,21 @@ export const vaultViews: Views = {
         else if (isShared)
           say('Once the node is up, "nuncio vault removed PATH" shows what redaction removes.');
       });
-      return EXIT.done;
     },
   },
   'vault.status': {
     show: showFiles,
-    async run(client, given, invocation) {
+    async call(client, given, invocation) {
       const listing = client.call('vault.status', given);
       const isShown = !invocation.isJson && (await invocation.credentials.isOwner());
-      invocation.report(await (isShown ? withProgress(client, listing) : listing), showFiles);
-      return EXIT.done;
+      return isShown ? withProgress(client, listing) : listing;
     },
   },
   search: { show: showDocuments },
   models: { show: showModels, isAnonymous: true },
   'models.fetch': {
     show: showModels,
-    async run(client, { from }, invocation) {
+    async call(client, { from }) {
       let report = await client.call('models.fetch', { from: from && resolve(from) });
       const said = new Set<string | number>();
       while (report.isFetching) {
@@ -171,8 +166,7 @@ export const vaultViews: Views = {
       }
       const { failure } = report;
       if (failure) throw new NuncioError(failure.code, failure.message, failure.hint);
-      invocation.report(report, showModels);
-      return EXIT.done;
+      return report;
     },
   },
 };

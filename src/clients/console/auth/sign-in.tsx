@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { Form } from '../components/actions.tsx';
+import { Form, Field } from '../components/actions.tsx';
 import { post } from '../lib/rpc.ts';
 import { deviceName, ownerKeyFrom, storeToken } from './credentials.ts';
 
@@ -17,10 +17,7 @@ function Pairing({ code }: { code: string }): JSX.Element {
   };
   return (
     <Form submit="Pair this device" onSubmit={pair}>
-      <label class="field">
-        Device name
-        <input name="name" defaultValue={deviceName()} maxLength={60} required />
-      </label>
+      <Field label="Device name" name="name" defaultValue={deviceName()} maxLength={60} required />
     </Form>
   );
 }
@@ -35,10 +32,14 @@ export function SignIn(): JSX.Element {
         <Pairing code={code} />
       ) : (
         <Form submit="Sign in" onSubmit={signIn}>
-          <label class="field">
-            Passphrase
-            <input type="password" name="passphrase" autocomplete="current-password" required autofocus />
-          </label>
+          <Field
+            label="Passphrase"
+            type="password"
+            name="passphrase"
+            autocomplete="current-password"
+            required
+            autofocus
+          />
         </Form>
       )}
     </main>

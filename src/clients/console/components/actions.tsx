@@ -1,30 +1,25 @@
-import type { ComponentChildren, JSX } from 'preact';
+import type { ComponentChildren, ComponentProps, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { NuncioError } from '../../../protocol/errors.ts';
+import { visible } from '../../../protocol/visible.ts';
 import { announceChange } from '../lib/rpc.ts';
-import { Dialog, Problem } from './layout.tsx';
+import { Dialog, Problem, Button } from './layout.tsx';
 
-function useAction(): {
+interface Progress {
   isBusy: boolean;
-  error: NuncioError | undefined;
-  run: (work: () => Promise<unknown>) => void;
-} {
-  const [state, setState] = useState<{ isBusy: boolean; error: NuncioError | undefined }>({
-    isBusy: false,
-    error: undefined,
-  });
+  error?: NuncioError | undefined;
+}
+
+function useAction(): Progress & { run: (work: () => Promise<unknown>) => void } {
+  const [state, setState] = useState<Progress>({ isBusy: false });
+  const finish = (error?: NuncioError): void => {
+    setState({ isBusy: false, error });
+    announceChange();
+  };
   const run = (work: () => Promise<unknown>): void => {
     if (state.isBusy) return;
-    setState({ isBusy: true, error: undefined });
-    void work()
-      .then(
-        () => undefined,
-        (error: NuncioError) => error,
-      )
-      .then((error) => {
-        setState({ isBusy: false, error });
-        announceChange();
-      });
+    setState({ isBusy: true });
+    work().then(() => finish(), finish);
   };
   return { ...state, run };
 }
@@ -43,14 +38,9 @@ export function Action({ onAct, tone, confirm, children }: ActionProps): JSX.Ele
   const [isAsking, setAsking] = useState(false);
   return (
     <>
-      <button
-        type="button"
-        class={tone}
-        aria-busy={isBusy}
-        onClick={() => (confirm ? setAsking(true) : run(onAct))}
-      >
+      <Button class={tone} aria-busy={isBusy} onClick={() => (confirm ? setAsking(true) : run(onAct))}>
         {children}
-      </button>
+      </Button>
       <Problem error={error} />
       {isAsking && (
         <Dialog title={children} onClose={() => setAsking(false)}>
@@ -93,3 +83,23 @@ export function Form({ submit, onSubmit, isInline = false, children }: FormProps
     </form>
   );
 }
+
+export function Field({ label, ...input }: { label: string } & ComponentProps<'input'>): JSX.Element {
+  return (
+    <label class="field">
+      {label}
+      <input {...input} />
+    </label>
+  );
+}
+
+/** For a `select` or a `datalist`. */
+export const optionsOf = (choices: (string | [value: string, label: string])[]): JSX.Element[] =>
+  choices.map((choice) => {
+    const [value, label] = typeof choice === 'string' ? [choice, choice] : choice;
+    return (
+      <option key={value} value={value}>
+        {visible(label)}
+      </option>
+    );
+  });

@@ -57,20 +57,18 @@ function Past({ past, replayed, unanswered }: Preview): JSX.Element {
           : `${past.length} of the last ${count(replayed, 'request')} would have gone differently.`}
         {unanswered > 0 && ` ${count(unanswered, 'question')} that found nothing might now be answered.`}
       </p>
-      {past.length > 0 && (
-        <Table
-          rows={past.slice(0, MOST_PAST_SHOWN)}
-          columns={{
-            When: ({ sequence, time }) => (
-              <a href={`#/policy?record=${sequence}`}>
-                <When time={time} />
-              </a>
-            ),
-            Request: ({ who, what }) => <Text>{`${who}: ${what}`}</Text>,
-            Change: (row) => <Shift {...row} />,
-          }}
-        />
-      )}
+      <Table
+        rows={past.slice(0, MOST_PAST_SHOWN)}
+        columns={{
+          When: ({ sequence, time }) => (
+            <a href={`#/policy?record=${sequence}`}>
+              <When time={time} />
+            </a>
+          ),
+          Request: ({ who, what }) => <Text>{`${who}: ${what}`}</Text>,
+          Change: (row) => <Shift {...row} />,
+        }}
+      />
     </>
   );
 }

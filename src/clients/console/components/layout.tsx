@@ -1,4 +1,4 @@
-import type { ComponentChildren, JSX } from 'preact';
+import type { ComponentChildren, ComponentProps, JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { NuncioError } from '../../../protocol/errors.ts';
 import { Text } from './text.tsx';
@@ -8,10 +8,12 @@ interface Titled {
   /** One line under the title. */
   lead?: ComponentChildren;
   actions?: ComponentChildren;
+  /** Shown above the rest. */
+  error?: NuncioError | undefined;
   children?: ComponentChildren;
 }
 
-export function Page({ title, lead, actions, children }: Titled): JSX.Element {
+export function Page({ title, lead, actions, error, children }: Titled): JSX.Element {
   return (
     <>
       <header class="heading">
@@ -21,12 +23,13 @@ export function Page({ title, lead, actions, children }: Titled): JSX.Element {
         </div>
         {actions && <div class="row">{actions}</div>}
       </header>
+      <Problem error={error} />
       {children}
     </>
   );
 }
 
-export function Section({ title, lead, actions, children }: Titled): JSX.Element {
+export function Section({ title, lead, actions, error, children }: Titled): JSX.Element {
   return (
     <section class="panel stack">
       <header class="heading">
@@ -38,10 +41,14 @@ export function Section({ title, lead, actions, children }: Titled): JSX.Element
         </div>
         {actions && <div class="row">{actions}</div>}
       </header>
+      <Problem error={error} />
       {children}
     </section>
   );
 }
+
+/** It submits no form. */
+export const Button = (props: ComponentProps<'button'>): JSX.Element => <button type="button" {...props} />;
 
 /** In place of an empty table: what to do next. */
 export function Empty({ children }: { children: ComponentChildren }): JSX.Element {
@@ -57,14 +64,14 @@ export function Problem({ error }: { error: NuncioError | undefined }): JSX.Elem
   );
 }
 
-/** On a narrow screen each row becomes a block, with its column's name beside each cell. */
-export function Table<Row>({
-  rows,
-  columns,
-}: {
+interface TableProps<Row> {
   rows: Row[];
   columns: Record<string, (row: Row) => ComponentChildren>;
-}): JSX.Element {
+}
+
+/** On a narrow screen each row becomes a block, with its column's name beside each cell. */
+export function Table<Row>({ rows, columns }: TableProps<Row>): JSX.Element | null {
+  if (rows.length === 0) return null;
   return (
     <table class="table">
       <thead>
@@ -89,16 +96,10 @@ export function Table<Row>({
   );
 }
 
+type DialogProps = Pick<Titled, 'title' | 'error' | 'children'> & { onClose: () => void };
+
 /** Open for as long as it is rendered. */
-export function Dialog({
-  title,
-  onClose,
-  children,
-}: {
-  title: string;
-  onClose: () => void;
-  children: ComponentChildren;
-}): JSX.Element {
+export function Dialog({ title, error, onClose, children }: DialogProps): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => dialog.current?.showModal(), []);
   return (
@@ -108,10 +109,9 @@ export function Dialog({
           <h2>
             <Text>{title}</Text>
           </h2>
-          <button type="button" onClick={() => dialog.current?.close()}>
-            Close
-          </button>
+          <Button onClick={() => dialog.current?.close()}>Close</Button>
         </header>
+        <Problem error={error} />
         {children}
       </div>
     </dialog>

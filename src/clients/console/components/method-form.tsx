@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useId, useState } from 'preact/hooks';
-import type { Arguments, MethodName } from '../../../protocol/catalog/catalog.ts';
+import type { Arguments, MethodName, Output } from '../../../protocol/catalog/catalog.ts';
 import { call, useCall } from '../lib/rpc.ts';
-import { Form } from './actions.tsx';
+import { Form, optionsOf } from './actions.tsx';
 import { Problem } from './layout.tsx';
 import { sentenceCase } from './text.tsx';
 
@@ -58,13 +58,7 @@ interface Described {
 
 const LONG_TEXT = 5000;
 
-function Control({
-  parameter: { name, required, schema },
-  isSecret,
-}: {
-  parameter: Parameter;
-  isSecret: boolean;
-}): JSX.Element {
+function Control({ name, required, schema, isSecret }: Parameter & { isSecret: boolean }): JSX.Element {
   const common = {
     name,
     required,
@@ -74,9 +68,7 @@ function Control({
   if (schema.enum) {
     return (
       <select name={name} required={required}>
-        {['', ...schema.enum].map((choice) => (
-          <option key={choice}>{choice}</option>
-        ))}
+        {optionsOf(['', ...schema.enum])}
       </select>
     );
   }
@@ -100,7 +92,10 @@ interface Props<Name extends MethodName> {
   submit: string;
   /** Inputs that the page already knows. */
   fixed?: Partial<Arguments<Name>>;
-  onSubmit: (input: Arguments<Name>, form: HTMLFormElement) => Promise<unknown>;
+  /** In place of calling the method. */
+  onSubmit?: (input: Arguments<Name>, form: HTMLFormElement) => Promise<unknown>;
+  /** After the call, in place of emptying the form. */
+  onDone?: (output: Output<Name>) => void;
 }
 
 /** A form made from the method's entry in the catalog. */
@@ -108,7 +103,8 @@ export function MethodForm<Name extends MethodName>({
   method,
   submit,
   fixed = {},
-  onSubmit,
+  onDone,
+  onSubmit = (input, form) => call(method, input).then(onDone ?? (() => form.reset())),
 }: Props<Name>): JSX.Element {
   const { data, error } = useCall('rpc.discover', {}, { isLive: false });
   const described = (data?.['methods'] as Described[] | undefined)?.find(({ name }) => name === method);
@@ -128,10 +124,7 @@ export function MethodForm<Name extends MethodName>({
             <span>
               {sentenceCase(parameter.name)} {!parameter.required && <small>optional</small>}
             </span>
-            <Control
-              parameter={parameter}
-              isSecret={described['x-secrets']?.includes(parameter.name) ?? false}
-            />
+            <Control {...parameter} isSecret={described['x-secrets']?.includes(parameter.name) ?? false} />
             {parameter.schema.description && <small>{parameter.schema.description}</small>}
           </label>
         ))}

@@ -8,6 +8,15 @@ export function Text({ children }: { children: string }): JSX.Element {
   return <bdi>{visible(children)}</bdi>;
 }
 
+/** The same, for a path, an address or a pattern. */
+export function Code({ children }: { children: string }): JSX.Element {
+  return (
+    <code>
+      <Text>{children}</Text>
+    </code>
+  );
+}
+
 export const visibleLines = (text: string): string[] =>
   text.split(/\r?\n/).map((line) => visible(line.replaceAll('\t', '    ')));
 

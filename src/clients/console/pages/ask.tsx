@@ -4,8 +4,7 @@ import { FALLBACKS } from '../../../policy/explain.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import { cite } from '../../../protocol/cite.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
-import { visible } from '../../../protocol/visible.ts';
-import { Form } from '../components/actions.tsx';
+import { Form, optionsOf } from '../components/actions.tsx';
 import { Problem, Empty, Page, Section } from '../components/layout.tsx';
 import { Badge, Quote, Text, When } from '../components/text.tsx';
 import { useCall, call } from '../lib/rpc.ts';
@@ -128,11 +127,7 @@ export function Ask({ query }: { query: URLSearchParams }): JSX.Element {
             Whom
             <select value={whom} onChange={(event) => setWhom(event.currentTarget.value)}>
               <option value="self">My vault</option>
-              {peers?.map(({ id, name }) => (
-                <option key={id} value={id}>
-                  {visible(name)}
-                </option>
-              ))}
+              {peers && optionsOf(peers.map(({ id, name }) => [id, name]))}
               {Boolean(peers?.length) && <option value="all">All my peers</option>}
             </select>
           </label>

@@ -1,24 +1,14 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { partyOf } from '../../../policy/explain.ts';
 import type { AuditRecord } from '../../../protocol/audit.ts';
-import { visible } from '../../../protocol/visible.ts';
-import { Form } from '../components/actions.tsx';
-import { Empty, Page, Problem } from '../components/layout.tsx';
+import { Form, Field, optionsOf } from '../components/actions.tsx';
+import { Empty, Page, Problem, Button } from '../components/layout.tsx';
 import { Facts, Badge, Quote, Text, When, count } from '../components/text.tsx';
 import { useCall, useKept } from '../lib/rpc.ts';
 
 /** "Whole record" has the rest. */
 const LONGEST_VALUE = 160;
-
-function whoOf({ kind, actor, count }: AuditRecord, peer: string | null): string {
-  return {
-    served: `from ${peer ?? actor}`,
-    received: `reply from ${peer}`,
-    sent: `to ${peer}`,
-    act: `by ${actor}`,
-    flood: `×${count} from ${peer ?? 'strangers'}`,
-  }[kind];
-}
 
 function Exactly({ title, value }: { title: string; value: unknown }): JSX.Element {
   return (
@@ -43,7 +33,7 @@ function AuditEntry({ record, names }: { record: AuditRecord; names: Record<stri
           <strong>
             <Text>{intent}</Text>
           </strong>{' '}
-          <Text>{whoOf(record, peer && (names[peer] ?? peer))}</Text> <Badge>{decision}</Badge>{' '}
+          <Text>{partyOf(record, peer && (names[peer] ?? peer))}</Text> <Badge>{decision}</Badge>{' '}
           {outcome && <small>→ {outcome}</small>}
         </p>
         <small>
@@ -112,36 +102,20 @@ function Chain(): JSX.Element {
           ? `The chain verifies: ${count(data.records, 'record')}, ${data.signedThrough ? `signed through #${data.signedThrough}` : 'none signed yet'}.`
           : 'Checking the chain…'}
       </p>
-      <button type="button" onClick={reload}>
-        Check again
-      </button>
+      <Button onClick={reload}>Check again</Button>
     </div>
   );
 }
 
-function Moment({
-  label,
-  name,
-  given = '',
-}: {
-  label: string;
-  name: string;
-  given: string | undefined;
-}): JSX.Element {
-  // A link may carry an age such as 7d, which a date field would drop.
-  const isDate = /^(\d{4}-\d\d-\d\d)?$/.test(given);
-  return (
-    <label class="field">
-      {label}
-      <input {...(isDate ? { type: 'date' } : { type: 'text' })} name={name} defaultValue={given} />
-    </label>
-  );
-}
+/** A link may carry an age such as 7d, which a date field would drop. */
+const momentField = (defaultValue = '') =>
+  /^(\d{4}-\d\d-\d\d)?$/.test(defaultValue) ? { type: 'date' as const, defaultValue } : { defaultValue };
 
 function Filters({ filter }: { filter: Filter }): JSX.Element {
   const peers = useCall('peers.list', { all: true }).data?.peers ?? [];
   const [peer, setPeer] = useState(filter.peer ?? '');
   const isListed = peer === '' || peers.some(({ id }) => id === peer);
+  const choices = isListed ? peers : [{ id: peer, name: peer }, ...peers.filter(({ name }) => name !== peer)];
   const apply = async (values: Record<string, string>): Promise<void> => {
     location.hash = `#/audit?${new URLSearchParams(filterFrom((name) => values[name]?.trim())).toString()}`;
   };
@@ -151,21 +125,17 @@ function Filters({ filter }: { filter: Filter }): JSX.Element {
         Peer
         <select name="peer" value={peer} onChange={(event) => setPeer(event.currentTarget.value)}>
           <option value="">Anyone</option>
-          {(isListed ? peers : [{ id: peer, name: peer }, ...peers.filter(({ name }) => name !== peer)]).map(
-            ({ id, name }) => (
-              <option key={id} value={id}>
-                {visible(name)}
-              </option>
-            ),
-          )}
+          {optionsOf(choices.map(({ id, name }) => [id, name]))}
         </select>
       </label>
-      <label class="field">
-        Document or folder
-        <input name="document" autocapitalize="off" defaultValue={filter.document ?? ''} />
-      </label>
-      <Moment label="From" name="since" given={filter.since} />
-      <Moment label="Through" name="until" given={filter.until} />
+      <Field
+        label="Document or folder"
+        name="document"
+        autocapitalize="off"
+        defaultValue={filter.document ?? ''}
+      />
+      <Field label="From" name="since" {...momentField(filter.since)} />
+      <Field label="Through" name="until" {...momentField(filter.until)} />
     </Form>
   );
 }
@@ -196,9 +166,7 @@ function Records({ filter }: { filter: Filter }): JSX.Element {
         ))}
       </ol>
       {hasOlder && last < MOST_RECORDS && (
-        <button type="button" onClick={() => setLast(Math.min(last * 2, MOST_RECORDS))}>
-          Show older records
-        </button>
+        <Button onClick={() => setLast(Math.min(last * 2, MOST_RECORDS))}>Show older records</Button>
       )}
       {hasOlder && last === MOST_RECORDS && <Empty>For older records, set an earlier date.</Empty>}
     </>

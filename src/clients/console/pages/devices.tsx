@@ -2,8 +2,8 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import { deviceName, createPasskey } from '../auth/credentials.ts';
-import { Action, Form } from '../components/actions.tsx';
-import { Dialog, Empty, Page, Problem, Section, Table } from '../components/layout.tsx';
+import { Action, Form, Field } from '../components/actions.tsx';
+import { Dialog, Empty, Page, Section, Table } from '../components/layout.tsx';
 import { QrCode, Badge, Quote, Text, When } from '../components/text.tsx';
 import { call, post, useCall } from '../lib/rpc.ts';
 
@@ -24,8 +24,8 @@ function SignedIn(): JSX.Element {
     <Section
       title="Signed in"
       lead="Each of these can act as you. Changing the passphrase signs them all out."
+      error={error}
     >
-      <Problem error={error} />
       {data && (
         <Table
           rows={data.devices}
@@ -71,12 +71,12 @@ function Passkeys(): JSX.Element {
     <Section
       title="Passkeys"
       lead="With a passkey, approving or changing anything in a browser needs your touch. Denying and pausing do not."
+      error={error}
     >
-      <Problem error={error} />
       {data?.passkeys.length === 0 && (
         <Empty>None yet, so a program that can click in this window can approve.</Empty>
       )}
-      {data && data.passkeys.length > 0 && (
+      {data && (
         <Table
           rows={data.passkeys}
           columns={{
@@ -92,10 +92,7 @@ function Passkeys(): JSX.Element {
         />
       )}
       <Form submit="Enrol a passkey" onSubmit={enrol} isInline>
-        <label class="field">
-          Passkey name
-          <input name="name" defaultValue={deviceName()} maxLength={60} required />
-        </label>
+        <Field label="Passkey name" name="name" defaultValue={deviceName()} maxLength={60} required />
       </Form>
     </Section>
   );
@@ -107,8 +104,8 @@ function Ntfy(): JSX.Element {
     <Section
       title="Notifications on your phone"
       lead="An ntfy topic is told that something waits, and never what."
+      error={error}
     >
-      <Problem error={error} />
       {data?.isOn ? (
         <div class="row">
           <Badge tone="good">on</Badge>
@@ -116,10 +113,7 @@ function Ntfy(): JSX.Element {
         </div>
       ) : (
         <Form submit="Turn on" onSubmit={({ topicUrl = '' }) => call('ntfy.on', { topicUrl })} isInline>
-          <label class="field">
-            Topic URL
-            <input name="topicUrl" type="url" autocomplete="off" required />
-          </label>
+          <Field label="Topic URL" name="topicUrl" type="url" autocomplete="off" required />
         </Form>
       )}
     </Section>

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import { Action } from '../components/actions.tsx';
 import { Page, Problem, Section, Table } from '../components/layout.tsx';
-import { Badge, count, Text, When } from '../components/text.tsx';
+import { Badge, count, Text, When, Code } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
 
 function NextStep(): JSX.Element | null {
@@ -13,11 +13,7 @@ function NextStep(): JSX.Element | null {
       isDone: data.documents > 0,
       text: (
         <>
-          Put some notes in{' '}
-          <code>
-            <Text>{data.vault}</Text>
-          </code>
-          , then <a href="#/ask">ask them a question</a>.
+          Put some notes in <Code>{data.vault}</Code>, then <a href="#/ask">ask them a question</a>.
         </>
       ),
     },
@@ -79,22 +75,20 @@ function Away(): JSX.Element | null {
       }
       actions={!isQuiet && <Action onAct={() => call('away', {})}>Mark as seen</Action>}
     >
-      {data.peers.length > 0 && (
-        <Table
-          rows={data.peers}
-          columns={{
-            Peer: ({ name }) => (
-              <a href={`#/audit?peer=${encodeURIComponent(name)}`}>
-                <Text>{name}</Text>
-              </a>
-            ),
-            Answered: (peer) => peer.answered,
-            'Not found': (peer) => peer.notFound,
-            Refused: (peer) => peer.refused,
-            From: (peer) => <Text>{peer.documents.join(', ')}</Text>,
-          }}
-        />
-      )}
+      <Table
+        rows={data.peers}
+        columns={{
+          Peer: ({ name }) => (
+            <a href={`#/audit?peer=${encodeURIComponent(name)}`}>
+              <Text>{name}</Text>
+            </a>
+          ),
+          Answered: (peer) => peer.answered,
+          'Not found': (peer) => peer.notFound,
+          Refused: (peer) => peer.refused,
+          From: (peer) => <Text>{peer.documents.join(', ')}</Text>,
+        }}
+      />
       {lines.map((line) => (
         <p key={line}>
           <Text>{line}</Text>

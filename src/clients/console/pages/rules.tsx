@@ -5,9 +5,9 @@ import type { Arguments } from '../../../protocol/catalog/catalog.ts';
 import type { RuleView } from '../../../protocol/catalog/rules.ts';
 import { Action } from '../components/actions.tsx';
 import { ChangePreview } from '../components/change-preview.tsx';
-import { Dialog, Empty, Page, Problem, Section, Table } from '../components/layout.tsx';
+import { Dialog, Empty, Page, Section, Table } from '../components/layout.tsx';
 import { MethodForm } from '../components/method-form.tsx';
-import { Badge, Quote, Text, When } from '../components/text.tsx';
+import { Badge, Quote, Text, When, Code } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
 
 function NewRule(): JSX.Element {
@@ -44,29 +44,23 @@ function Assertions(): JSX.Element {
       title="Assertions"
       lead="This peer never reads that path. A change that would break one is refused."
     >
-      {assertions.length > 0 && (
-        <Table
-          rows={assertions}
-          columns={{
-            Peer: ({ peerName }) => <Text>{peerName}</Text>,
-            'Never reads': ({ path }) => <Text>{path}</Text>,
-            Action: ({ id }) => (
-              <Action
-                tone="danger"
-                confirm="Changes that break it will no longer be refused."
-                onAct={() => call('assertions.remove', { id })}
-              >
-                Remove
-              </Action>
-            ),
-          }}
-        />
-      )}
-      <MethodForm
-        method="assertions.add"
-        submit="Assert"
-        onSubmit={(input, form) => call('assertions.add', input).then(() => form.reset())}
+      <Table
+        rows={assertions}
+        columns={{
+          Peer: ({ peerName }) => <Text>{peerName}</Text>,
+          'Never reads': ({ path }) => <Text>{path}</Text>,
+          Action: ({ id }) => (
+            <Action
+              tone="danger"
+              confirm="Changes that break it will no longer be refused."
+              onAct={() => call('assertions.remove', { id })}
+            >
+              Remove
+            </Action>
+          ),
+        }}
       />
+      <MethodForm method="assertions.add" submit="Assert" />
     </Section>
   );
 }
@@ -74,11 +68,7 @@ function Assertions(): JSX.Element {
 function Pattern({ rule }: { rule: RuleView }): JSX.Element {
   return (
     <>
-      {rule.kind}{' '}
-      <code>
-        <Text>{rule.pattern}</Text>
-      </code>{' '}
-      {rule.effect === 'allow' && reachOf(rule)}
+      {rule.kind} <Code>{rule.pattern}</Code> {rule.effect === 'allow' && reachOf(rule)}
     </>
   );
 }
@@ -113,8 +103,7 @@ function Unconfirmed({ rules }: { rules: RuleView[] }): JSX.Element {
 export function Rules(): JSX.Element {
   const { data, error } = useCall('rules.list', {});
   return (
-    <Page title="Rules" lead="Deny beats ask beats allow, whatever their order.">
-      <Problem error={error} />
+    <Page title="Rules" lead="Deny beats ask beats allow, whatever their order." error={error}>
       {data && data.unconfirmed.length > 0 && <Unconfirmed rules={data.unconfirmed} />}
       {data?.rules.length === 0 && (
         <Empty>

@@ -4,7 +4,7 @@ import type { RunEntry } from '../../../protocol/runs.ts';
 import { Action } from '../components/actions.tsx';
 import { Empty, Page, Problem, Section, Table } from '../components/layout.tsx';
 import { MethodForm } from '../components/method-form.tsx';
-import { Badge, count, Quote, Text, When } from '../components/text.tsx';
+import { Badge, count, Quote, Text, When, Code } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
 
 const SPEAKERS: Record<RunEntry['kind'], string> = {
@@ -30,12 +30,7 @@ function Transcript({ id }: { id: string }): JSX.Element {
           <Quote isCode={kind !== 'text' && kind !== 'prompt'}>{text}</Quote>
         </div>
       ))}
-      <MethodForm
-        method="runs.send"
-        submit="Send"
-        fixed={{ id }}
-        onSubmit={(input, form) => call('runs.send', input).then(() => form.reset())}
-      />
+      <MethodForm method="runs.send" submit="Send" fixed={{ id }} />
     </Section>
   );
 }
@@ -46,9 +41,7 @@ function Workspaces(): JSX.Element {
     <Section title="Workspaces" lead="Folders in which agents may read and edit without asking.">
       {workspaces.map(({ path }) => (
         <div class="heading" key={path}>
-          <code>
-            <Text>{path}</Text>
-          </code>
+          <Code>{path}</Code>
           <Action
             tone="danger"
             confirm="Its runs are stopped. Its files stay."
@@ -58,11 +51,7 @@ function Workspaces(): JSX.Element {
           </Action>
         </div>
       ))}
-      <MethodForm
-        method="workspaces.add"
-        submit="Register"
-        onSubmit={(input, form) => call('workspaces.add', input).then(() => form.reset())}
-      />
+      <MethodForm method="workspaces.add" submit="Register" />
     </Section>
   );
 }
@@ -71,8 +60,7 @@ export function Runs({ query }: { query: URLSearchParams }): JSX.Element {
   const { data, error } = useCall('runs.list', {});
   const chosen = query.get('run');
   return (
-    <Page title="Runs" lead="Coding agents that this node started, each in its own sandbox.">
-      <Problem error={error} />
+    <Page title="Runs" lead="Coding agents that this node started, each in its own sandbox." error={error}>
       {chosen && <Transcript key={chosen} id={chosen} />}
       {data?.runs.length === 0 && (
         <Empty>No runs yet. Register a workspace, then start an agent in it.</Empty>
@@ -93,11 +81,7 @@ export function Runs({ query }: { query: URLSearchParams }): JSX.Element {
                   {cards.length > 0 && <a href="#/inbox">{count(cards.length, 'card')}</a>}
                 </>
               ),
-              Workspace: ({ workspace }) => (
-                <code>
-                  <Text>{workspace}</Text>
-                </code>
-              ),
+              Workspace: ({ workspace }) => <Code>{workspace}</Code>,
               Started: ({ created, author }) => (
                 <>
                   <When time={created} />, by <Text>{author}</Text>
@@ -116,11 +100,7 @@ export function Runs({ query }: { query: URLSearchParams }): JSX.Element {
       <div class="columns">
         <Workspaces />
         <Section title="Start a run">
-          <MethodForm
-            method="run"
-            submit="Start"
-            onSubmit={(input) => call('run', input).then(({ id }) => location.assign(`#/runs?run=${id}`))}
-          />
+          <MethodForm method="run" submit="Start" onDone={({ id }) => location.assign(`#/runs?run=${id}`)} />
         </Section>
       </div>
     </Page>

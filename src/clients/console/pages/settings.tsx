@@ -113,8 +113,7 @@ export function Settings(): JSX.Element {
   const { data, error } = useCall('config.get', {});
   const settings = data && 'settings' in data ? data.settings : [];
   return (
-    <Page title="Settings" lead="A change takes effect at once.">
-      <Problem error={error} />
+    <Page title="Settings" lead="A change takes effect at once." error={error}>
       {[...Map.groupBy(settings, groupOf)].map(([group, members]) => (
         <Section key={group} title={group}>
           {members.map((setting) => (

@@ -2,8 +2,8 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Arguments } from '../../../protocol/catalog/catalog.ts';
 import type { ToolSummary } from '../../../protocol/catalog/tools.ts';
-import { Action, Form } from '../components/actions.tsx';
-import { Dialog, Empty, Page, Problem, Section } from '../components/layout.tsx';
+import { Action, Form, Field } from '../components/actions.tsx';
+import { Dialog, Empty, Page, Section, Button } from '../components/layout.tsx';
 import { Badge, Quote, Text } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
 
@@ -11,8 +11,7 @@ import { call, useCall } from '../lib/rpc.ts';
 function Review({ name, onClose }: { name: string; onClose: () => void }): JSX.Element {
   const { data, error } = useCall('tools.show', { name }, { isLive: false });
   return (
-    <Dialog title={name} onClose={onClose}>
-      <Problem error={error} />
+    <Dialog title={name} onClose={onClose} error={error}>
       {data && <Quote isCode>{JSON.stringify(data.manifest, null, 2)}</Quote>}
       {data && <Quote isCode>{data.code}</Quote>}
       {data && !data.tool.isEnabled && (
@@ -42,10 +41,7 @@ function Trial({ name }: { name: string }): JSX.Element {
   return (
     <>
       <Form submit="Try it" isInline onSubmit={run}>
-        <label class="field">
-          Input, as JSON
-          <input name="input" defaultValue="{}" required />
-        </label>
+        <Field label="Input, as JSON" name="input" defaultValue="{}" required />
       </Form>
       {output && <Quote isCode>{output}</Quote>}
     </>
@@ -57,9 +53,7 @@ function Tool({ tool: { name, description, isEnabled, author } }: { tool: ToolSu
   const actions = (
     <>
       <Badge>{isEnabled ? 'enabled' : 'disabled'}</Badge>
-      <button type="button" onClick={() => setReviewing(true)}>
-        {isEnabled ? 'Read the code' : 'Review and enable'}
-      </button>
+      <Button onClick={() => setReviewing(true)}>{isEnabled ? 'Read the code' : 'Review and enable'}</Button>
       {isEnabled && <Action onAct={() => call('tools.disable', { name })}>Disable</Action>}
       <Action
         tone="danger"
@@ -81,8 +75,11 @@ function Tool({ tool: { name, description, isEnabled, author } }: { tool: ToolSu
 export function Tools(): JSX.Element {
   const { data, error } = useCall('tools.list', {});
   return (
-    <Page title="Tools" lead="Small programs that peers and agents can call. Any change to one disables it.">
-      <Problem error={error} />
+    <Page
+      title="Tools"
+      lead="Small programs that peers and agents can call. Any change to one disables it."
+      error={error}
+    >
       {data?.tools.length === 0 && (
         <Empty>
           No tools yet. Draft one with <code>nuncio tools add FILE</code>, then review it here.

@@ -2,16 +2,12 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { TriggerView } from '../../../protocol/catalog/triggers.ts';
 import { Action } from '../components/actions.tsx';
-import { Dialog, Empty, Page, Problem, Section, Table } from '../components/layout.tsx';
+import { Dialog, Empty, Page, Problem, Section, Table, Button } from '../components/layout.tsx';
 import { MethodForm } from '../components/method-form.tsx';
-import { Facts, Badge, Quote, Text, When } from '../components/text.tsx';
+import { Facts, Badge, Quote, Text, When, Code } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
 
-function Trigger({
-  trigger: { name, state, definition, url, steps, hasSecret },
-}: {
-  trigger: TriggerView;
-}): JSX.Element {
+function Trigger({ name, state, definition, url, steps, hasSecret }: TriggerView): JSX.Element {
   const [isSettingSecret, setSettingSecret] = useState(false);
   const close = (): void => setSettingSecret(false);
   const actions = (
@@ -24,9 +20,9 @@ function Trigger({
       ) : (
         <Action onAct={() => call('triggers.pause', { name })}>Pause</Action>
       )}
-      <button type="button" onClick={() => setSettingSecret(true)}>
+      <Button onClick={() => setSettingSecret(true)}>
         {hasSecret ? 'Change the secret' : 'Set the secret'}
-      </button>
+      </Button>
       <Action
         tone="danger"
         confirm="Its secret and its rules go too."
@@ -37,17 +33,7 @@ function Trigger({
     </>
   );
   return (
-    <Section
-      title={name}
-      lead={
-        url && (
-          <code>
-            <Text>{url}</Text>
-          </code>
-        )
-      }
-      actions={actions}
-    >
+    <Section title={name} lead={url && <Code>{url}</Code>} actions={actions}>
       <dl class="facts">
         <Facts of={definition} />
       </dl>
@@ -60,12 +46,7 @@ function Trigger({
       )}
       {isSettingSecret && (
         <Dialog title={`The secret of ${name}`} onClose={close}>
-          <MethodForm
-            method="triggers.secret"
-            submit="Save"
-            fixed={{ name }}
-            onSubmit={(input) => call('triggers.secret', input).then(close)}
-          />
+          <MethodForm method="triggers.secret" submit="Save" fixed={{ name }} onDone={close} />
         </Dialog>
       )}
     </Section>
@@ -75,8 +56,7 @@ function Trigger({
 function DryRun({ delivery, onClose }: { delivery: string; onClose: () => void }): JSX.Element {
   const { data, error } = useCall('triggers.test', { delivery }, { isLive: false });
   return (
-    <Dialog title={`Delivery ${delivery}, if it came now`} onClose={onClose}>
-      <Problem error={error} />
+    <Dialog title={`Delivery ${delivery}, if it came now`} onClose={onClose} error={error}>
       {data && (
         <p>
           <Badge>{data.outcome === 'waiting' ? 'would run' : data.outcome}</Badge> <Text>{data.reason}</Text>
@@ -109,11 +89,7 @@ function Deliveries(): JSX.Element | null {
           Why: ({ reason }) => <Text>{reason}</Text>,
           Action: ({ id, outcome }) =>
             outcome !== 'rejected' &&
-            outcome !== 'duplicate' && (
-              <button type="button" onClick={() => setExplained(id)}>
-                Dry run
-              </button>
-            ),
+            outcome !== 'duplicate' && <Button onClick={() => setExplained(id)}>Dry run</Button>,
         }}
       />
       {explained && <DryRun delivery={explained} onClose={() => setExplained(undefined)} />}
@@ -130,9 +106,9 @@ export function Triggers(): JSX.Element {
       title="Triggers"
       lead="A signed webhook becomes a note, a tool call or a supervised run."
       actions={
-        <button type="button" class="primary" onClick={() => setDrafting(true)}>
+        <Button class="primary" onClick={() => setDrafting(true)}>
           Draft a trigger
-        </button>
+        </Button>
       }
     >
       <Problem error={error} />
@@ -140,16 +116,12 @@ export function Triggers(): JSX.Element {
         <Empty>No triggers yet. Draft one, and this page lists the steps that remain.</Empty>
       )}
       {data?.triggers.map((trigger) => (
-        <Trigger key={trigger.name} trigger={trigger} />
+        <Trigger key={trigger.name} {...trigger} />
       ))}
       <Deliveries />
       {isDrafting && (
         <Dialog title="Draft a trigger" onClose={close}>
-          <MethodForm
-            method="triggers.add"
-            submit="Save the draft"
-            onSubmit={(input) => call('triggers.add', input).then(close)}
-          />
+          <MethodForm method="triggers.add" submit="Save the draft" onDone={close} />
         </Dialog>
       )}
     </Page>

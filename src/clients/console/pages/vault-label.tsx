@@ -6,7 +6,7 @@ import { cite } from '../../../protocol/cite.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { WHOLE_VAULT } from '../../../protocol/paths.ts';
 import type { Sensitivity } from '../../../protocol/terms.ts';
-import { Form } from '../components/actions.tsx';
+import { Form, optionsOf } from '../components/actions.tsx';
 import { ChangePreview } from '../components/change-preview.tsx';
 import { Problem, Table, Dialog } from '../components/layout.tsx';
 import { count, Text } from '../components/text.tsx';
@@ -57,11 +57,7 @@ const MEANINGS: Record<Sensitivity, string> = {
 
 export const placeName = (path: string): string => (path === WHOLE_VAULT ? 'the whole vault' : path);
 
-function Labelled({
-  result: { path, sensitivity, open, exposure },
-}: {
-  result: Output<'label'>;
-}): JSX.Element {
+function Labelled({ path, sensitivity, open, exposure }: Output<'label'>): JSX.Element {
   const { documents, friend, trusted, unread, looserBeneath, floorsAbove, followed } = exposure!;
   return (
     <div class="stack" role="status">
@@ -100,7 +96,7 @@ export function LabelDialog({ row, onClose }: { row: TreeRow; onClose: () => voi
   return (
     <Dialog title={`Label ${placeName(row.path)}`} onClose={onClose}>
       {result ? (
-        <Labelled result={result} />
+        <Labelled {...result} />
       ) : (
         <Form submit="Save the label" onSubmit={() => call('label', input).then(setResult)}>
           <label class="field">
@@ -109,11 +105,7 @@ export function LabelDialog({ row, onClose }: { row: TreeRow; onClose: () => voi
               value={sensitivity}
               onChange={(event) => setSensitivity(event.currentTarget.value as Sensitivity)}
             >
-              {Object.entries(MEANINGS).map(([value, meaning]) => (
-                <option key={value} value={value}>
-                  {meaning}
-                </option>
-              ))}
+              {optionsOf(Object.entries(MEANINGS))}
             </select>
           </label>
           <label>

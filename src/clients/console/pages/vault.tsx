@@ -3,8 +3,9 @@ import { useEffect, useState } from 'preact/hooks';
 import type { TreeRow } from '../../../protocol/catalog/vault.ts';
 import { parentOf, WHOLE_VAULT } from '../../../protocol/paths.ts';
 import { visible } from '../../../protocol/visible.ts';
-import { Empty, Page, Problem } from '../components/layout.tsx';
-import { Badge, count, Text } from '../components/text.tsx';
+import { Field, optionsOf } from '../components/actions.tsx';
+import { Empty, Page, Problem, Button } from '../components/layout.tsx';
+import { Badge, count, Text, Code } from '../components/text.tsx';
 import { onChange, useCall, useKept } from '../lib/rpc.ts';
 import { placeName, LabelDialog } from './vault-label.tsx';
 
@@ -32,13 +33,8 @@ interface Tree {
 const groupRows = (rows: TreeRow[], isFlat: boolean): Tree['entries'] =>
   Map.groupBy(rows.slice(1), (row) => (isFlat ? WHOLE_VAULT : parentOf(row.path)));
 
-function Name({
-  row: { path, state, reason, files, failed },
-  tree,
-}: {
-  row: TreeRow;
-  tree: Tree;
-}): JSX.Element {
+function Name({ row, tree }: { row: TreeRow; tree: Tree }): JSX.Element {
+  const { path, state, reason, files, failed } = row;
   const name = <Text>{tree.isFlat ? path : path.slice(path.lastIndexOf('/') + 1)}</Text>;
   const why = reason && (
     <small>
@@ -58,14 +54,13 @@ function Name({
       {path === WHOLE_VAULT ? (
         <strong>{tree.isFlat ? 'Matches' : 'Whole vault'}</strong>
       ) : (
-        <button
-          type="button"
+        <Button
           class="folder"
           aria-expanded={isOpen}
           onClick={() => tree.setLimit(path, isOpen ? undefined : ENTRIES_AT_ONCE)}
         >
           {name}
-        </button>
+        </Button>
       )}{' '}
       <small>{count(files, 'file')}</small> {failed > 0 && <Badge tone="bad">{`${failed} failed`}</Badge>}{' '}
       {why}
@@ -85,14 +80,13 @@ function Branch({ row, tree }: { row: TreeRow; tree: Tree }): JSX.Element {
         {takesLabel && (
           <div class="entry-label">
             <small>{ORIGINS[origin]}</small>
-            <button
-              type="button"
+            <Button
               class={`label-${sensitivity} ${origin}`}
               aria-label={`Label of ${visible(placeName(path))}: ${label}`}
               onClick={() => tree.onLabel(row)}
             >
               {label}
-            </button>
+            </Button>
           </div>
         )}
       </div>
@@ -103,9 +97,9 @@ function Branch({ row, tree }: { row: TreeRow; tree: Tree }): JSX.Element {
           ))}
           {omitted > 0 && (
             <li class="entry">
-              <button type="button" onClick={() => tree.setLimit(path, limit + ENTRIES_AT_ONCE)}>
+              <Button onClick={() => tree.setLimit(path, limit + ENTRIES_AT_ONCE)}>
                 Show more ({omitted.toLocaleString('en')} left)
-              </button>
+              </Button>
             </li>
           )}
         </ul>
@@ -187,15 +181,13 @@ export function Vault({ query }: { query: URLSearchParams }): JSX.Element {
   return (
     <Page title="Vault" lead="Everything is private until you label it. Choose a label to change it.">
       <div class="fields">
-        <label class="field">
-          Filter
-          <input
-            type="search"
-            maxLength={200}
-            placeholder='Part of a path, or "failed"'
-            onInput={(event) => setTyped(event.currentTarget.value)}
-          />
-        </label>
+        <Field
+          label="Filter"
+          type="search"
+          maxLength={200}
+          placeholder='Part of a path, or "failed"'
+          onInput={(event) => setTyped(event.currentTarget.value)}
+        />
         <label class="field">
           View as
           <select
@@ -203,11 +195,7 @@ export function Vault({ query }: { query: URLSearchParams }): JSX.Element {
             onChange={(event) => (location.hash = `#/vault?as=${event.currentTarget.value}`)}
           >
             <option value="">Myself</option>
-            {peers.map(({ id, name }) => (
-              <option key={id} value={as === name ? name : id}>
-                {visible(name)}
-              </option>
-            ))}
+            {optionsOf(peers.map(({ id, name }) => [as === name ? name : id, name]))}
           </select>
         </label>
       </div>
@@ -222,9 +210,7 @@ export function Vault({ query }: { query: URLSearchParams }): JSX.Element {
       {shown && root?.files === 0 && !shown.as && (
         <Empty>
           {shown.isFlat ? 'No file matches in ' : 'No files yet. Put notes, PDFs or Word files in '}
-          <code>
-            <Text>{shown.vault}</Text>
-          </code>
+          <Code>{shown.vault}</Code>
         </Empty>
       )}
       {shown && root && root.files > 0 && (

@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Output } from '../../../../protocol/catalog/catalog.ts';
-import { Problem, Section } from '../../components/layout.tsx';
+import { WHOLE_VAULT } from '../../../../protocol/paths.ts';
+import { Problem, Section, Button } from '../../components/layout.tsx';
 import { Badge, count, Text } from '../../components/text.tsx';
 import { useCall } from '../../lib/rpc.ts';
 
 type Reads = Output<'review.matrix'>['folders'][0]['cells'][0];
 
-const WHOLE_VAULT = '.';
 const WORDS: Record<string, string> = {
   'metadata.read': 'list',
   'summary.read': 'summary',
@@ -19,15 +19,13 @@ function Cell({ reads }: { reads: Reads }): JSX.Element {
   const badges = reads.flatMap(({ operation, allowed, asked, of }) => {
     const words = (number: number): string => `${WORDS[operation]}${number < of ? ` ${number}/${of}` : ''}`;
     return [
-      ...(allowed > 0
-        ? [
-            <Badge key={operation} tone="good">
-              {words(allowed)}
-            </Badge>,
-          ]
-        : []),
-      ...(asked > 0 ? [<Badge key={`${operation}?`} tone="warn">{`${words(asked)}?`}</Badge>] : []),
-    ];
+      allowed > 0 && (
+        <Badge key={operation} tone="good">
+          {words(allowed)}
+        </Badge>
+      ),
+      asked > 0 && <Badge key={`${operation}?`} tone="warn">{`${words(asked)}?`}</Badge>,
+    ].filter(Boolean);
   });
   return badges.length > 0 ? <div class="reads">{badges}</div> : <span class="muted">nothing</span>;
 }
@@ -40,11 +38,7 @@ export function Matrix(): JSX.Element {
       title="Who may do what"
       lead="A question mark means that you are asked first; 2/5 means two of five documents."
       actions={
-        trail.length > 1 && (
-          <button type="button" onClick={() => setTrail(trail.slice(0, -1))}>
-            Up one folder
-          </button>
-        )
+        trail.length > 1 && <Button onClick={() => setTrail(trail.slice(0, -1))}>Up one folder</Button>
       }
     >
       <Problem error={error} />
@@ -70,9 +64,9 @@ export function Matrix(): JSX.Element {
                     {row === 0 ? (
                       <Text>{path === WHOLE_VAULT ? 'The whole vault' : path}</Text>
                     ) : (
-                      <button type="button" onClick={() => setTrail([...trail, path])}>
+                      <Button onClick={() => setTrail([...trail, path])}>
                         <Text>{path}</Text>
-                      </button>
+                      </Button>
                     )}
                     <small>{count(documents, 'document')}</small>
                   </th>

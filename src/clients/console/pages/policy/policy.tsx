@@ -5,7 +5,7 @@ import type { Output } from '../../../../protocol/catalog/catalog.ts';
 import type { Trace, MachineName } from '../../../../protocol/catalog/review.ts';
 import { LEVELS, OPERATIONS } from '../../../../protocol/terms.ts';
 import { visible } from '../../../../protocol/visible.ts';
-import { Form } from '../../components/actions.tsx';
+import { Form, Field, optionsOf } from '../../components/actions.tsx';
 import { Page, Problem, Table } from '../../components/layout.tsx';
 import { Badge, Text } from '../../components/text.tsx';
 import { call, useCall } from '../../lib/rpc.ts';
@@ -14,6 +14,7 @@ import { Matrix } from './matrix.tsx';
 
 const LATEST_RECORDS = 200;
 const COMMAND = 'command';
+const ASKERS = ['friend', ...LEVELS.filter((level) => level !== 'friend'), 'agent'];
 
 const isTraceable = ({ states, intent }: AuditRecord): boolean => Boolean(states) || intent === 'toolcall';
 
@@ -68,49 +69,47 @@ function MadeUpRequest({ onTrace }: { onTrace: (trace: Trace) => void }): JSX.El
           value={operation}
           onChange={({ currentTarget }) => setOperation(currentTarget.value)}
         >
-          {OPERATIONS.map((each) => (
-            <option key={each}>{each}</option>
-          ))}
+          {optionsOf([...OPERATIONS])}
           <option value={COMMAND}>an agent's command</option>
         </select>
       </label>
       {operation === COMMAND ? (
         <>
-          <label class="field" key="text">
-            Command
-            <input name="text" required placeholder="git push" autocapitalize="off" />
-          </label>
-          <label class="field" key="cwd">
-            In the folder
-            <input name="cwd" required defaultValue={workspaces[0]?.path ?? ''} autocapitalize="off" />
-          </label>
+          <Field
+            key="text"
+            label="Command"
+            name="text"
+            required
+            placeholder="git push"
+            autocapitalize="off"
+          />
+          <Field
+            key="cwd"
+            label="In the folder"
+            name="cwd"
+            required
+            defaultValue={workspaces[0]?.path ?? ''}
+            autocapitalize="off"
+          />
         </>
       ) : (
         <>
           <label class="field" key="who">
             Who asks
             <select name="who">
-              {peers.map(({ id, name }) => (
-                <option key={id} value={`peer ${id}`}>
-                  {visible(name)}
-                </option>
-              ))}
-              {['friend', ...LEVELS.filter((level) => level !== 'friend'), 'agent'].map((level) => (
-                <option key={level} value={`level ${level}`}>
-                  level: {level}
-                </option>
-              ))}
+              {optionsOf(peers.map(({ id, name }) => [`peer ${id}`, name]))}
+              {optionsOf(ASKERS.map((level) => [`level ${level}`, `level: ${level}`]))}
             </select>
           </label>
-          <label class="field" key="path">
-            {operation === 'task.submit' ? 'Tool' : 'Document'}
-            <input name="path" placeholder="optional" autocapitalize="off" />
-          </label>
+          <Field
+            key="path"
+            label={operation === 'task.submit' ? 'Tool' : 'Document'}
+            name="path"
+            placeholder="optional"
+            autocapitalize="off"
+          />
           {['summary.read', 'snippet.read'].includes(operation) && (
-            <label class="field" key="question">
-              Question
-              <input name="question" placeholder="optional" />
-            </label>
+            <Field key="question" label="Question" name="question" placeholder="optional" />
           )}
         </>
       )}
