@@ -4,7 +4,7 @@ import { closedCardError } from '../gate/cards.ts';
 import type { Parts } from '../gate/parts.ts';
 import type { Input } from '../protocol/catalog/catalog.ts';
 import { millisecondsIn } from '../protocol/catalog/method.ts';
-import { asNuncioError, NuncioError } from '../protocol/errors.ts';
+import { asNuncioError, invalidInput, noSuch } from '../protocol/errors.ts';
 import type { Rule } from '../protocol/rules.ts';
 import type { Card } from '../store/cards.ts';
 
@@ -12,7 +12,7 @@ export type AnswerNeeds = Pick<Parts, 'store' | 'approvals'> & { cardKinds: Card
 
 function pendingCard({ approvals }: AnswerNeeds, id: string): Card {
   const card = approvals.get(id);
-  if (!card) throw new NuncioError('not-found', `There is no card ${id}.`, '"nuncio inbox" lists them.');
+  if (!card) throw noSuch(`card ${id}`, 'inbox');
   if (card.state !== 'pending') throw closedCardError(card);
   return card;
 }
@@ -21,14 +21,14 @@ const decidedBy = (caller: Caller): Partial<Card> => ({ decidedBy: caller.id, de
 
 /** A mistake in the answer must not spend the card. */
 function checkAnswer(card: Card, answer: Input<'approve'>): void {
-  const wrong = (message: string): NuncioError => new NuncioError('invalid-input', message);
-  if (answer.always && answer.for) throw wrong('Choose "always" or "for", not both.');
+  if (answer.always && answer.for) throw invalidInput('Choose "always" or "for", not both.');
   if ((answer.always || answer.for) && card.always.length === 0)
-    throw wrong('This card can only be approved once.');
-  if (answer.allowance && !card.offersAllowance) throw wrong('This card is not about the disclosure budget.');
+    throw invalidInput('This card can only be approved once.');
+  if (answer.allowance && !card.offersAllowance)
+    throw invalidInput('This card is not about the disclosure budget.');
   const given = Object.keys(answer.secrets ?? {});
   if (given.length !== card.needs.length || !card.needs.every((name) => given.includes(name)))
-    throw wrong(
+    throw invalidInput(
       `This card needs ${card.needs.length > 0 ? `its secret: ${card.needs.join(', ')}` : 'no secret'}.`,
     );
 }

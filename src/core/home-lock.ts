@@ -1,3 +1,4 @@
+import { chmodSync, mkdirSync } from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
@@ -24,6 +25,16 @@ export function lockHome(home: Home): () => void {
   return () => lock.close();
 }
 
+/** `folder` is the home, or one in it. */
+export function makeHome(home: Home, folder = home.root): void {
+  try {
+    mkdirSync(folder, { recursive: true });
+    chmodSync(home.root, 0o700);
+  } catch {
+    throw unwritableHome(home);
+  }
+}
+
 export function isLocked(home: Home): boolean {
   try {
     lockHome(home)();
@@ -34,7 +45,7 @@ export function isLocked(home: Home): boolean {
   }
 }
 
-export function unwritableHome({ root }: Home): NuncioError {
+function unwritableHome({ root }: Home): NuncioError {
   return new NuncioError(
     'unusable-home',
     `Cannot write in ${root}: give it to this user with "chown -R ${process.getuid?.()} ${root}", or choose another --home.`,

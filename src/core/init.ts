@@ -1,14 +1,14 @@
-import { chmodSync, existsSync, mkdirSync, readdirSync, realpathSync, rmdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, realpathSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { draftHome } from '../features/node/scratch.ts';
 import { checkedVault } from '../features/sharing/documents/vault-folder.ts';
 import { Identity } from '../identity/identity.ts';
 import { IN_CONTAINERS } from '../protocol/containers.ts';
-import { NuncioError } from '../protocol/errors.ts';
+import { NuncioError, invalidInput } from '../protocol/errors.ts';
 import { DEFAULT_VAULT, type Home, INSIDE } from '../protocol/home.ts';
 import { signCheckpoint } from '../store/audit-chain.ts';
 import { openStore } from '../store/store.ts';
-import { lockHome, unwritableHome } from './home-lock.ts';
+import { lockHome, makeHome } from './home-lock.ts';
 
 const STARTER_FOLDERS = ['public', 'friends', 'trusted'] as const;
 
@@ -37,18 +37,12 @@ export async function initNode(
   process.umask(0o077);
   refuseExistingNode(home);
   if (IN_CONTAINERS && given.vault && given.vault !== INSIDE.vault)
-    throw new NuncioError(
-      'invalid-input',
+    throw invalidInput(
       'In containers the vault is the folder that is mounted.',
       'Leave out --vault, and name the folder in NUNCIO_NOTES.',
     );
   const chosen = IN_CONTAINERS ? INSIDE.vault : given.vault;
-  try {
-    mkdirSync(chosen ? home.root : home.defaultVault, { recursive: true });
-    chmodSync(home.root, 0o700);
-  } catch {
-    throw unwritableHome(home);
-  }
+  makeHome(home, chosen ? home.root : home.defaultVault);
   const vault = checkedVault(home, chosen ?? home.defaultVault);
   const labelledFolders = !chosen && readdirSync(vault).length === 0 ? STARTER_FOLDERS : [];
   using parts = new DisposableStack();

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { readBackupFile } from '../features/node/backup.ts';
 import { draftHome } from '../features/node/scratch.ts';
 import { checkedVault } from '../features/sharing/documents/vault-folder.ts';
@@ -7,7 +7,7 @@ import { DEFAULT_VAULT, type Home } from '../protocol/home.ts';
 import { secretsOf } from '../store/secrets.ts';
 import { replaceFile } from '../system/durable-file.ts';
 import type { Core } from './core.ts';
-import { lockHome, unwritableHome } from './home-lock.ts';
+import { lockHome, makeHome } from './home-lock.ts';
 import { refuseExistingNode } from './init.ts';
 import { openCore } from './open.ts';
 
@@ -61,12 +61,7 @@ export async function restoreNode(
 ): Promise<RestoredNode> {
   process.umask(0o077);
   refuseExistingNode(home);
-  try {
-    mkdirSync(home.root, { recursive: true });
-    chmodSync(home.root, 0o700);
-  } catch {
-    throw unwritableHome(home);
-  }
+  makeHome(home);
   using parts = new DisposableStack();
   parts.defer(lockHome(home));
   const draft = parts.use(draftHome(home));

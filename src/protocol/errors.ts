@@ -108,6 +108,13 @@ export class NuncioError extends Error {
   }
 }
 
+export const invalidInput = (message: string, hint?: string): NuncioError =>
+  new NuncioError('invalid-input', message, hint);
+
+/** `listing` is the command that shows what there is. */
+export const noSuch = (thing: string, listing: string): NuncioError =>
+  new NuncioError('not-found', `There is no ${thing}.`, `"nuncio ${listing}" lists them.`);
+
 const SQLITE_FULL = 13;
 /** What SQLite makes of a quota, a file size limit, or no room for its shared memory. */
 const SQLITE_FAILED_WRITES = [778, 4874];

@@ -2,6 +2,7 @@ import { channel } from 'node:diagnostics_channel';
 import * as z from 'zod';
 import { errorCode, NuncioError } from '../protocol/errors.ts';
 import type { JobInput, JobKind, JobOutput, JobQueue, WorkerRole } from '../protocol/jobs.ts';
+import { unlessFailing } from '../system/unless-failing.ts';
 import type { AddJob, OnFault, QueueListener } from './connection.ts';
 import { JobHistory, type JobRecord, type QueueActivity } from './history.ts';
 import { MESSAGE_BYTES, schemasOf } from './messages.ts';
@@ -204,9 +205,5 @@ function takeBatch({ waiting, pace }: Lane): Call[] {
 
 function parseReplies(message: Buffer): z.infer<typeof replies> | undefined {
   if (message.length > MESSAGE_BYTES) return undefined;
-  try {
-    return replies.parse(JSON.parse(message.toString()));
-  } catch {
-    return undefined;
-  }
+  return unlessFailing(() => replies.parse(JSON.parse(message.toString())));
 }

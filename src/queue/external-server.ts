@@ -1,10 +1,11 @@
 import { isIP } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
 import { Redis, type RedisOptions } from 'ioredis';
-import { NuncioError } from '../protocol/errors.ts';
+import { NuncioError, invalidInput } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
 import { SECOND } from '../protocol/time.ts';
 import { secretsOf } from '../store/secrets.ts';
+import { unlessFailing } from '../system/unless-failing.ts';
 import { presenceKey, queueKeys, replyChannel } from './messages.ts';
 import { QUEUE_COMMANDS } from './server.ts';
 
@@ -30,12 +31,14 @@ export function externalServer({ url: text, authority }: ServerChoice): External
   const url = URL.parse(text.trim());
   const form = 'Write it as rediss://USER:PASSWORD@HOST:PORT, with signs in the password percent-encoded.';
   if (url?.protocol === 'redis:') throw new NuncioError('queue-not-tls', undefined, form);
-  const [username, password] = [url?.username, url?.password].map(decoded);
+  const [username, password] = [url?.username, url?.password].map((part = '') =>
+    unlessFailing(() => decodeURIComponent(part)),
+  );
   const hasExtras = !/^(\/0?)?$/.test(`${url?.pathname}${url?.search}${url?.hash}`);
   if (url?.protocol !== 'rediss:' || !username || !password || hasExtras)
-    throw new NuncioError('invalid-input', "That is not a queue server's URL.", form);
+    throw invalidInput("That is not a queue server's URL.", form);
   if (authority !== undefined && !authority.includes('-----BEGIN CERTIFICATE-----'))
-    throw new NuncioError('invalid-input', 'The CA file holds no certificate in PEM form.');
+    throw invalidInput('The CA file holds no certificate in PEM form.');
   const [host, port] = [url.hostname.replaceAll(/[[\]]/g, ''), Number(url.port || DEFAULT_PORT)];
   const tls = {
     host,
@@ -46,14 +49,6 @@ export function externalServer({ url: text, authority }: ServerChoice): External
     ...(authority ? { ca: authority } : {}),
   };
   return { name: `${url.hostname}:${port}`, username, password, tls };
-}
-
-function decoded(part = ''): string | undefined {
-  try {
-    return decodeURIComponent(part);
-  } catch {
-    return undefined;
-  }
 }
 
 export function redisOptions({ username, password, tls }: ExternalServer): RedisOptions {

@@ -3,6 +3,7 @@ import { NuncioError } from '../protocol/errors.ts';
 import type { JobInput, JobKind, JobOutput, JobQueue } from '../protocol/jobs.ts';
 import { SECOND } from '../protocol/time.ts';
 import { TOOL_LIMITS } from '../protocol/tools.ts';
+import { takingTurns } from '../system/turns.ts';
 import type { QueueClient } from './client.ts';
 
 const PATIENCE_FOR_RESTART_MS = 15 * SECOND;
@@ -11,7 +12,7 @@ const POLL_MS = 25;
 /** One job at a time, and the others wait in the Core: a tool that ends its process takes no other call with it. */
 export class ToolTurns implements JobQueue<'tools'> {
   readonly #queue: QueueClient<'tools'>;
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = takingTurns();
   #waiting = 0;
 
   constructor(queue: QueueClient<'tools'>) {
@@ -24,9 +25,7 @@ export class ToolTurns implements JobQueue<'tools'> {
   ): Promise<JobOutput<'tools', Kind>> {
     if (this.#waiting >= TOOL_LIMITS.waitingCalls) throw new NuncioError('busy');
     this.#waiting += 1;
-    const turn = this.#last.then(() => this.#send(kind, input));
-    this.#last = turn.catch(() => {}).finally(() => (this.#waiting -= 1));
-    return turn;
+    return this.#inTurn(() => this.#send(kind, input).finally(() => (this.#waiting -= 1)));
   }
 
   async #send<Kind extends JobKind<'tools'>>(

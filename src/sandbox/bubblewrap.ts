@@ -1,8 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { NuncioError } from '../protocol/errors.ts';
+import { unlessFailing } from '../system/unless-failing.ts';
 import { bundlePath, type Program } from './programs.ts';
-import { type Mount, type Role, ROLES } from './roles.ts';
+import { type Role, ROLES, type Launch } from './roles.ts';
 
 const FILES = ['encoder.js', 'node_modules/onnxruntime-node', 'node_modules/onnxruntime-common'];
 
@@ -24,15 +25,11 @@ export function nodeFlagsOf(role: Role): string[] {
   return [...NODE_FLAGS, `--max-old-space-size=${ROLES[role].heapMegabytes}`];
 }
 
-interface Layout {
-  role: Role;
+interface Layout extends Pick<
+  Launch,
+  'role' | 'shown' | 'mounts' | 'covered' | 'bundle' | 'bundleArguments'
+> {
   programs: Program[];
-  /** Further programs and their data, shown read-only at their own paths. */
-  shown?: string[];
-  mounts: Mount[];
-  covered?: string[];
-  bundle: string;
-  bundleArguments: string[];
   /** Read-only files, filled in this order from the descriptors after INFO_DESCRIPTOR. */
   files: string[];
 }
@@ -44,16 +41,8 @@ export function cover(path: string): string[] {
     : ['--ro-bind', '/dev/null', path];
 }
 
-export function bubblewrapArguments({
-  role,
-  programs,
-  shown = [],
-  mounts,
-  covered = [],
-  bundle,
-  bundleArguments,
-  files,
-}: Layout): string[] {
+export function bubblewrapArguments(layout: Layout): string[] {
+  const { role, programs, shown = [], mounts, covered = [], bundle, bundleArguments, files } = layout;
   const { network } = ROLES[role];
   // A project is mounted at its own path, which may well be /app.
   const bundleInside = role === 'search' ? '/run/main.mjs' : '/app/main.mjs';
@@ -95,11 +84,13 @@ export function sandboxUnavailable(role: Role | 'agent', bubblewrap: string, com
   return new NuncioError('sandbox-unavailable', message, fixFor(bubblewrap, complaint));
 }
 
+const APPARMOR_SWITCH = '/proc/sys/kernel/apparmor_restrict_unprivileged_userns';
+
 function fixFor(bubblewrap: string, complaint: string): string {
   if (!complaint.includes('bwrap')) return "The program failed before its probe. See the node's log.";
   if (/source path|bind mount/.test(complaint))
     return 'Check that this path exists and that you can read it.';
-  if (kernelSetting('apparmor_restrict_unprivileged_userns') === '1') {
+  if (unlessFailing(() => readFileSync(APPARMOR_SWITCH, 'utf8').trim()) === '1') {
     const profile = `abi <abi/4.0>, profile nuncio-bwrap "${bubblewrap}" flags=(unconfined) { userns, }`;
     return (
       `AppArmor keeps bubblewrap from making namespaces. Save the line \`${profile}\` as ` +
@@ -111,12 +102,4 @@ function fixFor(bubblewrap: string, complaint: string): string {
     'also `kernel.unprivileged_userns_clone=1`). In Docker, whose seccomp profile blocks them, add `--security-opt ' +
     'seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`.'
   );
-}
-
-function kernelSetting(name: string): string | undefined {
-  try {
-    return readFileSync(`/proc/sys/kernel/${name}`, 'utf8').trim();
-  } catch {
-    return undefined;
-  }
 }

@@ -9,6 +9,7 @@ import * as z from 'zod';
 import { IN_CONTAINERS } from '../protocol/containers.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { readLines } from '../system/process-output.ts';
+import { unlessFailing } from '../system/unless-failing.ts';
 import { bubblewrapArguments, INFO_DESCRIPTOR, sandboxUnavailable } from './bubblewrap.ts';
 import { confineInContainer } from './containers/confine.ts';
 import { fileIdentity, REPORTS, type SandboxSettings, SETTINGS_FILE } from './probe.ts';
@@ -116,13 +117,7 @@ async function awaitReadiness(child: ChildProcess, launch: Launch, bubblewrap: s
 /** Kills the process inside, which takes its namespace with it; bubblewrap then reaps it and ends. */
 export function killSandbox(child: ChildProcess, innerPid: number | undefined): void {
   if (child.exitCode !== null || child.signalCode !== null) return;
-  if (innerPid === undefined) {
-    child.kill('SIGKILL');
-    return;
-  }
-  try {
-    process.kill(innerPid, 'SIGKILL');
-  } catch {
-    // It has just ended by itself.
-  }
+  if (innerPid === undefined) return void child.kill('SIGKILL');
+  // It may have just ended by itself.
+  unlessFailing(() => process.kill(innerPid, 'SIGKILL'));
 }

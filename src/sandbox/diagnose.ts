@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempDisposableSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { asNuncioError, NuncioError } from '../protocol/errors.ts';
@@ -19,24 +19,17 @@ export interface Finding {
 
 /** Checks the requirements, and runs each role's probe in a sandbox of its own beside any running node. */
 export async function diagnose(places: Places, modelFile = ''): Promise<Finding[]> {
-  const standIn = mkdtempSync(join(tmpdir(), 'nuncio-doctor-'));
-  try {
-    return await Promise.all([
-      check('node', () => `${process.version} at ${process.execPath}`),
-      check('bubblewrap', () => describeProgram(findBubblewrap(), 'bwrap')),
-      check('valkey', () => describeProgram(findQueueServer(), 'valkey-server')),
-      check('scans', describeScanPrograms),
-      ...ROLE_NAMES.map((role) => check(`${role} sandbox`, () => probe(role, places, standIn))),
-      ...(modelFile
-        ? [
-            check('model', () => describeModel(modelFile)),
-            check('model sandbox', () => probe('model', places, standIn)),
-          ]
-        : []),
-    ]);
-  } finally {
-    rmSync(standIn, { recursive: true });
-  }
+  using standIn = mkdtempDisposableSync(join(tmpdir(), 'nuncio-doctor-'));
+  const checkSandbox = (role: Role): Promise<Finding> =>
+    check(`${role} sandbox`, () => probe(role, places, standIn.path));
+  return await Promise.all([
+    check('node', () => `${process.version} at ${process.execPath}`),
+    check('bubblewrap', () => describeProgram(findBubblewrap(), 'bwrap')),
+    check('valkey', () => describeProgram(findQueueServer(), 'valkey-server')),
+    check('scans', describeScanPrograms),
+    ...ROLE_NAMES.map(checkSandbox),
+    ...(modelFile ? [check('model', () => describeModel(modelFile)), checkSandbox('model')] : []),
+  ]);
 }
 
 async function check(name: string, examine: () => string | Promise<string>): Promise<Finding> {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempDisposableSync } from 'node:fs';
 import { createServer, type Server } from 'node:net';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
@@ -57,8 +57,7 @@ export async function startLoneWorker(choice: ServerChoice, home: Home): Promise
     throw new NuncioError('queue-too-open', message, "Give it that user's URL, not the node's.");
   }
   await using parts = new AsyncDisposableStack();
-  const folder = mkdtempSync(join(tmpdir(), 'nuncio-worker-'));
-  parts.defer(() => rmSync(folder, { recursive: true, force: true }));
+  const folder = parts.use(mkdtempDisposableSync(join(tmpdir(), 'nuncio-worker-'))).path;
   const bridge = await openQueueBridge(join(folder, basename(QUEUE_SOCKET)), server.tls);
   parts.defer(() => void bridge.close());
   const log = pino({ base: null }, destination(2));

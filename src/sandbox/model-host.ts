@@ -8,6 +8,7 @@ import { CHAT_PATH, chatMessages, chatRequest, MODEL_LIMITS } from '../protocol/
 import { MINUTE } from '../protocol/time.ts';
 import { socketAddress } from '../system/socket-path.ts';
 import { readCapped, passOn } from '../system/streams.ts';
+import { takingTurns } from '../system/turns.ts';
 import { startModelServer } from './model-server.ts';
 import { modelSocketOf, type Places } from './roles.ts';
 import { Supervisor } from './supervisor.ts';
@@ -107,7 +108,7 @@ export class ModelHost {
   readonly #log: Logger;
   #choice: ModelChoice | undefined;
   #closeBridge: (() => Promise<void>) | undefined;
-  #changes: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = takingTurns();
   #isStopped = false;
 
   constructor(places: Places, log: Logger) {
@@ -128,12 +129,11 @@ export class ModelHost {
   async stop(): Promise<void> {
     this.#isStopped = true;
     await this.server?.stop();
-    await this.#changes;
-    await this.#close();
+    await this.#inTurn(() => this.#close());
   }
 
   #change(choice: ModelChoice, start: (server: Supervisor) => Promise<void> | void): Promise<void> {
-    const change = this.#changes.then(async () => {
+    return this.#inTurn(async () => {
       const before = this.#choice;
       if (isDeepStrictEqual(choice, before)) return;
       try {
@@ -143,8 +143,6 @@ export class ModelHost {
         throw error;
       }
     });
-    this.#changes = change.catch(() => {});
-    return change;
   }
 
   async #open(choice: ModelChoice, start: (server: Supervisor) => Promise<void> | void): Promise<void> {

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Logger } from 'pino';
 import { CONTAINER, IN_CONTAINERS } from '../protocol/containers.ts';
-import { NuncioError } from '../protocol/errors.ts';
+import { NuncioError, invalidInput } from '../protocol/errors.ts';
 import { MODEL_SOCKETS } from '../protocol/model.ts';
 import { MINUTE } from '../protocol/time.ts';
 import { outputLogger } from '../system/process-output.ts';
@@ -31,11 +31,7 @@ function beginsAsGguf(file: string): boolean {
 }
 
 function unusable(file: string, why: string): NuncioError {
-  return new NuncioError(
-    'invalid-input',
-    `The model file ${file} ${why}.`,
-    'Set model.file to a whole GGUF file, or to "".',
-  );
+  return invalidInput(`The model file ${file} ${why}.`, 'Set model.file to a whole GGUF file, or to "".');
 }
 
 export function checkModelFile(file: string): void {

@@ -2,6 +2,7 @@ import { accessSync, constants, existsSync, readFileSync, statSync, writeSync } 
 import { connect } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { NuncioError } from '../protocol/errors.ts';
+import { unlessFailing } from '../system/unless-failing.ts';
 
 export const SETTINGS_FILE = '/run/settings.json';
 
@@ -36,12 +37,8 @@ export function readSettings(): SandboxSettings {
 
 /** Tells a file from another at the same path, such as an empty folder that only leads to a mount. */
 export function fileIdentity(path: string): string | undefined {
-  try {
-    const { dev, ino } = statSync(path, { bigint: true });
-    return `${dev}:${ino}`;
-  } catch {
-    return undefined;
-  }
+  const stats = unlessFailing(() => statSync(path, { bigint: true }));
+  return stats && `${stats.dev}:${stats.ino}`;
 }
 
 /** Throws if the Core is gone, which ends a process that was started just as the Core was killed. */

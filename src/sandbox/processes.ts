@@ -154,22 +154,12 @@ function isWorker(role: string): role is WorkerRole {
 type Command = Pick<Launch, 'bundle' | 'bundleArguments' | 'program' | 'files' | 'queuePassword'>;
 
 function commandOf(role: Role, server: string, passwords: Passwords): Command {
+  const queuePassword = isWorker(role) ? passwords[role] : undefined;
   if (role === 'tools') {
     const addOn = findIsolateAddOn();
-    return {
-      bundle: bundlePath(role),
-      bundleArguments: [addOn],
-      program: addOn,
-      queuePassword: passwords[role],
-    };
+    return { bundle: bundlePath(role), bundleArguments: [addOn], program: addOn, queuePassword };
   }
-  if (role !== 'valkey') {
-    return {
-      bundle: bundlePath(role),
-      bundleArguments: [],
-      queuePassword: isWorker(role) ? passwords[role] : undefined,
-    };
-  }
+  if (role !== 'valkey') return { bundle: bundlePath(role), bundleArguments: [], queuePassword };
   return {
     bundle: bundlePath('sandbox'),
     // The server picks its mode by the name that it is called, and Debian's file is named redis-check-rdb.

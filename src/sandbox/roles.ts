@@ -6,6 +6,7 @@ import { type Home, INSIDE } from '../protocol/home.ts';
 import { MODEL_SOCKETS } from '../protocol/model.ts';
 import { QUEUE_SOCKET } from '../queue/messages.ts';
 import { modelsFolder } from '../system/model-places.ts';
+import { unlessFailing } from '../system/unless-failing.ts';
 import { REPORTS, fileIdentity } from './probe.ts';
 
 /** The folders of one node. */
@@ -158,7 +159,9 @@ export function prepareMounts(role: Role, places: Places): Mount[] {
   const mounts = mountsOf(role, places);
   if (IN_CONTAINERS) return mounts;
   for (const { folder, outside } of mounts) {
-    if (folder === 'models') makeModelsFolder(outside);
+    // Mounted while it is still empty, so that models which arrive later are seen without a restart.
+    // If it cannot be made, a download says so.
+    if (folder === 'models') unlessFailing(() => mkdirSync(outside, { recursive: true }));
     else if (folder !== 'vault') {
       mkdirSync(outside, { recursive: true, mode: 0o700 });
       chmodSync(outside, 0o700);
@@ -167,15 +170,6 @@ export function prepareMounts(role: Role, places: Places): Mount[] {
     }
   }
   return mounts;
-}
-
-/** Mounted while it is still empty, so that models which arrive later are seen without a restart. */
-function makeModelsFolder(path: string): void {
-  try {
-    mkdirSync(path, { recursive: true });
-  } catch {
-    // A download says so, if one is wanted.
-  }
 }
 
 /** A mount keeps showing a folder that was deleted or swapped, so its process starts again on the new one. */

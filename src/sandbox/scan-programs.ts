@@ -5,6 +5,7 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { promisify } from 'node:util';
 import { NuncioError } from '../protocol/errors.ts';
 import { languagesAmong, SCAN_LANGUAGES, type ScanPrograms } from '../protocol/scans.ts';
+import { unlessFailing } from '../system/unless-failing.ts';
 import { fileIdentity } from './probe.ts';
 import { onPath, withLibraries } from './programs.ts';
 
@@ -23,11 +24,8 @@ function fetchedFolder(): string {
 
 /** What the Vault's sandbox must show for the programs to run, and a key that changes when that does. */
 export async function scanHoldings(): Promise<{ paths: string[]; key: string }> {
-  try {
-    mkdirSync(fetchedFolder(), { recursive: true, mode: 0o700 });
-  } catch {
-    // A node runs without a cache, and says so if it has something to fetch.
-  }
+  // A node runs without a cache, and says so if it has something to fetch.
+  unlessFailing(() => mkdirSync(fetchedFolder(), { recursive: true, mode: 0o700 }));
   const installed = ['tesseract', 'pdftoppm'].flatMap((name) => onPath([name]) ?? []);
   const needs = (await Promise.all(installed.map(withLibraries))).flatMap(({ path, libraries }) => [
     ...libraries,

@@ -19,6 +19,7 @@ const START: Head = { sequence: 0, hash: '' };
 
 const statement = (identity: Identity, { sequence, hash }: Head): string =>
   `${identity.id} ${sequence} ${hash}`;
+const lastArchived = (audit: Audit): Head => audit.archives().at(-1) ?? START;
 const broken = (message: string): NuncioError => new NuncioError('audit-broken', message);
 
 export function signHead(identity: Identity, domain: Domain, { sequence, hash }: Head): Checkpoint {
@@ -60,7 +61,7 @@ async function* storedLinks(audit: Audit, after: Head, through = Infinity): Asyn
     // A long chain must not keep peers waiting.
     await setImmediate();
     // The gap that this leaves must not be reported as tampering.
-    if ((audit.archives().at(-1) ?? START).sequence > links.at(-1)!.sequence)
+    if (lastArchived(audit).sequence > links.at(-1)!.sequence)
       throw new NuncioError('busy', 'Records were archived while they were being read.', 'Try again.');
   }
 }
@@ -103,10 +104,8 @@ export async function verifyChain(
   folder: string,
   exported?: Checkpoint,
 ): Promise<{ records: number; signedThrough: number; absentArchives: string[] }> {
-  const [archives, checkpoints] = [
-    audit.archives(),
-    [...audit.checkpoints(), ...(exported ? [exported] : [])],
-  ];
+  const archives = audit.archives();
+  const checkpoints = [...audit.checkpoints(), ...(exported ? [exported] : [])];
   const absentArchives: string[] = [];
   let head = START;
   for (const archive of archives) {
@@ -149,20 +148,15 @@ export async function archiveAudit(
 ): Promise<string[]> {
   const [files, goal] = [[] as string[], audit.head().sequence - keep];
   mkdirSync(folder, { recursive: true });
-  for (
-    let after = audit.archives().at(-1) ?? START;
-    after.sequence < goal;
-    after = audit.archives().at(-1)!
-  ) {
+  for (let after = lastArchived(audit); after.sequence < goal; after = lastArchived(audit)) {
     const through = Math.min(goal, after.sequence + RECORDS_PER_ARCHIVE);
     const end = await followLinks(identity, after, storedLinks(audit, after, through), audit.checkpoints());
-    if (end.sequence !== through)
-      throw new NuncioError('audit-broken', `Record ${end.sequence + 1} is missing.`);
+    if (end.sequence !== through) throw broken(`Record ${end.sequence + 1} is missing.`);
     const file = archiveFile(folder, after, through);
     const partial = `${file}.${newId(4)}.part`;
     try {
       await pipeline(lines(audit, after, through), createGzip(), createWriteStream(partial, { flush: true }));
-      if ((audit.archives().at(-1) ?? START).sequence !== after.sequence)
+      if (lastArchived(audit).sequence !== after.sequence)
         throw new NuncioError('busy', 'The audit is being archived already.');
       renameSync(partial, file);
     } finally {

@@ -5,6 +5,7 @@ import { NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
 import { SECOND } from '../protocol/time.ts';
 import { replaceFile } from '../system/durable-file.ts';
+import { takingTurns } from '../system/turns.ts';
 
 /** A locked keychain may ask for its password, and nobody may be there to answer. */
 const KEYCHAIN_MS = 5 * SECOND;
@@ -21,20 +22,14 @@ function secretTool(words: string[], input = ''): Promise<string | undefined> {
   });
 }
 
-interface KeychainEntry {
-  read(): Promise<string | undefined>;
-  /** Whether the keychain now holds exactly this value. */
-  write(value: string): Promise<boolean>;
-  clear(): Promise<unknown>;
-}
-
 /** An entry in the Secret Service's default collection, which outlasts a reboot. */
-function keychainEntry(homeRoot: string, name: string): KeychainEntry {
+function keychainEntry(homeRoot: string, name: string) {
   const attributes = ['application', 'nuncio', 'home', homeRoot, 'name', name];
   const read = (): Promise<string | undefined> => secretTool(['lookup', ...attributes]);
   return {
     read,
-    async write(value) {
+    /** Whether the keychain now holds exactly this value. */
+    async write(value: string) {
       const stored = await secretTool(['store', `--label=Nuncio: ${name}`, ...attributes], value);
       return stored !== undefined && (await read()) === value;
     },
@@ -70,13 +65,7 @@ function openSecrets(root: string): Secrets {
   /** `undefined` is a read that failed. */
   const remembered = new Map<string, string | undefined>();
   const reading = new Map<string, Promise<void>>();
-  let lastChange: Promise<unknown> = Promise.resolve();
-
-  function inTurn(change: () => Promise<void>): Promise<void> {
-    const done = lastChange.then(change);
-    lastChange = done.catch(() => {});
-    return done;
-  }
+  const inTurn = takingTurns();
 
   function load(name: string): Promise<void> {
     const read = async (): Promise<void> => {

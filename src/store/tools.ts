@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { NuncioError } from '../protocol/errors.ts';
+import { NuncioError, noSuch } from '../protocol/errors.ts';
 import { type Manifest, TOOL_LIMITS } from '../protocol/tools.ts';
 import { Table } from './database.ts';
 
@@ -37,8 +37,7 @@ export class Tools extends Table {
 
   resolve(name: string): Tool {
     const tool = this.get(name);
-    if (!tool)
-      throw new NuncioError('not-found', `There is no tool ${name}.`, '"nuncio tools list" lists them.');
+    if (!tool) throw noSuch(`tool ${name}`, 'tools list');
     return tool;
   }
 

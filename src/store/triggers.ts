@@ -1,4 +1,4 @@
-import { NuncioError } from '../protocol/errors.ts';
+import { noSuch } from '../protocol/errors.ts';
 import {
   type TriggerDefinition,
   type TriggerState,
@@ -36,12 +36,7 @@ export class Triggers extends Table {
 
   resolve(name: string): Trigger {
     const trigger = this.get(name);
-    if (!trigger)
-      throw new NuncioError(
-        'not-found',
-        `There is no trigger ${name}.`,
-        '"nuncio triggers list" lists them.',
-      );
+    if (!trigger) throw noSuch(`trigger ${name}`, 'triggers list');
     return trigger;
   }
 

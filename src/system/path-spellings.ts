@@ -4,6 +4,7 @@ import { isAbsolute, join, normalize, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ToolAction } from '../protocol/tool-calls.ts';
 import { from, realPath } from './real-path.ts';
+import { unlessFailing } from './unless-failing.ts';
 
 const FOLDERS_SEARCHED = 200;
 
@@ -60,11 +61,7 @@ export const inEverySpelling = (action: ToolAction, cwd: string, corrections = C
     : [action];
 
 function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
+  return unlessFailing(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 
 /** Gemini CLI edits the one file nearby whose path ends as given, if nothing is at the path itself. */

@@ -1,5 +1,6 @@
 import { lstatSync, readlinkSync, statSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
+import { unlessFailing } from './unless-failing.ts';
 
 const MOST_LINKS = 40;
 
@@ -17,11 +18,7 @@ function linkAt(path: string): string | null | undefined {
 export const isPresent = (path: string): boolean => linkAt(path) !== null;
 
 export function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
+  return unlessFailing(() => statSync(path).isDirectory()) ?? false;
 }
 
 /** Keeps `..`, whose meaning depends on the links before it. */

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
-import { NuncioError } from '../../protocol/errors.ts';
+import { invalidInput } from '../../protocol/errors.ts';
 import { addCatalogCommands } from './catalog-commands.ts';
 import { addCompletion } from './commands/completion.ts';
 import { addDemo } from './commands/demo.ts';
@@ -86,9 +86,6 @@ export const run: Run = async (words, credentials) => {
       error.code === 'commander.help'
         ? 'Name a command.'
         : error.message.replace(/^error: /, '').replaceAll('\n', ' ');
-    return reportFailure(
-      new NuncioError('invalid-input', message, 'Add --help to see what a command takes.'),
-      isJson,
-    );
+    return reportFailure(invalidInput(message, 'Add --help to see what a command takes.'), isJson);
   }
 };

@@ -2,25 +2,21 @@ import { openSync, readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline/promises';
 import { ReadStream } from 'node:tty';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { NuncioError } from '../../protocol/errors.ts';
+import { invalidInput } from '../../protocol/errors.ts';
 
 /** A file as the user's editor saved it. `-` is standard input. */
 export function readUserFile(path: string, what: string): string {
   try {
     return legacyHookDecode(readFileSync(path === '-' ? 0 : path), 'utf-8');
   } catch (error) {
-    throw new NuncioError(
-      'invalid-input',
-      `Cannot read ${what}, ${path} (${(error as NodeJS.ErrnoException).code}).`,
-    );
+    throw invalidInput(`Cannot read ${what}, ${path} (${(error as NodeJS.ErrnoException).code}).`);
   }
 }
 
 /** The same, where a character that could not be decoded would change the meaning. */
 export function readUserText(path: string, what: string): string {
   const text = readUserFile(path, what);
-  if (/[\0\uFFFD]/.test(text))
-    throw new NuncioError('invalid-input', `${path} is not UTF-8 text.`, 'Save it as UTF-8.');
+  if (/[\0\uFFFD]/.test(text)) throw invalidInput(`${path} is not UTF-8 text.`, 'Save it as UTF-8.');
   return text;
 }
 
@@ -55,8 +51,7 @@ function passphraseFromFile(): string | undefined {
   const passphrase = readUserText(path, 'the passphrase file').trim();
   // More than a line could never be typed at a prompt.
   if (/^.+$/.test(passphrase)) return passphrase;
-  throw new NuncioError(
-    'invalid-input',
+  throw invalidInput(
     `The passphrase file, ${path}, ${passphrase ? 'has more than one line' : 'is empty'}.`,
     'It must hold the passphrase and nothing else.',
   );
@@ -73,7 +68,7 @@ export async function currentPassphrase(): Promise<string | undefined> {
 export async function promptTwice(message: string): Promise<string> {
   const first = await promptHidden(message);
   if (first !== (await promptHidden('Once more:')))
-    throw new NuncioError('invalid-input', 'The two differ. Nothing was changed.');
+    throw invalidInput('The two differ. Nothing was changed.');
   return first;
 }
 
@@ -81,8 +76,7 @@ export async function firstPassphrase(): Promise<string> {
   const passphrase =
     passphraseFromFile() ?? (canPrompt() ? await promptTwice("Choose the owner's passphrase:") : undefined);
   if (passphrase !== undefined) return passphrase;
-  throw new NuncioError(
-    'invalid-input',
+  throw invalidInput(
     "A node needs its owner's passphrase.",
     'Run this in a terminal, or name a file that holds it in NUNCIO_PASSPHRASE_FILE.',
   );

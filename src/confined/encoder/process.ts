@@ -4,6 +4,7 @@ import { extname, join } from 'node:path';
 import { NuncioError } from '../../protocol/errors.ts';
 import { INSIDE } from '../../protocol/home.ts';
 import { MINUTE, SECOND } from '../../protocol/time.ts';
+import { takingTurns } from '../../system/turns.ts';
 
 /** With a question, each text is scored as its answer. Without, each is embedded. */
 export interface EncoderTask {
@@ -24,7 +25,7 @@ export class EncoderProcess {
   readonly #folder: string;
   readonly #isBackground: boolean;
   #child: ChildProcess | undefined;
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = takingTurns();
   #idle: NodeJS.Timeout | undefined;
 
   constructor(role: 'embed' | 'rerank', { isBackground = false, models = INSIDE.models as string } = {}) {
@@ -33,17 +34,11 @@ export class EncoderProcess {
   }
 
   embed(texts: string[]): Promise<Float32Array[]> {
-    return this.#inTurn({ texts });
+    return this.#inTurn(() => this.#run({ texts }));
   }
 
   score(question: string, texts: string[]): Promise<number[]> {
-    return this.#inTurn({ texts, question });
-  }
-
-  #inTurn<Result>(task: EncoderTask): Promise<Result> {
-    const turn = this.#last.then(() => this.#run<Result>(task));
-    this.#last = turn.catch(() => {});
-    return turn;
+    return this.#inTurn(() => this.#run({ texts, question }));
   }
 
   async #run<Result>(task: EncoderTask): Promise<Result> {

@@ -6,6 +6,7 @@ import { formatOf, isBinaryFormat } from '../../protocol/formats.ts';
 import type { Findings, JobHandlers, JobInput } from '../../protocol/jobs.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { fileStamp, sizeInStamp } from '../../system/file-stamp.ts';
+import { unlessFailing } from '../../system/unless-failing.ts';
 import { FILE_LIMITS } from './limits.ts';
 import { Parser } from './parser.ts';
 import { openVaultFile } from './read-file.ts';
@@ -36,12 +37,8 @@ async function withStampedFile<Result>(
   { path, stamp }: JobInput<'vault', 'examine'>,
   work: (handle: number, size: number) => Promise<Result>,
 ): Promise<Result> {
-  let handle: number;
-  try {
-    handle = openVaultFile(root, path).handle;
-  } catch {
-    throw new NuncioError('not-found');
-  }
+  const handle = unlessFailing(() => openVaultFile(root, path).handle);
+  if (handle === undefined) throw new NuncioError('not-found');
   const checkStamp = (): void => {
     if (fileStamp(fstatSync(handle, { bigint: true })) !== stamp) throw new NuncioError('target-changed');
   };

@@ -72,13 +72,8 @@ interface Request {
   scans: ScanFolder;
 }
 
-export async function readDocument({
-  root,
-  document,
-  path,
-  notAfter,
-  scans,
-}: Request): Promise<ReadDocument | undefined> {
+export async function readDocument(request: Request): Promise<ReadDocument | undefined> {
+  const { root, document, path, notAfter, scans } = request;
   if (Date.now() > notAfter) return undefined;
   let stamp: string | undefined;
   try {
@@ -92,30 +87,17 @@ export async function readDocument({
     const place = { root, path, scans: new ScannedPages(scans, hash) };
     const content = await readContent(format, file.bytes, place);
     const { unscanned, reason: unread } = place.scans.outcome;
+    const read = { document, stamp, hash, unscanned };
     if ((format === 'pdf' || format === 'picture') && content.written.length === 0) {
-      const [state, reason] = [
-        unread ? 'failed' : 'textless',
-        unread ?? content.caveat ?? 'no text was found in it',
-      ] as const;
-      return { result: { document, state, reason, stamp, hash, characters: 0, unscanned } };
+      const reason = unread ?? content.caveat ?? 'no text was found in it';
+      return { result: { ...read, state: unread ? 'failed' : 'textless', reason, characters: 0 } };
     }
     const { declared, doubt, caveat, sheets } = content;
     const renditions = renditionsOf(path, content);
     const characters = tellableCharacters(renditions);
     const [reason, sketch] = [doubt ?? caveat ?? unread, sketchOf(content.text)];
     return {
-      result: {
-        document,
-        state: 'indexed',
-        reason,
-        stamp,
-        hash,
-        declared,
-        characters,
-        sketch,
-        sheets,
-        unscanned,
-      },
+      result: { ...read, state: 'indexed', reason, declared, characters, sketch, sheets },
       renditions,
     };
   } catch (error) {

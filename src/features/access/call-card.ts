@@ -8,7 +8,7 @@ import { withoutSecrets } from '../../policy/redaction.ts';
 import { callTitle } from '../../protocol/catalog/call-title.ts';
 import { findMethod, type Input } from '../../protocol/catalog/catalog.ts';
 import type { Described, Method, Target } from '../../protocol/catalog/method.ts';
-import { NuncioError } from '../../protocol/errors.ts';
+import { NuncioError, invalidInput } from '../../protocol/errors.ts';
 import { parse } from '../../protocol/parse.ts';
 import type { Card } from '../../store/cards.ts';
 import type { Store } from '../../store/store.ts';
@@ -100,7 +100,7 @@ async function withPassphrase(
   caller: Caller,
 ): Promise<Caller> {
   if (caller.ownerKey) return caller;
-  if (!ownerKey) throw new NuncioError('invalid-input', 'This card needs the passphrase.');
+  if (!ownerKey) throw invalidInput('This card needs the passphrase.');
   await proveOwner(core, ownerKey);
   return { ...caller, ownerKey };
 }

@@ -2,7 +2,7 @@ import type { Handlers } from '../../gate/call.ts';
 import { running } from '../../gate/parts.ts';
 import type { CONSOLE_METHODS } from '../../protocol/catalog/console.ts';
 import type { Targets } from '../../protocol/catalog/method.ts';
-import { NuncioError } from '../../protocol/errors.ts';
+import { NuncioError, invalidInput, noSuch } from '../../protocol/errors.ts';
 import type { Passkey } from '../../store/sign-ins.ts';
 import type { Access } from './http/exchange.ts';
 import { checkEnrolment } from './http/passkeys.ts';
@@ -36,8 +36,7 @@ export const consoleHandlers: Handlers<Access, typeof CONSOLE_METHODS> = {
   }),
 
   'devices.revoke'(core, { id }) {
-    if (!isLive(core, id))
-      throw new NuncioError('not-found', `There is no device ${id}.`, '"nuncio devices" lists them.');
+    if (!isLive(core, id)) throw noSuch(`device ${id}`, 'devices');
     endSession(core, id);
     // The device may have made or seen one, and would come back by it.
     core.store.tickets.dropAll('pairing');
@@ -47,15 +46,13 @@ export const consoleHandlers: Handlers<Access, typeof CONSOLE_METHODS> = {
   'passkeys.list': ({ store }) => ({ passkeys: store.passkeys.all().map(viewOfPasskey) }),
 
   async 'passkeys.add'(core, { name, registration }, { browser }) {
-    if (!browser)
-      throw new NuncioError('invalid-input', "A passkey is enrolled on the console's Devices page.");
+    if (!browser) throw invalidInput("A passkey is enrolled on the console's Devices page.");
     const enrol = await checkEnrolment(browser, name, registration);
     return () => ({ passkey: viewOfPasskey(enrol(core)) });
   },
 
   'passkeys.remove'({ store }, { id }) {
-    if (!store.passkeys.remove(id))
-      throw new NuncioError('not-found', `There is no passkey ${id}.`, '"nuncio passkeys" lists them.');
+    if (!store.passkeys.remove(id)) throw noSuch(`passkey ${id}`, 'passkeys');
     return { remaining: store.passkeys.all().length };
   },
 

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import type { Parts } from '../../gate/parts.ts';
-import { asNuncioError, NuncioError } from '../../protocol/errors.ts';
+import { asNuncioError, NuncioError, invalidInput } from '../../protocol/errors.ts';
 import { isLoopbackUrl } from '../../protocol/model.ts';
 import { SECOND, MINUTE } from '../../protocol/time.ts';
 import { secretsOf } from '../../store/secrets.ts';
@@ -76,8 +76,7 @@ export async function startNotifying(core: Parts, topicUrl: string): Promise<voi
     url.pathname === '/' ||
     (url.protocol !== 'https:' && !isLoopbackUrl(url.origin))
   )
-    throw new NuncioError(
-      'invalid-input',
+    throw invalidInput(
       "Give the topic's https address, such as https://ntfy.example.org/a-long-random-name.",
       'An access token goes in its "auth" parameter.',
     );

@@ -3,7 +3,7 @@ import type { Handlers } from '../../gate/call.ts';
 import type { Parts } from '../../gate/parts.ts';
 import type { Token, TOKEN_METHODS } from '../../protocol/catalog/console.ts';
 import type { Targets } from '../../protocol/catalog/method.ts';
-import { NuncioError } from '../../protocol/errors.ts';
+import { invalidInput, noSuch } from '../../protocol/errors.ts';
 
 type Needs = Pick<Parts, 'store' | 'events'>;
 
@@ -17,8 +17,7 @@ export function findToken(core: Needs, token: string, scope: Token['scope']): To
 export const tokenHandlers: Handlers<Needs, typeof TOKEN_METHODS> = {
   'tokens.add'(core, { name, scope }) {
     if (tokensOf(core).some((each) => each.name === name))
-      throw new NuncioError(
-        'invalid-input',
+      throw invalidInput(
         `There is a token named ${name} already.`,
         `Choose another name, or run "nuncio tokens revoke ${name}".`,
       );
@@ -34,8 +33,7 @@ export const tokenHandlers: Handlers<Needs, typeof TOKEN_METHODS> = {
 
   'tokens.revoke'(core, { name }) {
     const others = tokensOf(core).filter((each) => each.name !== name);
-    if (others.length === tokensOf(core).length)
-      throw new NuncioError('not-found', `There is no token ${name}.`, '"nuncio tokens list" lists them.');
+    if (others.length === tokensOf(core).length) throw noSuch(`token ${name}`, 'tokens list');
     core.store.facts.set('tokens', others);
     core.store.database.afterCommit(() => core.events.emit('token-revoked', name));
     return {};

@@ -6,12 +6,13 @@ import { AGENT, type Principal } from '../../gate/principal.ts';
 import type { AGENT_METHODS, ListedAgent, SETUP_METHODS } from '../../protocol/catalog/agents.ts';
 import type { Input, Output } from '../../protocol/catalog/catalog.ts';
 import type { TOOL_CALL_METHODS } from '../../protocol/catalog/tool-calls.ts';
-import { NuncioError } from '../../protocol/errors.ts';
+import { NuncioError, invalidInput } from '../../protocol/errors.ts';
 import { STARTER_RULES } from '../../protocol/starter-rules.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { ToolAction } from '../../protocol/tool-calls.ts';
 import { secretsOf } from '../../store/secrets.ts';
 import { removeHookFrom } from '../../system/agent-settings/settings-file.ts';
+import { unlessFailing } from '../../system/unless-failing.ts';
 import { sharedPartOf, tellDevices } from '../peers/devices.ts';
 import type { Peering } from '../peers/parts.ts';
 import { draftRule } from '../review/rules.ts';
@@ -41,14 +42,10 @@ function listed(core: AgentNeeds, name: string, hasCredential: boolean): ListedA
 }
 
 function wordsOf(command: string): string[] {
-  let words: string[];
-  try {
-    words = split(command);
-  } catch {
-    throw new NuncioError('invalid-input', 'The command has a quote that is not closed.');
-  }
+  const words = unlessFailing(() => split(command));
+  if (!words) throw invalidInput('The command has a quote that is not closed.');
   if (/^(\/|[^/]+$)/.test(words[0] ?? '')) return words;
-  throw new NuncioError('invalid-input', 'The command must start with a name on PATH or an absolute path.');
+  throw invalidInput('The command must start with a name on PATH or an absolute path.');
 }
 
 function variable(assignment: string): [string, string] {
@@ -65,7 +62,7 @@ export function checkedVariables(
   const secret = credentialVariable ?? (isKnown ? agentNamed(core, name).credentialVariable : undefined);
   if (!secret || !Object.hasOwn(variables, secret)) return variables;
   const hint = `Store it with "nuncio agents credential ${name}".`;
-  throw new NuncioError('invalid-input', `${secret} is a credential, and --env keeps no secret.`, hint);
+  throw invalidInput(`${secret} is a credential, and --env keeps no secret.`, hint);
 }
 
 export const agentHandlers: Handlers<AgentNeeds, typeof AGENT_METHODS> = {
@@ -79,11 +76,7 @@ export const agentHandlers: Handlers<AgentNeeds, typeof AGENT_METHODS> = {
     const hasCredential = await isCredentialSet(core, name);
     return () => {
       if (!command && !agentNames(core).includes(name))
-        throw new NuncioError(
-          'invalid-input',
-          `${name} is new, so it needs a command.`,
-          'Give it --command.',
-        );
+        throw invalidInput(`${name} is new, so it needs a command.`, 'Give it --command.');
       const variables = checkedVariables(core, { name, env, credentialVariable });
       const all = new Map(Object.entries(core.store.facts.get('agents') ?? {}));
       const before = all.get(name);
@@ -113,7 +106,7 @@ export const agentHandlers: Handlers<AgentNeeds, typeof AGENT_METHODS> = {
   async 'agents.credential'(core, { name, credential }) {
     if (!agentNamed(core, name).credentialVariable) {
       const hint = `Name one: nuncio agents add ${name} --credential-variable VARIABLE`;
-      throw new NuncioError('invalid-input', `${name} has no variable for a credential.`, hint);
+      throw invalidInput(`${name} has no variable for a credential.`, hint);
     }
     await secretsOf(core.home).set(credentialName(name), credential);
     return listed(core, name, true);

@@ -1,36 +1,29 @@
 import { escape } from 'minimatch';
 import { quote, split } from 'shlex';
-import { NuncioError } from '../../protocol/errors.ts';
+import { invalidInput } from '../../protocol/errors.ts';
 import type { Rule, RuleKind } from '../../protocol/rules.ts';
 import { globMatcher, hasFewStars } from '../../system/globs.ts';
 import { from, realPath } from '../../system/real-path.ts';
+import { unlessFailing } from '../../system/unless-failing.ts';
 import type { Surroundings } from './parts.ts';
 
 const LONGEST_PATTERN = 4096;
 
 export const literalGlob = (path: string): string => escape(path, { magicalBraces: true });
 
-function invalid(message: string, hint: string): never {
-  throw new NuncioError('invalid-input', message, hint);
-}
-
 function checkedCommand(pattern: string): string {
   const hint = 'Give the first words of one command, such as "git log".';
-  let words: string[];
-  try {
-    words = split(pattern.replace(/[ :]\*$/, ''));
-  } catch {
-    invalid('The command has an unclosed quote.', hint);
-  }
+  const words = unlessFailing(() => split(pattern.replace(/[ :]\*$/, '')));
+  if (!words) throw invalidInput('The command has an unclosed quote.', hint);
   if (words.length === 0 || words.some((word) => /[;&|<>`$*]/.test(word)) || words[0]?.includes('=')) {
-    invalid('A command rule holds plain words, without operators, variables or wildcards.', hint);
+    throw invalidInput('A command rule holds plain words, without operators, variables or wildcards.', hint);
   }
   return words.map((word) => quote(word)).join(' ');
 }
 
 function checkedGlob(pattern: string): string {
   if (pattern.split('/').includes('..') || /^(!|~[^/]|\$)/.test(pattern)) {
-    invalid(
+    throw invalidInput(
       'A path rule cannot hold "..", or start with "!", "$" or "~name".',
       'Start it with / or ~/ instead.',
     );
@@ -42,16 +35,16 @@ function checkedGlob(pattern: string): string {
 export function checkedPattern(kind: RuleKind, pattern: string): string {
   const trimmed = pattern.trim().normalize('NFC');
   if (trimmed === '' || trimmed.length > LONGEST_PATTERN || /\p{Cc}/u.test(trimmed)) {
-    invalid(
+    throw invalidInput(
       `A pattern is one line of 1 to ${LONGEST_PATTERN} characters.`,
       'For example "git log" or "docs/**".',
     );
   }
   if (kind === 'command') return checkedCommand(trimmed);
   if (!hasFewStars(trimmed))
-    invalid('A name in a pattern has at most three stars.', 'Split it into several rules.');
+    throw invalidInput('A name in a pattern has at most three stars.', 'Split it into several rules.');
   if (kind === 'fetch' && !/^[\w.:*[\]-]+$/.test(trimmed))
-    invalid('A fetch rule names a host.', 'For example "docs.python.org" or "*.github.com".');
+    throw invalidInput('A fetch rule names a host.', 'For example "docs.python.org" or "*.github.com".');
   if (kind === 'fetch') return trimmed.toLowerCase();
   return kind === 'path' || kind === 'read-path' ? checkedGlob(trimmed) : trimmed;
 }

@@ -10,6 +10,7 @@ import { DAY, HOUR } from '../../protocol/time.ts';
 import type { ToolAction, ToolCall } from '../../protocol/tool-calls.ts';
 import type { Card } from '../../store/cards.ts';
 import { fileStamp } from '../../system/file-stamp.ts';
+import { unlessFailing } from '../../system/unless-failing.ts';
 import type { Judgement } from './parts.ts';
 import { type AgentNeeds, judgeNamed } from './surroundings.ts';
 
@@ -78,13 +79,7 @@ export function diffOf({ path, content, edits, patch }: Write, cwd: string): str
 
 const CARD_LIFETIME_MS = DAY;
 
-function statOf(path: string) {
-  try {
-    return statSync(path, { bigint: true });
-  } catch {
-    return undefined;
-  }
-}
+const statOf = (path: string) => unlessFailing(() => statSync(path, { bigint: true }));
 
 function shown(action: ToolAction, cwd: string): Card['shows'] {
   if (action.type === 'command') return [{ title: 'Command', text: action.text }];

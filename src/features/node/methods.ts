@@ -4,7 +4,7 @@ import { running } from '../../gate/parts.ts';
 import type { Targets } from '../../protocol/catalog/method.ts';
 import type { NODE_METHODS } from '../../protocol/catalog/node.ts';
 import { openRpcDocument } from '../../protocol/catalog/open-rpc.ts';
-import { NuncioError } from '../../protocol/errors.ts';
+import { NuncioError, invalidInput } from '../../protocol/errors.ts';
 import { parse } from '../../protocol/parse.ts';
 import { SETTING_KEYS, SETTINGS, type Setting, type SettingKey } from '../../protocol/settings.ts';
 import { containsPath } from '../../system/real-path.ts';
@@ -32,7 +32,7 @@ function settingView(
 /** A command line gives text, whatever the setting's type. */
 function readValue(key: SettingKey, value: unknown): Setting<SettingKey> {
   const schema = SETTINGS[key];
-  if (value === undefined) throw new NuncioError('invalid-input', `Give a value for ${key}.`);
+  if (value === undefined) throw invalidInput(`Give a value for ${key}.`);
   if (typeof value === 'string' && !schema.safeParse(value).success) {
     try {
       value = JSON.parse(value);

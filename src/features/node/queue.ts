@@ -4,7 +4,7 @@ import type { Parts } from '../../gate/parts.ts';
 import type { Input, Output } from '../../protocol/catalog/catalog.ts';
 import type { Targets } from '../../protocol/catalog/method.ts';
 import type { QUEUE_METHODS } from '../../protocol/catalog/node.ts';
-import { NuncioError } from '../../protocol/errors.ts';
+import { invalidInput } from '../../protocol/errors.ts';
 import type { ExternalQueue } from '../../queue/external-queue.ts';
 import { SERVER_LINES, chooseServer, chosenServer, forgetServer } from '../../queue/external-server.ts';
 
@@ -53,7 +53,7 @@ function certificatesIn(text: string): X509Certificate[] {
     if (ONLY_CERTIFICATES.test(text))
       return text.match(/-----BEGIN[^]+?END CERTIFICATE-----/g)!.map((each) => new X509Certificate(each));
   } catch {}
-  throw new NuncioError('invalid-input', 'The authority must be PEM certificates, and nothing else.');
+  throw invalidInput('The authority must be PEM certificates, and nothing else.');
 }
 
 export const queueTargets = {

@@ -116,12 +116,7 @@ export function previewChange(core: ReviewNeeds, place: string, apply: () => voi
   const questions = questionsFor(core, place);
   const records = pastRequests(store);
   const assertions = store.rules.assertions();
-  const survey = (): {
-    access: Verdict[];
-    past: Verdict[];
-    breaches: (string | undefined)[];
-    open: Set<string>;
-  } => ({
+  const survey = () => ({
     access: questions.map((question) => question.decide()),
     past: records.map((record) => decideAgain(core, record)),
     open: new Set(core.scopes.open().documents.map(({ path }) => path)),

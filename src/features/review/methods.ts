@@ -77,15 +77,10 @@ const LATEST_RECORDS = 1000;
 const ENDINGS = `(select record ->> '$.states[#-1]' as state from audit
   where sequence > (select max(sequence) from audit) - ${LATEST_RECORDS} and state != 'acting')`;
 
+type Counts = Pick<Output<'review.machines'>['machines'][number], 'counted' | 'counts'>;
+
 /** How many things are in each state of each machine. */
-function countsOf({
-  store,
-  gate,
-  conversations,
-}: ReviewNeeds & { conversations: Conversations }): Record<
-  MachineName,
-  { counted: string; counts: Record<string, number> }
-> {
+function countsOf({ store, gate, conversations }: Needs): Record<MachineName, Counts> {
   const count = (counted: string, rows: string | undefined, live: string[] = []) => {
     const stored = rows
       ? store.database.all<{ state: string; count: number }>(
@@ -117,8 +112,8 @@ export const reviewHandlers: Handlers<Needs, typeof REVIEW_METHODS> = {
   },
 
   'review.record': ({ store }, { sequence }) => traceRecord(store, sequence),
-  'review.request': (core, input) => traceRequest(core, input),
-  'review.command': (core, input) => traceCommand(core, input),
+  'review.request': traceRequest,
+  'review.command': traceCommand,
 
   'review.matrix'(core, input) {
     if (input.folder !== WHOLE_VAULT) requireExisting(core, input.folder);

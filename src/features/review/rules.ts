@@ -8,7 +8,7 @@ import { describeRule } from '../../policy/explain.ts';
 import type { Input } from '../../protocol/catalog/catalog.ts';
 import { type Targets, millisecondsIn } from '../../protocol/catalog/method.ts';
 import type { RULE_METHODS, RuleView } from '../../protocol/catalog/rules.ts';
-import { NuncioError } from '../../protocol/errors.ts';
+import { NuncioError, invalidInput } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { parse } from '../../protocol/parse.ts';
 import { vaultPath, WHOLE_VAULT } from '../../protocol/paths.ts';
@@ -44,10 +44,7 @@ function patternFor({ store }: Peering, { kind, pattern }: Input<'rules.add'>): 
 
 function subjectFor({ store }: Peering, { kind, peer, trigger }: Input<'rules.add'>): string | null {
   if (isForAgents(kind) ? peer !== undefined && peer !== AGENT.id : trigger !== undefined) {
-    throw new NuncioError(
-      'invalid-input',
-      `A ${kind} rule cannot be for a ${isForAgents(kind) ? 'peer' : 'trigger'}.`,
-    );
+    throw invalidInput(`A ${kind} rule cannot be for a ${isForAgents(kind) ? 'peer' : 'trigger'}.`);
   }
   if (isForAgents(kind)) return trigger ? triggerNamed(trigger).id : AGENT.id;
   return peer === undefined ? null : peer === AGENT.id ? peer : store.peers.resolve(peer).id;
@@ -115,8 +112,7 @@ export const ruleHandlers: Handlers<Needs, typeof RULE_METHODS> = {
   'rules.widen'(core, { id }) {
     const { rules } = core.store;
     const { workspace, ...rule } = ruleAmong(rules.withHits(), id, 'in force');
-    if (workspace === undefined)
-      throw new NuncioError('invalid-input', 'That rule holds everywhere already.');
+    if (workspace === undefined) throw invalidInput('That rule holds everywhere already.');
     return { rule: ruleView(core, rules.save(rule)) };
   },
 

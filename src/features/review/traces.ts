@@ -7,7 +7,7 @@ import { explain } from '../../policy/explain.ts';
 import type { AuditRecord } from '../../protocol/audit.ts';
 import type { Input } from '../../protocol/catalog/catalog.ts';
 import type { Trace } from '../../protocol/catalog/review.ts';
-import { ERROR_MEANINGS, NuncioError } from '../../protocol/errors.ts';
+import { ERROR_MEANINGS, NuncioError, invalidInput } from '../../protocol/errors.ts';
 import { ANYONE } from '../../protocol/wire.ts';
 import type { Store } from '../../store/store.ts';
 import { newId } from '../../system/random-id.ts';
@@ -109,7 +109,7 @@ export async function traceRequest(core: ReviewNeeds, input: Input<'review.reque
   const { store } = core;
   const { peer, level, operation, path, question } = input;
   if (path && operation !== 'task.submit' && store.documents.folders().has(path))
-    throw new NuncioError('invalid-input', `${path} is a folder.`, 'Name a document, or see the matrix.');
+    throw invalidInput(`${path} is a folder.`, 'Name a document, or see the matrix.');
   const { name, who } = peer ? named(store, principalOf(store.peers.resolve(peer).id)) : newcomer(level);
   const outcome = await explainMessage(core, who, madeUp(who.id, input));
   const { reply, held } = outcome.result;

@@ -5,7 +5,7 @@ import { sensitivityOf, isOpen, isStricter, strictest, type Labels } from '../..
 import type { Input, Output } from '../../protocol/catalog/catalog.ts';
 import type { Targets } from '../../protocol/catalog/method.ts';
 import type { VAULT_METHODS } from '../../protocol/catalog/vault.ts';
-import { NuncioError } from '../../protocol/errors.ts';
+import { NuncioError, invalidInput } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { isWithin } from '../../protocol/paths.ts';
 import type { Level, Sensitivity } from '../../protocol/terms.ts';
@@ -116,8 +116,7 @@ function raiseFloor(core: Sharing, input: Input<'label'>, caller: Caller): Outpu
 /** The owner's label, with all that follows from it. A preview runs this too, and takes it back. */
 export function applyLabel({ store, documents }: Sharing, { path, sensitivity, open }: Input<'label'>): void {
   if (open && sensitivity === 'private')
-    throw new NuncioError(
-      'invalid-input',
+    throw invalidInput(
       'Nobody else sees what is private, so it cannot be open.',
       'Choose friends or trusted.',
     );

@@ -1,6 +1,6 @@
 import { AGENT, isAgent, OWNER, type Principal } from '../../gate/principal.ts';
 import { IN_CONTAINERS } from '../../protocol/containers.ts';
-import { NuncioError } from '../../protocol/errors.ts';
+import { NuncioError, invalidInput } from '../../protocol/errors.ts';
 import type { JobInput, JobOutput, JobQueue } from '../../protocol/jobs.ts';
 import type { SettingKey } from '../../protocol/settings.ts';
 import { MINUTE, SECOND } from '../../protocol/time.ts';
@@ -8,6 +8,7 @@ import type { ModelChoice } from '../../sandbox/model-host.ts';
 import { checkModelFile, findModelServer } from '../../sandbox/model-server.ts';
 import type { Settings } from '../../store/settings.ts';
 import type { Store } from '../../store/store.ts';
+import { takingTurns } from '../../system/turns.ts';
 
 export function modelChoice(settings: Settings): ModelChoice {
   const url = settings.get('model.url');
@@ -18,8 +19,7 @@ export function modelChoice(settings: Settings): ModelChoice {
 export async function checkModelSetting(settings: Settings, key: SettingKey, value: unknown): Promise<void> {
   if (!value || (key !== 'model.file' && key !== 'model.url')) return;
   if (key === 'model.url' && IN_CONTAINERS)
-    throw new NuncioError(
-      'invalid-input',
+    throw invalidInput(
       "A container cannot reach a server on the machine's loopback.",
       'Attach a GGUF file with the Compose profile "model".',
     );
@@ -29,8 +29,7 @@ export async function checkModelSetting(settings: Settings, key: SettingKey, val
   }
   const other = key === 'model.file' ? 'model.url' : 'model.file';
   if (settings.get(other))
-    throw new NuncioError(
-      'invalid-input',
+    throw invalidInput(
       `A node has one model, and ${other} is set.`,
       `Unset it first: nuncio config set ${other} ""`,
     );
@@ -45,7 +44,7 @@ type Task = Omit<JobInput<'brain', 'write'>, 'timeoutMs'>;
 export class ModelTurns {
   readonly #store: Store;
   readonly #brain: JobQueue<'brain'>;
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = takingTurns();
 
   constructor(store: Store, brain: JobQueue<'brain'>) {
     this.#store = store;
@@ -61,9 +60,7 @@ export class ModelTurns {
     const account = (isAgent(asker) ? AGENT : asker).id;
     if (this.#quotaLeft(account) <= 0) return { fallback: 'over-quota' };
     const deadline = performance.now() + settings.get('model.timeoutSeconds') * SECOND;
-    const turn = this.#last.then(() => this.#takeTurn(account, task, deadline));
-    this.#last = turn.catch(() => {});
-    return turn;
+    return this.#inTurn(() => this.#takeTurn(account, task, deadline));
   }
 
   async #takeTurn(account: string, task: Task, deadline: number): Promise<Written> {

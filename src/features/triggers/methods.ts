@@ -4,7 +4,7 @@ import { OWNER } from '../../gate/principal.ts';
 import type { TriggerEvent } from '../../machines/trigger.ts';
 import { millisecondsIn } from '../../protocol/catalog/method.ts';
 import type { TriggerView, TRIGGER_METHODS } from '../../protocol/catalog/triggers.ts';
-import { NuncioError } from '../../protocol/errors.ts';
+import { NuncioError, invalidInput, noSuch } from '../../protocol/errors.ts';
 import { parseJson } from '../../protocol/parse.ts';
 import { TRIGGER_SUBJECT } from '../../protocol/rules.ts';
 import { type TriggerDefinition, TRIGGER_LIMITS } from '../../protocol/triggers.ts';
@@ -16,12 +16,11 @@ import { removeSecrets, secretsFor, storeSecret, signatureFault } from './signat
 import { type Triggering, plannedWork, workOnDeliveries } from './work.ts';
 
 function checkDefinition({ note, tool, input, agent, workspace, prompt }: TriggerDefinition): void {
-  const wrong = (message: string): NuncioError => new NuncioError('invalid-input', message);
   if ([note, tool, agent].filter((work) => work !== undefined).length !== 1)
-    throw wrong('Give one of --note, --tool and --agent.');
+    throw invalidInput('Give one of --note, --tool and --agent.');
   if ([workspace, prompt].some((part) => (part === undefined) !== (agent === undefined)))
-    throw wrong('--agent, --workspace and --prompt go together.');
-  if (input !== undefined && tool === undefined) throw wrong('--input goes with --tool.');
+    throw invalidInput('--agent, --workspace and --prompt go together.');
+  if (input !== undefined && tool === undefined) throw invalidInput('--input goes with --tool.');
   if (input !== undefined) parseJson(input, 'invalid-input');
 }
 
@@ -64,12 +63,7 @@ async function assessStored(
 ): Promise<Assessment & { trigger: Trigger; request: SignedRequest }> {
   const { deliveries, triggers } = core.store;
   const delivery = deliveries.find(numberOrId);
-  if (!delivery)
-    throw new NuncioError(
-      'not-found',
-      `There is no delivery ${numberOrId}.`,
-      '"nuncio triggers deliveries" lists them.',
-    );
+  if (!delivery) throw noSuch(`delivery ${numberOrId}`, 'triggers deliveries');
   const request = deliveries.requestOf(delivery.number);
   if (!request)
     throw new NuncioError(
@@ -98,15 +92,13 @@ export const triggerHandlers: Handlers<Triggering, typeof TRIGGER_METHODS> = {
     const earlier = triggers.get(name);
     const isOwnDraft = earlier?.state === 'draft' && earlier.author === caller.id;
     if (earlier && !isOwnDraft && !replace)
-      throw new NuncioError(
-        'invalid-input',
+      throw invalidInput(
         `There is a trigger named ${name} already. Nothing was changed.`,
         'Choose another name, or overwrite it with --replace.',
       );
     // Sources decode a secret differently: read as base64, a good one may come to a short key, or none.
     if (earlier?.secretSetAt && earlier.definition.source !== definition.source)
-      throw new NuncioError(
-        'invalid-input',
+      throw invalidInput(
         `The secret of ${name} is for ${earlier.definition.source}.`,
         'For another source, add another trigger.',
       );
@@ -133,7 +125,7 @@ export const triggerHandlers: Handlers<Triggering, typeof TRIGGER_METHODS> = {
 
   async 'triggers.secret'(core, { name, secret, overlap }) {
     const { triggers } = core.store;
-    if (secret === '') throw new NuncioError('invalid-input', 'The secret is empty.');
+    if (secret === '') throw invalidInput('The secret is empty.');
     await storeSecret(core, triggers.resolve(name), secret, overlap !== undefined);
     return () => {
       const trigger = {

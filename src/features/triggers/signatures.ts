@@ -1,6 +1,6 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { Parts } from '../../gate/parts.ts';
-import { NuncioError } from '../../protocol/errors.ts';
+import { invalidInput } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { TRIGGER_LIMITS, type TriggerDefinition } from '../../protocol/triggers.ts';
 import { secretsOf } from '../../store/secrets.ts';
@@ -31,10 +31,7 @@ export async function storeSecret(
   keepsFormer: boolean,
 ): Promise<void> {
   if (definition.source === 'standard' && !/^(whsec_)?[A-Za-z0-9+/]{16,}={0,2}$/.test(secret)) {
-    throw new NuncioError(
-      'invalid-input',
-      'A Standard Webhooks secret is whsec_ and then base64, as its sender shows it.',
-    );
+    throw invalidInput('A Standard Webhooks secret is whsec_ and then base64, as its sender shows it.');
   }
   const secrets = secretsOf(home);
   const former = keepsFormer ? await secrets.get(currentName(name)) : undefined;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { method, nothing, command, ownersRead } from './method.ts';
+import { method, command, ownersRead } from './method.ts';
 
 const id = z.string().min(1).max(40);
 const passkey = z.object({ id: z.string(), name: z.string(), host: z.string(), created: z.int() });

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { vaultPath } from '../paths.ts';
 import { level, operation, verdict } from '../terms.ts';
-import { method, peerName, command, ownersRead } from './method.ts';
+import { peerName, command, ownersRead } from './method.ts';
 import { RULE_METHODS } from './rules.ts';
 import { VAULT_METHODS } from './vault.ts';
 

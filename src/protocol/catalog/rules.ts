@@ -3,7 +3,7 @@ import { vaultPath } from '../paths.ts';
 import { effect, rule, ruleKind } from '../rules.ts';
 import { operation, sensitivity, verdict } from '../terms.ts';
 import { triggerName } from '../triggers.ts';
-import { duration, method, nothing, peerName, anyonesRead, command, ownersRead } from './method.ts';
+import { duration, method, peerName, anyonesRead, command, ownersRead } from './method.ts';
 
 const ruleView = rule.extend({
   subjectName: z.string(),

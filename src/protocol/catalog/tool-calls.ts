@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { verdict } from '../terms.ts';
 import { toolCall, toolVerdict } from '../tool-calls.ts';
-import { method, nothing, anyonesRead, command, ownersRead } from './method.ts';
+import { method, anyonesRead, command, ownersRead } from './method.ts';
 
 const folder = z.string().startsWith('/').max(4096);
 const file = z.string().min(1).max(4096);

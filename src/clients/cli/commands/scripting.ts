@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import { split } from 'shlex';
 import { findMethod } from '../../../protocol/catalog/catalog.ts';
 import { openRpcDocument } from '../../../protocol/catalog/open-rpc.ts';
-import { NuncioError } from '../../../protocol/errors.ts';
+import { NuncioError, invalidInput } from '../../../protocol/errors.ts';
 import { parseJson } from '../../../protocol/parse.ts';
 import type { Define, Run } from '../define.ts';
 import { reportFailure, EXIT, type ExitStatus } from '../invocation.ts';
@@ -26,8 +26,7 @@ function wordsOf(line: string): string[] {
     const words = split(line);
     return words[0] === 'nuncio' ? words.slice(1) : words;
   } catch {
-    throw new NuncioError(
-      'invalid-input',
+    throw invalidInput(
       'A quotation mark is not closed.',
       'Put a question with an apostrophe in "double quotes".',
     );

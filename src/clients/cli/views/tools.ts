@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { format, join, parse as parsePath } from 'node:path';
 import type { Arguments, Output } from '../../../protocol/catalog/catalog.ts';
-import { NuncioError } from '../../../protocol/errors.ts';
+import { invalidInput } from '../../../protocol/errors.ts';
 import { parseJson } from '../../../protocol/parse.ts';
 import { TOOL_LIMITS, type ToolInput } from '../../../protocol/tools.ts';
 import type { Views } from '../define.ts';
@@ -14,7 +14,7 @@ const shortHash = (hash: string): string => hash.slice(0, 12);
 function readPart(path: string, what: string): string {
   const text = readUserFile(path, what);
   if (text.length > TOOL_LIMITS.codeCharacters)
-    throw new NuncioError('invalid-input', `${path} is over ${TOOL_LIMITS.codeCharacters} characters.`);
+    throw invalidInput(`${path} is over ${TOOL_LIMITS.codeCharacters} characters.`);
   return text;
 }
 
@@ -23,18 +23,14 @@ function readTool(path: string): Arguments<'tools.add'> {
   const module = statSync(path, { throwIfNoEntry: false })?.isDirectory() ? join(path, 'tool.js') : path;
   const { dir, name, ext } = parsePath(module);
   if (ext === '.json')
-    throw new NuncioError(
-      'invalid-input',
-      `${path} is a manifest.`,
-      'Name the module beside it, or its folder.',
-    );
+    throw invalidInput(`${path} is a manifest.`, 'Name the module beside it, or its folder.');
   const code = readPart(module, "the tool's module");
   const manifestPath = format({ dir, name, ext: '.json' });
   const text = readPart(manifestPath, "the tool's manifest");
   try {
     return { code, manifest: JSON.parse(text) as Arguments<'tools.add'>['manifest'] };
   } catch (error) {
-    throw new NuncioError('invalid-input', `${manifestPath} is not valid JSON: ${(error as Error).message}`);
+    throw invalidInput(`${manifestPath} is not valid JSON: ${(error as Error).message}`);
   }
 }
 

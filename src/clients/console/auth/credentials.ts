@@ -1,6 +1,6 @@
 import { scryptAsync } from '@noble/hashes/scrypt.js';
 import { startAuthentication, startRegistration } from '@simplewebauthn/browser';
-import { NuncioError } from '../../../protocol/errors.ts';
+import { NuncioError, invalidInput } from '../../../protocol/errors.ts';
 import { reloadOnceSettled } from '../lib/second-press.ts';
 
 /** The first match wins: Android also says Linux, and Chrome also says Safari. */
@@ -46,7 +46,7 @@ export async function touchPasskey(options: unknown): Promise<string> {
 export async function createPasskey(options: unknown): Promise<Record<string, unknown>> {
   const registration = await startRegistration({ optionsJSON: options as never }).catch((error: Error) => {
     if (error.name !== 'InvalidStateError') return untouched();
-    throw new NuncioError('invalid-input', 'This authenticator already holds a passkey for this console.');
+    throw invalidInput('This authenticator already holds a passkey for this console.');
   });
   return { ...registration };
 }

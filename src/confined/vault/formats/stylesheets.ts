@@ -1,6 +1,7 @@
 import { DomUtils, ElementType } from 'htmlparser2';
 import { type LinkedSheet, MOST_SHEETS } from '../../../protocol/jobs.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
+import { unlessFailing } from '../../../system/unless-failing.ts';
 import { FILE_LIMITS } from '../limits.ts';
 import { readVaultFile } from '../read-file.ts';
 import { type MarkupElement, type MarkupNode, outermost, isElement } from './markup.ts';
@@ -29,12 +30,8 @@ const importsIn = (css: string): string[] =>
   Array.from(css.replace(COMMENT, '').matchAll(IMPORT), (match) => match[1] ?? match[2] ?? match[3] ?? '');
 
 function pathInVault({ origin, pathname }: URL): string | undefined {
-  try {
-    const path = decodeURIComponent(pathname).slice(1);
-    return origin === VAULT && path && path.length <= LIMITS.pathCharacters ? path : undefined;
-  } catch {
-    return undefined;
-  }
+  const path = unlessFailing(() => decodeURIComponent(pathname).slice(1));
+  return origin === VAULT && path && path.length <= LIMITS.pathCharacters ? path : undefined;
 }
 
 function readSheet(root: string, path: string): { stamp?: string; css?: string } {

@@ -3,7 +3,7 @@ import { isIP } from 'node:net';
 import type { AuthenticationResponseJSON, RegistrationResponseJSON } from '@simplewebauthn/server';
 import * as z from 'zod';
 import type { Parts } from '../../../gate/parts.ts';
-import { NuncioError } from '../../../protocol/errors.ts';
+import { NuncioError, invalidInput } from '../../../protocol/errors.ts';
 import { RPC_LINE_BYTES } from '../../../protocol/rpc.ts';
 import { MINUTE } from '../../../protocol/time.ts';
 import type { BrowserSession, Passkey } from '../../../store/sign-ins.ts';
@@ -38,10 +38,9 @@ export async function offerEnrolment(exchange: Exchange): Promise<void> {
   const session = requireSession(exchange);
   const { hostname } = new URL(origin);
   if (isIP(hostname) || hostname.startsWith('['))
-    throw new NuncioError('invalid-input', 'A passkey needs a host name.', 'Open the console at localhost.');
-  const options = await (
-    await webAuthn()
-  ).generateRegistrationOptions({
+    throw invalidInput('A passkey needs a host name.', 'Open the console at localhost.');
+  const { generateRegistrationOptions } = await webAuthn();
+  const options = await generateRegistrationOptions({
     rpName: 'Nuncio',
     rpID: hostname,
     userName: core.store.settings.get('name'),
@@ -60,17 +59,14 @@ export async function checkEnrolment(
 ): Promise<(core: Parts) => Passkey> {
   let challenge = '';
   const host = new URL(session.origin).hostname;
-  const outcome = await (
-    await webAuthn()
-  )
-    .verifyRegistrationResponse({
-      response: registration as RegistrationResponseJSON,
-      expectedChallenge: (signed) => Boolean((challenge = signed)),
-      expectedOrigin: session.origin,
-      expectedRPID: host,
-      requireUserVerification: false,
-    })
-    .catch(() => undefined);
+  const { verifyRegistrationResponse } = await webAuthn();
+  const outcome = await verifyRegistrationResponse({
+    response: registration as RegistrationResponseJSON,
+    expectedChallenge: (signed) => Boolean((challenge = signed)),
+    expectedOrigin: session.origin,
+    expectedRPID: host,
+    requireUserVerification: false,
+  }).catch(() => undefined);
   return ({ store }) => {
     if (!outcome?.verified || !store.tickets.spend('enrolment', challenge, session.id))
       throw new NuncioError('bad-signature', 'The passkey could not be checked.', 'Try again.');
@@ -95,9 +91,8 @@ export async function offerTouch(exchange: Exchange): Promise<void> {
   const { core, origin, response } = exchange;
   const session = requireSession(exchange);
   const call = await readJson(exchange, intendedCall, RPC_LINE_BYTES);
-  const options = await (
-    await webAuthn()
-  ).generateAuthenticationOptions({
+  const { generateAuthenticationOptions } = await webAuthn();
+  const options = await generateAuthenticationOptions({
     rpID: new URL(origin).hostname,
     challenge: challengeFor(core, 'touch', bindingOf(session, call)),
     timeout: CHALLENGE_MS,

@@ -2,7 +2,7 @@ import { hash, randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import { type Parts, running } from '../../../gate/parts.ts';
 import { OWNER } from '../../../gate/principal.ts';
-import { NuncioError } from '../../../protocol/errors.ts';
+import { NuncioError, invalidInput } from '../../../protocol/errors.ts';
 import { SESSION_METHODS } from '../../../protocol/rpc.ts';
 import { DAY, MINUTE } from '../../../protocol/time.ts';
 import type { BrowserSession } from '../../../store/sign-ins.ts';
@@ -102,8 +102,7 @@ export function issuePairing(core: Access): { url: string; expires: number } {
   const origin = URL.parse(settings.get('console.publicUrl'))?.origin;
   if (!origin) {
     const { port } = new URL(running(core).consoleServer.url!);
-    throw new NuncioError(
-      'invalid-input',
+    throw invalidInput(
       'A phone needs an HTTPS name for the console, and console.publicUrl is not set.',
       `Get one with Tailscale ("tailscale serve --bg ${port}") or a reverse proxy to port ${port} that passes the Host header on. Then run "nuncio config set console.publicUrl https://NAME".`,
     );

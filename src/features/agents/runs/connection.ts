@@ -14,6 +14,7 @@ import { INSIDE } from '../../../protocol/agent-sandbox.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { RUN_LIMITS } from '../../../protocol/runs.ts';
 import { SECOND } from '../../../protocol/time.ts';
+import { unlessFailing } from '../../../system/unless-failing.ts';
 
 const MCP_SERVERS = [{ name: 'nuncio', command: `${INSIDE.tools}/nuncio`, args: ['mcp'], env: [] }];
 const LONGEST_SESSION_ID = 500;
@@ -48,13 +49,9 @@ const PAUSES_PER_SECOND = 20;
 
 /** Agents print banners too. The SDK would copy the id of a stray response to the node's own output. */
 function messageIn(line: string): AnyMessage | undefined {
-  try {
-    const message = JSON.parse(line) as { method?: unknown; id?: unknown };
-    const isMessage = typeof message.method === 'string' || typeof message.id === 'number';
-    return isMessage ? (message as AnyMessage) : undefined;
-  } catch {
-    return undefined;
-  }
+  const message = unlessFailing(() => JSON.parse(line) as { method?: unknown; id?: unknown } | null);
+  const isMessage = typeof message?.method === 'string' || typeof message?.id === 'number';
+  return isMessage ? (message as AnyMessage) : undefined;
 }
 
 async function* messagesFrom(stdout: Readable): AsyncGenerator<AnyMessage> {

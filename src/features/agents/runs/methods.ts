@@ -1,9 +1,9 @@
-import { agentOfRun } from '../../../gate/principal.ts';
 import { on } from 'node:events';
 import type { Caller, Handlers } from '../../../gate/call.ts';
 import { running } from '../../../gate/parts.ts';
+import { agentOfRun } from '../../../gate/principal.ts';
 import type { RUN_METHODS } from '../../../protocol/catalog/agents.ts';
-import { NuncioError } from '../../../protocol/errors.ts';
+import { NuncioError, noSuch } from '../../../protocol/errors.ts';
 import { isBusy, type RunView } from '../../../protocol/runs.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import type { Run } from '../../../store/runs.ts';
@@ -22,7 +22,7 @@ function isCallers({ store }: RunStarting, caller: Caller, run: Run): boolean {
 function callersRun(core: RunStarting, caller: Caller, id: string): Run {
   const run = core.store.runs.get(id);
   if (run && isCallers(core, caller, run)) return run;
-  throw new NuncioError('not-found', `There is no run ${id} of yours.`, '"nuncio runs" lists them.');
+  throw noSuch(`run ${id} of yours`, 'runs');
 }
 
 async function newsOf(

@@ -2,7 +2,7 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Parts } from '../../../gate/parts.ts';
 import type { AgentDefinition } from '../../../protocol/agent-sandbox.ts';
-import { NuncioError } from '../../../protocol/errors.ts';
+import { NuncioError, invalidInput } from '../../../protocol/errors.ts';
 import { withLibraries } from '../../../sandbox/programs.ts';
 import { containsPath } from '../../../system/real-path.ts';
 
@@ -27,17 +27,13 @@ export function nodeFolders({ home, documents }: Needs): string[] {
 
 export function checkedMount(core: Needs, path: string): string {
   if (!isAbsolute(path) || !existsSync(path))
-    throw new NuncioError('invalid-input', `${path} is not the absolute path of something that exists.`);
+    throw invalidInput(`${path} is not the absolute path of something that exists.`);
   const real = realpathSync(path);
   const overlapped = [...nodeFolders(core), ...KERNEL_FOLDERS].find(
     (folder) => containsPath(folder, real) || containsPath(real, folder),
   );
   if (!overlapped) return real;
-  throw new NuncioError(
-    'invalid-input',
-    `${path} overlaps ${overlapped}, which no agent may see.`,
-    'Name a narrower folder.',
-  );
+  throw invalidInput(`${path} overlaps ${overlapped}, which no agent may see.`, 'Name a narrower folder.');
 }
 
 /** A program from npm needs the packages around it. Any other is one file. */

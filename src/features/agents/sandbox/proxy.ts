@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, request, type ServerResponse, STATUS_CODES } from 'node:http';
 import { isIP, connect, type Socket } from 'node:net';
 import { Duplex } from 'node:stream';
-import { NuncioError } from '../../../protocol/errors.ts';
+import { invalidInput } from '../../../protocol/errors.ts';
 import { isPublicAddress } from '../../../system/public-address.ts';
 import { socketAddress } from '../../../system/socket-path.ts';
 import { passOn, splice } from '../../../system/streams.ts';
@@ -34,19 +34,11 @@ export function isLoopback({ host }: Destination): boolean {
 export function checkedHost(text: string): string {
   const destination = destinationOf(text);
   if (!destination)
-    throw new NuncioError(
-      'invalid-input',
-      `"${text}" is not HOST or HOST:PORT.`,
-      'Leave out the scheme and path.',
-    );
+    throw invalidInput(`"${text}" is not HOST or HOST:PORT.`, 'Leave out the scheme and path.');
   if (isLoopback(destination) && destination.port < FIRST_UNPRIVILEGED_PORT)
-    throw new NuncioError('invalid-input', `A local server needs a port from ${FIRST_UNPRIVILEGED_PORT} up.`);
+    throw invalidInput(`A local server needs a port from ${FIRST_UNPRIVILEGED_PORT} up.`);
   if (destination.host !== 'localhost') return destination.name;
-  throw new NuncioError(
-    'invalid-input',
-    'A local server is listed by address.',
-    `Use 127.0.0.1:${destination.port}.`,
-  );
+  throw invalidInput('A local server is listed by address.', `Use 127.0.0.1:${destination.port}.`);
 }
 
 /** The addresses that may be dialled. They are dialled as they are, so that no second look-up can differ. */

@@ -2,9 +2,10 @@ import { readdirSync } from 'node:fs';
 import { braceExpand, Minimatch, unescape } from 'minimatch';
 import type { Word, WordPart } from 'unbash';
 import { hasFewStars } from '../../../system/globs.ts';
-import { literalGlob } from '../patterns.ts';
 import { from, isPresent } from '../../../system/real-path.ts';
 import { isNamedAsSecret } from '../../../system/sensitive-paths.ts';
+import { unlessFailing } from '../../../system/unless-failing.ts';
+import { literalGlob } from '../patterns.ts';
 
 /** What is left of the work that one tool call may cause. */
 export interface Effort {
@@ -92,11 +93,7 @@ function globOf(part: WordPart, isQuoted: boolean, scope: Scope): string {
 }
 
 function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
+  return unlessFailing(() => readdirSync(folder)) ?? [];
 }
 
 const plain = (glob: string): string => glob.replaceAll(/\\(.)/gs, '$1');

@@ -32,10 +32,8 @@ function candidatesIn(causes: Cause[], view: Restrictions): Candidate[] {
 
 /** Most of the one folder's files are in the other, and they did not merely join a folder with a life of its own. */
 function hasReappeared({ from, to, files }: Candidate, sketches: Sketch[]): boolean {
-  const [origins, copies] = [
-    new Set(files.map(({ origin }) => origin)),
-    new Set(files.map(({ path }) => path)),
-  ];
+  const origins = new Set(files.map(({ origin }) => origin));
+  const copies = new Set(files.map(({ path }) => path));
   const old = sketches.filter(({ path }) => isWithin(from, path));
   const last = old.reduce((latest, { until }) => Math.max(latest, until ?? Infinity), 0);
   const isEmptied = last !== Infinity;

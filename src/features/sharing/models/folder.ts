@@ -23,6 +23,7 @@ import {
   sum,
 } from '../../../protocol/model-pins.ts';
 import { fileStamp } from '../../../system/file-stamp.ts';
+import { unlessFailing } from '../../../system/unless-failing.ts';
 import type { Source } from './sources.ts';
 
 const SQLITE_BUSY = 5;
@@ -30,15 +31,7 @@ const LOCK_POLL_MS = 250;
 /** The node's store may be on the same disk. */
 const SPARE_BYTES = 100e6;
 
-function attempt<Result>(work: () => Result): Result | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}
-
-const sizeAt = (path: string): number => attempt(() => statSync(path).size) ?? 0;
+const sizeAt = (path: string): number => unlessFailing(() => statSync(path).size) ?? 0;
 
 async function holds(path: string, { bytes, sha256 }: PinnedFile, signal?: AbortSignal): Promise<boolean> {
   if (sizeAt(path) !== bytes) return false;
@@ -64,7 +57,8 @@ export class ModelsFolder {
   stateOf(file: PinnedFile): 'missing' | 'unchecked' | 'whole' | 'damaged' {
     const stamp = this.#stampOf(file);
     if (!stamp) return 'missing';
-    const note = this.#unwritten.get(file) ?? attempt(() => readFileSync(this.#at(file, '.checked'), 'utf8'));
+    const note =
+      this.#unwritten.get(file) ?? unlessFailing(() => readFileSync(this.#at(file, '.checked'), 'utf8'));
     return (['whole', 'damaged'] as const).find((state) => note === `${state} ${stamp}`) ?? 'unchecked';
   }
 
@@ -183,7 +177,7 @@ export class ModelsFolder {
   }
 
   #stampOf(file: PinnedFile): string | undefined {
-    return attempt(() => `${file.sha256} ${fileStamp(statSync(this.#at(file), { bigint: true }))}`);
+    return unlessFailing(() => `${file.sha256} ${fileStamp(statSync(this.#at(file), { bigint: true }))}`);
   }
 
   #at({ path }: PinnedFile, ending = ''): string {
