@@ -26,13 +26,10 @@ let atWork = 0;
 
 /** A worktree's or a submodule's repository is elsewhere. The agent can write these pointers, so they must lead to one. */
 function gitFoldersOf(top: string): string[] {
-  const pointedAt = (file: string): string =>
-    resolve(
-      dirname(file),
-      smallText(file)
-        ?.replace(/^gitdir: /, '')
-        .trim() ?? file,
-    );
+  const pointedAt = (file: string): string => {
+    const pointer = smallText(file)?.replace(/^gitdir: /, '');
+    return resolve(dirname(file), pointer?.trim() ?? file);
+  };
   const own = realPath(pointedAt(join(top, '.git')))!;
   const common = realPath(pointedAt(join(own, 'commondir')))!;
   return [own, common].filter((folder) => existsSync(join(folder, 'HEAD')));

@@ -59,12 +59,8 @@ export class Audit extends Table {
   }
 
   head(): Omit<Link, 'record'> {
-    return (
-      this.database.get('select sequence, hash from audit order by sequence desc limit 1') ?? {
-        sequence: 0,
-        hash: '',
-      }
-    );
+    const sql = 'select sequence, hash from audit order by sequence desc limit 1';
+    return this.database.get(sql) ?? { sequence: 0, hash: '' };
   }
 
   /** One page, oldest first. */
@@ -76,11 +72,8 @@ export class Audit extends Table {
   }
 
   linksAfter(sequence: number): Link[] {
-    return this.database.all(
-      'select * from audit where sequence > ? order by sequence limit ?',
-      sequence,
-      PAGE,
-    );
+    const sql = 'select * from audit where sequence > ? order by sequence limit ?';
+    return this.database.all(sql, sequence, PAGE);
   }
 
   checkpoints(): Checkpoint[] {

@@ -4,10 +4,8 @@ import { Table } from './database.ts';
 /** Which sentences each peer has been told, by hash, and so how much of each document. */
 export class Ledger extends Table {
   hasTold(peer: string, sentence: string): boolean {
-    return (
-      this.database.get('select 1 from disclosures where peer = ? and sentence = ?', peer, sentence) !==
-      undefined
-    );
+    const sql = 'select 1 from disclosures where peer = ? and sentence = ?';
+    return this.database.get(sql, peer, sentence) !== undefined;
   }
 
   /** Counted by content as well as by number, so that a copy of a document is no second allowance. */
@@ -29,16 +27,9 @@ export class Ledger extends Table {
   }
 
   charge(peer: string, charges: readonly Charge[]): void {
-    for (const { sentence, document, version, characters } of charges) {
-      this.database.run(
-        'insert or ignore into disclosures values (?, ?, ?, ?, ?)',
-        peer,
-        sentence,
-        document,
-        version,
-        characters,
-      );
-    }
+    const sql = 'insert or ignore into disclosures values (?, ?, ?, ?, ?)';
+    for (const { sentence, document, version, characters } of charges)
+      this.database.run(sql, peer, sentence, document, version, characters);
   }
 
   /** A copy of a file, or one that came back under a new number, answers for what the first was charged. */

@@ -15,19 +15,13 @@ export interface BrowserSession {
 
 export class BrowserSessions extends Table {
   live(salt: string): BrowserSession[] {
-    return this.database.all(
-      'select * from browser_sessions where salt = ? and expires > ? order by created',
-      salt,
-      Date.now(),
-    );
+    const sql = 'select * from browser_sessions where salt = ? and expires > ? order by created';
+    return this.database.all(sql, salt, Date.now());
   }
 
   add(session: BrowserSession): void {
-    this.database.run(
-      'delete from browser_sessions where salt != ? or expires <= ?',
-      session.salt,
-      Date.now(),
-    );
+    const sql = 'delete from browser_sessions where salt != ? or expires <= ?';
+    this.database.run(sql, session.salt, Date.now());
     this.database.put('browser_sessions', { ...session });
   }
 
@@ -84,12 +78,8 @@ export class Tickets extends Table {
   }
 
   subjectOf(purpose: Purpose, code: string): string | undefined {
-    return this.database.get<{ subject: string }>(
-      'select subject from tickets where hash = ? and purpose = ? and expires > ?',
-      hash('sha256', code),
-      purpose,
-      Date.now(),
-    )?.subject;
+    const sql = 'select subject from tickets where hash = ? and purpose = ? and expires > ?';
+    return this.database.get<{ subject: string }>(sql, hash('sha256', code), purpose, Date.now())?.subject;
   }
 
   /** True once for each code, and only for its own subject. */

@@ -64,17 +64,8 @@ export class Deliveries extends Table {
   add(delivery: Omit<DeliveryView, 'number' | 'time' | 'run'>, request?: SignedRequest): number {
     const { id, trigger, event, subject, outcome, reason } = delivery;
     const sql = 'insert into deliveries values (null, ?, ?, ?, ?, ?, ?, ?, null, ?, 0)';
-    const { rowId } = this.database.run(
-      sql,
-      id,
-      trigger,
-      Date.now(),
-      event,
-      subject,
-      outcome,
-      reason,
-      request?.body.length ?? 0,
-    );
+    const bytes = request?.body.length ?? 0;
+    const { rowId } = this.database.run(sql, id, trigger, Date.now(), event, subject, outcome, reason, bytes);
     if (request)
       this.database.put('delivery_bodies', {
         number: rowId,
@@ -87,13 +78,8 @@ export class Deliveries extends Table {
   }
 
   settle(number: number, outcome: DeliveryView['outcome'], reason: string, run: string | null = null): void {
-    this.database.run(
-      'update deliveries set outcome = ?, reason = ?, run = ? where number = ?',
-      outcome,
-      reason,
-      run,
-      number,
-    );
+    const sql = 'update deliveries set outcome = ?, reason = ?, run = ? where number = ?';
+    this.database.run(sql, outcome, reason, run, number);
   }
 
   markReplay(number: number): number {
@@ -129,10 +115,8 @@ export class Deliveries extends Table {
   }
 
   requestOf(number: number): SignedRequest | undefined {
-    const row = this.database.get<{ headers: string; body: Uint8Array }>(
-      'select * from delivery_bodies where number = ?',
-      number,
-    );
+    const sql = 'select * from delivery_bodies where number = ?';
+    const row = this.database.get<{ headers: string; body: Uint8Array }>(sql, number);
     return (
       row && { headers: JSON.parse(row.headers) as SignedRequest['headers'], body: Buffer.from(row.body) }
     );

@@ -51,16 +51,8 @@ export function readNote(text: string): Note {
   const { length, values, mark, fault, properties = [] } = readFrontMatter(text);
   const frontMatter = text.slice(0, length);
   const body = '\n'.repeat(countLineBreaks(frontMatter)) + text.slice(length);
-  return {
-    frontMatter,
-    properties,
-    body,
-    ...readLabel(
-      text,
-      values ?? fault ?? UNREADABLE,
-      mark ?? privatePropertyIn(frontMatter, true) ?? privateMarkIn(body),
-    ),
-  };
+  const said = mark ?? privatePropertyIn(frontMatter, true) ?? privateMarkIn(body);
+  return { frontMatter, properties, body, ...readLabel(text, values ?? fault ?? UNREADABLE, said) };
 }
 
 /**
@@ -130,15 +122,9 @@ function blocksIn(node: unknown, name: string, lineAt: (offset: number) => numbe
   const written = members.flatMap((member) =>
     isScalar(member) && member.value !== null ? String(member.source) : [],
   );
+  const text = written.join(', ').replace(/\[\[(?:[^[\]|]*\|)?|\]\]/g, '');
   return [
-    ...propertyBlocks(
-      name,
-      written
-        .join(', ')
-        .replace(/\[\[(?:[^[\]|]*\|)?|\]\]/g, '')
-        .replace(/\s+/g, ' '),
-      line,
-    ),
+    ...propertyBlocks(name, text.replace(/\s+/g, ' '), line),
     ...members
       .filter((member) => isMap(member) || isSeq(member))
       .flatMap((member) => blocksIn(member, name, lineAt, line)),

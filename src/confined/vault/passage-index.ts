@@ -179,14 +179,8 @@ export class PassageIndex {
     for (const row of this.#statements.entries.iterate()) this.#remember(row as unknown as Entry);
   }
 
-  #remember({
-    id,
-    document,
-    views,
-    language,
-    length,
-    day,
-  }: Omit<Entry, 'signs' | 'isInScope' | 'score' | 'held'>): void {
+  #remember(row: Omit<Entry, 'signs' | 'isInScope' | 'score' | 'held'>): void {
+    const { id, document, views, language, length, day } = row;
     this.entries.set(id, {
       id,
       document,

@@ -5,6 +5,7 @@ import split from 'split2';
 import { asLocalError, NuncioError, type ErrorCode } from '../../protocol/errors.ts';
 import { rpcRequest, type RpcResponse, RPC_LINE_BYTES } from '../../protocol/rpc.ts';
 import { socketAddress } from '../../system/socket-path.ts';
+import { unlessFailing } from '../../system/unless-failing.ts';
 import { CardRaised } from './call-card.ts';
 import type { Session } from './session.ts';
 
@@ -33,14 +34,12 @@ function failure(
   return { jsonrpc: '2.0', id, error: { code: number, message: error.message, data } };
 }
 
+const unread = (why: string, number: number): RpcResponse =>
+  failure(null, new NuncioError('malformed', why), number);
+
 async function answerOne(session: Callable, value: unknown): Promise<RpcResponse | undefined> {
   const request = rpcRequest.safeParse(value).data;
-  if (!request)
-    return failure(
-      null,
-      new NuncioError('malformed', 'That is not a JSON-RPC 2.0 request.'),
-      INVALID_REQUEST,
-    );
+  if (!request) return unread('That is not a JSON-RPC 2.0 request.', INVALID_REQUEST);
   const id = request.id ?? null;
   const response = await session.call(request.method, request.params).then(
     (result): RpcResponse => ({ jsonrpc: '2.0', id, result }),
@@ -54,12 +53,8 @@ export async function answerRpc(
   session: Callable,
   text: string,
 ): Promise<RpcResponse | RpcResponse[] | undefined> {
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    return failure(null, new NuncioError('malformed', 'That is not valid JSON.'), PARSE_ERROR);
-  }
+  const value = unlessFailing((): unknown => JSON.parse(text));
+  if (value === undefined) return unread('That is not valid JSON.', PARSE_ERROR);
   if (!Array.isArray(value) || value.length === 0 || value.length > LONGEST_BATCH)
     return answerOne(session, value);
   const responses: RpcResponse[] = [];

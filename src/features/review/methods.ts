@@ -82,11 +82,8 @@ type Counts = Pick<Output<'review.machines'>['machines'][number], 'counted' | 'c
 /** How many things are in each state of each machine. */
 function countsOf({ store, gate, conversations }: Needs): Record<MachineName, Counts> {
   const count = (counted: string, rows: string | undefined, live: string[] = []) => {
-    const stored = rows
-      ? store.database.all<{ state: string; count: number }>(
-          `select state, count(*) as count from ${rows} group by state`,
-        )
-      : [];
+    const sql = `select state, count(*) as count from ${rows} group by state`;
+    const stored = rows ? store.database.all<{ state: string; count: number }>(sql) : [];
     const counts = Object.fromEntries(stored.map(({ state, count }) => [state, count]));
     for (const state of live) counts[state] = (counts[state] ?? 0) + 1;
     return { counted, counts };

@@ -67,10 +67,9 @@ function traceOf(
   };
 }
 
-export const askedIn = ({
-  asked,
-}: AuditRecord): { question?: string; path?: string; tool?: string; cwd?: string; actions?: string[] } =>
-  asked ?? {};
+type Asked = Partial<Record<'question' | 'path' | 'tool' | 'cwd', string> & { actions: string[] }>;
+
+export const askedIn = ({ asked }: AuditRecord): Asked => asked ?? {};
 
 export const askerIn = (store: Store, { kind, peer, actor }: AuditRecord): string =>
   kind === 'served' && peer ? nameOf(store, peer) : actor;

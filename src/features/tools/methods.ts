@@ -57,12 +57,8 @@ export const toolHandlers: Handlers<Asking, typeof TOOL_METHODS> = {
     // The input leaves the machine, so a key that was pasted into it stays behind.
     const body = { request: newId(8), tool, input: withoutSecrets(input) };
     const author = caller.onBehalfOf ?? caller.id;
-    const sent = await core.outbox.post(
-      core.store.peers.resolve(peer),
-      { intent: 'task.submit', body },
-      author,
-      null,
-    );
+    const recipient = core.store.peers.resolve(peer);
+    const sent = await core.outbox.post(recipient, { intent: 'task.submit', body }, author, null);
     return resultOfSent(core, sent);
   },
 };

@@ -72,12 +72,8 @@ async function assessStored(
       'Rejected ones are not kept. Send it again from its source.',
     );
   const trigger = triggers.resolve(delivery.trigger);
-  const fault = signatureFault(
-    trigger.definition.source,
-    await secretsFor(core, trigger),
-    request,
-    delivery.time,
-  );
+  const secrets = await secretsFor(core, trigger);
+  const fault = signatureFault(trigger.definition.source, secrets, request, delivery.time);
   return {
     trigger,
     request,

@@ -15,13 +15,10 @@ export async function secretsFor(
   { home }: Needs,
   { name, secretSetAt, overlapUntil }: Trigger,
 ): Promise<string[]> {
-  const names =
-    secretSetAt === null
-      ? []
-      : [currentName(name), ...((overlapUntil ?? 0) > Date.now() ? [formerName(name)] : [])];
-  return (await Promise.all(names.map((each) => secretsOf(home).get(each)))).filter(
-    (secret) => secret !== undefined,
-  );
+  if (secretSetAt === null) return [];
+  const names = [currentName(name), ...((overlapUntil ?? 0) > Date.now() ? [formerName(name)] : [])];
+  const secrets = await Promise.all(names.map((each) => secretsOf(home).get(each)));
+  return secrets.filter((secret) => secret !== undefined);
 }
 
 export async function storeSecret(

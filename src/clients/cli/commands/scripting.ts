@@ -34,36 +34,34 @@ function wordsOf(line: string): string[] {
 }
 
 export function addShell(define: Define, run: Run): void {
-  define(
-    {
-      words: 'shell',
-      description: 'Ask for the passphrase once, then take commands until "exit".',
-      example: 'shell',
-    },
-    async (invocation) => {
-      const { credentials, home, remote, isJson } = invocation;
-      const options = [...(remote ? [] : ['--home', home.root]), ...(isJson ? ['--json'] : [])];
-      await invocation.connect({ worksOffline: true });
-      invocation.disconnect();
-      if (process.stdin.isTTY)
-        mutter(
-          `You are ${(await credentials.isOwner()) ? 'the owner' : 'an agent'}. "help" lists the commands, and "exit" leaves.`,
-        );
-      let status: ExitStatus = EXIT.done;
-      for await (const line of process.stdin.isTTY
-        ? typedLines()
-        : createInterface({ input: process.stdin, crlfDelay: Infinity })) {
-        if (/^\s*(exit|quit)\s*$/.test(line)) break;
-        if (/^\s*(#|$)/.test(line)) continue;
-        try {
-          status = await run([...options, ...wordsOf(line.trim())], credentials);
-        } catch (error) {
-          status = reportFailure(error, isJson);
-        }
+  const about = {
+    words: 'shell',
+    description: 'Ask for the passphrase once, then take commands until "exit".',
+    example: 'shell',
+  };
+  define(about, async (invocation) => {
+    const { credentials, home, remote, isJson } = invocation;
+    const options = [...(remote ? [] : ['--home', home.root]), ...(isJson ? ['--json'] : [])];
+    await invocation.connect({ worksOffline: true });
+    invocation.disconnect();
+    if (process.stdin.isTTY)
+      mutter(
+        `You are ${(await credentials.isOwner()) ? 'the owner' : 'an agent'}. "help" lists the commands, and "exit" leaves.`,
+      );
+    let status: ExitStatus = EXIT.done;
+    for await (const line of process.stdin.isTTY
+      ? typedLines()
+      : createInterface({ input: process.stdin, crlfDelay: Infinity })) {
+      if (/^\s*(exit|quit)\s*$/.test(line)) break;
+      if (/^\s*(#|$)/.test(line)) continue;
+      try {
+        status = await run([...options, ...wordsOf(line.trim())], credentials);
+      } catch (error) {
+        status = reportFailure(error, isJson);
       }
-      return status;
-    },
-  );
+    }
+    return status;
+  });
 }
 
 function print(value: unknown, isJson: boolean): void {
@@ -85,37 +83,33 @@ export function addCall(define: Define): void {
     .argument('<method>', '"nuncio schema" lists them.')
     .argument('[input]', 'A JSON object; "-" reads it from standard input, as a secret should be.');
 
-  define(
-    {
-      words: 'schema',
-      description: 'Print the OpenRPC document of the control socket.',
-      example: 'schema --json',
-    },
-    async ({ isJson }) => print(openRpcDocument(), isJson),
-  );
+  const schema = {
+    words: 'schema',
+    description: 'Print the OpenRPC document of the control socket.',
+    example: 'schema --json',
+  };
+  define(schema, async ({ isJson }) => print(openRpcDocument(), isJson));
 }
 
 export function addMachines(define: Define): void {
-  define<{ name?: string }>(
-    {
-      words: 'machines',
-      description: 'Print the state machines as Mermaid. It needs no node.',
-      example: 'machines request',
-    },
-    async (invocation, { name }) => {
-      // Loaded here, so that no other command pays for XState.
-      const { graphs } = await import('../../../machines/graphs.ts');
-      const { mermaidOf } = await import('../../../machines/mermaid.ts');
-      const all = graphs();
-      const machines = all
-        .filter((graph) => name === undefined || graph.name === name)
-        .map((graph) => ({ ...graph, mermaid: mermaidOf(graph) }));
-      if (machines.length === 0) {
-        const names = all.map((graph) => graph.name).join(', ');
-        throw new NuncioError('not-found', `There is no machine "${name}".`, `The machines are ${names}.`);
-      }
-      const text = machines.map((each) => `%% ${each.name}\n${each.mermaid}`).join('\n\n');
-      invocation.report({ machines }, () => sayLines(text));
-    },
-  ).argument('[name]', 'Only this machine.');
+  const about = {
+    words: 'machines',
+    description: 'Print the state machines as Mermaid. It needs no node.',
+    example: 'machines request',
+  };
+  define<{ name?: string }>(about, async (invocation, { name }) => {
+    // Loaded here, so that no other command pays for XState.
+    const { graphs } = await import('../../../machines/graphs.ts');
+    const { mermaidOf } = await import('../../../machines/mermaid.ts');
+    const all = graphs();
+    const machines = all
+      .filter((graph) => name === undefined || graph.name === name)
+      .map((graph) => ({ ...graph, mermaid: mermaidOf(graph) }));
+    if (machines.length === 0) {
+      const names = all.map((graph) => graph.name).join(', ');
+      throw new NuncioError('not-found', `There is no machine "${name}".`, `The machines are ${names}.`);
+    }
+    const text = machines.map((each) => `%% ${each.name}\n${each.mermaid}`).join('\n\n');
+    invocation.report({ machines }, () => sayLines(text));
+  }).argument('[name]', 'Only this machine.');
 }

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import type { Output } from '../../../protocol/catalog/catalog.ts';
+import type { Arguments, Output } from '../../../protocol/catalog/catalog.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
 import type { Views } from '../define.ts';
 import { EXIT } from '../invocation.ts';
@@ -53,10 +53,7 @@ export function addServerOptions(command: Command): void {
     .option('--ca-file <file>', "The only certificate authority to trust, as PEM. Default: Node's own list.");
 }
 
-export async function readServer({
-  urlFile,
-  caFile,
-}: ServerFiles): Promise<{ url: string; authority?: string }> {
+export async function readServer({ urlFile, caFile }: ServerFiles): Promise<Arguments<'queue.use'>> {
   return {
     url: urlFile ? readUserFile(urlFile, 'the URL file') : await readSecret("queue server's URL"),
     ...(caFile ? { authority: readUserFile(caFile, 'the CA file') } : {}),

@@ -35,13 +35,8 @@ export class WordStyles {
   boldensFirstRow(table: MarkupElement): boolean {
     const parts = outermost(this.named(valueAt(table, 'w:tblPr', 'w:tblStyle')), 'w:tblStylePr');
     const isWanted = isOn(childAt(table, 'w:tblPr', 'w:tblLook')?.attribs['w:firstRow']);
-    return (
-      isWanted &&
-      isSet(
-        parts.filter(({ attribs }) => attribs['w:type'] === 'firstRow'),
-        'w:b',
-      )
-    );
+    const forFirstRow = parts.filter(({ attribs }) => attribs['w:type'] === 'firstRow');
+    return isWanted && isSet(forFirstRow, 'w:b');
   }
 
   levelOf(paragraph: MarkupElement): number | 'title' | undefined {

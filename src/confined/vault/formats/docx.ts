@@ -48,11 +48,8 @@ export async function readDocx(bytes: Uint8Array): Promise<Extract> {
   const addresses: Reading['addresses'] = new Map();
   const part = (name: string): MarkupNode[] => parts.get(name) ?? [];
   for (const path of archive.paths.filter((each) => each.endsWith('.xml'))) {
-    const [name, nodes, relations] = [
-      path.replace(TEXT_PART, '$1'),
-      archive.part(path),
-      relationsOf(archive, path),
-    ];
+    const name = path.replace(TEXT_PART, '$1');
+    const [nodes, relations] = [archive.part(path), relationsOf(archive, path)];
     parts.set(name, [...part(name), ...nodes]);
     for (const link of outermost(nodes, 'w:hyperlink'))
       addresses.set(link, relations.get(link.attribs['r:id']));

@@ -35,11 +35,9 @@ export function readEvernote(bytes: Uint8Array): Extract {
 }
 
 function readNote(note: MarkupElement): Extract {
-  const [[title = ''], [content = ''], [created = '']] = [
-    textsOf(note, 'title'),
-    textsOf(note, 'content'),
-    textsOf(note, 'created'),
-  ];
+  const [title = ''] = textsOf(note, 'title');
+  const [content = ''] = textsOf(note, 'content');
+  const [created = ''] = textsOf(note, 'created');
   const tags = textsOf(note, 'tag');
   const isKept = hasPrivateTag(tags) || textsOf(note, 'deleted').some(Boolean);
   const body = readPage(content, undefined, true);

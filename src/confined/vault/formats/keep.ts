@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import type { LinkedSheet } from '../../../protocol/jobs.ts';
+import { unlessFailing } from '../../../system/unless-failing.ts';
 import { type Block, type Extract, linked } from '../blocks.ts';
 import { FILE_LIMITS } from '../limits.ts';
 import { readVaultFile, unreadable } from '../read-file.ts';
@@ -73,16 +75,9 @@ export function asKeepTwin(page: Extract, source: string, place?: Place): Extrac
   return guarded(page, /<span class="trashed"/.test(source), labels);
 }
 
-function twinOf({
-  root,
-  path: page,
-}: Place): { note: KeepNote; file: { path: string; stamp: string } } | undefined {
+function twinOf({ root, path: page }: Place): { note: KeepNote; file: LinkedSheet } | undefined {
   const path = page.replace(/\.\w+$/, '.json');
-  try {
-    const { stamp, bytes } = readVaultFile(root, path, FILE_LIMITS.textBytes);
-    const note = bytes && noteIn(bytes);
-    return note && { note, file: { path, stamp } };
-  } catch {
-    return undefined;
-  }
+  const file = unlessFailing(() => readVaultFile(root, path, FILE_LIMITS.textBytes));
+  const note = unlessFailing(() => file?.bytes && noteIn(file.bytes));
+  return file && note && { note, file: { path, stamp: file.stamp } };
 }

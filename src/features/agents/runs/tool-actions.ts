@@ -139,11 +139,8 @@ export async function judgeCall(
   signal: AbortSignal,
 ): Promise<ToolVerdict> {
   try {
-    const call = parse(
-      toolCall,
-      { agent: run.agent, ...readToolCall(announced, run.workspace) },
-      'invalid-input',
-    );
+    const read = { agent: run.agent, ...readToolCall(announced, run.workspace) };
+    const call = parse(toolCall, read, 'invalid-input');
     const until = Date.now() + RUN_LIMITS.permissionMs;
     const verdict = await authorizeToolCall(core, agentOfRun(run.id), call, { until, signal });
     if (verdict.decision !== 'pending') return verdict;

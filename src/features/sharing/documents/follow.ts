@@ -195,10 +195,7 @@ export function release(store: Store, path: string): void {
     records.some(({ origin }) => isWithin(origin, source.path)) ||
     (source.isFollowed && !isWithin(path, source.path));
   const present = beneath.filter(({ until }) => until === null);
-  for (const target of new Set(
-    findCopies(present, texts)
-      .filter(isMeant)
-      .map((match) => match.target),
-  ))
+  const meant = findCopies(present, texts).filter(isMeant);
+  for (const target of new Set(meant.map((match) => match.target)))
     store.sketches.update(target.id, { released: marksFrom(target.released, marksToRelease(target)) });
 }
