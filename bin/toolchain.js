@@ -100,7 +100,7 @@ function prefixOf(names, folder) {
   return join(folder, names.map((name) => `${name}-${PINNED[name]}`).join('_'));
 }
 
-async function fetchOnce(names, folder = join(cacheFolder(), 'toolchain')) {
+export async function fetchOnce(names, folder = join(cacheFolder(), 'toolchain')) {
   const prefix = prefixOf(names, folder);
   const complete = join(prefix, '.complete');
   if (existsSync(complete)) return prefix;

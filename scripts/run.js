@@ -46,7 +46,7 @@ const ON_SOURCES = {
   },
   typecheck: () => {
     check('tsc');
-    check('tsc', '--project', 'src/clients/console');
+    for (const page of ['console', 'guest']) check('tsc', '--project', `src/clients/${page}`);
   },
   format: () => check('oxfmt'),
   'format:check': () => check('oxfmt', '--check'),

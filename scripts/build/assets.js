@@ -1,17 +1,16 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from '../../bin/common.js';
 
-const SOURCE = join(ROOT, 'src', 'clients', 'console');
-
-/** The files of the web console, each with its path in `folder`, and the files that went into them. */
-export async function buildConsole(folder) {
+/** The files of a client that runs in a browser, each with its path in `folder`, and the files that went into them. */
+export async function buildPage(source, folder) {
   const { build } = await import('esbuild');
   const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
-    entryPoints: [join(SOURCE, 'app.tsx')],
+    entryPoints: [join(source, 'app.tsx')],
     outdir: folder,
     bundle: true,
+    inject: [join(source, 'globals.ts')].filter((path) => existsSync(path)),
     splitting: true,
     format: 'esm',
     target: 'es2023',
@@ -20,9 +19,9 @@ export async function buildConsole(folder) {
     metafile: true,
     write: false,
   });
-  const fixed = readdirSync(join(SOURCE, 'public')).map((name) => ({
+  const fixed = readdirSync(join(source, 'public')).map((name) => ({
     path: join(folder, name),
-    contents: readFileSync(join(SOURCE, 'public', name)),
+    contents: readFileSync(join(source, 'public', name)),
   }));
   return { files: [...outputFiles, ...fixed], inputs: Object.keys(metafile.inputs) };
 }

@@ -11,7 +11,7 @@ import {
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { digest, ROOT, say, SetupError, withLock } from '../../bin/common.js';
-import { buildConsole, nativeFiles, queuePageFiles } from './assets.js';
+import { buildPage, nativeFiles, queuePageFiles } from './assets.js';
 import { BUNDLED_PACKAGES, noticesFor, packagesOf } from './packages.js';
 
 const SOURCE = join(ROOT, 'src');
@@ -37,7 +37,11 @@ export async function buildIfStale() {
   await withLock(ROOT, async () => {
     const stamp = sourceStamp();
     if (isBuilt(stamp)) return;
-    const bundled = [...(await bundle(entryPoints(), DIST)), ...(await writeConsole())];
+    const bundled = [
+      ...(await bundle(entryPoints(), DIST)),
+      ...(await writePage('console')),
+      ...(await writePage('guest')),
+    ];
     const native = nativeFiles(Object.keys(entryPoints()), DIST);
     writeAll(
       native.filter(({ path, contents }) => !existsSync(path) || !contents.equals(readFileSync(path))),
@@ -136,14 +140,16 @@ export async function bundle(entries, folder) {
   return Object.keys(metafile.inputs);
 }
 
-async function writeConsole() {
-  if (!existsSync(join(SOURCE, 'clients', 'console'))) return [];
-  const folder = join(DIST, 'console');
-  const { files, inputs } = await buildConsole(folder).catch(() => {
-    throw new SetupError('the console could not be bundled.');
+async function writePage(name) {
+  const [source, folder] = [join(SOURCE, 'clients', name), join(DIST, name)];
+  if (!existsSync(source)) return [];
+  const { files, inputs } = await buildPage(source, folder).catch(() => {
+    throw new SetupError(`the ${name}'s page could not be bundled.`);
   });
   rmSync(folder, { recursive: true, force: true });
-  writeAll([...files, ...queuePageFiles(join(folder, 'queues'))]);
+  writeAll(files);
+  if (name !== 'console') return inputs;
+  writeAll(queuePageFiles(join(folder, 'queues')));
   return [...inputs, 'node_modules/@bull-board/ui/dist'];
 }
 

@@ -1,5 +1,5 @@
 import { keepingAssertions } from '../gate/assertions.ts';
-import type { Caller, CardKinds } from '../gate/call.ts';
+import type { Caller, CardKind, CardKinds } from '../gate/call.ts';
 import { closedCardError } from '../gate/cards.ts';
 import type { Parts } from '../gate/parts.ts';
 import type { Input } from '../protocol/catalog/catalog.ts';
@@ -20,12 +20,17 @@ function pendingCard({ approvals }: AnswerNeeds, id: string): Card {
 const decidedBy = (caller: Caller): Partial<Card> => ({ decidedBy: caller.id, decidedAt: Date.now() });
 
 /** A mistake in the answer must not spend the card. */
-function checkAnswer(card: Card, answer: Input<'approve'>): void {
+function checkAnswer(card: Card, kind: CardKind, answer: Input<'approve'>): void {
   if (answer.always && answer.for) throw invalidInput('Choose "always" or "for", not both.');
   if ((answer.always || answer.for) && card.always.length === 0)
     throw invalidInput('This card can only be approved once.');
-  if (answer.allowance && !card.offersAllowance)
-    throw invalidInput('This card is not about the disclosure budget.');
+  if (answer.allowance && !card.offersAllowance) throw invalidInput('This card is not about the disclosure budget.');
+  if (Boolean(answer.answer) !== Boolean(kind.withAnswer))
+    throw invalidInput(
+      answer.answer
+        ? 'This card takes no typed answer.'
+        : 'Type your answer to this question, with --answer.',
+    );
   const given = Object.keys(answer.secrets ?? {});
   if (given.length !== card.needs.length || !card.needs.every((name) => given.includes(name)))
     throw invalidInput(
@@ -42,7 +47,7 @@ export async function approveCard(
   const { id } = answer;
   const first = pendingCard(core, id);
   const kind = cardKinds[first.kind];
-  checkAnswer(first, answer);
+  checkAnswer(first, kind, answer);
   const run = await kind.prepare?.(first, answer, caller);
   const shown = pendingCard(core, id);
   const approval = {
@@ -63,7 +68,7 @@ export async function approveCard(
     const approved = approvals.send(
       id,
       approval,
-      { ...decidedBy(caller), deadline },
+      { ...decidedBy(caller), deadline, ...kind.withAnswer?.(shown, answer.answer!) },
       { 'grant what it showed': grant },
     );
     if (kind.collectWithinMs) return approved;

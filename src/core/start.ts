@@ -14,6 +14,7 @@ import {
   greetAtStart,
   nudgeAsker,
 } from '../features/peers/greetings.ts';
+import { guestConfiguration } from '../features/peers/guests.ts';
 import { keepFollowingUp } from '../features/peers/knocking.ts';
 import { receive, receiveFault } from '../features/peers/reception.ts';
 import { relayDestinations } from '../features/peers/relays.ts';
@@ -26,7 +27,7 @@ import { resumeWhenAnswered, takeBackUnstartedRuns, workOnDeliveries } from '../
 import type { Output } from '../protocol/catalog/catalog.ts';
 import { IN_CONTAINERS } from '../protocol/containers.ts';
 import { type Home, INSIDE } from '../protocol/home.ts';
-import { webhookUrl } from '../protocol/link-webhooks.ts';
+import { listenerUrl } from '../protocol/link-webhooks.ts';
 import { DAY, MINUTE, SECOND } from '../protocol/time.ts';
 import { ExternalQueue } from '../queue/external-queue.ts';
 import { chosenServer } from '../queue/external-server.ts';
@@ -51,17 +52,23 @@ function linkHandlers(core: Core): LinkHandlers {
       upnp: store.settings.get('network.upnp'),
       webhooks: store.settings.get('webhooks.listen'),
       lastWebhookPort: Number(store.facts.get('webhookUrl')?.split(':').at(-1) ?? 0),
+      guests: guestConfiguration(store),
       requestsPerMinute: store.settings.get('limits.requestsPerMinute'),
       bonded: store.peers.bondedTransports(),
     }),
     onRequest: (origin, payload) => receive(core, origin, payload),
     onFault: (origin, code) => receiveFault(core, origin, code),
     onDelivery: (head, body) => receiveDelivery(core, head, body),
-    onWebhookPort(port) {
-      // The host is the owner's: a hostile Diplomat must not choose where senders are pointed.
-      const listen = store.settings.get('webhooks.listen');
-      const url = listen && port ? webhookUrl(listen, port) : null;
-      if (url !== (store.facts.get('webhookUrl') ?? null)) store.facts.set('webhookUrl', url);
+    onPorts(ports) {
+      for (const [name, fact] of [
+        ['webhooks', 'webhookUrl'],
+        ['guests', 'guestUrl'],
+      ] as const) {
+        // The host is the owner's: a hostile Diplomat must not choose where senders and guests are pointed.
+        const [listen, port] = [store.settings.get(`${name}.listen`), ports[name]];
+        const url = listen && port ? listenerUrl(listen, port) : null;
+        if (url !== (store.facts.get(fact) ?? null)) store.facts.set(fact, url);
+      }
     },
     onDropped(counts) {
       for (const { code, count, transport } of counts)

@@ -16,6 +16,7 @@ import { knockAtDoor, knockCards } from '../features/peers/door.ts';
 import { hello } from '../features/peers/greetings.ts';
 import { redeemInvite } from '../features/peers/invitations.ts';
 import { peerTargets, peerHandlers } from '../features/peers/methods.ts';
+import { passQuestion, questionCards } from '../features/peers/passed-questions.ts';
 import { relayHandlers } from '../features/peers/relays.ts';
 import { auditHandlers } from '../features/review/audit.ts';
 import { reviewHandlers } from '../features/review/methods.ts';
@@ -54,6 +55,7 @@ export const INTENTS: Table<Intents> = {
   'snippet.read': snippet,
   'file.read': file,
   'file.chunk': chunk,
+  'owner.ask': passQuestion,
   'task.submit': task,
 };
 
@@ -63,6 +65,7 @@ export const CARD_KINDS: Table<CardKinds> = {
   call: callCards,
   'tool-call': toolCallCards,
   knock: knockCards,
+  question: questionCards,
   notice: () => ({ fingerprint: (card) => card.fingerprint }),
 };
 

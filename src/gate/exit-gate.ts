@@ -120,7 +120,7 @@ export function review(
   if (decision.verdict !== 'allow' && decision.verdict !== 'approval-required') return undefined;
   const { content } = rendered;
   const fingerprint = (): string =>
-    draft.type === 'task'
+    'fingerprint' in draft
       ? draft.fingerprint
       : hash('sha256', JSON.stringify([content, draft.uses.map((use) => use.version)]));
   return { decision, content, documents, charges, overdrafts, fingerprint };

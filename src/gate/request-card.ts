@@ -41,7 +41,8 @@ const isTask = (card: Card): boolean => heldBy(card).operation === 'task.submit'
 function shownReply(content: Review['content'] | undefined): Card['shows'] {
   if (content?.type === 'listing')
     return [{ title: 'Reply', text: content.documents.map(({ path }) => path).join('\n') }];
-  if (!content || !('answer' in content)) return [{ title: 'Reply', text: 'Not found.' }];
+  if (!content || !('answer' in content && 'sources' in content))
+    return [{ title: 'Reply', text: 'Not found.' }];
   return [
     { title: 'Reply', text: content.answer },
     { title: 'From', text: [...new Set(content.sources.map(({ path }) => path))].join('\n') },

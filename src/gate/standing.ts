@@ -19,6 +19,12 @@ import { AGENT, isAgent, type Principal, triggerNamed } from './principal.ts';
 export const isInGoodStanding = (peer: Peer | undefined): peer is Peer & { state: 'bonded' } =>
   peer?.state === 'bonded' && peer.level !== 'blocked';
 
+export const isGuest = ({ guestKey }: Peer): boolean => typeof guestKey === 'string';
+
+/** Whether this node may dial it. A guest only ever calls in. */
+export const hasNode = (peer: Peer | undefined): peer is Peer & { state: 'bonded' } =>
+  isInGoodStanding(peer) && !isGuest(peer);
+
 /** Whom a rule from this asker's card is for. A trigger and the runs that it starts are apart from the owner's agents. */
 export function subjectOf(store: Store, { kind, id }: Principal): string {
   if (kind !== 'agent') return id;

@@ -1,6 +1,9 @@
+import { fromBase64url, toBase64url } from '@exodus/bytes/base64.js';
 import { NuncioError } from '../protocol/errors.ts';
 import { parse, parseJson } from '../protocol/parse.ts';
 import {
+  ANYONE,
+  type Reply,
   INTENTS,
   WIRE_VERSION,
   envelopeHeader,
@@ -19,16 +22,19 @@ export function newEnvelope<Of extends Intent>(from: string, to: string, message
 }
 
 /** The payload of a frame: the signer's key, its signature, then the exact bytes that were signed. */
+export const payloadOf = (publicKey: string, signature: Uint8Array, signed: Uint8Array): Buffer =>
+  Buffer.concat([fromBase64url(publicKey), signature, signed]);
+
 export function signEnvelope(signer: Signer, envelope: Envelope): Buffer {
   const bytes = Buffer.from(JSON.stringify(envelope));
-  return Buffer.concat([Buffer.from(signer.publicKey, 'base64url'), signer.sign('envelope', bytes), bytes]);
+  return payloadOf(signer.publicKey, signer.sign('envelope', bytes), bytes);
 }
 
 /** Checks the signature before anything is parsed. Whose key it is remains for the caller to establish. */
 export function verifyPayload(payload: Buffer): { publicKey: string; signed: Buffer } {
   if (payload.length <= SIGNED_FROM)
     throw new NuncioError('malformed', 'The payload is too short to be signed.');
-  const publicKey = payload.toString('base64url', 0, KEY_BYTES);
+  const publicKey = toBase64url(payload.subarray(0, KEY_BYTES));
   const signed = payload.subarray(SIGNED_FROM);
   if (!isSignedBy(publicKey, 'envelope', signed, payload.subarray(KEY_BYTES, SIGNED_FROM))) {
     throw new NuncioError('bad-signature');
@@ -59,4 +65,14 @@ export function parseVerifiedEnvelope(signed: Buffer): Envelope {
   const header = parse(envelopeHeader, value, 'malformed');
   if (!Object.hasOwn(INTENTS, header.intent)) throw new NuncioError('unknown-intent');
   return { ...header, body: parse(INTENTS[header.intent as Intent], header.body, 'malformed') } as Envelope;
+}
+
+/** A reply is fresh because it names the envelope that it answers, so its own time is not checked. */
+export function openReply(payload: Buffer, sent: Envelope): { publicKey: string; reply: Reply } {
+  const { publicKey, signed } = verifyPayload(payload);
+  const envelope = parseVerifiedEnvelope(signed);
+  if ((sent.to !== ANYONE && envelope.from !== sent.to) || envelope.to !== sent.from)
+    throw new NuncioError('wrong-recipient');
+  if (envelope.intent !== 'reply' || envelope.body.envelope !== sent.id) throw new NuncioError('replay');
+  return { publicKey, reply: envelope.body.reply };
 }

@@ -1,4 +1,5 @@
-import { hash, randomBytes } from 'node:crypto';
+import { sha256 } from '#primitives';
+import { fromBase64url, toBase64url } from '@exodus/bytes/base64.js';
 import { base32 } from 'multiformats/bases/base32';
 import { NuncioError } from '../protocol/errors.ts';
 import { SECOND } from '../protocol/time.ts';
@@ -18,19 +19,19 @@ export interface Invite {
 }
 
 export function newInviteSecret(): Buffer {
-  return randomBytes(END.secret - END.transportKey);
+  return crypto.getRandomValues(Buffer.alloc(END.secret - END.transportKey));
 }
 
 /** The inviter stores only this key's public half, so reading its store gives nobody a way in. */
 export function inviteSigner(secret: Buffer): Signer {
-  return signerFromSeed(hash('sha256', secret, 'base64url'));
+  return signerFromSeed(toBase64url(sha256(secret)));
 }
 
 export function proveInvite(invite: Invite, joiner: string): { invite: string; proof: string } {
   const signer = inviteSigner(invite.secret);
   return {
     invite: signer.publicKey,
-    proof: signer.sign('invite', `${invite.id} ${joiner}`).toString('base64url'),
+    proof: toBase64url(signer.sign('invite', `${invite.id} ${joiner}`)),
   };
 }
 
@@ -39,7 +40,7 @@ export function isInviteProved(
   inviter: string,
   joiner: string,
 ): boolean {
-  return isSignedBy(offer.invite, 'invite', `${inviter} ${joiner}`, Buffer.from(offer.proof, 'base64url'));
+  return isSignedBy(offer.invite, 'invite', `${inviter} ${joiner}`, fromBase64url(offer.proof));
 }
 
 export function writeInvite(invite: Invite): string {
@@ -47,7 +48,7 @@ export function writeInvite(invite: Invite): string {
   expires.writeUInt32BE(Math.floor(invite.expires / SECOND));
   const fields = Buffer.concat([
     base32.baseDecode(invite.id),
-    Buffer.from(invite.transportKey, 'base64url'),
+    fromBase64url(invite.transportKey),
     invite.secret,
     expires,
     Buffer.from(invite.addresses.join(' ')),
@@ -61,7 +62,7 @@ export function readInvite(text: string): Invite {
     throw new NuncioError('invite-mistyped', undefined, 'Copy all of it again. It has not been spent.');
   return {
     id: base32.baseEncode(fields.subarray(0, END.id)),
-    transportKey: fields.toString('base64url', END.id, END.transportKey),
+    transportKey: toBase64url(fields.subarray(END.id, END.transportKey)),
     secret: fields.subarray(END.transportKey, END.secret),
     expires: fields.readUInt32BE(END.secret) * SECOND,
     addresses: fields.toString('utf8', END.expires).split(' ').filter(Boolean),

@@ -1,17 +1,20 @@
-import { hash } from 'node:crypto';
+import { sha256 } from '#primitives';
+import { fromBase64url, toBase64url } from '@exodus/bytes/base64.js';
 import { base32 } from 'multiformats/bases/base32';
+import { base58btc } from 'multiformats/bases/base58';
+import { identity } from 'multiformats/hashes/identity';
 import { NuncioError } from '../protocol/errors.ts';
-import type { KeyLog } from '../protocol/wire.ts';
+import type { KeyLog, Profile } from '../protocol/wire.ts';
 import { isSignedBy } from './signatures.ts';
 
 export function commitmentTo(publicKey: string): string {
-  return hash('sha256', `nuncio/1 next\n${publicKey}`, 'base64url');
+  return toBase64url(sha256(`nuncio/1 next\n${publicKey}`));
 }
 
 /** The id covers the first commitment too, so a thief of the first key cannot swap in a next key of their own. */
 export function idOf(keys: KeyLog): string {
   const { key, next } = keys[0]!;
-  return base32.baseEncode(hash('sha256', `nuncio/1 id\n${key} ${next}`, 'buffer').subarray(0, 20));
+  return base32.baseEncode(sha256(`nuncio/1 id\n${key} ${next}`).subarray(0, 20));
 }
 
 export function currentKey(keys: KeyLog): string {
@@ -29,7 +32,7 @@ export function verifyKeyLog(id: string, keys: KeyLog): void {
     return (
       signature !== undefined &&
       commitmentTo(key) === keys[position - 1]!.next &&
-      isSignedBy(key, 'rotation', rotationStatement(id, position, next), Buffer.from(signature, 'base64url'))
+      isSignedBy(key, 'rotation', rotationStatement(id, position, next), fromBase64url(signature))
     );
   });
   if (!isSound) throw new NuncioError('unknown-key', "The key log does not belong to the sender's id.");
@@ -39,6 +42,29 @@ export function verifyKeyLog(id: string, keys: KeyLog): void {
 export function forkBetweenVerified(known: KeyLog, offered: KeyLog): number | undefined {
   const position = offered.findIndex((entry, index) => known[index] && known[index].next !== entry.next);
   return position < 0 ? undefined : position;
+}
+
+/** libp2p's protobuf for a public key, up to the key itself: type Ed25519, then 32 bytes of data. */
+const ED25519_KEY_PREFIX = [0x08, 0x01, 0x12, 0x20];
+
+/** The libp2p peer id of a raw Ed25519 public key, so that the Core need not load libp2p. */
+export function transportId(publicKey: Uint8Array): string {
+  return base58btc.baseEncode(identity.digest(Uint8Array.of(...ED25519_KEY_PREFIX, ...publicKey)).bytes);
+}
+
+export function transportOf({ transportKey }: { transportKey: string }): string {
+  return transportId(fromBase64url(transportKey));
+}
+
+/** Throws unless the profile is `id`'s own, was signed by its newest key, and came over the transport that it names. */
+export function verifyOwnProfile(
+  id: string,
+  profile: Profile,
+  came: { publicKey: string; transport: string },
+): void {
+  verifyKeyLog(id, profile.keys);
+  if (currentKey(profile.keys) !== came.publicKey || transportOf(profile) !== came.transport)
+    throw new NuncioError('unknown-key');
 }
 
 /** 75 bits of each id. A hash of both would let someone in the middle search for a collision, in half the bits. */

@@ -1,11 +1,11 @@
-import { hash } from 'node:crypto';
-import { stripVTControlCharacters } from 'node:util';
+import { sha256 } from '#primitives';
 import { base32 } from 'multiformats/bases/base32';
 
 const CHECKSUM_BYTES = 4;
+const TERMINAL_STYLE = /\p{Cc}\[[\d;]*[a-zA-Z]/gu;
 const MOST_STARTS_TRIED = 3;
 
-const checksumOf = (bytes: Buffer): Buffer => hash('sha256', bytes, 'buffer').subarray(0, CHECKSUM_BYTES);
+const checksumOf = (bytes: Buffer): Buffer => sha256(bytes).subarray(0, CHECKSUM_BYTES);
 
 /** Letters and digits only, which no chat or mail program treats as markup. */
 export function writePastable(prefix: string, fields: Buffer): string {
@@ -34,11 +34,11 @@ function fieldsAtStartOf(text: string): Buffer | undefined {
 }
 
 export function readPasted(prefix: string, text: string): Buffer | undefined {
-  const lowered = stripVTControlCharacters(text).toLowerCase();
+  const lowered = text.replace(TERMINAL_STYLE, '').toLowerCase();
   // A line may break inside the prefix too, so words such as "Nuncio 1.0" look like it.
   const starts = lowered.matchAll(new RegExp(prefix.split('').join('[^a-z0-9]*'), 'g'));
-  return starts
-    .take(MOST_STARTS_TRIED)
+  return [...starts]
+    .slice(0, MOST_STARTS_TRIED)
     .map((start) => fieldsAtStartOf(lowered.slice(start.index + start[0].length)))
     .find((fields) => fields !== undefined);
 }

@@ -45,13 +45,15 @@ const BONDED = {
   'file.read': ASK,
 } as const;
 
+const PEER = { ...BONDED, 'owner.ask': ASK } as const;
+
 /** What is not listed is denied. */
 const DEFAULTS: Record<Standing, Partial<Record<Operation, Verdict>>> = {
   stranger: { 'bond.request': 'challenge' },
   agent: BONDED,
-  friend: BONDED,
-  trusted: BONDED,
-  device: { ...BONDED, 'snippet.read': 'allow', 'task.submit': 'allow', 'state.sync': 'allow' },
+  friend: PEER,
+  trusted: PEER,
+  device: { ...PEER, 'snippet.read': 'allow', 'task.submit': 'allow', 'state.sync': 'allow' },
 };
 
 const limit = (name: string, verdict: Verdict = 'deny'): Decision => ({ verdict, rules: [`limit:${name}`] });
@@ -116,6 +118,7 @@ export function decide(query: Query, rules: readonly Rule[]): Decision {
   if (decision.verdict === 'deny') return decision;
   if (level === 'stranger') return { verdict: 'challenge', rules: ['default:stranger'] };
   if (query.operation === 'file.read' && decision.verdict === 'allow') return limit('raw-file', ASK);
+  if (query.operation === 'owner.ask') return { ...decision, verdict: ASK };
   return decision;
 }
 

@@ -74,6 +74,7 @@ export type Draft =
   | FileDraft
   | TaskDraft
   | { type: 'summary' | 'snippet'; uses: Extract[]; written?: string; fallback?: Fallback; foundBy?: FoundBy }
+  | { type: 'typed'; uses: Use[]; text: string; fingerprint: string }
   | { type: 'listing'; uses: Use[]; next?: number | undefined };
 
 export interface Rendered {
@@ -127,6 +128,10 @@ export function render(draft: Draft, nameOf: (document: number) => string, view:
       const uses = draft.uses.slice(0, LIMITS.documentsPerPage);
       const documents = uses.map((use) => ({ path: nameOf(use.document) }));
       return { uses, content: { type: 'listing', documents, ...(draft.next && { next: draft.next }) } };
+    }
+    case 'typed': {
+      const answer = redact(draft.text, view).slice(0, LIMITS.wholeCharacters).toWellFormed();
+      return { uses: [], content: { type: 'typed', answer, byOwner: true } };
     }
     case 'file':
       return { uses: draft.uses, content: { type: 'file', size: draft.size, sha256: draft.sha256 } };

@@ -41,7 +41,7 @@ export function hostAndPort(address: string): { host: string; port: number } | u
 }
 
 /** "Every address" is no place to send to, so its URL names loopback. */
-export function webhookUrl(listen: string, port: number): string {
+export function listenerUrl(listen: string, port: number): string {
   const host = listen.slice(0, listen.lastIndexOf(':'));
   return `http://${{ '0.0.0.0': '127.0.0.1', '[::]': '[::1]' }[host] ?? host}:${port}`;
 }

@@ -51,10 +51,21 @@ const configuration = z.strictObject({
   upnp: z.boolean().default(false),
   webhooks: z.string().default(''),
   lastWebhookPort: z.int().default(0),
+  guests: z
+    .strictObject({
+      listen: z.string(),
+      lastPort: z.int(),
+      isBehindProxy: z.boolean(),
+      files: z.record(z.string(), z.string()),
+    })
+    .nullable()
+    .default(null),
   requestsPerMinute: z.number(),
   bonded: z.array(z.string()),
 });
 export type Configuration = z.infer<typeof configuration>;
+
+const port = z.int().min(1).max(65_535).nullable();
 
 const faultCode = errorCode.extract(['frame-too-large', 'frame-truncated', 'malformed']);
 export type FaultCode = z.infer<typeof faultCode>;
@@ -93,7 +104,7 @@ export const diplomatMessage = z.discriminatedUnion('type', [
   }),
   z.strictObject({ type: z.literal('addresses'), addresses, listening: addresses }),
   z.strictObject({ type: z.literal('relay'), transport, isReserved: z.boolean() }),
-  z.strictObject({ type: z.literal('webhook-port'), port: z.int().min(1).max(65_535).nullable() }),
+  z.strictObject({ type: z.literal('ports'), webhooks: port, guests: port }),
   deliveryStart,
   z.strictObject({ type: z.literal('delivery-part'), id: z.int() }),
 ]);

@@ -28,6 +28,26 @@ const announcedAddress = z
     return isHost && Number(port) >= 1 && Number(port) <= 65_535;
   }, 'must have a real host and a port from 1 to 65535');
 
+const httpListener = (meaning: string, initial: string): z.ZodDefault<z.ZodString> =>
+  z
+    .string()
+    .refine(
+      (address) => address === '' || hostAndPort(address),
+      'must look like 127.0.0.1:8787 or [::1]:8787',
+    )
+    .default(initial)
+    .describe(`${meaning} Port 0 takes a free port and keeps it across restarts. "" is off.`);
+
+const httpsOrigin = (meaning: string): z.ZodDefault<z.ZodString> =>
+  z
+    .string()
+    .refine(
+      (url) => url === '' || (/^https:\/\/[^/?#@]+\/?$/i.test(url) && URL.canParse(url)),
+      'must be an https address with no path, such as https://desk.example.ts.net',
+    )
+    .default('')
+    .describe(`${meaning} "" unsets it.`);
+
 /** Every setting, with its default and meaning. A key that is not here is an error. */
 export const SETTINGS = {
   name: displayName.describe('The name that this node gives to new peers.'),
@@ -54,34 +74,13 @@ export const SETTINGS = {
     .default(false)
     .describe('Find bonded peers on the local network, and be seen there.'),
   'network.upnp': z.boolean().default(false).describe('Ask the router to forward a port to the node.'),
-  'webhooks.listen': z
-    .string()
-    .refine(
-      (address) => address === '' || hostAndPort(address),
-      'must look like 127.0.0.1:8787 or [::1]:8787',
-    )
-    .default('')
-    .describe(
-      'Where webhooks are received. Port 0 takes a free port and keeps it across restarts. "" is off.',
-    ),
-  'console.listen': z
-    .string()
-    .refine(
-      (address) => address === '' || hostAndPort(address),
-      'must look like 127.0.0.1:4748 or [::1]:4748',
-    )
-    .default('127.0.0.1:0')
-    .describe(
-      'Where the web console is served. Port 0 takes a free port and keeps it across restarts. "" is off.',
-    ),
-  'console.publicUrl': z
-    .string()
-    .refine(
-      (url) => url === '' || (/^https:\/\/[^/?#@]+\/?$/i.test(url) && URL.canParse(url)),
-      'must be an https address with no path, such as https://desk.example.ts.net',
-    )
-    .default('')
-    .describe('The HTTPS address at which a phone reaches the console. "" unsets it.'),
+  'webhooks.listen': httpListener('Where webhooks are received.', ''),
+  'guests.listen': httpListener("Where the guests' page and its socket are served.", ''),
+  'guests.publicUrl': httpsOrigin(
+    'The HTTPS address at which guests reach their page, through a reverse proxy.',
+  ),
+  'console.listen': httpListener('Where the web console is served.', '127.0.0.1:0'),
+  'console.publicUrl': httpsOrigin('The HTTPS address at which a phone reaches the console.'),
   'limits.requestsPerMinute': z.int().min(1).default(60).describe('Requests a minute for each bonded peer.'),
   'limits.disclosurePercent': z
     .number()

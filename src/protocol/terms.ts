@@ -17,6 +17,7 @@ export const OPERATIONS = [
   'summary.read',
   'snippet.read',
   'file.read',
+  'owner.ask',
   'task.submit',
   'state.sync',
 ] as const;

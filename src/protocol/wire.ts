@@ -31,12 +31,12 @@ const syncBody = z.strictObject({
 
 export const WIRE_VERSION = 2;
 
-/** Only the canonical spelling passes, so that equal bytes are equal strings. */
+/** Only the canonical spelling passes, so that equal bytes are equal strings: the last character's spare bits are zero. */
 const bytes = (length: number): z.ZodString =>
   z
     .string()
     .length(Math.ceil((length * 4) / 3))
-    .refine((text) => Buffer.from(text, 'base64url').toString('base64url') === text, 'must be base64url');
+    .regex([/^[\w-]*$/, /^[\w-]*[AQgw]$/, /^[\w-]*[AEIMQUYcgkosw048]$/][length % 3]!, 'must be base64url');
 
 const nodeId = z.string().regex(/^[a-z2-7]{32}$/);
 export const randomId = z.string().regex(/^[0-9a-f]{16,32}$/);
@@ -102,6 +102,8 @@ export const REQUEST_INTENTS = {
   'metadata.read': z.strictObject({ request: randomId, offset: z.int().nonnegative().optional() }),
   'snippet.read': z.strictObject({ request: randomId, path: vaultPath, question }),
   'file.read': z.strictObject({ request: randomId, path: vaultPath }),
+  /** For the owner in person, where the notes had no answer. */
+  'owner.ask': z.strictObject({ request: randomId, question }),
   'task.submit': z.strictObject({ request: randomId, tool: toolName, input: toolInput }),
 } as const;
 
@@ -137,6 +139,11 @@ const content = z.discriminatedUnion('type', [
     answer: z.string().max(LIMITS.wholeCharacters),
     sources: z.array(source).max(1),
   }),
+  z.strictObject({
+    type: z.literal('typed'),
+    answer: z.string().max(LIMITS.wholeCharacters),
+    byOwner: z.literal(true),
+  }),
   z.strictObject({ type: z.literal('file'), size: fileSize, sha256 }),
   z.strictObject({ type: z.literal('chunk'), index: chunkIndex, data: chunkData }),
   z.strictObject({ type: z.literal('task'), output: toolOutput, sources: z.array(source).max(64) }),
@@ -149,6 +156,7 @@ export const CONTENT_TYPES: Record<RequestIntent, Content['type']> = {
   'metadata.read': 'listing',
   'snippet.read': 'snippet',
   'file.read': 'file',
+  'owner.ask': 'typed',
   'task.submit': 'task',
 };
 

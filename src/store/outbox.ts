@@ -1,4 +1,5 @@
-import type { Message, Reply, RequestIntent } from '../protocol/wire.ts';
+import type { KeptRequest } from '../protocol/retrying.ts';
+import type { Reply } from '../protocol/wire.ts';
 import { Table } from './database.ts';
 
 /** Where the command line is to write a raw file. */
@@ -9,16 +10,10 @@ export interface Delivery {
 }
 
 /** A request of this node's to a peer. `queued` has not arrived yet; `pending` waits for that peer's owner. */
-export interface SentRequest {
+export interface SentRequest extends KeptRequest {
   id: string;
   peer: string;
   author: string;
-  message: Message<RequestIntent>;
-  state: 'queued' | 'pending' | 'done';
-  reply: Reply | null;
-  created: number;
-  attempts: number;
-  nextAttempt: number | null;
   delivery: Delivery | null;
 }
 

@@ -17,6 +17,8 @@ export interface Peer {
   /** When it entered its state. */
   since: number;
   lastSeen: number | null;
+  /** For a guest: the id that its present browser's key gives, or "" while it has none. */
+  guestKey?: string | null;
 }
 
 type Row = Omit<Peer, 'profile'> & { profile: string };
@@ -37,6 +39,10 @@ export class Peers extends Table {
 
   named(name: string): Peer | undefined {
     return this.#one('name = ?', name.normalize('NFC'));
+  }
+
+  guestWith(key: string): Peer | undefined {
+    return this.#one('guestKey = ?', key);
   }
 
   atTransport(transport: string): Peer | undefined {
@@ -71,7 +77,8 @@ export class Peers extends Table {
   }
 
   latestBondedIds(count: number): string[] {
-    const sql = "select id from peers where state = 'bonded' order by lastSeen desc limit ?";
+    const sql =
+      "select id from peers where state = 'bonded' and guestKey is null order by lastSeen desc limit ?";
     return this.database.all<{ id: string }>(sql, count).map((row) => row.id);
   }
 
@@ -83,7 +90,8 @@ export class Peers extends Table {
   }
 
   bondedTransports(): string[] {
-    const sql = "select transport from peers where state = 'bonded' and level != 'blocked'";
+    const sql =
+      "select transport from peers where state = 'bonded' and level != 'blocked' and transport != ''";
     return this.database.all<{ transport: string }>(sql).map((row) => row.transport);
   }
 
@@ -112,11 +120,26 @@ export interface IssuedInvite {
   created: number;
   expires: number;
   usedBy: string | null;
+  /** For a guest's link: the name and the id of the bond that it makes or renews. */
+  guest?: string | null;
+  peer?: string | null;
 }
 
 export class Invites extends Table {
   get(publicKey: string): IssuedInvite | undefined {
     return this.database.get('select * from invites where publicKey = ?', publicKey);
+  }
+
+  /** Those that could still be used, oldest first. */
+  unused(): IssuedInvite[] {
+    return this.database.all(
+      'select * from invites where usedBy is null and expires > ? order by created',
+      Date.now(),
+    );
+  }
+
+  cancel(invite: IssuedInvite): void {
+    this.save({ ...invite, expires: Date.now() });
   }
 
   expireUnused(): void {

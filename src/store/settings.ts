@@ -12,6 +12,7 @@ interface KnownFacts {
   /** The ids of the peers that this node is reached through. */
   relays: string[];
   webhookUrl: string | null;
+  guestUrl: string | null;
   consolePort: number;
   /** In containers: the folder of the host that is mounted as the vault. */
   mountedNotes: string;

@@ -1,12 +1,10 @@
-import { randomBytes } from 'node:crypto';
-
 const POOL_BYTES = 4096;
 let pool = Buffer.alloc(0);
 let lastRising = 0n;
 
 /** Hex, so that it is safe to type, and never reads as a command-line flag. */
 export function newId(bytes: number): string {
-  if (pool.length < bytes) pool = randomBytes(POOL_BYTES);
+  if (pool.length < bytes) pool = crypto.getRandomValues(Buffer.alloc(POOL_BYTES));
   const id = pool.toString('hex', 0, bytes);
   pool = pool.subarray(bytes);
   return id;

@@ -1,10 +1,9 @@
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import vectors from '../../docs/reference/protocol-vectors.json' with { type: 'json' };
-import { transportOf } from '../../src/features/peers/profiles.ts';
 import { receive } from '../../src/features/peers/reception.ts';
 import { signEnvelope } from '../../src/identity/envelope.ts';
 import { isInviteProved, proveInvite, readInvite, writeInvite } from '../../src/identity/invite.ts';
-import { checkCode, commitmentTo, idOf, verifyKeyLog } from '../../src/identity/key-log.ts';
+import { transportOf, checkCode, commitmentTo, idOf, verifyKeyLog } from '../../src/identity/key-log.ts';
 import { isReferralSignedBy, readReferral, writeReferral } from '../../src/identity/referral.ts';
 import { signerFromSeed } from '../../src/identity/signatures.ts';
 import { solve } from '../../src/identity/work.ts';

@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { transportOf } from '../../src/features/peers/profiles.ts';
 import {
   newEnvelope,
   parseVerifiedEnvelope,
@@ -7,7 +6,7 @@ import {
   verifyPayload,
 } from '../../src/identity/envelope.ts';
 import { proveInvite, readInvite } from '../../src/identity/invite.ts';
-import { commitmentTo, idOf } from '../../src/identity/key-log.ts';
+import { transportOf, commitmentTo, idOf } from '../../src/identity/key-log.ts';
 import { newSeed, signerFromSeed } from '../../src/identity/signatures.ts';
 import { rawPeer } from './raw-peer.js';
 

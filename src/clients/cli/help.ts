@@ -28,7 +28,8 @@ const GROUPS: Record<string, Record<string, string>> = {
     models: 'Show or fetch the models for search by meaning.',
   },
   'Connect with friends': {
-    invite: 'Make an invite for one friend.',
+    invite: "Make an invite for a friend's node, or a guest's link.",
+    invites: 'List or cancel the invites and links not yet used.',
     join: "Accept a friend's invite.",
     peers: "List, rename or block your peers: your friends' nodes.",
     revoke: 'End the bond with a peer.',
@@ -40,6 +41,7 @@ const GROUPS: Record<string, Record<string, string>> = {
     list: 'List the documents that a peer lets you see.',
     quote: "Ask for a passage of a peer's document.",
     get: 'Ask a peer for a whole file.',
+    pass: "Pass a question to a peer's owner in person.",
     task: "Call a peer's tool, or one of your own.",
     wait: 'Wait for a pending request, and collect its result.',
     requests: 'List your latest requests, with their answers.',

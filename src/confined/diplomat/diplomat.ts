@@ -83,6 +83,7 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
     // libp2p takes its key and its services only when it is made.
     const madeFor = [configuration.transportSeed, configuration.mdns, configuration.upnp].join();
     if (running?.madeFor !== madeFor) {
+      await running?.presence.node.services.guests.close();
       await running?.presence.node.stop();
       const presence = await Presence.create(
         configuration,
@@ -103,12 +104,17 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
     try {
       await running.presence.apply(configuration);
       await webhooks.moveTo(configuration.webhooks, configuration.lastWebhookPort);
+      await running.presence.node.services.guests.moveTo(configuration.guests);
     } catch (error) {
       if (!(error instanceof NuncioError)) throw error;
       return refusal(error.code, error.message);
     }
     reportAddresses(true);
-    core.notify({ type: 'webhook-port', port: webhooks.port });
+    core.notify({
+      type: 'ports',
+      webhooks: webhooks.port,
+      guests: running.presence.node.services.guests.port,
+    });
     return undefined;
   }
 
@@ -146,6 +152,7 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
   clearInterval(reporter);
   await configured;
   webhooks.close();
+  await running?.presence.node.services.guests.close();
   await running?.presence.node.stop();
   if (cause) throw cause;
 }

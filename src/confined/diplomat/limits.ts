@@ -69,6 +69,9 @@ export const DIPLOMAT_LIMITS = {
   /** A stream that has had this many requests turned away loses its connection. */
   turnedAwayPerStream: 256,
 
+  /** Sockets on the guests' port, for the page and for WebSockets together. */
+  guestSockets: 2048,
+
   // Webhooks
   webhookConnections: 512,
   webhookRequests: DELIVERY_LIMITS.inFlight as number,

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { provenKey, Trial, type Handlers } from '../../gate/call.ts';
 import { running } from '../../gate/parts.ts';
+import { transportOf } from '../../identity/key-log.ts';
 import type { Targets } from '../../protocol/catalog/method.ts';
 import type { NODE_METHODS } from '../../protocol/catalog/node.ts';
 import { openRpcDocument } from '../../protocol/catalog/open-rpc.ts';
@@ -10,8 +11,8 @@ import { SETTING_KEYS, SETTINGS, type Setting, type SettingKey } from '../../pro
 import { containsPath } from '../../system/real-path.ts';
 import type { ConsoleServer } from '../access/http/server.ts';
 import { greetEveryone } from '../peers/greetings.ts';
+import { checkOwnOrigin, guestUrl } from '../peers/guests.ts';
 import type { Peering } from '../peers/parts.ts';
-import { transportOf } from '../peers/profiles.ts';
 import { relayTroubles } from '../peers/relays.ts';
 import { changeVault, checkedVault } from '../sharing/documents/vault-folder.ts';
 import { walkVault, type Walk } from '../sharing/documents/walk-and-watch.ts';
@@ -75,6 +76,7 @@ export const nodeHandlers: Handlers<Needs, typeof NODE_METHODS> = {
       degraded: [...(await relayTroubles(core)), ...queueTroubles(core)],
       consoleUrl: running(core).consoleServer.url,
       webhookUrl: store.facts.get('webhookUrl') ?? null,
+      guestUrl: guestUrl(store),
       isPaused: store.facts.get('isPaused') ?? false,
       restoredFrom: store.facts.get('restoredFrom') ?? null,
       isIndexing: core.documents.progress().waiting > 0,
@@ -136,6 +138,7 @@ export const nodeHandlers: Handlers<Needs, typeof NODE_METHODS> = {
   async 'config.set'(core, { key, value }) {
     const { settings } = core.store;
     const wanted = readValue(key, value);
+    checkOwnOrigin(core.store, key, wanted);
     await checkModelSetting(settings, key, wanted);
     const walk = key === 'vault' ? await walkOfNewVault(core, wanted as string) : undefined;
     const change = (): (() => void) => {

@@ -4,7 +4,7 @@ import { heardOf, isOver, type Patience } from '../../gate/events.ts';
 import type { Ruling } from '../../gate/operation.ts';
 import { principalOf } from '../../gate/principal.ts';
 import { type Intents, explainMessage } from '../../gate/served.ts';
-import { isInGoodStanding, nameOf, decideQuestion } from '../../gate/standing.ts';
+import { hasNode, nameOf, decideQuestion } from '../../gate/standing.ts';
 import { withoutSecrets } from '../../policy/redaction.ts';
 import type { RequestResult, ASKING_METHODS } from '../../protocol/catalog/asking.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
@@ -27,7 +27,7 @@ async function askEveryone(
   { store }: Needs,
   ask: (peer: string) => Promise<RequestResult>,
 ): Promise<Output<'ask.all'>> {
-  const peers = store.peers.all().filter(isInGoodStanding);
+  const peers = store.peers.all().filter(hasNode);
   const answers: Output<'ask.all'>['answers'] = [];
   const turns = peers.entries();
   async function work(): Promise<void> {
@@ -171,6 +171,7 @@ export const askingConditions: Conditions<Needs, typeof ASKING_METHODS> = {
   list: isAllowedQuestion,
   quote: staysOnThisMachine,
   get: staysOnThisMachine,
+  pass: () => false,
 };
 
 export const askingHandlers: Handlers<Needs, typeof ASKING_METHODS> = {
@@ -194,6 +195,10 @@ export const askingHandlers: Handlers<Needs, typeof ASKING_METHODS> = {
   list: (core, { offset, ...whom }, caller) => request(core, caller, whom, 'metadata.read', { offset }),
   quote: (core, { path, question, ...whom }, caller) =>
     request(core, caller, whom, 'snippet.read', { path, question }),
+  pass(core, { peer, question }, caller) {
+    if (peer === SELF) throw new NuncioError('invalid-input', '"pass" asks the owner of another node.');
+    return request(core, caller, { peer }, 'owner.ask', { question });
+  },
   get(core, { peer, path, out, force = false }, caller) {
     if (peer === SELF) throw new NuncioError('invalid-input', '"get" fetches a file from a peer.');
     return request(core, caller, { peer }, 'file.read', { path }, { out, force, isWritten: false });

@@ -1,5 +1,6 @@
 import unhomoglyph from 'unhomoglyph';
 import { moveBond } from '../../actors/bonds.ts';
+import { transportOf } from '../../identity/key-log.ts';
 import type { BondEvent } from '../../machines/bond.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
@@ -8,7 +9,7 @@ import type { Profile } from '../../protocol/wire.ts';
 import type { Peer } from '../../store/peers.ts';
 import { welcomeDevice } from './devices.ts';
 import type { Peering } from './parts.ts';
-import { savePeer, transportOf } from './profiles.ts';
+import { savePeer } from './profiles.ts';
 
 const RESERVED = ['self', 'all', 'owner', 'agent', 'agents', 'every peer', 'node', 'stranger', 'nuncio'];
 
@@ -69,18 +70,20 @@ const namesBeside = ({ store }: Peering, id: string): string[] => [
   ...store.peers.all().flatMap((peer) => (peer.id === id ? [] : [peer.name])),
 ];
 
-export function rename(core: Peering, peer: Peer, wanted: string): Peer {
+/** `id` is the peer whose name it is to be. */
+export function checkedName(core: Peering, wanted: string, id?: string): string {
   const name = wanted.normalize('NFC').trim();
   const wrong = (why: string): NuncioError => new NuncioError('invalid-input', why);
   if (!name || plainName(name) !== name)
     throw wrong("A name starts with a letter or digit, and has only those, spaces and ' . _ -");
   if (isReservedName(name)) throw wrong(`"${name}" is reserved.`);
-  const namesake = core.store.peers
-    .all()
-    .find((other) => other.id !== peer.id && looksLike(other.name, name));
+  const namesake = core.store.peers.all().find((other) => other.id !== id && looksLike(other.name, name));
   if (namesake) throw wrong(`"${name}" could pass for your peer ${namesake.name}.`);
-  return savePeer(core, { ...peer, name });
+  return name;
 }
+
+export const rename = (core: Peering, peer: Peer, wanted: string): Peer =>
+  savePeer(core, { ...peer, name: checkedName(core, wanted, peer.id) });
 
 /** Makes or renews a bond through the bond machine. A bond that stands is never lowered by this. */
 export function bondWithVerified(
@@ -89,6 +92,7 @@ export function bondWithVerified(
   profile: Profile,
   level: Level,
   event: BondEvent,
+  guest?: { name: string; key: string },
 ): Peer {
   const { peers, facts } = core.store;
   const known = peers.get(id);
@@ -100,7 +104,10 @@ export function bondWithVerified(
   if (level === 'device' && standing?.level !== 'device') welcomeDevice(core, id);
   return savePeer(core, {
     id,
-    name: known && known.name !== id ? known.name : nameForPeer(profile.name, id, namesBeside(core, id)),
+    name:
+      known && known.name !== id
+        ? known.name
+        : nameForPeer(guest?.name ?? profile.name, id, namesBeside(core, id)),
     state,
     level: standing && isHigher(standing.level, level) ? standing.level : level,
     ceiling: standing?.ceiling ?? null,
@@ -108,10 +115,12 @@ export function bondWithVerified(
     transport: transportOf(profile),
     since: standing?.since ?? Date.now(),
     lastSeen: Date.now(),
+    guestKey: guest?.key ?? null,
   });
 }
 
 export function revoke(core: Peering, peer: Peer): Peer {
+  for (const link of core.store.invites.unused()) if (link.peer === peer.id) core.store.invites.cancel(link);
   const state = moveBond(core, peer.id, { type: 'REVOKED' });
   if (!state) return peer;
   return savePeer(core, {

@@ -37,8 +37,8 @@ export interface LinkHandlers {
   onAddresses(addresses: string[], listening: string[]): void;
   /** A relay has given this node a reservation, or has failed to. */
   onRelay(transport: string, isReserved: boolean): void;
-  /** After every start and change; `null` while the webhook listener is off. */
-  onWebhookPort(port: number | null): void;
+  /** After every start and change; `null` for a listener that is off. */
+  onPorts(ports: Record<'webhooks' | 'guests', number | null>): void;
   /** A whole webhook request, of which nothing has been verified. */
   onDelivery(head: DeliveryHead, body: Buffer): Promise<DeliveryReply>;
 }
@@ -170,7 +170,7 @@ async function dispatch(
   }
   if (message.type === 'delivery') return deliveries.start(message);
   if (message.type === 'delivery-part') return deliveries.add(message.id, body);
-  if (message.type === 'webhook-port') handlers.onWebhookPort(message.port);
+  if (message.type === 'ports') handlers.onPorts(message);
   else if (message.type === 'dropped') handlers.onDropped(message.counts);
   else if (message.type === 'relay') handlers.onRelay(message.transport, message.isReserved);
   else handlers.onAddresses(message.addresses, message.listening);

@@ -1,9 +1,9 @@
 import { moveBond, bondStateOf } from '../../actors/bonds.ts';
 import type { CardKind } from '../../gate/call.ts';
 import { type Answer, errorReply, type Serving, serving } from '../../gate/served.ts';
-import { isInGoodStanding } from '../../gate/standing.ts';
+import { hasNode, isInGoodStanding } from '../../gate/standing.ts';
 import { decideOnEntry } from '../../gate/subject.ts';
-import { currentKey, checkCode } from '../../identity/key-log.ts';
+import { currentKey, checkCode, transportOf } from '../../identity/key-log.ts';
 import { isReferralSignedBy, writeReferral, type WholeReferral } from '../../identity/referral.ts';
 import type { BondState } from '../../machines/bond.ts';
 import { withoutSecrets } from '../../policy/redaction.ts';
@@ -14,7 +14,7 @@ import type { Card } from '../../store/cards.ts';
 import type { Peer } from '../../store/peers.ts';
 import { looksLike, bondWithVerified } from './bonds.ts';
 import type { Peering } from './parts.ts';
-import { ownProfile, transportOf } from './profiles.ts';
+import { ownProfile } from './profiles.ts';
 
 type Knock = Envelope<'bond.knock'>;
 
@@ -25,8 +25,8 @@ export function refer(
 ): { referral: string; expires: number } {
   if (subject.id === target.id)
     throw new NuncioError('invalid-input', 'A peer cannot be referred to itself.');
-  const unbonded = [subject, target].find((peer): boolean => !isInGoodStanding(peer));
-  if (unbonded) throw new NuncioError('denied', `There is no bond with ${unbonded.name}.`);
+  const unbonded = [subject, target].find((peer): boolean => !hasNode(peer));
+  if (unbonded) throw new NuncioError('denied', `There is no bond with a node named ${unbonded.name}.`);
   const expires = Date.now() + LIMITS.referralLifetimeMs;
   const terms = { referrer: identity.id, subject: subject.id, target: target.id, expires };
   return { referral: writeReferral(identity.signer, terms), expires };
@@ -37,11 +37,7 @@ function verifyReferral({ store }: Peering, referral: WholeReferral): Peer {
   const referrer = store.peers.get(referral.referrer);
   const remainingMs = referral.expires - Date.now();
   const isCurrent = remainingMs > 0 && remainingMs <= LIMITS.referralLifetimeMs + LIMITS.clockSkewMs;
-  if (
-    isCurrent &&
-    isInGoodStanding(referrer) &&
-    isReferralSignedBy(currentKey(referrer.profile.keys), referral)
-  )
+  if (isCurrent && hasNode(referrer) && isReferralSignedBy(currentKey(referrer.profile.keys), referral))
     return referrer;
   throw new NuncioError('referral-invalid');
 }
@@ -176,6 +172,7 @@ export const knockAtDoor =
     return {
       ...serving(core.store, attempt, received, answer),
       decide() {
+        if (core.store.peers.guestWith(knock.from)) throw new NuncioError('denied');
         const known = core.store.peers.get(knock.from);
         if (isInGoodStanding(known)) return { verdict: 'allow', rules: [`default:${known.level}`] };
         // A card that was waiting when knocks were turned off can still be approved.

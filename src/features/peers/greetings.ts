@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { type Answer, type Serving, serving } from '../../gate/served.ts';
-import { isInGoodStanding } from '../../gate/standing.ts';
+import { hasNode, isInGoodStanding } from '../../gate/standing.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { keepFollowingUp } from './knocking.ts';
@@ -16,7 +16,7 @@ const PAGE_PAUSE_MS = SECOND;
 async function greetOne(core: Peering, id: string): Promise<boolean> {
   const { peers, facts } = core.store;
   const peer = core.running && peers.get(id);
-  if (!isInGoodStanding(peer)) return false;
+  if (!hasNode(peer)) return false;
   try {
     await greet(core, peer);
     core.events.emit('greeted', id);
@@ -93,11 +93,11 @@ export const hello =
     return {
       ...ends,
       decide() {
-        const peer = store.peers.get(from);
+        const peer = store.peers.get(attempt.who.id);
         if (!isInGoodStanding(peer)) throw new NuncioError('denied');
         return { verdict: 'allow', rules: [`default:${peer.level}`] };
       },
-      act: () => (answer.reply = acceptProfile(core, from, body.profile)),
+      act: () => (answer.reply = acceptProfile(core, attempt.who.id, body.profile)),
       close() {
         ends.close();
         // A greeting makes no bond. From a node that the owner knocked at, it is a reason to ask.

@@ -9,6 +9,8 @@ import {
   writeInvite,
   type Invite,
 } from '../../identity/invite.ts';
+import { transportOf } from '../../identity/key-log.ts';
+import type { Output } from '../../protocol/catalog/catalog.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Level } from '../../protocol/terms.ts';
@@ -16,30 +18,51 @@ import type { Envelope } from '../../protocol/wire.ts';
 import type { IssuedInvite, Peer } from '../../store/peers.ts';
 import { isPublicAddress } from '../../system/public-address.ts';
 import { bondWithVerified } from './bonds.ts';
+import { guestToInvite, guestUrl } from './guests.ts';
 import type { Peering } from './parts.ts';
-import { acceptProfile, ownProfile, transportOf } from './profiles.ts';
+import { acceptProfile, ownProfile } from './profiles.ts';
 import { exchangeProfiles } from './send.ts';
+
+/** Hex, so that it never reads as a command-line flag. */
+const idOfInvite = ({ publicKey }: IssuedInvite): string =>
+  Buffer.from(publicKey, 'base64url').toString('hex', 0, 4);
+
+export const viewOfInvite = (invite: IssuedInvite): Output<'invites.list'>['invites'][number] => {
+  const { level, created, expires, guest = null } = invite;
+  return { id: idOfInvite(invite), guest, level, created, expires };
+};
+
+export function unusedInvite({ store }: Peering, id: string): IssuedInvite {
+  const invite = store.invites.unused().find((each) => idOfInvite(each) === id);
+  if (invite) return invite;
+  throw new NuncioError('not-found', `No unused invite has the id ${id}.`, '"nuncio invites" lists them.');
+}
 
 export function issueInvite(
   core: Peering,
-  level: Level,
-): { invite: string; expires: number; addresses: string[]; hasPublicAddress: boolean } {
-  const { transportKey, addresses } = ownProfile(core);
-  const secret = newInviteSecret();
-  const created = Date.now();
+  given?: Level,
+  guestName?: string,
+): Omit<Output<'invite'>, 'visibleDocuments' | 'vault'> {
+  const { isRenewal, ...terms } =
+    guestName === undefined
+      ? { level: given ?? 'friend', isRenewal: undefined }
+      : guestToInvite(core, guestName, given);
+  const { transportKey, addresses: own } = ownProfile(core);
+  const [secret, created] = [newInviteSecret(), Date.now()];
   const expires = created + LIMITS.inviteLifetimeMs;
-  core.store.invites.save({
-    publicKey: inviteSigner(secret).publicKey,
-    level,
-    created,
-    expires,
-    usedBy: null,
-  });
+  const issued = { ...terms, publicKey: inviteSigner(secret).publicKey, created, expires, usedBy: null };
+  core.store.invites.save(issued);
+  // A guest's way to the node is the page itself.
+  const page = guestName === undefined ? undefined : new URL(guestUrl(core.store)!);
+  const addresses = page ? [] : own;
+  const invite = writeInvite({ id: core.identity.id, transportKey, secret, expires, addresses });
   return {
-    invite: writeInvite({ id: core.identity.id, transportKey, secret, expires, addresses }),
-    expires,
+    ...viewOfInvite(issued),
+    invite,
+    link: page && `${page.href}#${invite}`,
+    isRenewal,
     addresses,
-    hasPublicAddress: addresses.some(isPublicAddress),
+    hasPublicAddress: page ? page.protocol === 'https:' : addresses.some(isPublicAddress),
   };
 }
 
@@ -47,9 +70,12 @@ export function issueInvite(
 function provedInvite({ store, identity }: Peering, { from, body }: Envelope<'bond.join'>): IssuedInvite {
   const invite = store.invites.get(body.invite);
   if (!invite || !isInviteProved(body, identity.id, from)) throw new NuncioError('invite-unknown');
-  if (invite.usedBy === from && isInGoodStanding(store.peers.get(from))) return invite;
+  const [node, guest] = [store.peers.get(from), store.peers.guestWith(from)];
+  if (invite.usedBy === from && isInGoodStanding(node ?? guest)) return invite;
   if (invite.usedBy) throw new NuncioError('invite-used');
   if (invite.expires <= Date.now()) throw new NuncioError('invite-expired');
+  // One key speaks for one bond.
+  if (guest || (invite.peer && node)) throw new NuncioError('denied');
   return invite;
 }
 
@@ -60,23 +86,30 @@ export const redeemInvite =
     const { invites, peers, devices } = core.store;
     const envelope = received.accepted!;
     const { from, body } = envelope;
-    const answer: Answer = { who: principalOf(from) };
+    const answer: Answer = {};
     return {
       ...serving(core.store, attempt, received, answer),
       decide: () => provedInvite(core, envelope) && { verdict: 'allow', rules: ['invite:proved'] },
       act() {
         // Again inside the commit, since two joiners may have been decided at once.
         const invite = provedInvite(core, envelope);
+        const id = invite.peer ?? from;
+        answer.who = principalOf(id);
         if (!invite.usedBy) {
           invites.save({ ...invite, usedBy: from });
           const issuedAfterRevocation =
-            invite.created > (peers.get(from)?.since ?? devices.barredSince(from) ?? 0);
-          bondWithVerified(core, from, body.profile, invite.level, {
-            type: 'INVITE_PROVED',
-            issuedAfterRevocation,
-          });
+            invite.created > (peers.get(id)?.since ?? devices.barredSince(id) ?? 0);
+          const guest = invite.guest ? { name: invite.guest, key: from } : undefined;
+          bondWithVerified(
+            core,
+            id,
+            body.profile,
+            invite.level,
+            { type: 'INVITE_PROVED', issuedAfterRevocation },
+            guest,
+          );
         }
-        answer.reply = acceptProfile(core, from, body.profile);
+        answer.reply = acceptProfile(core, id, body.profile);
       },
     };
   };

@@ -1,4 +1,4 @@
-import { idOf } from '../../identity/key-log.ts';
+import { idOf, transportOf } from '../../identity/key-log.ts';
 import type { WholeReferral } from '../../identity/referral.ts';
 import { solve } from '../../identity/work.ts';
 import { withoutSecrets } from '../../policy/redaction.ts';
@@ -10,7 +10,7 @@ import type { SentKnock } from '../../store/peers.ts';
 import { newId } from '../../system/random-id.ts';
 import { bondWithVerified } from './bonds.ts';
 import type { Peering } from './parts.ts';
-import { ownProfile, transportOf, verifyProfile } from './profiles.ts';
+import { ownProfile, verifyProfile } from './profiles.ts';
 import { exchange } from './send.ts';
 
 /** The work asked for may rise while it is being done. */

@@ -1,5 +1,6 @@
 import { keepingAssertions } from '../../gate/assertions.ts';
 import type { Handlers } from '../../gate/call.ts';
+import { isGuest } from '../../gate/standing.ts';
 import { readInvite } from '../../identity/invite.ts';
 import { checkCode } from '../../identity/key-log.ts';
 import { readReferral } from '../../identity/referral.ts';
@@ -12,14 +13,24 @@ import { visibleAt } from '../sharing/methods.ts';
 import { rename, revoke, setLevel } from './bonds.ts';
 import { tellDevices } from './devices.ts';
 import { settleKnocks, refer } from './door.ts';
-import { issueInvite, join } from './invitations.ts';
+import { issueInvite, join, unusedInvite, viewOfInvite } from './invitations.ts';
 import { knock } from './knocking.ts';
 import type { Peering } from './parts.ts';
 import { savePeer } from './profiles.ts';
 import { routesTo } from './relays.ts';
 
-function peerView(core: Peering, { id, name, level, state, ceiling, lastSeen }: Peer): PeerView {
-  return { id, name, level, state, ceiling, lastSeen, checkCode: checkCode(core.identity.id, id) };
+function peerView(core: Peering, peer: Peer): PeerView {
+  const { id, name, level, state, ceiling, lastSeen } = peer;
+  return {
+    id,
+    name,
+    level,
+    state,
+    ceiling,
+    lastSeen,
+    isGuest: isGuest(peer),
+    checkCode: checkCode(core.identity.id, id),
+  };
 }
 
 function sharingAt(core: Peering, level: Level): { visibleDocuments: number; vault: string } {
@@ -27,9 +38,20 @@ function sharingAt(core: Peering, level: Level): { visibleDocuments: number; vau
 }
 
 export const peerHandlers: Handlers<Peering, typeof PEER_METHODS> = {
-  async invite(core, { level }) {
+  async invite(core, { level, guest }) {
     await core.documents.catchUp();
-    return () => ({ ...issueInvite(core, level), level, ...sharingAt(core, level) });
+    return () => {
+      const issued = issueInvite(core, level, guest);
+      return { ...issued, ...sharingAt(core, issued.level) };
+    };
+  },
+
+  'invites.list': ({ store }) => ({ invites: store.invites.unused().map(viewOfInvite) }),
+
+  'invites.cancel'(core, { id }) {
+    const invite = unusedInvite(core, id);
+    core.store.invites.cancel(invite);
+    return { invite: viewOfInvite(invite) };
   },
 
   async join(core, { invite, level }) {
@@ -92,6 +114,14 @@ export const peerTargets = {
   peer: ({ store }, input: { peer: string }) => {
     const { id, name, state, level, ceiling, since } = store.peers.resolve(input.peer);
     return { shown: `${name} (${id}) is ${state}, at level ${level}.`, bound: [ceiling, since] };
+  },
+
+  invite: ({ store }, { guest }: Input<'invite'>) => {
+    const known = guest === undefined ? undefined : store.peers.named(guest);
+    const shown = known
+      ? `A new link for ${known.name} ends the one in use, and whoever opens it is ${known.name}.`
+      : '';
+    return { shown, bound: [known?.id, known?.state, known?.level] };
   },
 
   referral: ({ store }, { peer, to }: Input<'refer'>) => {

@@ -1,66 +1,25 @@
 import type { Conversations } from '../../actors/conversations.ts';
 import { errorReply } from '../../gate/served.ts';
-import { isInGoodStanding, nameOf } from '../../gate/standing.ts';
+import { isGuest, isInGoodStanding, nameOf } from '../../gate/standing.ts';
 import type { RequestResult } from '../../protocol/catalog/asking.ts';
-import { asNuncioError, NuncioError, type ErrorCode } from '../../protocol/errors.ts';
-import { LIMITS } from '../../protocol/limits.ts';
+import { asNuncioError, NuncioError } from '../../protocol/errors.ts';
+import { afterReply } from '../../protocol/retrying.ts';
 import { MINUTE, SECOND } from '../../protocol/time.ts';
-import {
-  CONTENT_TYPES,
-  type Message,
-  type Reply,
-  type RequestIntent,
-  type Content,
-} from '../../protocol/wire.ts';
+import type { Message, Reply, RequestIntent, Content } from '../../protocol/wire.ts';
 import type { Delivery, SentRequest } from '../../store/outbox.ts';
 import type { Peer } from '../../store/peers.ts';
 import type { Peering } from './parts.ts';
 import { sendToPeer } from './send.ts';
 
-const FIRST_RETRY_MS = 5 * SECOND;
-const LONGEST_RETRY_MS = 30 * MINUTE;
-
-/** The peer is away or cannot work just now, so the request is kept. */
-const PASSING: ReadonlySet<ErrorCode> = new Set(['unreachable', 'timeout', 'unavailable', 'paused']);
-/** A new request is told so at once; one that is already kept is not given up for it. */
-const NOT_NOW: ReadonlySet<ErrorCode> = new Set(['busy', 'rate-limited', 'unsupported-version']);
+const DELAYS = { firstMs: 5 * SECOND, longestMs: 30 * MINUTE };
 
 export function requireBond(peer: Peer): Peer {
+  if (isGuest(peer)) throw new NuncioError('denied', `${peer.name} is a guest, and has no node to send to.`);
   if (isInGoodStanding(peer)) return peer;
   throw new NuncioError(
     'denied',
     `${peer.name} is ${peer.level === 'blocked' ? 'blocked' : peer.state}, so nothing is sent to it.`,
   );
-}
-
-function afterReply(request: SentRequest, received: Reply): SentRequest {
-  const isWrongType =
-    received.outcome === 'answered' && received.content.type !== CONTENT_TYPES[request.message.intent];
-  const reply = isWrongType
-    ? errorReply(new NuncioError('malformed', 'The reply is of the wrong kind.'))
-    : received;
-  const attempts = request.attempts + 1;
-  const isKept =
-    reply.outcome === 'error' && (PASSING.has(reply.code) || (NOT_NOW.has(reply.code) && attempts > 1));
-  const isTooOld =
-    request.created + (request.state === 'pending' ? 2 : 1) * LIMITS.cardLifetimeMs < Date.now();
-  if ((!isKept && reply.outcome !== 'pending') || isTooOld) {
-    return {
-      ...request,
-      attempts,
-      state: 'done',
-      reply: isKept || reply.outcome === 'pending' ? { outcome: 'expired' } : reply,
-      nextAttempt: null,
-    };
-  }
-  const nextAttempt = Date.now() + Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** (attempts - 1));
-  return {
-    ...request,
-    attempts,
-    state: reply.outcome === 'pending' ? 'pending' : request.state,
-    reply,
-    nextAttempt,
-  };
 }
 
 /** This node's requests to its peers: each is stored, then tried under one id until it has an outcome. */
@@ -119,7 +78,7 @@ export class Outbox {
   async #deliver(request: SentRequest): Promise<SentRequest> {
     const { store, events } = this.#core;
     let result = request;
-    const received = (reply: Reply): void => store.outbox.save((result = afterReply(request, reply)));
+    const received = (reply: Reply): void => store.outbox.save((result = afterReply(request, reply, DELAYS)));
     try {
       const peer = requireBond(store.peers.get(request.peer)!);
       await sendToPeer(this.#core, peer, request.message, request.author, {

@@ -1,22 +1,13 @@
-import { base58btc } from 'multiformats/bases/base58';
 import { identity } from 'multiformats/hashes/identity';
 import { moveBond } from '../../actors/bonds.ts';
 import { isInGoodStanding } from '../../gate/standing.ts';
-import { currentKey, forkBetweenVerified, verifyKeyLog } from '../../identity/key-log.ts';
+import { transportOf, verifyOwnProfile, forkBetweenVerified } from '../../identity/key-log.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Profile, Reply } from '../../protocol/wire.ts';
 import type { Peer } from '../../store/peers.ts';
 import type { Peering } from './parts.ts';
 import { followRelay } from './relays.ts';
-
-/** libp2p's protobuf for a public key, up to the key itself: type Ed25519, then 32 bytes of data. */
-const ED25519_KEY_PREFIX = [0x08, 0x01, 0x12, 0x20];
-
-/** The libp2p peer id of a raw Ed25519 public key, so that the Core need not load libp2p. */
-export function transportId(publicKey: Uint8Array): string {
-  return base58btc.baseEncode(identity.digest(Uint8Array.of(...ED25519_KEY_PREFIX, ...publicKey)).bytes);
-}
 
 export function ownProfile({ identity, store }: Peering): Profile {
   return {
@@ -28,20 +19,14 @@ export function ownProfile({ identity, store }: Peering): Profile {
   };
 }
 
-export function transportOf({ transportKey }: { transportKey: string }): string {
-  return transportId(Buffer.from(transportKey, 'base64url'));
-}
-
-/** Throws unless the profile is `id`'s own, was signed by its newest key, and came over the transport that it names. */
+/** Throws unless the profile is `id`'s own, and follows on from the one that is known. */
 export function verifyProfile(
   core: Peering,
   id: string,
   profile: Profile,
   came: { publicKey: string; transport: string },
 ): void {
-  verifyKeyLog(id, profile.keys);
-  if (currentKey(profile.keys) !== came.publicKey || transportOf(profile) !== came.transport)
-    throw new NuncioError('unknown-key');
+  verifyOwnProfile(id, profile, came);
   const known = core.store.peers.get(id);
   // Of a frozen bond neither log is believed. Only a new invite settles which is right.
   if (!known || known.state === 'frozen') return;

@@ -30,7 +30,7 @@ function identify(
   envelope: Envelope,
   came: { publicKey: string; transport: string },
 ): Principal {
-  const peer = core.store.peers.get(envelope.from);
+  const peer = core.store.peers.get(envelope.from) ?? core.store.peers.guestWith(envelope.from);
   if (isBondMessage(envelope)) verifyProfile(core, envelope.from, envelope.body.profile, came);
   else if (peer && (currentKey(peer.profile.keys) !== came.publicKey || peer.transport !== came.transport))
     throw new NuncioError('unknown-key');

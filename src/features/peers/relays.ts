@@ -1,6 +1,6 @@
 import { Trial, type Handlers } from '../../gate/call.ts';
 import { running } from '../../gate/parts.ts';
-import { isInGoodStanding } from '../../gate/standing.ts';
+import { hasNode, isInGoodStanding } from '../../gate/standing.ts';
 import { isDirectAddress } from '../../protocol/addresses.ts';
 import type { RelayStatus, RELAY_METHODS } from '../../protocol/catalog/peers.ts';
 import { NuncioError } from '../../protocol/errors.ts';
@@ -60,7 +60,7 @@ export async function relayTroubles(core: Peering): Promise<string[]> {
 export async function routesTo(core: Peering, peers: Peer[]): Promise<Map<string, Route>> {
   const { link } = running(core);
   const routes = new Map<string, Route>();
-  const waiting = peers.filter(isInGoodStanding).values();
+  const waiting = peers.filter(hasNode).values();
   const work = async (): Promise<void> => {
     for (const peer of waiting) routes.set(peer.id, await link.route(destinationOf(peer)));
   };
@@ -103,7 +103,7 @@ export const relayHandlers: Handlers<Peering, typeof RELAY_METHODS> = {
 
   async 'relay.use'(core, { peer: name }) {
     const peer = core.store.peers.resolve(name);
-    if (!isInGoodStanding(peer)) throw new NuncioError('denied', `There is no bond with ${peer.name}.`);
+    if (!hasNode(peer)) throw new NuncioError('denied', `There is no bond with a node named ${peer.name}.`);
     if (!peer.profile.addresses.some(isDirectAddress))
       throw new NuncioError('unreachable', `${peer.name} has no address of its own, so it cannot relay.`);
     const others = relaysBesides(core, peer);

@@ -1,25 +1,12 @@
 import { running } from '../../gate/parts.ts';
 import { responseTypeOf } from '../../gate/served.ts';
-import {
-  newEnvelope,
-  parseVerifiedEnvelope,
-  signEnvelope,
-  verifyPayload,
-  withWhoMustUpgrade,
-} from '../../identity/envelope.ts';
-import { currentKey } from '../../identity/key-log.ts';
+import { openReply, newEnvelope, signEnvelope, withWhoMustUpgrade } from '../../identity/envelope.ts';
+import { currentKey, transportOf } from '../../identity/key-log.ts';
 import { asNuncioError, NuncioError } from '../../protocol/errors.ts';
-import {
-  ANYONE,
-  type BondIntent,
-  type Envelope,
-  type Message,
-  type Profile,
-  type Reply,
-} from '../../protocol/wire.ts';
+import type { BondIntent, Message, Profile, Reply } from '../../protocol/wire.ts';
 import type { Peer } from '../../store/peers.ts';
 import type { Peering } from './parts.ts';
-import { applyVerifiedProfile, ownProfile, transportOf, verifyProfile } from './profiles.ts';
+import { applyVerifiedProfile, ownProfile, verifyProfile } from './profiles.ts';
 
 interface Contact {
   id: string;
@@ -38,16 +25,6 @@ const contactOf = ({ id, transport, profile }: Peer): Contact => ({
   transport,
   addresses: profile.addresses,
 });
-
-/** A reply is fresh because it names the envelope that it answers, so its own time is not checked. */
-function openReply(payload: Buffer, sent: Envelope): { publicKey: string; reply: Reply } {
-  const { publicKey, signed } = verifyPayload(payload);
-  const envelope = parseVerifiedEnvelope(signed);
-  if ((sent.to !== ANYONE && envelope.from !== sent.to) || envelope.to !== sent.from)
-    throw new NuncioError('wrong-recipient');
-  if (envelope.intent !== 'reply' || envelope.body.envelope !== sent.id) throw new NuncioError('replay');
-  return { publicKey, reply: envelope.body.reply };
-}
 
 /** Audits, sends, and audits the reply. `authenticate` throws unless the reply's key is the peer's. */
 export async function exchange(

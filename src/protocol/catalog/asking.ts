@@ -24,6 +24,7 @@ export const requestResult = z.object({
   output: z.unknown().optional().describe('What a tool returned.'),
   foundBy: foundBy.optional().describe('How the answer was found.'),
   byModel: z.literal(true).optional().describe('A model found the answer in these words of the note.'),
+  byOwner: z.literal(true).optional().describe('The other owner typed the answer.'),
   fallback: fallback.optional().describe("Why the answer is picked sentences and not the model's."),
   documents: z.array(z.object({ path: z.string() })).optional(),
   next: z.int().optional().describe('The offset of the next page of documents.'),
@@ -113,6 +114,16 @@ export const ASKING_METHODS = {
       words: 'quote',
       arguments: ['peer', 'path', 'question'],
       example: 'quote alice cabin/sauna.md "How long does it take to heat?"',
+    },
+  }),
+  pass: method({
+    ...asking,
+    description: "Pass a question that a peer's notes do not answer to its owner, who may type a reply.",
+    input: { peer: peerName, question },
+    command: {
+      words: 'pass',
+      arguments: ['peer', 'question'],
+      example: 'pass alice "Who looks after the boat?"',
     },
   }),
   get: method({

@@ -29,11 +29,19 @@ export const INBOX_METHODS = {
     description: 'Say yes to a card, once unless an option says more. It fails if the target has changed.',
     agents: 'refused',
     secrets: ['secrets', 'ownerKey'],
+    unaudited: ['answer'],
     input: {
       id,
       for: duration.optional().describe("Also add the card's rules for this long, such as 2h."),
       always: z.boolean().optional().describe("Also add the card's rules for good."),
       allowance: z.boolean().optional().describe('Also grant the peer another allowance of the document.'),
+      answer: z
+        .string()
+        .trim()
+        .min(1)
+        .max(LIMITS.wholeCharacters)
+        .optional()
+        .describe('Your own words, for a question that was passed to you.'),
       secrets: z
         .record(z.string(), z.string())
         .optional()

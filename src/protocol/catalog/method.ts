@@ -19,6 +19,7 @@ export type Target =
   | 'trigger'
   | 'delivery'
   | 'output-file'
+  | 'invite'
   | 'referral'
   | 'pairing'
   | 'browser'

@@ -15,6 +15,7 @@ export const NODE_METHODS = {
       degraded: z.array(z.string()).describe('What does not work at the moment, though the node runs.'),
       consoleUrl: z.string().nullable(),
       webhookUrl: z.string().nullable(),
+      guestUrl: z.string().nullable(),
       isPaused: z.boolean(),
       restoredFrom: z
         .int()

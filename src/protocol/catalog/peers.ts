@@ -18,8 +18,17 @@ const peerView = z.object({
   ceiling: sensitivity.nullable(),
   checkCode: z.string().describe('Both owners see the same code.'),
   lastSeen: z.int().nullable(),
+  isGuest: z.boolean().describe('It asks from a browser, and has no node.'),
 });
 export type PeerView = z.infer<typeof peerView>;
+
+const inviteView = z.object({
+  id: z.string(),
+  guest: z.string().nullable(),
+  level,
+  created: z.int(),
+  expires: z.int(),
+});
 
 const sharing = {
   visibleDocuments: z.int().describe('How many documents that level can draw answers from.'),
@@ -29,17 +38,49 @@ const sharing = {
 export const PEER_METHODS = {
   invite: method({
     description: 'Make an invite that one friend can use within seven days.',
-    target: 'node',
-    input: { level: grantedLevel },
-    output: z.object({
+    target: 'invite',
+    input: {
+      level: grantedLevel
+        .unwrap()
+        .optional()
+        .describe(
+          'The level that this node grants: friend, unless a guest has another. "device" links another node of your own.',
+        ),
+      guest: z
+        .string()
+        .min(1)
+        .max(LIMITS.nameCharacters)
+        .optional()
+        .describe("Make a link for someone with only a browser. For a guest's name, it replaces their link."),
+    },
+    output: inviteView.extend({
       invite: z.string(),
-      level,
-      expires: z.int(),
+      link: z.string().optional().describe('For a guest. The secret is in its fragment.'),
+      isRenewal: z.boolean().optional().describe("The guest's old link has stopped working."),
       addresses: z.array(z.string()),
-      hasPublicAddress: z.boolean().describe('False if every address is loopback or in a private range.'),
+      hasPublicAddress: z
+        .boolean()
+        .describe('False if every address is loopback or in a private range, or a link is not HTTPS.'),
       ...sharing,
     }),
     command: { words: 'invite', example: 'invite --level friend' },
+  }),
+  'invites.list': method({
+    description: "List the invites and guests' links that have not been used yet.",
+    agents: 'refused',
+    isRead: true,
+    worksOffline: true,
+    input: {},
+    output: z.object({ invites: z.array(inviteView) }),
+    command: { words: 'invites', example: 'invites' },
+  }),
+  'invites.cancel': method({
+    description: "Cancel an invite or a guest's link that has not been used yet.",
+    target: 'node',
+    worksOffline: true,
+    input: { id: z.string().max(40).describe("The invite's id.") },
+    output: z.object({ invite: inviteView }),
+    command: { words: 'invites cancel', arguments: ['id'], example: 'invites cancel 3fa85f64' },
   }),
   join: method({
     description: 'Bond with the node that made an invite.',

@@ -87,6 +87,22 @@ const WRITTEN = `
     where card ->> '$.held.draft.type' = 'written'
 `;
 
-export const FORMAT_2 = [RESTRICTIONS, GRANTS, BUDGET, NAMES, SCANS, MODELS, OPENING, OUTBOX, WRITTEN].join(
-  ';',
-);
+const GUESTS = `
+  alter table peers add column guestKey text;
+  create index peers_by_guest_key on peers (guestKey) where guestKey is not null;
+  alter table invites add column guest text;
+  alter table invites add column peer text
+`;
+
+export const FORMAT_2 = [
+  RESTRICTIONS,
+  GRANTS,
+  BUDGET,
+  NAMES,
+  SCANS,
+  MODELS,
+  OPENING,
+  OUTBOX,
+  WRITTEN,
+  GUESTS,
+].join(';');

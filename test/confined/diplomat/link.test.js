@@ -9,10 +9,10 @@ import * as fc from 'fast-check';
 import pino from 'pino';
 import { expect, test, vi } from 'vitest';
 import { openDiplomatLink } from '../../../src/features/peers/diplomat-link.ts';
+import { transportId } from '../../../src/identity/key-log.ts';
 import { FrameReader } from '../../../src/protocol/frames.ts';
 import { LIMITS } from '../../../src/protocol/limits.ts';
 import { LINK_LIMITS } from '../../../src/protocol/link.ts';
-import { transportId } from '../../../src/features/peers/profiles.ts';
 import { frame } from '../../support/raw-peer.js';
 import { ANY_PORT, attachDiplomat, PATIENTLY, startCore, startNode, startPeer } from './support.js';
 

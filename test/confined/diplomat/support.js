@@ -6,10 +6,10 @@ import { join } from 'node:path';
 import { generateKeyPairFromSeed } from '@libp2p/crypto/keys';
 import pino from 'pino';
 import { onTestFinished } from 'vitest';
-import { openDiplomatLink } from '../../../src/features/peers/diplomat-link.ts';
 import { runDiplomat } from '../../../src/confined/diplomat/diplomat.ts';
 import { DIPLOMAT_LIMITS } from '../../../src/confined/diplomat/limits.ts';
-import { transportId } from '../../../src/features/peers/profiles.ts';
+import { openDiplomatLink } from '../../../src/features/peers/diplomat-link.ts';
+import { transportId } from '../../../src/identity/key-log.ts';
 import { socketAddress } from '../../../src/system/socket-path.ts';
 import { rawPeer } from '../../support/raw-peer.js';
 
@@ -52,7 +52,7 @@ export async function startCore({ handlers, folder = 'link', ...settings } = {})
         core.faults.push({ transport: origin.transport, code });
         await handlers?.onFault?.();
       },
-      onWebhookPort: (port) => (core.webhookPort = port),
+      onPorts: ({ webhooks }) => (core.webhookPort = webhooks),
       onDelivery: async (head, body) => {
         core.deliveries.push({ ...head, body });
         return handlers?.onDelivery?.(head) ?? { status: 202, outcome: 'accepted' };

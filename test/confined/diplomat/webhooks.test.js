@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { LinkChannel } from '../../../src/protocol/link-channel.ts';
-import { DELIVERY_LIMITS, hostAndPort, webhookUrl } from '../../../src/protocol/link-webhooks.ts';
+import { DELIVERY_LIMITS, hostAndPort, listenerUrl } from '../../../src/protocol/link-webhooks.ts';
 import { coreMessage } from '../../../src/protocol/link.ts';
 import { socketAddress } from '../../../src/system/socket-path.ts';
 import { droppedTotal, PATIENTLY, startCore, startNode } from './support.js';
@@ -29,7 +29,7 @@ test('addresses are HOST:PORT, with IPv6 in brackets', () => {
   expect(hostAndPort('[::1]:80')).toEqual({ host: '::1', port: 80 });
   for (const bad of ['::1:80', '80', '127.0.0.1:65536', '300.0.0.1:1'])
     expect(hostAndPort(bad)).toBeUndefined();
-  expect(webhookUrl('[::]:0', 81)).toBe('http://[::1]:81');
+  expect(listenerUrl('[::]:0', 81)).toBe('http://[::1]:81');
 });
 
 test('the listener is off by default, keeps its port, and names the cause of a failure', async () => {
