@@ -1,6 +1,5 @@
 import { type JSX, render } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import * as z from 'zod';
 import { type Invite, readInvite } from '../../identity/invite.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
@@ -152,9 +151,6 @@ function page(): JSX.Element {
   if (location.hash) history.replaceState(null, '', location.pathname);
   return <Chat key={conversation.snapshot.bond.invite} />;
 }
-
-// zod would try to compile its checks, which the page's content security policy forbids.
-z.config({ jitless: true });
 
 const draw = (): void => render(page(), root);
 

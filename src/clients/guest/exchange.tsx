@@ -149,7 +149,7 @@ function Told(props: Props & { content: Content }): JSX.Element | null {
 }
 
 function Outcome(props: Props): JSX.Element {
-  const { request, owner, conversation } = props;
+  const { request, owner } = props;
   const { message, reply, state } = request;
   if (!reply) return <p class="waiting">Asking…</p>;
   if (reply.outcome === 'answered') return <Told {...props} content={reply.content} />;
@@ -170,24 +170,23 @@ function Outcome(props: Props): JSX.Element {
   if (reply.outcome === 'expired') return <p>{owner} did not answer in time. You can ask again.</p>;
   if (reply.outcome === 'denied')
     return <p>{reply.note ? `${owner} said no: ${visible(reply.note)}` : `${owner} does not allow that.`}</p>;
-  if (message.intent !== 'summary.read') return <p>Nothing was found.</p>;
+  return <p>{message.intent === 'summary.read' ? `The notes that ${owner} shares with you don't answer that.` : 'Nothing was found.'}</p>;
+}
+
+/** After "not found", and after the latest answer, which may have missed the point. */
+function PassOn({ request, owner, conversation }: Props): JSX.Element | null {
+  const { message, reply } = request;
+  const later = conversation.snapshot.requests.slice(conversation.snapshot.requests.indexOf(request) + 1);
+  if (message.intent !== 'summary.read') return null;
   const { question } = message.body;
-  const isPassed = conversation.snapshot.requests.some(
-    ({ message: other, created, reply: its }) =>
-      other.intent === 'owner.ask' &&
-      other.body.question === question &&
-      created >= request.created &&
-      (its?.outcome !== 'error' || its.code === 'unreachable'),
+  const isPassed = later.some(
+    (other) => other.message.intent === 'owner.ask' && other.message.body.question === question && (other.state !== 'done' || other.reply?.outcome !== 'error'),
   );
+  if (isPassed || (reply?.outcome !== 'not-found' && (reply?.outcome !== 'answered' || later.length > 0))) return null;
   return (
-    <>
-      <p>The notes that {owner} shares with you don't answer that.</p>
-      {!isPassed && (
-        <button onClick={() => void conversation.ask('owner.ask', { question })}>
-          Pass the question to {owner}
-        </button>
-      )}
-    </>
+    <button onClick={() => void conversation.ask('owner.ask', { question })}>
+      {reply.outcome === 'answered' && 'Not it? '}Pass the question to {owner}
+    </button>
   );
 }
 
@@ -207,6 +206,7 @@ export function Exchange(props: Props): JSX.Element {
       </h2>
       <div class="told">
         <Outcome {...props} />
+        <PassOn {...props} />
       </div>
     </article>
   );

@@ -6,7 +6,7 @@ import { launchBrowser, seriousAxeFindings } from '../../support/browser.js';
 import { ask, openGuest, press, see } from '../../support/guests.js';
 import { TestNode } from '../../support/node.js';
 
-const MAP = randomBytes(2 * 1024 * 1024 + 5);
+const MAP = randomBytes(1024 * 1024 + 5);
 const HOSTILE = 'The canoe is <img src=x onerror=alert(1)> behind the <b>shed</b>.';
 let alice, browser, link, mum, page;
 
