@@ -24,7 +24,8 @@ function checkAnswer(card: Card, kind: CardKind, answer: Input<'approve'>): void
   if (answer.always && answer.for) throw invalidInput('Choose "always" or "for", not both.');
   if ((answer.always || answer.for) && card.always.length === 0)
     throw invalidInput('This card can only be approved once.');
-  if (answer.allowance && !card.offersAllowance) throw invalidInput('This card is not about the disclosure budget.');
+  if (answer.allowance && !card.offersAllowance)
+    throw invalidInput('This card is not about the disclosure budget.');
   if (Boolean(answer.answer) !== Boolean(kind.withAnswer))
     throw invalidInput(
       answer.answer

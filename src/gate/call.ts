@@ -76,7 +76,7 @@ export interface CardKind {
     caller: Caller,
   ): Promise<() => Promise<{ held: unknown; result: unknown }>>;
   /** Present where the owner answers in words: the card as it is with them. */
-  withAnswer?(card: Card, text: string): Partial<Card>;
+  withAnswer?: (card: Card, text: string) => Partial<Card>;
   /** In the transaction that records the answer. */
   onApproved?(card: Card, answer: Input<'approve'>): void;
   onDenied?(card: Card): void;

@@ -170,7 +170,13 @@ function Outcome(props: Props): JSX.Element {
   if (reply.outcome === 'expired') return <p>{owner} did not answer in time. You can ask again.</p>;
   if (reply.outcome === 'denied')
     return <p>{reply.note ? `${owner} said no: ${visible(reply.note)}` : `${owner} does not allow that.`}</p>;
-  return <p>{message.intent === 'summary.read' ? `The notes that ${owner} shares with you don't answer that.` : 'Nothing was found.'}</p>;
+  return (
+    <p>
+      {message.intent === 'summary.read'
+        ? `The notes that ${owner} shares with you don't answer that.`
+        : 'Nothing was found.'}
+    </p>
+  );
 }
 
 /** After "not found", and after the latest answer, which may have missed the point. */
@@ -180,9 +186,13 @@ function PassOn({ request, owner, conversation }: Props): JSX.Element | null {
   if (message.intent !== 'summary.read') return null;
   const { question } = message.body;
   const isPassed = later.some(
-    (other) => other.message.intent === 'owner.ask' && other.message.body.question === question && (other.state !== 'done' || other.reply?.outcome !== 'error'),
+    (other) =>
+      other.message.intent === 'owner.ask' &&
+      other.message.body.question === question &&
+      (other.state !== 'done' || other.reply?.outcome !== 'error'),
   );
-  if (isPassed || (reply?.outcome !== 'not-found' && (reply?.outcome !== 'answered' || later.length > 0))) return null;
+  if (isPassed || (reply?.outcome !== 'not-found' && (reply?.outcome !== 'answered' || later.length > 0)))
+    return null;
   return (
     <button onClick={() => void conversation.ask('owner.ask', { question })}>
       {reply.outcome === 'answered' && 'Not it? '}Pass the question to {owner}

@@ -1,4 +1,3 @@
-import { identity } from 'multiformats/hashes/identity';
 import { moveBond } from '../../actors/bonds.ts';
 import { isInGoodStanding } from '../../gate/standing.ts';
 import { transportOf, verifyOwnProfile, forkBetweenVerified } from '../../identity/key-log.ts';
