@@ -41,7 +41,7 @@ const OPEN_TO_AGENTS = {
     'vault.status',
     'wait',
   ],
-  conditional: ['ask', 'get', 'label', 'list', 'quote', 'rules.add', 'task'],
+  conditional: ['ask', 'get', 'label', 'list', 'pass', 'quote', 'rules.add', 'task'],
 };
 /** These read something that only their own tests set up. */
 const CHECKED_ELSEWHERE = ['runs.follow', 'file.chunk', 'file.claim', 'file.written', 'triggers.test'];
@@ -95,6 +95,7 @@ beforeAll(async () => {
   };
   real['approve id'] = real['wait request'] = real['card id'];
   real['wait timeout'] = 0;
+  real['invites.cancel id'] = (await alice.call('invite')).id;
 });
 afterAll(() => removeAll(alice, bob));
 
@@ -195,6 +196,7 @@ test.each(
 test.each([
   'config.set',
   'invite',
+  'invites.cancel',
   'label',
   'rules.add',
   'assertions.remove',

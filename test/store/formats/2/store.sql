@@ -96,7 +96,7 @@ CREATE TABLE documents (
     characters integer not null default 0,
     goneSince integer
   , since integer not null default 0, sheets text, tag text not null default '', unscanned text, isOpened integer) strict;
-INSERT INTO "documents" VALUES(1,'friends/figs.md','friends/figs.md','waiting',NULL,'1466967:1798756131223394351','1466967:32:1798756131223394351:1798756131223394351','7f0bdbe5a998d939c63d819cf25e7ee571d45a09035f4b29b5a12efba8ea71e7',NULL,31,NULL,0,NULL,'2487047e64',NULL,0);
+INSERT INTO "documents" VALUES(1,'friends/figs.md','friends/figs.md','waiting',NULL,'1466967:1798756131223394351','1466967:32:1798756131223394351:1798756131223394351','7f0bdbe5a998d939c63d819cf25e7ee571d45a09035f4b29b5a12efba8ea71e7',NULL,31,NULL,0,NULL,'a0ca2a305d',NULL,0);
 CREATE TABLE facts (key text primary key, value text not null) strict;
 INSERT INTO "facts" VALUES('id','"6n7fpqndwokztsjck55tdb7cyr5rbmyg"');
 INSERT INTO "facts" VALUES('listening','["/ip4/127.0.0.1/tcp/37107"]');
@@ -123,8 +123,8 @@ CREATE TABLE invites (
     created integer not null,
     expires integer not null,
     usedBy text
-  ) strict;
-INSERT INTO "invites" VALUES('pU3CVYDiURoVoyjlbN36R4Grk6YpHakbkorpz66UIZM','friend',1798756135456,1799360935456,'f6aic6cpgkcnu4u6kyxskldjzumgp4dd');
+  , guest text, peer text) strict;
+INSERT INTO "invites" VALUES('pU3CVYDiURoVoyjlbN36R4Grk6YpHakbkorpz66UIZM','friend',1798756135456,1799360935456,'f6aic6cpgkcnu4u6kyxskldjzumgp4dd',NULL,NULL);
 CREATE TABLE knocks (
     id text primary key,
     peer text not null unique,
@@ -177,8 +177,8 @@ CREATE TABLE peers (
     transport text not null,
     since integer not null,
     lastSeen integer
-  ) strict;
-INSERT INTO "peers" VALUES('f6aic6cpgkcnu4u6kyxskldjzumgp4dd','bob','bonded','friend',NULL,'{"name":"bob","keys":[{"key":"OExd-AxNQ6St_K1rCSzmYDJxxDdDEAD2j6xrozqE0-A","next":"xQTVWLhpMiwOL15SzmC4STFlGBVXUwxB_rdqPn6oT_U"}],"transportKey":"W4nqMO3MJzetze17Z96s0A749ibYK9Q5TSjfq5L1Vfw","nextTransportKey":"VRUg_Ie-dOVFTFYPqQ4mJDO45lR4Dml5ToPHCwbpm2Y","addresses":["/ip4/127.0.0.1/tcp/36771"]}','12D3KooWFyhEyt1wkPk8DSbxHkXUQg6hw4N8vqn3wvySak5ezxB5',1798756135584,1798756135000);
+  , guestKey text) strict;
+INSERT INTO "peers" VALUES('f6aic6cpgkcnu4u6kyxskldjzumgp4dd','bob','bonded','friend',NULL,'{"name":"bob","keys":[{"key":"OExd-AxNQ6St_K1rCSzmYDJxxDdDEAD2j6xrozqE0-A","next":"xQTVWLhpMiwOL15SzmC4STFlGBVXUwxB_rdqPn6oT_U"}],"transportKey":"W4nqMO3MJzetze17Z96s0A749ibYK9Q5TSjfq5L1Vfw","nextTransportKey":"VRUg_Ie-dOVFTFYPqQ4mJDO45lR4Dml5ToPHCwbpm2Y","addresses":["/ip4/127.0.0.1/tcp/36771"]}','12D3KooWFyhEyt1wkPk8DSbxHkXUQg6hw4N8vqn3wvySak5ezxB5',1798756135584,1798756135000,NULL);
 CREATE TABLE requests (
     asker text not null,
     id text not null,
@@ -300,6 +300,7 @@ CREATE INDEX peers_by_state on peers (state)
 ;
 CREATE INDEX deliveries_by_outcome on deliveries (outcome, trigger, time);
 CREATE INDEX sketches_by_path on sketches (path);
+CREATE INDEX peers_by_guest_key on peers (guestKey) where guestKey is not null;
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('documents',1);
 COMMIT;
