@@ -1,50 +1,29 @@
 // A second reading of docs/reference/protocol.md. It must import nothing of the product's.
-import { createPrivateKey, createPublicKey, hash, hkdfSync, sign, verify } from 'node:crypto';
+import { hkdfSync } from 'node:crypto';
 import { expect, test } from 'vitest';
 import vectors from '../../docs/reference/protocol-vectors.json' with { type: 'json' };
+import {
+  base32,
+  base58,
+  hex,
+  idBytes,
+  isSigned,
+  joined,
+  publicKey,
+  raw,
+  sha256,
+  signature,
+  uint32,
+} from './by-the-page.js';
 
 const { now, nodes, envelope, invite, work, referral, refused } = vectors;
 const { alice, bob, carol } = nodes;
-
-const hex = (text) => Buffer.from(text, 'hex');
-const raw = (text) => Buffer.from(text, 'base64url');
-const joined = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part)));
-const sha256 = (bytes) => hash('sha256', bytes, 'buffer');
-const uint32 = (number) => hex(number.toString(16).padStart(8, '0'));
-const privateKey = (seed) =>
-  createPrivateKey({
-    key: joined(hex('302e020100300506032b657004220420'), seed),
-    format: 'der',
-    type: 'pkcs8',
-  });
-const publicKey = (seed) => privateKey(seed).export({ format: 'jwk' }).x;
-const signature = (seed, text) => sign(null, Buffer.from(text), privateKey(seed)).toString('base64url');
-
-function base32(bytes) {
-  const bits = Array.from(bytes, (byte) => byte.toString(2).padStart(8, '0')).join('');
-  return bits.replace(
-    /.{1,5}/g,
-    (five) => 'abcdefghijklmnopqrstuvwxyz234567'[parseInt(five.padEnd(5, '0'), 2)],
-  );
-}
-
-function base58(bytes) {
-  const digits = '123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz';
-  let text = '';
-  for (let rest = BigInt(`0x${bytes.toString('hex')}`); rest > 0n; rest /= 58n)
-    text = digits[rest % 58n] + text;
-  return '1'.repeat(bytes.findIndex((byte) => byte > 0)) + text;
-}
-
-const idBytes = ({ key, next }) => sha256(`nuncio/1 id\n${key} ${next}`).subarray(0, 20);
 
 /** Steps 1 to 7, as far as the vectors go. Nothing means that the envelope passes. */
 function codeFor(payload) {
   if (payload.length <= 96) return 'malformed';
   const [x, signed] = [payload.toString('base64url', 0, 32), payload.subarray(96)];
-  const key = createPublicKey({ key: { kty: 'OKP', crv: 'Ed25519', x }, format: 'jwk' });
-  if (!verify(null, joined('nuncio/1 envelope\n', signed), key, payload.subarray(32, 96)))
-    return 'bad-signature';
+  if (!isSigned(x, joined('nuncio/1 envelope\n', signed), payload.subarray(32, 96))) return 'bad-signature';
   let parsed;
   try {
     parsed = JSON.parse(signed);
