@@ -72,6 +72,7 @@ services:
     ports:
       - ${NUNCIO_PEERS_PORT:-4747}:4747
       - ${NUNCIO_WEBHOOKS_PORT:-127.0.0.1:8787}:8787
+      - ${NUNCIO_GUESTS_PORT:-127.0.0.1:4749}:4749
     volumes:
       - orders-diplomat:/run/orders/diplomat:ro
       - link:/run/link:ro

@@ -22,6 +22,10 @@ export function partyOf({ kind, actor, count }: AuditRecord, peer: string | null
   }[kind];
 }
 
+/** An operation or a rule's kind, with plain words where its name could mislead. */
+export const kindInWords = (kind: string): string =>
+  kind === 'owner.ask' ? `${kind} (a question passed to the owner)` : kind;
+
 type Described = Pick<Rule, 'effect' | 'kind' | 'pattern' | 'workspace' | 'reach'>;
 
 /** How far a rule for agents reaches, in plain words. */
@@ -40,7 +44,7 @@ export function reachOf({ kind, reach }: Described): string | undefined {
 }
 
 export function describeRule(rule: Described, subjectName: string): string {
-  const whole = `${rule.effect} ${rule.kind} ${JSON.stringify(rule.pattern)} for ${subjectName}`;
+  const whole = `${rule.effect} ${kindInWords(rule.kind)} ${JSON.stringify(rule.pattern)} for ${subjectName}`;
   if (rule.workspace === undefined && !rule.reach) return whole;
   return `${whole}, ${rule.workspace ? `only in ${rule.workspace}` : 'in every workspace'}: ${reachOf(rule)}`;
 }

@@ -36,7 +36,7 @@ export class Deployment {
     for (const [name, text] of Object.entries(notes)) node.write(name, text);
     writeTinyModel(join(node.folder, 'tiny.gguf'));
     chmodSync(join(node.folder, 'tiny.gguf'), 0o644);
-    const [peers, console, webhooks] = await freePorts(3);
+    const [peers, console, webhooks, guests] = await freePorts(4);
     node.ports = { peers, console, webhooks };
     node.env = {
       COMPOSE_PROJECT_NAME: `nuncio-test-${peers}`,
@@ -47,6 +47,7 @@ export class Deployment {
       NUNCIO_PEERS_PORT: `127.0.0.1:${peers}`,
       NUNCIO_CONSOLE_PORT: String(console),
       NUNCIO_WEBHOOKS_PORT: `127.0.0.1:${webhooks}`,
+      NUNCIO_GUESTS_PORT: `127.0.0.1:${guests}`,
     };
     return node;
   }

@@ -111,3 +111,10 @@ test('a long command can be read to its marked end, and stays text', () => {
   for (const line of textOf(lines).split('\n'))
     expect(line.replaceAll('語', 'xx').length).toBeLessThanOrEqual(60);
 });
+
+test('a question takes a typed answer, and none that is empty', () => {
+  const state = inbox(card('one', { kind: 'question' }));
+  expect(press(state, [...OPEN, 'a', ' ', 'return', ...'yes', '\n', ...'do', 'return'])).toEqual([]);
+  expect(textOf(frame(state))).toContain('Send "yes do"?');
+  expect(press(state, ['y'])).toEqual([{ method: 'approve', input: { id: 'one', answer: 'yes do' } }]);
+});

@@ -54,6 +54,7 @@ function writeDemoVault(folder: string): string {
 interface DemoNode {
   name: string;
   client: Client;
+  passphrase: string;
 }
 
 /** A real node in a throwaway folder, on loopback. It stops with `cleanup`, or when this process ends. */
@@ -68,6 +69,7 @@ async function startDemoNode(
   await (await loadCore()).initNode(invocation.home, { name, vault, passphrase, models: false });
   const offline = await invocation.connect({ worksOffline: true });
   await offline.call('config.set', { key: 'network.listen', value: ['/ip4/127.0.0.1/tcp/0'] });
+  if (vault) await offline.call('config.set', { key: 'guests.listen', value: '127.0.0.1:0' });
   invocation.disconnect();
   const { child } = await startInBackground(invocation.home, 'attached');
   const ended = once(child, 'exit');
@@ -76,12 +78,13 @@ async function startDemoNode(
     child.kill();
     await ended;
   });
-  return { name, client: await invocation.connect() };
+  return { name, passphrase, client: await invocation.connect() };
 }
 
 interface Given {
   vault?: string;
   ask?: string;
+  stay?: boolean;
 }
 
 /** Tells the story as it goes, showing each step as the command that a user would type. */
@@ -175,9 +178,21 @@ async function playStory(invocation: Invocation, given: Given, cleanup: AsyncDis
   if (source) await playRawFile(invocation, { alice, bob }, source.path, join(folder, 'received'));
 
   await step(alice, 'audit verify', 'audit.verify', {});
+
+  tell("Alice's mum has no node. She needs only a link.");
+  const { link } = await step(alice, 'invite --guest mum', 'invite', { guest: 'mum' });
+  const { consoleUrl } = await alice.client.call('status', {});
+  invocation.report({ question, ...answer, audit: records[0], link }, () => {});
+  if (given.stay ?? (process.stdin.isTTY && process.stdout.isTTY && !invocation.isJson)) {
+    tell(
+      `Open the link, and ask as her. To be Alice, open ${consoleUrl} with the passphrase ${alice.passphrase}`,
+    );
+    tell('Press Enter to end the demo.');
+    await new Promise((resolve) => process.stdin.once('data', resolve).once('end', resolve));
+    process.stdin.destroy();
+  } else tell('To open the link, run the demo in a terminal, or with --stay.');
   await cleanup.disposeAsync();
   tell('Both nodes have stopped, and their folders are gone. Make your own with: nuncio init --name NAME');
-  invocation.report({ question, ...answer, audit: records[0] }, () => {});
 }
 
 export function addDemo(define: Define): void {
@@ -188,10 +203,15 @@ export function addDemo(define: Define): void {
   };
   define<Given>(about, async (invocation, given) => {
     await using cleanup = new AsyncDisposableStack();
-    for (const signal of ['SIGINT', 'SIGTERM'])
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
       process.once(signal, () => void cleanup.disposeAsync().finally(() => process.exit(130)));
     await playStory(invocation, given, cleanup);
   })
     .option('--vault <dir>', "Use this folder as Alice's vault. It is only read.")
-    .option('--ask <question>', "Bob's question.");
+    .option('--ask <question>', "Bob's question.")
+    .option(
+      '--stay',
+      "Keep the guest's link working until Enter is pressed. In a terminal, that is the default.",
+    )
+    .option('--no-stay', 'End with the story.');
 }

@@ -47,6 +47,7 @@ interface Given {
   listen?: string[];
   console?: string;
   webhooks?: string;
+  guests?: string;
 }
 
 /** Moving a listener is the owner's act, so these options go through the same gate as `config set`. */
@@ -55,6 +56,7 @@ async function storeListeners({ home, credentials }: Invocation, given: Given): 
     'network.listen': given.listen,
     'console.listen': given.console,
     'webhooks.listen': given.webhooks,
+    'guests.listen': given.guests,
   }) as [SettingKey, unknown][];
   if (wanted.every(([, value]) => value === undefined)) return;
   const { storedSettings } = await loadCore();
@@ -124,7 +126,8 @@ export function addUp(define: Define): void {
       collect,
     )
     .option('--console <host:port>', 'Where the web console is served. Port 0 is any free port; "" is off.')
-    .option('--webhooks <host:port>', 'Where webhooks are received. Port 0 is any free port; "" is off.');
+    .option('--webhooks <host:port>', 'Where webhooks are received. Port 0 is any free port; "" is off.')
+    .option('--guests <host:port>', `Where the guests' page is served. Port 0 is any free port; "" is off.`);
 }
 
 export function addWorker(define: Define): void {

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { FALLBACKS } from '../../../policy/explain.ts';
+import { join as commandLine } from 'shlex';
+import { FALLBACKS, kindInWords } from '../../../policy/explain.ts';
 import { WAIT_SECONDS } from '../../../protocol/catalog/asking.ts';
 import type { Output, Arguments } from '../../../protocol/catalog/catalog.ts';
 import { cite } from '../../../protocol/cite.ts';
@@ -24,6 +25,8 @@ function showAnswer({
   sources,
   foundBy,
   byModel,
+  byOwner,
+  peer,
   fallback,
   documents,
   delivery,
@@ -38,6 +41,7 @@ function showAnswer({
   for (const source of sources) say(styled('dim', '  source: '), cite(source));
   if (foundBy) say(styled('dim', `  found by ${foundBy}`));
   if (byModel) say(styled('dim', '  a model found the answer in these words'));
+  if (byOwner) say(styled('dim', `  typed by ${peer}'s owner`));
   if (fallback) say(styled('dim', `  picked sentences, as ${FALLBACKS[fallback]}`));
   for (const { path } of documents ?? []) say(path);
   if (documents?.length === 0) say('No documents are shared with this node.');
@@ -139,7 +143,7 @@ export const askingViews: Views = {
       for (const { request, peer, created, intent, asked, outcome, answer } of requests.toReversed()) {
         say(
           styled('dim', `${request} ${localTime(created)} `),
-          `${peer}, ${intent} ${asked}: `,
+          `${peer}, ${kindInWords(intent)} ${asked}: `,
           styled('bold', outcome),
         );
         if (answer) quote(answer);
@@ -159,7 +163,11 @@ export const askingViews: Views = {
         invocation.report(await client.call('ask.all', { question }), showAnswers);
         return EXIT.done;
       }
-      return finish(invocation, await client.call('ask', { ...whom, question }));
+      const result = await client.call('ask', { ...whom, question });
+      const status = finish(invocation, result);
+      if (result.outcome === 'not-found' && result.peer !== 'self' && !invocation.isJson)
+        say(styled('dim', `  To ask its owner: nuncio ${commandLine(['pass', result.peer, question])}`));
+      return status;
     },
   },
   list: {
@@ -177,6 +185,7 @@ export const askingViews: Views = {
     },
   },
   quote: { show: showResult, exit: exitFor },
+  pass: { show: showResult, exit: exitFor },
   get: {
     show: showResult,
     async run(client, given, invocation) {

@@ -1,5 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
-import { partyOf } from '../../../policy/explain.ts';
+import { kindInWords, partyOf } from '../../../policy/explain.ts';
 import type { AuditRecord, Checkpoint } from '../../../protocol/audit.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import { parseJson } from '../../../protocol/parse.ts';
@@ -43,7 +43,11 @@ function showRecord(record: AuditRecord, names: Record<string, string>): void {
   const outcome = [`${decision}${rule ? ` (${rule})` : ''}`, error ?? responseType]
     .filter(Boolean)
     .join(' → ');
-  say(styled('dim', `#${sequence} ${localTime(time)} `), styled('bold', intent), ` ${who}: ${outcome}`);
+  say(
+    styled('dim', `#${sequence} ${localTime(time)} `),
+    styled('bold', kindInWords(intent)),
+    ` ${who}: ${outcome}`,
+  );
   const { request: _request, ...details } = (asked ?? {}) as Record<string, unknown>;
   if (Object.keys(details).length > 0)
     say(

@@ -1,4 +1,5 @@
 import { Option } from 'commander';
+import { answeredQuestion } from '../../../protocol/answered-question.ts';
 import type { CardView } from '../../../protocol/cards.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
@@ -40,7 +41,7 @@ function showCard(card: CardView): void {
   say(
     styled(
       'cyan',
-      `  nuncio approve ${id}${options.length > 0 ? ` [${options.join(' | ')}]` : ''}    nuncio deny ${id}${card.kind === 'knock' ? '' : ' [--note TEXT]'}`,
+      `  nuncio approve ${id}${card.kind === 'question' ? ' --answer TEXT' : ''}${options.length > 0 ? ` [${options.join(' | ')}]` : ''}    nuncio deny ${id}${card.kind === 'knock' ? '' : ' [--note TEXT]'}`,
     ),
   );
 }
@@ -61,6 +62,16 @@ function showApproved({ card, rules }: Output<'approve'>): void {
     );
   if (rules.some(({ workspace }) => workspace))
     say(styled('dim', 'For every workspace: nuncio rules widen ID'));
+}
+
+function showAnswered(card: CardView, typed: string): void {
+  const { sent, note } = answeredQuestion(card, typed);
+  say(`${card.askerName} will be sent:`);
+  quote(sent);
+  say('So that your notes answer it next time, paste this into one that you share:');
+  say();
+  for (const line of note.split(/\r?\n/)) say(line.replaceAll('\t', '    '));
+  say();
 }
 
 function showDenied({ card }: Output<'deny'>): void {
@@ -90,8 +101,9 @@ function showAway(away: Output<'away'>): void {
 }
 
 export function inboxViews(showResultOf: (method: string, result: unknown) => void): Views {
-  function showOutcome(approved: Output<'approve'>): void {
+  function showOutcome(approved: Output<'approve'>, typed?: string): void {
     showApproved(approved);
+    if (typed) showAnswered(approved.card, typed);
     if (approved.result !== undefined) showResultOf(approved.card.call.method, approved.result);
   }
 
@@ -128,7 +140,9 @@ export function inboxViews(showResultOf: (method: string, result: unknown) => vo
               ? readSecret('new passphrase', promptTwice)
               : readSecret(name));
         }
-        invocation.report(await client.call('approve', { ...answer, secrets }), showOutcome);
+        invocation.report(await client.call('approve', { ...answer, secrets }), (approved) =>
+          showOutcome(approved, answer.answer),
+        );
         if (secrets['passphrase']) invocation.credentials.replace(secrets['passphrase']);
         return EXIT.done;
       },

@@ -14,6 +14,7 @@ export function showStatus(status: Output<'status'>): void {
   say(styled('bold', status.name), ` is ${status.isPaused ? 'paused' : 'up'}, with id ${status.id}`);
   for (const address of status.addresses) say(`  listening  ${address}`);
   if (status.consoleUrl) say(`  console    ${status.consoleUrl}`);
+  if (status.guestUrl) say(`  guests     ${status.guestUrl}`);
   if (status.webhookUrl) say(`  webhooks   ${status.webhookUrl}`);
   say(`  processes  ${status.processes.map(({ role, pid, state }) => `${role} ${pid ?? state}`).join(', ')}`);
   say(`  search     by ${status.search.by}${status.search.reason ? `. ${status.search.reason}` : ''}`);

@@ -3,13 +3,16 @@ import type { PeerView, RelayStatus } from '../../../protocol/catalog/peers.ts';
 import type { Views } from '../define.ts';
 import { EXIT } from '../invocation.ts';
 import { readSecret } from '../prompts.ts';
-import { showQrCode, count, localTime, say, styled, table } from '../terminal.ts';
+import { drawQrCode, showQrCode, count, localTime, say, styled, table } from '../terminal.ts';
 
 /** Sharing nothing is never silent. */
-export function showSharing(level: string, visibleDocuments: number, vault: string): void {
-  say(
-    `A ${level === 'friend' ? 'friend' : `${level} peer`} would see ${count(visibleDocuments, 'document')} in ${vault}.`,
-  );
+export function showSharing(
+  level: string,
+  visibleDocuments: number,
+  vault: string,
+  lead = `A ${level === 'friend' ? 'friend' : `${level} peer`} would see`,
+): void {
+  say(`${lead} ${count(visibleDocuments, 'document')} in ${vault}.`);
   if (visibleDocuments > 0) return;
   say('To share a folder of the vault, or "." for all of it:');
   say(styled('cyan', `  nuncio label FOLDER ${level === 'friend' ? 'friends' : 'trusted'}`));
@@ -56,9 +59,28 @@ function showUnreachable(): void {
   say();
 }
 
+function showGuestLink(made: Output<'invite'>, link: string): void {
+  const { guest, expires, isRenewal, hasPublicAddress, level, visibleDocuments, vault } = made;
+  if (isRenewal) say(`${guest}'s old link has stopped working. The rules and the budget are kept.`);
+  say(`Send this to ${guest}, privately. It works once, until ${localTime(expires)}:`);
+  say();
+  say(styled('cyan', `  ${link}`));
+  say();
+  drawQrCode(link);
+  if (!hasPublicAddress) {
+    say(styled('yellow', 'This link is not HTTPS, so it opens only on this machine, at a loopback address.'));
+    say('For a guest elsewhere, put an HTTPS proxy in front (docs/guests.md), name it, and make a new link:');
+    say('  nuncio config set guests.publicUrl https://ask.example.org');
+    say();
+  }
+  showSharing(level, visibleDocuments, vault, `${guest} can draw on`);
+}
+
 export const peerViews: Views = {
   invite: {
-    show({ invite, level, expires, hasPublicAddress, visibleDocuments, vault }) {
+    show(made) {
+      const { invite, link, level, expires, hasPublicAddress, visibleDocuments, vault } = made;
+      if (link) return showGuestLink(made, link);
       say(`Send this to one person, privately. It works once, until ${localTime(expires)}:`);
       say();
       say(styled('cyan', `  nuncio join ${invite}`));
@@ -67,6 +89,25 @@ export const peerViews: Views = {
       if (!hasPublicAddress) showUnreachable();
       showSharing(level, visibleDocuments, vault);
     },
+  },
+  'invites.list': {
+    show({ invites }) {
+      if (invites.length === 0) return say('No invite is waiting to be used.');
+      table(
+        ['ID', 'FOR', 'LEVEL', 'MADE', 'UNTIL'],
+        invites.map(({ id, guest, level, created, expires }) => [
+          id,
+          guest ? `${guest} (guest)` : 'a node',
+          level,
+          localTime(created),
+          localTime(expires),
+        ]),
+      );
+    },
+  },
+  'invites.cancel': {
+    show: ({ invite: { id, guest } }) =>
+      say(`${guest ? `The link for ${guest}` : `The invite ${id}`} no longer works.`),
   },
   join: {
     show: showJoined,
@@ -107,11 +148,11 @@ export const peerViews: Views = {
     show({ peers }) {
       if (peers.length === 0) return say('No bonds yet. "nuncio invite" makes an invite for a friend.');
       const row = (peer: (typeof peers)[number]): string[] => [
-        peer.name,
+        peer.isGuest ? `${peer.name} (guest)` : peer.name,
         peer.state === 'bonded' ? peer.level : peer.state,
-        peer.route,
+        peer.isGuest ? '-' : peer.route,
         peer.lastSeen ? localTime(peer.lastSeen) : 'never',
-        peer.checkCode,
+        peer.isGuest ? '-' : peer.checkCode,
         peer.id,
       ];
       table(['NAME', 'LEVEL', 'ROUTE', 'LAST SEEN', 'CHECK CODE', 'ID'], peers.map(row));

@@ -1,4 +1,4 @@
-import { describeRule, reachOf } from '../../../policy/explain.ts';
+import { describeRule, reachOf, kindInWords } from '../../../policy/explain.ts';
 import type { Trace } from '../../../protocol/catalog/review.ts';
 import type { RuleView } from '../../../protocol/catalog/rules.ts';
 import type { Views } from '../define.ts';
@@ -19,7 +19,7 @@ function showRules(rules: RuleView[]): void {
     rules.map((rule) => [
       rule.id,
       rule.effect,
-      rule.reach ? `${rule.kind} (${rule.reach})` : rule.kind,
+      rule.reach ? `${rule.kind} (${rule.reach})` : kindInWords(rule.kind),
       rule.pattern,
       rule.subjectName,
       rule.workspace ?? '',

@@ -139,11 +139,13 @@ function question({ decision, fields: [field], typed }: Draft): string {
   if (field?.type === 'secret')
     return `${field.isRepeat ? 'Once more' : `The ${field.name}`} (hidden), then Enter:`;
   if (field?.type === 'duration') return `For how long? (Enter for 1h) ${typed}▏`;
+  if (field?.type === 'answer') return `Your answer, then Enter: ${typed}▏`;
   if (field) return `A note for the asker, or none, then Enter: ${typed}▏`;
   const keys = '  y yes · n no';
   if (decision.method === 'deny')
     return `Deny${decision.input.note ? ` with "${decision.input.note}"` : ''}?${keys}`;
-  const { always, allowance, for: period } = decision.input;
+  const { always, allowance, answer, for: period } = decision.input;
+  if (answer) return `Send "${answer}"?${keys}`;
   if (always || period) return `Approve, and add the above ${period ? `for ${period}` : 'for good'}?${keys}`;
   return `${allowance ? 'Approve, and grant another allowance?' : 'Approve once?'}${keys}`;
 }
@@ -152,7 +154,7 @@ function help({ selected, isOpen, draft }: InboxState): string {
   if (draft) return question(draft);
   if (!selected || !isOpen) return '↑↓ choose · Enter read · q quit';
   return [
-    'a approve once',
+    selected.kind === 'question' ? 'a answer' : 'a approve once',
     ...(selected.always.length > 0 ? ['f for a while', 'A always'] : []),
     ...(selected.offersAllowance ? ['l allowance'] : []),
     'd deny',

@@ -10,7 +10,9 @@ export const SETTLE_MS = 700;
 export type Decision =
   | { method: 'approve'; input: Arguments<'approve'> }
   | { method: 'deny'; input: Arguments<'deny'> };
-export type Field = { type: 'note' | 'duration' } | { type: 'secret'; name: string; isRepeat?: true };
+export type Field =
+  | { type: 'note' | 'duration' | 'answer' }
+  | { type: 'secret'; name: string; isRepeat?: true };
 
 /** An answer in the making: its fields are typed one by one, and then "y" sends it. */
 export interface Draft {
@@ -34,7 +36,7 @@ function draftFor(card: CardView, letter: string | undefined): Draft | undefined
     fields: [...fields, ...secrets],
     typed: '',
   });
-  if (letter === 'a') return approval({});
+  if (letter === 'a') return card.kind === 'question' ? approval({}, { type: 'answer' }) : approval({});
   if (letter === 'f' && card.always.length > 0) return approval({}, { type: 'duration' });
   if (letter === 'A' && card.always.length > 0) return approval({ always: true });
   if (letter === 'l' && card.offersAllowance) return approval({ allowance: true });
@@ -130,16 +132,23 @@ export class InboxState {
   #type(draft: Draft, field: Field, { name, sequence = '' }: Key): void {
     if (name === 'return' && !this.#isPasting) this.#finishField(draft, field);
     else if (name === 'backspace') draft.typed = draft.typed.replace(/.$/u, '');
+    // The lines of a pasted answer must not run together.
+    else if (field.type === 'answer' && /^\s$/.test(sequence)) draft.typed += ' ';
     else if (/\p{Cc}/u.test(sequence)) return;
     else if (field.type === 'note' && draft.typed.length >= LIMITS.summaryCharacters)
       this.notice = `A note holds at most ${LIMITS.summaryCharacters} characters.`;
+    else if (field.type === 'answer' && draft.typed.length >= LIMITS.wholeCharacters)
+      this.notice = `An answer holds at most ${LIMITS.wholeCharacters} characters.`;
     else draft.typed += sequence;
   }
 
   #finishField(draft: Draft, field: Field): void {
     const { decision, typed } = draft;
     if (decision.method === 'deny') decision.input.note = typed.trim() || undefined;
-    else if (field.type === 'secret' && field.isRepeat && typed !== decision.input.secrets?.[field.name]) {
+    else if (field.type === 'answer') {
+      if (!typed.trim()) return;
+      decision.input.answer = typed.trim();
+    } else if (field.type === 'secret' && field.isRepeat && typed !== decision.input.secrets?.[field.name]) {
       this.notice = 'The two differ. Nothing was decided.';
       this.draft = undefined;
     } else if (field.type === 'secret')

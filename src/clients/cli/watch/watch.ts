@@ -109,7 +109,7 @@ const NODE_IS_DOWN = 'The node has stopped. Waiting for it to come back.';
 
 interface Printers {
   showCard(card: CardView): void;
-  showOutcome(approved: Output<'approve'>): void;
+  showOutcome(approved: Output<'approve'>, typed?: string): void;
 }
 
 export function watchInbox(client: Client, invocation: Invocation, printers: Printers): Promise<void> {
@@ -168,11 +168,11 @@ async function interact(first: Client, invocation: Invocation, printers: Printer
     }
     const approved = await node.call('approve', decision.input);
     state.notice = `Approved: ${approved.card.summary}`;
-    if (Object.keys(approved.result ?? {}).length === 0) return;
+    if (!decision.input.answer && Object.keys(approved.result ?? {}).length === 0) return;
     // A result, such as an invite, is there to be copied, so it goes where the terminal keeps it.
     isShowingResult = true;
     screen.hide();
-    printers.showOutcome(approved);
+    printers.showOutcome(approved, decision.input.answer);
     say(styled('cyan', 'Press a key to go back to the inbox.'));
   }
 

@@ -56,6 +56,17 @@ export function Action({ onAct, tone, confirm, children }: ActionProps): JSX.Ele
   );
 }
 
+/** A browser has a clipboard only for HTTPS and loopback. */
+export function Copy({ text, children }: { text: string; children: string }): JSX.Element | null {
+  const [isCopied, setCopied] = useState(false);
+  if (!isSecureContext) return null;
+  return (
+    <Action tone="primary" onAct={() => navigator.clipboard.writeText(text).then(() => setCopied(true))}>
+      {isCopied ? 'Copied' : children}
+    </Action>
+  );
+}
+
 interface FormProps {
   submit: string;
   /** Gets the named fields. */

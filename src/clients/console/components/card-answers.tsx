@@ -4,6 +4,7 @@ import { describeRule } from '../../../policy/explain.ts';
 import type { CardView } from '../../../protocol/cards.ts';
 import type { Arguments, Output } from '../../../protocol/catalog/catalog.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
+import { LIMITS } from '../../../protocol/limits.ts';
 import { ownerKeyFrom } from '../auth/credentials.ts';
 import { call } from '../lib/rpc.ts';
 import { Action, Form } from './actions.tsx';
@@ -12,19 +13,47 @@ import { Quote } from './text.tsx';
 
 const DURATIONS = { 'For an hour': '1h', 'For a day': '1d', 'For a week': '7d', Always: '' };
 
+function TypedAnswer({ onSend }: { onSend: (answer: string) => Promise<void> }): JSX.Element {
+  const [answer, setAnswer] = useState('');
+  const send = async (): Promise<void> => {
+    if (!answer.trim()) throw new NuncioError('invalid-input', 'Type your answer first.');
+    await onSend(answer);
+  };
+  return (
+    <>
+      <label class="field">
+        Your answer
+        <textarea
+          rows={3}
+          dir="auto"
+          maxLength={LIMITS.wholeCharacters}
+          value={answer}
+          onInput={(event) => setAnswer(event.currentTarget.value)}
+        />
+      </label>
+      <Action tone="primary" onAct={send}>
+        Send the answer
+      </Action>
+    </>
+  );
+}
+
+/** With what the owner typed, which a card keeps only redacted. */
+export type Approved = Output<'approve'> & { typed: string | undefined };
+
 /** No form holds these buttons, so Enter in some field can never press one. */
 export function CardAnswers({
   card,
   onApproved,
 }: {
   card: CardView;
-  onApproved: (approved: Output<'approve'>) => void;
+  onApproved: (approved: Approved) => void;
 }): JSX.Element {
   const [dialog, setDialog] = useState<'rule' | 'secrets' | 'deny'>();
   const { id, kind, always, needs, needsPassphrase } = card;
   const close = (): void => setDialog(undefined);
   const approve = (more?: Partial<Arguments<'approve'>>): Promise<void> =>
-    call('approve', { id, ...more }).then(onApproved);
+    call('approve', { id, ...more }).then((approved) => onApproved({ ...approved, typed: more?.answer }));
   const approveWith = async ({ yours, again, ...secrets }: Record<string, string>): Promise<void> => {
     if (again !== secrets['passphrase'])
       throw new NuncioError('invalid-input', 'The two new passphrases differ.');
@@ -45,7 +74,9 @@ export function CardAnswers({
   if (kind === 'notice') return <Action onAct={() => call('deny', { id })}>Dismiss</Action>;
   return (
     <>
-      {needs.length > 0 || needsPassphrase ? (
+      {kind === 'question' ? (
+        <TypedAnswer onSend={(answer) => approve({ answer })} />
+      ) : needs.length > 0 || needsPassphrase ? (
         <button type="button" class="primary" onClick={() => setDialog('secrets')}>
           Approve…
         </button>

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { kindInWords } from '../../../policy/explain.ts';
 import type { Arguments, Output } from '../../../protocol/catalog/catalog.ts';
 import type { Verdict } from '../../../protocol/terms.ts';
 import { useCall } from '../lib/rpc.ts';
@@ -35,7 +36,7 @@ function Access({ access }: Pick<Preview, 'access'>): JSX.Element {
       rows={rows}
       columns={{
         Who: ({ who }) => <Text>{who}</Text>,
-        Operation: ({ operation }) => operation,
+        Operation: ({ operation }) => kindInWords(operation),
         Change: (row) => <Shift {...row} />,
         Of: (row) => (
           <details>

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useId, useState } from 'preact/hooks';
+import { kindInWords } from '../../../policy/explain.ts';
 import type { Arguments, MethodName, Output } from '../../../protocol/catalog/catalog.ts';
 import { call, useCall } from '../lib/rpc.ts';
 import { Form, optionsOf } from './actions.tsx';
@@ -68,7 +69,7 @@ function Control({ name, required, schema, isSecret }: Parameter & { isSecret: b
   if (schema.enum) {
     return (
       <select name={name} required={required}>
-        {optionsOf(['', ...schema.enum])}
+{optionsOf(['', ...schema.enum].map((choice) => [choice, kindInWords(choice)]))}
       </select>
     );
   }

@@ -4,7 +4,8 @@ import { FALLBACKS } from '../../../policy/explain.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import { cite } from '../../../protocol/cite.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
-import { Form, optionsOf } from '../components/actions.tsx';
+import { visible } from '../../../protocol/visible.ts';
+import { Action, Form, optionsOf } from '../components/actions.tsx';
 import { Problem, Empty, Page, Section } from '../components/layout.tsx';
 import { Badge, Quote, Text, When } from '../components/text.tsx';
 import { useCall, call } from '../lib/rpc.ts';
@@ -21,8 +22,9 @@ const OUTCOMES: Partial<Record<Result['outcome'], string>> = {
 
 const isOpen = (outcome: string): boolean => outcome === 'pending' || outcome === 'queued';
 
-function Answer({ result }: { result: Result }): JSX.Element {
-  const { outcome, peer, answer, sources, foundBy, byModel, fallback, note } = result;
+/** With its `question`, a peer's "not found" offers to pass that on. */
+function Answer({ result, question }: { result: Result; question: string | undefined }): JSX.Element {
+  const { outcome, peer, answer, sources, foundBy, byModel, byOwner, fallback, note } = result;
   return (
     <div class="stack answer">
       <div class="row">
@@ -43,24 +45,52 @@ function Answer({ result }: { result: Result }): JSX.Element {
       )}
       {foundBy && <small>Found by {foundBy}.</small>}
       {byModel && <small>A model found the answer in these words.</small>}
+      {byOwner && <small>Typed by its owner.</small>}
       {fallback && <small>Picked sentences, as {FALLBACKS[fallback]}.</small>}
+      {outcome === 'not-found' && peer !== 'self' && question && <PassOn peer={peer} question={question} />}
     </div>
   );
 }
 
 /** `latest` is the request's outcome in the live list. Once that is final, the whole reply is fetched. */
-function LiveAnswer({ first, latest }: { first: Result; latest: string | undefined }): JSX.Element {
+function LiveAnswer({
+  first,
+  latest,
+  question,
+}: {
+  first: Result;
+  latest: string | undefined;
+  question?: string;
+}): JSX.Element {
   const hasEnded = isOpen(first.outcome) && latest !== undefined && !isOpen(latest);
   const input = hasEnded ? { request: first.request, timeout: 0 } : undefined;
   const { data, error } = useCall('wait', input, { isLive: false });
   if (error) return <Problem error={error} />;
   const outcome = isOpen(first.outcome) && latest === 'pending' ? latest : first.outcome;
-  return <Answer result={data ?? { ...first, outcome }} />;
+  return <Answer result={data ?? { ...first, outcome }} question={question} />;
 }
 
-function PastAnswer({ request }: { request: string }): JSX.Element {
+/** After a peer's "not found". The passed question then takes the button's place. */
+function PassOn({ peer, question }: { peer: string; question: string }): JSX.Element {
+  const [passed, setPassed] = useState<Result>();
+  const requests = useCall('requests', passed && {}).data?.requests;
+  if (passed)
+    return (
+      <LiveAnswer
+        first={passed}
+        latest={requests?.find(({ request }) => request === passed.request)?.outcome}
+      />
+    );
+  return (
+    <div class="row">
+      <Action onAct={() => call('pass', { peer, question }).then(setPassed)}>Pass to the owner</Action>
+    </div>
+  );
+}
+
+function PastAnswer({ request, question }: { request: string; question: string | undefined }): JSX.Element {
   const { data, error } = useCall('wait', { request, timeout: 0 }, { isLive: false });
-  return data ? <Answer result={data} /> : <Problem error={error} />;
+  return data ? <Answer result={data} question={question} /> : <Problem error={error} />;
 }
 
 type Exchange = Output<'ask.all'> & { question: string };
@@ -73,10 +103,17 @@ function PastRequest({ request }: { request: Request }): JSX.Element {
       <summary>
         <Text>{request.asked}</Text> <Badge>{request.outcome}</Badge>{' '}
         <small>
-          <Text>{request.peer}</Text>, <When time={request.created} />
+          <Text>{request.peer}</Text>
+          {request.intent === 'owner.ask' && "'s owner"}, <When time={request.created} />
         </small>
       </summary>
-      {isOpen && <PastAnswer key={request.outcome} request={request.request} />}
+      {isOpen && (
+        <PastAnswer
+          key={request.outcome}
+          request={request.request}
+          question={request.intent === 'summary.read' ? request.asked : undefined}
+        />
+      )}
     </details>
   );
 }
@@ -102,7 +139,9 @@ function NextStep({ hasPeers }: { hasPeers: boolean }): JSX.Element {
 }
 
 export function Ask({ query }: { query: URLSearchParams }): JSX.Element {
-  const peers = useCall('peers.list', {}).data?.peers.filter(({ level }) => level !== 'blocked');
+  const peers = useCall('peers.list', {}).data?.peers.filter(
+    ({ level, isGuest }) => level !== 'blocked' && !isGuest,
+  );
   const requests = useCall('requests', {}).data?.requests;
   const [whom, setWhom] = useState(query.get('peer') ?? 'self');
   const [exchanges, setExchanges] = useState<Exchange[]>([]);
@@ -117,7 +156,9 @@ export function Ask({ query }: { query: URLSearchParams }): JSX.Element {
   const shown = new Set(
     exchanges.flatMap(({ answers }) => answers.flatMap((each) => ('request' in each ? each.request : []))),
   );
-  const past = requests?.filter((each) => each.intent === 'summary.read' && !shown.has(each.request));
+  const past = requests?.filter(
+    (each) => ['summary.read', 'owner.ask'].includes(each.intent) && !shown.has(each.request),
+  );
 
   return (
     <Page title="Ask" lead="A short answer with its sources, from your own vault or from friends.">
@@ -150,6 +191,7 @@ export function Ask({ query }: { query: URLSearchParams }): JSX.Element {
                   <LiveAnswer
                     key={each.peer}
                     first={each}
+                    question={question}
                     latest={requests?.find(({ request }) => request === each.request)?.outcome}
                   />
                 ),

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { partyOf } from '../../../policy/explain.ts';
+import { kindInWords, partyOf } from '../../../policy/explain.ts';
 import type { AuditRecord } from '../../../protocol/audit.ts';
 import { Form, Field, optionsOf } from '../components/actions.tsx';
 import { Empty, Page, Problem, Button } from '../components/layout.tsx';
@@ -31,7 +31,7 @@ function AuditEntry({ record, names }: { record: AuditRecord; names: Record<stri
       <div class="heading">
         <p>
           <strong>
-            <Text>{intent}</Text>
+            <Text>{kindInWords(intent)}</Text>
           </strong>{' '}
           <Text>{partyOf(record, peer && (names[peer] ?? peer))}</Text> <Badge>{decision}</Badge>{' '}
           {outcome && <small>→ {outcome}</small>}

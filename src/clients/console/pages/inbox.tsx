@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
+import { answeredQuestion } from '../../../protocol/answered-question.ts';
 import type { CardView } from '../../../protocol/cards.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
-import { Action } from '../components/actions.tsx';
-import { CardAnswers } from '../components/card-answers.tsx';
+import { Action, Copy } from '../components/actions.tsx';
+import { type Approved, CardAnswers } from '../components/card-answers.tsx';
 import { Dialog, Empty, Page, Problem, Section, Table } from '../components/layout.tsx';
 import { Quote, Text, visibleLines, When, Facts, Badge } from '../components/text.tsx';
 import { canAskToNotify } from '../lib/notifications.ts';
@@ -94,14 +95,37 @@ function Result({ method, result }: { method: string; result: object }): JSX.Ele
   );
 }
 
-/** What an agent's call yielded, once the owner has let it run. */
+function Answered({ card, typed }: { card: CardView; typed: string }): JSX.Element {
+  const { sent, note } = answeredQuestion(card, typed);
+  return (
+    <>
+      <p>
+        <Text>{card.askerName}</Text> will be sent:
+      </p>
+      <Quote>{sent}</Quote>
+      <p>So that your notes answer it next time, paste this into one that you share:</p>
+      <Quote isCode>{note}</Quote>
+      <div class="row">
+        <Copy text={`${note}\n`}>Copy for a note</Copy>
+      </div>
+    </>
+  );
+}
+
+/** What an agent's call yielded once the owner has let it run, or what a typed answer came to. */
 function ApprovedResult({
-  approved: { card, result },
+  approved: { card, result, typed },
   onClose,
 }: {
-  approved: Output<'approve'>;
+  approved: Approved;
   onClose: () => void;
 }): JSX.Element | null {
+  if (typed)
+    return (
+      <Dialog title="Answered" onClose={onClose}>
+        <Answered card={card} typed={typed} />
+      </Dialog>
+    );
   if (!(result instanceof Object) || Object.keys(result).length === 0) return null;
   return (
     <Dialog title="Approved, with this result" onClose={onClose}>
@@ -156,7 +180,7 @@ function History(): JSX.Element | null {
 
 export function Inbox(): JSX.Element {
   const { data, error } = useCall('inbox', {});
-  const [approved, setApproved] = useState<Output<'approve'>>();
+  const [approved, setApproved] = useState<Approved>();
   const [canNotify, setCanNotify] = useState(false);
   useEffect(() => setCanNotify(canAskToNotify()), []);
   const holdIfShifted = useSteadiness(data?.items.map((card) => card.id) ?? []);

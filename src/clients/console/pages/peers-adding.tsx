@@ -1,10 +1,12 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
-import { Action, Form } from '../components/actions.tsx';
+import { LIMITS } from '../../../protocol/limits.ts';
+import { Copy, Form } from '../components/actions.tsx';
+import { Problem } from '../components/layout.tsx';
 import { MethodForm } from '../components/method-form.tsx';
 import { QrCode, count, Text, When } from '../components/text.tsx';
-import { call } from '../lib/rpc.ts';
+import { call, useCall } from '../lib/rpc.ts';
 
 type Granted = 'friend' | 'trusted' | 'device';
 
@@ -21,10 +23,19 @@ function LevelField(): JSX.Element {
   );
 }
 
-function Sharing({ level, documents }: { level: string; documents: number }): JSX.Element {
+function Sharing({
+  level,
+  documents,
+  guest,
+}: {
+  level: string;
+  documents: number;
+  guest?: string | null;
+}): JSX.Element {
   return (
     <p class={`callout ${documents > 0 ? 'plain' : 'warn'}`}>
-      A {level === 'friend' ? level : `${level} peer`} can draw answers from {count(documents, 'document')}.{' '}
+      <Text>{guest ?? `A ${level === 'friend' ? level : `${level} peer`}`}</Text> can draw answers from{' '}
+      {count(documents, 'document')}.{' '}
       <a href="#/vault">{documents > 0 ? 'See the vault' : 'Label a folder to share it'}</a>.
     </p>
   );
@@ -63,31 +74,91 @@ export function Invite(): JSX.Element {
   return <MadeInvite made={made} />;
 }
 
+function NotHttps(): JSX.Element {
+  return (
+    <div class="callout warn">
+      This link is not HTTPS, so it opens only on the node's machine, at a loopback address. For a guest
+      elsewhere, put an HTTPS proxy in front of the page and set <code>guests.publicUrl</code> in{' '}
+      <a href="#/settings">Settings</a>. Then make a new link.
+    </div>
+  );
+}
+
 export function MadeInvite({ made }: { made: Output<'invite'> }): JSX.Element {
-  const [isCopied, setCopied] = useState(false);
+  const { invite, link, guest } = made;
+  const label = link ? 'The link' : 'The invite';
   return (
     <>
       <p role="status">
-        Send this to one person, privately. It works once, and ends <When time={made.expires} />.
+        {made.isRenewal && 'The old link has stopped working. '}
+        Send this to <Text>{guest ?? 'one person'}</Text>, privately. It works once, and ends{' '}
+        <When time={made.expires} />.
       </p>
       <div class="invite">
         {/* Capitals make a smaller code, and an invite is read in either case. */}
-        <QrCode text={made.invite.toUpperCase()} label="The invite as a QR code" />
+        <QrCode text={link ?? invite.toUpperCase()} label={`${label} as a QR code`} />
         <div class="stack">
-          <textarea readOnly rows={7} aria-label="The invite" value={made.invite} />
-          {isSecureContext && (
-            <Action
-              tone="primary"
-              onAct={() => navigator.clipboard.writeText(made.invite).then(() => setCopied(true))}
-            >
-              {isCopied ? 'Copied' : 'Copy'}
-            </Action>
-          )}
+          <textarea readOnly rows={7} aria-label={label} value={link ?? invite} />
+          <Copy text={link ?? invite}>Copy</Copy>
         </div>
       </div>
-      <Sharing level={made.level} documents={made.visibleDocuments} />
-      {!made.hasPublicAddress && <Unreachable />}
+      <Sharing level={made.level} documents={made.visibleDocuments} guest={guest} />
+      {!made.hasPublicAddress && (link ? <NotHttps /> : <Unreachable />)}
     </>
+  );
+}
+
+function TurnPageOn(): JSX.Element {
+  return (
+    <Form
+      submit="Turn the page on"
+      onSubmit={({ value = '' }) => call('config.set', { key: 'guests.listen', value })}
+    >
+      <p>A guest asks from a web page that your node serves. That page is off.</p>
+      <label class="field">
+        Serve it at
+        <input name="value" required defaultValue="127.0.0.1:4749" autocapitalize="off" />
+        <small>Under Docker Compose, use 0.0.0.0:4749.</small>
+      </label>
+    </Form>
+  );
+}
+
+/** With `guest` it renews that one's link. So does typing a guest's name, so both get the same warning. */
+export function GuestLink({ guest }: { guest?: string }): JSX.Element {
+  const { data: status, error } = useCall('status', {});
+  const peers = useCall('peers.list', {}).data?.peers;
+  const [name, setName] = useState(guest ?? '');
+  const [made, setMade] = useState<Output<'invite'>>();
+  if (made) return <MadeInvite made={made} />;
+  if (!status || !peers) return <Problem error={error} />;
+  if (!status.guestUrl) return <TurnPageOn />;
+  const typed = name.normalize('NFC').trim().toLowerCase();
+  const known = peers.find((peer) => peer.isGuest && peer.name.toLowerCase() === typed);
+  return (
+    <Form
+      submit={known ? 'Replace the link' : 'Make the link'}
+      onSubmit={() => call('invite', { guest: name.trim() }).then(setMade)}
+    >
+      {!guest && (
+        <label class="field">
+          The guest's name
+          <input
+            required
+            maxLength={LIMITS.nameCharacters}
+            value={name}
+            onInput={(event) => setName(event.currentTarget.value)}
+          />
+          <small>A guest needs only a browser, and sees what a friend sees.</small>
+        </label>
+      )}
+      {known && (
+        <p class="callout warn" role="status">
+          A new link ends the one that <Text>{known.name}</Text> uses now, and withdraws their waiting cards.
+          Their rules and budget are kept, for whoever opens it.
+        </p>
+      )}
+    </Form>
   );
 }
 

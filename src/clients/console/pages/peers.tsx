@@ -6,7 +6,7 @@ import { Action, Form } from '../components/actions.tsx';
 import { Dialog, Problem, Section, Table, Empty, Page } from '../components/layout.tsx';
 import { Badge, count, Text, When } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
-import { Invite, Join, Knock } from './peers-adding.tsx';
+import { GuestLink, Invite, Join, Knock } from './peers-adding.tsx';
 
 type Peer = Output<'peers.list'>['peers'][number];
 
@@ -94,41 +94,59 @@ function Manage({ peer, onDone }: { peer: Peer; onDone: () => void }): JSX.Eleme
 }
 
 function Bond({ peer }: { peer: Peer }): JSX.Element {
-  const [isManaging, setManaging] = useState(false);
-  const close = (): void => setManaging(false);
+  const [dialog, setDialog] = useState<'manage' | 'link'>();
+  const close = (): void => setDialog(undefined);
+  const isBlocked = peer.level === 'blocked';
   return (
     <Section
       title={peer.name}
       actions={
-        <button type="button" onClick={() => setManaging(true)}>
-          Manage
-        </button>
+        <>
+          {peer.isGuest && !isBlocked && (
+            <button type="button" onClick={() => setDialog('link')}>
+              New link
+            </button>
+          )}
+          <button type="button" onClick={() => setDialog('manage')}>
+            Manage
+          </button>
+        </>
       }
     >
       <dl class="facts">
         <dt>Level</dt>
         <dd>
-          <Badge>{peer.level}</Badge> {peer.ceiling && `sees up to ${peer.ceiling}`}
-        </dd>
-        <dt>Route</dt>
-        <dd>
-          <Badge>{peer.route}</Badge>
+          <Badge>{peer.level}</Badge> {peer.isGuest && <Badge>guest</Badge>}{' '}
+          {peer.ceiling && `sees up to ${peer.ceiling}`}
         </dd>
         <dt>Last seen</dt>
         <dd>{peer.lastSeen ? <When time={peer.lastSeen} /> : 'never'}</dd>
-        <dt>Check code</dt>
-        <dd>
-          <code>{peer.checkCode}</code>
-        </dd>
+        {!peer.isGuest && (
+          <>
+            <dt>Route</dt>
+            <dd>
+              <Badge>{peer.route}</Badge>
+            </dd>
+            <dt>Check code</dt>
+            <dd>
+              <code>{peer.checkCode}</code>
+            </dd>
+          </>
+        )}
       </dl>
       <h3>What they have been told</h3>
       <Told peer={peer} />
       <p class="row bond-links">
-        {peer.level !== 'blocked' && <a href={`#/ask?peer=${peer.id}`}>Ask them</a>}
+        {!isBlocked && !peer.isGuest && <a href={`#/ask?peer=${peer.id}`}>Ask them</a>}
         <a href={`#/vault?as=${peer.id}`}>View the vault as them</a>
         <a href={`#/audit?peer=${peer.id}`}>Their audit</a>
       </p>
-      {isManaging && (
+      {dialog === 'link' && (
+        <Dialog title={`New link for ${peer.name}`} onClose={close}>
+          <GuestLink guest={peer.name} />
+        </Dialog>
+      )}
+      {dialog === 'manage' && (
         <Dialog title={`Manage ${peer.name}`} onClose={close}>
           <Manage peer={peer} onDone={close} />
         </Dialog>
@@ -137,7 +155,42 @@ function Bond({ peer }: { peer: Peer }): JSX.Element {
   );
 }
 
-const WAYS = { 'Invite a friend': Invite, 'Use an invite': Join, 'Knock at a node': Knock };
+function UnusedInvites(): JSX.Element | null {
+  const invites = useCall('invites.list', {}).data?.invites ?? [];
+  if (invites.length === 0) return null;
+  return (
+    <Section title="Invites not used yet">
+      <Table
+        rows={invites}
+        columns={{
+          For: ({ guest }) =>
+            guest ? (
+              <>
+                <Text>{guest}</Text> <Badge>guest</Badge>
+              </>
+            ) : (
+              'a node'
+            ),
+          Level: ({ level }) => <Badge>{level}</Badge>,
+          Made: ({ created }) => <When time={created} />,
+          Ends: ({ expires }) => <When time={expires} />,
+          Action: ({ id }) => (
+            <Action tone="danger" onAct={() => call('invites.cancel', { id })}>
+              Cancel
+            </Action>
+          ),
+        }}
+      />
+    </Section>
+  );
+}
+
+const WAYS = {
+  'Invite a friend': Invite,
+  'Invite a guest': GuestLink,
+  'Use an invite': Join,
+  'Knock at a node': Knock,
+};
 type Way = keyof typeof WAYS;
 
 export function Peers(): JSX.Element {
@@ -159,8 +212,9 @@ export function Peers(): JSX.Element {
       <Problem error={error} />
       {bonds?.length === 0 && (
         <Empty>
-          No bonds yet. Invite a friend, or use an invite that you were sent. A friend sees only what you
-          label for friends in the <a href="#/vault">vault</a>.
+          No bonds yet. Invite a friend who has a node or a guest who has only a browser, or use an invite
+          that you were sent. A friend sees only what you label for friends in the <a href="#/vault">vault</a>
+          .
         </Empty>
       )}
       <div class="columns">
@@ -168,12 +222,17 @@ export function Peers(): JSX.Element {
           <Bond key={peer.id} peer={peer} />
         ))}
       </div>
+      <UnusedInvites />
       {others.length > 0 && (
         <Section title="Not bonded">
           <Table
             rows={others}
             columns={{
-              Name: ({ name }) => <Text>{name}</Text>,
+              Name: ({ name, isGuest }) => (
+                <>
+                  <Text>{name}</Text> {isGuest && <Badge>guest</Badge>}
+                </>
+              ),
               State: ({ state, level }) => <Badge>{level === 'blocked' ? level : state}</Badge>,
               History: ({ id }) => <a href={`#/audit?peer=${id}`}>Their audit</a>,
             }}

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { describeRule, reachOf } from '../../../policy/explain.ts';
+import { describeRule, kindInWords, reachOf } from '../../../policy/explain.ts';
 import type { Arguments } from '../../../protocol/catalog/catalog.ts';
 import type { RuleView } from '../../../protocol/catalog/rules.ts';
 import { Action } from '../components/actions.tsx';
@@ -68,7 +68,7 @@ function Assertions(): JSX.Element {
 function Pattern({ rule }: { rule: RuleView }): JSX.Element {
   return (
     <>
-      {rule.kind} <Code>{rule.pattern}</Code> {rule.effect === 'allow' && reachOf(rule)}
+      {kindInWords(rule.kind)} <Code>{rule.pattern}</Code> {rule.effect === 'allow' && reachOf(rule)}
     </>
   );
 }

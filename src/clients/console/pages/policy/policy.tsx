@@ -3,6 +3,7 @@ import { useState, useEffect } from 'preact/hooks';
 import type { AuditRecord } from '../../../../protocol/audit.ts';
 import type { Output } from '../../../../protocol/catalog/catalog.ts';
 import type { Trace, MachineName } from '../../../../protocol/catalog/review.ts';
+import { kindInWords } from '../../../../policy/explain.ts';
 import { LEVELS, OPERATIONS } from '../../../../protocol/terms.ts';
 import { visible } from '../../../../protocol/visible.ts';
 import { Form, Field, optionsOf } from '../../components/actions.tsx';
@@ -35,7 +36,7 @@ function RecordPicker({ sequence }: { sequence: string | null }): JSX.Element {
         {records.toReversed().map((record) => (
           <option key={record.sequence} value={record.sequence}>
             {visible(
-              `${record.sequence}. ${data?.names[record.peer ?? ''] ?? record.actor}: ${record.intent}, ${record.responseType}`,
+              `${record.sequence}. ${data?.names[record.peer ?? ''] ?? record.actor}: ${kindInWords(record.intent)}, ${record.responseType}`,
             )}
           </option>
         ))}
@@ -69,7 +70,7 @@ function MadeUpRequest({ onTrace }: { onTrace: (trace: Trace) => void }): JSX.El
           value={operation}
           onChange={({ currentTarget }) => setOperation(currentTarget.value)}
         >
-          {optionsOf([...OPERATIONS])}
+{optionsOf(OPERATIONS.map((each) => [each, kindInWords(each)]))}
           <option value={COMMAND}>an agent's command</option>
         </select>
       </label>
