@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { base32 } from 'multiformats/bases/base32';
+import { IN_CONTAINERS } from '../../protocol/containers.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import type { Configuration } from '../../protocol/link.ts';
 import type { SettingKey } from '../../protocol/settings.ts';
@@ -55,11 +56,18 @@ export function guestToInvite(
   given: Level | undefined,
 ): { guest: string; peer: string; level: Level; isRenewal: boolean } {
   const { peers, invites } = core.store;
-  if (!guestUrl(core.store))
+  const page = guestUrl(core.store);
+  if (!page)
     throw new NuncioError(
       'unavailable',
       "The guests' page is not served.",
-      'Turn it on: nuncio config set guests.listen 127.0.0.1:4749',
+      `Turn it on: nuncio config set guests.listen ${IN_CONTAINERS ? '0.0.0.0' : '127.0.0.1'}:4749`,
+    );
+  if (!/^https:|^http:\/\/(localhost|127\.[\d.]+|\[::1\])(:|$)/.test(page))
+    throw new NuncioError(
+      'unavailable',
+      `No browser would keep a key for ${page}, as it is not HTTPS.`,
+      'Put an HTTPS proxy in front, and name it: nuncio config set guests.publicUrl https://ask.example.org',
     );
   if (given === 'device') throw new NuncioError('invalid-input', 'A guest cannot be one of your devices.');
   const known = peers.named(wanted);

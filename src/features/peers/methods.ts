@@ -29,12 +29,13 @@ function peerView(core: Peering, peer: Peer): PeerView {
     ceiling,
     lastSeen,
     isGuest: isGuest(peer),
+    needsLink: peer.guestKey === '',
     checkCode: checkCode(core.identity.id, id),
   };
 }
 
-function sharingAt(core: Peering, level: Level): { visibleDocuments: number; vault: string } {
-  return { visibleDocuments: visibleAt(core, level).length, vault: core.documents.root };
+function sharingAt(core: Peering, level: Level, peer?: Peer): { visibleDocuments: number; vault: string } {
+  return { visibleDocuments: visibleAt(core, level, peer).length, vault: core.documents.root };
 }
 
 export const peerHandlers: Handlers<Peering, typeof PEER_METHODS> = {
@@ -42,7 +43,8 @@ export const peerHandlers: Handlers<Peering, typeof PEER_METHODS> = {
     await core.documents.catchUp();
     return () => {
       const issued = issueInvite(core, level, guest);
-      return { ...issued, ...sharingAt(core, issued.level) };
+      const renewed = issued.isRenewal ? core.store.peers.named(issued.guest!) : undefined;
+      return { ...issued, ...sharingAt(core, issued.level, renewed) };
     };
   },
 

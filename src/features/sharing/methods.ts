@@ -18,8 +18,12 @@ import type { Sharing } from './parts.ts';
 const MOST_PATHS_NAMED = 10;
 
 /** What a new peer at that level could draw answers from. */
-export function visibleAt({ scopes }: Pick<Sharing, 'scopes'>, level: Level): readonly IndexedDocument[] {
-  return scopes.for({ id: '', level }, 'summary.read').documents;
+export function visibleAt(
+  { scopes }: Pick<Sharing, 'scopes'>,
+  level: Level,
+  peer?: Peer,
+): readonly IndexedDocument[] {
+  return scopes.for({ id: peer?.id ?? '', level, ceiling: peer?.ceiling ?? null }, 'summary.read').documents;
 }
 
 function exposureOf(

@@ -19,6 +19,7 @@ const peerView = z.object({
   checkCode: z.string().describe('Both owners see the same code.'),
   lastSeen: z.int().nullable(),
   isGuest: z.boolean().describe('It asks from a browser, and has no node.'),
+  needsLink: z.boolean().describe('A guest whose old link was ended, and who has not opened a new one.'),
 });
 export type PeerView = z.infer<typeof peerView>;
 

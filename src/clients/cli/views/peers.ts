@@ -68,7 +68,7 @@ function showGuestLink(made: Output<'invite'>, link: string): void {
   say();
   drawQrCode(link);
   if (!hasPublicAddress) {
-    say(styled('yellow', 'This link is not HTTPS, so it opens only on this machine, at a loopback address.'));
+    say(styled('yellow', 'This link is not HTTPS, so it opens only on this machine.'));
     say('For a guest elsewhere, put an HTTPS proxy in front (docs/guests.md), name it, and make a new link:');
     say('  nuncio config set guests.publicUrl https://ask.example.org');
     say();
@@ -148,7 +148,9 @@ export const peerViews: Views = {
     show({ peers }) {
       if (peers.length === 0) return say('No bonds yet. "nuncio invite" makes an invite for a friend.');
       const row = (peer: (typeof peers)[number]): string[] => [
-        peer.isGuest ? `${peer.name} (guest)` : peer.name,
+        peer.isGuest
+          ? `${peer.name} (guest${peer.needsLink ? ', needs to open a new link' : ''})`
+          : peer.name,
         peer.state === 'bonded' ? peer.level : peer.state,
         peer.isGuest ? '-' : peer.route,
         peer.lastSeen ? localTime(peer.lastSeen) : 'never',

@@ -69,7 +69,7 @@ function Control({ name, required, schema, isSecret }: Parameter & { isSecret: b
   if (schema.enum) {
     return (
       <select name={name} required={required}>
-{optionsOf(['', ...schema.enum].map((choice) => [choice, kindInWords(choice)]))}
+        {optionsOf(['', ...schema.enum].map((choice) => [choice, kindInWords(choice)]))}
       </select>
     );
   }

@@ -117,6 +117,7 @@ function Bond({ peer }: { peer: Peer }): JSX.Element {
         <dt>Level</dt>
         <dd>
           <Badge>{peer.level}</Badge> {peer.isGuest && <Badge>guest</Badge>}{' '}
+          {peer.needsLink && 'Cannot ask until they open a new link. '}
           {peer.ceiling && `sees up to ${peer.ceiling}`}
         </dd>
         <dt>Last seen</dt>

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { createVaultHandlers } from '../../../../src/confined/vault/handlers.ts';
 import { FILE_LIMITS } from '../../../../src/confined/vault/limits.ts';
 import { Parser } from '../../../../src/confined/vault/parser.ts';
-import { vaultTreeHandlers } from '../../../../src/features/sharing/browsing.ts';
+import { browsingHandlers } from '../../../../src/features/sharing/browsing.ts';
 import { Documents } from '../../../../src/features/sharing/documents/documents.ts';
 import { vaultHandlers } from '../../../../src/features/sharing/methods.ts';
 import { OWNER } from '../../../../src/gate/principal.ts';
@@ -100,7 +100,7 @@ export class Shelf {
   }
 
   treeRow(path) {
-    const { rows } = vaultTreeHandlers['vault.tree'](this.core, { open: [{ path: '.', limit: 100 }] });
+    const { rows } = browsingHandlers['vault.tree'](this.core, { open: [{ path: '.', limit: 100 }] });
     return rows.find((row) => row.path === path);
   }
 

@@ -70,7 +70,7 @@ function MadeUpRequest({ onTrace }: { onTrace: (trace: Trace) => void }): JSX.El
           value={operation}
           onChange={({ currentTarget }) => setOperation(currentTarget.value)}
         >
-{optionsOf(OPERATIONS.map((each) => [each, kindInWords(each)]))}
+          {optionsOf(OPERATIONS.map((each) => [each, kindInWords(each)]))}
           <option value={COMMAND}>an agent's command</option>
         </select>
       </label>
