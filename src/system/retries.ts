@@ -36,6 +36,12 @@ export class Retries {
     });
   }
 
+  /** Spares one that is waiting the rest of its delay. */
+  hurry(name: string): void {
+    const retry = this.#retries.get(name);
+    if (retry && !retry.isRunning) this.add(name, retry.work);
+  }
+
   runDue(): void {
     const now = Date.now();
     for (const [name, retry] of this.#retries) {

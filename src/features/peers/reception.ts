@@ -10,6 +10,7 @@ import { ANYONE, isBondMessage, type Envelope, type Reply } from '../../protocol
 import type { Origin, Refusal } from './diplomat-link.ts';
 import type { Peering } from './parts.ts';
 import { verifyProfile } from './profiles.ts';
+import { heardFrom } from './send.ts';
 
 type Needs = Peering & { conversations: Conversations; metrics: { latency: { startTimer(): () => void } } };
 
@@ -64,6 +65,7 @@ export async function receive(core: Needs, origin: Origin, payload: Buffer): Pro
     checkClock(envelope);
     release = store.seenEnvelopes.claim(envelope);
     received.accepted = envelope;
+    heardFrom(core, envelope.from);
     if (envelope.intent === 'reply')
       throw new NuncioError('unknown-intent', 'A reply cannot open an exchange.');
     ({ reply } = (await core.conversations.serve(sender, received as Received<ServedIntent>)).result);

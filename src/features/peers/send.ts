@@ -26,6 +26,9 @@ const contactOf = ({ id, transport, profile }: Peer): Contact => ({
   addresses: profile.addresses,
 });
 
+/** A greeting that failed may wait for hours, and the peer lacks this node's new address until then. */
+export const heardFrom = ({ retries }: Peering, peer: string): void => retries.hurry(`greet ${peer}`);
+
 /** Audits, sends, and audits the reply. `authenticate` throws unless the reply's key is the peer's. */
 export async function exchange(
   core: Peering,
@@ -72,6 +75,7 @@ export async function exchange(
       error,
     });
   });
+  heardFrom(core, to.id);
   return reply;
 }
 
