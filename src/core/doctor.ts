@@ -1,16 +1,22 @@
 import { existsSync, mkdtempDisposableSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { checkedVault } from '../features/sharing/documents/vault-folder.ts';
 import { examineModels } from '../features/sharing/models/report.ts';
+import type { Output } from '../protocol/catalog/catalog.ts';
 import { IN_CONTAINERS } from '../protocol/containers.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
+import { SECOND } from '../protocol/time.ts';
 import { logsHint } from '../sandbox/containers/confine.ts';
 import { type Finding, diagnose } from '../sandbox/diagnose.ts';
 import { type Role, ROLES } from '../sandbox/roles.ts';
 import { connectToSocket } from '../system/control-client.ts';
 import { storedSettings, vaultAt } from './open.ts';
+import { reachFinding } from './reach.ts';
+
+const STATUS_MS = 15 * SECOND;
 
 function findingOf({ role, state }: { role: string; state: string }): Finding {
   const name = `${role} container`;
@@ -19,15 +25,24 @@ function findingOf({ role, state }: { role: string; state: string }): Finding {
   return { name, ok: true, detail: `it runs, and its probe at the start found no ${lacks}` };
 }
 
+/** A node that hangs must not hang the check that is run because of it. */
+async function statusOf(home: Home): Promise<Output<'status'> | undefined> {
+  const client = await connectToSocket(home.controlSocket).catch(() => undefined);
+  if (!client) return undefined;
+  const silence = sleep(STATUS_MS, undefined, { ref: false });
+  return Promise.race([client.call('status', {}).catch(() => undefined), silence]).finally(() =>
+    client.close(),
+  );
+}
+
 /** Only the running Core hears from the other containers, so it is asked. */
 async function diagnoseContainers(home: Home): Promise<Finding[]> {
-  const client = await connectToSocket(home.controlSocket).catch(() => undefined);
-  if (!client) {
+  const status = await statusOf(home);
+  if (!status) {
     const detail = 'the node is not running, so no container has been probed';
     return [{ name: 'containers', ok: false, detail, fix: 'See "docker compose logs core".' }];
   }
-  const { processes } = await client.call('status', {}).finally(() => client.close());
-  return processes.filter(({ role }) => role !== 'core').map(findingOf);
+  return status.processes.filter(({ role }) => role !== 'core').map(findingOf);
 }
 
 function permissions({ root }: Home): Finding {
@@ -71,6 +86,7 @@ export async function examine(home: Home): Promise<Finding[]> {
         : diagnose({ home, vault }, settings['model.file']))),
       await examineModels(home, settings['search.by'] === 'meaning'),
       ...(settings['model.url'] ? [outsideServer(settings['model.url'])] : []),
+      reachFinding((await statusOf(home))?.reach),
     ];
   } catch (error) {
     if (!(error instanceof NuncioError)) throw error;

@@ -169,6 +169,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
   };
   const processes = await startProcesses({ home, vault, log, onRestart });
   parts.defer(() => processes.stop());
+  parts.defer(() => link.leave());
   await processes.model.resume(modelChoice(core.store.settings));
   const externalQueue = new ExternalQueue(processes.brain, () => chosenServer(home), log);
   parts.defer(() => externalQueue.stop());

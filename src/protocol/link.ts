@@ -16,6 +16,8 @@ export const LINK_LIMITS = {
   /** Longer than the Diplomat's own deadlines for a dial and a reply together. */
   sendMs: 120 * SECOND,
   startMs: 30 * SECOND,
+  /** How long a node that stops waits for its router. */
+  leaveMs: 5 * SECOND,
   countsPerReport: 256,
 } as const;
 
@@ -38,6 +40,27 @@ export const relayReport = z.strictObject({
   served: z.array(transport),
 });
 export type RelayReport = z.infer<typeof relayReport>;
+
+export const reach = z.strictObject({
+  ways: z
+    .array(
+      z.strictObject({
+        by: z.enum(['relay', 'announced', 'upnp', 'listener']),
+        address: z.string().refine(isPeerAddress),
+        isShown: z
+          .boolean()
+          .describe(
+            'The node has called this relay from outside, or the last caller used one of the addresses so marked.',
+          ),
+      }),
+    )
+    .max(LIMITS.addressesPerPeer)
+    .describe('The public addresses that may lead to the node.'),
+  calledAt: z.int().min(0).max(8.64e15).nullable().describe('When a peer outside last connected directly.'),
+  upnp: z.enum(['off', 'mapped', 'no-router', 'refused', 'no-public-address']),
+  isRelayFailing: z.boolean(),
+});
+export type Reach = z.infer<typeof reach>;
 
 const configuration = z.strictObject({
   /** 32 bytes, base64url: the seed of the Ed25519 transport key. */
@@ -92,6 +115,7 @@ export const coreMessage = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('send'), to: destination }),
   z.strictObject({ type: z.literal('route'), to: destination }),
   z.strictObject({ type: z.literal('relays') }),
+  z.strictObject({ type: z.literal('leave') }),
 ]);
 export type CoreMessage = z.infer<typeof coreMessage>;
 
@@ -103,6 +127,7 @@ export const diplomatMessage = z.discriminatedUnion('type', [
     counts: z.array(droppedCount).max(LINK_LIMITS.countsPerReport),
   }),
   z.strictObject({ type: z.literal('addresses'), addresses, listening: addresses }),
+  z.strictObject({ type: z.literal('reach'), reach }),
   z.strictObject({ type: z.literal('relay'), transport, isReserved: z.boolean() }),
   z.strictObject({ type: z.literal('ports'), webhooks: port, guests: port }),
   deliveryStart,

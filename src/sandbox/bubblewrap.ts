@@ -1,8 +1,10 @@
 import { readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { NuncioError } from '../protocol/errors.ts';
+import { AUTHORITY_FILES } from '../system/authorities.ts';
 import { unlessFailing } from '../system/unless-failing.ts';
 import { bundlePath, type Program } from './programs.ts';
+import { RESOLVER_LINKS } from './resolver.ts';
 import { type Role, ROLES, type Launch } from './roles.ts';
 
 const FILES = ['encoder.js', 'node_modules/onnxruntime-node', 'node_modules/onnxruntime-common'];
@@ -16,7 +18,6 @@ export const INFO_DESCRIPTOR = 3;
 
 /** The loader's index, and the parts of Node that Debian keeps outside the program. */
 const RUNTIME_FILES = ['/etc/ld.so.cache', '/usr/share/nodejs'];
-const RESOLVER_FILES = ['/etc/resolv.conf', '/etc/hosts', '/etc/nsswitch.conf', '/etc/gai.conf'];
 
 /** A small young generation and few helper threads keep an idle process small. */
 const NODE_FLAGS = ['--max-semi-space-size=4', '--v8-pool-size=1', '--disable-warning=ExperimentalWarning'];
@@ -54,11 +55,12 @@ export function bubblewrapArguments(layout: Layout): string[] {
     ['--cap-drop', 'ALL', '--new-session', '--die-with-parent', '--as-pid-1', '--hostname', role],
     ['--info-fd', String(INFO_DESCRIPTOR), '--proc', '/proc', '--dev', '/dev'],
     ...programFiles.map((path) => ['--ro-bind', path, path]),
-    ...[...shown, ...RUNTIME_FILES, ...(network ? RESOLVER_FILES : [])].map((path) => [
+    ...[...shown, ...RUNTIME_FILES, ...(network ? AUTHORITY_FILES : [])].map((path) => [
       '--ro-bind-try',
       path,
       path,
     ]),
+    network ? RESOLVER_LINKS : [],
     ['--ro-bind', bundle, bundleInside],
     ...(hasModels ? encoderFiles(dirname(bundleInside)) : []).map((paths) => ['--ro-bind-try', ...paths]),
     // A node runs without the models, and so without a cache to keep them in.

@@ -12,6 +12,7 @@ import { outputLogger } from '../system/process-output.ts';
 import { confine } from './confine.ts';
 import { ModelHost } from './model-host.ts';
 import { findIsolateAddOn, bundlePath, findBubblewrap, findQueueServer } from './programs.ts';
+import { followResolver } from './resolver.ts';
 import {
   prepareMounts,
   watchMounts,
@@ -130,6 +131,7 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
     }));
   }
 
+  if (!IN_CONTAINERS) followResolver(options.home, stopping.signal);
   try {
     await Promise.all([...supervisors.values()].map((supervisor) => supervisor.start()));
   } catch (error) {

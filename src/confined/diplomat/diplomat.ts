@@ -52,6 +52,7 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
   let running: { madeFor: string; presence: Presence; asker: Asker } | undefined;
   let configured: Promise<Answer> = Promise.resolve(undefined);
   let reportedAddresses = '';
+  let reportedReach = '';
 
   async function onMessage(message: CoreMessage, body: Buffer): Promise<Answer> {
     if (message.type === 'send') {
@@ -68,6 +69,13 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
           : presence.relayReport();
       return Buffer.from(JSON.stringify(await report));
     }
+    if (message.type === 'leave') {
+      // Friends keep the addresses that the node will have again when it is back.
+      clearInterval(reporter);
+      await configured;
+      await running?.presence.leave();
+      return undefined;
+    }
     if (message.type === 'bonded') {
       admission.setBonded(message.transport, message.bonded);
       running?.presence.dropUnwelcome();
@@ -81,10 +89,9 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
 
   async function configure(configuration: Configuration): Promise<Answer> {
     // libp2p takes its key and its services only when it is made.
-    const madeFor = [configuration.transportSeed, configuration.mdns, configuration.upnp].join();
+    const madeFor = [configuration.transportSeed, configuration.mdns].join();
     if (running?.madeFor !== madeFor) {
-      await running?.presence.node.services.guests.close();
-      await running?.presence.node.stop();
+      await running?.presence.stop();
       const presence = await Presence.create(
         configuration,
         (peer) => admission.isBonded(peer.toString()),
@@ -126,6 +133,9 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
   /** A laptop that joins another network has new addresses without any new configuration. */
   function reportAddresses(evenIfUnchanged: boolean): void {
     if (!running) return;
+    const reach = running.presence.reach();
+    if (JSON.stringify(reach) !== reportedReach) core.notify({ type: 'reach', reach });
+    reportedReach = JSON.stringify(reach);
     const addresses = running.presence.addresses();
     if (!evenIfUnchanged && addresses.join() === reportedAddresses) return;
     reportedAddresses = addresses.join();
@@ -152,7 +162,6 @@ export async function runDiplomat(link: Socket, limits: DiplomatLimits): Promise
   clearInterval(reporter);
   await configured;
   webhooks.close();
-  await running?.presence.node.services.guests.close();
-  await running?.presence.node.stop();
+  await running?.presence.stop();
   if (cause) throw cause;
 }

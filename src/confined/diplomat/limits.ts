@@ -36,6 +36,13 @@ export const DIPLOMAT_LIMITS = {
   strangerCircuits: 16,
   relayCheckMs: 15 * SECOND,
 
+  // UPnP
+  /** For finding the router and all that is asked of it in one round. */
+  routerMs: 3 * SECOND,
+  routerCheckMs: 15 * SECOND,
+  /** How long a forwarded port outlasts a crash. */
+  routerLeaseMs: 60 * MINUTE,
+
   // Streams
   streamsPerConnection: 8,
   streamWindowBytes: MEBIBYTE,

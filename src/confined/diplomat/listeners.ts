@@ -2,6 +2,7 @@ import { type Multiaddr, multiaddr } from '@multiformats/multiaddr';
 import { isDirectAddress, LISTEN_ADDRESS } from '../../protocol/addresses.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
+import { isPublicAddress } from '../../system/public-address.ts';
 
 /** The part of libp2p's transport manager that opens and closes listeners on a running node. */
 export interface Transports {
@@ -31,12 +32,14 @@ export class Listeners {
     this.#transports = transports;
   }
 
-  /** Loopback comes last, as the least likely to be of use to a peer. */
+  /** Public ones come first and loopback last, by how likely each is to be of use to a peer. */
   addresses(): string[] {
     const isLoopback = (address: string): number => Number(/^\/ip4\/127\.|^\/ip6\/::1\//.test(address));
     return [...new Set(this.#transports.getAddrs().map(String))]
       .filter(isDirectAddress)
-      .sort((a, b) => isLoopback(a) - isLoopback(b))
+      .sort(
+        (a, b) => isLoopback(a) - isLoopback(b) || Number(isPublicAddress(b)) - Number(isPublicAddress(a)),
+      )
       .slice(0, LIMITS.addressesPerPeer);
   }
 

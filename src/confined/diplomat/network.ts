@@ -4,8 +4,7 @@ import {
   circuitRelayTransport,
 } from '@libp2p/circuit-relay-v2';
 import { generateKeyPairFromSeed } from '@libp2p/crypto/keys';
-import { dcutr } from '@libp2p/dcutr';
-import { type Identify, identify } from '@libp2p/identify';
+import { identify } from '@libp2p/identify';
 import type {
   ConnectionGater,
   Libp2p,
@@ -42,7 +41,6 @@ export type Network = Libp2p<{
   listeners: Listeners;
   guests: GuestListener;
   handlers: Handlers;
-  identify: Identify;
   relay: CircuitRelayService;
   reservations: Reservations;
 }>;
@@ -96,8 +94,8 @@ export async function createNetwork(
     },
     services: {
       ...additions.services,
+      // The circuit transport does not start without it.
       identify: identify({ runOnConnectionOpen: false }),
-      dcutr: dcutr(),
       relay: circuitRelayServer({
         // The default limits, 128 KiB and two minutes, would cut a file transfer.
         reservations: { maxReservations: limits.reservations, applyDefaultLimit: false },

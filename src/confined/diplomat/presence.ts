@@ -1,40 +1,32 @@
 import { RELAY_V2_HOP_CODEC, RELAY_V2_STOP_CODEC } from '@libp2p/circuit-relay-v2';
-import { multicodec as HOLE_PUNCH_PROTOCOL } from '@libp2p/dcutr';
 import type { PeerInfo, ServiceMap, Startable, Connection } from '@libp2p/interface';
 import { type Multiaddr, multiaddr } from '@multiformats/multiaddr';
 import type { ServiceFactoryMap } from 'libp2p';
 import { isDirectAddress } from '../../protocol/addresses.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
-import type { Configuration, Destination, RelayReport } from '../../protocol/link.ts';
+import type { Configuration, Destination, Reach, RelayReport } from '../../protocol/link.ts';
 import { isPublicAddress } from '../../system/public-address.ts';
 import type { HandshakeBudget } from './admission.ts';
+import { dialledBy } from './callers.ts';
 import type { DiplomatLimits } from './limits.ts';
 import { createNetwork, type IsBonded, type Network } from './network.ts';
+import { PortMapper } from './port-mapper.ts';
 import { type OnRelay, RelayClient } from './relay-client.ts';
 import { RelayServer } from './relay-server.ts';
 
-/** The opt-in services that talk to the local network. Each is loaded only when it is on. */
-export async function localServices(
-  wanted: Pick<Configuration, 'mdns' | 'upnp'>,
-  onFound: (peer: PeerInfo) => void,
-): Promise<ServiceFactoryMap<ServiceMap>> {
-  const services: ServiceFactoryMap<ServiceMap> = {};
-  if (wanted.mdns) {
-    const { mdns } = await import('@libp2p/mdns');
+/** Loaded only when it is on. */
+async function mdnsService(onFound: (peer: PeerInfo) => void): Promise<ServiceFactoryMap<ServiceMap>> {
+  const { mdns } = await import('@libp2p/mdns');
+  return {
     // Wrapped, or libp2p would keep a record of everyone who answers.
-    services.mdns = (components): Startable => {
+    mdns(components): Startable {
       const discovery = mdns({ serviceTag: '_nuncio._udp.local' })(components);
       discovery.addEventListener('peer', ({ detail }) => onFound(detail));
       const lifecycle = discovery as unknown as Startable;
       return { start: () => lifecycle.start(), stop: () => lifecycle.stop() };
-    };
-  }
-  if (wanted.upnp) {
-    const { uPnPNAT } = await import('@libp2p/upnp-nat');
-    services.upnp = uPnPNAT({ autoConfirmAddress: true, portMappingDescription: 'Nuncio' });
-  }
-  return services;
+    },
+  };
 }
 
 const IDENTIFY_PROTOCOL = '/ipfs/id/1.0.0';
@@ -43,7 +35,7 @@ const MOST_NEARBY_ADDRESSES = 3;
 
 const withoutPeer = (address: Multiaddr): string => address.toString().replace(/\/p2p\/\w+$/, '');
 
-/** A libp2p node with all the ways in which it can be reached: listeners, announced addresses and relays. */
+/** A libp2p node with all the ways in which it can be reached: listeners, announced addresses, UPnP and relays. */
 export class Presence {
   node!: Network;
   #client!: RelayClient;
@@ -52,9 +44,13 @@ export class Presence {
   #announced: string[] = [];
   /** Where mDNS last saw each bonded peer. */
   readonly #nearby = new Map<string, string[]>();
-  readonly #punched = new WeakSet<Connection>();
+  readonly #ports: PortMapper;
+  #wantsUpnp = false;
+  /** The last call from outside, and the addresses of which it used one. */
+  #called: { at: number; addresses: string[] } | undefined;
 
-  private constructor(isBonded: IsBonded) {
+  private constructor(isBonded: IsBonded, limits: DiplomatLimits) {
+    this.#ports = new PortMapper(limits);
     this.#isBonded = isBonded;
   }
 
@@ -65,9 +61,9 @@ export class Presence {
     handshakes: HandshakeBudget,
     onRelay: OnRelay,
   ): Promise<Presence> {
-    const presence = new Presence(isBonded);
+    const presence = new Presence(isBonded, limits);
     presence.node = await createNetwork(configuration.transportSeed, limits, handshakes, {
-      services: await localServices(configuration, (peer) => presence.#noteNearby(peer)),
+      services: configuration.mdns ? await mdnsService((peer) => presence.#noteNearby(peer)) : {},
       announced: () => presence.#announced.map((address) => multiaddr(address)),
       gater: {
         denyInboundRelayReservation: (peer) => !presence.#server.admitsReservation(peer),
@@ -78,28 +74,56 @@ export class Presence {
     presence.#client = new RelayClient(presence.node, isBonded, limits, onRelay);
     await presence.#guard(RELAY_V2_HOP_CODEC, (connection) => presence.#server.admitsHop(connection));
     await presence.#guard(RELAY_V2_STOP_CODEC, (connection) => presence.#client.admitsStop(connection));
-    // One tells this node's addresses, and the other makes it dial.
-    for (const protocol of [IDENTIFY_PROTOCOL, HOLE_PUNCH_PROTOCOL])
-      await presence.#guard(protocol, ({ remotePeer }) => isBonded(remotePeer));
+    // It tells this node's addresses.
+    await presence.#guard(IDENTIFY_PROTOCOL, ({ remotePeer }) => isBonded(remotePeer));
+    presence.node.addEventListener('connection:open', ({ detail }) => presence.#noteCaller(detail));
     return presence;
   }
 
-  async apply({ listen, lastAddresses, announce, relays, servesRelay }: Configuration): Promise<void> {
+  async apply({ listen, lastAddresses, announce, relays, servesRelay, upnp }: Configuration): Promise<void> {
     this.#server.serve(servesRelay);
     this.#client.use(relays);
     await this.node.services.listeners.moveTo(listen, lastAddresses);
     this.#announced = announce;
+    this.#wantsUpnp = upnp;
+    await this.#keepPorts();
+  }
+
+  /** Gives the router its ports back. */
+  leave(): Promise<void> {
+    this.#wantsUpnp = false;
+    return this.#keepPorts();
+  }
+
+  async stop(): Promise<void> {
+    await this.leave();
+    await this.node.services.guests.close();
+    await this.node.stop();
   }
 
   /** What profiles and invites carry. Those that work from outside come first, so the cap spares them. */
   addresses(): string[] {
-    const mapped =
-      'upnp' in this.node.services
-        ? this.node.getMultiaddrs().map(withoutPeer).filter(isDirectAddress).filter(isPublicAddress)
-        : [];
     const listening = this.node.services.listeners.addresses();
-    const all = new Set([...this.#announced, ...mapped, ...this.#client.addresses(), ...listening]);
+    const all = new Set([
+      ...this.#announced,
+      ...this.#ports.addresses,
+      ...this.#client.addresses(),
+      ...listening,
+    ]);
     return [...all].slice(0, LIMITS.addressesPerPeer);
+  }
+
+  reach(): Reach {
+    const direct = this.#publicWays().map((way) => ({
+      ...way,
+      isShown: this.#called?.addresses.includes(way.address) ?? false,
+    }));
+    return {
+      ways: [...this.#client.ways(), ...direct].slice(0, LIMITS.addressesPerPeer),
+      calledAt: this.#called?.at ?? null,
+      upnp: this.#ports.state,
+      isRelayFailing: this.#client.isFailing(),
+    };
   }
 
   /** Adds what this node knows of the way to a peer, beyond the peer's profile. */
@@ -121,14 +145,26 @@ export class Presence {
 
   tick(): void {
     this.#client.check();
-    for (const connection of this.node.getConnections()) {
-      // A punched hole closes the circuit, so it waits for a quiet moment.
-      if (connection.direct || connection.direction !== 'inbound' || connection.streams.length > 0) continue;
-      if (this.#punched.has(connection) || !this.#isBonded(connection.remotePeer)) continue;
-      this.#punched.add(connection);
-      // Learning that the peer speaks DCUtR is what starts it.
-      this.node.services.identify.identify(connection).catch(() => undefined);
-    }
+    void this.#keepPorts();
+  }
+
+  #keepPorts(): Promise<void> {
+    return this.#ports.keep(this.#wantsUpnp ? this.node.services.listeners.addresses() : undefined);
+  }
+
+  #publicWays(): Omit<Reach['ways'][number], 'isShown'>[] {
+    const all = [
+      ...this.#announced.map((address) => ({ by: 'announced' as const, address })),
+      ...this.#ports.addresses.map((address) => ({ by: 'upnp' as const, address })),
+      ...this.node.services.listeners.addresses().map((address) => ({ by: 'listener' as const, address })),
+    ];
+    return all.filter(({ address }) => isPublicAddress(address));
+  }
+
+  #noteCaller(connection: Connection): void {
+    const own = this.#publicWays().map(({ address }) => address);
+    const addresses = dialledBy(connection, own);
+    if (addresses.length > 0) this.#called = { at: Date.now(), addresses };
   }
 
   #noteNearby({ id, multiaddrs }: PeerInfo): void {

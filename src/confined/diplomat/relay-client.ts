@@ -4,8 +4,9 @@ import { peerIdFromString } from '@libp2p/peer-id';
 import { isDirectAddress, readCircuit, writeCircuit } from '../../protocol/addresses.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
-import type { Destination, RelayReport } from '../../protocol/link.ts';
+import type { Destination, Reach, RelayReport } from '../../protocol/link.ts';
 import { isPublicAddress } from '../../system/public-address.ts';
+import { isElsewhere } from './callers.ts';
 import type { DiplomatLimits } from './limits.ts';
 import type { IsBonded, Network } from './network.ts';
 import { connectToRelay, hangUp, isAlive, makeRoomForCircuits } from './routes.ts';
@@ -62,6 +63,27 @@ export class RelayClient {
         .slice(0, LIMITS.addressesPerRelay)
         .map((address) => writeCircuit(transport, address)),
     );
+  }
+
+  /** A reservation shows that friends can reach a relay only if this node has called it from outside too. */
+  ways(): Reach['ways'] {
+    return [...this.#relays.values()]
+      .filter((relay) => this.#isReserved(relay))
+      .flatMap(({ peer, addresses }) => {
+        const dialled = this.#node
+          .getConnections(peer)
+          .filter(({ direct, direction }) => direct && direction === 'outbound')
+          .map(({ remoteAddr }) => remoteAddr.toString());
+        const shown = addresses.find(
+          (each) => dialled.includes(`${each}/p2p/${peer.toString()}`) && isElsewhere(each),
+        );
+        const address = shown ?? addresses.find(isPublicAddress);
+        return address ? [{ by: 'relay' as const, address, isShown: shown !== undefined }] : [];
+      });
+  }
+
+  isFailing(): boolean {
+    return this.#relays.values().some((relay) => !this.#isReserved(relay));
   }
 
   /** After a shared relay has rotated its key, two friends would each know only the other's old circuit. */

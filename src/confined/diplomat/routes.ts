@@ -86,6 +86,8 @@ function causeOf(error: NodeJS.ErrnoException): string {
   if (error.code === 'ECONNREFUSED') return 'nothing listens at its address';
   if (error.code === 'ENOTFOUND' || error.code === 'EAI_AGAIN') return 'its host name was not found';
   if (error.code === 'ENETUNREACH' || error.code === 'EHOSTUNREACH') return 'there is no route to it';
+  if (/CERT|UNABLE_TO_VERIFY/.test(String(error.code)))
+    return "its proxy's TLS certificate is not trusted here";
   if (/Timeout|Abort/.test(error.name)) return 'it did not answer in time';
   return 'what listens at its address did not prove to be that peer';
 }

@@ -5,6 +5,7 @@ import { webSockets, type WebSocketsComponents } from '@libp2p/websockets';
 import type { Multiaddr } from '@multiformats/multiaddr';
 import { multiaddrToUri } from '@multiformats/multiaddr-to-uri';
 import { WebSocket } from 'ws';
+import { trustedAuthorities } from '../../system/authorities.ts';
 import type { DiplomatLimits } from './limits.ts';
 
 /**
@@ -30,7 +31,9 @@ function terminating(upgrader: Upgrader): Upgrader {
 
 /** In place of Node's own client, which cannot destroy its socket. */
 async function connect(address: Multiaddr, maxPayload: number, options: AbortOptions): Promise<WebSocket> {
-  const websocket = new WebSocket(multiaddrToUri(address), { maxPayload, perMessageDeflate: false });
+  const url = multiaddrToUri(address);
+  const trust = url.startsWith('wss:') && { secureContext: trustedAuthorities() };
+  const websocket = new WebSocket(url, { maxPayload, perMessageDeflate: false, ...trust });
   websocket.binaryType = 'arraybuffer';
   // A close follows each error, and libp2p hears of that.
   websocket.on('error', () => {});

@@ -73,6 +73,7 @@ export const nodeHandlers: Handlers<Needs, typeof NODE_METHODS> = {
       addresses: (store.facts.get('addresses') ?? []).map(
         (address) => `${address}/p2p/${transportOf(identity)}`,
       ),
+      reach: running(core).link.reach(),
       degraded: [...(await relayTroubles(core)), ...queueTroubles(core)],
       consoleUrl: running(core).consoleServer.url,
       webhookUrl: store.facts.get('webhookUrl') ?? null,

@@ -16,6 +16,7 @@ import {
   diplomatMessage,
   LINK_LIMITS,
   type Origin,
+  type Reach,
   type RelayReport,
   relayReport,
   type Route,
@@ -54,6 +55,10 @@ export interface DiplomatLink {
   /** How a peer can be reached now. It connects if need be, and sends no request. */
   route(to: Destination): Promise<Route>;
   relays(): Promise<RelayReport>;
+  /** What the running Diplomat last said of the ways to this node. */
+  reach(): Reach | null;
+  /** Has the Diplomat give back what it holds outside this machine, before it is killed. */
+  leave(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -69,7 +74,7 @@ export async function openDiplomatLink(
   log: Logger,
 ): Promise<DiplomatLink> {
   const events = new EventEmitter().setMaxListeners(0);
-  let current: { channel: Channel; configured: Promise<Answer> } | undefined;
+  let current: { channel: Channel; configured: Promise<Answer>; reach?: Reach } | undefined;
   let closed = false;
   const deliveries = new DeliveryParts((head, body) => handlers.onDelivery(head, body));
 
@@ -89,7 +94,11 @@ export async function openDiplomatLink(
     const channel: Channel = new LinkChannel(socket, {
       schema: diplomatMessage,
       messageBytes: MESSAGE_BYTES,
-      onMessage: (message, body) => answerInTime(dispatch(handlers, deliveries, message, body), log),
+      async onMessage(message, body) {
+        if (message.type !== 'reach') return answerInTime(dispatch(handlers, deliveries, message, body), log);
+        if (current?.channel === channel) current.reach = message.reach;
+        return undefined;
+      },
       onClose(cause) {
         if (current?.channel === channel) current = undefined;
         // Only the code: a parser's message would quote what the Diplomat sent.
@@ -143,6 +152,11 @@ export async function openDiplomatLink(
     },
     route: async (to) => route.parse((await query({ type: 'route', to })) ?? 'offline'),
     relays: async () => relayReport.parse((await query({ type: 'relays' })) ?? { used: [], served: [] }),
+    reach: () => current?.reach ?? null,
+    async leave() {
+      if (current?.reach && current.reach.upnp !== 'off')
+        await current.channel.call({ type: 'leave' }, undefined, LINK_LIMITS.leaveMs);
+    },
     async close() {
       closed = true;
       events.emit('change');
@@ -155,7 +169,7 @@ export async function openDiplomatLink(
 async function dispatch(
   handlers: LinkHandlers,
   deliveries: DeliveryParts,
-  message: DiplomatMessage,
+  message: Exclude<DiplomatMessage, { type: 'reach' }>,
   body: Buffer,
 ): Promise<Answer> {
   if (message.type === 'request') {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { reach } from '../link.ts';
 import { settingKey } from '../settings.ts';
 import { method, anyonesRead, command, ownersRead } from './method.ts';
 import { searchState } from './models.ts';
@@ -12,6 +13,7 @@ export const NODE_METHODS = {
       id: z.string(),
       name: z.string(),
       addresses: z.array(z.string()),
+      reach: reach.nullable().describe('What is known of the ways to the node. "doctor" puts it in words.'),
       degraded: z.array(z.string()).describe('What does not work at the moment, though the node runs.'),
       consoleUrl: z.string().nullable(),
       webhookUrl: z.string().nullable(),

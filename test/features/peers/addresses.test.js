@@ -1,5 +1,4 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { localServices } from '../../../src/confined/diplomat/presence.ts';
 import { isPublicAddress } from '../../../src/system/public-address.ts';
 import { bond, removeAll, TestNode } from '../../support/node.js';
 
@@ -53,14 +52,11 @@ test('a queued question reaches a friend who comes back on another port, once', 
   expect(await asked()).toBe(2 * before);
 });
 
-// The services are only chosen here. Starting one would send multicast to other hosts.
+// Only test/lab turns them on: here they would send multicast to other hosts.
 test('mDNS and UPnP are off until a setting selects them', async () => {
   for (const key of ['network.mdns', 'network.upnp'])
     expect((await bob.call('config.get', { key })).value).toBe(false);
-  const chosen = async (wanted) => Object.keys(await localServices(wanted, () => {}));
-  expect(await chosen({ mdns: false, upnp: false })).toEqual([]);
-  expect(await chosen({ mdns: true, upnp: false })).toEqual(['mdns']);
-  expect(await chosen({ mdns: false, upnp: true })).toEqual(['upnp']);
+  expect((await bob.call('status')).reach).toMatchObject({ upnp: 'off', ways: [] });
 });
 
 test.each([

@@ -88,7 +88,8 @@ export function addDoctor(define: Define): void {
   define(
     {
       words: 'doctor',
-      description: 'Check each requirement, and probe each sandbox from the inside.',
+      description:
+        'Check each requirement, probe each sandbox from the inside, and say whether friends can reach the node.',
       example: 'doctor',
     },
     async (invocation) => {
