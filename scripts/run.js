@@ -22,8 +22,10 @@ function check(program, ...leading) {
   if (status !== 0) process.exitCode = 1;
 }
 
-const vitest = (config) => () =>
-  handOver(tool('vitest'), ['run', '--config', config, ...args], { cwd: ROOT });
+function vitest(config, within = []) {
+  const [program, ...words] = [...within, tool('vitest'), 'run', '--config', config, ...args];
+  return () => handOver(program, words, { cwd: ROOT });
+}
 
 const NEEDING_A_BUILD = {
   build: () => {},
@@ -35,6 +37,8 @@ const NEEDING_A_BUILD = {
   test: vitest('vitest.config.js'),
   'test:quick': vitest('vitest.quick.config.js'),
   'test:containers': vitest('test/containers/vitest.config.js'),
+  // The lab starts with no network, and all that it starts ends with it, however it ends.
+  'test:lab': vitest('test/lab/vitest.config.js', 'unshare --net --pid --mount-proc --kill-child'.split(' ')),
 };
 
 const ON_SOURCES = {

@@ -21,10 +21,15 @@ const TEST_SETTINGS = {
   'notify.desktop': false,
 };
 
+function spawnNode(within, words, options) {
+  const [program, ...rest] = [...within, process.execPath, ...words];
+  return spawn(program, rest, options);
+}
+
 /** Runs the command line as a user would. */
-export async function runCli(words, { env = {}, input = '', cwd } = {}) {
+export async function runCli(words, { env = {}, input = '', cwd, within = [] } = {}) {
   const { NUNCIO_PASSPHRASE_FILE: _passphraseFile, NUNCIO_HOME: _home, ...inherited } = process.env;
-  const child = spawn(process.execPath, [CLI, ...words], { cwd, env: { ...inherited, ...env } });
+  const child = spawnNode(within, [CLI, ...words], { cwd, env: { ...inherited, ...env } });
   child.stdin.on('error', () => {}).end(input);
   const [stdout, stderr] = [child.stdout, child.stderr].map((stream) => stream.setEncoding('utf8').toArray());
   const [status] = await once(child, 'close');
@@ -47,6 +52,8 @@ export async function runCli(words, { env = {}, input = '', cwd } = {}) {
 
 /** A real node in a temporary folder, on loopback, with all its confined processes. */
 export class TestNode {
+  /** A command that runs the node and its command line somewhere else, such as on a machine of the lab. */
+  within = [];
   #child;
   #ownerKey;
 
@@ -80,7 +87,7 @@ export class TestNode {
 
   /** Resolves when the node is ready and its vault is indexed. It stops by itself if the tests die. */
   async up({ nodeOptions = [], env = {} } = {}) {
-    this.#child = spawn(process.execPath, [...nodeOptions, CLI, 'up', '--home', this.home.root], {
+    this.#child = spawnNode(this.within, [...nodeOptions, CLI, 'up', '--home', this.home.root], {
       env: { ...process.env, NUNCIO_MODELS_DIR: this.models, ...env, NUNCIO_STARTED_AS: 'attached' },
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
     });
@@ -151,6 +158,7 @@ export class TestNode {
     const passphrase = as === 'owner' && { NUNCIO_PASSPHRASE_FILE: this.passphraseFile };
     return runCli(words, {
       ...options,
+      within: this.within,
       env: { NUNCIO_HOME: this.home.root, NUNCIO_MODELS_DIR: this.models, ...passphrase, ...env },
     });
   }
