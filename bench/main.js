@@ -1,6 +1,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { flood } from './scenarios/flood.js';
+import { guest } from './scenarios/guest.js';
 import { hook } from './scenarios/hook.js';
 import { latency } from './scenarios/latency.js';
 import { meaning } from './scenarios/meaning.js';
@@ -11,7 +12,7 @@ import { soak } from './scenarios/soak.js';
 import { throughput } from './scenarios/throughput.js';
 
 /** Each takes `{ dataFolder, counts, cleanup }` and resolves to `{ input, rows }`. What it starts goes on `cleanup`. */
-const SCENARIOS = { throughput, latency, profile, hook, flood, scale, memory, meaning, soak };
+const SCENARIOS = { throughput, latency, profile, hook, guest, flood, scale, memory, meaning, soak };
 const ONLY_WHEN_NAMED = ['profile', 'meaning', 'soak'];
 const COUNTS = { copies: '10', requests: '100000', reconnects: '2000' };
 const USAGE = 'npm run bench -- [DATA_FOLDER] [--only NAME] [--copies N] [--requests N] [--reconnects N]';

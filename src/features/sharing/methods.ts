@@ -13,6 +13,7 @@ import type { Document, IndexedDocument } from '../../store/documents.ts';
 import { explainer, reasonsIn } from './documents/carry.ts';
 import { release } from './documents/follow.ts';
 import { openOrClose } from './documents/opening.ts';
+import type { Peer } from '../../store/peers.ts';
 import type { Sharing } from './parts.ts';
 
 const MOST_PATHS_NAMED = 10;
