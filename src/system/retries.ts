@@ -7,7 +7,7 @@ const LONGEST_RETRY_MS = 6 * HOUR;
 
 interface Retry {
   /** Resolves with whether there is more to do. That, or a failure, brings it back later. */
-  work(): Promise<boolean>;
+  work: () => Promise<boolean>;
   due: number;
   failures: number;
   isRunning: boolean;

@@ -138,3 +138,11 @@ test('friends who both have new addresses on one network find each other by mDNS
   await set(bob, 'network.mdns', true);
   await expectAnswerSoon();
 });
+
+test("a guest's link is not made for plain HTTP on the home's network, where a browser has no WebCrypto", async () => {
+  await hers.sh('ip address add 192.168.99.1/32 dev lo');
+  await set(alice, 'guests.listen', '192.168.99.1:0');
+  await expect(alice.call('invite', { guest: 'mum' })).rejects.toMatchObject({ code: 'unavailable' });
+  await set(alice, 'guests.publicUrl', `https://${NAME}`);
+  expect((await alice.call('invite', { guest: 'mum' })).link).toContain(`https://${NAME}/#`);
+});

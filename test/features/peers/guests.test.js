@@ -39,12 +39,6 @@ afterAll(() => Promise.all([...opened.map((peer) => peer.stop()), alice.remove()
 
 test("a link needs the page, which may not share the console's host", async () => {
   expect(await failure('invite', { guest: 'mum' })).toBe('unavailable');
-  // A browser does not take this for loopback, and so gives its page no WebCrypto.
-  await alice.call('config.set', { key: 'guests.listen', value: '[::ffff:7f00:1]:0' });
-  await expect(inviteFor('mum')).rejects.toMatchObject({
-    code: 'unavailable',
-    message: expect.stringMatching(/not HTTPS/),
-  });
   await alice.call('config.set', { key: 'guests.listen', value: '127.0.0.1:0' });
   const { guestUrl, consoleUrl } = await alice.call('status');
   expect(await inviteFor('mum')).toMatch(`${guestUrl}/#nuncio1`);

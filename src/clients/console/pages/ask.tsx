@@ -4,7 +4,6 @@ import { FALLBACKS } from '../../../policy/explain.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import { cite } from '../../../protocol/cite.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
-import { visible } from '../../../protocol/visible.ts';
 import { Action, Form, optionsOf } from '../components/actions.tsx';
 import { Problem, Empty, Page, Section } from '../components/layout.tsx';
 import { Badge, Quote, Text, When } from '../components/text.tsx';
