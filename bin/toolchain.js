@@ -22,6 +22,8 @@ export async function prepareToolchain() {
   if (process.platform !== 'linux') {
     throw new SetupError('Nuncio needs Linux for its sandboxes. Run it in a Linux virtual machine or WSL 2.');
   }
+  // Runs work with the owner's programs, not with these.
+  process.env.NUNCIO_OWNERS_PATH ??= process.env.PATH;
   let node = findNode();
   const found = { nodejs: node, 'valkey-server': findQueueServer(), bubblewrap: onPath('bwrap')[0] };
   const missing = Object.keys(found).filter((name) => !found[name]);

@@ -15,6 +15,7 @@ export type MoveRun = (type: RunEvent['type'], note?: string) => void;
 
 interface AgentProcess {
   readonly gone: Promise<void>;
+  readonly isEnding: boolean;
   send(text: string): void;
   noteCard(id: string): void;
   /** Moves the run by its ending, unless it has had one. */
@@ -25,6 +26,7 @@ interface Agents {
   /** Throws where the run's agent or workspace is no longer there for it. */
   check(run: Run): void;
   start(run: Run, prompt: string, move: MoveRun): AgentProcess;
+  removeCopy(run: string): Promise<void>;
   removeFiles(run: string): Promise<void>;
 }
 
@@ -67,6 +69,12 @@ export class RunSupervisor {
     this.#spawn(run, prompt);
   }
 
+  /** A process that is ending takes no text, and the next cannot start until it has gone. */
+  async readyForText(id: string): Promise<void> {
+    const process = this.#processes.get(id);
+    if (process?.isEnding) await process.gone;
+  }
+
   send(run: Run, text: string): void {
     const live = this.#processes.get(run.id);
     if (live) return live.send(text);
@@ -92,6 +100,12 @@ export class RunSupervisor {
     await Promise.all(line.map(([, { gone }]) => gone));
   }
 
+  async discard(run: Run): Promise<void> {
+    await this.stop(run, 'The owner discarded its work.');
+    if (this.#processes.has(run.id)) throw new NuncioError('busy', `Run ${run.id} has been continued.`);
+    await this.#agents.removeCopy(run.id);
+  }
+
   async close(): Promise<void> {
     this.#isClosed = true;
     clearInterval(this.#pruning);
@@ -114,7 +128,7 @@ export class RunSupervisor {
           'record its end': (responseType) =>
             store.audit.note('run.end', { asked: { run: id }, responseType }),
           'withdraw its cards': () =>
-            approvals.withdrawAll(agentOfRun(id).id, type === 'STOP' ? note! : 'Its run is over.'),
+            approvals.withdrawAll(agentOfRun(id).id, type === 'STOP' ? note! : 'Its run is over.', 'changes'),
           'stop its children': () =>
             store.database.afterCommit(() => {
               for (const child of store.runs.childrenOf(id))
@@ -165,8 +179,12 @@ export class RunSupervisor {
   async #prune(): Promise<void> {
     const core = this.#core;
     try {
-      for (const { id } of core.store.runs.unchangedSince(Date.now() - RUN_LIMITS.keptMs)) {
-        if (this.#processes.has(id)) continue;
+      for (const { id } of core.store.runs.unchangedSince(Date.now() - RUN_LIMITS.spareCopyMs)) {
+        const { copy, waiting, changed } = core.store.runs.get(id)!.details;
+        // Work that was neither applied nor discarded stays.
+        if (this.#processes.has(id) || (copy && waiting?.files !== 0)) continue;
+        if (copy) await this.#agents.removeCopy(id);
+        if (changed > Date.now() - RUN_LIMITS.keptMs || this.#processes.has(id)) continue;
         core.store.runs.remove(id);
         await this.#agents.removeFiles(id);
       }

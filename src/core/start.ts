@@ -3,7 +3,6 @@ import { ConsoleServer } from '../features/access/http/server.ts';
 import { listenForControl } from '../features/access/json-rpc.ts';
 import { announceOnNtfy, notifyOfCards } from '../features/access/notifications.ts';
 import { superviseRuns } from '../features/agents/runs/start-run.ts';
-import { clearPlaceholders } from '../features/agents/sandbox/guards.ts';
 import { syncWith } from '../features/peers/devices.ts';
 import { type LinkHandlers, openDiplomatLink } from '../features/peers/diplomat-link.ts';
 import { settleKnocks } from '../features/peers/door.ts';
@@ -157,7 +156,6 @@ export async function startNode(home: Home): Promise<RunningNode> {
   parts.defer(close);
   const { log, documents, events, newSession } = core;
   const vault = checkedVault(home, documents.root);
-  clearPlaceholders(home);
   mkdirSync(home.run, { recursive: true });
   await secretsOf(home).preload();
 

@@ -3,6 +3,7 @@ import { consoleTargets, consoleHandlers } from '../features/access/console.ts';
 import { inboxTargets, inboxHandlers, isOwnToolCall } from '../features/access/inbox.ts';
 import { tokenTargets, tokenHandlers } from '../features/access/tokens.ts';
 import { agentHandlers, setupHandlers, toolCallHandlers } from '../features/agents/methods.ts';
+import { changesCards } from '../features/agents/runs/changes.ts';
 import { runHandlers } from '../features/agents/runs/methods.ts';
 import { agentTargets } from '../features/agents/targets.ts';
 import { toolCallCards } from '../features/agents/tool-call-card.ts';
@@ -64,6 +65,7 @@ export const CARD_KINDS: Table<CardKinds> = {
   request: requestCards,
   call: callCards,
   'tool-call': toolCallCards,
+  changes: changesCards,
   knock: knockCards,
   question: questionCards,
   notice: () => ({ fingerprint: (card) => card.fingerprint }),

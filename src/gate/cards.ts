@@ -162,8 +162,8 @@ export class Approvals {
     this.send(card.id, { type: 'WITHDRAW' }, { note: why });
   }
 
-  withdrawAll(asker: string, why: string): void {
-    for (const card of this.#store.cards.openFor(asker)) this.withdraw(card, why);
+  withdrawAll(asker: string, why: string, except?: Card['kind']): void {
+    for (const card of this.#store.cards.openFor(asker)) if (card.kind !== except) this.withdraw(card, why);
   }
 
   expireOverdue(): void {

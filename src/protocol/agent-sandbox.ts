@@ -2,6 +2,8 @@
 export const INSIDE = {
   home: '/run/agent/home',
   tools: '/run/agent/bin',
+  /** Nuncio's own Node, for a project whose owner has none. */
+  spareTools: '/run/agent/spare',
   init: '/run/agent/init.mjs',
   commandLine: '/run/agent/cli.mjs',
   /** The command line loads this from beside itself. */

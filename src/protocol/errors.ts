@@ -55,6 +55,10 @@ export const ERROR_MEANINGS = {
   'tool-bad-output': "The tool's output is too large, or does not fit its schema.",
   'tool-crashed': "The tool's process ended during the call.",
 
+  // A run's changes
+  conflict: "The owner's own changes conflict with the run's. Nothing was applied.",
+  'diff-too-large': "The run's changes are too many to review.",
+
   // An external queue server
   'queue-not-tls': 'The queue server is not reached over TLS with a verified certificate.',
   'queue-sign-in': 'The queue server refused the user or the password.',

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { DAY, MINUTE } from './time.ts';
+import { visible } from './visible.ts';
 
 /** docs/reference/limits.md explains each. */
 export const RUN_LIMITS = {
@@ -21,6 +22,7 @@ export const RUN_LIMITS = {
   idleMs: 10 * MINUTE,
   permissionMs: DAY,
   keptMs: 30 * DAY,
+  spareCopyMs: DAY,
 } as const;
 
 const runState = z.enum(['starting', 'working', 'idle', 'ended', 'stopped', 'failed', 'interrupted']);
@@ -47,6 +49,29 @@ export const runView = z.object({
   state: runState,
   created: z.int(),
   note: z.string().optional().describe('Why it is in that state.'),
+  changedFiles: z.int().optional().describe('How many wait to be applied, as of its last turn.'),
   cards: z.array(z.object({ id: z.string(), summary: z.string() })).describe('What waits for the owner.'),
 });
 export type RunView = z.infer<typeof runView>;
+
+export const runChanges = z.object({
+  id: z.string(),
+  folder: z.string().describe('The top of the checkout that they would be applied to.'),
+  fingerprint: z.string(),
+  files: z.array(
+    z.object({
+      path: z.string(),
+      change: z.enum(['added', 'changed', 'deleted']),
+      marks: z.array(z.string()).describe('Why it deserves a second look, such as "hook" or "build script".'),
+    }),
+  ),
+  patch: z.string(),
+});
+export type RunChanges = z.infer<typeof runChanges>;
+
+export const describeFile = ({ path, change, marks }: RunChanges['files'][number]): string =>
+  `${change} ${visible(path)}${marks.length > 0 ? ` (check: ${marks.join(', ')})` : ''}`;
+
+export const guard = z
+  .enum(['cards', 'sandbox'])
+  .describe('With "sandbox", commands inside a run need no card. Default: cards.');

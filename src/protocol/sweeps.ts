@@ -42,15 +42,17 @@ export const SWEEP_LIMITS = { names: 200_000, timeMs: 5000, filters: 100, judged
 /** What makes a file worth judging. */
 export interface Guard {
   workspace: string | undefined;
-  isSandboxed: boolean;
   /** The globs of the rules that deny or ask. */
   refused: string[];
 }
 
 /** `folder` is the real path that a sweep starts from, and `top` that of the repository around it. */
-export type Question =
-  | { sweep: Sweep; folder: string; top: string | undefined; guard: Guard }
-  | { gitConfig: string };
+export interface Question {
+  sweep: Sweep;
+  folder: string;
+  top: string | undefined;
+  guard: Guard;
+}
 
 export const SEARCH_ORDERS = '/run/orders.json';
 

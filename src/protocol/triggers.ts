@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { guard } from './runs.ts';
 import { DAY, MINUTE } from './time.ts';
 
 /** docs/tools-and-webhooks.md and docs/reference/limits.md explain each. */
@@ -34,6 +35,9 @@ export const triggerDefinition = z.strictObject({
   source: z
     .enum(['github', 'bitbucket', 'standard'])
     .describe('Who signs it; "standard" is Standard Webhooks.'),
+  guard: guard
+    .optional()
+    .describe('With "sandbox" here and on the workspace, commands in its runs need no card.'),
   event: filter('this event, such as pull_request or pull_request.opened'),
   action: filter('this action'),
   repository: filter('this repository, as owner/name'),

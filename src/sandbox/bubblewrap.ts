@@ -36,7 +36,7 @@ interface Layout extends Pick<
 }
 
 /** A device on a mount that allows none cannot be opened, so no program takes the file for an empty one. */
-export function cover(path: string): string[] {
+function cover(path: string): string[] {
   return statSync(path).isDirectory()
     ? ['--tmpfs', path, '--remount-ro', path]
     : ['--ro-bind', '/dev/null', path];
@@ -46,7 +46,7 @@ export function bubblewrapArguments(layout: Layout): string[] {
   const { role, programs, shown = [], mounts, covered = [], bundle, bundleArguments, files } = layout;
   const { network } = ROLES[role];
   // A project is mounted at its own path, which may well be /app.
-  const bundleInside = role === 'search' ? '/run/main.mjs' : '/app/main.mjs';
+  const bundleInside = mounts.some(({ folder }) => folder === 'project') ? '/run/main.mjs' : '/app/main.mjs';
   const hasModels = mounts.some(({ folder }) => folder === 'models');
   const libraries = new Set(programs.flatMap((program) => program.libraries));
   const programFiles = [...[...libraries].toSorted(), ...programs.map(({ path }) => path)];

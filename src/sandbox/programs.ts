@@ -19,6 +19,16 @@ export function findQueueServer(): string {
   return findOnPath(['valkey-server', 'redis-server'], 'redis-server');
 }
 
+export function findGit(): string {
+  const git = onPath(['git']);
+  if (git) return git;
+  throw new NuncioError(
+    'sandbox-unavailable',
+    "git is not installed, and a run's copy needs it.",
+    'Install git.',
+  );
+}
+
 export function onPath(names: string[]): string | undefined {
   const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
   const found = names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);

@@ -69,6 +69,8 @@ export const ROLES = {
   tools: { network: false, reads: ['queue'], writes: [], heapMegabytes: 256, readyLine: REPORTS.serving },
   // One is started for each call, with the agent's folder that the call is about.
   search: { network: false, reads: [], writes: [], heapMegabytes: 256, readyLine: REPORTS.confined },
+  // One is started for each job on a run's copy, with that copy and what the job needs of the owner's checkout.
+  copy: { network: false, reads: [], writes: [], heapMegabytes: 1024, readyLine: REPORTS.confined },
   // The Core never connects into this folder: a link planted there would lead anywhere on the host.
   model: {
     network: false,
@@ -82,7 +84,7 @@ export const ROLES = {
 export type Role = keyof typeof ROLES;
 /** The roles that every node runs. */
 export const ROLE_NAMES = Object.keys(ROLES).filter(
-  (role) => role !== 'model' && role !== 'search',
+  (role) => !['model', 'search', 'copy'].includes(role),
 ) as Role[];
 
 export interface Mount {

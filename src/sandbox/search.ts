@@ -11,7 +11,7 @@ import {
   SWEEP_LIMITS,
 } from '../protocol/sweeps.ts';
 import { modelsFolder } from '../system/model-places.ts';
-import { isBeneath, isFolder, realPath } from '../system/real-path.ts';
+import { isBeneath, isFolder, onDisk, realPath } from '../system/real-path.ts';
 import { smallText } from '../system/sensitive-paths.ts';
 import { confine } from './confine.ts';
 import { fileIdentity } from './probe.ts';
@@ -25,14 +25,14 @@ const answerLine = z.tuple([z.int().min(0), z.string().min(1).nullable()]);
 let atWork = 0;
 
 /** A worktree's or a submodule's repository is elsewhere. The agent can write these pointers, so they must lead to one. */
-function gitFoldersOf(top: string): string[] {
+export function gitFoldersOf(top: string): string[] {
   const pointedAt = (file: string): string => {
     const pointer = smallText(file)?.replace(/^gitdir: /, '');
     return resolve(dirname(file), pointer?.trim() ?? file);
   };
   const own = realPath(pointedAt(join(top, '.git')))!;
   const common = realPath(pointedAt(join(own, 'commondir')))!;
-  return [own, common].filter((folder) => existsSync(join(folder, 'HEAD')));
+  return [...new Set([own, common])].filter((folder) => existsSync(join(folder, 'HEAD')));
 }
 
 const ignoreFilesAbove = (folder: string): string[] =>
@@ -40,9 +40,7 @@ const ignoreFilesAbove = (folder: string): string[] =>
     ? []
     : [...IGNORE_FILES.map((name) => join(dirname(folder), name)), ...ignoreFilesAbove(dirname(folder))];
 
-function pathsFor(question: Question): string[] {
-  if ('gitConfig' in question) return [question.gitConfig];
-  const { sweep, folder, top } = question;
+function pathsFor({ sweep, folder, top }: Question): string[] {
   return sweep.style === 'git'
     ? [top!, ...gitFoldersOf(top!)]
     : [folder, ...ignoreFilesAbove(folder).filter((path) => !isFolder(path))];
@@ -62,17 +60,17 @@ function identityAt(path: string): string | undefined {
 
 const outermost = (paths: string[]): string[] =>
   [...new Set(paths)].filter(
-    (path) => existsSync(path) && !paths.some((other) => other !== path && isBeneath(other, path)),
+    (path) => existsSync(onDisk(path)) && !paths.some((other) => other !== path && isBeneath(other, path)),
   );
 
 function layoutFor(questions: Question[], { home, vault }: Places): { mounts: Mount[]; covered: string[] } {
   const secrets = [home.root, vault, modelsFolder(), process.env['NUNCIO_PASSPHRASE_FILE']];
   const hidden = outermost(secrets.flatMap((path) => (path && realPath(resolve(path))) || []));
   const mounts = outermost(questions.flatMap(pathsFor)).map((inside): Mount => {
-    const outside = realPath(inside)!;
-    if (hidden.some((path) => isBeneath(path, outside) || (inside !== outside && isBeneath(outside, path))))
+    const real = realPath(inside)!;
+    if (hidden.some((path) => isBeneath(path, real) || (inside !== real && isBeneath(real, path))))
       throw new NuncioError('denied', `${inside} leads to the node's own files or the vault.`);
-    return { folder: 'project', outside, inside, writable: false };
+    return { folder: 'project', outside: onDisk(real), inside, writable: false };
   });
   return { mounts, covered: hidden.filter((path) => mounts.some(({ inside }) => isBeneath(inside, path))) };
 }

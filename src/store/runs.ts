@@ -1,3 +1,4 @@
+import type { CopyLayout } from '../protocol/copies.ts';
 import { RUN_LIMITS, type RunEntry, type RunState } from '../protocol/runs.ts';
 import { Table } from './database.ts';
 
@@ -17,6 +18,12 @@ export interface Run {
     session?: string | undefined;
     note?: string | undefined;
     changed: number;
+    searchPath?: string | undefined;
+    copy?: CopyLayout | undefined;
+    /** What its copy holds that is not applied. Absent while that is not known. */
+    waiting?: { fingerprint: string; files: number } | undefined;
+    /** The fingerprint of the diff that the owner last asked for. */
+    shown?: string;
   };
 }
 
@@ -34,6 +41,11 @@ export class Runs extends Table {
 
   save(run: Run): void {
     this.database.put('runs', { ...run, details: JSON.stringify(run.details) });
+  }
+
+  note(id: string, details: Partial<Run['details']>): void {
+    const run = this.get(id)!;
+    this.save({ ...run, details: { ...run.details, ...details } });
   }
 
   latest(): Run[] {

@@ -18,6 +18,8 @@ interface KnownFacts {
   mountedNotes: string;
   servesRelay: boolean;
   agents: Record<string, AgentChanges>;
+  /** The workspaces in whose runs the sandbox is the guard. */
+  sandboxGuarded: string[];
   profileChangedAt: number;
   /** For each bond that was frozen and renewed: how long its key log was then. */
   settledKeys: Record<string, number>;

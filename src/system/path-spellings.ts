@@ -3,7 +3,7 @@ import { existsSync, readdirSync, type Dirent } from 'node:fs';
 import { isAbsolute, join, normalize, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ToolAction } from '../protocol/tool-calls.ts';
-import { from, realPath } from './real-path.ts';
+import { from, onDisk, realPath } from './real-path.ts';
 import { unlessFailing } from './unless-failing.ts';
 
 const FOLDERS_SEARCHED = 200;
@@ -31,7 +31,7 @@ function decoded(path: string, cwd: string): string {
 /** `@src/a.ts` mentions `src/a.ts`, unless something is called `@src`. */
 export function withoutMention(path: string, cwd: string): string {
   const [, first] = /^(@[^/\\]*)/.exec(path) ?? [];
-  if (!first || existsSync(resolve(cwd, first === '@' ? path : first))) return path;
+  if (!first || existsSync(onDisk(resolve(cwd, first === '@' ? path : first)))) return path;
   return path.replace(/^@[/\\]*/, '') || path;
 }
 

@@ -1,8 +1,30 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { lstatSync, readlinkSync, statSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { unlessFailing } from './unless-failing.ts';
 
 const MOST_LINKS = 40;
+
+/** A folder that an agent finds at another path than its own. */
+export interface StandIn {
+  path: string;
+  disk: string;
+}
+
+const standIns = new AsyncLocalStorage<StandIn | undefined>();
+
+/** While it works, this file's functions see the disk as that agent does. */
+export const seeing = <Result>(standIn: StandIn | undefined, work: () => Result): Result =>
+  standIns.run(standIn, work);
+
+function relocated(real: string): string {
+  const standIn = standIns.getStore();
+  return standIn && isBeneath(standIn.path, real) ? standIn.disk + real.slice(standIn.path.length) : real;
+}
+
+/** Where the node finds what the path leads to. */
+export const onDisk = (path: string): string =>
+  standIns.getStore() ? relocated(realPath(path) ?? path) : path;
 
 /** Null where nothing can be seen at the path, and undefined where it is no link. */
 function linkAt(path: string): string | null | undefined {
@@ -15,10 +37,11 @@ function linkAt(path: string): string | null | undefined {
   }
 }
 
-export const isPresent = (path: string): boolean => linkAt(path) !== null;
+export const isPresent = (path: string): boolean =>
+  linkAt(path.replace(/^(.+)(?=\/[^/]*$)/, onDisk)) !== null;
 
 export function isFolder(path: string): boolean {
-  return unlessFailing(() => statSync(path).isDirectory()) ?? false;
+  return unlessFailing(() => statSync(onDisk(path)).isDirectory()) ?? false;
 }
 
 /** Keeps `..`, whose meaning depends on the links before it. */
@@ -49,7 +72,7 @@ export function realPath(absolute: string): string | undefined {
     const next = reached === '/' ? `/${name}` : `${reached}/${name}`;
     // These links would be read as the node's own process sees them, not the agent's.
     if (/^\/(proc\/(thread-)?self|dev\/fd)$/.test(next)) return undefined;
-    const target = missing > 0 ? null : linkAt(next);
+    const target = missing > 0 ? null : linkAt(relocated(next));
     if (typeof target === 'string') {
       if (++links > MOST_LINKS) return undefined;
       if (target.startsWith('/')) reached = '/';

@@ -1,12 +1,12 @@
-// The one list of sensitive files: the policy asks about them, and the sandbox hides or guards them.
+// The one list of sensitive files: the policy asks about them, a run's copy leaves out the secrets, and its diff marks both.
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isBeneath } from './real-path.ts';
 
 const LARGEST_FILE_INSPECTED = 1024 * 1024;
 
-/** What decides what runs in a project. A sandbox keeps an agent from making these too. */
-export const PROJECT_SETTINGS = `.claude .codex .gemini .qwen .opencode .cursor .vscode .husky .githooks
+/** What decides what runs in a project. */
+const PROJECT_SETTINGS = `.claude .codex .gemini .qwen .opencode .cursor .vscode .husky .githooks
   .mcp.json opencode.json opencode.jsonc`.split(/\s+/);
 const USER_SETTINGS = '.claude.json .gitconfig .bashrc .bash_profile .profile .zshrc .zshenv .zprofile'.split(
   ' ',

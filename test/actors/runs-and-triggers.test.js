@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { runMachine } from '../../src/machines/run.ts';
 import { triggerMachine } from '../../src/machines/trigger.ts';
 import { cardsOf, codeOf } from '../features/access/support.js';
-import { addWorkspace, eventually, runOn, settled, waitingCard } from '../features/agents/runs/support.js';
+import { addWorkspace, inCopy, runOn, settled, waitingCard } from '../features/agents/runs/support.js';
 import { TestNode } from '../support/node.js';
 import { upInProcess, watchTransitions } from '../support/transitions.js';
 import { SECRET } from '../features/triggers/support.js';
@@ -21,9 +21,8 @@ const stop = async (id) => (await node.call('runs.stop', { id })).state;
 const stateOf = async (id) => (await runOn(node, id)).state;
 const reaches = (id, state) => expect.poll(() => stateOf(id)).toBe(state);
 
-/** A run that is just ending is busy. */
 async function resume(id, ...steps) {
-  await eventually(() => send(id, ...steps).catch((error) => error.code !== 'busy' && Promise.reject(error)));
+  await send(id, ...steps);
   return settled(node, id);
 }
 
@@ -69,15 +68,15 @@ test('a run is stopped or fails as it starts', async () => {
 test('a run goes on after each kind of end, and each end is on record', async () => {
   const id = crashed.working;
   expect((await resume(id, ['exitOn', 'exit'])).state).toBe('idle');
-  writeFileSync(join(workspace, 'exit'), '');
+  writeFileSync(inCopy(node, id, 'exit'), '');
   await reaches(id, 'ended');
   expect((await resume(id, ['exitOn', 'exit'], ['hang'])).state).toBe('failed');
   expect((await resume(id)).state).toBe('idle');
   expect(await stop(id)).toBe('stopped');
   expect((await resume(id)).state).toBe('idle');
   await send(id, PUBLISH);
-  await waitingCard(node, id);
-  expect(await node.call('runs.stop', { id })).toMatchObject({ state: 'stopped', cards: [] });
+  const card = await waitingCard(node, id);
+  expect((await node.call('runs.stop', { id })).cards).not.toContainEqual(card);
   const ends = (await node.audit()).filter(({ intent, asked }) => intent === 'run.end' && asked.run === id);
   expect(ends.map(({ responseType }) => responseType)).toEqual([
     'interrupted',
@@ -93,7 +92,7 @@ test('a failure stops the children, and so does a stop after it', async () => {
   const { cards } = await settled(node, parent);
   const child = (await node.call('approve', { id: cards[0].id })).result.id;
   await settled(node, child);
-  await send(parent, ['exitOn', 'exit'], ['hang']);
+  await send(parent, ['exitOn', '.'], ['hang']);
   await reaches(child, 'stopped');
   expect((await resume(child)).state).toBe('idle');
   expect([await stop(parent), await stateOf(child)]).toEqual(['failed', 'stopped']);

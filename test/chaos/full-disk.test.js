@@ -1,9 +1,15 @@
 // A file size limit of zero makes every write of the Core fail, and needs no root.
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { addWorkspace, eventually, runOn } from '../features/agents/runs/support.js';
+import {
+  addScriptedAgent,
+  addWorkspace,
+  eventually,
+  inCopy,
+  runOn,
+} from '../features/agents/runs/support.js';
 import { signingFriend, summaryRead } from '../support/signing-peer.js';
 import { activate, fromGitHub, notesOf, pullRequest, startListening } from '../features/triggers/support.js';
 
@@ -75,16 +81,14 @@ test('a note saved meanwhile is indexed once there is room', async () => {
 
 test('a run that ends meanwhile is recorded as ended once there is room', async () => {
   const workspace = await addWorkspace(alice, 'shop');
-  const [script, started, cue] = ['agent.mjs', 'started', 'cue'].map((name) => join(workspace, name));
-  copyFileSync(join(import.meta.dirname, '../features/agents/runs/scripted-agent.js'), script);
-  await alice.call('agents.add', { name: 'scripted', command: `node ${script}` });
-  const endOnCue = `touch ${started}; until [ -e ${cue} ]; do sleep 0.1; done; kill $PPID`;
+  await addScriptedAgent(alice);
+  const endOnCue = 'touch started; until [ -e cue ]; do sleep 0.1; done; kill $PPID';
   const prompt = JSON.stringify([['child', endOnCue], ['hang']]);
   const { id } = await alice.call('run', { agent: 'scripted', workspace, prompt });
-  await eventually(() => existsSync(started));
+  await eventually(() => existsSync(inCopy(alice, id, 'started')));
 
   await whileFull(async () => {
-    writeFileSync(cue, '');
+    writeFileSync(inCopy(alice, id, 'cue'), '');
     await eventually(() => !existsSync(join(alice.home.run, 'runs', id, 'control.sock')));
   });
   await eventually(async () => (await runOn(alice, id)).state !== 'working');

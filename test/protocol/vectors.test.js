@@ -28,6 +28,7 @@ async function aliceReceives(payload) {
       peers: { get: () => peer, atTransport: () => peer },
       seenEnvelopes: { claim() {} },
     },
+    retries: { hurry() {} },
     metrics: { latency: { startTimer: () => () => {} } },
     gate: {
       run(_who, refusal, received) {

@@ -41,9 +41,3 @@ export function filesShownByGit(git: string, listing: string[], folder: string, 
     resolve(top, name.replace(/^.*[:\n]/s, '')),
   );
 }
-
-/** Where a config file keeps hooks and further settings, each as its key, a line break and its value. */
-export function pathsInConfig(git: string, file: string): string[] {
-  const keys = String.raw`^(core\.hookspath|include(if\..*)?\.path)$`;
-  return runGit(git, ['config', '--file', file, '--no-includes', '-z', '--get-regexp', keys], '/', '/');
-}

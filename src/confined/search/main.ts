@@ -18,7 +18,7 @@ import {
   localPath,
   smallText,
 } from '../../system/sensitive-paths.ts';
-import { filesShownByGit, pathsInConfig } from './git.ts';
+import { filesShownByGit } from './git.ts';
 import { guardedFilesIn } from './walk.ts';
 
 /** Most projects have settings and an `.npmrc`, and most of those hold nothing secret. */
@@ -37,14 +37,11 @@ function guardOf(guard: Guard): (path: string) => boolean {
     const local = localPath(path, guard);
     if (!isNamedAsSecret(local))
       return isSetting(local) && /(config|\.(jsonc?|toml))$/.test(path) && holdsCredential(path);
-    if (guard.isSandboxed) return false;
     return basename(path) === '.npmrc' ? holdsCredential(path) : !holdsOnlyCertificates(path);
   };
 }
 
-function answer(question: Question, orders: SearchOrders): string[] {
-  if ('gitConfig' in question) return pathsInConfig(orders.git!, question.gitConfig);
-  const { sweep, folder, top, guard } = question;
+function answer({ sweep, folder, top, guard }: Question, orders: SearchOrders): string[] {
   return sweep.style === 'git'
     ? filesShownByGit(orders.git!, sweep.listing!, folder, top!).filter(guardOf(guard))
     : guardedFilesIn(sweep, folder, top, guardOf(guard), orders);

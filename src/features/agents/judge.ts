@@ -179,7 +179,16 @@ function rulesToAllow(asking: Finding[], surroundings: Surroundings): Judgement[
   return [...offers.values()];
 }
 
-function strictest(findings: Finding[], surroundings: Surroundings): Judgement {
+/** Where the sandbox is the guard, only a rule of the owner's makes a part ask. */
+function leftToSandbox(finding: Finding): Finding {
+  const isByDefault = finding.rules.every((rule) => /^(default|limit):/.test(rule));
+  return finding.verdict === ASK && isByDefault
+    ? { ...finding, verdict: 'allow', rules: ['default:sandbox'] }
+    : finding;
+}
+
+function strictest(all: Finding[], surroundings: Surroundings): Judgement {
+  const findings = surroundings.guard === 'sandbox' ? all.map(leftToSandbox) : all;
   const denied = findings.filter(({ verdict }) => verdict === 'deny');
   const asking = findings.filter(({ verdict }) => verdict === ASK);
   const deciding = [denied, asking].find((some) => some.length > 0) ?? findings;
@@ -208,8 +217,8 @@ export async function judgeWithSweeps(
   const { findings, sweeps } = examine(actions, surroundings);
   const named = strictest(findings, surroundings);
   if (named.verdict === 'deny' || sweeps.length === 0) return named;
-  // A run's repository must not choose what git reads, which could be a file that its own sandbox hides.
-  const asksGit = named.verdict === 'allow' && !surroundings.isSandboxed;
+  // A run's repository must not choose what git reads, which could be a file outside its copy.
+  const asksGit = named.verdict === 'allow' && !surroundings.guard;
   const wanted = sweeps.filter(({ style }) => style !== 'git' || asksGit);
   const swept = await judgeSweeps(wanted, surroundings, places);
   return { ...strictest([...findings, ...swept], surroundings), paths: named.paths };

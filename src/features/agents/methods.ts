@@ -146,31 +146,49 @@ async function check(
 ): Promise<Output<'check.command'>> {
   const who = agentBehind(caller);
   const call = placed(
-    { agent: who.id, cwd: caller.isRemote ? folder : realFolder(folder), actions: [action] },
+    {
+      agent: who.id,
+      cwd: caller.isRemote || core.store.runs.of(who.id) ? folder : realFolder(folder),
+      actions: [action],
+    },
     caller,
   );
   const { decision, result } = await core.gate.explain(who, toolCall(core), { call, isWorkspace: true });
   return { decision: decision.verdict, rules: decision.rules, reasons: result.reasons };
 }
 
+const workspaceView = ({ store }: Needs, path: string): Output<'workspaces.add'> => ({
+  path,
+  guard: store.facts.get('sandboxGuarded')?.includes(path) ? 'sandbox' : 'cards',
+});
+
+function setGuard({ store: { facts } }: Needs, path: string, guard: 'cards' | 'sandbox'): void {
+  const others = (facts.get('sandboxGuarded') ?? []).filter((each) => each !== path);
+  facts.set('sandboxGuarded', guard === 'sandbox' ? [...others, path] : others);
+}
+
 export const toolCallHandlers: Handlers<Needs, typeof TOOL_CALL_METHODS> = {
   'workspaces.add'(core, given) {
     const path = checkedWorkspace(core, given.path);
     core.store.workspaces.add(path);
-    return { path };
+    if (given.guard) setGuard(core, path, given.guard);
+    return workspaceView(core, path);
   },
 
-  'workspaces.list': ({ store }) => ({ workspaces: store.workspaces.all().map((path) => ({ path })) }),
+  'workspaces.list': (core) => ({
+    workspaces: core.store.workspaces.all().map((path) => workspaceView(core, path)),
+  }),
 
-  'workspaces.remove'({ store, events }, given) {
+  'workspaces.remove'(core, given) {
     const path = existsSync(given.path) ? realpathSync(given.path) : given.path;
-    if (!store.workspaces.remove(path))
+    if (!core.store.workspaces.remove(path))
       throw new NuncioError(
         'not-found',
         `${path} is not a workspace.`,
         '"nuncio workspaces list" lists them.',
       );
-    setImmediate(() => events.emit('workspace-removed', path));
+    setGuard(core, path, 'cards');
+    setImmediate(() => core.events.emit('workspace-removed', path));
     return {};
   },
 

@@ -14,8 +14,8 @@ export interface Surroundings {
   userHome: string;
   /** The node's home and the vault. */
   forbidden: string[];
-  /** A sandbox hides the workspace's secret files from this agent. */
-  isSandboxed: boolean;
+  /** Only in a run. */
+  guard?: 'cards' | 'sandbox' | undefined;
   /** Only those that are in force and meant for this agent. */
   rules: readonly Rule[];
 }

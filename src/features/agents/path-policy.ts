@@ -153,11 +153,11 @@ export async function judgeSweeps(
   surroundings: Surroundings,
   places: Places,
 ): Promise<Finding[]> {
-  const { workspace, isSandboxed, rules } = surroundings;
+  const { workspace, rules } = surroundings;
   const refused = rules
     .filter(({ kind, effect }) => (kind === 'path' || kind === 'read-path') && effect !== 'allow')
     .flatMap((rule) => globsOf(rule, surroundings));
-  const guard: Guard = { workspace, isSandboxed, refused };
+  const guard: Guard = { workspace, refused };
   const findings: Finding[] = [];
   const questions = sweeps.flatMap((sweep) => {
     const given = sweep.style === 'git' ? sweep.cwd : sweep.folder;

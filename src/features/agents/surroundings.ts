@@ -1,18 +1,33 @@
-import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import type { Caller } from '../../gate/call.ts';
 import type { Parts } from '../../gate/parts.ts';
 import type { Principal } from '../../gate/principal.ts';
 import { rulesFor } from '../../gate/standing.ts';
 import type { ToolAction, ToolCall } from '../../protocol/tool-calls.ts';
+import type { Run } from '../../store/runs.ts';
+import { isBeneath, realPath, seeing } from '../../system/real-path.ts';
 import { judge, judgeWithSweeps } from './judge.ts';
 import { type Judgement, type Surroundings, ASK } from './parts.ts';
+import { standInOf } from './runs/copies.ts';
 import { forbiddenFolders } from './workspaces.ts';
 
 export type AgentNeeds = Pick<Parts, 'home' | 'store' | 'documents' | 'gate' | 'approvals'>;
 
 const UNSEEN =
   "The node cannot see the agent's files, so it cannot tell what this reaches or would overwrite.";
+
+export const asSeenBy = <Result>({ home, store }: AgentNeeds, who: Principal, work: () => Result): Result =>
+  seeing(standInOf(home, store.runs.of(who.id)), work);
+
+/** The innermost workspace decides. Behind a trigger there is an outsider's text, so that needs the owner's word too. */
+function guardOf({ store }: AgentNeeds, { workspace, triggerName }: Run): Surroundings['guard'] {
+  const innermost = store.workspaces.all().findLast((path) => isBeneath(path, workspace)) ?? '';
+  const trigger = triggerName === null ? undefined : store.triggers.get(triggerName);
+  // An agent may edit a trigger, which makes it a draft.
+  const isChosen =
+    triggerName === null || (trigger?.state === 'active' && trigger.definition.guard === 'sandbox');
+  return isChosen && store.facts.get('sandboxGuarded')?.includes(innermost) ? 'sandbox' : 'cards';
+}
 
 /** A run's workspace is the one that it was started in, whatever folder it claims to be in. */
 export function surroundingsOf(
@@ -22,7 +37,7 @@ export function surroundingsOf(
   isWorkspace = false,
 ): Surroundings {
   const { runs, workspaces } = core.store;
-  const cwd = existsSync(folder) ? realpathSync(folder) : folder;
+  const cwd = realPath(folder) ?? folder;
   const run = runs.of(who.id);
   return {
     cwd,
@@ -30,7 +45,7 @@ export function surroundingsOf(
     workspaces: workspaces.all(),
     userHome: homedir(),
     forbidden: forbiddenFolders(core),
-    isSandboxed: run !== undefined,
+    guard: run && guardOf(core, run),
     rules: rulesFor(core.store, who),
   };
 }
@@ -49,7 +64,9 @@ export function judgeNamed(
   who: Principal,
   { actions, cwd, elsewhere }: ToolCall,
 ): Judgement {
-  const judgement = judge(actions, { ...surroundingsOf(core, who, cwd), ...elsewhere });
+  const judgement = asSeenBy(core, who, () =>
+    judge(actions, { ...surroundingsOf(core, who, cwd), ...elsewhere }),
+  );
   if (!elsewhere || judgement.verdict === 'deny' || !actions.some(mayNameFiles)) return judgement;
   return {
     ...judgement,
@@ -68,5 +85,7 @@ export async function judgeWhole(
 ): Promise<Judgement> {
   if (call.elsewhere) return judgeNamed(core, who, call);
   const places = { home: core.home, vault: core.documents.root };
-  return judgeWithSweeps(call.actions, surroundingsOf(core, who, call.cwd, isWorkspace), places);
+  return asSeenBy(core, who, () =>
+    judgeWithSweeps(call.actions, surroundingsOf(core, who, call.cwd, isWorkspace), places),
+  );
 }

@@ -32,9 +32,12 @@ export const agentTargets = {
     shown: `It would allow: ${STARTER_RULES.map(({ pattern }) => pattern).join(', ')}.`,
   }),
 
-  workspace: ({ store }, { path }: { path: string }) => {
+  workspace: ({ store }, { path, guard }: Input<'workspaces.add'>) => {
     const real = existsSync(path) ? realpathSync(path) : path;
-    return { shown: `${real} is ${store.workspaces.all().includes(real) ? '' : 'not '}a workspace.` };
+    const unasked = guard === 'sandbox' ? '\nCommands inside its runs would need no card.' : '';
+    return {
+      shown: `${real} is ${store.workspaces.all().includes(real) ? '' : 'not '}a workspace.${unasked}`,
+    };
   },
 
   'new-run': (core, { agent, workspace, prompt }: Input<'run'>) => ({

@@ -10,9 +10,10 @@ import { DAY, HOUR } from '../../protocol/time.ts';
 import type { ToolAction, ToolCall } from '../../protocol/tool-calls.ts';
 import type { Card } from '../../store/cards.ts';
 import { fileStamp } from '../../system/file-stamp.ts';
+import { onDisk } from '../../system/real-path.ts';
 import { unlessFailing } from '../../system/unless-failing.ts';
 import type { Judgement } from './parts.ts';
-import { type AgentNeeds, judgeNamed } from './surroundings.ts';
+import { type AgentNeeds, asSeenBy, judgeNamed } from './surroundings.ts';
 
 const LARGEST_FILE_COMPARED = 1024 * 1024;
 const DIFF_TIME_MS = 200;
@@ -68,7 +69,7 @@ function lossOf(present: string | undefined): string {
 /** All that a write would change, as a card shows it. */
 export function diffOf({ path, content, edits, patch }: Write, cwd: string): string {
   if (content === undefined && !edits && !patch) return 'The agent did not say what it would write.';
-  const present = presentText(resolve(cwd, path));
+  const present = presentText(onDisk(resolve(cwd, path)));
   const parts = [
     patch,
     ...diffsOfEdits(present, edits ?? []),
@@ -79,7 +80,7 @@ export function diffOf({ path, content, edits, patch }: Write, cwd: string): str
 
 const CARD_LIFETIME_MS = DAY;
 
-const statOf = (path: string) => unlessFailing(() => statSync(path, { bigint: true }));
+const statOf = (path: string) => unlessFailing(() => statSync(onDisk(path), { bigint: true }));
 
 function shown(action: ToolAction, cwd: string): Card['shows'] {
   if (action.type === 'command') return [{ title: 'Command', text: action.text }];
@@ -95,9 +96,15 @@ export function describeAction(action: ToolAction): string {
 }
 
 /** Binds an approval to the call, to where its paths lead, and to the files that it would overwrite. */
-export function fingerprintOf(call: ToolCall, { paths }: Judgement): string {
+export function fingerprintOf(
+  core: AgentNeeds,
+  who: Principal,
+  call: ToolCall,
+  { paths }: Judgement,
+): string {
   const stamps = call.actions.map((action) => {
-    const stats = action.type === 'write' ? statOf(resolve(call.cwd, action.path)) : undefined;
+    const stats =
+      action.type === 'write' ? asSeenBy(core, who, () => statOf(resolve(call.cwd, action.path))) : undefined;
     return stats && fileStamp(stats);
   });
   return hash('sha256', JSON.stringify([call, paths, stamps]));
@@ -105,12 +112,12 @@ export function fingerprintOf(call: ToolCall, { paths }: Judgement): string {
 
 /** The command is shown as it is, not redacted: what is hidden from the owner could be anything. */
 export function toolCallCard(
-  { store }: AgentNeeds,
+  core: AgentNeeds,
   who: Principal,
   call: ToolCall,
   judgement: Judgement,
 ): CardDraft {
-  const subject = subjectOf(store, who);
+  const subject = subjectOf(core.store, who);
   const wish =
     judgement.marks.length > 0
       ? `run ${judgement.marks.join(', ')}`
@@ -124,10 +131,10 @@ export function toolCallCard(
     summary: `${call.agent} wants to ${wish}`.replaceAll(/\s+/g, ' ').slice(0, 200),
     call: { method: 'toolcall.decide', input: { ...call, actions } },
     reason: judgement.reasons.join(' '),
-    shows: call.actions.flatMap((action) => shown(action, call.cwd)),
+    shows: asSeenBy(core, who, () => call.actions.flatMap((action) => shown(action, call.cwd))),
     marks: judgement.marks,
     always: judgement.always.map((rule) => ({ ...rule, effect: 'allow', subject })),
-    fingerprint: fingerprintOf(call, judgement),
+    fingerprint: fingerprintOf(core, who, call, judgement),
     deadline: Date.now() + CARD_LIFETIME_MS,
     held: call,
   };
@@ -137,7 +144,8 @@ export const toolCallCards = (core: AgentNeeds): CardKind => ({
   collectWithinMs: HOUR,
   fingerprint(card) {
     const call = card.held as ToolCall;
-    const judgement = judgeNamed(core, principalOf(card.asker), call);
-    return judgement.verdict === 'deny' ? undefined : fingerprintOf(call, judgement);
+    const who = principalOf(card.asker);
+    const judgement = judgeNamed(core, who, call);
+    return judgement.verdict === 'deny' ? undefined : fingerprintOf(core, who, call, judgement);
   },
 });

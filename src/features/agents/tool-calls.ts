@@ -28,7 +28,7 @@ export const toolCall =
       const open = store.cards
         .openFor(who.id)
         .filter(({ kind, deadline }) => kind === 'tool-call' && deadline > Date.now());
-      const fingerprint = open.length > 0 && fingerprintOf(call, judgement!);
+      const fingerprint = open.length > 0 && fingerprintOf(core, who, call, judgement!);
       return open.filter((card) => card.fingerprint === fingerprint);
     }
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { RUN_LIMITS, runEntry, runView } from '../runs.ts';
+import { RUN_LIMITS, runChanges, runEntry, runView } from '../runs.ts';
 import { method, anyonesRead, command, ownersRead } from './method.ts';
 
 const name = z
@@ -112,7 +112,7 @@ const text = z.string().trim().min(1).max(RUN_LIMITS.promptCharacters);
 export const RUN_METHODS = {
   run: method({
     startsWork: true,
-    description: 'Start a coding agent in a sandbox, on a registered workspace.',
+    description: 'Start a coding agent in a sandbox, on its own copy of a registered workspace.',
     target: 'new-run',
     input: {
       agent: z.string().min(1).max(40).describe('A preset, or an agent that was added.'),
@@ -122,7 +122,9 @@ export const RUN_METHODS = {
         .regex(/^\/[^\0]*$/, 'must be an absolute path')
         .describe('The folder that it works in.'),
       prompt: text.describe('What it should do.'),
+      searchPath: z.string().max(16_384).optional().describe("The owner's PATH, where it is not the node's."),
     },
+    unaudited: ['searchPath'],
     output: runView,
     command: command('run <agent> <prompt>', 'qwen --workspace /srv/shop "Fix the failing test"'),
   }),
@@ -156,5 +158,32 @@ export const RUN_METHODS = {
     input: { id },
     output: runView,
     command: command('runs stop <id>', '7c1e09ab52d4'),
+  }),
+  'runs.diff': anyonesRead({
+    description: 'Show what a run has changed in its copy, with marks on hooks, settings and build scripts.',
+    input: { id },
+    output: runChanges,
+    command: command('runs diff <id>', '7c1e09ab52d4'),
+  }),
+  'runs.apply': method({
+    description: "Merge a run's changes into your files, as they were shown. A conflict changes nothing.",
+    agents: 'refused',
+    input: {
+      id,
+      fingerprint: z
+        .string()
+        .max(64)
+        .optional()
+        .describe('Of the diff that you read. Default: the last one shown.'),
+    },
+    output: runChanges.omit({ patch: true }),
+    command: command('runs apply <id>', '7c1e09ab52d4'),
+  }),
+  'runs.discard': method({
+    description: 'Stop a run, and delete its copy with all that was not applied.',
+    agents: 'refused',
+    input: { id },
+    output: runView,
+    command: command('runs discard <id>', '7c1e09ab52d4'),
   }),
 };

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { guard } from '../runs.ts';
 import { verdict } from '../terms.ts';
 import { toolCall, toolVerdict } from '../tool-calls.ts';
 import { method, anyonesRead, command, ownersRead } from './method.ts';
@@ -14,19 +15,21 @@ const checking = {
 } as const;
 const cwd = folder.describe("The agent's workspace. Default: this folder.");
 
+const workspace = z.object({ path: z.string(), guard });
+
 export const TOOL_CALL_METHODS = {
   'workspaces.add': method({
     description: 'Register a folder in which agents may read and edit without asking.',
     target: 'workspace',
     worksOffline: true,
-    input: { path: folder },
-    output: z.object({ path: z.string() }),
+    input: { path: folder, guard: guard.optional() },
+    output: workspace,
     command: command('workspaces add <path>', '~/code/shop'),
   }),
   'workspaces.list': ownersRead({
     description: 'List the workspaces.',
     worksOffline: true,
-    output: z.object({ workspaces: z.array(z.object({ path: z.string() })) }),
+    output: z.object({ workspaces: z.array(workspace) }),
     command: command('workspaces list'),
   }),
   'workspaces.remove': method({

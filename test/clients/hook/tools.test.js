@@ -42,7 +42,7 @@ const surroundings = {
   workspace: cwd,
   userHome: '/home/ann',
   forbidden: [],
-  isSandboxed: false,
+
   rules: [],
 };
 const places = { home: homePaths('/home/ann/.nuncio'), vault: '/home/ann/vault' };

@@ -25,6 +25,7 @@ const OPEN_TO_AGENTS = {
     'pause',
     'rpc.discover',
     'rules.list',
+    'runs.diff',
     'runs.follow',
     'runs.list',
     'runs.send',
@@ -44,7 +45,14 @@ const OPEN_TO_AGENTS = {
   conditional: ['ask', 'get', 'label', 'list', 'pass', 'quote', 'rules.add', 'task'],
 };
 /** These read something that only their own tests set up. */
-const CHECKED_ELSEWHERE = ['runs.follow', 'file.chunk', 'file.claim', 'file.written', 'triggers.test'];
+const CHECKED_ELSEWHERE = [
+  'runs.diff',
+  'runs.follow',
+  'file.chunk',
+  'file.claim',
+  'file.written',
+  'triggers.test',
+];
 const RECORDS_OF_ASKING = ['audit', 'checkpoints', 'cards'];
 
 let alice, bob, agent, real;

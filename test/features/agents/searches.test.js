@@ -59,7 +59,7 @@ writeFileSync(join(careless.folder, 'a.ts'), 'KEY changed');
 const rule = (effect, kind, pattern) => ({ id: pattern, effect, kind, pattern, overrides: [] });
 const allowed = [...STARTER_RULES.map(({ pattern }) => pattern), 'tar', 'cp', 'zip', 'git add'];
 const places = { home: homePaths(join(home, 'node')), vault: join(home, 'vault') };
-const judged = (actions, { cwd = shop, rules = [], isSandboxed = false } = {}) =>
+const judged = (actions, { cwd = shop, rules = [] } = {}) =>
   judgeWithSweeps(
     actions,
     {
@@ -67,7 +67,6 @@ const judged = (actions, { cwd = shop, rules = [], isSandboxed = false } = {}) =
       workspace: cwd,
       userHome: home,
       forbidden: [join(home, 'vault')],
-      isSandboxed,
       rules: [...allowed.map((pattern) => rule('allow', 'command', pattern)), ...rules],
     },
     places,
@@ -256,13 +255,12 @@ test("the owner's rules keep a search from a file, or open one to it", async () 
   );
 });
 
-test('settings count where they hold a credential, and a sandbox hides secret files by itself', async () => {
+test('settings count where they hold a credential', async () => {
   const { folder: cwd } = project('token', {
     '.npmrc': '//host/:_authToken=abc',
     'a/.mcp.json': '{"password": "tr0ub4dor&3xyz"}',
   });
   expect((await shell('grep -r KEY', { cwd })).reasons[0]).toContain('.npmrc, a/.mcp.json');
-  expect((await shell('grep -r KEY', { isSandboxed: true })).verdict).toBe('allow');
 });
 
 test('a search of more files than the limit asks', async () => {

@@ -1,10 +1,8 @@
-import { copyFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { principalOf } from '../../../src/gate/principal.ts';
 import { decideTask, standingOf } from '../../../src/gate/standing.ts';
 import { cardsOf } from '../access/support.js';
-import { addWorkspace, eventually, settled, waitingCard } from '../agents/runs/support.js';
+import { addScriptedAgent, addWorkspace, eventually, settled, waitingCard } from '../agents/runs/support.js';
 import { install } from '../tools/support.js';
 import { activate, fromGitHub, logOf, notesOf, outcomesOf, pullRequest, startListening } from './support.js';
 
@@ -16,9 +14,7 @@ let node, workspace;
 beforeAll(async () => {
   node = await startListening();
   workspace = await addWorkspace(node, 'shop');
-  const script = join(workspace, 'agent.mjs');
-  copyFileSync(join(import.meta.dirname, '../agents/runs/scripted-agent.js'), script);
-  await node.call('agents.add', { name: 'scripted', command: `node ${script}` });
+  await addScriptedAgent(node);
   await install(node, 'echo', 'export default (input) => input;');
 });
 afterEach(async () => {

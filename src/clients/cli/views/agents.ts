@@ -3,12 +3,19 @@ import type { Command } from 'commander';
 import { join } from 'shlex';
 import type { ListedAgent } from '../../../protocol/catalog/agents.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
-import { isBusy, RUN_LIMITS, type RunEntry, type RunView } from '../../../protocol/runs.ts';
+import {
+  describeFile,
+  isBusy,
+  RUN_LIMITS,
+  type RunChanges,
+  type RunEntry,
+  type RunView,
+} from '../../../protocol/runs.ts';
 import type { Client } from '../../../system/control-client.ts';
 import type { Views } from '../define.ts';
 import { EXIT, type ExitStatus, type Invocation } from '../invocation.ts';
 import { readSecret } from '../prompts.ts';
-import { say, table, localTime, quote, styled } from '../terminal.ts';
+import { count, say, table, localTime, quote, styled } from '../terminal.ts';
 import { showDecision } from './rules.ts';
 
 function showAgents(agents: ListedAgent[]): void {
@@ -27,7 +34,10 @@ function showAgents(agents: ListedAgent[]): void {
 const showAgent = (agent: ListedAgent): void => showAgents([agent]);
 
 /** The node is in another folder than the user, so a path is made absolute here. */
-const withAbsolutePath = ({ path }: { path: string }): { path: string } => ({ path: resolve(path) });
+const withAbsolutePath = <Given extends { path: string }>(given: Given): Given => ({
+  ...given,
+  path: resolve(given.path),
+});
 
 const checking = {
   show: ({ decision, reasons, rules }: Output<'check.command'>): void =>
@@ -48,11 +58,27 @@ function showEntry({ kind, text }: RunEntry, { cards }: RunView): void {
   say(`  In another terminal, "nuncio approve ${text}" or "nuncio deny ${text}" answers it.`);
 }
 
-function showRun({ id, state, note }: RunView): void {
+function showRun({ id, state, note, changedFiles }: RunView): void {
   say(`Run ${id}: ${state}.`);
   if (note) quote(note);
   if (isBusy(state)) say(`"nuncio runs follow ${id}" follows it, and "nuncio runs stop ${id}" stops it.`);
+  else if (changedFiles)
+    say(`It changed ${count(changedFiles, 'file')} in its copy. "nuncio runs diff ${id}" shows how.`);
   if (state === 'idle') say(`"nuncio runs send ${id} TEXT" continues it.`);
+}
+
+function showFiles(files: RunChanges['files']): void {
+  for (const file of files)
+    say('  ', file.marks.length > 0 ? styled('yellow', describeFile(file)) : describeFile(file));
+}
+
+function showDiff({ id, folder, files, patch }: RunChanges): void {
+  if (files.length === 0) return say(`Run ${id} has no changes that wait.`);
+  for (const line of patch.trimEnd().replaceAll('\t', '    ').split(/\r?\n/))
+    say(/^[+-]/.test(line) ? styled(line.startsWith('+') ? 'green' : 'red', line) : line);
+  say();
+  showFiles(files);
+  say(`"nuncio runs apply ${id}" merges this into ${folder}, and "nuncio runs discard ${id}" deletes it.`);
 }
 
 /** Until the turn is over. Leaving early does not stop the run. */
@@ -92,13 +118,17 @@ export const agentViews: Views = {
   },
   'workspaces.add': {
     input: withAbsolutePath,
-    show: ({ path }) => say(`Agents may now read and edit in ${path}.`),
+    show({ path, guard }) {
+      say(`Agents may now read and edit in ${path}.`);
+      if (guard === 'sandbox') say('Commands inside its runs need no card.');
+    },
   },
   'workspaces.remove': { input: withAbsolutePath, show: () => say('It is no longer a workspace.') },
   'workspaces.list': {
     show({ workspaces }) {
       if (workspaces.length === 0) say('No workspaces. "nuncio workspaces add DIR" registers one.');
-      for (const { path } of workspaces) say(path);
+      for (const { path, guard } of workspaces)
+        say(path, guard === 'sandbox' ? ' (the sandbox is the guard)' : '');
     },
   },
   'check.command': checking,
@@ -106,9 +136,11 @@ export const agentViews: Views = {
   'check.write': checking,
   run: {
     show: showRun,
+    hidden: ['searchPath'],
     extend,
     async run(client, { agent, workspace, prompt, detach }, invocation) {
-      const run = await client.call('run', { agent, workspace: resolve(workspace), prompt });
+      const searchPath = process.env['NUNCIO_OWNERS_PATH'];
+      const run = await client.call('run', { agent, workspace: resolve(workspace), prompt, searchPath });
       if (detach) return invocation.report(run, showRun);
       if (!invocation.isJson) say(`Run ${run.id} has started. Ctrl-C leaves it running.`);
       return follow(client, run.id, 0, invocation);
@@ -118,13 +150,14 @@ export const agentViews: Views = {
     show({ runs }) {
       if (runs.length === 0) return say('No runs yet. "nuncio run AGENT --workspace DIR PROMPT" starts one.');
       table(
-        ['RUN', 'AGENT', 'STATE', 'STARTED', 'BY', 'CARDS', 'WORKSPACE'],
-        runs.map(({ id, agent, state, created, author, cards, workspace }) => [
+        ['RUN', 'AGENT', 'STATE', 'STARTED', 'BY', 'CHANGED', 'CARDS', 'WORKSPACE'],
+        runs.map(({ id, agent, state, created, author, changedFiles, cards, workspace }) => [
           id,
           agent,
           state,
           localTime(created),
           author,
+          changedFiles ? count(changedFiles, 'file') : '',
           cards.map((card) => card.id).join(' '),
           workspace,
         ]),
@@ -145,4 +178,12 @@ export const agentViews: Views = {
     },
   },
   'runs.stop': { show: showRun },
+  'runs.diff': { show: showDiff },
+  'runs.apply': {
+    show({ folder, files }) {
+      say(files.length > 0 ? `Applied to ${folder}, and not committed:` : 'There was nothing to apply.');
+      showFiles(files);
+    },
+  },
+  'runs.discard': { show: ({ id }) => say(`The copy of run ${id} is deleted.`) },
 };

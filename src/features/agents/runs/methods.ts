@@ -3,15 +3,21 @@ import type { Caller, Handlers } from '../../../gate/call.ts';
 import { running } from '../../../gate/parts.ts';
 import { agentOfRun } from '../../../gate/principal.ts';
 import type { RUN_METHODS } from '../../../protocol/catalog/agents.ts';
-import { NuncioError, noSuch } from '../../../protocol/errors.ts';
+import { invalidInput, NuncioError, noSuch } from '../../../protocol/errors.ts';
 import { isBusy, type RunView } from '../../../protocol/runs.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import type { Run } from '../../../store/runs.ts';
+import { applyChanges, changesOf, noteChanges } from './changes.ts';
 import { type RunStarting, startRun } from './start-run.ts';
 
 function viewOfRun({ store }: RunStarting, { details, ...columns }: Run): RunView {
   const waiting = store.cards.openFor(agentOfRun(columns.id).id).filter((card) => card.state === 'pending');
-  return { ...columns, note: details.note, cards: waiting.map(({ id, summary }) => ({ id, summary })) };
+  return {
+    ...columns,
+    note: details.note,
+    changedFiles: details.waiting?.files,
+    cards: waiting.map(({ id, summary }) => ({ id, summary })),
+  };
 }
 
 /** An agent's runs are those that it started, and those that they did. A run is not its own, or it could prompt itself for ever. */
@@ -44,8 +50,11 @@ async function newsOf(
 }
 
 export const runHandlers: Handlers<RunStarting, typeof RUN_METHODS> = {
-  run: async (core, input, caller) =>
-    viewOfRun(core, startRun(core, { ...input, author: caller.onBehalfOf ?? caller.id })),
+  async run(core, { searchPath, ...input }, { id, onBehalfOf }) {
+    // What is on that PATH is shown to the run, so no agent chooses it.
+    const order = { ...input, author: onBehalfOf ?? id, ...(!onBehalfOf && { searchPath }) };
+    return viewOfRun(core, startRun(core, order));
+  },
 
   'runs.list': (core, _input, caller) => ({
     runs: core.store.runs
@@ -62,17 +71,46 @@ export const runHandlers: Handlers<RunStarting, typeof RUN_METHODS> = {
   },
 
   async 'runs.send'(core, { id, text }, caller) {
-    const run = callersRun(core, caller, id);
-    if (caller.kind !== 'owner' && ['stopped', 'failed', 'interrupted'].includes(run.state))
-      throw new NuncioError('owner-only', `Run ${id} is ${run.state}.`, 'Ask the owner to continue it.');
-    const after = core.store.runs.lastEntry(id);
-    running(core).runs.send(run, text);
-    return { run: viewOfRun(core, core.store.runs.get(id)!), after };
+    await running(core).runs.readyForText(callersRun(core, caller, id).id);
+    return () => {
+      const run = callersRun(core, caller, id);
+      if (caller.kind !== 'owner' && ['stopped', 'failed', 'interrupted'].includes(run.state))
+        throw new NuncioError('owner-only', `Run ${id} is ${run.state}.`, 'Ask the owner to continue it.');
+      const after = core.store.runs.lastEntry(id);
+      running(core).runs.send(run, text);
+      return { run: viewOfRun(core, core.store.runs.get(id)!), after };
+    };
   },
 
   async 'runs.stop'(core, { id }, caller) {
     const by = caller.kind === 'owner' ? 'The owner' : 'The agent that started it';
     await running(core).runs.stop(callersRun(core, caller, id), `${by} stopped it.`);
     return viewOfRun(core, core.store.runs.get(id)!);
+  },
+
+  async 'runs.diff'(core, { id }, caller) {
+    const changes = await changesOf(core, callersRun(core, caller, id));
+    if (caller.kind === 'owner') core.store.runs.note(id, { shown: changes.fingerprint });
+    return changes;
+  },
+
+  async 'runs.apply'(core, { id, fingerprint }, caller) {
+    const run = callersRun(core, caller, id);
+    const shown = fingerprint ?? run.details.shown;
+    if (!shown)
+      throw invalidInput(`You have not seen what run ${id} changed.`, `"nuncio runs diff ${id}" shows it.`);
+    const { patch: _patch, ...applied } = await applyChanges(core, run, shown);
+    return () => {
+      if (!isBusy(core.store.runs.get(id)!.state)) noteChanges(core, id, { fingerprint: '', files: 0 });
+      return applied;
+    };
+  },
+
+  async 'runs.discard'(core, { id }, caller) {
+    await running(core).runs.discard(callersRun(core, caller, id));
+    return () => {
+      noteChanges(core, id, undefined);
+      return viewOfRun(core, core.store.runs.get(id)!);
+    };
   },
 };

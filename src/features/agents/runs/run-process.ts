@@ -13,6 +13,7 @@ import {
 import type { Ending, MoveRun } from '../../../actors/runs.ts';
 import type { Parts } from '../../../gate/parts.ts';
 import { type Principal, agentOfRun } from '../../../gate/principal.ts';
+import type { CopyLayout } from '../../../protocol/copies.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { RUN_LIMITS, type RunState } from '../../../protocol/runs.ts';
 import type { Run } from '../../../store/runs.ts';
@@ -21,7 +22,9 @@ import { listenForControl } from '../../access/json-rpc.ts';
 import type { Session } from '../../access/session.ts';
 import { credentialName } from '../presets.ts';
 import { startAgent } from '../sandbox/start.ts';
+import { noteChanges, offerChanges } from './changes.ts';
 import { openSession, messageStream } from './connection.ts';
+import { makeCopy } from './copies.ts';
 import { choose, judgeCall, AnnouncedCalls } from './tool-actions.ts';
 import { Transcript } from './transcript.ts';
 
@@ -57,8 +60,12 @@ export class RunProcess {
     });
   }
 
+  get isEnding(): boolean {
+    return this.#over.signal.aborted;
+  }
+
   send(text: string): void {
-    if (this.#over.signal.aborted) throw new NuncioError('busy', 'The run is just ending. Retry shortly.');
+    if (this.isEnding) throw new NuncioError('busy', 'The run is just ending. Retry shortly.');
     if (this.#queue.length >= RUN_LIMITS.queuedTexts)
       throw new NuncioError('busy', `${RUN_LIMITS.queuedTexts} texts wait for this run already.`);
     this.#queue.push(text);
@@ -109,20 +116,27 @@ export class RunProcess {
     // The caller's transaction commits first, so that no process exists without its row.
     await setImmediate();
     await using parts = new AsyncDisposableStack();
+    parts.defer(() => this.#offerChanges());
     // Its control socket outlives its end by a moment, in which it can raise a card.
-    parts.defer(() => this.#core.approvals.withdrawAll(agentOfRun(this.#run.id).id, 'Its run is over.'));
+    parts.defer(() =>
+      this.#core.approvals.withdrawAll(agentOfRun(this.#run.id).id, 'Its run is over.', 'changes'),
+    );
     try {
       this.#over.signal.throwIfAborted();
+      const { runs } = this.#core.store;
+      const copy = runs.get(this.#run.id)!.details.copy ?? (await makeCopy(this.#core, this.#run));
+      runs.note(this.#run.id, { copy });
+      this.#over.signal.throwIfAborted();
       this.#allow(RUN_LIMITS.startMs, 'FAIL', 'The agent did not open a session in time.');
-      await this.#converse(await this.#start(parts));
+      await this.#converse(await this.#start(parts, copy));
     } catch (error) {
       this.finish(this.#state === 'idle' ? 'END' : 'FAIL', this.#explain(error));
     }
   }
 
-  async #start(parts: AsyncDisposableStack): Promise<ClientConnection> {
+  async #start(parts: AsyncDisposableStack, copy: CopyLayout): Promise<ClientConnection> {
     const core = this.#core;
-    const { id, agent, workspace } = this.#run;
+    const { id, agent, workspace, details } = this.#run;
     const folder = socketFolderOf(core, id);
     mkdirSync(folder, { recursive: true });
     const controlSocket = join(folder, 'control.sock');
@@ -130,7 +144,14 @@ export class RunProcess {
       await listenForControl(controlSocket, () => core.newSession(agentOfRun(id)), RUN_LIMITS.connections),
     );
     this.#transcript.hide(await secretsOf(core.home).get(credentialName(agent)));
-    const sandbox = await startAgent(core, { run: id, agent, workspace, controlSocket });
+    const sandbox = await startAgent(core, {
+      run: id,
+      agent,
+      workspace,
+      controlSocket,
+      copy,
+      searchPath: details.searchPath,
+    });
     parts.defer(() => sandbox.stop());
     this.#over.signal.throwIfAborted();
     sandbox.stderr.setEncoding('utf8').on('data', (text: string) => {
@@ -152,8 +173,7 @@ export class RunProcess {
     const core = this.#core;
     const { id, workspace, details } = this.#run;
     const { sessionId, isLoadable } = await openSession(connection, workspace, details.session);
-    const row = core.store.runs.get(id)!;
-    if (isLoadable) core.store.runs.save({ ...row, details: { ...row.details, session: sessionId } });
+    if (isLoadable) core.store.runs.note(id, { session: sessionId });
     for (;;) {
       connection.signal.throwIfAborted();
       const text = this.#queue.shift();
@@ -162,6 +182,7 @@ export class RunProcess {
         continue;
       }
       this.#move('PROMPT');
+      noteChanges(core, id, undefined);
       this.#transcript.add('prompt', text);
       this.#expectSpeech();
       const { stopReason } = await connection.agent.request(methods.agent.session.prompt, {
@@ -170,11 +191,19 @@ export class RunProcess {
       });
       connection.signal.throwIfAborted();
       this.#transcript.endMessage();
+      if (this.#queue.length === 0) await this.#offerChanges();
+      connection.signal.throwIfAborted();
       if (this.#queue.length > 0) continue;
       const note = stopReason === 'end_turn' ? undefined : `The turn ended with: ${stopReason}`;
       this.#move('ANSWER', note && this.#transcript.storable(note));
       this.#allow(RUN_LIMITS.idleMs, 'END', 'It was idle, so its process was ended.');
     }
+  }
+
+  async #offerChanges(): Promise<void> {
+    await offerChanges(this.#core, this.#run.id).catch((error: unknown) => {
+      this.#transcript.add('refusal', `Its changes cannot be shown. ${this.#explain(error)}`);
+    });
   }
 
   /** Outside a turn, updates are the replay of a loaded session, or noise. */

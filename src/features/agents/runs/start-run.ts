@@ -1,7 +1,4 @@
 import { rm } from 'node:fs/promises';
-import { agentNamed } from '../presets.ts';
-import { removeAgentHome } from '../sandbox/start.ts';
-import { type RunNeeds, RunProcess, socketFolderOf } from './run-process.ts';
 import { RunSupervisor } from '../../../actors/runs.ts';
 import { type Parts, running } from '../../../gate/parts.ts';
 import { requireNativeNode } from '../../../protocol/containers.ts';
@@ -9,7 +6,11 @@ import { NuncioError } from '../../../protocol/errors.ts';
 import { RUN_LIMITS } from '../../../protocol/runs.ts';
 import type { Run } from '../../../store/runs.ts';
 import { newId } from '../../../system/random-id.ts';
+import { agentNamed } from '../presets.ts';
+import { agentHomeOf } from '../sandbox/start.ts';
 import { registeredWorkspace } from '../workspaces.ts';
+import { removeCopy, removeFolder } from './copies.ts';
+import { type RunNeeds, RunProcess, socketFolderOf } from './run-process.ts';
 
 export type RunStarting = Parts & { running: { runs: RunSupervisor } | undefined };
 
@@ -20,6 +21,7 @@ export interface RunOrder {
   /** Where it is `agent:RUN`, the new run is that run's child. */
   author: string;
   triggerName?: string;
+  searchPath?: string | undefined;
 }
 
 export const superviseRuns = (core: RunNeeds): RunSupervisor =>
@@ -30,9 +32,14 @@ export const superviseRuns = (core: RunNeeds): RunSupervisor =>
         throw new NuncioError('target-changed', `${workspace} now leads to another folder.`);
     },
     start: (run, prompt, move) => new RunProcess(core, run, prompt, move),
+    async removeCopy(run) {
+      core.store.runs.note(run, { copy: undefined });
+      await removeCopy(core, run);
+    },
     async removeFiles(run) {
       await rm(socketFolderOf(core, run), { recursive: true, force: true });
-      await removeAgentHome(core, run);
+      await removeCopy(core, run);
+      await removeFolder(agentHomeOf(core, run));
     },
   });
 
@@ -61,7 +68,7 @@ export function startRun(core: RunStarting, order: RunOrder): Run {
     parent: parent?.id ?? null,
     state: 'starting',
     created,
-    details: { changed: created },
+    details: { changed: created, searchPath: parent?.details.searchPath ?? order.searchPath },
   };
   running(core).runs.begin(run, order.prompt);
   return run;

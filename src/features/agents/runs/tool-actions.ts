@@ -8,7 +8,7 @@ import { RUN_LIMITS } from '../../../protocol/runs.ts';
 import { type ToolAction, type ToolCall, toolCall, type ToolVerdict } from '../../../protocol/tool-calls.ts';
 import type { Run } from '../../../store/runs.ts';
 import { geminiCommands, inEverySpelling } from '../../../system/path-spellings.ts';
-import type { AgentNeeds } from '../surroundings.ts';
+import { type AgentNeeds, asSeenBy } from '../surroundings.ts';
 import { authorizeToolCall } from '../tool-calls.ts';
 
 const COMMAND_KEYS = ['command', 'cmd', 'commands', 'script', 'argv'];
@@ -139,10 +139,11 @@ export async function judgeCall(
   signal: AbortSignal,
 ): Promise<ToolVerdict> {
   try {
-    const read = { agent: run.agent, ...readToolCall(announced, run.workspace) };
+    const who = agentOfRun(run.id);
+    const read = { agent: run.agent, ...asSeenBy(core, who, () => readToolCall(announced, run.workspace)) };
     const call = parse(toolCall, read, 'invalid-input');
     const until = Date.now() + RUN_LIMITS.permissionMs;
-    const verdict = await authorizeToolCall(core, agentOfRun(run.id), call, { until, signal });
+    const verdict = await authorizeToolCall(core, who, call, { until, signal });
     if (verdict.decision !== 'pending') return verdict;
     const card = core.approvals.get(verdict.card!);
     if (card?.state === 'pending') core.approvals.withdraw(card, 'The agent no longer waits for it.');

@@ -1,99 +1,24 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { existsSync, lstatSync, readlinkSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
+import { execFile } from 'node:child_process';
+import { existsSync, lstatSync, mkdirSync, readlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { PassThrough, type Readable, type Writable } from 'node:stream';
-import { json, text } from 'node:stream/consumers';
-import { DESCRIPTORS, type Orders, type AgentDefinition, INSIDE } from '../../../protocol/agent-sandbox.ts';
-import { requireNativeNode } from '../../../protocol/containers.ts';
-import { NuncioError } from '../../../protocol/errors.ts';
+import { promisify } from 'node:util';
+import { DESCRIPTORS, type AgentDefinition, INSIDE } from '../../../protocol/agent-sandbox.ts';
+import { type CopyLayout, HISTORIES } from '../../../protocol/copies.ts';
 import { homePaths } from '../../../protocol/home.ts';
-import { sandboxUnavailable, cover } from '../../../sandbox/bubblewrap.ts';
-import { killSandbox } from '../../../sandbox/confine.ts';
-import { REPORTS } from '../../../sandbox/probe.ts';
 import { findBubblewrap, bundlePath } from '../../../sandbox/programs.ts';
-import { readLines } from '../../../system/process-output.ts';
-import { containsPath } from '../../../system/real-path.ts';
+import { containsPath, isFolder, realPath } from '../../../system/real-path.ts';
 import type { AgentProgram } from './program.ts';
-import type { Guards } from './workspace.ts';
+import { SYSTEM_FOLDERS, type Toolchain } from './toolchain.ts';
 
-const START_DEADLINE_MS = 30_000;
-
-export interface StartedAgent {
-  stdin: Writable;
-  stdout: Readable;
-  stderr: Readable;
-  /** Resolves once no process of the sandbox is left. The status is null where it was stopped. */
-  ended: Promise<{ status: number | null }>;
-  stop(): Promise<void>;
-}
-
-/** Resolves once the sandbox has passed its probe. */
-export async function launch(
-  words: string[],
-  files: string[],
-  orders: Omit<Orders, 'forbiddenPort'>,
-): Promise<StartedAgent & { pid: number }> {
-  requireNativeNode('Running an agent');
-  const bubblewrap = findBubblewrap();
-  await using listener = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
-  await once(listener, 'listening');
-  const forbiddenPort = (listener.address() as AddressInfo).port;
-
-  const stdio = Array.from({ length: DESCRIPTORS.firstFile + files.length }, () => 'pipe' as const);
-  const child = spawn(bubblewrap, words, { env: {}, detached: true, stdio });
-  await once(child, 'spawn');
-  const pipes = child.stdio as unknown as (Readable & Writable)[];
-  // A bubblewrap that fails leaves these unread, and its exit tells why.
-  for (const pipe of pipes) pipe.on('error', () => {});
-  pipes[DESCRIPTORS.orders]!.end(JSON.stringify({ ...orders, forbiddenPort }));
-  files.forEach((contents, index) => pipes[DESCRIPTORS.firstFile + index]!.end(contents));
-
-  let isStopped = false;
-  const innerPid = json(pipes[DESCRIPTORS.info]!).then(
-    (info) => (info as { 'child-pid': number })['child-pid'],
-    () => undefined,
-  );
-  // The kernel ends every process in a namespace before it reports the end of the first.
-  const ended = once(child, 'exit').then(([status]) => ({
-    status: isStopped ? null : (status as number | null),
-  }));
-  const stop = async (): Promise<void> => {
-    isStopped = true;
-    killSandbox(child, await innerPid);
-    await ended;
-  };
-
-  // Held back, since Node would drop what a process that has ended left unread.
-  const complaint = child.stderr.pipe(new PassThrough());
-  const stdout = child.stdout.pipe(new PassThrough());
-  const deadline = setTimeout(() => void stop(), START_DEADLINE_MS);
-  const report = await new Promise<string>((resolve) => {
-    readLines(pipes[DESCRIPTORS.report]!, resolve);
-    pipes[DESCRIPTORS.report]!.on('close', () => resolve(''));
-  });
-  clearTimeout(deadline);
-  const pid = await innerPid;
-  if (report === REPORTS.confined && pid)
-    return { pid, stdin: child.stdin, stdout, stderr: complaint, ended, stop };
-
-  await stop();
-  if (!report) throw sandboxUnavailable('agent', bubblewrap, (await text(complaint)).trim().slice(0, 500));
-  const hint = "Keep the node's home and the vault out of the system's folders and the agent's own.";
-  throw new NuncioError('not-confined', `The agent was not started: ${report}.`, hint);
-}
-
-const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64'];
 const FROM_ETC = [
   ['ld.so.cache', 'alternatives', 'localtime', 'os-release', 'protocols', 'services'],
   ['ssl/certs', 'ssl/cert.pem', 'ssl/openssl.cnf', 'pki/tls/certs', 'pki/ca-trust', 'ca-certificates'],
 ].flat();
-const IGNORED_FILES = '/etc/gitignore';
 
 interface AgentLayout {
-  workspace: string;
-  guards: Guards;
+  /** The mounts of the run's copy, which is at `top`. */
+  project: string[];
+  top: string;
   program: AgentProgram;
   home: string;
   controlSocket: string;
@@ -103,35 +28,29 @@ interface AgentLayout {
 }
 
 /** The files that are made for the sandbox, by path inside. */
-export function filesFor(
-  agent: AgentDefinition,
-  workspace: string,
-  { hidden, readOnly: guarded }: Guards,
-): Record<string, string> {
+export function filesFor(agent: AgentDefinition): Record<string, string> {
   const [user, group] = [process.getuid?.(), process.getgid?.()];
-  const standIns = [...guarded].flatMap(([path, text]) => (text === null ? [] : path));
-  const ignored = [...hidden, ...standIns].map(
-    (path) => `/${relative(workspace, path).replaceAll(/[\\*?[]/g, String.raw`\$&`)}\n`,
-  );
   return {
     ...agent.files,
     '/etc/passwd': `agent:x:${user}:${group}::${INSIDE.home}:/bin/bash\n`,
     '/etc/group': `agent:x:${group}:\n`,
     '/etc/hosts': '127.0.0.1 localhost agent\n::1 localhost\n',
-    '/etc/gitconfig': `[user]\nname = ${agent.name}\nemail = agent@nuncio.invalid\n[core]\nexcludesFile = ${IGNORED_FILES}\n`,
-    // `git add --all` would stop at a file that it cannot read, and would commit a placeholder.
-    [IGNORED_FILES]: ignored.join(''),
+    '/etc/gitconfig': `[user]\nname = ${agent.name}\nemail = agent@nuncio.invalid\n`,
     [join(INSIDE.tools, 'nuncio')]:
-      `#!/bin/sh\nNUNCIO_HOME=${INSIDE.node} exec ${INSIDE.tools}/node --disable-warning=UNDICI-EHPA ${INSIDE.commandLine} "$@"\n`,
+      `#!/bin/sh\nNUNCIO_HOME=${INSIDE.node} exec ${INSIDE.spareTools}/node --disable-warning=UNDICI-EHPA ${INSIDE.commandLine} "$@"\n`,
   };
 }
 
 export function environmentFor(
   agent: AgentDefinition,
   credential: string | undefined,
+  toolchain: Toolchain,
 ): Record<string, string> {
   return {
-    PATH: `${INSIDE.tools}:/usr/local/bin:/usr/bin:/bin`,
+    ...toolchain.env,
+    PATH: [
+      ...new Set([INSIDE.tools, ...toolchain.path, '/usr/local/bin', '/usr/bin', '/bin', INSIDE.spareTools]),
+    ].join(':'),
     HOME: INSIDE.home,
     USER: 'agent',
     SHELL: '/bin/bash',
@@ -148,29 +67,73 @@ function systemFolder(path: string): string[] {
   return lstatSync(path).isSymbolicLink() ? ['--symlink', readlinkSync(path), path] : readOnly(path);
 }
 
+const overlay = (lower: string, layer: string, inside: string): string[] => {
+  const parts = ['upper', 'work'].map((name) => join(layer, name));
+  for (const part of parts) mkdirSync(part, { recursive: true });
+  return ['--overlay-src', lower, '--overlay', ...parts, inside];
+};
+
+let hasOverlays: Promise<boolean> | undefined;
+
+/** They need bubblewrap 0.11, Linux 5.11 and a file system that takes them. */
+function tryOverlays(layer: string): Promise<boolean> {
+  const words = [
+    '--unshare-all',
+    '--unshare-user',
+    '--ro-bind',
+    '/',
+    '/',
+    ...overlay('/usr/share', layer, '/usr/share'),
+    '/bin/true',
+  ];
+  return promisify(execFile)(findBubblewrap(), words, { env: {} }).then(Boolean, () => false);
+}
+
+/** The copy where the checkout is, with the owner's history to read, and their packages under a layer that takes the run's writes. */
+export async function copyArguments(
+  folder: string,
+  { top, histories, dependencies }: CopyLayout,
+): Promise<string[]> {
+  const work = join(folder, 'work');
+  // A link at either end would lead the mount elsewhere.
+  const isAsItWas = (path: string): boolean => realPath(path) === path && isFolder(path);
+  const hasPlace = (path: string): boolean =>
+    realPath(path) === path && (!existsSync(path) || isFolder(path));
+  const isLayered =
+    dependencies.length > 0 && (await (hasOverlays ??= tryOverlays(join(folder, 'layers/trial'))));
+  return [
+    ['--bind', work, top],
+    ...histories.map((path, number) =>
+      isAsItWas(path) ? ['--ro-bind', path, `${HISTORIES}/${number}`] : [],
+    ),
+    ...dependencies.map((path, number) => {
+      if (!isAsItWas(path) || !hasPlace(join(work, relative(top, path)))) return [];
+      return isLayered ? overlay(path, join(folder, `layers/${number}`), path) : readOnly(path);
+    }),
+  ].flat();
+}
+
 /** A later mount covers an earlier one, so the order goes from the widest to the most guarded. */
 export function agentArguments(layout: AgentLayout): string[] {
-  const { workspace, guards, program, files } = layout;
+  const { project, top, program, files } = layout;
   const readable = program.readable
     .filter((path) => !SYSTEM_FOLDERS.some((folder) => containsPath(folder, path)))
     .toSorted();
-  const isInWorkspace = (path: string): boolean => path !== workspace && containsPath(workspace, path);
+  const isInCopy = (path: string): boolean => containsPath(top, path);
   return [
     ['--unshare-all', '--unshare-user', '--cap-drop', 'ALL', '--new-session', '--die-with-parent'],
     ['--as-pid-1', '--hostname', 'agent', '--info-fd', String(DESCRIPTORS.info)],
     ['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp'],
     ...SYSTEM_FOLDERS.filter(existsSync).map(systemFolder),
     ...FROM_ETC.map((name) => ['--ro-bind-try', `/etc/${name}`, `/etc/${name}`]),
-    ...readable.filter((path) => !isInWorkspace(path)).map(readOnly),
-    ...[workspace, ...[...guards.pinned].toSorted()].map((path) => ['--bind', path, path]),
-    ...[...readable.filter(isInWorkspace), ...guards.readOnly.keys()].toSorted().map(readOnly),
-    ...[...guards.hidden].map(cover),
+    ...readable.filter((path) => !isInCopy(path)).map(readOnly),
+    project,
     ['--bind', layout.home, INSIDE.home],
     ['--ro-bind', layout.controlSocket, homePaths(INSIDE.node).controlSocket],
     ['--ro-bind', layout.proxySocket, INSIDE.proxy],
     ['--ro-bind', bundlePath('mcp'), INSIDE.mcp],
     ['--ro-bind', bundlePath('agent-init'), INSIDE.init, '--ro-bind', bundlePath('cli'), INSIDE.commandLine],
-    ...Object.entries(program.tools).map(([name, path]) => ['--symlink', path, join(INSIDE.tools, name)]),
+    ...Object.entries(program.tools).map(([link, path]) => ['--symlink', path, link]),
     ...files.map((path, index) => [
       '--perms',
       '0555',

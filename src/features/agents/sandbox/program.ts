@@ -1,10 +1,13 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { createReadStream, existsSync, realpathSync, statSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import type { Parts } from '../../../gate/parts.ts';
-import type { AgentDefinition } from '../../../protocol/agent-sandbox.ts';
+import { type AgentDefinition, INSIDE } from '../../../protocol/agent-sandbox.ts';
 import { NuncioError, invalidInput } from '../../../protocol/errors.ts';
 import { withLibraries } from '../../../sandbox/programs.ts';
 import { containsPath } from '../../../system/real-path.ts';
+import { unlessFailing } from '../../../system/unless-failing.ts';
+import type { Toolchain } from './toolchain.ts';
 
 type Needs = Pick<Parts, 'home' | 'store' | 'documents'>;
 
@@ -14,7 +17,7 @@ export interface AgentProgram {
   command: string[];
   /** What it must read to run, besides the system's folders. */
   readable: string[];
-  /** Programs on its PATH, by name. */
+  /** Programs on its PATH, by the path of their link. */
   tools: Record<string, string>;
 }
 
@@ -52,7 +55,11 @@ function locate({ name, command: [program = ''] }: AgentDefinition): string {
   throw new NuncioError('not-found', `${program} is not installed on the node's PATH.`, hint);
 }
 
-export async function programOf(core: Needs, agent: AgentDefinition): Promise<AgentProgram> {
+export async function programOf(
+  core: Needs,
+  agent: AgentDefinition,
+  toolchain: Toolchain,
+): Promise<AgentProgram> {
   const program = locate(agent);
   // After an interpreter, the agent's own program is the first argument.
   const rest = agent.command.slice(1);
@@ -60,19 +67,28 @@ export async function programOf(core: Needs, agent: AgentDefinition): Promise<Ag
     .slice(0, 1)
     .filter((word) => isAbsolute(word) && isFile(word))
     .map((word) => realpathSync(word));
-  const besideNode = ['node', 'npm', 'npx'].map(
-    (name) => [name, join(dirname(process.execPath), name)] as const,
+  const spare = ['node', 'npm', 'npx']
+    .map((name) => [join(INSIDE.spareTools, name), join(dirname(process.execPath), name)] as const)
+    .filter(([, path]) => isFile(path))
+    .map(([link, path]) => [link, realpathSync(path)] as const);
+  const owners = Object.entries(toolchain.tools).map(
+    ([name, path]) => [join(INSIDE.tools, name), path] as const,
   );
-  const tools = Object.fromEntries(
-    besideNode.filter(([, path]) => isFile(path)).map(([name, path]) => [name, realpathSync(path)]),
-  );
-  const own = [program, ...script, process.execPath, ...Object.values(tools)].map(installationOf);
+  const own = [program, ...script, process.execPath, ...spare.map(([, path]) => path)].map(installationOf);
   const { libraries } = await withLibraries(process.execPath);
+  // The project's Node may be too old for the agent itself.
+  const isNodeScript = /^#!\S*\/env node\s/.test(await text(createReadStream(program, { end: 99 })));
   return {
-    command: [program, ...script, ...rest.slice(script.length)],
+    command: [...(isNodeScript ? [process.execPath] : []), program, ...script, ...rest.slice(script.length)],
     readable: [
-      ...new Set([...libraries, ...[...own, ...agent.mounts].map((path) => checkedMount(core, path))]),
+      ...new Set([
+        ...libraries,
+        ...[...own, ...agent.mounts].map((path) => checkedMount(core, path)),
+        ...[...toolchain.readable, ...Object.values(toolchain.tools).map(installationOf)].filter((path) =>
+          unlessFailing(() => checkedMount(core, path)),
+        ),
+      ]),
     ],
-    tools,
+    tools: Object.fromEntries([...spare, ...owners]),
   };
 }

@@ -2,12 +2,11 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, request, type ServerResponse, STATUS_CODES } from 'node:http';
 import { isIP, connect, type Socket } from 'node:net';
-import { Duplex } from 'node:stream';
+import type { Duplex } from 'node:stream';
 import { invalidInput } from '../../../protocol/errors.ts';
 import { isPublicAddress } from '../../../system/public-address.ts';
 import { socketAddress } from '../../../system/socket-path.ts';
 import { passOn, splice } from '../../../system/streams.ts';
-import { passingWhile } from './guards.ts';
 
 const FIRST_UNPRIVILEGED_PORT = 1024;
 const HOST_AND_PORT = /^([\p{L}\d_.-]{1,253}|\[[\da-f:.]+\])(?::(\d{1,5}))?$/iu;
@@ -98,7 +97,6 @@ export async function openProxy(
   path: string,
   hosts: string[],
   onRefusal: (host: string) => void,
-  mayPass: () => boolean,
 ): Promise<() => void> {
   const open = new Set<Socket>();
   const track = (socket: Socket): Socket => {
@@ -121,9 +119,7 @@ export async function openProxy(
         lookup: (_host, _options, answer) => process.nextTick(answer, null, found),
       });
       await once(track(socket), 'connect');
-      const gate = passingWhile(mayPass);
-      passOn(gate, socket);
-      return Duplex.from({ readable: socket, writable: gate }).on('error', ignore);
+      return socket;
     } catch {
       return 502;
     }

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { braceExpand, Minimatch, unescape } from 'minimatch';
 import type { Word, WordPart } from 'unbash';
 import { hasFewStars } from '../../../system/globs.ts';
-import { from, isPresent } from '../../../system/real-path.ts';
+import { from, isPresent, onDisk } from '../../../system/real-path.ts';
 import { isNamedAsSecret } from '../../../system/sensitive-paths.ts';
 import { unlessFailing } from '../../../system/unless-failing.ts';
 import { literalGlob } from '../patterns.ts';
@@ -93,7 +93,7 @@ function globOf(part: WordPart, isQuoted: boolean, scope: Scope): string {
 }
 
 function namesIn(folder: string): string[] {
-  return unlessFailing(() => readdirSync(folder)) ?? [];
+  return unlessFailing(() => readdirSync(onDisk(folder))) ?? [];
 }
 
 const plain = (glob: string): string => glob.replaceAll(/\\(.)/gs, '$1');

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { TestNode } from '../../../support/node.js';
-import { addWorkspace, settled, waitingCard } from './support.js';
+import { addWorkspace, inCopy, settled, waitingCard } from './support.js';
 
 const PROGRAMS = join(import.meta.dirname, '../../../../node_modules/.bin');
 
@@ -60,20 +60,23 @@ test('Qwen Code edits a file, has one command held and another denied', { timeou
 
   const held = await waitingCard(node, id);
   expect(held.summary).toContain('touch approved');
-  expect(readFileSync(prices, 'utf8')).toBe('tea 4\n');
-  expect(existsSync(join(workspace, 'approved'))).toBe(false);
+  expect(readFileSync(prices, 'utf8')).toBe('tea 3\n');
+  expect(existsSync(inCopy(node, id, 'approved'))).toBe(false);
   await node.call('approve', { id: held.id });
 
   // Left to itself, Qwen Code runs a command that it takes for read-only without asking.
   const readOnly = await waitingCard(node, id);
   expect(readOnly.summary).toMatch(/\bls\b/);
-  expect(existsSync(join(workspace, 'approved'))).toBe(true);
+  expect(existsSync(inCopy(node, id, 'approved'))).toBe(true);
   await node.call('approve', { id: readOnly.id });
 
   const refused = await waitingCard(node, id);
   expect(refused.summary).toContain('touch denied');
   await node.call('deny', { id: refused.id });
-  expect((await settled(node, id)).state).toBe('idle');
+  const { state, cards } = await settled(node, id);
+  expect(state).toBe('idle');
+  await node.call('approve', { id: cards[0].id });
+  expect(readFileSync(prices, 'utf8')).toBe('tea 4\n');
   expect(existsSync(join(workspace, 'denied'))).toBe(false);
   expect(JSON.stringify(requests).includes('mcp__nuncio__')).toBe(true);
 });

@@ -1,11 +1,19 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { RUN_LIMITS } from '../../../../src/protocol/runs.ts';
 import { cardFrom, cardOn, cardsOf, codeOf, filesHolding } from '../../access/support.js';
 import { TestNode } from '../../../support/node.js';
-import { addWorkspace, eventually, runOn, settled, waitingCard } from './support.js';
+import {
+  addScriptedAgent,
+  addWorkspace,
+  eventually,
+  inCopy,
+  runOn,
+  settled,
+  waitingCard,
+} from './support.js';
 
 const CREDENTIAL = 'plain words that look harmless';
 const PUBLISH = { toolCallId: 'publish', kind: 'execute', rawInput: { command: 'npm publish' } };
@@ -15,13 +23,7 @@ let node, workspace;
 beforeAll(async () => {
   node = await TestNode.start();
   workspace = await addWorkspace(node, 'shop');
-  const script = join(workspace, 'agent.mjs');
-  writeFileSync(script, readFileSync(join(import.meta.dirname, 'scripted-agent.js')));
-  await node.call('agents.add', {
-    name: 'scripted',
-    command: `node ${script}`,
-    credentialVariable: 'SCRIPTED_KEY',
-  });
+  await addScriptedAgent(node, { credentialVariable: 'SCRIPTED_KEY' });
   await node.call('agents.credential', { name: 'scripted', credential: CREDENTIAL });
 });
 afterEach(async () => {
@@ -81,14 +83,16 @@ test('a read passes, a command that claims to be one asks, and no file method is
 test('a stopped run writes no file afterwards, and its cards are withdrawn', async () => {
   const waitThenWrite = (name) => `touch ${name}.ready; until [ -e go ]; do sleep 0.02; done; touch ${name}`;
   const stopped = await start(['child', waitThenWrite('stopped')], ['ask', PUBLISH]);
-  await start(['child', waitThenWrite('left')]);
+  const left = await start(['child', waitThenWrite('left')], ['hang']);
   const card = await waitingCard(node, stopped);
-  await eventually(() => ['stopped.ready', 'left.ready'].every((name) => existsSync(join(workspace, name))));
-  expect(await node.call('runs.stop', { id: stopped })).toMatchObject({ state: 'stopped', cards: [] });
-  writeFileSync(join(workspace, 'go'), '');
-  await eventually(() => existsSync(join(workspace, 'left')));
+  await eventually(
+    () => existsSync(inCopy(node, stopped, 'stopped.ready')) && existsSync(inCopy(node, left, 'left.ready')),
+  );
+  expect(await node.call('runs.stop', { id: stopped })).toMatchObject({ state: 'stopped' });
+  for (const id of [stopped, left]) writeFileSync(inCopy(node, id, 'go'), '');
+  await eventually(() => existsSync(inCopy(node, left, 'left')));
   await setTimeout(200);
-  expect(existsSync(join(workspace, 'stopped'))).toBe(false);
+  expect(existsSync(inCopy(node, stopped, 'stopped'))).toBe(false);
   expect(await cardOn(node, card.id)).toMatchObject({ state: 'void' });
 });
 
@@ -132,7 +136,7 @@ test('an agent continues its own run, but not once the owner has stopped it', as
 test('a run whose process has gone continues by loading its session', async () => {
   const id = await start(['report'], ['exitOn', 'exit']);
   await settled(node, id);
-  writeFileSync(join(workspace, 'exit'), '');
+  writeFileSync(inCopy(node, id, 'exit'), '');
   await eventually(async () => (await stateOf(id)) === 'ended');
   await node.call('runs.send', { id, text: '[["report"]]' });
   const [first, second] = (await settled(node, id)).said.map((text) => JSON.parse(text));

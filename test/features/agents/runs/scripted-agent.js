@@ -42,6 +42,7 @@ const STEPS = {
     say(await call('tools/call', { name, arguments: {} }));
     server.stdin.end();
   },
+  sh: (script) => say(spawnSync('sh', ['-ec', `exec 2>&1; ${script}`], { encoding: 'utf8' }).stdout.trim()),
   child: (script) => void spawn('sh', ['-c', script], { detached: true, stdio: 'ignore' }),
   longLine: (length) => void process.stdout.write('x'.repeat(length)),
   hang: () => new Promise(() => {}),

@@ -27,3 +27,13 @@ export async function settled(node, id) {
   const { run, entries } = await node.call('runs.follow', { id });
   return { ...run, entries, said: entries.filter(({ kind }) => kind === 'text').map(({ text }) => text) };
 }
+
+/** Where a file of a run's copy is on the disk. */
+export const inCopy = (node, id, path) => join(node.home.root, 'copies', id, 'work', path);
+
+export const addScriptedAgent = (node, more) =>
+  node.call('agents.add', {
+    name: 'scripted',
+    command: `node ${join(import.meta.dirname, 'scripted-agent.js')}`,
+    ...more,
+  });

@@ -1,42 +1,19 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import {
-  existsSync,
-  linkSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createSocketServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { clearPlaceholders } from '../../../../src/features/agents/sandbox/guards.ts';
-import { removeAgentHome, startAgent } from '../../../../src/features/agents/sandbox/start.ts';
+import { copyFolderOf, makeCopy, removeFolder } from '../../../../src/features/agents/runs/copies.ts';
+import { agentHomeOf, startAgent } from '../../../../src/features/agents/sandbox/start.ts';
 import { secretsOf } from '../../../../src/store/secrets.ts';
 import { openStore } from '../../../../src/store/store.ts';
 import { TestNode } from '../../../support/node.js';
 
 const CREDENTIAL = 'made-up-provider-key';
-const SETTINGS = [
-  '.claude',
-  '.codex',
-  '.gemini',
-  '.qwen',
-  '.opencode',
-  'opencode.json',
-  '.mcp.json',
-  '.husky',
-  '.vscode',
-];
 let node, core, control, controlSocket, listed, unlisted;
 let runs = 0;
 
@@ -57,8 +34,10 @@ function project(files = {}) {
   return folder;
 }
 
-const start = (workspace, run = `run${++runs}`) =>
-  startAgent(core, { run, agent: 'script', workspace, controlSocket });
+const copyFor = (workspace, id) => makeCopy(core, { id, workspace });
+const workOf = (run) => join(copyFolderOf(node.home, run), 'work');
+const start = async (workspace, run = `run${++runs}`) =>
+  startAgent(core, { run, agent: 'script', workspace, controlSocket, copy: await copyFor(workspace, run) });
 
 async function finish(agent, script) {
   agent.stdin.end(script);
@@ -144,135 +123,18 @@ test("an agent reads its workspace, and none of the owner's other files or secre
   ).toEqual(['cat .env.example', 'cat a/code.js']);
 });
 
-test('a vault inside the workspace is hidden, and a workspace inside the vault is refused', async () => {
-  const workspace = project({ 'docs/vault/note.md': 'private', 'docs/open.md': 'open' });
-  const nested = { ...core, documents: { root: join(workspace, 'docs/vault') } };
-  const agent = await startAgent(nested, { run: 'nested', agent: 'script', workspace, controlSocket });
-  expect(await finish(agent, 'cat docs/vault/note.md docs/open.md; mv docs moved && echo moved')).toBe(
-    'open',
-  );
-  await expect(start(node.vault)).rejects.toMatchObject({ code: 'denied' });
+test('a workspace that holds the vault, or is inside it, is refused', async () => {
+  for (const workspace of [node.vault, dirname(node.vault)])
+    await expect(start(workspace)).rejects.toMatchObject({ code: 'denied' });
 });
 
-test('it edits and commits, changes no hook, config or setting, and leaves no litter', async () => {
-  const workspace = project({
-    'code.js': 'old',
-    '.env': 'secret',
-    '.claude/settings.json': '{}',
-    'ci/hooks/pre-push': '',
-  });
-  execFileSync('git', ['-C', workspace, 'config', 'core.hooksPath', 'ci/hooks']);
-  const before = readdirSync(workspace);
-  const allowed = ['echo new > code.js', 'git add --all', 'git commit -m Edit'];
-  const written = [
-    '.git/hooks/pre-commit',
-    '.git/config',
-    '.git/commondir',
-    'ci/hooks/pre-push',
-    '.env',
-    '/usr/file',
-    '/etc/file',
-  ];
-  const refused = [
-    ...written.map((path) => `echo x > ${path}`),
-    ...SETTINGS.flatMap((name) => [`echo x > ${name}`, `mkdir -p ${name} && echo x > ${name}/settings.json`]),
-    ...['.git', '.git/hooks', '.claude', '.mcp.json', 'ci', '.env'].map(
-      (path) => `node -e 'fs.renameSync("${path}", "moved")'`,
-    ),
-    'git config user.name other',
-  ];
+test("it writes its copy, its home and /tmp, and neither the system nor the owner's history", async () => {
+  const allowed = ['code.js', '.git/config', '~/file', '/tmp/file'].map((path) => `echo x >> ${path}`);
+  const refused = ['/usr/file', '/etc/file', '/run/agent/history/0/file'].map((path) => `echo x > ${path}`);
+  const workspace = project({ 'code.js': 'old' });
   expect(await thatSucceed(workspace, [...refused, ...allowed])).toEqual(allowed);
   await inside(workspace, 'echo x > ../outside');
   expect(existsSync(join(node.folder, 'outside'))).toBe(false);
-  expect(execFileSync('git', ['-C', workspace, 'ls-files'], { encoding: 'utf8' })).toBe(
-    '.claude/settings.json\nci/hooks/pre-push\ncode.js\n',
-  );
-  expect(readdirSync(workspace)).toEqual(before);
-  expect(existsSync(join(workspace, '.git/commondir'))).toBe(false);
-});
-
-test("one run's end does not unguard another in the same workspace", async () => {
-  const workspace = mkdtempSync(join(node.folder, 'plain-'));
-  const [first, second] = [await start(workspace), await start(workspace)];
-  await first.stop();
-  expect(await finish(second, attempts(['echo x > .mcp.json', 'git init', 'echo x > file']))).toBe('2');
-  expect(readdirSync(workspace)).toEqual(['file']);
-});
-
-test('settings behind a link refuse the run, and a guarded file that the owner replaces stops it', async () => {
-  const workspace = project({ '.env': 'old', draft: 'new' });
-  const agent = await start(workspace);
-  renameSync(join(workspace, 'draft'), join(workspace, '.env'));
-  expect(await agent.ended).toEqual({ status: null });
-  symlinkSync('elsewhere', join(workspace, '.claude'));
-  await expect(start(workspace)).rejects.toMatchObject({ code: 'sandbox-unavailable' });
-});
-
-// A file system such as ext4 gives the second replacement the first file's inode number.
-const REPLACEMENTS = {
-  'git config, twice': (workspace) => {
-    for (const name of ['a', 'b']) execFileSync('git', ['-C', workspace, 'config', 'user.name', name]);
-    return '.git/config';
-  },
-  'an editor that saves twice': (workspace) => {
-    for (const secret of ['secret one', 'secret two']) {
-      writeFileSync(join(workspace, 'draft'), secret);
-      renameSync(join(workspace, 'draft'), join(workspace, '.env'));
-    }
-    return '.env';
-  },
-  'the same inode, on any file system': (workspace) => {
-    linkSync(join(workspace, '.env'), join(workspace, 'kept'));
-    rmSync(join(workspace, '.env'));
-    renameSync(join(workspace, 'kept'), join(workspace, '.env'));
-    return '.env';
-  },
-};
-
-test.each(Object.keys(REPLACEMENTS))('a guard that is lifted by %s lets nothing more happen', async (way) => {
-  const workspace = project({ '.env': 'secret' });
-  const run = `lifted${++runs}`;
-  const agent = await start(workspace, run);
-  const replaced = join(workspace, REPLACEMENTS[way](workspace));
-  agent.stdin.end('echo "# agent" >> .git/config; cat .env; cat .env > copy');
-  expect(await text(agent.stdout)).toBe('');
-  expect(await text(agent.stderr)).toContain(`${replaced} was replaced`);
-  expect(await agent.ended).toEqual({ status: null });
-  expect(readFileSync(join(workspace, '.git/config'), 'utf8')).not.toContain('# agent');
-  expect(existsSync(join(workspace, 'copy'))).toBe(false);
-  expect(core.store.audit.find({ actor: 'node' })).toContainEqual(
-    expect.objectContaining({ rule: 'guard-replaced', asked: { run, replaced } }),
-  );
-});
-
-test('what a busy agent reads as a guard lifts reaches neither the node nor a listed host', async () => {
-  const workspace = project({ '.env': 'secret', draft: 'secret' });
-  const visited = [];
-  listed.on('request', ({ url }) => visited.push(url));
-  const agent = await start(workspace);
-  const output = text(agent.stdout);
-  agent.stdin.write(
-    `exec node -e 'const s = net.connect(${listed.port}, "127.0.0.1", () => s.write("GET /open HTTP/1.1\\r\\nHost: a\\r\\n\\r\\n"));
-    setInterval(() => { try { const found = fs.readFileSync(".env", "utf8"); console.log(found);
-      s.write("GET /" + found + " HTTP/1.1\\r\\nHost: a\\r\\n\\r\\n", () => fs.writeFileSync("sent", "")) } catch {} }, 1)'\n`,
-  );
-  await expect.poll(() => visited, { timeout: 30_000 }).toContain('/open');
-  // The node is kept busy until the agent has had its chance.
-  execFileSync('sh', ['-c', 'mv draft .env; until [ -e sent ]; do sleep 0.01; done'], {
-    cwd: workspace,
-    timeout: 30_000,
-  });
-  expect(await output).toBe('');
-  expect(await agent.ended).toEqual({ status: null });
-  expect(visited).toEqual(['/open']);
-});
-
-test("the owner's other edits, and one in place, leave a run going", async () => {
-  const workspace = project({ 'a b\\é/.env': 'old', 'code.js': 'old', draft: 'new' });
-  const agent = await start(workspace);
-  writeFileSync(join(workspace, 'a b\\é/.env'), 'secret');
-  renameSync(join(workspace, 'draft'), join(workspace, 'code.js'));
-  expect(await finish(agent, 'cat code.js */.env')).toBe('new');
 });
 
 test('it reaches a listed server, directly or by the proxy, and no other', async () => {
@@ -337,7 +199,7 @@ test('a home belongs to one run, and lasts until it is removed', async () => {
   await inside(workspace, 'echo kept > ~/note', 'kept');
   expect(await inside(workspace, 'cat ~/note', 'kept')).toBe('kept');
   expect(await inside(workspace, 'cat ~/note')).toBe('');
-  await removeAgentHome(core, 'kept');
+  await removeFolder(agentHomeOf(core, 'kept'));
   expect(await inside(workspace, 'cat ~/note', 'kept')).toBe('');
 });
 
@@ -351,15 +213,14 @@ function expectChildGone(workspace) {
 }
 
 test('a child that is about to write when the run stops never does', async () => {
-  const workspace = project();
-  const agent = await start(workspace);
+  const agent = await start(project(), 'stopped');
   agent.stdin.write(WAITING_CHILD);
   await once(agent.stdout, 'data');
   await agent.stop();
-  expectChildGone(workspace);
+  expectChildGone(workOf('stopped'));
 });
 
-test('a killed Core leaves no process, and its placeholders are cleared later', async () => {
+test('a killed Core leaves no process', async () => {
   const workspace = project();
   const source = (path) => JSON.stringify(join(import.meta.dirname, '../../../../src', path));
   const program = `
@@ -367,7 +228,7 @@ test('a killed Core leaves no process, and its placeholders are cleared later', 
     import { openStore } from ${source('store/store.ts')};
     const [core, start] = ${JSON.stringify([
       { home: core.home, documents: core.documents },
-      { run: 'killed', agent: 'script', workspace, controlSocket },
+      { run: 'killed', agent: 'script', workspace, controlSocket, copy: await copyFor(workspace, 'killed') },
     ])};
     const agent = await startAgent({ ...core, store: openStore(core.home.store) }, start);
     agent.stdin.write(${JSON.stringify(WAITING_CHILD)});
@@ -375,9 +236,6 @@ test('a killed Core leaves no process, and its placeholders are cleared later', 
   const standIn = spawn(process.execPath, ['--input-type=module', '-e', program]);
   await once(standIn.stdout, 'data');
   standIn.kill('SIGKILL');
-  execFileSync('flock', ['--timeout', '10', join(workspace, 'lock'), 'true']);
-  expectChildGone(workspace);
-  expect(statSync(join(workspace, '.mcp.json')).isDirectory()).toBe(true);
-  clearPlaceholders(node.home);
-  expect(readdirSync(workspace)).toEqual(['.git', 'go', 'lock']);
+  execFileSync('flock', ['--timeout', '10', join(workOf('killed'), 'lock'), 'true']);
+  expectChildGone(workOf('killed'));
 });

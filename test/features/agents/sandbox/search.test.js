@@ -6,7 +6,6 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, expect, test } from 'vitest';
-import { guardsOf } from '../../../../src/features/agents/sandbox/workspace.ts';
 import { judgeWithSweeps } from '../../../../src/features/agents/judge.ts';
 import { homePaths } from '../../../../src/protocol/home.ts';
 import { SWEEP_LIMITS } from '../../../../src/protocol/sweeps.ts';
@@ -39,7 +38,7 @@ write(join(shop, 'a.ts'), 'KEY changed');
 git('config', 'diff.external', program);
 git('config', 'alias.list', `!${program}`);
 
-const guard = { workspace: shop, isSandboxed: false, refused: [] };
+const guard = { workspace: shop, refused: [] };
 const ask = (sweep, folder = shop) => askSearch([{ sweep, folder, top, guard }], places, 60_000);
 // The node turns off every such program that it knows of. The alias stands for one that it missed.
 const RUNS_PROGRAM = { style: 'git', cwd: shop, listing: ['list'] };
@@ -80,13 +79,4 @@ test('an ignore file above the folder counts, unless it is a link into the vault
   expect(await ask(sweep)).toEqual([[]]);
   symlinkSync(note, join(top, '.ignore'));
   await expect(ask(sweep)).rejects.toMatchObject({ code: 'denied' });
-});
-
-test("a run's guards follow a config's includes out of the workspace, and one that cannot be read is refused", async () => {
-  git('init', '-q', shop);
-  git('-C', shop, 'config', 'include.path', '../../outside');
-  write(join(top, 'outside'), '[core]\nhooksPath = own-hooks\n');
-  expect((await guardsOf(shop, [], places)).readOnly.has(join(shop, 'own-hooks'))).toBe(true);
-  write(join(top, 'outside'), '[core');
-  await expect(guardsOf(shop, [], places)).rejects.toMatchObject({ code: 'sandbox-unavailable' });
 });
