@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { ConsoleServer } from '../features/access/http/server.ts';
 import { listenForControl } from '../features/access/json-rpc.ts';
-import { announceOnNtfy, notifyOfCards } from '../features/access/notifications.ts';
+import { announceOnDesktop, announceOnNtfy } from '../features/access/notifications.ts';
 import { superviseRuns } from '../features/agents/runs/start-run.ts';
 import { syncWith } from '../features/peers/devices.ts';
 import { type LinkHandlers, openDiplomatLink } from '../features/peers/diplomat-link.ts';
@@ -204,7 +204,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
   documents.attach(processes.vault, processes.findScanPrograms);
   parts.defer(() => documents.detach());
   parts.defer(keepHouse(core));
-  parts.defer(notifyOfCards(core));
+  parts.defer(announceOnDesktop(core));
   parts.defer(() => runs.close());
   events.on('card', (id) => nudgeAsker(core, id));
   parts.defer(() => consoleServer.close());

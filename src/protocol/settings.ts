@@ -109,7 +109,7 @@ export const SETTINGS = {
   'notify.desktop': z
     .boolean()
     .default(true)
-    .describe('Raise a desktop notification when a card comes. It says only that something waits.'),
+    .describe('Raise a desktop notification when a card comes or a run ends. It says no more than that.'),
   'approve.from_cli': z
     .boolean()
     .default(false)

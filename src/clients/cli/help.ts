@@ -69,7 +69,7 @@ const GROUPS: Record<string, Record<string, string>> = {
     pair: 'Sign a phone in to the web console.',
     devices: 'List signed-in browsers and phones, or sign one out.',
     passkeys: 'List or remove the passkeys that guard approvals.',
-    ntfy: 'Get a push notification when a card waits.',
+    ntfy: 'Get a push notification when a card waits or a run ends.',
     tokens: 'Let a program on another machine reach the node.',
     passphrase: 'Change your passphrase.',
     key: "Replace the node's key, keeping its bonds.",

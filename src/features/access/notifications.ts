@@ -5,59 +5,38 @@ import { asNuncioError, NuncioError, invalidInput } from '../../protocol/errors.
 import { isLoopbackUrl } from '../../protocol/model.ts';
 import { SECOND, MINUTE } from '../../protocol/time.ts';
 import { secretsOf } from '../../store/secrets.ts';
+import { announce } from './announcer.ts';
 
 const DESKTOP_QUIET_MS = 30 * SECOND;
 
-/** A lock screen may show it, and other programs can listen, so it says nothing of the card. */
-const MESSAGE = ['--app-name=Nuncio', 'Nuncio', 'Something waits for you.'];
-
 /** Starting a program can throw, such as when memory is short. Here that is a rejection. */
-async function show(): Promise<void> {
-  await promisify(execFile)('notify-send', MESSAGE, { timeout: 5 * SECOND });
+async function show(text: string): Promise<void> {
+  await promisify(execFile)('notify-send', ['--app-name=Nuncio', 'Nuncio', text], { timeout: 5 * SECOND });
 }
 
-/** Cards that come in the quiet after a notification share the next one. Returns how to stop. */
-export function notifyOfCards({ events, store }: Pick<Parts, 'events' | 'store'>): () => void {
-  const known = new Set(store.cards.inState('pending').map((card) => card.id));
-  const unannounced = new Set<string>();
-  let quiet: NodeJS.Timeout | undefined;
-
-  function announce(): void {
-    const isDue = unannounced.size > 0 && store.settings.get('notify.desktop');
-    unannounced.clear();
-    quiet = isDue ? setTimeout(announce, DESKTOP_QUIET_MS) : undefined;
-    // A machine without a desktop has no such program, or nobody to show it to.
-    if (isDue) show().catch(() => {});
-  }
-
-  function onCard(id: string): void {
-    if (store.cards.get(id)?.state !== 'pending') {
-      known.delete(id);
-      unannounced.delete(id);
-    } else if (!known.has(id)) {
-      known.add(id);
-      unannounced.add(id);
-      if (!quiet) announce();
-    }
-  }
-
-  events.on('card', onCard);
-  return () => {
-    events.off('card', onCard);
-    clearTimeout(quiet);
-  };
-}
+export const announceOnDesktop = (core: Pick<Parts, 'events' | 'store'>): (() => void) =>
+  announce(core, {
+    quietMs: () => DESKTOP_QUIET_MS,
+    async send(text) {
+      const isOn = core.store.settings.get('notify.desktop');
+      // A machine without a desktop has no such program, or nobody to show it to.
+      if (isOn) show(text).catch(() => {});
+      return isOn;
+    },
+  });
 
 const SECRET = 'ntfy';
 const QUIET_MS = 5 * MINUTE;
+/** It doubles with each notice in a row. At its longest it leaves half of a hook's wait. */
+const URGENT_QUIET_MS = { first: 10 * SECOND, longest: 2 * MINUTE };
 const TIMEOUT_MS = 10 * SECOND;
 
-/** The link opens the inbox, and carries nothing that signs in or approves. */
-async function publish({ store }: Parts, topicUrl: string, body: string): Promise<void> {
+/** The link opens a page of the console, and carries nothing that signs in or approves. */
+async function publish({ store }: Parts, topicUrl: string, body: string, page = 'inbox'): Promise<void> {
   const origin = URL.parse(store.settings.get('console.publicUrl'))?.origin;
   const response = await fetch(topicUrl, {
     method: 'POST',
-    headers: { title: 'Nuncio', ...(origin && { click: `${origin}/#/inbox` }) },
+    headers: { title: 'Nuncio', ...(origin && { click: `${origin}/#/${page}` }) },
     body,
     redirect: 'error',
     signal: AbortSignal.timeout(TIMEOUT_MS),
@@ -89,32 +68,18 @@ export const stopNotifying = ({ home }: Parts): Promise<void> => secretsOf(home)
 export const isNotifying = async ({ home }: Parts): Promise<boolean> =>
   (await secretsOf(home).get(SECRET)) !== undefined;
 
-/** Cards that come in the quiet time after a notification share one at its end, if they still wait. Returns how to stop. */
-export function announceOnNtfy(core: Parts): () => void {
-  const waiting = (): string[] => core.approvals.pending().map(({ id }) => id);
-  let told = new Set(waiting());
-  let timer: NodeJS.Timeout | undefined;
-  let quietUntil = 0;
-
-  async function tell(): Promise<void> {
-    timer = undefined;
-    const before = told;
-    told = new Set(waiting());
-    if (told.isSubsetOf(before)) return;
-    quietUntil = Date.now() + QUIET_MS;
-    const topicUrl = await secretsOf(core.home).get(SECRET);
-    if (topicUrl) await publish(core, topicUrl, 'Something waits for you.');
-    else quietUntil = 0;
-  }
-  const warn = (error: unknown): void =>
-    core.log.warn({ code: asNuncioError(error).code }, 'ntfy was not told');
-  const onCard = (): void => {
-    timer ??= setTimeout(() => void tell().catch(warn), Math.max(0, quietUntil - Date.now()));
-  };
-
-  core.events.on('card', onCard);
-  return () => {
-    core.events.off('card', onCard);
-    clearTimeout(timer);
-  };
-}
+export const announceOnNtfy = (core: Parts): (() => void) =>
+  announce(core, {
+    quietMs: (isUrgent, streak) =>
+      isUrgent ? Math.min(URGENT_QUIET_MS.first * 2 ** streak, URGENT_QUIET_MS.longest) : QUIET_MS,
+    async send(text, page) {
+      try {
+        const topicUrl = await secretsOf(core.home).get(SECRET);
+        if (!topicUrl) return false;
+        await publish(core, topicUrl, text, page);
+      } catch (error) {
+        core.log.warn({ code: asNuncioError(error).code }, 'ntfy was not told');
+      }
+      return true;
+    },
+  });

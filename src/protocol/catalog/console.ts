@@ -68,7 +68,8 @@ export const CONSOLE_METHODS = {
     command: command('ntfy'),
   }),
   'ntfy.on': method({
-    description: 'Tell an ntfy topic whenever something waits, and nothing more. It sends a test first.',
+    description:
+      'Tell an ntfy topic whenever something waits or a run ends, and nothing more. It sends a test first.',
     target: 'node',
     secrets: ['topicUrl'],
     worksOffline: true,

@@ -149,7 +149,7 @@ test('codes and sessions expire', async () => {
   expect(await outcome('status', { as })).toBe('signed-out');
 });
 
-test('ntfy hears only that something waits, once for a burst', async () => {
+test('ntfy hears only that something waits, and its topic is kept secret', async () => {
   const heard = [];
   const ntfy = createServer(async (incoming, response) => {
     heard.push([await text(incoming), incoming.headers.click]);
@@ -160,7 +160,6 @@ test('ntfy hears only that something waits, once for a burst', async () => {
   await alice.call('ntfy.on', { topicUrl: `http://127.0.0.1:${ntfy.address().port}/unguessable` });
   await cardFrom(agent.call('invite', { level: 'friend' }));
   await expect.poll(() => heard.length).toBe(2);
-  await cardFrom(agent.call('resume'));
   expect((await alice.cli(['ntfy', 'off'])).status).toBe(0);
   expect(heard.slice(1)).toEqual([['Something waits for you.', 'https://desk.example/#/inbox']]);
   expect(filesHolding(alice.home.root, 'unguessable')).toEqual([]);

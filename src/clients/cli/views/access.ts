@@ -5,7 +5,11 @@ import { drawQrCode, say, table, localTime, mutter } from '../terminal.ts';
 const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
 
 const showNotifying = ({ isOn }: { isOn: boolean }): void =>
-  say(isOn ? 'ntfy is told when something waits.' : 'ntfy is off. Turn it on with "nuncio ntfy on".');
+  say(
+    isOn
+      ? 'ntfy is told when something waits or a run ends.'
+      : 'ntfy is off. Turn it on with "nuncio ntfy on".',
+  );
 
 export const accessViews: Views = {
   pair: {

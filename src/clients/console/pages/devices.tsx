@@ -103,7 +103,7 @@ function Ntfy(): JSX.Element {
   return (
     <Section
       title="Notifications on your phone"
-      lead="An ntfy topic is told that something waits, and never what."
+      lead="An ntfy topic is told that something waits or a run has ended, and never what."
       error={error}
     >
       {data?.isOn ? (
