@@ -3,7 +3,7 @@ import { connect, type Socket } from 'node:net';
 import split from 'split2';
 import type { Arguments, MethodName, Output } from '../protocol/catalog/catalog.ts';
 import { NuncioError } from '../protocol/errors.ts';
-import type { RpcResponse } from '../protocol/rpc.ts';
+import { RPC_LINE_BYTES, type RpcResponse } from '../protocol/rpc.ts';
 import { socketAddress } from './socket-path.ts';
 
 /** An error from the node. With `approval-required` it names the card. */
@@ -54,7 +54,11 @@ export function clientOn(socket: Socket): Client {
   async function call(method: string, params: unknown): Promise<unknown> {
     const id = ++calls;
     if (socket.destroyed) return resultIn(lost(id));
-    socket.write(`${requestLine(id, method, params)}\n`);
+    const line = requestLine(id, method, params);
+    // The node would hang up in the middle of it, which looks as if it had stopped.
+    if (Buffer.byteLength(line) > RPC_LINE_BYTES)
+      throw new NuncioError('frame-too-large', `A call may take ${RPC_LINE_BYTES} bytes.`);
+    socket.write(`${line}\n`);
     const response = await new Promise<RpcResponse>((resolve) => waiting.set(id, resolve));
     waiting.delete(id);
     return resultIn(response);

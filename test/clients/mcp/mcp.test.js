@@ -40,6 +40,13 @@ test('a question to a peer is a card, despite the passphrase file, and is answer
   expect((await call('wait', { request: card, timeout: 50 })).answer).toContain('blue pot');
 });
 
+test('a call over the limit is told to send less', async () => {
+  expect(await call('ask', { peer: 'self', question: 'a'.repeat(11e6) })).toMatchObject({
+    error: { code: 'frame-too-large' },
+    next: 'Send less in one call.',
+  });
+});
+
 test('it outlives a restart of the node', async () => {
   await alice.down();
   expect(await call('status')).toMatchObject({
