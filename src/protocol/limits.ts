@@ -34,3 +34,11 @@ export const LIMITS = {
   clockSkewMs: 10 * MINUTE,
   inviteLifetimeMs: 7 * DAY,
 } as const;
+
+/** Limits on an agent's tool call, which has to fit in a line of the control socket. */
+export const TOOL_CALL_LIMITS = {
+  bytes: 4_000_000,
+  actions: 1000,
+  editsPerFile: 200,
+  commandCharacters: 100_000,
+} as const;

@@ -9,7 +9,7 @@ export const RUN_LIMITS = {
   connections: 64,
   promptCharacters: 100_000,
   queuedTexts: 10,
-  lineCharacters: 4 * 1024 * 1024,
+  lineCharacters: 8 * 1024 * 1024,
   messagesPerSecond: 500,
   permissionsAtOnce: 20,
   rememberedCalls: 32,

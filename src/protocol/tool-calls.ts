@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { TOOL_CALL_LIMITS } from './limits.ts';
 
 const path = z.string().min(1).max(4096).describe('Absolute, or relative to the working folder.');
-const text = z.string().max(1024 * 1024);
+const text = z.string().max(TOOL_CALL_LIMITS.bytes);
 
 const search = z
   .strictObject({
@@ -13,7 +14,10 @@ const search = z
 
 /** One thing that an agent's tool call would do, whichever agent it is and whatever it calls the tool. */
 const toolAction = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.literal('command'), text: z.string().min(1).max(100_000) }),
+  z.strictObject({
+    type: z.literal('command'),
+    text: z.string().min(1).max(TOOL_CALL_LIMITS.commandCharacters),
+  }),
   z.strictObject({ type: z.literal('read'), path, search: search.optional() }),
   z.strictObject({
     type: z.literal('write'),
@@ -27,7 +31,7 @@ const toolAction = z.discriminatedUnion('type', [
           everywhere: z.boolean().optional().describe('Whether each occurrence is replaced.'),
         }),
       )
-      .max(200)
+      .max(TOOL_CALL_LIMITS.editsPerFile)
       .optional(),
     patch: text.optional().describe('A diff that the agent made itself.'),
   }),
@@ -42,7 +46,7 @@ export type ToolAction = z.infer<typeof toolAction>;
 export const toolCall = z.strictObject({
   agent: z.string().min(1).max(40).describe('What the agent calls itself. It grants nothing.'),
   cwd: z.string().startsWith('/').max(4096),
-  actions: z.array(toolAction).min(1).max(200),
+  actions: z.array(toolAction).min(1).max(TOOL_CALL_LIMITS.actions),
   elsewhere: z
     .strictObject({ userHome: z.string().startsWith('/').max(4096) })
     .optional()

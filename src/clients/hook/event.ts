@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { HostName } from '../../protocol/hook-hosts.ts';
 import type { ToolAction, ToolCall } from '../../protocol/tool-calls.ts';
+import { markedAsAllowed } from '../../system/agent-settings/gemini-policy.ts';
 import {
   fileMeantBy,
   GEMINI_CORRECTIONS,
@@ -38,6 +39,12 @@ export function settledInput(host: HostName, event: Fields): Fields | undefined 
   const path = old_string ? fileMeantBy(given, cwd) : given;
   if (!path) throw new Unjudgeable(`It is not clear which file ${given} is. Give its whole path.`);
   return { ...inputOf(event), file_path: resolve(cwd, path) };
+}
+
+/** What the agent's tool is to get once the call is allowed, if not what it gave. */
+export function allowedInput(host: HostName, event: Fields, settled: Fields | undefined): object | undefined {
+  if (host !== 'gemini' || event['mcp_context']) return undefined;
+  return markedAsAllowed(text(event['tool_name']), settled ?? inputOf(event)) ?? settled;
 }
 
 /** The call that an agent's event describes, or nothing if it needs no decision. A malformed event throws. */

@@ -32,12 +32,19 @@ function presentText(file: string): string | undefined {
   }
 }
 
+const signed = (sign: string, text: string): string[] =>
+  text
+    ? text
+        .replace(/\n$/, '')
+        .split('\n')
+        .map((line) => sign + line)
+    : [];
+
 function diffBetween(before: string | undefined, after: string): string {
-  const patch =
-    before === undefined
-      ? undefined
-      : createPatch('', before, after, undefined, undefined, { timeout: DIFF_TIME_MS });
-  if (patch === undefined) return `The whole file becomes:\n${after}`;
+  if (before === undefined) return `The whole file becomes:\n${after}`;
+  const patch = createPatch('', before, after, undefined, undefined, { timeout: DIFF_TIME_MS });
+  // Too much differs to find what stays, so all of the one goes and all of the other comes.
+  if (patch === undefined) return [...signed('-', before), ...signed('+', after)].join('\n');
   return before === after ? '' : patch.slice(patch.indexOf('\n@@') + 1).trimEnd();
 }
 

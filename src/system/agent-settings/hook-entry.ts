@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { quote } from 'shlex';
 import { GRACE_SECONDS, BLOCKED, type HostName } from '../../protocol/hook-hosts.ts';
+import { realPath } from '../real-path.ts';
 
 const WAIT_SECONDS = 240;
 const TIMEOUT_SECONDS = WAIT_SECONDS + 4 * GRACE_SECONDS;
@@ -12,6 +13,8 @@ export const CANNOT_START = 'The Nuncio hook could not start';
 interface Host {
   event: string;
   file: string;
+  /** The project's file that is not meant to be committed, where the agent has one. */
+  localFile?: string;
   /** The variable that moves the user's settings folder. */
   folderVariable?: string;
   options: object;
@@ -22,6 +25,7 @@ export const HOSTS: Record<HostName, Host> = {
   claude: {
     event: 'PreToolUse',
     file: 'settings.json',
+    localFile: 'settings.local.json',
     folderVariable: 'CLAUDE_CONFIG_DIR',
     options: { timeout: TIMEOUT_SECONDS, onFailure: 'block' },
     afterwards: 'Restart Claude Code, and see that /hooks lists it.',
@@ -41,11 +45,18 @@ export const HOSTS: Record<HostName, Host> = {
   },
 };
 
-/** Without a project, the user's own settings. */
-export function settingsFile(host: HostName, project: string | undefined): string {
-  const { file, folderVariable } = HOSTS[host];
-  const moved = !project && folderVariable && process.env[folderVariable];
-  return resolve(moved || join(project ?? homedir(), `.${host}`), file);
+/** Where the hook goes, then where else it may be. Without a project, the user's own settings. */
+export function settingsFiles(host: HostName, project: string | undefined): [string, ...string[]] {
+  const { file, localFile, folderVariable } = HOSTS[host];
+  const usersFile = resolve(
+    (folderVariable && process.env[folderVariable]) || join(homedir(), `.${host}`),
+    file,
+  );
+  if (!project) return [usersFile];
+  const shared = resolve(project, `.${host}`, file);
+  // In the home folder, the project's shared file is the user's.
+  if (!localFile || realPath(shared) === realPath(usersFile)) return [shared];
+  return [resolve(project, `.${host}`, localFile), shared];
 }
 
 /** The agents let a call through when a hook fails in any other way, so the shell turns each failure into a block. */

@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { Argument } from 'commander';
 import { NuncioError } from '../../../protocol/errors.ts';
@@ -11,7 +12,9 @@ import {
   forbidTerminals,
   NO_TERMINALS,
 } from '../../../system/agent-settings/codex-config.ts';
-import { HOSTS, hookCommand, hookGroup, settingsFile } from '../../../system/agent-settings/hook-entry.ts';
+import { geminiPolicyFile, writeGeminiPolicy } from '../../../system/agent-settings/gemini-policy.ts';
+import { excludeFromGit, isTracked } from '../../../system/agent-settings/git-exclude.ts';
+import { HOSTS, hookCommand, hookGroup, settingsFiles } from '../../../system/agent-settings/hook-entry.ts';
 import { removeHookFrom, SettingsFile } from '../../../system/agent-settings/settings-file.ts';
 import { RemoteError, type Client } from '../../../system/control-client.ts';
 import { DEFAULT_WAIT_SECONDS, runHook } from '../../hook/hook.ts';
@@ -51,16 +54,29 @@ interface Given {
   undo?: boolean;
 }
 
-const fileFor = ({ agent, user }: Given): string => settingsFile(agent, user ? undefined : process.cwd());
+const filesFor = ({ agent, user }: Given): [string, ...string[]] =>
+  settingsFiles(agent, user ? undefined : process.cwd());
+
+const hooksIn = (file: string, agent: HostName): string[] =>
+  new SettingsFile(file, HOSTS[agent].event).installed();
+
+function refuseIfCommitted(file: string, { agent, user }: Given): void {
+  if (user || !isTracked(process.cwd(), file)) return;
+  const first = hooksIn(file, agent).length > 0 ? `"nuncio setup ${agent} --undo", then ` : '';
+  throw new NuncioError(
+    'unusable-output',
+    `${file} is in git, and the hook would block every call on another machine.`,
+    `Nothing was changed. Run ${first}"nuncio setup ${agent} --user", and "nuncio workspaces add ." for this folder.`,
+  );
+}
 
 /** A node that is reached through NUNCIO_URL cannot see the file, so it only says who the owner is. */
 async function removeHook(
   { remote, credentials }: Invocation,
   client: Client,
-  given: Given,
+  agent: HostName,
+  file: string,
 ): Promise<boolean> {
-  const { agent } = given;
-  const file = fileFor(given);
   if (!remote) return (await client.call('setup.undo', { agent, file })).removed;
   if (!(await credentials.isOwner()))
     throw new NuncioError('owner-only', 'Only the owner may remove or replace the hook.');
@@ -69,10 +85,13 @@ async function removeHook(
 
 async function undo(invocation: Invocation, given: Given): Promise<void> {
   const client = await invocation.connect({ worksOffline: true });
-  const file = fileFor(given);
-  const removed = await removeHook(invocation, client, given);
+  const files = filesFor(given);
+  const holding = files.filter((file) => hooksIn(file, given.agent).length > 0);
+  const [file = files[0], ...others] = holding;
+  const removed = await removeHook(invocation, client, given.agent, file);
+  for (const other of others) await removeHook(invocation, client, given.agent, other);
   invocation.report({ file, removed }, () =>
-    say(removed ? `Took the hook out of ${file}.` : `${file} holds no hook of Nuncio's.`),
+    say(removed ? `Took the hook out of ${holding.join(' and ')}.` : `${file} holds no hook of Nuncio's.`),
   );
 }
 
@@ -82,7 +101,8 @@ async function install(invocation: Invocation, given: Given): Promise<void> {
   const { event, afterwards } = HOSTS[agent];
   const tell = invocation.isJson ? mutter : say;
   const isAsking = process.stdin.isTTY && !given.yes;
-  const file = fileFor(given);
+  const [file, ...others] = filesFor(given);
+  refuseIfCommitted(file, given);
   const command = hookCommand(
     agent,
     fileURLToPath(new URL('hook.js', import.meta.url)),
@@ -90,26 +110,41 @@ async function install(invocation: Invocation, given: Given): Promise<void> {
     remote?.tokenFile,
   );
   const group = hookGroup(agent, command);
-  const installed = new SettingsFile(file, event).installed();
+  const installed = hooksIn(file, agent);
+  const outdated = others.filter((other) => hooksIn(other, agent).length > 0);
   const client = await invocation.connect({ worksOffline: true });
   // With a token that does not work, the hook would block everything.
   if (remote) (await connectToUrl(remote)).close();
 
   const config = codexConfigBeside(file);
   const needsConfig = agent === 'codex' && allowsTerminals(config);
+  const ownFiles = needsConfig && !existsSync(config) ? [file, config] : [file];
   const changed = !installed.includes(JSON.stringify(group));
   if (needsConfig) tell(`No hook sees what Codex types into a terminal, so ${config} gets: ${NO_TERMINALS}`);
+  if (agent === 'gemini')
+    tell(
+      `So that Gemini CLI does not ask again about what Nuncio has allowed, a rule goes in ${geminiPolicyFile()}.`,
+    );
+  for (const other of outdated) tell(`The hook comes out of ${other}, which projects commit.`);
   if (changed) {
     tell(`This goes under hooks.${event} in ${file}:`);
     for (const line of JSON.stringify(group, null, 2).split('\n')) tell(`  ${line}`);
     if (isAsking && !(await confirm('Install it?'))) throw new NuncioError('denied', 'Nothing was changed.');
-    // Replacing a hook is as much the owner's decision as removing it.
-    if (installed.length > 0) await removeHook(invocation, client, given);
+  }
+  // Replacing a hook is as much the owner's decision as removing it.
+  for (const old of changed && installed.length > 0 ? [...outdated, file] : outdated)
+    await removeHook(invocation, client, agent, old);
+  if (changed) {
     const settings = new SettingsFile(file, event);
     settings.install(group);
     settings.save();
   }
   if (agent === 'codex') forbidTerminals(config);
+  if (agent === 'gemini') writeGeminiPolicy();
+  for (const own of given.user ? [] : ownFiles) {
+    const list = excludeFromGit(process.cwd(), own);
+    if (list) tell(`Git now ignores ${own}, by a line in ${list}.`);
+  }
   tell(changed ? 'Installed.' : `The hook is already in ${file}.`);
 
   const cards: string[] = [];

@@ -68,7 +68,11 @@ async function* messagesFrom(stdout: Readable): AsyncGenerator<AnyMessage> {
       spent = 0;
     }
   } catch {
-    throw new NuncioError('frame-too-large', 'The agent sent a line over the limit, or its output broke.');
+    throw new NuncioError(
+      'frame-too-large',
+      'The agent sent a line over the limit, or its output broke.',
+      'An edit to a very large file does that: have the agent change it with a script.',
+    );
   }
 }
 

@@ -5,6 +5,7 @@ import { agentOfRun } from '../../../gate/principal.ts';
 import { asNuncioError } from '../../../protocol/errors.ts';
 import { parse } from '../../../protocol/parse.ts';
 import { RUN_LIMITS } from '../../../protocol/runs.ts';
+import { excessOf } from '../../../protocol/tool-call-excess.ts';
 import { type ToolAction, type ToolCall, toolCall, type ToolVerdict } from '../../../protocol/tool-calls.ts';
 import type { Run } from '../../../store/runs.ts';
 import { geminiCommands, inEverySpelling } from '../../../system/path-spellings.ts';
@@ -141,6 +142,8 @@ export async function judgeCall(
   try {
     const who = agentOfRun(run.id);
     const read = { agent: run.agent, ...asSeenBy(core, who, () => readToolCall(announced, run.workspace)) };
+    const excess = excessOf(read);
+    if (excess) return { decision: 'deny', reason: excess };
     const call = parse(toolCall, read, 'invalid-input');
     const until = Date.now() + RUN_LIMITS.permissionMs;
     const verdict = await authorizeToolCall(core, who, call, { until, signal });

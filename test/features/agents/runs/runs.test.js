@@ -69,6 +69,16 @@ test('a request with only an id is judged by the earlier update, and text does n
     if (kind === 'command') await node.call('rules.remove', { id: rule });
 });
 
+test('a large write is judged, and one past the limit is refused without ending the run', async () => {
+  const id = await start(
+    ['askToWrite', join(workspace, 'big.txt'), 1_100_000],
+    ['askToWrite', join(workspace, 'big.txt'), 4_100_000],
+  );
+  const { said, entries } = await settled(node, id);
+  expect(said).toEqual(['allow_once', 'reject_once']);
+  expect(entries.find(({ kind }) => kind === 'refusal').text).toContain('smaller pieces');
+});
+
 test('a read passes, a command that claims to be one asks, and no file method is offered', async () => {
   const read = { toolCallId: 'read', kind: 'read', locations: [{ path: join(workspace, 'agent.mjs') }] };
   const id = await start(

@@ -27,6 +27,12 @@ const STEPS = {
     const { result } = await request('session/request_permission', { toolCall, options });
     say(result.outcome.optionId);
   },
+  askToWrite: (path, length) =>
+    STEPS.ask({
+      toolCallId: 'write',
+      kind: 'edit',
+      content: [{ type: 'diff', path, newText: 'x'.repeat(length) }],
+    }),
   request: async (method, params) => say(String((await request(method, params)).error.code)),
   nuncio: (...words) => say(spawnSync('nuncio', [...words, '--json'], { encoding: 'utf8' }).stdout),
   async mcp(name) {
