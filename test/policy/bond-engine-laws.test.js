@@ -14,6 +14,7 @@ const DEFAULTS = {
   'snippet.read': ['deny', 'deny', ASK, ASK, 'allow'],
   'task.submit': ['deny', 'deny', ASK, ASK, 'allow'],
   'file.read': ['deny', 'deny', ASK, ASK, ASK],
+  'owner.ask': ['deny', 'deny', ASK, ASK, ASK],
   'state.sync': ['deny', 'deny', 'deny', 'deny', 'allow'],
 };
 const SEES = {
@@ -46,7 +47,7 @@ function naiveVerdict(asked, given) {
   if (asker.level === 'stranger') return DEFAULTS[operation][column];
   for (const ask of having('ask'))
     if (!having('allow').some((allow) => allow.overrides.includes(ask.id))) return ASK;
-  if (having('allow').length > 0) return operation === 'file.read' ? ASK : 'allow';
+  if (having('allow').length > 0) return ['file.read', 'owner.ask'].includes(operation) ? ASK : 'allow';
   return DEFAULTS[operation][column];
 }
 
