@@ -3,10 +3,11 @@ import { useEffect, useState, useRef } from 'preact/hooks';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import { storeToken, readToken } from './auth/credentials.ts';
 import { SignIn } from './auth/sign-in.tsx';
+import { Catalog } from './components/fields.tsx';
 import { Button } from './components/layout.tsx';
 import { Badge, Text } from './components/text.tsx';
 import { useNewCardNotifications } from './lib/notifications.ts';
-import { post, followNode, useCall } from './lib/rpc.ts';
+import { post, followNode, useCall, useKept } from './lib/rpc.ts';
 import { ignoreSecondPresses } from './lib/second-press.ts';
 import { Ask } from './pages/ask.tsx';
 import { Audit } from './pages/audit.tsx';
@@ -112,6 +113,7 @@ function App(): JSX.Element {
   const [title, Current] = ALL_PAGES.find(([name]) => name.toLowerCase() === page) ?? ALL_PAGES[0]!;
   const { data: status } = useCall('status', {});
   const [isConnected, setConnected] = useState(true);
+  const catalog = useKept(useCall('rpc.discover', isConnected ? {} : undefined, { isLive: false }).data);
   const main = useRef<HTMLElement>(null);
   const waiting = status?.waitingCards;
 
@@ -130,7 +132,9 @@ function App(): JSX.Element {
     <div class="shell">
       <Navigation current={title} status={status} isConnected={isConnected} />
       <main class="stack" ref={main} tabIndex={-1}>
-        <Current query={query} />
+        <Catalog.Provider value={catalog?.['methods']}>
+          <Current query={query} />
+        </Catalog.Provider>
       </main>
     </div>
   );

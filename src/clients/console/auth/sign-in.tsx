@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
-import { Form, Field } from '../components/actions.tsx';
 import { post } from '../lib/rpc.ts';
 import { deviceName, ownerKeyFrom, storeToken } from './credentials.ts';
+import { Form } from '../components/form.tsx';
 
 async function signIn({ passphrase = '' }: Record<string, string>): Promise<void> {
   const ownerKey = await ownerKeyFrom(passphrase);
@@ -16,9 +16,11 @@ function Pairing({ code }: { code: string }): JSX.Element {
     storeToken(token);
   };
   return (
-    <Form submit="Pair this device" onSubmit={pair}>
-      <Field label="Device name" name="name" defaultValue={deviceName()} maxLength={60} required />
-    </Form>
+    <Form
+      submit="Pair this device"
+      onSubmit={pair}
+      fields={{ name: { label: 'Device name', initial: deviceName(), maxLength: 60, isRequired: true } }}
+    />
   );
 }
 
@@ -31,16 +33,18 @@ export function SignIn(): JSX.Element {
       {code ? (
         <Pairing code={code} />
       ) : (
-        <Form submit="Sign in" onSubmit={signIn}>
-          <Field
-            label="Passphrase"
-            type="password"
-            name="passphrase"
-            autocomplete="current-password"
-            required
-            autofocus
-          />
-        </Form>
+        <Form
+          submit="Sign in"
+          onSubmit={signIn}
+          fields={{
+            passphrase: {
+              type: 'password',
+              autocomplete: 'current-password',
+              autofocus: true,
+              isRequired: true,
+            },
+          }}
+        />
       )}
     </main>
   );

@@ -1,16 +1,16 @@
-import type { ComponentChildren, ComponentProps, JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { NuncioError } from '../../../protocol/errors.ts';
-import { visible } from '../../../protocol/visible.ts';
 import { announceChange } from '../lib/rpc.ts';
-import { Dialog, Problem, Button } from './layout.tsx';
+import { Dialog, Button } from './layout.tsx';
+import { Problem } from './problem.tsx';
 
 interface Progress {
   isBusy: boolean;
   error?: NuncioError | undefined;
 }
 
-function useAction(): Progress & { run: (work: () => Promise<unknown>) => void } {
+export function useAction(): Progress & { run: (work: () => Promise<unknown>) => void } {
   const [state, setState] = useState<Progress>({ isBusy: false });
   const finish = (error?: NuncioError): void => {
     setState({ isBusy: false, error });
@@ -66,51 +66,3 @@ export function Copy({ text, children }: { text: string; children: string }): JS
     </Action>
   );
 }
-
-interface FormProps {
-  submit: string;
-  /** Gets the named fields. */
-  onSubmit: (values: Record<string, string>, form: HTMLFormElement) => Promise<unknown>;
-  isInline?: boolean;
-  children: ComponentChildren;
-}
-
-export function Form({ submit, onSubmit, isInline = false, children }: FormProps): JSX.Element {
-  const { isBusy, error, run } = useAction();
-  const send = (event: SubmitEvent): void => {
-    event.preventDefault();
-    const form = event.currentTarget as HTMLFormElement;
-    run(() => onSubmit(Object.fromEntries(new FormData(form)) as Record<string, string>, form));
-  };
-  return (
-    <form class={isInline ? 'row inline' : 'stack'} onSubmit={send}>
-      {children}
-      <div class="row">
-        <button type="submit" class="primary" aria-busy={isBusy}>
-          {submit}
-        </button>
-      </div>
-      <Problem error={error} />
-    </form>
-  );
-}
-
-export function Field({ label, ...input }: { label: string } & ComponentProps<'input'>): JSX.Element {
-  return (
-    <label class="field">
-      {label}
-      <input {...input} />
-    </label>
-  );
-}
-
-/** For a `select` or a `datalist`. */
-export const optionsOf = (choices: (string | [value: string, label: string])[]): JSX.Element[] =>
-  choices.map((choice) => {
-    const [value, label] = typeof choice === 'string' ? [choice, choice] : choice;
-    return (
-      <option key={value} value={value}>
-        {visible(label)}
-      </option>
-    );
-  });

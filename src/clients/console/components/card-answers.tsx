@@ -7,10 +7,12 @@ import { NuncioError } from '../../../protocol/errors.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { ownerKeyFrom } from '../auth/credentials.ts';
 import { call } from '../lib/rpc.ts';
-import { Action, Form } from './actions.tsx';
+import { Action } from './actions.tsx';
 import { Dialog } from './layout.tsx';
 import { Quote } from './text.tsx';
+import { Form } from './form.tsx';
 
+const SECRET = { type: 'password', isRequired: true } as const;
 const DURATIONS = { 'For an hour': '1h', 'For a day': '1d', 'For a week': '7d', Always: '' };
 
 function TypedAnswer({ onSend }: { onSend: (answer: string) => Promise<void> }): JSX.Element {
@@ -56,7 +58,7 @@ export function CardAnswers({
     call('approve', { id, ...more }).then((approved) => onApproved({ ...approved, typed: more?.answer }));
   const approveWith = async ({ yours, again, ...secrets }: Record<string, string>): Promise<void> => {
     if (again !== secrets['passphrase'])
-      throw new NuncioError('invalid-input', 'The two new passphrases differ.');
+      throw new NuncioError('invalid-input', 'again: the two new passphrases differ');
     await approve({ secrets, ...(yours && { ownerKey: await ownerKeyFrom(yours) }) });
   };
   const rules = always.map((rule) =>
@@ -122,36 +124,30 @@ export function CardAnswers({
           }
           onClose={close}
         >
-          <Form submit="Approve once" onSubmit={approveWith}>
-            {needsPassphrase && (
-              <label class="field">
-                Your present passphrase
-                <input type="password" name="yours" autocomplete="current-password" required />
-              </label>
-            )}
-            {needs.map((name) => (
-              <label class="field" key={name}>
-                {name === 'passphrase' ? 'New passphrase' : name}
-                <input type="password" name={name} autocomplete="off" required />
-              </label>
-            ))}
-            {needs.includes('passphrase') && (
-              <label class="field">
-                Once more
-                <input type="password" name="again" autocomplete="off" required />
-              </label>
-            )}
-          </Form>
+          <Form
+            submit="Approve once"
+            onSubmit={approveWith}
+            fields={{
+              ...(needsPassphrase && {
+                yours: { ...SECRET, label: 'Your present passphrase', autocomplete: 'current-password' },
+              }),
+              ...Object.fromEntries(needs.map((name) => [name, SECRET])),
+              ...(needs.includes('passphrase') && {
+                passphrase: { ...SECRET, label: 'New passphrase' },
+                again: { ...SECRET, label: 'Once more' },
+              }),
+            }}
+          />
         </Dialog>
       )}
       {dialog === 'deny' && (
         <Dialog title="Deny with a note" onClose={close}>
-          <Form submit="Deny" onSubmit={({ note }) => call('deny', { id, note })}>
-            <label class="field">
-              Note, which the asker gets to read
-              <textarea name="note" rows={3} maxLength={400} autofocus />
-            </label>
-          </Form>
+          <Form
+            method="deny"
+            submit="Deny"
+            fixed={{ id }}
+            fields={{ note: { type: 'long', autofocus: true, label: 'Note, which the asker gets to read' } }}
+          />
         </Dialog>
       )}
     </>

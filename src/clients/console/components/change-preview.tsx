@@ -3,8 +3,9 @@ import { kindInWords } from '../../../policy/explain.ts';
 import type { Arguments, Output } from '../../../protocol/catalog/catalog.ts';
 import type { Verdict } from '../../../protocol/terms.ts';
 import { useCall } from '../lib/rpc.ts';
-import { Problem, Table } from './layout.tsx';
+import { Table } from './layout.tsx';
 import { Badge, count, Text, When } from './text.tsx';
+import { Problem } from './problem.tsx';
 
 type Preview = Output<'review.change'>;
 

@@ -1,6 +1,7 @@
 import type { ComponentChildren, ComponentProps, JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { NuncioError } from '../../../protocol/errors.ts';
+import { Problem } from './problem.tsx';
 import { Text } from './text.tsx';
 
 interface Titled {
@@ -53,15 +54,6 @@ export const Button = (props: ComponentProps<'button'>): JSX.Element => <button 
 /** In place of an empty table: what to do next. */
 export function Empty({ children }: { children: ComponentChildren }): JSX.Element {
   return <div class="empty">{children}</div>;
-}
-
-export function Problem({ error }: { error: NuncioError | undefined }): JSX.Element | null {
-  if (!error) return null;
-  return (
-    <p class="callout bad" role="alert">
-      <Text>{[error.message, error.hint].filter(Boolean).join(' ')}</Text>
-    </p>
-  );
 }
 
 interface TableProps<Row> {

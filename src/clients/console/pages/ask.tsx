@@ -4,10 +4,13 @@ import { FALLBACKS } from '../../../policy/explain.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import { cite } from '../../../protocol/cite.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
-import { Action, Form, optionsOf } from '../components/actions.tsx';
-import { Problem, Empty, Page, Section } from '../components/layout.tsx';
+import { Action } from '../components/actions.tsx';
+import { Empty, Page, Section } from '../components/layout.tsx';
 import { Badge, Quote, Text, When } from '../components/text.tsx';
 import { useCall, call } from '../lib/rpc.ts';
+import { type Choice } from '../components/fields.tsx';
+import { Form } from '../components/form.tsx';
+import { Problem } from '../components/problem.tsx';
 
 type Result = Output<'wait'>;
 
@@ -142,16 +145,20 @@ export function Ask({ query }: { query: URLSearchParams }): JSX.Element {
     ({ level, isGuest }) => level !== 'blocked' && !isGuest,
   );
   const requests = useCall('requests', {}).data?.requests;
-  const [whom, setWhom] = useState(query.get('peer') ?? 'self');
   const [exchanges, setExchanges] = useState<Exchange[]>([]);
 
-  const ask = async ({ question = '' }: Record<string, string>): Promise<void> => {
+  const ask = async ({ whom = 'self', question = '' }: Record<string, string>): Promise<void> => {
     const { answers } =
       whom === 'all'
         ? await call('ask.all', { question })
         : { answers: [await call('ask', { peer: whom, question })] };
     setExchanges((before) => [...before, { question, answers }]);
   };
+  const choices: Choice[] = [
+    ['self', 'My vault'],
+    ...(peers ?? []).map(({ id, name }): Choice => [id, name]),
+  ];
+  if (peers?.length) choices.push(['all', 'All my peers']);
   const shown = new Set(
     exchanges.flatMap(({ answers }) => answers.flatMap((each) => ('request' in each ? each.request : []))),
   );
@@ -162,20 +169,15 @@ export function Ask({ query }: { query: URLSearchParams }): JSX.Element {
   return (
     <Page title="Ask" lead="A short answer with its sources, from your own vault or from friends.">
       <div class="panel asking">
-        <Form submit="Ask" onSubmit={ask} isInline>
-          <label class="field">
-            Whom
-            <select value={whom} onChange={(event) => setWhom(event.currentTarget.value)}>
-              <option value="self">My vault</option>
-              {peers && optionsOf(peers.map(({ id, name }) => [id, name]))}
-              {Boolean(peers?.length) && <option value="all">All my peers</option>}
-            </select>
-          </label>
-          <label class="field question">
-            Question
-            <input name="question" required maxLength={LIMITS.questionCharacters} autocomplete="off" />
-          </label>
-        </Form>
+        <Form
+          submit="Ask"
+          onSubmit={ask}
+          isInline
+          fields={{
+            whom: { choices, initial: query.get('peer') ?? 'self' },
+            question: { isRequired: true, maxLength: LIMITS.questionCharacters },
+          }}
+        />
       </div>
       <div class="stack exchanges" aria-live="polite">
         {exchanges

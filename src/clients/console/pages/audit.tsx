@@ -2,10 +2,12 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { kindInWords, partyOf } from '../../../policy/explain.ts';
 import type { AuditRecord } from '../../../protocol/audit.ts';
-import { Form, Field, optionsOf } from '../components/actions.tsx';
-import { Empty, Page, Problem, Button } from '../components/layout.tsx';
+import { Empty, Page, Button } from '../components/layout.tsx';
 import { Facts, Badge, Quote, Text, When, count } from '../components/text.tsx';
 import { useCall, useKept } from '../lib/rpc.ts';
+import { type Field, type Choice } from '../components/fields.tsx';
+import { Form } from '../components/form.tsx';
+import { Problem } from '../components/problem.tsx';
 
 /** "Whole record" has the rest. */
 const LONGEST_VALUE = 160;
@@ -108,35 +110,35 @@ function Chain(): JSX.Element {
 }
 
 /** A link may carry an age such as 7d, which a date field would drop. */
-const momentField = (defaultValue = '') =>
-  /^(\d{4}-\d\d-\d\d)?$/.test(defaultValue) ? { type: 'date' as const, defaultValue } : { defaultValue };
+const momentField = (label: string, initial = ''): Field => ({
+  label,
+  initial,
+  type: /^(\d{4}-\d\d-\d\d)?$/.test(initial) ? 'date' : 'text',
+});
 
 function Filters({ filter }: { filter: Filter }): JSX.Element {
   const peers = useCall('peers.list', { all: true }).data?.peers ?? [];
-  const [peer, setPeer] = useState(filter.peer ?? '');
+  const { peer = '' } = filter;
   const isListed = peer === '' || peers.some(({ id }) => id === peer);
   const choices = isListed ? peers : [{ id: peer, name: peer }, ...peers.filter(({ name }) => name !== peer)];
   const apply = async (values: Record<string, string>): Promise<void> => {
     location.hash = `#/audit?${new URLSearchParams(filterFrom((name) => values[name]?.trim())).toString()}`;
   };
   return (
-    <Form submit="Filter" onSubmit={apply} isInline>
-      <label class="field">
-        Peer
-        <select name="peer" value={peer} onChange={(event) => setPeer(event.currentTarget.value)}>
-          <option value="">Anyone</option>
-          {optionsOf(choices.map(({ id, name }) => [id, name]))}
-        </select>
-      </label>
-      <Field
-        label="Document or folder"
-        name="document"
-        autocapitalize="off"
-        defaultValue={filter.document ?? ''}
-      />
-      <Field label="From" name="since" {...momentField(filter.since)} />
-      <Field label="Through" name="until" {...momentField(filter.until)} />
-    </Form>
+    <Form
+      submit="Filter"
+      onSubmit={apply}
+      isInline
+      fields={{
+        peer: {
+          initial: peer,
+          choices: [['', 'Anyone'], ...choices.map(({ id, name }): Choice => [id, name])],
+        },
+        document: { label: 'Document or folder', initial: filter.document ?? '' },
+        since: momentField('From', filter.since),
+        until: momentField('Through', filter.until),
+      }}
+    />
   );
 }
 

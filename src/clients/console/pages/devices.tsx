@@ -2,10 +2,11 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import { deviceName, createPasskey } from '../auth/credentials.ts';
-import { Action, Form, Field } from '../components/actions.tsx';
+import { Action } from '../components/actions.tsx';
 import { Dialog, Empty, Page, Section, Table } from '../components/layout.tsx';
 import { QrCode, Badge, Quote, Text, When } from '../components/text.tsx';
 import { call, post, useCall } from '../lib/rpc.ts';
+import { Form } from '../components/form.tsx';
 
 export function PairingLink({ pairing }: { pairing: Output<'pair'> }): JSX.Element {
   return (
@@ -91,9 +92,12 @@ function Passkeys(): JSX.Element {
           }}
         />
       )}
-      <Form submit="Enrol a passkey" onSubmit={enrol} isInline>
-        <Field label="Passkey name" name="name" defaultValue={deviceName()} maxLength={60} required />
-      </Form>
+      <Form
+        submit="Enrol a passkey"
+        onSubmit={enrol}
+        isInline
+        fields={{ name: { label: 'Passkey name', initial: deviceName(), maxLength: 60, isRequired: true } }}
+      />
     </Section>
   );
 }
@@ -112,9 +116,7 @@ function Ntfy(): JSX.Element {
           <Action onAct={() => call('ntfy.off', {})}>Turn off</Action>
         </div>
       ) : (
-        <Form submit="Turn on" onSubmit={({ topicUrl = '' }) => call('ntfy.on', { topicUrl })} isInline>
-          <Field label="Topic URL" name="topicUrl" type="url" autocomplete="off" required />
-        </Form>
+        <Form method="ntfy.on" submit="Turn on" isInline fields={{ topicUrl: { label: 'Topic URL' } }} />
       )}
     </Section>
   );

@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import { Action } from '../components/actions.tsx';
-import { Page, Problem, Section, Table } from '../components/layout.tsx';
+import { Page, Section, Table } from '../components/layout.tsx';
 import { Badge, count, Text, When, Code } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
+import { Problem } from '../components/problem.tsx';
 
 function NextStep(): JSX.Element | null {
   const { data } = useCall('progress', {});

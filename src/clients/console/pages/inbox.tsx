@@ -5,12 +5,13 @@ import type { CardView } from '../../../protocol/cards.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import { Action, Copy } from '../components/actions.tsx';
 import { type Approved, CardAnswers } from '../components/card-answers.tsx';
-import { Dialog, Empty, Page, Problem, Section, Table } from '../components/layout.tsx';
+import { Dialog, Empty, Page, Section, Table } from '../components/layout.tsx';
 import { Quote, Text, visibleLines, When, Facts, Badge } from '../components/text.tsx';
 import { canAskToNotify } from '../lib/notifications.ts';
 import { useCall } from '../lib/rpc.ts';
 import { PairingLink } from './devices.tsx';
 import { MadeInvite } from './peers-adding.tsx';
+import { Problem } from '../components/problem.tsx';
 
 /** All of the command, with the parts that need approval marked. */
 function Command({ text, marks }: { text: string; marks: string[] }): JSX.Element {

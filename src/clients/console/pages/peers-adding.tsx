@@ -1,27 +1,23 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
-import { LIMITS } from '../../../protocol/limits.ts';
-import { Copy, Form } from '../components/actions.tsx';
-import { Problem } from '../components/layout.tsx';
-import { MethodForm } from '../components/method-form.tsx';
+import { Copy } from '../components/actions.tsx';
 import { QrCode, count, Text, When } from '../components/text.tsx';
-import { call, useCall } from '../lib/rpc.ts';
+import { useCall } from '../lib/rpc.ts';
+import { type Field } from '../components/fields.tsx';
+import { Form } from '../components/form.tsx';
+import { Problem } from '../components/problem.tsx';
 
-type Granted = 'friend' | 'trusted' | 'device';
-
-function LevelField(): JSX.Element {
-  return (
-    <label class="field">
-      Level that you grant
-      <select name="level">
-        <option value="friend">Friend</option>
-        <option value="trusted">Trusted</option>
-        <option value="device">Another device of mine</option>
-      </select>
-    </label>
-  );
-}
+const LEVEL: Field = {
+  label: 'Level that you grant',
+  help: '',
+  initial: 'friend',
+  choices: [
+    ['friend', 'Friend'],
+    ['trusted', 'Trusted'],
+    ['device', 'Another device of mine'],
+  ],
+};
 
 function Sharing({
   level,
@@ -61,16 +57,8 @@ function Unreachable(): JSX.Element {
 
 export function Invite(): JSX.Element {
   const [made, setMade] = useState<Output<'invite'>>();
-  if (!made) {
-    return (
-      <Form
-        submit="Make the invite"
-        onSubmit={({ level }) => call('invite', { level: level as Granted }).then(setMade)}
-      >
-        <LevelField />
-      </Form>
-    );
-  }
+  if (!made)
+    return <Form method="invite" submit="Make the invite" fields={{ level: LEVEL }} onDone={setMade} />;
   return <MadeInvite made={made} />;
 }
 
@@ -110,17 +98,21 @@ export function MadeInvite({ made }: { made: Output<'invite'> }): JSX.Element {
 
 function TurnPageOn(): JSX.Element {
   return (
-    <Form
-      submit="Turn the page on"
-      onSubmit={({ value = '' }) => call('config.set', { key: 'guests.listen', value })}
-    >
+    <>
       <p>A guest asks from a web page that your node serves. That page is off.</p>
-      <label class="field">
-        Serve it at
-        <input name="value" required defaultValue="127.0.0.1:4749" autocapitalize="off" />
-        <small>Under Docker Compose, use 0.0.0.0:4749.</small>
-      </label>
-    </Form>
+      <Form
+        method="config.set"
+        submit="Turn the page on"
+        fixed={{ key: 'guests.listen' }}
+        fields={{
+          value: {
+            label: 'Serve it at',
+            initial: '127.0.0.1:4749',
+            help: 'Under Docker Compose, use 0.0.0.0:4749.',
+          },
+        }}
+      />
+    </>
   );
 }
 
@@ -128,36 +120,31 @@ function TurnPageOn(): JSX.Element {
 export function GuestLink({ guest }: { guest?: string }): JSX.Element {
   const { data: status, error } = useCall('status', {});
   const peers = useCall('peers.list', {}).data?.peers;
-  const [name, setName] = useState(guest ?? '');
   const [made, setMade] = useState<Output<'invite'>>();
   if (made) return <MadeInvite made={made} />;
   if (!status || !peers) return <Problem error={error} />;
   if (!status.guestUrl) return <TurnPageOn />;
-  const typed = name.normalize('NFC').trim().toLowerCase();
-  const known = peers.find((peer) => peer.isGuest && peer.name.toLowerCase() === typed);
+  const known = (name = guest ?? '') =>
+    peers.find(
+      (peer) => peer.isGuest && peer.name.toLowerCase() === name.normalize('NFC').trim().toLowerCase(),
+    );
+  const help = 'A guest needs only a browser, and sees what a friend sees.';
   return (
     <Form
-      submit={known ? 'Replace the link' : 'Make the link'}
-      onSubmit={() => call('invite', { guest: name.trim() }).then(setMade)}
+      method="invite"
+      submit={(typed) => (known(typed['guest']) ? 'Replace the link' : 'Make the link')}
+      fixed={guest ? { guest } : {}}
+      fields={{ guest: { label: "The guest's name", isRequired: true, help } }}
+      onDone={setMade}
     >
-      {!guest && (
-        <label class="field">
-          The guest's name
-          <input
-            required
-            maxLength={LIMITS.nameCharacters}
-            value={name}
-            onInput={(event) => setName(event.currentTarget.value)}
-          />
-          <small>A guest needs only a browser, and sees what a friend sees.</small>
-        </label>
-      )}
-      {known && (
-        <p class="callout warn" role="status">
-          A new link ends the one that <Text>{known.name}</Text> uses now, and withdraws their waiting cards.
-          Their rules and budget are kept, for whoever opens it.
-        </p>
-      )}
+      {(input: { guest?: string }) =>
+        known(input.guest) && (
+          <p class="callout warn" role="status">
+            A new link ends the one that <Text>{known(input.guest)!.name}</Text> uses now, and withdraws their
+            waiting cards. Their rules and budget are kept, for whoever opens it.
+          </p>
+        )
+      }
     </Form>
   );
 }
@@ -167,17 +154,14 @@ export function Join(): JSX.Element {
   if (!joined) {
     return (
       <Form
+        method="join"
         submit="Join"
-        onSubmit={({ invite = '', level }) =>
-          call('join', { invite, level: level as Granted }).then(setJoined)
-        }
-      >
-        <label class="field">
-          The invite that you were sent
-          <textarea name="invite" rows={4} required spellcheck={false} placeholder="nuncio1…" />
-        </label>
-        <LevelField />
-      </Form>
+        fields={{
+          invite: { label: 'The invite that you were sent', type: 'long', placeholder: 'nuncio1…', help: '' },
+          level: LEVEL,
+        }}
+        onDone={setJoined}
+      />
     );
   }
   return (
@@ -200,10 +184,7 @@ const KNOCK_OUTCOMES: Record<Output<'knock'>['outcome'], string> = {
 
 export function Knock(): JSX.Element {
   const [knocked, setKnocked] = useState<Output<'knock'>>();
-  if (!knocked)
-    return (
-      <MethodForm method="knock" submit="Knock" onSubmit={(input) => call('knock', input).then(setKnocked)} />
-    );
+  if (!knocked) return <Form method="knock" submit="Knock" onDone={setKnocked} />;
   return (
     <>
       <p role="status">{KNOCK_OUTCOMES[knocked.outcome]}</p>

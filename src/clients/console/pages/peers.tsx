@@ -1,12 +1,13 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
-import { LIMITS } from '../../../protocol/limits.ts';
-import { Action, Form } from '../components/actions.tsx';
-import { Dialog, Problem, Section, Table, Empty, Page } from '../components/layout.tsx';
+import { Action } from '../components/actions.tsx';
+import { Dialog, Section, Table, Empty, Page } from '../components/layout.tsx';
 import { Badge, count, Text, When } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
 import { GuestLink, Invite, Join, Knock } from './peers-adding.tsx';
+import { Form } from '../components/form.tsx';
+import { Problem } from '../components/problem.tsx';
 
 type Peer = Output<'peers.list'>['peers'][number];
 
@@ -40,39 +41,40 @@ function Told({ peer }: { peer: Peer }): JSX.Element {
 }
 
 function Manage({ peer, onDone }: { peer: Peer; onDone: () => void }): JSX.Element {
-  const setLevel = (level: string | undefined): Promise<void> =>
-    call('peers.set', { peer: peer.id, level: level as 'blocked' | 'friend' | 'trusted' }).then(onDone);
   const isBlocked = peer.level === 'blocked';
   return (
     <>
       <Form
+        method="peers.rename"
         submit="Rename"
         isInline
-        onSubmit={({ name = '' }) => call('peers.rename', { peer: peer.id, name }).then(onDone)}
-      >
-        <label class="field">
-          Name on this node
-          <input name="name" required maxLength={LIMITS.nameCharacters} defaultValue={peer.name} />
-        </label>
-      </Form>
+        fixed={{ peer: peer.id }}
+        fields={{ name: { label: 'Name on this node', initial: peer.name, help: '' } }}
+        onDone={onDone}
+      />
       <Form
+        method="peers.set"
         submit={isBlocked ? 'Unblock' : 'Change level'}
         isInline
-        onSubmit={({ level }) => setLevel(level)}
-      >
-        <label class="field">
-          Level
-          <select name="level">
-            <option value="friend">Friend</option>
-            <option value="trusted" selected={peer.level === 'trusted'}>
-              Trusted
-            </option>
-          </select>
-        </label>
-      </Form>
+        fixed={{ peer: peer.id }}
+        fields={{
+          level: {
+            choices: [
+              ['friend', 'Friend'],
+              ['trusted', 'Trusted'],
+            ],
+            initial: peer.level === 'trusted' ? 'trusted' : 'friend',
+            help: '',
+          },
+        }}
+        onDone={onDone}
+      />
       <div class="row">
         {!isBlocked && (
-          <Action tone="danger" onAct={() => setLevel('blocked')}>
+          <Action
+            tone="danger"
+            onAct={() => call('peers.set', { peer: peer.id, level: 'blocked' }).then(onDone)}
+          >
             Block
           </Action>
         )}

@@ -6,20 +6,16 @@ import type { RuleView } from '../../../protocol/catalog/rules.ts';
 import { Action } from '../components/actions.tsx';
 import { ChangePreview } from '../components/change-preview.tsx';
 import { Dialog, Empty, Page, Section, Table } from '../components/layout.tsx';
-import { MethodForm } from '../components/method-form.tsx';
 import { Badge, Quote, Text, When, Code } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
+import { Form } from '../components/form.tsx';
 
 function NewRule(): JSX.Element {
   const [input, setInput] = useState<Arguments<'rules.add'>>();
   const close = (): void => setInput(undefined);
   return (
     <Section title="Add a rule">
-      <MethodForm
-        method="rules.add"
-        submit="See what it changes"
-        onSubmit={async (given) => setInput(given)}
-      />
+      <Form method="rules.add" submit="See what it changes" onSubmit={async (given) => setInput(given)} />
       {input && (
         <Dialog title="Before you save" onClose={close}>
           <Quote isCode>
@@ -60,7 +56,7 @@ function Assertions(): JSX.Element {
           ),
         }}
       />
-      <MethodForm method="assertions.add" submit="Assert" />
+      <Form method="assertions.add" submit="Assert" />
     </Section>
   );
 }

@@ -2,10 +2,11 @@ import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { RunEntry } from '../../../protocol/runs.ts';
 import { Action } from '../components/actions.tsx';
-import { Empty, Page, Problem, Section, Table } from '../components/layout.tsx';
-import { MethodForm } from '../components/method-form.tsx';
+import { Empty, Page, Section, Table } from '../components/layout.tsx';
 import { Badge, count, Quote, Text, When, Code } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
+import { Form } from '../components/form.tsx';
+import { Problem } from '../components/problem.tsx';
 
 const SPEAKERS: Record<RunEntry['kind'], string> = {
   prompt: 'It was told',
@@ -30,7 +31,7 @@ function Transcript({ id }: { id: string }): JSX.Element {
           <Quote isCode={kind !== 'text' && kind !== 'prompt'}>{text}</Quote>
         </div>
       ))}
-      <MethodForm method="runs.send" submit="Send" fixed={{ id }} />
+      <Form method="runs.send" submit="Send" fixed={{ id }} />
     </Section>
   );
 }
@@ -51,7 +52,7 @@ function Workspaces(): JSX.Element {
           </Action>
         </div>
       ))}
-      <MethodForm method="workspaces.add" submit="Register" />
+      <Form method="workspaces.add" submit="Register" />
     </Section>
   );
 }
@@ -100,7 +101,7 @@ export function Runs({ query }: { query: URLSearchParams }): JSX.Element {
       <div class="columns">
         <Workspaces />
         <Section title="Start a run">
-          <MethodForm method="run" submit="Start" onDone={({ id }) => location.assign(`#/runs?run=${id}`)} />
+          <Form method="run" submit="Start" onDone={({ id }) => location.assign(`#/runs?run=${id}`)} />
         </Section>
       </div>
     </Page>

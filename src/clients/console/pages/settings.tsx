@@ -2,10 +2,11 @@ import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { megabytes } from '../../../protocol/model-pins.ts';
 import type { SettingKey } from '../../../protocol/settings.ts';
-import { Form } from '../components/actions.tsx';
-import { Problem, Section, Table, Page } from '../components/layout.tsx';
+import { Section, Table, Page } from '../components/layout.tsx';
 import { Text } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
+import { Form } from '../components/form.tsx';
+import { Problem } from '../components/problem.tsx';
 
 const POLL_MS = 1000;
 
@@ -38,23 +39,15 @@ function SearchModels(): JSX.Element {
           {[`They are kept in ${folder}.`, ...damaged.map((path) => `${path} was found damaged.`)].join(' ')}
         </Text>
       </p>
-      {failure && (
-        <p class="callout bad">
-          <Text>{`${failure.message} ${failure.hint ?? ''}`}</Text>
-        </p>
-      )}
+      <Problem error={failure} />
       <Form
+        method="models.fetch"
         submit="Check and fetch"
         isInline
-        onSubmit={({ from }) => call('models.fetch', from ? { from } : {})}
-      >
-        <label class="field">
-          <span>
-            Copy from<small>A folder on the node's machine. Leave it empty to download.</small>
-          </span>
-          <input name="from" autocapitalize="off" />
-        </label>
-      </Form>
+        fields={{
+          from: { label: 'Copy from', help: "A folder on the node's machine. Leave it empty to download." },
+        }}
+      />
     </Section>
   );
 }
@@ -81,30 +74,25 @@ function Setting({ setting: { key, value, description } }: { setting: Listed }):
   const save = async (given: Record<string, string>): Promise<void> => {
     const warning = given['value'] === text ? undefined : WARNINGS[key as SettingKey];
     if (warning && !confirm(warning)) return;
-    await call('config.set', { key: key as SettingKey, value: given['value'] });
+    await call('config.set', { key: key as SettingKey, value: given['value'] ?? '' });
     setSaved(true);
   };
   return (
     <div class="setting" onInput={() => setSaved(false)}>
-      <Form key={text} submit={isSaved ? 'Saved' : 'Save'} isInline onSubmit={save}>
-        <label class="field">
-          <span>
-            {key}
-            <small>{description}</small>
-          </span>
-          {typeof value === 'boolean' ? (
-            <select name="value">
-              {['true', 'false'].map((choice) => (
-                <option key={choice} selected={choice === text}>
-                  {choice}
-                </option>
-              ))}
-            </select>
-          ) : (
-            <input name="value" defaultValue={text} autocapitalize="off" />
-          )}
-        </label>
-      </Form>
+      <Form
+        key={text}
+        submit={isSaved ? 'Saved' : 'Save'}
+        isInline
+        onSubmit={save}
+        fields={{
+          value: {
+            label: key,
+            help: description,
+            initial: text,
+            ...(typeof value === 'boolean' && { choices: ['true', 'false'] }),
+          },
+        }}
+      />
     </div>
   );
 }

@@ -1,11 +1,12 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Arguments } from '../../../protocol/catalog/catalog.ts';
+import type { Output } from '../../../protocol/catalog/catalog.ts';
 import type { ToolSummary } from '../../../protocol/catalog/tools.ts';
-import { Action, Form, Field } from '../components/actions.tsx';
+import { Action } from '../components/actions.tsx';
 import { Dialog, Empty, Page, Section, Button } from '../components/layout.tsx';
 import { Badge, Quote, Text } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
+import { Form } from '../components/form.tsx';
 
 /** It does not reload, and enables by hash, so what is enabled is what was read. */
 function Review({ name, onClose }: { name: string; onClose: () => void }): JSX.Element {
@@ -30,19 +31,17 @@ function Review({ name, onClose }: { name: string; onClose: () => void }): JSX.E
 
 function Trial({ name }: { name: string }): JSX.Element {
   const [output, setOutput] = useState<string>();
-  const run = async ({ input = '' }: Record<string, string>): Promise<void> => {
-    const result = await call('task', {
-      peer: 'self',
-      tool: name,
-      input: JSON.parse(input) as Arguments<'task'>['input'],
-    });
+  const show = (result: Output<'task'>): void =>
     setOutput(JSON.stringify(result.output ?? result.outcome, null, 2));
-  };
   return (
     <>
-      <Form submit="Try it" isInline onSubmit={run}>
-        <Field label="Input, as JSON" name="input" defaultValue="{}" required />
-      </Form>
+      <Form
+        method="task"
+        submit="Try it"
+        fixed={{ peer: 'self', tool: name }}
+        fields={{ input: { label: 'Input, as JSON', type: 'json', initial: {} } }}
+        onDone={show}
+      />
       {output && <Quote isCode>{output}</Quote>}
     </>
   );

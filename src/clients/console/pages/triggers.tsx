@@ -2,10 +2,11 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { TriggerView } from '../../../protocol/catalog/triggers.ts';
 import { Action } from '../components/actions.tsx';
-import { Dialog, Empty, Page, Problem, Section, Table, Button } from '../components/layout.tsx';
-import { MethodForm } from '../components/method-form.tsx';
+import { Dialog, Empty, Page, Section, Table, Button } from '../components/layout.tsx';
 import { Facts, Badge, Quote, Text, When, Code } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
+import { Form } from '../components/form.tsx';
+import { Problem } from '../components/problem.tsx';
 
 function Trigger({ name, state, definition, url, steps, hasSecret }: TriggerView): JSX.Element {
   const [isSettingSecret, setSettingSecret] = useState(false);
@@ -46,7 +47,7 @@ function Trigger({ name, state, definition, url, steps, hasSecret }: TriggerView
       )}
       {isSettingSecret && (
         <Dialog title={`The secret of ${name}`} onClose={close}>
-          <MethodForm method="triggers.secret" submit="Save" fixed={{ name }} onDone={close} />
+          <Form method="triggers.secret" submit="Save" fixed={{ name }} onDone={close} />
         </Dialog>
       )}
     </Section>
@@ -121,7 +122,7 @@ export function Triggers(): JSX.Element {
       <Deliveries />
       {isDrafting && (
         <Dialog title="Draft a trigger" onClose={close}>
-          <MethodForm method="triggers.add" submit="Save the draft" onDone={close} />
+          <Form method="triggers.add" submit="Save the draft" onDone={close} />
         </Dialog>
       )}
     </Page>

@@ -1,16 +1,17 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Output } from '../../../protocol/catalog/catalog.ts';
+import type { Arguments, Output } from '../../../protocol/catalog/catalog.ts';
 import type { TreeRow } from '../../../protocol/catalog/vault.ts';
 import { cite } from '../../../protocol/cite.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { WHOLE_VAULT } from '../../../protocol/paths.ts';
 import type { Sensitivity } from '../../../protocol/terms.ts';
-import { Form, optionsOf } from '../components/actions.tsx';
 import { ChangePreview } from '../components/change-preview.tsx';
-import { Problem, Table, Dialog } from '../components/layout.tsx';
+import { Table, Dialog } from '../components/layout.tsx';
 import { count, Text } from '../components/text.tsx';
-import { useCall, call } from '../lib/rpc.ts';
+import { useCall } from '../lib/rpc.ts';
+import { Form } from '../components/form.tsx';
+import { Problem } from '../components/problem.tsx';
 
 const MOST_SHOWN = 200;
 
@@ -88,37 +89,34 @@ function Labelled({ path, sensitivity, open, exposure }: Output<'label'>): JSX.E
 }
 
 export function LabelDialog({ row, onClose }: { row: TreeRow; onClose: () => void }): JSX.Element {
-  const [sensitivity, setSensitivity] = useState(row.sensitivity);
   const [result, setResult] = useState<Output<'label'>>();
-  const [wantsOpen, setWantsOpen] = useState(row.open);
-  const open = wantsOpen && sensitivity !== 'private';
-  const input = { path: row.path, sensitivity, open };
+  const open = {
+    label: 'Open: readers also get contacts and door and wifi codes, with no budget',
+    help: '',
+    initial: row.open,
+  };
+  const fields = ({ sensitivity = row.sensitivity }) => ({
+    sensitivity: { choices: Object.entries(MEANINGS), initial: row.sensitivity, help: '' },
+    ...(sensitivity !== 'private' && { open }),
+  });
   return (
     <Dialog title={`Label ${placeName(row.path)}`} onClose={onClose}>
       {result ? (
         <Labelled {...result} />
       ) : (
-        <Form submit="Save the label" onSubmit={() => call('label', input).then(setResult)}>
-          <label class="field">
-            Sensitivity
-            <select
-              value={sensitivity}
-              onChange={(event) => setSensitivity(event.currentTarget.value as Sensitivity)}
-            >
-              {optionsOf(Object.entries(MEANINGS))}
-            </select>
-          </label>
-          <label>
-            <input
-              type="checkbox"
-              checked={open}
-              disabled={sensitivity === 'private'}
-              onChange={(event) => setWantsOpen(event.currentTarget.checked)}
-            />{' '}
-            Open: readers also get contacts and door and wifi codes, with no budget
-          </label>
-          <ChangePreview change={{ method: 'label', input }} />
-          {open && <Removed path={row.path} ifOpen={sensitivity} />}
+        <Form
+          method="label"
+          submit="Save the label"
+          fixed={{ path: row.path }}
+          fields={fields}
+          onDone={setResult}
+        >
+          {(input: Arguments<'label'>) => (
+            <>
+              <ChangePreview change={{ method: 'label', input }} />
+              {input.open && <Removed path={row.path} ifOpen={input.sensitivity} />}
+            </>
+          )}
         </Form>
       )}
     </Dialog>

@@ -3,11 +3,12 @@ import { useEffect, useState } from 'preact/hooks';
 import type { TreeRow } from '../../../protocol/catalog/vault.ts';
 import { parentOf, WHOLE_VAULT } from '../../../protocol/paths.ts';
 import { visible } from '../../../protocol/visible.ts';
-import { Field, optionsOf } from '../components/actions.tsx';
-import { Empty, Page, Problem, Button } from '../components/layout.tsx';
+import { Empty, Page, Button } from '../components/layout.tsx';
 import { Badge, count, Text, Code } from '../components/text.tsx';
 import { onChange, useCall, useKept } from '../lib/rpc.ts';
 import { placeName, LabelDialog } from './vault-label.tsx';
+import { optionsOf } from '../components/fields.tsx';
+import { Problem } from '../components/problem.tsx';
 
 const ENTRIES_AT_ONCE = 100;
 
@@ -181,13 +182,15 @@ export function Vault({ query }: { query: URLSearchParams }): JSX.Element {
   return (
     <Page title="Vault" lead="Everything is private until you label it. Choose a label to change it.">
       <div class="fields">
-        <Field
-          label="Filter"
-          type="search"
-          maxLength={200}
-          placeholder='Part of a path, or "failed"'
-          onInput={(event) => setTyped(event.currentTarget.value)}
-        />
+        <label class="field">
+          Filter
+          <input
+            type="search"
+            maxLength={200}
+            placeholder='Part of a path, or "failed"'
+            onInput={(event) => setTyped(event.currentTarget.value)}
+          />
+        </label>
         <label class="field">
           View as
           <select

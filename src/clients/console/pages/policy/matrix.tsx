@@ -2,9 +2,10 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Output } from '../../../../protocol/catalog/catalog.ts';
 import { WHOLE_VAULT } from '../../../../protocol/paths.ts';
-import { Problem, Section, Button } from '../../components/layout.tsx';
+import { Section, Button } from '../../components/layout.tsx';
 import { Badge, count, Text } from '../../components/text.tsx';
 import { useCall } from '../../lib/rpc.ts';
+import { Problem } from '../../components/problem.tsx';
 
 type Reads = Output<'review.matrix'>['folders'][0]['cells'][0];
 

@@ -5,13 +5,16 @@ import type { Output } from '../../../../protocol/catalog/catalog.ts';
 import type { Trace, MachineName } from '../../../../protocol/catalog/review.ts';
 import { kindInWords } from '../../../../policy/explain.ts';
 import { LEVELS, OPERATIONS } from '../../../../protocol/terms.ts';
+import { inWords } from '../../../../protocol/words.ts';
 import { visible } from '../../../../protocol/visible.ts';
-import { Form, Field, optionsOf } from '../../components/actions.tsx';
-import { Page, Problem, Table } from '../../components/layout.tsx';
+import { Page, Table } from '../../components/layout.tsx';
 import { Badge, Text } from '../../components/text.tsx';
 import { call, useCall } from '../../lib/rpc.ts';
 import { Diagram } from './diagram.tsx';
 import { Matrix } from './matrix.tsx';
+import { type Field, type Choice } from '../../components/fields.tsx';
+import { Form } from '../../components/form.tsx';
+import { Problem } from '../../components/problem.tsx';
 
 const LATEST_RECORDS = 200;
 const COMMAND = 'command';
@@ -60,61 +63,28 @@ function traceOf({ who, operation, text, cwd, path, question }: Record<string, s
 function MadeUpRequest({ onTrace }: { onTrace: (trace: Trace) => void }): JSX.Element {
   const peers = useCall('peers.list', {}).data?.peers ?? [];
   const workspaces = useCall('workspaces.list', {}).data?.workspaces ?? [];
-  const [operation, setOperation] = useState('summary.read');
+  const askers: Choice[] = [
+    ...peers.map(({ id, name }): Choice => [`peer ${id}`, name]),
+    ...ASKERS.map((level): Choice => [`level ${level}`, `level: ${level}`]),
+  ];
+  const fields = ({ operation = 'summary.read' }): Record<string, Field> => ({
+    operation: {
+      initial: 'summary.read',
+      choices: [...OPERATIONS.map((each): Choice => [each, inWords(each)]), [COMMAND, "an agent's command"]],
+    },
+    ...(operation === COMMAND
+      ? {
+          text: { label: 'Command', isRequired: true, placeholder: 'git push' },
+          cwd: { label: 'In the folder', isRequired: true, initial: workspaces[0]?.path },
+        }
+      : {
+          who: { label: 'Who asks', choices: askers, initial: askers[0]![0] },
+          path: { label: operation === 'task.submit' ? 'Tool' : 'Document' },
+          ...(['summary.read', 'snippet.read'].includes(operation) && { question: {} }),
+        }),
+  });
   return (
-    <Form submit="Trace" isInline onSubmit={(values) => traceOf(values).then(onTrace)}>
-      <label class="field">
-        Operation
-        <select
-          name="operation"
-          value={operation}
-          onChange={({ currentTarget }) => setOperation(currentTarget.value)}
-        >
-          {optionsOf(OPERATIONS.map((each) => [each, kindInWords(each)]))}
-          <option value={COMMAND}>an agent's command</option>
-        </select>
-      </label>
-      {operation === COMMAND ? (
-        <>
-          <Field
-            key="text"
-            label="Command"
-            name="text"
-            required
-            placeholder="git push"
-            autocapitalize="off"
-          />
-          <Field
-            key="cwd"
-            label="In the folder"
-            name="cwd"
-            required
-            defaultValue={workspaces[0]?.path ?? ''}
-            autocapitalize="off"
-          />
-        </>
-      ) : (
-        <>
-          <label class="field" key="who">
-            Who asks
-            <select name="who">
-              {optionsOf(peers.map(({ id, name }) => [`peer ${id}`, name]))}
-              {optionsOf(ASKERS.map((level) => [`level ${level}`, `level: ${level}`]))}
-            </select>
-          </label>
-          <Field
-            key="path"
-            label={operation === 'task.submit' ? 'Tool' : 'Document'}
-            name="path"
-            placeholder="optional"
-            autocapitalize="off"
-          />
-          {['summary.read', 'snippet.read'].includes(operation) && (
-            <Field key="question" label="Question" name="question" placeholder="optional" />
-          )}
-        </>
-      )}
-    </Form>
+    <Form submit="Trace" isInline fields={fields} onSubmit={(values) => traceOf(values).then(onTrace)} />
   );
 }
 
