@@ -5,6 +5,7 @@ import { tokenTargets, tokenHandlers } from '../features/access/tokens.ts';
 import { agentHandlers, setupHandlers, toolCallHandlers } from '../features/agents/methods.ts';
 import { changesCards } from '../features/agents/runs/changes.ts';
 import { runHandlers } from '../features/agents/runs/methods.ts';
+import { networkCards } from '../features/agents/sandbox/network-cards.ts';
 import { agentTargets } from '../features/agents/targets.ts';
 import { toolCallCards } from '../features/agents/tool-call-card.ts';
 import { backupTargets, backupHandlers } from '../features/node/backup.ts';
@@ -66,6 +67,8 @@ export const CARD_KINDS: Table<CardKinds> = {
   call: callCards,
   'tool-call': toolCallCards,
   changes: changesCards,
+  host: networkCards,
+  port: networkCards,
   knock: knockCards,
   question: questionCards,
   notice: () => ({ fingerprint: (card) => card.fingerprint }),

@@ -31,6 +31,7 @@ type Described = Pick<Rule, 'effect' | 'kind' | 'pattern' | 'workspace' | 'reach
 /** How far a rule for agents reaches, in plain words. */
 export function reachOf({ kind, reach }: Described): string | undefined {
   if (kind === 'fetch') return 'any page of that host';
+  if (kind === 'connect') return 'send anything to that host from inside a run';
   if (kind === 'tool') return reach ? 'only with that input' : 'with any input';
   if (kind === 'command') {
     if (reach === 'options') return 'these words, also with options known to be harmless';

@@ -9,13 +9,15 @@ export const INSIDE = {
   /** The command line loads this from beside itself. */
   mcp: '/run/agent/mcp.js',
   proxy: '/run/agent/proxy.sock',
+  /** The machine's authorities, and the one by which the proxy answers as the provider. */
+  authorities: '/run/agent/authorities.pem',
   /** Stands for the node's home, and holds only the run's own control socket. */
   node: '/run/agent/node',
 } as const;
 
-export const DESCRIPTORS = { info: 3, orders: 4, report: 5, firstFile: 6 } as const;
+export const DESCRIPTORS = { info: 3, orders: 4, report: 5, visits: 6, firstFile: 7 } as const;
 
-/** What the Core tells the first program in the sandbox. It holds the credential, so it comes through a pipe. */
+/** What the Core tells the first program in the sandbox. It may hold a credential, so it comes through a pipe. */
 export interface Orders {
   command: string[];
   workspace: string;
@@ -31,10 +33,13 @@ export interface Orders {
 export interface AgentDefinition {
   name: string;
   command: string[];
-  /** Each is HOST:PORT. */
+  /** Each is HOST:PORT or *.DOMAIN:PORT. */
   hosts: string[];
   env: Record<string, string>;
   credentialVariable?: string;
+  /** As the owner named it. `credentialHostOf` has the default. */
+  credentialHost?: string;
+  credentialIn?: 'proxy' | 'sandbox';
   /** Folders that it may read. */
   mounts: string[];
   /** Read-only files by their path inside. In /etc they outrank the settings of a home or a workspace. */

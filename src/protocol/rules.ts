@@ -7,8 +7,8 @@ export type Effect = z.infer<typeof effect>;
 /** `read` stands for all four ways of reading a document. Allowing `budget` lifts the disclosure budget. */
 const vaultRuleKind = z.enum([...operation.options, 'read', 'budget']);
 
-/** For agents: a command's leading words, a glob to read and write or only to read, a tool's name, a host, a peer to ask. */
-export const agentRuleKind = z.enum(['command', 'path', 'read-path', 'tool', 'fetch', 'question']);
+/** For agents: a command's leading words, a glob to read and write or only to read, a tool's name, a host to fetch from or to connect to, a peer to ask. */
+export const agentRuleKind = z.enum(['command', 'path', 'read-path', 'tool', 'fetch', 'connect', 'question']);
 
 export const ruleKind = z.enum([...vaultRuleKind.options, ...agentRuleKind.options]);
 export type RuleKind = z.infer<typeof ruleKind>;

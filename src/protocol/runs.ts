@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { DAY, MINUTE } from './time.ts';
+import { DAY, HOUR, MINUTE, SECOND } from './time.ts';
 import { visible } from './visible.ts';
 
 /** docs/reference/limits.md explains each. */
@@ -7,6 +7,10 @@ export const RUN_LIMITS = {
   atOnce: 4,
   depth: 3,
   connections: 64,
+  proxyConnections: 128,
+  hostCards: 10,
+  auditedHosts: 20,
+  portCards: 5,
   promptCharacters: 100_000,
   queuedTexts: 10,
   lineCharacters: 8 * 1024 * 1024,
@@ -20,6 +24,9 @@ export const RUN_LIMITS = {
   startMs: 2 * MINUTE,
   silenceMs: 30 * MINUTE,
   idleMs: 10 * MINUTE,
+  servingMs: 8 * HOUR,
+  hostWaitMs: 2 * MINUTE,
+  steadyPortMs: 15 * SECOND,
   permissionMs: DAY,
   keptMs: 30 * DAY,
   spareCopyMs: DAY,

@@ -117,6 +117,23 @@ export const SETTINGS = {
   'agents.ceiling': sensitivity
     .default('public')
     .describe('The most sensitive documents that agents may read.'),
+  'runs.memoryMegabytes': z
+    .int()
+    .min(0)
+    .default(0)
+    .describe("A run that uses more memory is ended. 0 is half of the machine's."),
+  'runs.processes': z.int().min(8).default(1024).describe('A run that has more processes is ended.'),
+  'runs.cpuPercent': z
+    .int()
+    .min(1)
+    .max(100)
+    .default(75)
+    .describe("How many of the machine's cores runs are started on, rounded up to a whole core."),
+  'runs.diskMegabytes': z
+    .int()
+    .min(1)
+    .default(10_240)
+    .describe('A run whose process writes more to its copy, packages, home and /tmp is ended.'),
   'search.by': z
     .enum(['meaning', 'keywords'])
     .default('meaning')

@@ -1,9 +1,10 @@
-// The first program in an agent's sandbox: it probes the sandbox, opens the way to the proxy, and runs the agent.
+// The first program in an agent's sandbox: it probes the sandbox, opens the ways to the proxy and from the owner, and runs the agent.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeSync } from 'node:fs';
 import { request } from 'node:http';
-import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
+import { performServerHandshake } from 'node:http2';
+import { type AddressInfo, connect, createServer, type LookupFunction, Socket } from 'node:net';
 import { constants } from 'node:os';
 import { INSIDE, type Orders, DESCRIPTORS } from '../../protocol/agent-sandbox.ts';
 import { canConnect, canWrite, fileIdentity, REPORTS } from '../../sandbox/probe.ts';
@@ -43,6 +44,23 @@ async function openNetwork(loopback: Orders['loopback']): Promise<Record<string,
   };
 }
 
+/** The Core carries the owner's visits to a server in here as streams of one connection. Resolves once it has opened that. */
+async function receiveVisits(): Promise<void> {
+  const session = performServerHandshake(new Socket({ fd: DESCRIPTORS.visits }));
+  session.on('stream', (visit, headers) => {
+    const port = Number(headers[':authority']?.split(':')[1]);
+    // A server that is told "localhost" takes either address.
+    const addresses = [4, 6].map((family) => ({ family, address: family === 4 ? '127.0.0.1' : '::1' }));
+    const lookup: LookupFunction = (_host, _options, answer) => process.nextTick(answer, null, addresses);
+    visit.respond();
+    splice(visit, connect({ host: 'localhost', port, allowHalfOpen: true, autoSelectFamily: true, lookup }));
+  });
+  await once(
+    session.on('error', () => {}),
+    'remoteSettings',
+  );
+}
+
 async function findBreach({ forbiddenPort, hidden, readOnly }: Orders): Promise<string | undefined> {
   const status = readFileSync('/proc/self/status', 'utf8');
   if (process.ppid !== 1) return 'it can see other processes';
@@ -61,6 +79,7 @@ const proxyVariables = await openNetwork(orders.loopback);
 // This throws if the Core was killed while the sandbox was being built.
 writeSync(DESCRIPTORS.report, `${breach ?? REPORTS.confined}\n`);
 if (breach) process.exit(1);
+await receiveVisits();
 
 const [program = '', ...words] = orders.command;
 spawn(program, words, { cwd: orders.workspace, env: { ...proxyVariables, ...orders.env }, stdio: 'inherit' })

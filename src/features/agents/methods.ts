@@ -16,9 +16,9 @@ import { unlessFailing } from '../../system/unless-failing.ts';
 import { sharedPartOf, tellDevices } from '../peers/devices.ts';
 import type { Peering } from '../peers/parts.ts';
 import { draftRule } from '../review/rules.ts';
-import { agentNamed, agentNames, credentialName, isPreset } from './presets.ts';
+import { agentNamed, agentNames, credentialHostOf, credentialName, isPreset } from './presets.ts';
+import { checkedHost, checkedHostPattern } from './sandbox/hosts.ts';
 import { checkedMount } from './sandbox/program.ts';
-import { checkedHost } from './sandbox/proxy.ts';
 import { type AgentNeeds, placed } from './surroundings.ts';
 import { authorizeToolCall, toolCall } from './tool-calls.ts';
 import { checkedWorkspace, realFolder } from './workspaces.ts';
@@ -27,7 +27,8 @@ const isCredentialSet = async ({ home }: AgentNeeds, name: string): Promise<bool
   (await secretsOf(home).get(credentialName(name))) !== undefined;
 
 function listed(core: AgentNeeds, name: string, hasCredential: boolean): ListedAgent {
-  const { command, hosts, env, mounts, credentialVariable = null } = agentNamed(core, name);
+  const agent = agentNamed(core, name);
+  const { command, hosts, env, mounts, credentialVariable = null, credentialIn = 'proxy' } = agent;
   const variables = Object.keys(env);
   return {
     name,
@@ -37,6 +38,8 @@ function listed(core: AgentNeeds, name: string, hasCredential: boolean): ListedA
     variables,
     mounts,
     credentialVariable,
+    credentialHost: credentialHostOf(agent) ?? null,
+    credentialIn,
     hasCredential,
   };
 }
@@ -72,7 +75,10 @@ export const agentHandlers: Handlers<AgentNeeds, typeof AGENT_METHODS> = {
     ),
   }),
 
-  async 'agents.add'(core, { name, command, host, env, credentialVariable, mount }) {
+  async 'agents.add'(
+    core,
+    { name, command, host, env, credentialVariable, credentialHost, credentialIn, mount },
+  ) {
     const hasCredential = await isCredentialSet(core, name);
     return () => {
       if (!command && !agentNames(core).includes(name))
@@ -83,9 +89,11 @@ export const agentHandlers: Handlers<AgentNeeds, typeof AGENT_METHODS> = {
       all.set(name, {
         ...before,
         ...(command && { command: wordsOf(command) }),
-        ...(host && { hosts: host.map(checkedHost) }),
+        ...(host && { hosts: host.map(checkedHostPattern) }),
         ...(mount && { mounts: mount.map((folder) => checkedMount(core, folder)) }),
         ...(credentialVariable && { credentialVariable }),
+        ...(credentialHost && { credentialHost: checkedHost(credentialHost) }),
+        ...(credentialIn && { credentialIn }),
         env: { ...before?.env, ...variables },
       });
       core.store.facts.set('agents', Object.fromEntries(all));

@@ -6,6 +6,7 @@ import { globMatcher, hasFewStars } from '../../system/globs.ts';
 import { from, realPath } from '../../system/real-path.ts';
 import { unlessFailing } from '../../system/unless-failing.ts';
 import type { Surroundings } from './parts.ts';
+import { checkedConnectPattern } from './sandbox/hosts.ts';
 
 const LONGEST_PATTERN = 4096;
 
@@ -41,6 +42,7 @@ export function checkedPattern(kind: RuleKind, pattern: string): string {
     );
   }
   if (kind === 'command') return checkedCommand(trimmed);
+  if (kind === 'connect') return checkedConnectPattern(trimmed);
   if (!hasFewStars(trimmed))
     throw invalidInput('A name in a pattern has at most three stars.', 'Split it into several rules.');
   if (kind === 'fetch' && !/^[\w.:*[\]-]+$/.test(trimmed))

@@ -1,6 +1,7 @@
 import type { Parts } from '../../gate/parts.ts';
 import { type AgentDefinition, INSIDE } from '../../protocol/agent-sandbox.ts';
 import { NuncioError } from '../../protocol/errors.ts';
+import { covers, destinationOfUrl } from './sandbox/hosts.ts';
 
 type Needs = Pick<Parts, 'store'>;
 
@@ -79,7 +80,7 @@ const PRESETS: Record<string, Omit<AgentDefinition, 'name' | 'mounts'>> = {
   },
   opencode: {
     command: ['opencode', 'acp'],
-    hosts: ['opencode.ai:443', 'models.dev:443'],
+    hosts: ['opencode.ai:443', 'models.opencode.ai:443', 'models.dev:443'],
     credentialVariable: 'OPENCODE_API_KEY',
     env: {
       OPENCODE_DISABLE_PROJECT_CONFIG: 'true',
@@ -125,6 +126,25 @@ export function isPreset(name: string): boolean {
 
 export function credentialName(agent: string): string {
   return `agent-${agent}`;
+}
+
+const BASE_URL = /(BASE_?URL|API_(BASE|URL|HOST)|ENDPOINT)$/i;
+
+/** The one that the owner named, or its base URL's, or its preset's provider, or its only host. Never a guess among several. */
+export function credentialHostOf(agent: AgentDefinition): string | undefined {
+  const { hosts, env, credentialHost, credentialVariable } = agent;
+  const preset = isPreset(agent.name) ? PRESETS[agent.name] : undefined;
+  const ofBaseUrls = Object.entries(env)
+    .flatMap(([name, value]) => (BASE_URL.test(name) && destinationOfUrl(value)) || [])
+    .filter((destination) => hosts.some((pattern) => covers(pattern, destination)))
+    .map(({ name }) => name);
+  const ofPreset = hosts.filter(
+    (host) => host === preset?.hosts[0] && credentialVariable === preset.credentialVariable,
+  );
+  const added = hosts.filter((host) => !preset?.hosts.includes(host));
+  const likeliest = new Set([ofBaseUrls, ofPreset, added].find(({ length }) => length > 0));
+  const [only] = likeliest;
+  return credentialHost ?? (likeliest.size === 1 && !only!.startsWith('*') ? only : undefined);
 }
 
 export function agentNames({ store }: Needs): string[] {

@@ -15,7 +15,9 @@ function describeAgent(core: AgentNeeds, input: Input<'agents.add'>): Described 
   const lines = now
     ? [
         `${now.name} runs ${join(now.command)}, and reaches ${now.hosts.join(', ') || 'no host'}.`,
-        'It gets its stored credential, whatever its command and hosts become.',
+        input.credentialIn === 'sandbox'
+          ? 'It could read its stored credential.'
+          : 'Its stored credential follows: a new host or base URL may be sent it.',
       ]
     : [`There is no agent ${input.name}.`];
   return { shown: [...lines, ...folders.map((folder) => `It would read ${folder}.`)].join('\n'), bound: now };

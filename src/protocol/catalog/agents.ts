@@ -9,6 +9,12 @@ const name = z
 const ONE_LINE = /^\P{Cc}*$/u;
 const line = z.string().min(1).max(4096).regex(ONE_LINE, 'must be one line of text');
 
+const credentialIn = z
+  .enum(['proxy', 'sandbox'])
+  .describe(
+    'With "sandbox" the agent gets the real key, not a stand-in: for one that signs with it. Default: proxy.',
+  );
+
 const agent = z.object({
   name: z.string(),
   isPreset: z.boolean(),
@@ -17,6 +23,8 @@ const agent = z.object({
   variables: z.array(z.string()).describe('The names of the variables that are set for it.'),
   mounts: z.array(z.string()),
   credentialVariable: z.string().nullable(),
+  credentialHost: z.string().nullable().describe('The one host that gets the credential.'),
+  credentialIn,
   hasCredential: z.boolean(),
 });
 export type ListedAgent = z.infer<typeof agent>;
@@ -39,7 +47,9 @@ export const AGENT_METHODS = {
         .array(line)
         .max(50)
         .optional()
-        .describe('HOST or HOST:PORT that it may reach; port 443 by default. Replaces the list.'),
+        .describe(
+          'HOST, *.DOMAIN or either with :PORT that it may reach; port 443 by default. Replaces the list.',
+        ),
       env: z
         .array(line.regex(/^[A-Za-z_]\w*=/, 'must look like NAME=VALUE'))
         .max(50)
@@ -50,6 +60,10 @@ export const AGENT_METHODS = {
         .regex(/^[A-Za-z_]\w{0,99}$/, "must be a variable's name")
         .optional()
         .describe('The variable in which it gets its credential.'),
+      credentialHost: line
+        .optional()
+        .describe('The one host that gets the credential, where that is not clear.'),
+      credentialIn: credentialIn.optional(),
       mount: z.array(line).max(20).optional().describe('A folder that it may read. Replaces the list.'),
     },
     unaudited: ['env'],

@@ -18,15 +18,23 @@ import { readSecret } from '../prompts.ts';
 import { count, say, table, localTime, quote, styled } from '../terminal.ts';
 import { showDecision } from './rules.ts';
 
+function describeCredential(agent: ListedAgent): string {
+  const { credentialVariable, credentialHost, credentialIn, hasCredential } = agent;
+  if (!credentialVariable || !hasCredential)
+    return credentialVariable ? `${credentialVariable} (not stored)` : 'none';
+  const where = credentialHost ? `for ${credentialHost}` : 'needs --credential-host';
+  return `${credentialVariable} (stored), ${credentialIn === 'sandbox' ? 'which it can read' : where}`;
+}
+
 function showAgents(agents: ListedAgent[]): void {
   table(
     ['AGENT', 'COMMAND', 'HOSTS', 'ALSO READS', 'CREDENTIAL'],
-    agents.map(({ name, command, hosts, mounts, credentialVariable, hasCredential }) => [
-      name,
-      join(command),
-      hosts.join(', ') || 'none',
-      mounts.join(', ') || 'nothing',
-      credentialVariable ? `${credentialVariable} (${hasCredential ? 'stored' : 'not stored'})` : 'none',
+    agents.map((agent) => [
+      agent.name,
+      join(agent.command),
+      agent.hosts.join(', ') || 'none',
+      agent.mounts.join(', ') || 'nothing',
+      describeCredential(agent),
     ]),
   );
 }

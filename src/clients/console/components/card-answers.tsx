@@ -84,7 +84,7 @@ export function CardAnswers({
         </button>
       ) : (
         <Action tone="primary" onAct={approve}>
-          Approve once
+          {kind === 'host' || kind === 'port' ? 'Approve for this run' : 'Approve once'}
         </Action>
       )}
       {card.offersAllowance && (

@@ -128,6 +128,19 @@ function ApprovedResult({
         <Answered card={card} typed={typed} />
       </Dialog>
     );
+  if (card.kind === 'port') {
+    const { address } = card.call.input as { address: string };
+    return (
+      <Dialog title="The server is open" onClose={onClose}>
+        <p>
+          A browser on the node's machine reaches it at{' '}
+          <a href={address} target="_blank" rel="noreferrer">
+            {address}
+          </a>
+        </p>
+      </Dialog>
+    );
+  }
   if (!(result instanceof Object) || Object.keys(result).length === 0) return null;
   return (
     <Dialog title="Approved, with this result" onClose={onClose}>

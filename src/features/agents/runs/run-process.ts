@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import {
   client,
   methods,
@@ -16,11 +16,15 @@ import { type Principal, agentOfRun } from '../../../gate/principal.ts';
 import type { CopyLayout } from '../../../protocol/copies.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { RUN_LIMITS, type RunState } from '../../../protocol/runs.ts';
+import { SECOND } from '../../../protocol/time.ts';
 import type { Run } from '../../../store/runs.ts';
 import { secretsOf } from '../../../store/secrets.ts';
 import { listenForControl } from '../../access/json-rpc.ts';
 import type { Session } from '../../access/session.ts';
 import { credentialName } from '../presets.ts';
+import { firstExcess, type Watched } from '../sandbox/limits.ts';
+import { hostObjections } from '../sandbox/network-cards.ts';
+import { Ports } from '../sandbox/ports.ts';
 import { startAgent } from '../sandbox/start.ts';
 import { noteChanges, offerChanges } from './changes.ts';
 import { openSession, messageStream } from './connection.ts';
@@ -46,6 +50,7 @@ export class RunProcess {
   readonly #queue: string[];
   #wake: (() => void) | undefined;
   #timer: NodeJS.Timeout | undefined;
+  #ports: Ports | undefined;
   #permissions = 0;
   #complaint = '';
 
@@ -59,6 +64,9 @@ export class RunProcess {
       core.log.error({ err: error, run: run.id }, 'a run did not end cleanly');
     });
   }
+
+  readonly #logFailure = (error: unknown): void =>
+    this.#core.log.error({ err: error, run: this.#run.id }, 'a run could not be watched');
 
   get isEnding(): boolean {
     return this.#over.signal.aborted;
@@ -130,8 +138,25 @@ export class RunProcess {
       this.#allow(RUN_LIMITS.startMs, 'FAIL', 'The agent did not open a session in time.');
       await this.#converse(await this.#start(parts, copy));
     } catch (error) {
-      this.finish(this.#state === 'idle' ? 'END' : 'FAIL', this.#explain(error));
+      this.#fail(this.#explain(error));
     }
+  }
+
+  /** Between turns, no work is cut short. */
+  #fail(why: string): void {
+    this.finish(this.#state === 'idle' ? 'END' : 'FAIL', why);
+  }
+
+  /** A run that cannot be watched ends too. One whose processes have just gone is ended by its connection, which knows why. */
+  async #holdToLimits(watched: Watched): Promise<void> {
+    const note = (text: string): void => this.#transcript.add('refusal', text);
+    const why = await firstExcess(this.#core.store.settings, watched, this.#over.signal, note).catch(
+      async (error: unknown) => {
+        await sleep(SECOND);
+        return `Its use of the machine could not be watched: ${(error as Error).message}`;
+      },
+    );
+    if (!this.isEnding) this.#fail(why);
   }
 
   async #start(parts: AsyncDisposableStack, copy: CopyLayout): Promise<ClientConnection> {
@@ -151,9 +176,12 @@ export class RunProcess {
       controlSocket,
       copy,
       searchPath: details.searchPath,
+      objection: hostObjections(core, this.#run, this.#over.signal),
     });
     parts.defer(() => sandbox.stop());
     this.#over.signal.throwIfAborted();
+    this.#holdToLimits(sandbox).catch(this.#logFailure);
+    this.#ports = new Ports(core, this.#run, sandbox, this.#over.signal);
     sandbox.stderr.setEncoding('utf8').on('data', (text: string) => {
       this.#complaint += text.slice(0, RUN_LIMITS.entryCharacters - this.#complaint.length);
     });
@@ -174,6 +202,7 @@ export class RunProcess {
     const { id, workspace, details } = this.#run;
     const { sessionId, isLoadable } = await openSession(connection, workspace, details.session);
     if (isLoadable) core.store.runs.note(id, { session: sessionId });
+    await this.#ports!.watch(this.#logFailure);
     for (;;) {
       connection.signal.throwIfAborted();
       const text = this.#queue.shift();
@@ -191,13 +220,23 @@ export class RunProcess {
       });
       connection.signal.throwIfAborted();
       this.#transcript.endMessage();
+      if (this.#queue.length === 0) await this.#ports!.look(true).catch(this.#logFailure);
       if (this.#queue.length === 0) await this.#offerChanges();
       connection.signal.throwIfAborted();
       if (this.#queue.length > 0) continue;
       const note = stopReason === 'end_turn' ? undefined : `The turn ended with: ${stopReason}`;
       this.#move('ANSWER', note && this.#transcript.storable(note));
-      this.#allow(RUN_LIMITS.idleMs, 'END', 'It was idle, so its process was ended.');
+      this.#rest(RUN_LIMITS.servingMs);
     }
+  }
+
+  /** A server that the owner may be looking at keeps the process for longer. */
+  #rest(longest: number): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => {
+      if (this.#ports!.isServing && longest > RUN_LIMITS.idleMs) this.#rest(longest - RUN_LIMITS.idleMs);
+      else this.finish('END', 'It was idle, so its process was ended.');
+    }, RUN_LIMITS.idleMs);
   }
 
   async #offerChanges(): Promise<void> {

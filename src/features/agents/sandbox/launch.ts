@@ -1,7 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:http2';
 import { type AddressInfo, createServer } from 'node:net';
-import { PassThrough, type Readable, type Writable } from 'node:stream';
+import { constants, setPriority } from 'node:os';
+import { type Duplex, PassThrough, type Readable, type Writable } from 'node:stream';
 import { json, text } from 'node:stream/consumers';
 import { DESCRIPTORS, type Orders } from '../../../protocol/agent-sandbox.ts';
 import { requireNativeNode } from '../../../protocol/containers.ts';
@@ -11,6 +14,7 @@ import { killSandbox } from '../../../sandbox/confine.ts';
 import { REPORTS } from '../../../sandbox/probe.ts';
 import { findBubblewrap } from '../../../sandbox/programs.ts';
 import { readLines } from '../../../system/process-output.ts';
+import { unlessFailing } from '../../../system/unless-failing.ts';
 
 const START_DEADLINE_MS = 30_000;
 
@@ -21,6 +25,35 @@ export interface StartedAgent {
   /** Resolves once no process of the sandbox is left. The status is null where it was stopped. */
   ended: Promise<{ status: number | null }>;
   stop(): Promise<void>;
+  /** Where the Core finds the sandbox's own /proc and /dev/shm. */
+  processes: string;
+  sharedMemory: string;
+  /** A connection to a port inside. */
+  visit(port: number): Duplex | undefined;
+}
+
+/** The owner's programs get the processor first, and the kernel ends a run first when memory runs out. */
+function giveWay(pid: number): void {
+  unlessFailing(() => setPriority(pid, constants.priority.PRIORITY_BELOW_NORMAL));
+  unlessFailing(() => writeFileSync(`/proc/${pid}/oom_score_adj`, '1000'));
+}
+
+/** Opened before the agent starts, so that nothing it does can make these paths lead elsewhere. */
+function reachInto(pid: number, visits: Duplex, ended: Promise<unknown>) {
+  const hold = (path: string): string => {
+    const handle = openSync(`/proc/${pid}/root${path}`, 'r');
+    void ended.then(() => closeSync(handle));
+    return `/proc/self/fd/${handle}`;
+  };
+  const session = connect('http://sandbox', {
+    createConnection: () => visits,
+    settings: { enablePush: false },
+  });
+  session.on('error', () => {});
+  void ended.then(() => session.destroy());
+  const visit = (port: number) =>
+    unlessFailing(() => session.request({ ':method': 'CONNECT', ':authority': `localhost:${port}` }));
+  return { processes: hold('/proc'), sharedMemory: hold('/dev/shm'), visit };
 }
 
 /** Resolves once the sandbox has passed its probe. */
@@ -38,17 +71,21 @@ export async function launch(
   const stdio = Array.from({ length: DESCRIPTORS.firstFile + files.length }, () => 'pipe' as const);
   const child = spawn(bubblewrap, words, { env: {}, detached: true, stdio });
   await once(child, 'spawn');
-  const pipes = child.stdio as unknown as (Readable & Writable)[];
+  const pipes = child.stdio as unknown as Duplex[];
   // A bubblewrap that fails leaves these unread, and its exit tells why.
   for (const pipe of pipes) pipe.on('error', () => {});
   pipes[DESCRIPTORS.orders]!.end(JSON.stringify({ ...orders, forbiddenPort }));
-  files.forEach((contents, index) => pipes[DESCRIPTORS.firstFile + index]!.end(contents));
 
   let isStopped = false;
   const innerPid = json(pipes[DESCRIPTORS.info]!).then(
     (info) => (info as { 'child-pid': number })['child-pid'],
     () => undefined,
   );
+  // Bubblewrap starts nothing until it has its files, so all that it starts gives way too.
+  void innerPid.then((pid) => {
+    if (pid) giveWay(pid);
+    files.forEach((contents, index) => pipes[DESCRIPTORS.firstFile + index]!.end(contents));
+  });
   // The kernel ends every process in a namespace before it reports the end of the first.
   const ended = once(child, 'exit').then(([status]) => ({
     status: isStopped ? null : (status as number | null),
@@ -69,8 +106,15 @@ export async function launch(
   });
   clearTimeout(deadline);
   const pid = await innerPid;
-  if (report === REPORTS.confined && pid)
-    return { pid, stdin: child.stdin, stdout, stderr: complaint, ended, stop };
+  if (report === REPORTS.confined && pid) {
+    try {
+      const inside = reachInto(pid, pipes[DESCRIPTORS.visits]!, ended);
+      return { pid, stdin: child.stdin, stdout, stderr: complaint, ended, stop, ...inside };
+    } catch (error) {
+      await stop();
+      throw sandboxUnavailable('agent', bubblewrap, `it cannot be watched: ${(error as Error).message}`);
+    }
+  }
 
   await stop();
   if (!report) throw sandboxUnavailable('agent', bubblewrap, (await text(complaint)).trim().slice(0, 500));

@@ -21,6 +21,10 @@ interface AgentLayout {
   top: string;
   program: AgentProgram;
   home: string;
+  /** Its /tmp, on the disk. */
+  scratch: string;
+  memoryBytes: number;
+  cores: number[] | undefined;
   controlSocket: string;
   proxySocket: string;
   /** Filled in this order from the descriptors. */
@@ -43,7 +47,7 @@ export function filesFor(agent: AgentDefinition): Record<string, string> {
 
 export function environmentFor(
   agent: AgentDefinition,
-  credential: string | undefined,
+  ofCredential: Record<string, string>,
   toolchain: Toolchain,
 ): Record<string, string> {
   return {
@@ -57,7 +61,7 @@ export function environmentFor(
     LANG: 'C.UTF-8',
     NODE_USE_ENV_PROXY: '1',
     ...agent.env,
-    ...(agent.credentialVariable && credential && { [agent.credentialVariable]: credential }),
+    ...ofCredential,
   };
 }
 
@@ -123,7 +127,8 @@ export function agentArguments(layout: AgentLayout): string[] {
   return [
     ['--unshare-all', '--unshare-user', '--cap-drop', 'ALL', '--new-session', '--die-with-parent'],
     ['--as-pid-1', '--hostname', 'agent', '--info-fd', String(DESCRIPTORS.info)],
-    ['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp'],
+    ['--proc', '/proc', '--dev', '/dev', '--size', String(layout.memoryBytes), '--tmpfs', '/dev/shm'],
+    ['--bind', layout.scratch, '/tmp'],
     ...SYSTEM_FOLDERS.filter(existsSync).map(systemFolder),
     ...FROM_ETC.map((name) => ['--ro-bind-try', `/etc/${name}`, `/etc/${name}`]),
     ...readable.filter((path) => !isInCopy(path)).map(readOnly),
@@ -141,8 +146,9 @@ export function agentArguments(layout: AgentLayout): string[] {
       String(DESCRIPTORS.firstFile + index),
       path,
     ]),
-    ['--remount-ro', '/proc', '--remount-ro', '/', '--chdir', '/'],
+    ['--remount-ro', '/proc', '--remount-ro', '/dev', '--remount-ro', '/', '--chdir', '/', '--'],
+    layout.cores ? ['taskset', '-c', layout.cores.join()] : [],
     // Process 1 must reap orphans, which a waiting shell does and Node does not.
-    ['--', '/bin/sh', '-c', '"$@"; exit', 'sh', process.execPath, INSIDE.init],
+    ['/bin/sh', '-c', '"$@"; exit', 'sh', process.execPath, INSIDE.init],
   ].flat();
 }

@@ -1,139 +1,199 @@
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, request, type ServerResponse, STATUS_CODES } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
 import { isIP, connect, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { invalidInput } from '../../../protocol/errors.ts';
+import { connect as connectSecurely, TLSSocket } from 'node:tls';
+import { RUN_LIMITS } from '../../../protocol/runs.ts';
 import { isPublicAddress } from '../../../system/public-address.ts';
 import { socketAddress } from '../../../system/socket-path.ts';
 import { passOn, splice } from '../../../system/streams.ts';
+import { covers, type Destination, destinationOf, destinationOfUrl } from './hosts.ts';
+import type { Provider } from './provider.ts';
 
-const FIRST_UNPRIVILEGED_PORT = 1024;
-const HOST_AND_PORT = /^([\p{L}\d_.-]{1,253}|\[[\da-f:.]+\])(?::(\d{1,5}))?$/iu;
+const TLS_HANDSHAKE = 0x16;
+const LOCAL = 'It is a local or private address, which only "nuncio agents add --host" allows.';
 
-interface Destination {
-  /** HOST:PORT in its one spelling. */
-  name: string;
-  host: string;
-  port: number;
+export interface ProxyOrders {
+  hosts: string[];
+  provider: Provider | undefined;
+  /** Resolves with why the host may not be reached, or with nothing if it may. */
+  objection: (destination: Destination, isListed: boolean) => Promise<string | undefined>;
+  /** For what is refused without anyone being asked. */
+  onRefusal: (host: string) => void;
 }
 
-export function destinationOf(text: string, defaultPort = 443): Destination | undefined {
-  const [, written, digits] = HOST_AND_PORT.exec(text) ?? [];
-  const host = written && URL.parse(`http://${written}`)?.hostname;
-  const port = Number(digits ?? defaultPort);
-  if (!host || port < 1 || port > 65_535) return undefined;
-  return { name: `${host}:${port}`, host: host.replaceAll(/[[\]]/g, ''), port };
+class Refusal extends Error {}
+
+const isPublic = (host: string): boolean => isPublicAddress(`/host/${host}`);
+
+function answerTo(error: unknown): [status: number, text: string] {
+  const { message } = error as Error;
+  return error instanceof Refusal
+    ? [403, `Nuncio does not let this agent reach that host. ${message}\n`]
+    : [
+        502,
+        `Nuncio's proxy could not reach that host: ${(error as NodeJS.ErrnoException).code ?? message}\n`,
+      ];
 }
-
-export function isLoopback({ host }: Destination): boolean {
-  return host === '127.0.0.1' || host === '::1';
-}
-
-export function checkedHost(text: string): string {
-  const destination = destinationOf(text);
-  if (!destination)
-    throw invalidInput(`"${text}" is not HOST or HOST:PORT.`, 'Leave out the scheme and path.');
-  if (isLoopback(destination) && destination.port < FIRST_UNPRIVILEGED_PORT)
-    throw invalidInput(`A local server needs a port from ${FIRST_UNPRIVILEGED_PORT} up.`);
-  if (destination.host !== 'localhost') return destination.name;
-  throw invalidInput('A local server is listed by address.', `Use 127.0.0.1:${destination.port}.`);
-}
-
-/** The addresses that may be dialled. They are dialled as they are, so that no second look-up can differ. */
-async function allowedAddresses(hosts: string[], { name, host, port }: Destination): Promise<string[]> {
-  if (!hosts.includes(name)) return [];
-  if (isIP(host)) return [host];
-  return (await lookup(host, { all: true }))
-    .filter(({ address, family }) => {
-      const literal = destinationOf(family === 6 ? `[${address}]` : address, port);
-      return literal && (hosts.includes(literal.name) || isPublicAddress(`/ip${family}/${address}`));
-    })
-    .map(({ address }) => address);
-}
-
-const CONNECTIONS = 128;
-const REFUSAL =
-  'Nuncio does not let this agent reach that host. The owner lists hosts with "nuncio agents add".\n';
-
-type Dial = (destination: Destination | undefined) => Promise<Duplex | 403 | 502>;
 
 function ignore(): void {}
 
-async function tunnel(dial: Dial, incoming: IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
-  const upstream = await dial(destinationOf(incoming.url ?? ''));
-  if (typeof upstream === 'number') {
-    const answer = `HTTP/1.1 ${upstream} ${STATUS_CODES[upstream]}\r\nconnection: close\r\n\r\n`;
-    client.end(answer + (upstream === 403 ? REFUSAL : ''), () => client.destroy());
-    return;
-  }
-  if (client.destroyed) return void upstream.destroy();
-  client.write('HTTP/1.1 200 OK\r\n\r\n');
-  upstream.write(head);
-  splice(client, upstream);
-}
-
-async function forward(dial: Dial, incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
-  const url = URL.parse(incoming.url ?? '');
-  if (url?.protocol !== 'http:') return void outgoing.writeHead(400).end();
-  const socket = await dial(destinationOf(url.host, 80));
-  if (typeof socket === 'number') return void outgoing.writeHead(socket).end(socket === 403 ? REFUSAL : '');
-  if (outgoing.destroyed) return void socket.destroy();
-  outgoing.on('close', () => socket.destroy());
-  const { 'proxy-connection': _connection, ...headers } = incoming.headers;
-  const upstream = request({
-    createConnection: () => socket,
-    method: incoming.method,
-    path: url.pathname + url.search,
-    headers: { ...headers, host: url.host },
+class Proxy {
+  readonly #orders: ProxyOrders;
+  readonly #open = new Set<Duplex>();
+  readonly #server = createServer((incoming, outgoing) => {
+    const url = URL.parse(incoming.url ?? '');
+    if (url?.protocol !== 'http:') return void outgoing.writeHead(400).end();
+    this.#forward(destinationOfUrl(url.href), url.pathname + url.search, incoming, outgoing);
   });
-  incoming.pipe(upstream.on('error', () => outgoing.destroy()));
-  const [response] = (await once(upstream, 'response')) as [IncomingMessage];
-  passOn(response, outgoing.writeHead(response.statusCode ?? 502, response.rawHeaders));
+
+  constructor(orders: ProxyOrders) {
+    this.#orders = orders;
+    this.#server.maxConnections = RUN_LIMITS.proxyConnections;
+    this.#server.on('connection', (socket) => this.#track(socket));
+    this.#server.on('connect', ({ url = '' }, client, head) => {
+      this.#tunnel(destinationOf(url), client, head).catch((error: unknown) => {
+        const [status, text] = answerTo(error);
+        const answer = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nconnection: close\r\n\r\n${text}`;
+        client.end(answer, () => client.destroy());
+      });
+    });
+  }
+
+  async listen(path: string): Promise<void> {
+    await once(this.#server.listen(socketAddress(path)), 'listening');
+  }
+
+  close(): void {
+    this.#server.close();
+    for (const socket of this.#open) socket.destroy();
+  }
+
+  #track<Stream extends Duplex>(socket: Stream): Stream {
+    this.#open.add(socket);
+    return socket.on('error', ignore).on('close', () => this.#open.delete(socket));
+  }
+
+  #refuse(host: string, why: string): never {
+    this.#orders.onRefusal(host);
+    throw new Refusal(why);
+  }
+
+  /** A name is looked up only once it is allowed, since a look-up carries it out. Its addresses are dialled as they were checked. */
+  async #dial(destination: Destination | undefined): Promise<Socket> {
+    if (!destination) this.#refuse('a malformed host', 'Its name is malformed.');
+    const { hosts, objection } = this.#orders;
+    const { name, host, port } = destination;
+    const isListed = hosts.some((pattern) => covers(pattern, destination));
+    if (!isListed && !isPublic(host)) this.#refuse(name, LOCAL);
+    const why = await objection(destination, isListed);
+    if (why) throw new Refusal(why);
+    const found = (await lookup(host, { all: true })).filter(({ address, family }) => {
+      const literal = destinationOf(family === 6 ? `[${address}]` : address, port);
+      return literal && (hosts.includes(literal.name) || isPublic(address));
+    });
+    if (found.length === 0) this.#refuse(name, LOCAL);
+    if (!this.#server.listening || this.#open.size > 3 * RUN_LIMITS.proxyConnections)
+      throw new Error('too many connections are open');
+    const socket = connect({
+      host,
+      port,
+      allowHalfOpen: true,
+      autoSelectFamily: true,
+      lookup: (_host, _options, answer) => process.nextTick(answer, null, found),
+    });
+    await once(this.#track(socket), 'connect');
+    return socket;
+  }
+
+  #providerAt(destination: Destination | undefined): Provider | undefined {
+    const { provider } = this.#orders;
+    return provider?.destination.name === destination?.name ? provider : undefined;
+  }
+
+  async #tunnel(destination: Destination | undefined, client: Duplex, head: Buffer): Promise<void> {
+    const provider = this.#providerAt(destination);
+    const upstream = provider ? undefined : await this.#dial(destination);
+    if (client.destroyed) return void upstream?.destroy();
+    client.write('HTTP/1.1 200 OK\r\n\r\n');
+    client.unshift(head);
+    if (upstream) splice(client, upstream);
+    else client.once('readable', () => this.#answerAs(provider!, client));
+  }
+
+  /** A local model is spoken to in plain HTTP, through a tunnel too. */
+  #answerAs({ destination, identity }: Provider, client: Duplex): void {
+    const first = client.read() as Buffer | null;
+    if (!first) return void client.destroy();
+    client.unshift(first);
+    const server = first[0] === TLS_HANDSHAKE ? createSecureServer(identity) : createServer();
+    server.keepAliveTimeout = 0;
+    server.on('request', (incoming: IncomingMessage, outgoing: ServerResponse) => {
+      if (incoming.url?.startsWith('/')) this.#forward(destination, incoming.url, incoming, outgoing);
+      else outgoing.writeHead(400).end();
+    });
+    server.emit('connection', client);
+  }
+
+  #forward(
+    destination: Destination | undefined,
+    path: string,
+    incoming: IncomingMessage,
+    outgoing: ServerResponse,
+  ): void {
+    this.#relay(destination, path, incoming, outgoing).catch((error: unknown) => {
+      const [status, text] = answerTo(error);
+      if (outgoing.headersSent) outgoing.destroy();
+      else outgoing.writeHead(status).end(text);
+    });
+  }
+
+  async #relay(
+    destination: Destination | undefined,
+    path: string,
+    incoming: IncomingMessage,
+    outgoing: ServerResponse,
+  ): Promise<void> {
+    const provider = this.#providerAt(destination);
+    const { 'proxy-connection': _connection, upgrade, ...given } = incoming.headers;
+    // Its frames could not be searched for the key. Codex takes this status as the cue to use plain requests.
+    if (provider && upgrade?.toLowerCase() === 'websocket') return void outgoing.writeHead(426).end();
+    const isSecure = incoming.socket instanceof TLSSocket;
+    const dialled = await this.#dial(destination);
+    if (outgoing.destroyed) return void dialled.destroy();
+    outgoing.on('close', () => dialled.destroy());
+    const socket = provider ? await this.#fitForKey(provider, dialled, isSecure) : dialled;
+    // The agent's own Host could name another customer of the same servers.
+    const headers = { ...given, host: new URL(`http${isSecure ? 's' : ''}://${destination!.name}`).host };
+    const { reply, ...sent } = provider?.credential.exchange(path, headers) ?? { path, headers };
+    const upstream = request({ createConnection: () => socket, method: incoming.method, ...sent });
+    incoming.pipe(upstream.on('error', ignore));
+    const [response] = (await once(upstream, 'response')) as [IncomingMessage];
+    if (reply) reply(response, outgoing);
+    else passOn(response, outgoing.writeHead(response.statusCode ?? 502, response.rawHeaders));
+  }
+
+  async #fitForKey({ destination: { host, name }, trust }: Provider, socket: Socket, isSecure: boolean) {
+    if (!isSecure && isPublic(socket.remoteAddress ?? ''))
+      this.#refuse(name, 'Its key is not sent over the internet without TLS.');
+    if (!isSecure) return socket;
+    const secured = connectSecurely({
+      socket,
+      host,
+      ...(!isIP(host) && { servername: host }),
+      secureContext: trust,
+      rejectUnauthorized: true,
+    });
+    await once(secured.on('error', ignore), 'secureConnect');
+    return secured;
+  }
 }
 
 /** An agent's only way out. Returns how to close it, with every connection. */
-export async function openProxy(
-  path: string,
-  hosts: string[],
-  onRefusal: (host: string) => void,
-): Promise<() => void> {
-  const open = new Set<Socket>();
-  const track = (socket: Socket): Socket => {
-    open.add(socket);
-    return socket.on('error', ignore).on('close', () => open.delete(socket));
-  };
-  const dial: Dial = async (destination) => {
-    try {
-      const addresses = destination ? await allowedAddresses(hosts, destination) : [];
-      if (!destination || addresses.length === 0) {
-        onRefusal(destination?.name ?? 'a malformed host');
-        return 403;
-      }
-      const found = addresses.map((address) => ({ address, family: isIP(address) }));
-      const socket = connect({
-        host: destination.host,
-        port: destination.port,
-        allowHalfOpen: true,
-        autoSelectFamily: true,
-        lookup: (_host, _options, answer) => process.nextTick(answer, null, found),
-      });
-      await once(track(socket), 'connect');
-      return socket;
-    } catch {
-      return 502;
-    }
-  };
-  const server = createServer((incoming, outgoing) => {
-    forward(dial, incoming, outgoing).catch(() => outgoing.destroy());
-  });
-  server.on('connection', track).on('connect', (incoming, client, head) => {
-    tunnel(dial, incoming, client, head).catch(() => client.destroy());
-  });
-  server.maxConnections = CONNECTIONS;
-  await once(server.listen(socketAddress(path)), 'listening');
-  return () => {
-    server.close();
-    for (const socket of open) socket.destroy();
-  };
+export async function openProxy(path: string, orders: ProxyOrders): Promise<() => void> {
+  const proxy = new Proxy(orders);
+  await proxy.listen(path);
+  return () => proxy.close();
 }

@@ -7,12 +7,14 @@ import { expect, onTestFinished, test } from 'vitest';
 import { TestNode } from '../../../support/node.js';
 import { addWorkspace, inCopy, settled, waitingCard } from './support.js';
 
+const KEY = 'scripted-key';
 const PROGRAMS = join(import.meta.dirname, '../../../../node_modules/.bin');
 
 /** An OpenAI-compatible model that makes the given tool calls, one a request, and then says that it is done. */
 async function serveModel(calls) {
   const requests = [];
   const server = createServer(async (request, response) => {
+    if (request.headers.authorization !== `Bearer ${KEY}`) return response.writeHead(401).end();
     const body = await json(request);
     requests.push(body);
     const step = body.messages.filter(({ role }) => role === 'tool').length;
@@ -55,7 +57,7 @@ test('Qwen Code edits a file, has one command held and another denied', { timeou
     host: [host],
     env: [`OPENAI_BASE_URL=http://${host}/v1`, 'OPENAI_MODEL=scripted'],
   });
-  await node.call('agents.credential', { name: 'qwen', credential: 'scripted-key' });
+  await node.call('agents.credential', { name: 'qwen', credential: KEY });
   const { id } = await node.call('run', { agent: 'qwen', workspace, prompt: 'Raise the price of tea.' });
 
   const held = await waitingCard(node, id);

@@ -23,7 +23,7 @@ let node, workspace;
 beforeAll(async () => {
   node = await TestNode.start();
   workspace = await addWorkspace(node, 'shop');
-  await addScriptedAgent(node, { credentialVariable: 'SCRIPTED_KEY' });
+  await addScriptedAgent(node, { credentialVariable: 'SCRIPTED_KEY', credentialIn: 'sandbox' });
   await node.call('agents.credential', { name: 'scripted', credential: CREDENTIAL });
 });
 afterEach(async () => {

@@ -26,6 +26,7 @@ test('a change to a preset keeps the rest of it, and removing brings it back', a
   await node.call('agents.add', { name: 'qwen', host: ['127.0.0.1:8080', 'Models.Example'], env: ['A=b=c'] });
   expect(await listed('qwen')).toEqual({
     ...shipped,
+    credentialHost: null,
     hosts: ['127.0.0.1:8080', 'models.example:443'],
     variables: [...shipped.variables, 'A'],
   });

@@ -37,7 +37,14 @@ function project(files = {}) {
 const copyFor = (workspace, id) => makeCopy(core, { id, workspace });
 const workOf = (run) => join(copyFolderOf(node.home, run), 'work');
 const start = async (workspace, run = `run${++runs}`) =>
-  startAgent(core, { run, agent: 'script', workspace, controlSocket, copy: await copyFor(workspace, run) });
+  startAgent(core, {
+    run,
+    agent: 'script',
+    workspace,
+    controlSocket,
+    copy: await copyFor(workspace, run),
+    objection: async () => undefined,
+  });
 
 async function finish(agent, script) {
   agent.stdin.end(script);
@@ -69,7 +76,13 @@ beforeAll(async () => {
   core = { home: node.home, documents: { root: node.vault }, store: openStore(node.home.store) };
   const hosts = [`127.0.0.1:${listed.port}`, `localhost:${listed.port}`, `localhost:${unlisted.port}`];
   core.store.facts.set('agents', {
-    script: { command: ['/bin/sh'], hosts, credentialVariable: 'KEY', env: { MODE: 'test' } },
+    script: {
+      command: ['/bin/sh'],
+      hosts,
+      credentialVariable: 'KEY',
+      credentialHost: hosts[0],
+      env: { MODE: 'test' },
+    },
   });
   await secretsOf(node.home).set('agent-script', CREDENTIAL);
   controlSocket = join(node.folder, 'run.sock');
@@ -163,17 +176,13 @@ test('refused hosts cannot fill the audit', async () => {
   expect(core.store.audit.find({ actor: 'agent:many' })).toHaveLength(21);
 });
 
-test("it has its credential and none of the Core's variables, and no argument holds the credential", async () => {
+test("it has its own variables, and neither its credential nor the Core's", async () => {
   vi.stubEnv('OWNERS_TOKEN', 'of-the-core');
-  const output = await inside(
-    project(),
-    'env; cat /proc/[0-9]*/environ; echo ARGUMENTS; cat /proc/[0-9]*/cmdline',
-  );
-  const [variables, words] = output.split('ARGUMENTS');
-  expect(variables).toContain(`KEY=${CREDENTIAL}`);
-  expect(variables).toContain('MODE=test');
+  const output = await inside(project(), 'env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline');
+  expect(output).toContain('KEY=nuncio-stand-in-');
+  expect(output).toContain('MODE=test');
   expect(output).not.toContain('of-the-core');
-  expect(words).not.toContain(CREDENTIAL);
+  expect(output).not.toContain(CREDENTIAL);
 });
 
 test("nuncio inside talks to the run's socket", async () => {
