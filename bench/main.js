@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { cards } from './scenarios/cards.js';
 import { copy } from './scenarios/copy.js';
 import { flood } from './scenarios/flood.js';
 import { guest } from './scenarios/guest.js';
@@ -13,7 +14,20 @@ import { soak } from './scenarios/soak.js';
 import { throughput } from './scenarios/throughput.js';
 
 /** Each takes `{ dataFolder, counts, cleanup }` and resolves to `{ input, rows }`. What it starts goes on `cleanup`. */
-const SCENARIOS = { throughput, latency, profile, hook, copy, guest, flood, scale, memory, meaning, soak };
+const SCENARIOS = {
+  throughput,
+  latency,
+  profile,
+  hook,
+  cards,
+  copy,
+  guest,
+  flood,
+  scale,
+  memory,
+  meaning,
+  soak,
+};
 const ONLY_WHEN_NAMED = ['profile', 'meaning', 'soak'];
 const COUNTS = { copies: '10', requests: '100000', reconnects: '2000' };
 const USAGE = 'npm run bench -- [DATA_FOLDER] [--only NAME] [--copies N] [--requests N] [--reconnects N]';

@@ -1,6 +1,7 @@
 import type { AuditRecord } from '../protocol/audit.ts';
 import type { Fallback } from '../protocol/model.ts';
 import type { Rule } from '../protocol/rules.ts';
+import { type Group, GROUPS } from '../protocol/starter-rules.ts';
 
 const LIMIT_REASONS: Record<string, string> = {
   'limit:blocked': 'The peer is blocked.',
@@ -29,11 +30,13 @@ export const kindInWords = (kind: string): string =>
 type Described = Pick<Rule, 'effect' | 'kind' | 'pattern' | 'workspace' | 'reach'>;
 
 /** How far a rule for agents reaches, in plain words. */
-export function reachOf({ kind, reach }: Described): string | undefined {
+export function reachOf({ kind, pattern, reach }: Described): string | undefined {
+  if (kind === 'group') return GROUPS[pattern as Group];
   if (kind === 'fetch') return 'any page of that host';
   if (kind === 'connect') return 'send anything to that host from inside a run';
   if (kind === 'tool') return reach ? 'only with that input' : 'with any input';
   if (kind === 'command') {
+    if (reach === 'pages') return 'get any page of that port, with no body and no redirect';
     if (reach === 'options') return 'these words, also with options known to be harmless';
     if (reach === 'like')
       return 'also with other files, names or messages and with options known to be harmless';

@@ -33,6 +33,9 @@ const SETTINGS = folders(
   String.raw`\.git/((modules|worktrees)/.*/)?(hooks|config|config\.worktree|commondir)`,
   ...[...PROJECT_SETTINGS, ...USER_SETTINGS].map((name) => name.replaceAll('.', String.raw`\.`)),
 );
+/** Agents keep whole checkouts and plans among their settings. A checkout's own settings are still found by their names. */
+const KEPT_BY_AGENTS =
+  /(?<=^|\/)\.(claude|codex|gemini|qwen|opencode|cursor)\/(?=worktrees(\/|$)|plans(\/[^/]+\.md)?$)/g;
 const GIT_FOLDER = folders(String.raw`\.git`);
 
 /** The tests below take a path in this form: from the top of the workspace, or absolute outside it. */
@@ -42,11 +45,14 @@ export const localPath = (path: string, { workspace }: { workspace: string | und
 export const isNamedAsSecret = (path: string): boolean =>
   SECRET_FOLDERS.test(path) || (SECRET_FILES.test(path) && !EXAMPLES.test(path));
 
-export const isSetting = (path: string): boolean => SETTINGS.test(path);
+export const isSetting = (path: string): boolean => SETTINGS.test(path.replace(KEPT_BY_AGENTS, ''));
 
 /** Keys, and files that decide what runs later. A write anywhere in git's own folder can bring in a hook. */
 export function isSensitive(path: string, access: 'read' | 'write'): boolean {
-  return isNamedAsSecret(path) || isSetting(path) || (access === 'write' && GIT_FOLDER.test(path));
+  if (isNamedAsSecret(path)) return true;
+  return access === 'write'
+    ? isSetting(path) || GIT_FOLDER.test(path)
+    : isSetting(path) && !path.endsWith('.md');
 }
 
 /** Nothing, where it is not a small file that can be read. */

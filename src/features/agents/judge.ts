@@ -25,6 +25,7 @@ import { freshEffort } from './shell/words.ts';
 
 type ToolUse = Extract<ToolAction, { type: 'tool' }>;
 
+const MOVES = /(^|\/)(mv|ln|rsync|tar|unzip|stash)$/;
 const FETCHES = /(fetch([_-]?(url|page))?$|^fetch(ing)? )/i;
 const SENDS = /^(method|body|data|headers)$/i;
 const LOOKS_UP = /^(web )?(search|find|get|list|read|lookup|view|describe|resolve)\b/;
@@ -98,7 +99,10 @@ const distinct = <Item>(items: Item[]): Item[] => [
 function judgePart(part: Part, surroundings: Surroundings): Finding | undefined {
   if (part.type === 'sweep') return undefined;
   if (part.type === 'touch') {
-    const finding = judgePath(part, surroundings);
+    const finding = {
+      ...judgePath(part, surroundings),
+      isDataWrite: part.access === 'write' && part.isData === true,
+    };
     return part.isBareWord && finding.rules[0]?.startsWith('default:') ? undefined : finding;
   }
   if (part.type === 'run') return judgeRun(part, surroundings);
@@ -115,7 +119,7 @@ function partsOfFileAction(
     const recursive = isFolder(path);
     const isListing = action.type === 'read' && !action.search;
     const onlyNames = isListing && (recursive || (path.includes('*') && !isPresent(path)));
-    const touch: Part = { type: 'touch', path, access: action.type, recursive, onlyNames };
+    const touch: Part = { type: 'touch', path, access: action.type, recursive, onlyNames, isData: true };
     if (action.type === 'write' || !action.search || !touch.recursive) return [touch];
     const { globs = [], fileType, skipsIgnored = false } = action.search;
     const sweep: Sweep = {
@@ -145,8 +149,13 @@ function examine(
     findings.push(...(forbidden ? [forbidden] : judgeTool(action, rulesHere(surroundings))));
     return [];
   });
+  // What the agent made is no guide if the same call moves something else there.
+  const moves = parts.some(
+    (part) => part.type === 'run' && part.words.slice(0, 2).some((word) => MOVES.test(word)),
+  );
+  const before = moves ? { ...surroundings, made: undefined } : surroundings;
   for (const part of parts) {
-    const finding = judgePart(part, surroundings);
+    const finding = judgePart(part, before);
     if (finding) findings.push({ ...finding, written: part.written });
   }
   // What an ignore file says now is no guide if the same call changes it.
@@ -200,6 +209,7 @@ function strictest(all: Finding[], surroundings: Surroundings): Judgement {
     marks: [...new Set(held.flatMap(({ written }) => written ?? []))],
     always: denied.length > 0 ? [] : rulesToAllow(asking, surroundings),
     paths: distinct(findings.flatMap(({ path }) => path ?? [])).toSorted(),
+    writes: distinct(findings.flatMap(({ path, isDataWrite }) => (isDataWrite && path) || [])),
   };
 }
 

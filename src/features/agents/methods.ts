@@ -128,10 +128,12 @@ export const setupHandlers: Handlers<Peering, typeof SETUP_METHODS> = {
     const lasting = core.store.rules
       .current()
       .filter(
-        ({ effect, kind, expires, reach }) =>
-          effect === 'allow' && kind === 'command' && expires === null && !reach,
+        ({ effect, subject, expires, reach }) =>
+          effect === 'allow' && subject === AGENT.id && expires === null && !reach,
       );
-    const missing = STARTER_RULES.filter(({ pattern }) => !lasting.some((rule) => rule.pattern === pattern));
+    const missing = STARTER_RULES.filter(
+      ({ kind, pattern }) => !lasting.some((rule) => rule.kind === kind && rule.pattern === pattern),
+    );
     for (const starter of missing) {
       const rule = draftRule(core, { effect: 'allow', ...starter });
       tellDevices(core, { type: 'add-rule', rule: sharedPartOf(rule) }, caller.onBehalfOf);

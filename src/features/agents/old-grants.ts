@@ -1,7 +1,7 @@
 import { principalOf } from '../../gate/principal.ts';
 import { subjectOf } from '../../gate/standing.ts';
 import type { Rule } from '../../protocol/rules.ts';
-import { STARTER_RULES } from '../../protocol/starter-rules.ts';
+import { READING_COMMANDS } from '../../protocol/starter-rules.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { ToolCall } from '../../protocol/tool-calls.ts';
 import type { Card } from '../../store/cards.ts';
@@ -24,7 +24,7 @@ function originOf(
     return intent === 'setup.rules' || (intent === 'approve' && Boolean(input['always'] ?? input['for']));
   });
   if (act?.intent === 'approve') return store.cards.get((act.asked as { id: string }).id);
-  const isStarter = STARTER_RULES.some((rule) => rule.kind === kind && rule.pattern === pattern);
+  const isStarter = kind === 'command' && READING_COMMANDS.includes(pattern);
   return act || isStarter ? 'by-hand' : undefined;
 }
 

@@ -3,6 +3,9 @@ import type { Rule } from '../../protocol/rules.ts';
 import type { Sweep } from '../../protocol/sweeps.ts';
 import { isBeneath } from '../../system/real-path.ts';
 
+/** The files that did not exist until an agent's call named them: when it last wrote each, and the text's hash if known. */
+export type MadeFiles = Map<string, { at: number; digest?: string | undefined }>;
+
 /** Where a tool call is made, and what applies there. Every path is a real one. */
 export interface Surroundings {
   cwd: string;
@@ -14,6 +17,9 @@ export interface Surroundings {
   userHome: string;
   /** The node's home and the vault. */
   forbidden: string[];
+  /** Where the node itself listens. */
+  ownPorts?: number[];
+  made?: MadeFiles | undefined;
   /** Only in a run. */
   guard?: 'cards' | 'sandbox' | undefined;
   /** Only those that are in force and meant for this agent. */
@@ -47,6 +53,8 @@ export interface Judgement extends Decision {
   always: Pick<Rule, 'kind' | 'pattern' | 'overrides' | 'workspace' | 'reach'>[];
   /** Every real path that the call was found to touch. An approval is bound to these. */
   paths: string[];
+  /** Those that it writes as data, and so may make. */
+  writes: string[];
 }
 
 export interface Touch {
@@ -57,6 +65,8 @@ export interface Touch {
   recursive: boolean;
   /** It learns what is there, and no file's text. */
   onlyNames?: boolean;
+  /** It is only read or written: nothing in the call would run it, or put another file in its place. */
+  isData?: boolean;
   /** A repository, from which git can show any file. */
   isWhole?: boolean;
   /** More likely a subcommand or a branch. The defaults judge its folder instead. */
@@ -91,6 +101,7 @@ export interface Finding extends Decision {
   /** The rule that would allow this part from now on. */
   always?: Omit<Judgement['always'][number], 'overrides'> | undefined;
   path?: string;
+  isDataWrite?: boolean;
   written?: string | undefined;
 }
 

@@ -7,6 +7,8 @@ import type { Places } from '../../sandbox/roles.ts';
 import { askSearch } from '../../sandbox/search.ts';
 import { folded, isBeneath, realPath } from '../../system/real-path.ts';
 import { localPath, isSensitive } from '../../system/sensitive-paths.ts';
+import { folderToOffer } from './folder-offers.ts';
+import { isOwnFile } from './own-files.ts';
 import {
   rulesHere,
   type Surroundings,
@@ -50,7 +52,6 @@ export function judgeText(text: string, { forbidden, userHome }: Surroundings): 
 
 export function judgePath(touch: Touch, surroundings: Surroundings): Finding {
   const { path: given, access, recursive, onlyNames } = touch;
-  const reach = onlyNames ? 'names' : recursive || touch.isWhole ? undefined : 'exact';
   const { workspace, forbidden, userHome } = surroundings;
   const path = given.length > LONGEST_PATH || given.includes('\0') ? undefined : realPath(given);
   if (path === undefined) {
@@ -66,11 +67,20 @@ export function judgePath(touch: Touch, surroundings: Surroundings): Finding {
     };
   }
 
+  // A grant for the home folder or the like is for that folder alone, and nothing beneath it.
+  const isBroad = isBeneath(path, userHome) || dirname(path) === '/';
+  const isShallow = !recursive && !touch.isWhole;
+  const reach = onlyNames && !(isBroad && isShallow) ? 'names' : isShallow ? 'exact' : undefined;
   const isInside = workspace !== undefined && isBeneath(workspace, path);
   const local = (each: string): string => localPath(each, surroundings);
   const spellings = [...new Set([path, resolve(given)])];
   const sensitive = spellings.some((each) => isSensitive(local(each), access));
+  const isOwn =
+    !isInside &&
+    spellings.every((each) => each === path || !isSensitive(each, access)) &&
+    isOwnFile(path, touch, surroundings);
   const applies = (rule: Rule): boolean => {
+    if (rule.kind === 'group') return rule.pattern === 'own-files' && isOwn && touch.isData === true;
     if (rule.kind !== 'path' && rule.kind !== 'read-path') return false;
     if (rule.effect !== 'allow') return spellings.some(pathMatcher(rule, surroundings));
     if (rule.kind === 'read-path' && access === 'write') return false;
@@ -81,13 +91,16 @@ export function judgePath(touch: Touch, surroundings: Surroundings): Finding {
   };
 
   const doing = `${access === 'write' ? 'Changing' : onlyNames ? 'Listing' : 'Reading'} ${local(path) || 'the workspace'}`;
-  const isTooBroad = isBeneath(path, userHome) || dirname(path) === '/' || /\p{Cc}/u.test(path);
+  const isTooBroad = (isBroad && (reach !== 'exact' || access === 'write')) || /\p{Cc}/u.test(path);
   const kind = access === 'read' ? 'read-path' : 'path';
-  const canBeNamed = !isTooBroad && (!sensitive || isSensitive(local(path), access));
-  const always: Finding['always'] = canBeNamed
-    ? { kind, pattern: literalGlob(path), ...(reach && { reach }) }
-    : undefined;
+  // The agent could put any other script in a scratch file, unasked.
+  const canBeNamed =
+    !isTooBroad && (!sensitive || isSensitive(local(path), access)) && (!isOwn || touch.isData);
   const ruled = weighRules(rulesHere(surroundings).filter(applies));
+  const folder = isInside || sensitive || ruled ? undefined : folderToOffer(path, touch, surroundings);
+  const always: Finding['always'] = canBeNamed
+    ? { kind, pattern: literalGlob(folder ?? path), ...(reach && !folder && { reach }) }
+    : undefined;
   if (ruled) {
     const reason = `${doing} ${ruled.verdict === 'deny' ? 'is denied' : 'needs approval'} by a rule.`;
     return { ...ruled, reason, always, path };
@@ -114,7 +127,7 @@ const UNSURE = notUnderstood(
 );
 
 const judgeFile = (path: string, access: Touch['access'], surroundings: Surroundings): Finding =>
-  judgePath({ type: 'touch', path, access, recursive: false }, surroundings);
+  judgePath({ type: 'touch', path, access, recursive: false, isData: true }, surroundings);
 
 function wayWithout({ style, cwd }: Sweep, paths: string[]): string {
   const names = [...new Set(paths.map((path) => basename(path)))];

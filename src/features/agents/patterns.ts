@@ -2,6 +2,7 @@ import { escape } from 'minimatch';
 import { quote, split } from 'shlex';
 import { invalidInput } from '../../protocol/errors.ts';
 import type { Rule, RuleKind } from '../../protocol/rules.ts';
+import { GROUPS } from '../../protocol/starter-rules.ts';
 import { globMatcher, hasFewStars } from '../../system/globs.ts';
 import { from, realPath } from '../../system/real-path.ts';
 import { unlessFailing } from '../../system/unless-failing.ts';
@@ -43,6 +44,8 @@ export function checkedPattern(kind: RuleKind, pattern: string): string {
   }
   if (kind === 'command') return checkedCommand(trimmed);
   if (kind === 'connect') return checkedConnectPattern(trimmed);
+  if (kind === 'group' && !Object.hasOwn(GROUPS, trimmed))
+    throw invalidInput('There is no such group.', `There are: ${Object.keys(GROUPS).join(', ')}.`);
   if (!hasFewStars(trimmed))
     throw invalidInput('A name in a pattern has at most three stars.', 'Split it into several rules.');
   if (kind === 'fetch' && !/^[\w.:*[\]-]+$/.test(trimmed))

@@ -7,7 +7,8 @@ import type { ToolAction, ToolCall } from '../../protocol/tool-calls.ts';
 import type { Run } from '../../store/runs.ts';
 import { isBeneath, realPath, seeing } from '../../system/real-path.ts';
 import { judge, judgeWithSweeps } from './judge.ts';
-import { type Judgement, type Surroundings, ASK } from './parts.ts';
+import { noteMade } from './own-files.ts';
+import { type Judgement, type MadeFiles, type Surroundings, ASK } from './parts.ts';
 import { standInOf } from './runs/copies.ts';
 import { forbiddenFolders } from './workspaces.ts';
 
@@ -29,6 +30,35 @@ function guardOf({ store }: AgentNeeds, { workspace, triggerName }: Run): Surrou
   return isChosen && store.facts.get('sandboxGuarded')?.includes(innermost) ? 'sandbox' : 'cards';
 }
 
+function ownPorts({ store: { facts, settings } }: AgentNeeds): number[] {
+  const addresses = [
+    settings.get('console.listen'),
+    facts.get('webhookUrl'),
+    facts.get('guestUrl'),
+    ...(facts.get('listening') ?? []),
+  ];
+  const ports = addresses.map((address) => Number(/(?::|\/tcp\/)(\d+)(\/[^:]*)?$/.exec(address ?? '')?.[1]));
+  return [...ports, facts.get('consolePort') ?? 0];
+}
+
+const MOST_MAKERS = 100;
+
+/** By caller and workspace. A restart forgets them, which only makes more calls ask. */
+const madeFiles = new Map<string, MadeFiles>();
+
+const makerOf = (who: Principal, workspace: string | undefined): string => `${who.id} ${workspace}`;
+
+export function noteAllowed(core: AgentNeeds, who: Principal, call: ToolCall, { writes }: Judgement): void {
+  if (call.elsewhere || writes.length === 0) return;
+  asSeenBy(core, who, () => {
+    const surroundings = surroundingsOf(core, who, call.cwd);
+    const made: MadeFiles = surroundings.made ?? new Map();
+    noteMade(made, writes, call.actions, surroundings);
+    madeFiles.set(makerOf(who, surroundings.workspace), made);
+    if (madeFiles.size > MOST_MAKERS) madeFiles.delete(madeFiles.keys().next().value!);
+  });
+}
+
 /** A run's workspace is the one that it was started in, whatever folder it claims to be in. */
 export function surroundingsOf(
   core: AgentNeeds,
@@ -39,12 +69,15 @@ export function surroundingsOf(
   const { runs, workspaces } = core.store;
   const cwd = realPath(folder) ?? folder;
   const run = runs.of(who.id);
+  const workspace = run?.workspace ?? workspaces.holding(cwd) ?? (isWorkspace ? cwd : undefined);
   return {
     cwd,
-    workspace: run?.workspace ?? workspaces.holding(cwd) ?? (isWorkspace ? cwd : undefined),
+    workspace,
     workspaces: workspaces.all(),
     userHome: homedir(),
     forbidden: forbiddenFolders(core),
+    ownPorts: ownPorts(core),
+    made: madeFiles.get(makerOf(who, workspace)),
     guard: run && guardOf(core, run),
     rules: rulesFor(core.store, who),
   };

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'shlex';
 import type { Input } from '../../protocol/catalog/catalog.ts';
 import type { Described, Targets } from '../../protocol/catalog/method.ts';
-import { STARTER_RULES } from '../../protocol/starter-rules.ts';
+import { STARTER_RULES_IN_WORDS } from '../../protocol/starter-rules.ts';
 import { checkedVariables } from './methods.ts';
 import { agentNamed, agentNames } from './presets.ts';
 import { checkedMount } from './sandbox/program.ts';
@@ -30,9 +30,7 @@ export const agentTargets = {
     shown: `Without the hook in ${file}, Nuncio no longer sees the tool calls of ${agent}.`,
   }),
 
-  'starter-rules': () => ({
-    shown: `It would allow: ${STARTER_RULES.map(({ pattern }) => pattern).join(', ')}.`,
-  }),
+  'starter-rules': () => ({ shown: STARTER_RULES_IN_WORDS }),
 
   workspace: ({ store }, { path, guard }: Input<'workspaces.add'>) => {
     const real = existsSync(path) ? realpathSync(path) : path;

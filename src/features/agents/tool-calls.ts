@@ -6,7 +6,7 @@ import type { ToolCall, ToolVerdict } from '../../protocol/tool-calls.ts';
 import type { Card } from '../../store/cards.ts';
 import type { Judgement } from './parts.ts';
 import { SEARCH_RULE } from './path-policy.ts';
-import { type AgentNeeds, judgeNamed, judgeWhole } from './surroundings.ts';
+import { type AgentNeeds, judgeNamed, judgeWhole, noteAllowed } from './surroundings.ts';
 import { describeAction, fingerprintOf, toolCallCard } from './tool-call-card.ts';
 
 const NO_WAY_ROUND =
@@ -83,6 +83,9 @@ export const toolCall =
         };
       },
       askOwner: () => spendOrAsk,
+      close() {
+        if (!attempt.error && attempt.decision.verdict === 'allow') noteAllowed(core, who, call, judgement!);
+      },
       result: () => ({
         ...verdictNow(),
         reasons: attempt.error ? [attempt.error.message] : judgement!.reasons,

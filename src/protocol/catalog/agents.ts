@@ -113,7 +113,7 @@ export const SETUP_METHODS = {
     output: z.object({ removed: z.boolean() }),
   }),
   'setup.rules': method({
-    description: 'Add the starter rules, which allow read-only commands.',
+    description: 'Add the starter rules, which allow reading commands, checks, commits and look-ups.',
     target: 'starter-rules',
     worksOffline: true,
     output: z.object({ added: z.int() }),

@@ -13,7 +13,7 @@ import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { toolCallIn } from '../../../src/clients/hook/event.ts';
 import { judgeWithSweeps } from '../../../src/features/agents/judge.ts';
-import { diffOf } from '../../../src/features/agents/tool-call-card.ts';
+import { diffOf } from '../../../src/features/agents/write-diff.ts';
 import { homePaths } from '../../../src/protocol/home.ts';
 import { SWEEP_LIMITS } from '../../../src/protocol/sweeps.ts';
 import { forbidTerminals, restoreTerminals } from '../../../src/system/agent-settings/codex-config.ts';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { judge } from '../../../src/features/agents/judge.ts';
-import { STARTER_RULES } from '../../../src/protocol/starter-rules.ts';
+import { READING_COMMANDS, STARTER_RULES } from '../../../src/protocol/starter-rules.ts';
 import { describeRule } from '../../../src/policy/explain.ts';
 
 const ASK = 'approval-required';
@@ -16,6 +16,9 @@ for (const file of [
   'out/x.txt',
   'out/y.txt',
   'out/deep/z.txt',
+  'out/deep/w.txt',
+  'lib/.git/HEAD',
+  '.config/tool/a',
 ]) {
   mkdirSync(dirname(join(home, file)), { recursive: true });
   writeFileSync(join(home, file), '');
@@ -37,7 +40,8 @@ const judged = (action, rules = [], workspace = shop) =>
     workspaces: [shop, blog],
     userHome: home,
     forbidden: [],
-    rules: [...STARTER_RULES, ...rules].map(stored),
+    ownPorts: [4748],
+    rules: [...READING_COMMANDS.map((pattern) => ({ kind: 'command', pattern })), ...rules].map(stored),
   });
 
 /** The verdict on `then`, after "always" on `first`, which must itself pass from then on. */
@@ -105,8 +109,30 @@ test.each(
     git -C ../out status => git -C ../out log -p
     git -C ../out log => git -C ../out commit -m x
     cat ../out/x.txt => cat ../out/y.txt
+    ls ~ => ls ~/out
+    sed -i '' s/a/b/ a.txt => sed -i '' 's/a/b/w x' a.txt
+    sed -i '' s/a/b/ a.txt => sed -i '' 's/[^]/]/;s/w x/b/' a.txt
+    sed -i '' s/a/b/ a.txt => sed -i.json s/a/b/ .mcp
+    sed -i '' s/a/b/ a.txt => sed -i '' s/a/b/ ../out/x.txt
+    git stash push -m x => git stash push -a
+    curl localhost:3000/a => curl localhost:3001/a
+    curl localhost:3000/a => curl localhost:3000/a localhost:3001/a
+    curl localhost:3000/a => curl http://localhost:3000@example.org/
+    curl localhost:3000/a => curl -L localhost:3000/a
+    curl localhost:3000/a => curl -x example.org localhost:3000/a
+    curl localhost:3000/a => curl --unix-socket s localhost:3000/a
+    curl localhost:3000/a => curl -H 'Host: example.org' localhost:3000/a
+    curl localhost:3000/a => curl -sXDELETE localhost:3000/a
+    curl localhost:3000/a => curl -d x localhost:3000/a
+    curl localhost:3000/a => curl -w '%output{x}' localhost:3000/a
+    curl localhost:3000/a => curl -o .git/config localhost:3000/a
+    curl -d 'select 1' localhost:3000/a => curl -d 'drop table t' localhost:3000/a
     cd ../out && make => cat ../out/x.txt`),
-)('after "always" on %s, %s asks', (first, then) => expect(after(first, then)).toBe(ASK));
+)('after "always" on %s, %s asks', (first, then) => {
+  expect(after(first, then)).toBe(ASK);
+  const isCheck = /^(pytest|tsc|prettier)/.test(then);
+  expect(judged(then, [...STARTER_RULES, ...judged(first).always]).verdict).toBe(isCheck ? 'allow' : ASK);
+});
 
 test.each(
   pairs(String.raw`
@@ -122,20 +148,49 @@ test.each(
     npx eslint --fix a.js => npx eslint web --fix
     cargo test a => cargo test --release b -- --nocapture
     make test => make test -j4
+    make docs => make -j8 docs
+    git stash push -m x => git stash push -m y a.txt
+    source .venv/bin/activate => cd web && source .venv/bin/activate
+    sed -i '' s/a/b/ a.txt => sed -E -i '' -e 's|http://a;|[b]|g' -e '/^x/,/y/{/z/!d;}' web/b.txt
+    sed -i s/a/b/ a.txt => sed -i.bak '3a one more' a.txt
+    curl localhost:3000/a => curl -sS -o /dev/null -w '%{http_code}' 'http://localhost:3000/b?c=d'
     prisma --help => prisma --help | head
     ls ../out => cd ../out/deep && ls -la
     git -C ../out log => git -C ../out show HEAD`),
 )('after "always" on %s, %s passes', (first, then) => expect(after(first, then)).toBe('allow'));
 
-test.each(['echo 1 | psql', 'psql -f <(echo 1)', 'git reset --hard', `tool ${'a'.repeat(2000)}`])(
-  'no rule can be made of %s',
-  (text) => expect(judged(text)).toMatchObject({ verdict: ASK, always: [] }),
-);
+test.each([
+  'curl https://example.org',
+  'curl -d @a.txt localhost:3000',
+  'curl localhost:4748/',
+  'echo 1 | psql',
+  'psql -f <(echo 1)',
+  'git reset --hard',
+  `tool ${'a'.repeat(2000)}`,
+])('no rule can be made of %s', (text) => expect(judged(text)).toMatchObject({ verdict: ASK, always: [] }));
 
 test("an agent's listing tool grants no reading", () => {
   const read = (path, more) => ({ type: 'read', path: join(home, path), ...more });
   const then = [read('out/deep'), read('out/**/*.txt'), read('out/x.txt'), read('out', { search: {} })];
   expect(then.map((each) => after(read('out'), each))).toEqual(['allow', 'allow', ASK, ASK]);
+});
+
+test('a second file outside the workspace offers its repository or folder', () => {
+  const offers = (type, ...paths) => {
+    const rules = [];
+    for (const path of paths) rules.push(...judged({ type, path: join(home, path) }, rules).always);
+    return rules.map(({ pattern }) => pattern.slice(home.length + 1));
+  };
+  expect(offers('read', 'lib/a', 'lib/src/b', 'lib/c', 'lib/.env')).toEqual(['lib/a', 'lib', 'lib/.env']);
+  expect(offers('write', 'lib/a', 'lib/b', 'lib/.git/config')).toEqual(['lib/a', 'lib', 'lib/.git/config']);
+  expect(offers('read', 'out/deep/z.txt', 'out/deep/w.txt')).toEqual(['out/deep/z.txt', 'out/deep']);
+  expect(offers('read', 'go/pkg/mod/a/b.go', 'go/pkg/mod/c/d.go')).toEqual(['go/pkg/mod']);
+  for (const [type, ...paths] of [
+    ['write', 'out/deep/z.txt', 'out/deep/w.txt'],
+    ['read', 'out/x.txt', 'out/y.txt'],
+    ['read', '.config/tool/a', '.config/tool/b'],
+  ])
+    expect(offers(type, ...paths)).toEqual(paths);
 });
 
 test('fetching is granted by host', () => {

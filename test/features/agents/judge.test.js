@@ -5,7 +5,7 @@ import { quote } from 'shlex';
 import { afterAll, expect, test } from 'vitest';
 import { judge } from '../../../src/features/agents/judge.ts';
 import { checkedPattern } from '../../../src/features/agents/patterns.ts';
-import { STARTER_RULES } from '../../../src/protocol/starter-rules.ts';
+import { READING_COMMANDS } from '../../../src/protocol/starter-rules.ts';
 import { codingSession } from './coding-session.js';
 
 const ASK = 'approval-required';
@@ -44,7 +44,7 @@ const stored = (fields) => ({
 });
 const rule = (effect, kind, pattern) => stored({ effect, kind, pattern: checkedPattern(kind, pattern) });
 const allow = (...patterns) => patterns.map((pattern) => rule('allow', 'command', pattern));
-const starters = STARTER_RULES.map(({ kind, pattern }) => rule('allow', kind, pattern));
+const starters = allow(...READING_COMMANDS);
 const usual = [...starters, ...allow('npm test', 'git commit')];
 const call = (actions, rules = []) =>
   judge(actions, { cwd: workspace, workspace, userHome: home, forbidden, rules });

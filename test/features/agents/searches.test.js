@@ -15,7 +15,7 @@ import { dirname, join } from 'node:path';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { judgeWithSweeps } from '../../../src/features/agents/judge.ts';
 import { SWEEP_LIMITS } from '../../../src/protocol/sweeps.ts';
-import { STARTER_RULES } from '../../../src/protocol/starter-rules.ts';
+import { READING_COMMANDS } from '../../../src/protocol/starter-rules.ts';
 import { toolCallIn } from '../../../src/clients/hook/event.ts';
 
 const ASK = 'approval-required';
@@ -57,7 +57,7 @@ const careless = project('careless', { '.env': 'KEY=hidden', 'a.ts': 'KEY' });
 writeFileSync(join(careless.folder, 'a.ts'), 'KEY changed');
 
 const rule = (effect, kind, pattern) => ({ id: pattern, effect, kind, pattern, overrides: [] });
-const allowed = [...STARTER_RULES.map(({ pattern }) => pattern), 'tar', 'cp', 'zip', 'git add'];
+const allowed = [...READING_COMMANDS, 'tar', 'cp', 'zip', 'git add'];
 const places = { home: homePaths(join(home, 'node')), vault: join(home, 'vault') };
 const judged = (actions, { cwd = shop, rules = [] } = {}) =>
   judgeWithSweeps(

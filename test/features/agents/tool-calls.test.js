@@ -48,7 +48,7 @@ test('a workspace may not overlap the home or the vault, nor hold the whole home
   for (const path of [alice.folder, alice.vault, alice.home.run, homedir()]) {
     await expect(alice.call('workspaces.add', { path })).rejects.toMatchObject({ code: 'denied' });
   }
-  expect((await alice.call('workspaces.list')).workspaces).toEqual([{ path: workspace }]);
+  expect((await alice.call('workspaces.list')).workspaces).toEqual([{ path: workspace, guard: 'cards' }]);
 });
 
 test('an edit is allowed, the vault is denied, and both are audited without their secrets', async () => {

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { Argument } from 'commander';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { BLOCKED, type HostName, HOST_NAMES } from '../../../protocol/hook-hosts.ts';
-import { STARTER_RULES } from '../../../protocol/starter-rules.ts';
+import { STARTER_RULES_IN_WORDS } from '../../../protocol/starter-rules.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import {
   allowsTerminals,
@@ -169,9 +169,9 @@ async function install(invocation: Invocation, given: Given): Promise<void> {
   )
     await request(`Registering ${path} as a workspace`, client.call('workspaces.add', { path }));
   const offersRules = isAsking && !remote;
-  if (given.starterRules || offersRules)
-    tell(`The starter rules allow: ${STARTER_RULES.map(({ pattern }) => pattern).join(', ')}.`);
-  else if (!remote) tell('Add --starter-rules to let read-only commands run without asking.');
+  if (given.starterRules || offersRules) tell(STARTER_RULES_IN_WORDS);
+  else if (!remote)
+    tell('Add --starter-rules to let reading commands, tests, builds and commits run without asking.');
   if (given.starterRules || (offersRules && (await confirm('Add them?'))))
     await request('Adding the starter rules', client.call('setup.rules', {}));
 
@@ -192,7 +192,7 @@ export function addSetup(define: Define): void {
     .addArgument(new Argument('<agent>', 'Whose settings to change.').choices(HOST_NAMES))
     .option('--user', "In the user's settings, for every project. Default: this folder's.")
     .option('--yes', 'Install, and register this folder as a workspace, without asking.')
-    .option('--starter-rules', 'Also allow read-only commands.')
+    .option('--starter-rules', 'Also allow reading commands, tests, builds and commits.')
     .option('--undo', 'Take the hook out again. Only the owner may.');
 }
 

@@ -2,91 +2,22 @@ import { basename } from 'node:path';
 import { join, split } from 'shlex';
 import { weighRules } from '../../../policy/bond-engine.ts';
 import type { Rule } from '../../../protocol/rules.ts';
-import { STARTER_RULES } from '../../../protocol/starter-rules.ts';
-import { realPath } from '../../../system/real-path.ts';
+import type { Group } from '../../../protocol/starter-rules.ts';
+import { isBeneath, realPath } from '../../../system/real-path.ts';
+import { removesOwnFiles } from '../own-files.ts';
 import { type Run, placeOf, type Surroundings, ASK, type Finding, fitsRule, shortened } from '../parts.ts';
+import {
+  ABOUT_KNOWN_TOOL,
+  FAMILIES,
+  type Family,
+  FETCHES_STRANGER,
+  LAUNCHER,
+  PROJECT_PROGRAMS,
+} from './families.ts';
+import { localRequestOf } from './local-requests.ts';
 import { UNKNOWN } from './words.ts';
 
-/** Commands whose effect is known well enough to say which of their calls are alike. */
-interface Family {
-  /** Its leading words. */
-  head: RegExp;
-  /** Options that leave its effect as it is. One that ends in `=` takes a value. Without a list, all but its hazards. */
-  options?: string;
-  /** Options that change its effect. A grant is for one set of them. */
-  modes?: string;
-  /** The operands that may differ from call to call. A grant names any others. */
-  operands?: RegExp;
-}
-
-const ANY = /^/;
-const NAME = /^[^@+][^=]*$/;
-const FILE = /^(?=.*[./])[^@+][^=]*$/;
-
-const REPORTING = `-- -q --quiet --silent --verbose --color --no-color --reporter= --format= --output-format= --json
-  --no-cache --watch --max-warnings= --strict --pretty`;
-const TESTING = `${REPORTING} -t= -k= -m= -n= -x -s --run --bail --grep= --filter= --testNamePattern= --testPathPattern=
-  --test-name-pattern= --runInBand --coverage --no-coverage --passWithNoTests --timeout= --maxWorkers= --project=`;
-const PYTEST = `${TESTING} -v -l -ra -rA --tb= --lf --ff --maxfail= --durations= --collect-only --co --markers --no-header
-  --cov --cov= --cov-report= --cov-fail-under= --no-cov --ignore= --deselect= --disable-warnings`;
-const SCRIPT = '(npm|pnpm|yarn|bun)( run| run-script)?';
-const CHECK = '(lint|check|typecheck|type-check|format|fmt|build)';
-const family = (head: string, rest: Omit<Family, 'head'>): Family => ({
-  head: new RegExp(`^(${head})$`),
-  ...rest,
-});
-
-/** These only find a program and start it. */
-const LAUNCHER =
-  /^(npx|bunx|uvx|pnpm|yarn|(uv|poetry|pipenv|pdm) run|(npm|pnpm|yarn|bundle) exec|(uv run )?python[\d.]* -m)$/;
-const PROJECT_PROGRAMS = /^(\.\/)?(node_modules\/\.bin|\.?venv\/bin|vendor\/bin)\//;
-
-const FAMILIES: Family[] = [
-  family(`${SCRIPT} test(:[\\w:-]+)?|npm t|vitest( run)?|jest|mocha|playwright test|node --test|deno test`, {
-    options: TESTING,
-    operands: NAME,
-  }),
-  family('pytest|unittest|rspec|phpunit', { options: PYTEST, operands: NAME }),
-  family(`${SCRIPT} ${CHECK}(:[\\w:-]+)?`, { options: `${REPORTING} --fix`, operands: FILE }),
-  family(`make( test| ${CHECK})?`, { options: '-s -k -j' }),
-  family('tsc|eslint|oxlint|prettier|biome (check|lint|format)|ruff (check|format)|black|isort', {
-    options: `${REPORTING} -p= --project= --ext= --select= --statistics --skipLibCheck`,
-    modes: '--noEmit --fix --write --check --diff',
-    operands: NAME,
-  }),
-  family('mypy|pyright|ty check|flake8|pylint|shellcheck', { options: REPORTING, operands: NAME }),
-  family('cargo (test|build|check|clippy|fmt)', {
-    options: `${REPORTING} -v -p= --package= --workspace --all --lib --test= --bin= --release --features= --all-features
-      --all-targets --locked --nocapture -D=`,
-    modes: '--check',
-    operands: NAME,
-  }),
-  family('go (test|build|vet)', {
-    options: '-v -race -short -cover -run= -count= -timeout= -bench=',
-    operands: NAME,
-  }),
-  family('(npm|pnpm|yarn|bun) (install|i|ci)|uv sync', { options: '--silent --frozen-lockfile --no-audit' }),
-  family('git add', { options: '-- -A -u -v -N --all --update', operands: ANY }),
-  family('git commit', {
-    options: '-- -m= --message= -F= --file= -a --all -q --quiet -s --signoff --allow-empty --no-edit',
-    modes: '--amend',
-    operands: ANY,
-  }),
-  family('git (checkout -b|switch( -c)?|restore --staged|mv)', { options: '-- -q --quiet', operands: NAME }),
-  family('git merge', { options: '-m= -q --no-ff --ff-only --no-edit', operands: NAME }),
-  family('git (push|pull|fetch)', { options: '-u --set-upstream -q --quiet -v --verbose --ff-only' }),
-  family('gh (pr|issue|run) (view|list|diff|checks|status)', {
-    options: '--json= --limit= -L= --state= --comments --log --log-failed',
-    operands: /^#?[\w-]+$/,
-  }),
-  family('mkdir|touch|cp|mv', { options: '-- -p -v', modes: '-r -R', operands: ANY }),
-  family('sed', { options: '-n -E -r -e=', modes: '-i', operands: ANY }),
-  family(STARTER_RULES.map(({ pattern }) => pattern.replace("'['", String.raw`\[`)).join('|'), {
-    operands: ANY,
-  }),
-];
-
-const LONGEST_HEAD = 3;
+const LONGEST_HEAD = 5;
 const ABOUT_ITSELF = /^(--help|--version)$/;
 const ADDRESS = /^\S*(:\/\/|@[\w.-]+:)\S*$/;
 
@@ -94,6 +25,7 @@ const ADDRESS = /^\S*(:\/\/|@[\w.-]+:)\S*$/;
 interface Likeness {
   words: string[];
   reach: 'like' | 'options';
+  group?: Group | undefined;
 }
 
 const listed = (options = ''): Set<string> => new Set(options.split(/\s+/));
@@ -130,11 +62,17 @@ function inFamily([program = '', ...rest]: string[]): Likeness | undefined {
     if (head.some((word) => word.includes(' '))) continue;
     for (const family of FAMILIES.filter((each) => each.head.test(head.join(' ')))) {
       const telling = tellingWords(words.slice(length), family);
-      if (telling)
-        return {
-          words: [program, ...head.slice(1), ...telling],
-          reach: family.operands ? 'like' : 'options',
-        };
+      if (!telling) continue;
+      // A check's modes only edit the workspace's files, and only a check may be a program from there.
+      const isUsual =
+        family.group === 'checks'
+          ? telling.every((word) => word.startsWith('-'))
+          : telling.length === 0 && program === words[0];
+      return {
+        words: [program, ...head.slice(1), ...telling],
+        reach: family.operands ? 'like' : 'options',
+        group: isUsual ? family.group : undefined,
+      };
     }
   }
   return undefined;
@@ -142,11 +80,16 @@ function inFamily([program = '', ...rest]: string[]): Likeness | undefined {
 
 /** Nothing, where the call's effect is not known. */
 function likenessOf({ words, hazards }: Run): Likeness | undefined {
+  // A script that does more than edit text is never allowed, and the hazard is -i however it is spelt.
+  if (words[0] === 'sed') return { words: hazards.length > 0 ? ['sed', '-i'] : ['sed'], reach: 'like' };
   if (words.some((word) => ABOUT_ITSELF.test(word) || ADDRESS.test(word))) return undefined;
   const start = [4, 3, 2, 1].find((length) => LAUNCHER.test(words.slice(0, length).join(' '))) ?? 0;
   const launched = start > 0 ? inFamily(words.slice(start)) : undefined;
+  const group =
+    launched?.group === 'checks' && !FETCHES_STRANGER.test(words.join(' ')) ? launched.group : undefined;
   const likeness =
-    inFamily(words) ?? (launched && { ...launched, words: [...words.slice(0, start), ...launched.words] });
+    inFamily(words) ??
+    (launched && { ...launched, group, words: [...words.slice(0, start), ...launched.words] });
   return hazards.every((hazard) => likeness?.words.includes(hazard)) ? likeness : undefined;
 }
 
@@ -166,14 +109,39 @@ function isRepeatable({ words, hazards, hasUnseenInput }: Run): boolean {
   return !runsAnything && !isHidden && hazards.length === 0;
 }
 
+function groupOf(run: Run, folder: string, surroundings: Surroundings): Group | undefined {
+  const { workspace } = surroundings;
+  if (removesOwnFiles(run.words, folder, surroundings)) return 'own-files';
+  if (ABOUT_KNOWN_TOOL.test(run.words.join(' ')) && !run.words.some((word) => word.includes(' ')))
+    return 'lookups';
+  const group = likenessOf(run)?.group;
+  // Such as NODE_ENV=production, which points a test at real data.
+  if (group === 'checks' && run.hasUnseenInput) return undefined;
+  // Elsewhere, another project's files would say what runs.
+  return group === 'own-files' || (workspace !== undefined && isBeneath(workspace, folder))
+    ? group
+    : undefined;
+}
+
+/** Any page of that one port may be read. A request that sends something is granted word for word. */
+function grantsForRequest({ words }: Run, folder: string, surroundings: Surroundings): Grant[] {
+  const request = localRequestOf(words);
+  if (!request || surroundings.ownPorts?.includes(request.port)) return [];
+  return request.onlyGets
+    ? [{ pattern: join(['curl', request.origin]), reach: 'pages', workspace: placeOf(folder, surroundings) }]
+    : [{ pattern: join(words), reach: 'exact', workspace: folder }];
+}
+
 /** What "always" could grant: calls of the same effect where that is known, else these words in this folder. */
-function grantsFor(run: Run, folder: string, place: string): Grant[] {
-  if (run.isWrapper || NEVER_ALWAYS.test(basename(run.words[0] ?? ''))) return [];
+function grantsFor(run: Run, folder: string, surroundings: Surroundings): Grant[] {
+  if (run.isWrapper || NEVER_ALWAYS.test(basename(run.words[0] ?? '')))
+    return grantsForRequest(run, folder, surroundings);
+  const place = placeOf(folder, surroundings);
   const likeness = likenessOf(run);
   const grants: Grant[] = [];
   if (likeness) grants.push({ pattern: join(likeness.words), reach: likeness.reach, workspace: place });
   if (isRepeatable(run)) grants.push({ pattern: join(run.words), reach: 'exact', workspace: folder });
-  return grants.filter(({ pattern }) => fitsRule(pattern));
+  return grants;
 }
 
 function allows(pattern: string[], { words, hazards }: Run): boolean {
@@ -210,8 +178,10 @@ function matches(rule: Rule, run: Run): boolean {
 export function judgeRun(run: Run, surroundings: Surroundings): Finding | undefined {
   const folder = realPath(run.cwd) ?? run.cwd;
   const place = placeOf(folder, surroundings);
-  const grants = grantsFor(run, folder, place);
+  const grants = grantsFor(run, folder, surroundings).filter(({ pattern }) => fitsRule(pattern));
+  const group = groupOf(run, folder, surroundings);
   const applies = (rule: Rule): boolean => {
+    if (rule.kind === 'group') return rule.pattern === group;
     if (rule.kind !== 'command') return false;
     if (!rule.reach) return (rule.workspace ?? place) === place && matches(rule, run);
     return grants.some(

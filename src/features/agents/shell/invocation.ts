@@ -3,6 +3,7 @@ import { from, realPath } from '../../../system/real-path.ts';
 import type { Part } from '../parts.ts';
 import { isInBareRepository } from '../workspaces.ts';
 import { filePartsOf, takesAnyText, touchOfFolder } from './operands.ts';
+import { isPlainSed } from './sed.ts';
 import { spend, type Scope, UNKNOWN } from './words.ts';
 import { unwrap } from './wrappers.ts';
 
@@ -30,10 +31,6 @@ const HAZARDS = new Map<string, RegExp>([
   ['npm', /^--(script-shell|node-options|userconfig|globalconfig)/],
 ]);
 
-const ADDRESS = String.raw`(\d+|\$|/[^/\\[]*/)`;
-const PIECE = String.raw`([^/\\[\n]|\\.|\[[^/\]\n[]+\])*`;
-const SED_STEP = new RegExp(`^(${ADDRESS}(,\\+?${ADDRESS})?)?([pdq=]|s/${PIECE}/${PIECE}/[gipI\\d]*)?$`);
-
 const operandsOf = (given: string[]): string[] => given.filter((word) => !/^-./.test(word));
 
 function hazardsOf([name = '', ...given]: string[]): string[] {
@@ -47,20 +44,13 @@ function hazardsOf([name = '', ...given]: string[]): string[] {
   return hazards;
 }
 
-function isPlainSed(given: string[]): boolean {
-  if (!given.every((word) => /^(?!-)|^-[nErsz]*(e|i(\.\w+)?)?$|^--(quiet|in-place)$/.test(word)))
-    return false;
-  const named = given.filter((_, index) => /^-[nErsz]*e$/.test(given[index - 1] ?? ''));
-  const scripts = named.length > 0 ? named : operandsOf(given).filter(Boolean).slice(0, 1);
-  return scripts.every(
-    (script) => script.length < 1000 && script.split(';').every((step) => SED_STEP.test(step.trim())),
-  );
-}
-
 /** Why a command cannot be judged from its words, whatever the rules allow. */
 function doubtAbout([name = '', ...given]: string[]): string | undefined {
   if (name === 'sed' && !isPlainSed(given)) return 'This sed script may write files or run commands.';
-  if (/^[gm]?awk$/.test(name) && given.some((word) => /system|getline|ARGV|[|>@]|^-[^Fv]/.test(word))) {
+  if (
+    /^[gm]?awk$/.test(name) &&
+    given.some((word) => /system|getline|ARGV|ENVIRON|SYMTAB|\/inet|\\\n|[|>@]|^-[^Fv]/.test(word))
+  ) {
     return 'This awk script may write files or run commands.';
   }
   // Like a test, this runs what the workspace's files say, so a rule may allow it.

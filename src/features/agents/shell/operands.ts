@@ -4,11 +4,15 @@ import { isSensitive } from '../../../system/sensitive-paths.ts';
 import type { Part, Touch } from '../parts.ts';
 import { repositoryHolding } from '../workspaces.ts';
 import { gitSweepOf, type Search, searchOf } from './searches.ts';
+import { scriptPlaces } from './sed.ts';
 import type { Scope } from './words.ts';
 
-const NO_FILES = /^(echo|printf|true|false|:|pwd|tr|sleep|which|basename|dirname|exit|set|export|read)$/;
+const NO_FILES =
+  /^(echo|printf|true|false|:|pwd|tr|sleep|which|uname|whoami|seq|basename|dirname|exit|set|export|read)$/;
 const READERS =
-  /^(cd|ls|tree|cat|head|tail|wc|nl|[ef]?grep|rg|find|sed|sort|uniq|cut|diff|cmp|stat|file|du|jq|test|\[|realpath|git (status|diff|log|show|blame|grep|ls-files|rev-parse|add))$/;
+  /^(cd|ls|tree|cat|head|tail|wc|nl|[ef]?grep|rg|find|sed|awk|sort|uniq|cut|diff|cmp|comm|column|paste|tac|od|stat|file|du|jq|sha(256)?sum|test|\[|realpath|readlink|git (status|diff|log|show|blame|grep|ls-files|ls-tree|rev-parse|rev-list|check-ignore|add))$/;
+/** Like the readers, these never run a file that they are given. */
+const WRITERS = /^(mkdir|touch|tee|cp|rm|rmdir|curl)$/;
 const LISTERS = /^(cd|ls|tree|find|stat|du|test|\[|realpath)$/;
 const WALKERS = /^(rg|rgrep|ag|ack|fd|find|tree|du|git (grep|clean))$/;
 const MOVERS = /^(tar|zip|7z|rsync|mv|diff|git diff)$/;
@@ -25,7 +29,8 @@ export const takesAnyText = (name: string): boolean =>
 /** What a program does to its working folder, besides what its arguments name. */
 export function touchOfFolder([name = '', command]: string[], isHazardous: boolean, path: string): Touch {
   const touch = { type: 'touch', path, access: 'read', recursive: false } as const;
-  if (name !== 'git') return { ...touch, onlyNames: NO_FILES.test(name) || READERS.test(name) };
+  const isData = NO_FILES.test(name) || READERS.test(name) || WRITERS.test(name);
+  if (name !== 'git') return { ...touch, onlyNames: isData, isData };
   if (isHazardous || !(READERS.test(`git ${command}`) || command === 'branch'))
     return { ...touch, access: 'write' };
   const onlyNames = /^(status|branch|ls-files|rev-parse)$/.test(command ?? '');
@@ -36,16 +41,18 @@ const isBareWord = (word: string, cwd: string): boolean =>
   /^\w[\w/~^-]*$/.test(word) && !isSensitive(word, 'write') && !isPresent(from(cwd, word.split('/')[0]!));
 
 /** Leaves out messages and search patterns, which may look like paths. */
-function withoutText(name: string, given: string[]): string[] {
+function withoutText(name: string, given: string[], cwd: string): string[] {
   const without = (option: RegExp): string[] =>
     given.filter((_, index) => !option.test(given[index - 1] ?? ''));
   if (name === 'git' && /^(commit|tag|stash|merge)$/.test(given[0] ?? ''))
     return without(/^(-[asq]*m|--message)$/);
   if (name === 'find') return without(/^-i?(name|path|regex)$/);
-  if (
-    !/^([ef]?grep|rg|sed|jq)$/.test(name) ||
-    given.some((word) => /^-[^-]*[ef]|^--(reg|f|exp)/.test(word))
-  ) {
+  if (name === 'sed') {
+    // GNU sed takes the script after `-i ''` for a file.
+    const scripts = new Set(scriptPlaces(given));
+    return given.filter((word, index) => !scripts.has(index) || isPresent(from(cwd, word)));
+  }
+  if (!/^([ef]?grep|rg|jq)$/.test(name) || given.some((word) => /^-[^-]*[ef]|^--(reg|f|exp)/.test(word))) {
     return given;
   }
   const pattern = given.findIndex((word) => !word.startsWith('-'));
@@ -92,7 +99,7 @@ function touchesOf([name = '', ...given]: string[], isHazardous: boolean, { cwd,
   const walks =
     WALKERS.test(program) || (/^([ef]?grep|ls)$/.test(name) && given.some((word) => flag.test(word)));
   const recursive = walks || isArchiving || MOVERS.test(program) || given.some((word) => flag.test(word));
-  const operands = withoutText(name, given);
+  const operands = withoutText(name, given, cwd);
   const paths = operands
     .flatMap((word) => spellingsOf(word, home))
     .filter(
@@ -116,13 +123,14 @@ function touchesOf([name = '', ...given]: string[], isHazardous: boolean, { cwd,
     recursive: recursive && isFolder(path),
     onlyNames,
     isBareWord: bare.has(path),
+    isData: READERS.test(name) || WRITERS.test(name),
   }));
 }
 
 function touchesOfSearch({ selection, starts, otherFiles }: Search, { cwd }: Scope): Touch[] {
   const touch = (word: string, recursive: boolean): Touch => {
     const path = from(cwd, word);
-    return { type: 'touch', path, access: 'read', recursive: recursive && isFolder(path) };
+    return { type: 'touch', path, access: 'read', recursive: recursive && isFolder(path), isData: true };
   };
   const places = starts.length === 0 && selection ? ['.'] : starts.filter((word) => !isDevice(word));
   return [

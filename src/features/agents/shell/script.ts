@@ -32,6 +32,8 @@ function callAt(node: SyntaxNode, cwd: string, walk: Walk): Call {
   const add = (part: Part): void => {
     spend(walk.effort, 1 + (part.type === 'touch' ? part.path.length / 100 : 0));
     walk.parts.push({ ...part, written });
+    if (part.type === 'touch' && part.isData && part.access === 'write' && marksRepository(part.path))
+      add({ type: 'unclear', why: 'This file can make git take its folder for a repository.' });
   };
   const runScript = (text: string): boolean => visitText(text, cwd, walk).some((folder) => folder !== cwd);
   const { home, variables, effort, hasUnseenInput } = walk;
@@ -46,9 +48,7 @@ function redirect(node: Redirection, call: Call): void {
   for (const path of expand(node.target, call).filter((each) => !isDevice(each))) {
     if (path.includes(UNKNOWN))
       call.add({ type: 'unclear', why: 'A redirection is only known once it runs.' });
-    else call.add({ type: 'touch', path: from(call.cwd, path), access, recursive: false });
-    if (access === 'write' && marksRepository(from(call.cwd, path)))
-      call.add({ type: 'unclear', why: 'This file can make git take its folder for a repository.' });
+    else call.add({ type: 'touch', path: from(call.cwd, path), access, recursive: false, isData: true });
   }
 }
 

@@ -37,7 +37,7 @@ export interface Search {
 }
 
 /** Each name is a letter or a long option, and takes a value if it ends in `=`. */
-const optionsNamed = (names: string): ParseArgsOptionsConfig =>
+export const optionsNamed = (names: string): ParseArgsOptionsConfig =>
   Object.fromEntries(
     names
       .split(/\s+/)
