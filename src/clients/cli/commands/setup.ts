@@ -169,7 +169,7 @@ async function install(invocation: Invocation, given: Given): Promise<void> {
   )
     await request(`Registering ${path} as a workspace`, client.call('workspaces.add', { path }));
   const offersRules = isAsking && !remote;
-  if (given.starterRules || offersRules) tell(STARTER_RULES_IN_WORDS);
+  if (given.starterRules || offersRules) for (const line of STARTER_RULES_IN_WORDS.split('\n')) tell(line);
   else if (!remote)
     tell('Add --starter-rules to let reading commands, tests, builds and commits run without asking.');
   if (given.starterRules || (offersRules && (await confirm('Add them?'))))
