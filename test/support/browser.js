@@ -1,5 +1,7 @@
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
+import { METHODS } from '../../src/protocol/catalog/catalog.ts';
+import { OPERATIONS } from '../../src/protocol/terms.ts';
 import { findChromium } from './chromium.js';
 
 const OFFLINE_FLAGS = [
@@ -84,4 +86,22 @@ export async function seriousAxeFindings(page) {
     .flatMap(({ id, nodes }) =>
       nodes.map(({ target, failureSummary }) => `${id} at ${target}: ${failureSummary}`),
     );
+}
+
+const PROTOCOL_NAMES = [...OPERATIONS, ...METHODS.keys()].filter((name) => name.includes('.'));
+
+/** What no screen of the console may have: a barrier, a sideways scroll, a protocol's name or a validator's words. */
+export async function flawsOf(page) {
+  const { text, isTooWide } = await page.evaluate(() => ({
+    text: document.body.innerText,
+    isTooWide: document.documentElement.scrollWidth > document.documentElement.clientWidth,
+  }));
+  return [
+    ...(await seriousAxeFindings(page)),
+    ...(isTooWide ? ['it scrolls sideways'] : []),
+    ...PROTOCOL_NAMES.filter((name) => new RegExp(`(?<![\\w./])${RegExp.escape(name)}\\b`).test(text)),
+    ...(text.match(
+      /Invalid (input|option|string)|Too (big|small):|approval-required|\[object Object]|undefined/g,
+    ) ?? []),
+  ];
 }

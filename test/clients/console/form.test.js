@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { launchBrowser, openConsole, seriousAxeFindings } from '../../support/browser.js';
+import { flawsOf, launchBrowser, openConsole } from '../../support/browser.js';
 import { TestNode } from '../../support/node.js';
 
 let node, browser;
@@ -22,7 +22,7 @@ test('an error stands beside its field, in plain words, and what was typed stays
   await page.locator('[name=note]').fill('Something happened.');
   await save.click();
   await expect.poll(fault).toBe('May hold letters, digits, - and _.');
-  expect(await seriousAxeFindings(page)).toEqual([]);
+  expect(await flawsOf(page)).toEqual([]);
   await name.fill('news');
   await save.click();
   await expect
