@@ -88,7 +88,7 @@ export async function seriousAxeFindings(page) {
     );
 }
 
-const PROTOCOL_NAMES = [...OPERATIONS, ...METHODS.keys()].filter((name) => name.includes('.'));
+const PROTOCOL_NAMES = [...OPERATIONS, ...METHODS.map(([name]) => name)].filter((name) => name.includes('.'));
 
 /** What no screen of the console may have: a barrier, a sideways scroll, a protocol's name or a validator's words. */
 export async function flawsOf(page) {
