@@ -42,6 +42,9 @@ const PRESETS: Record<string, Omit<AgentDefinition, 'name' | 'mounts'>> = {
         'web_search = "disabled"',
         'analytics.enabled = false',
         'feedback.enabled = false',
+        // To list plug-ins and models, it would call two more hosts at each start.
+        'features.plugins = false',
+        'features.api_key_model_discovery = false',
       ].join('\n'),
       '/etc/codex/requirements.toml': [
         'allow_managed_hooks_only = true',

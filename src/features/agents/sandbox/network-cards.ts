@@ -43,7 +43,10 @@ export async function throughGate(
   const warning = triggerName
     ? ` The trigger ${triggerName} started this run, so an outsider's text drives it.`
     : '';
-  const input = { decision, draft: { ...draft, reason: draft.reason + warning } };
+  const input = {
+    decision,
+    draft: { ...draft, reason: draft.reason + warning, deadline: Date.now() + RUN_LIMITS.permissionMs },
+  };
   const { card, error } = await gate.run(agentOfRun(id), opening, input);
   if (error) throw error;
   return card;
