@@ -96,6 +96,8 @@ export async function startAgent(core: Needs, start: AgentStart): Promise<Starte
   };
   const { key, store, controlSocket: ownersSocket } = core.home;
   const hidden = [key, store, ownersSocket, ...nodeFolders(core), ...passphraseFile, workspace];
+  // The node's own record of the changes is beside these, and does not count.
+  const folders = [home, scratch, join(copyFolder, 'work'), join(copyFolder, 'layers')];
   const since = Date.now();
   const started = await launch(agentArguments(layout), Object.values(files), {
     command: program.command,
@@ -111,5 +113,5 @@ export async function startAgent(core: Needs, start: AgentStart): Promise<Starte
   const stop = async (): Promise<void> => {
     await Promise.all([started.stop(), ended]);
   };
-  return { ...started, ended, stop, folders: [copyFolder, home], since, cores };
+  return { ...started, ended, stop, folders, since, cores };
 }

@@ -39,9 +39,10 @@ test.each([
 });
 
 test('a run within its limits goes on, and gives way to other programs', async () => {
-  const script = `${fill('file', 8)}; ln file same; ln file again; for n in $(seq 10); do sleep 1 & done; wait`;
+  const script = `${fill('file', 12)}; ln file same; ln file again; for n in $(seq 10); do sleep 1 & done; wait`;
   const id = await start(['sh', `${script}; echo $(nice) $(cat /proc/self/oom_score_adj)`]);
-  expect(await settled(node, id)).toMatchObject({
+  const { state, note, said } = await settled(node, id);
+  expect({ state, note, said }).toEqual({
     state: 'idle',
     said: [expect.stringMatching(/^1\d 1000$/)],
   });
