@@ -2,10 +2,11 @@ import { callCards } from '../features/access/call-card.ts';
 import { consoleTargets, consoleHandlers } from '../features/access/console.ts';
 import { inboxTargets, inboxHandlers, isOwnToolCall } from '../features/access/inbox.ts';
 import { tokenTargets, tokenHandlers } from '../features/access/tokens.ts';
+import { forgeHandlers } from '../features/agents/forge/methods.ts';
 import { agentHandlers, setupHandlers, toolCallHandlers } from '../features/agents/methods.ts';
-import { changesCards } from '../features/agents/runs/changes.ts';
 import { runHandlers } from '../features/agents/runs/methods.ts';
 import { networkCards } from '../features/agents/sandbox/network-cards.ts';
+import { changesCards } from '../features/agents/runs/offers.ts';
 import { agentTargets } from '../features/agents/targets.ts';
 import { toolCallCards } from '../features/agents/tool-call-card.ts';
 import { backupTargets, backupHandlers } from '../features/node/backup.ts';
@@ -83,6 +84,7 @@ export const HANDLERS: Handlers<Core, typeof CATALOG> = {
   ...browsingHandlers,
   ...consoleHandlers,
   ...toolCallHandlers,
+  ...forgeHandlers,
   ...inboxHandlers,
   ...modelHandlers,
   ...monitoringHandlers,

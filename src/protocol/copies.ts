@@ -52,14 +52,37 @@ const changes = z.object({
 });
 export type Changes = z.infer<typeof changes>;
 
-export interface CopyJobs {
-  /** `top` is that of the repository around the workspace, or else the workspace. */
-  make: { top: string; workspace: string; branch: string; omitted: string[] };
-  compare: {};
-  apply: { top: string; fingerprint: string };
+/** A repository on a forge. `login` is `USER:TOKEN`. */
+export interface Remote {
+  url: string;
+  login?: string;
 }
 
-export const COPY_ANSWERS = { make: copyLayout, compare: changes, apply: changes };
+export interface CopyJobs {
+  /** `top` is that of the repository around the workspace, or else the workspace. A `commit` was fetched, and takes the place of its files. */
+  make: { top: string; workspace: string; branch: string; omitted: string[]; commit?: string | undefined };
+  compare: {};
+  apply: { top: string; fingerprint: string };
+  /** `commit` pins the ref to the state that an event named. `branch` is fetched beside it. */
+  fetch: Remote & { ref: string; commit?: string | undefined; branch?: string | undefined };
+  /** `since` is the copy's tree at the last push. */
+  stage: { onto: string; since: string | undefined; message: string; author: string };
+  push: Remote & { commit: string; branch: string };
+}
+
+export const roleFor = (job: string): 'forge' | 'copy' =>
+  job === 'fetch' || job === 'push' ? 'forge' : 'copy';
+
+const object = z.string().regex(/^[\da-f]{40}$/);
+
+export const COPY_ANSWERS = {
+  make: copyLayout,
+  compare: changes,
+  apply: changes,
+  fetch: z.object({ commit: object }),
+  stage: changes.extend({ commit: object, tree: object }),
+  push: z.object({}),
+};
 export type CopyAnswer<Job extends keyof CopyJobs> = z.infer<(typeof COPY_ANSWERS)[Job]>;
 
 export const copyFailure = z.object({

@@ -58,6 +58,7 @@ export const ERROR_MEANINGS = {
   // A run's changes
   conflict: "The owner's own changes conflict with the run's. Nothing was applied.",
   'diff-too-large': "The run's changes are too many to review.",
+  'forge-refused': 'The forge refused a fetch, a push or a call of its API.',
 
   // An external queue server
   'queue-not-tls': 'The queue server is not reached over TLS with a verified certificate.',

@@ -57,6 +57,7 @@ export const runView = z.object({
   created: z.int(),
   note: z.string().optional().describe('Why it is in that state.'),
   changedFiles: z.int().optional().describe('How many wait to be applied, as of its last turn.'),
+  pullRequest: z.string().optional().describe('The address of the one that it opened.'),
   cards: z.array(z.object({ id: z.string(), summary: z.string() })).describe('What waits for the owner.'),
 });
 export type RunView = z.infer<typeof runView>;

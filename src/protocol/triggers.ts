@@ -15,6 +15,10 @@ export const TRIGGER_LIMITS = {
   valueCharacters: 8000,
   noteCharacters: 2000,
   capWindowMs: DAY,
+  runsOfSender: 2,
+  waitingOfSender: 20,
+  /** Of a trigger's runs in a day, for one sender who is no member. */
+  outsidersShare: 0.2,
 } as const;
 
 export const triggerName = z
@@ -29,6 +33,10 @@ const filter = (what: string) =>
     .max(20)
     .optional()
     .describe(`Only ${what}; may be repeated, or given as a,b.`);
+export const FIELD_FILTER = /^([\w.*-]+)(!?)=(.*)$/s;
+const SENDERS =
+  'anyone|members|owner|member|collaborator|contributor|first_time_contributor|first_timer|none';
+const SENDER = `(${SENDERS}|@[^,\\s]+)`;
 const template = z.string().min(1).max(10_000);
 
 export const triggerDefinition = z.strictObject({
@@ -42,7 +50,27 @@ export const triggerDefinition = z.strictObject({
   action: filter('this action'),
   repository: filter('this repository, as owner/name'),
   branch: filter('this branch (of a pull request, its target); * matches any text'),
-  label: filter('issues and pull requests with this label'),
+  label: filter('when this label is added, or for other events an issue or pull request that has it'),
+  where: z
+    .array(z.string().max(500).regex(FIELD_FILTER, 'must look like FIELD=VALUE or FIELD!=VALUE'))
+    .max(20)
+    .optional()
+    .describe("Only where a payload's field is so, as in comment.body=/fix* or pull_request.draft!=true."),
+  from: z
+    .array(
+      z
+        .string()
+        .max(1000)
+        .refine(
+          (text) => new RegExp(`^${SENDER}(, *${SENDER})*$`, 'i').test(text),
+          `must be @ACCOUNT or one of ${SENDERS.replaceAll('|', ', ')}`,
+        ),
+    )
+    .max(20)
+    .optional()
+    .describe(
+      'Only these senders: members, anyone, an association or @ACCOUNT. Default: members for a run, else anyone.',
+    ),
   ignoreSender: filter('events that were not caused by this account'),
   note: template
     .optional()
@@ -52,6 +80,7 @@ export const triggerDefinition = z.strictObject({
   agent: z.string().min(1).max(64).optional().describe('Start this coding agent, supervised.'),
   workspace: z.string().startsWith('/').max(4096).optional(),
   prompt: template.optional().describe('Fields in it are marked as untrusted.'),
+  local: z.boolean().optional().describe('Start its runs from your checkout, and not from the forge.'),
   perSubject: z
     .int()
     .min(1)
@@ -60,6 +89,18 @@ export const triggerDefinition = z.strictObject({
   perDay: z.int().min(1).default(50).describe('The most runs or tool calls in a day.'),
 });
 export type TriggerDefinition = z.infer<typeof triggerDefinition>;
+
+/** What the owner should know before enabling a trigger that starts runs. */
+export function termsOf({ agent, from, guard: chosen, source }: TriggerDefinition): string[] {
+  if (agent === undefined) return [];
+  const usual = source === 'standard' ? 'whoever has its secret' : 'members of the repository';
+  return [
+    `Who starts its runs: ${from?.join(', ') ?? usual}.`,
+    chosen === 'sandbox'
+      ? 'Commands in its runs need no card, where the workspace has --guard sandbox too.'
+      : 'Its runs are supervised.',
+  ];
+}
 
 export const deliveryOutcome = z.enum([
   'waiting',

@@ -18,6 +18,15 @@ export const RESOLVER_LINKS = RESOLVER_FILES.flatMap((name) => [
 
 const contentsOf = (path: string): Buffer | undefined => (existsSync(path) ? readFileSync(path) : undefined);
 
+/** For a process that lasts for one job, and has no such folder: the files as they are now, by their paths inside. */
+export const resolverFiles = (): Record<string, string> =>
+  Object.fromEntries(
+    RESOLVER_FILES.map((name) => [
+      join(dirname(INSIDE.linkSocket), name),
+      String(contentsOf(join('/etc', name)) ?? ''),
+    ]),
+  );
+
 function copyIfChanged(original: string, copy: string): void {
   const contents = contentsOf(original);
   if (!contents) return rmSync(copy, { force: true });

@@ -71,6 +71,8 @@ export const ROLES = {
   search: { network: false, reads: [], writes: [], heapMegabytes: 256, readyLine: REPORTS.confined },
   // One is started for each job on a run's copy, with that copy and what the job needs of the owner's checkout.
   copy: { network: false, reads: [], writes: [], heapMegabytes: 1024, readyLine: REPORTS.confined },
+  // One is started for each fetch or push, with the record of one run's copy and the forge's token.
+  forge: { network: true, reads: [], writes: [], heapMegabytes: 256, readyLine: REPORTS.confined },
   // The Core never connects into this folder: a link planted there would lead anywhere on the host.
   model: {
     network: false,
@@ -84,7 +86,7 @@ export const ROLES = {
 export type Role = keyof typeof ROLES;
 /** The roles that every node runs. */
 export const ROLE_NAMES = Object.keys(ROLES).filter(
-  (role) => !['model', 'search', 'copy'].includes(role),
+  (role) => !['model', 'search', 'copy', 'forge'].includes(role),
 ) as Role[];
 
 export interface Mount {

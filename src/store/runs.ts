@@ -1,4 +1,5 @@
 import type { CopyLayout } from '../protocol/copies.ts';
+import type { RunSubject } from '../protocol/forges.ts';
 import { RUN_LIMITS, type RunEntry, type RunState } from '../protocol/runs.ts';
 import { Table } from './database.ts';
 
@@ -20,6 +21,13 @@ export interface Run {
     changed: number;
     searchPath?: string | undefined;
     copy?: CopyLayout | undefined;
+    /** The account whose event started it, or started the run that did. */
+    sender?: string | undefined;
+    subject?: RunSubject | undefined;
+    /** Where its copy was made from the forge. */
+    start?: { commit: string; branch?: string | undefined } | undefined;
+    /** Its pull request, and the copy's tree when it was last pushed. */
+    published?: { url: string; link: string; tree: string };
     /** What its copy holds that is not applied. Absent while that is not known. */
     waiting?: { fingerprint: string; files: number } | undefined;
     /** The fingerprint of the diff that the owner last asked for. */
@@ -65,6 +73,11 @@ export class Runs extends Table {
     return this.#where("details ->> 'changed' < ?", time);
   }
 
+  startedFor(trigger: string, sender: string, since: number): number {
+    return this.#where("triggerName = ? and details ->> 'sender' = ? and created > ?", trigger, sender, since)
+      .length;
+  }
+
   /** The run, the one that started it, and so on up. */
   lineOf(run: Run): Run[] {
     const parent = run.parent === null ? undefined : this.get(run.parent);
@@ -79,6 +92,14 @@ export class Runs extends Table {
   lastEntry(id: string): number {
     const sql = 'select coalesce(max(sequence), 0) as last from run_entries where run = ?';
     return this.database.get<{ last: number }>(sql, id)!.last;
+  }
+
+  /** Of its last turn. */
+  lastOf(id: string, kind: RunEntry['kind']): string | undefined {
+    const sql =
+      "select kind, text from run_entries where run = ? and kind in (?, 'prompt') order by sequence desc";
+    const entry = this.database.get<RunEntry>(sql, id, kind);
+    return entry?.kind === kind ? entry.text : undefined;
   }
 
   /** The oldest entry makes room. */

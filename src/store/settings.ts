@@ -1,5 +1,6 @@
 import type { AgentChanges } from '../protocol/agent-sandbox.ts';
 import type { Token } from '../protocol/catalog/console.ts';
+import type { Forge } from '../protocol/forges.ts';
 import { SETTINGS, type Setting, type SettingKey } from '../protocol/settings.ts';
 import { Table } from './database.ts';
 
@@ -20,6 +21,7 @@ interface KnownFacts {
   agents: Record<string, AgentChanges>;
   /** The workspaces in whose runs the sandbox is the guard. */
   sandboxGuarded: string[];
+  forges: Forge[];
   profileChangedAt: number;
   /** For each bond that was frozen and renewed: how long its key log was then. */
   settledKeys: Record<string, number>;

@@ -122,6 +122,17 @@ export class Deliveries extends Table {
     );
   }
 
+  /** The last change of that subject's labels that Gitea sent before this delivery, or before the one that it replays. */
+  lastLabelling(trigger: string, subject: string, before: number): SignedRequest | undefined {
+    const sql = `select number from deliveries join delivery_bodies using (number)
+      where trigger = ?1 and subject = ?2 and not isReplay
+      and number < coalesce((select min(number) from deliveries where trigger = ?1 and id = (select id from deliveries where number = ?3)), ?3)
+      and (instr(body, cast('label_updated' as blob)) or instr(body, cast('label_cleared' as blob)))
+      order by number desc limit 1`;
+    const row = this.database.get<{ number: number }>(sql, trigger, subject, before);
+    return row && this.requestOf(row.number);
+  }
+
   /** How many started work since then: for the trigger, and for one of its subjects. */
   started(trigger: string, subject: string | null, since: number): { all: number; ofSubject: number } {
     const sql = `select count(*) as "all", count(*) filter (where subject = ?) as ofSubject

@@ -9,6 +9,7 @@ import { accessViews } from './views/access.ts';
 import { agentViews } from './views/agents.ts';
 import { askingViews } from './views/asking.ts';
 import { auditViews } from './views/audit.ts';
+import { forgeViews } from './views/forges.ts';
 import { inboxViews } from './views/inbox.ts';
 import { nodeViews } from './views/node.ts';
 import { peerViews } from './views/peers.ts';
@@ -23,6 +24,7 @@ export const VIEWS: Views = {
   ...auditViews,
   ...inboxViews((method, result) => VIEWS[method as MethodName]?.show(result as never)),
   ...accessViews,
+  ...forgeViews,
   ...nodeViews,
   ...ruleViews,
   ...peerViews,

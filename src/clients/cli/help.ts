@@ -53,6 +53,7 @@ const GROUPS: Record<string, Record<string, string>> = {
     runs: "Follow agents' runs, and review, apply or discard their changes.",
     agents: 'Choose the coding agents that this node can start.',
     tools: 'Add and enable small programs that peers can call.',
+    forges: 'Name the repository that runs open pull requests in.',
     triggers: 'Start work when a webhook arrives.',
     mcp: 'Serve this node to an agent, as MCP tools.',
     hook: 'Decide one tool call, as the hook from "setup" does.',

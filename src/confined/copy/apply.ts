@@ -28,12 +28,15 @@ type Content = { mode: string; bytes: Buffer } | null;
 const isSame = (one: Content, other: Content): boolean =>
   one && other ? one.mode === other.mode && one.bytes.equals(other.bytes) : one === other;
 
-const recorded = ({ mode, object }: Version): Content =>
+export const recorded = ({ mode, object }: Version): Content =>
   mode === ABSENT ? null : { mode, bytes: recordOf(COPY.work)(['cat-file', 'blob', object]) };
+
+export const named = (paths: string[]): string =>
+  paths.slice(0, MOST_NAMED).join(', ') + (paths.length > MOST_NAMED ? ' and more' : '');
 
 const statOf = (path: string) => unlessFailing(() => lstatSync(path));
 
-const foldersAbove = (path: string): string[] =>
+export const foldersAbove = (path: string): string[] =>
   dirname(path) === '.' ? [] : [...foldersAbove(dirname(path)), dirname(path)];
 
 /** The owner's file, with no link followed. Undefined where something that the run does not delete is in its way. */
@@ -52,7 +55,7 @@ function present(top: string, path: string, deleted: Set<string>): Content | und
 }
 
 /** Both sides' changes in one. Undefined where they conflict. */
-function merged(base: Content, owners: Content, runs: Content): Content | undefined {
+export function merged(base: Content, owners: Content, runs: Content): Content | undefined {
   if (isSame(owners, base) || isSame(owners, runs)) return runs;
   if (!base || !owners || !runs || [base, owners, runs].some(({ mode }) => mode === LINK)) return undefined;
   const sides = Object.entries({ owners, base, runs }).map(([name, { bytes }]) => {
@@ -109,7 +112,7 @@ export function apply({ top, fingerprint }: CopyJobs['apply']): Comparison {
   if (conflicts.length > 0)
     throw new NuncioError(
       'conflict',
-      `Your own changes conflict with the run's in ${conflicts.slice(0, MOST_NAMED).join(', ')}${conflicts.length > MOST_NAMED ? ' and more' : ''}. Nothing was applied, and the run's work is kept.`,
+      `Your own changes conflict with the run's in ${named(conflicts)}. Nothing was applied, and the run's work is kept.`,
       'Put your changes to those files aside, as with "git stash", and apply again.',
     );
   const due = steps.filter(({ owners, result }) => !isSame(owners!, result!));

@@ -24,7 +24,7 @@ const tooLarge = (): NuncioError =>
   );
 
 /** Records the copy's files as they are now, and returns their tree. The agent's own repository has no say. */
-function snapshot(): string {
+export function snapshot(): string {
   const git = recordOf(COPY.work);
   // Jobs on one copy take turns, so a lock is one that a kill left.
   for (const name of ['index', BASE]) rmSync(`${COPY.record}/${name}.lock`, { force: true });
@@ -39,11 +39,12 @@ function snapshot(): string {
   return line(git(['write-tree']));
 }
 
-export function compare(): Comparison {
+export const compare = (): Comparison => between(line(recordOf(COPY.work)(['rev-parse', BASE])), snapshot());
+
+export function between(base: string, tree: string): Comparison {
   const git = recordOf(COPY.work);
-  const [base, tree] = [line(git(['rev-parse', BASE])), snapshot()];
   const difference = (form: string[], maxBuffer = Infinity): Buffer =>
-    git(['diff-tree', '-r', '--ignore-submodules', ...form, base, tree], { maxBuffer });
+    git(['diff-tree', '-r', '--ignore-submodules=none', ...form, base, tree], { maxBuffer });
   const counts = listed(difference(['-z', '--numstat']));
   if (counts.length > COPY_LIMITS.changedFiles) throw tooLarge();
   const binary = new Set(counts.filter((count) => count.startsWith('-')).map((count) => count.slice(4)));

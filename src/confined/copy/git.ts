@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync, statSync } from 'node:fs';
+import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { COPY } from '../../protocol/copies.ts';
 import { NuncioError } from '../../protocol/errors.ts';
@@ -13,8 +13,12 @@ export const ORDERS = JSON.parse(readFileSync(COPY.orders, 'utf8')) as {
 /** A repository's config could otherwise make a listing run a program. */
 const SETTINGS = ['core.fsmonitor=false', 'core.hooksPath=/dev/null', 'safe.directory=*'];
 
+const RECORD_SETTINGS = '[core]\ncompression = 0\nfsync = none\nquotePath = false\n[checkout]\nworkers = 0\n';
+/** No attribute of the project may convert a file, or keep it out of a diff. */
+const RECORD_ATTRIBUTES = '* -text -ident !eol !filter !diff !working-tree-encoding\n';
+
 interface Options {
-  input?: string;
+  input?: string | Buffer;
   env?: Record<string, string>;
   /** A status that is an answer too. */
   also?: number;
@@ -61,6 +65,15 @@ export const listing = (paths: string[]): Options => ({ input: paths.map((path) 
 
 export const exists = (path: string): boolean => statSync(path, { throwIfNoEntry: false }) !== undefined;
 
+/** Makes the record, unless an earlier job has. */
+export function openRecord(): void {
+  if (exists(`${COPY.record}/info/attributes`)) return;
+  gitIn(COPY.record)(['init', '--quiet', '--bare', '--template=']);
+  mkdirSync(`${COPY.record}/info`);
+  writeFileSync(`${COPY.record}/config`, RECORD_SETTINGS, { flag: 'a' });
+  writeFileSync(`${COPY.record}/info/attributes`, RECORD_ATTRIBUTES);
+}
+
 /** Installed packages are never a run's work, even where nothing ignores them. */
 export const NEW_FILES = [
   ['ls-files', '-z', '--others', '--exclude-standard', `--exclude-from=${COPY.ignored}`],
@@ -83,3 +96,5 @@ export function record(folder: string, paths: string[]): void {
 
 /** The tree that changes are measured from. */
 export const BASE = 'refs/base';
+/** The tree that the copy was made with. Applying moves the base, but not this. */
+export const START = 'refs/start';

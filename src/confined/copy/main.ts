@@ -1,13 +1,22 @@
 // Does one job on a run's copy of a workspace. It is the only place where the node runs git on one.
-import { ANSWER_LINE, type CopyAnswer, type CopyJobs } from '../../protocol/copies.ts';
+import { ANSWER_LINE, type CopyAnswer, type CopyJobs, roleFor } from '../../protocol/copies.ts';
 import { isDiskFull, NuncioError } from '../../protocol/errors.ts';
 import { assertConfined } from '../../sandbox/probe.ts';
 import { apply } from './apply.ts';
 import { compare } from './compare.ts';
 import { ORDERS } from './git.ts';
 import { make } from './make.ts';
+import { fetch, push } from './remote.ts';
+import { stage } from './stage.ts';
 
-const JOBS: { [Job in keyof CopyJobs]: (input: CopyJobs[Job]) => CopyAnswer<Job> } = { make, compare, apply };
+const JOBS: { [Job in keyof CopyJobs]: (input: CopyJobs[Job]) => CopyAnswer<Job> } = {
+  make,
+  compare,
+  apply,
+  fetch,
+  stage,
+  push,
+};
 
 function outcome(): unknown {
   try {
@@ -19,7 +28,7 @@ function outcome(): unknown {
   }
 }
 
-await assertConfined('copy');
+await assertConfined(roleFor(ORDERS.job));
 // These become files of the owner's project.
 process.umask(0o022);
 const answer = Buffer.from(JSON.stringify(outcome())).toString('base64');

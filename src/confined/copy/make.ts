@@ -15,16 +15,16 @@ import {
   listed,
   listing,
   NEW_FILES,
+  openRecord,
   record,
   recordOf,
+  START,
   unrecorded,
 } from './git.ts';
 
-const RECORD_SETTINGS = '[core]\ncompression = 0\nfsync = none\nquotePath = false\n[checkout]\nworkers = 0\n';
-/** No attribute of the project may convert a file, or keep it out of a diff. */
-const RECORD_ATTRIBUTES = '* -text -ident !eol !filter !diff !working-tree-encoding\n';
 /** The rest of a repository's config may hold credentials. */
 const KEPT_SETTINGS = String.raw`^core\.(hookspath|autocrlf|eol|filemode)$`;
+const COMMITTER = { GIT_COMMITTER_NAME: 'Nuncio', GIT_COMMITTER_EMAIL: 'node' };
 const PACKAGE_FOLDERS = new Set(['node_modules', 'vendor', '.yarn']);
 
 interface Repository {
@@ -85,7 +85,7 @@ function branchOff(folder: string, copy: string, branch: string, number: number,
   for (const setting of settings) git(['config', ...`${setting}\ntrue`.split('\n', 2)]);
   const head = line(owners(['rev-parse', '--quiet', '--verify', 'HEAD'], { also: 1 }));
   if (head) {
-    git(['update-ref', 'HEAD', head], { env: { GIT_COMMITTER_NAME: 'Nuncio', GIT_COMMITTER_EMAIL: 'node' } });
+    git(['update-ref', 'HEAD', head], { env: COMMITTER });
     git(['read-tree', 'HEAD']);
     // A file such as `.npmrc` comes as it was committed: a token that the owner has added since stays behind.
     if (secrets.length > 0)
@@ -110,13 +110,43 @@ function dependenciesOf(top: string, files: string[], hooks: (string | undefined
   );
 }
 
+/** Notes the start, and what the copy borrows. */
+function finish(top: string, files: string[], branched: ReturnType<typeof branchOff>[]): CopyLayout {
+  const copy = recordOf(COPY.work);
+  const tree = line(copy(['write-tree']));
+  for (const ref of [BASE, START]) copy(['update-ref', ref, tree]);
+  const dependencies = dependenciesOf(
+    top,
+    files,
+    branched.map(({ hooks }) => hooks),
+  ).filter(
+    // A commit from the forge may have a file or a link by that name.
+    (path) => !lstatSync(join(COPY.work, relative(top, path)), { throwIfNoEntry: false }),
+  );
+  const literal = (path: string): string =>
+    `/${relative(top, path).replaceAll(/[\\*?[]/g, String.raw`\$&`)}/\n`;
+  writeFileSync(join(COPY.record, 'info/exclude'), dependencies.map(literal).join(''));
+  return { top, histories: branched.map(({ history }) => history), dependencies };
+}
+
+/** Checks out a commit that was fetched. The copy's own repository gets its history, and nothing of the owner's. */
+function checkOut(top: string, branch: string, commit: string): CopyLayout {
+  const [copy, git] = [recordOf(COPY.work), gitIn(COPY.work)];
+  copy(['read-tree', commit]);
+  copy(['checkout-index', '--all', '--index']);
+  git(['init', '--quiet', '--template=', `--initial-branch=${branch}`]);
+  for (const name of ['objects', 'shallow', 'refs/remotes'].filter((each) => exists(join(COPY.record, each))))
+    cpSync(join(COPY.record, name), join(COPY.work, '.git', name), { recursive: true });
+  git(['update-ref', 'HEAD', commit], { env: COMMITTER });
+  git(['read-tree', 'HEAD']);
+  return finish(top, listed(copy(['ls-files', '-z'])), []);
+}
+
 /** Copies the owner's files as they are now, without those that are ignored or secret. */
-export function make({ top: around, workspace, branch, omitted }: CopyJobs['make']): CopyLayout {
+export function make({ top: around, workspace, branch, omitted, commit }: CopyJobs['make']): CopyLayout {
   mkdirSync(COPY.work);
-  gitIn(COPY.folder)(['init', '--quiet', '--bare', '--template=', COPY.record]);
-  mkdirSync(join(COPY.record, 'info'));
-  writeFileSync(join(COPY.record, 'config'), RECORD_SETTINGS, { flag: 'a' });
-  writeFileSync(join(COPY.record, 'info/attributes'), RECORD_ATTRIBUTES);
+  openRecord();
+  if (commit) return checkOut(around, branch, commit);
 
   const found = isRepository(around) ? repositoriesFrom(around) : [];
   const within = `${relative(around, workspace)}/`;
@@ -144,14 +174,5 @@ export function make({ top: around, workspace, branch, omitted }: CopyJobs['make
     if (secrets.length > 0) record(COPY.work, fromTop(folder, secrets));
     return made;
   });
-  copy(['update-ref', BASE, line(copy(['write-tree']))]);
-  const dependencies = dependenciesOf(
-    top,
-    files,
-    branched.map(({ hooks }) => hooks),
-  );
-  const literal = (path: string): string =>
-    `/${relative(top, path).replaceAll(/[\\*?[]/g, String.raw`\$&`)}/\n`;
-  writeFileSync(join(COPY.record, 'info/exclude'), dependencies.map(literal).join(''));
-  return { top, histories: branched.map(({ history }) => history), dependencies };
+  return finish(top, files, branched);
 }

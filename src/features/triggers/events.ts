@@ -8,10 +8,16 @@ type Source = TriggerDefinition['source'];
 export interface WebhookEvent {
   event: string | undefined;
   action: string | undefined;
+  /** The action, and before it GitHub's word for it where the sender has another. */
+  actions: string[];
+  isDeletion: boolean;
   repository: string | undefined;
   branches: string[];
+  /** Where the event adds or removes labels: those alone. */
   labels: string[];
   sender: string | undefined;
+  /** The sender by a name that nobody else can take, as anyone can a nickname on Bitbucket Cloud. */
+  account: string | undefined;
   /** The pull request, issue or branch that it is about. */
   subject: string | undefined;
   payload: unknown;
@@ -22,6 +28,20 @@ const ID_HEADERS: Record<Source, string[]> = {
   bitbucket: ['x-request-uuid', 'x-request-id'],
   standard: ['webhook-id'],
 };
+const BRANCH_FIELDS = [
+  'pull_request.base.ref',
+  'check_suite.head_branch',
+  'check_run.check_suite.head_branch',
+  'workflow_job.head_branch',
+  'release.target_commitish',
+  'merge_group.base_ref',
+  'deployment.ref',
+  'branches.*.name',
+  'pullrequest.destination.branch.name',
+  'commit_status.refname',
+  'pullRequest.toRef.displayId',
+  'data.branch',
+];
 const LONGEST_NAME = 200;
 const FORM_START = 'payload=';
 const PLUS = 0x2b;
@@ -38,6 +58,13 @@ export function valuesAt(value: unknown, path: string): unknown[] {
     .split('.')
     .reduce<unknown[]>((values, key) => values.flatMap((each) => step(each, key)), [value]);
 }
+
+export const textsAt = (value: unknown, ...paths: string[]): string[] =>
+  paths
+    .flatMap((path) => valuesAt(value, path))
+    .flatMap((each) =>
+      typeof each === 'string' || typeof each === 'number' ? String(each).slice(0, LONGEST_NAME) : [],
+    );
 
 /** A tag keeps its prefix, so that it cannot pass for the branch of the same name. */
 function refIn(holder: unknown, nameKey: string, typeKey: string): string[] {
@@ -71,15 +98,65 @@ function payloadOf(body: Buffer): unknown {
   return JSON.parse(isForm ? formValueOf(body.subarray(FORM_START.length)) : new TextDecoder().decode(body));
 }
 
+const labelsIn = (payload: unknown): string[] =>
+  textsAt(
+    payload,
+    'pull_request.labels.*.name',
+    'issue.labels.*.name',
+    'discussion.labels.*.name',
+    'data.labels.*',
+  );
+
+/** Gitea up to 1.25 does not say which label changed, so it is told from the labels at the change before. */
+function labelsOf(payload: unknown, action: string | undefined, earlier: () => unknown) {
+  const [now, one] = [labelsIn(payload), textsAt(payload, 'label.name')];
+  if (action === 'labeled' || action === 'unlabeled') return { labels: one.length > 0 ? one : now };
+  if (action !== 'label_updated' && action !== 'label_cleared') return { labels: now };
+  const told = [...one, ...textsAt(payload, 'changes.added_labels.*.name', 'changes.removed_labels.*.name')];
+  const before = told.length > 0 ? [] : labelsIn(earlier());
+  const changed = told.length > 0 ? new Set(told) : new Set(now).symmetricDifference(new Set(before));
+  const added = now.filter((label) => changed.has(label));
+  return added.length > 0
+    ? { labels: added, alias: 'labeled' }
+    : { labels: [...changed], alias: 'unlabeled' };
+}
+
+/** The branches and tags that an event is about, and whether it deletes them all. */
+function refsOf(payload: unknown, event: string | undefined): { branches: string[]; isDeletion: boolean } {
+  const changes = [...valuesAt(payload, 'push.changes.*'), ...valuesAt(payload, 'changes.*')];
+  const deletes = (change: unknown): boolean =>
+    valuesAt(change, 'new').includes(null) || valuesAt(change, 'type').includes('DELETE');
+  const isDeletion =
+    event === 'delete' ||
+    valuesAt(payload, 'deleted').includes(true) ||
+    /^0{40,}$/.test(textsAt(payload, 'after')[0] ?? '') ||
+    (changes.length > 0 && changes.every(deletes));
+  const pushed = changes
+    .filter((change) => deletes(change) === isDeletion)
+    .flatMap((change) => [
+      ...refIn(valuesAt(change, isDeletion ? 'old' : 'new')[0], 'name', 'type'),
+      ...textsAt(change, 'ref.id'),
+    ]);
+  // A fork's `main` is not the repository's.
+  const [own] = textsAt(payload, 'repository.full_name');
+  const [head = own] = textsAt(payload, 'workflow_run.head_repository.full_name');
+  const branches = [
+    ...refIn(payload, 'ref', 'ref_type'),
+    ...pushed,
+    ...textsAt(payload, 'workflow_run.head_branch').map((name) => (head === own ? name : `${head}:${name}`)),
+    ...textsAt(payload, ...BRANCH_FIELDS),
+  ];
+  return { branches: branches.map((branch) => branch.replace(/^refs\/heads\//, '')), isDeletion };
+}
+
 /** Throws where the body is not JSON. Call it only on a request whose signature holds. */
-export function readVerifiedEvent(source: Source, { headers, body }: SignedRequest): WebhookEvent {
+export function readVerifiedEvent(
+  source: Source,
+  { headers, body }: SignedRequest,
+  lastLabelling: (subject: string) => unknown = () => undefined,
+): WebhookEvent {
   const payload = payloadOf(body);
-  const all = (...paths: string[]): string[] =>
-    paths
-      .flatMap((path) => valuesAt(payload, path))
-      .flatMap((value) =>
-        typeof value === 'string' || typeof value === 'number' ? String(value).slice(0, LONGEST_NAME) : [],
-      );
+  const all = (...paths: string[]): string[] => textsAt(payload, ...paths);
   const first = (...paths: string[]): string | undefined => all(...paths)[0];
 
   const event = {
@@ -91,20 +168,7 @@ export function readVerifiedEvent(source: Source, { headers, body }: SignedReque
     .map((place) => all(`${place}.project.key`, `${place}.slug`).join('/'))
     .find(Boolean);
   const repository = first('repository.full_name', 'data.repository') ?? serverRepository;
-  const pushed = valuesAt(payload, 'push.changes.*.new').flatMap((ref) => refIn(ref, 'name', 'type'));
-  const branches = [
-    ...refIn(payload, 'ref', 'ref_type'),
-    ...pushed,
-    ...all(
-      'pull_request.base.ref',
-      'workflow_run.head_branch',
-      'check_suite.head_branch',
-      'pullrequest.destination.branch.name',
-      'pullRequest.toRef.displayId',
-      'changes.*.ref.id',
-      'data.branch',
-    ),
-  ].map((branch) => branch.replace(/^refs\/heads\//, ''));
+  const { branches, isDeletion } = refsOf(payload, event);
   const number = first(
     'pull_request.number',
     'issue.number',
@@ -114,62 +178,25 @@ export function readVerifiedEvent(source: Source, { headers, body }: SignedReque
     'issue.id',
     'data.id',
   );
+  const subject = number
+    ? `${repository ?? ''}#${number}`
+    : branches[0] && `${repository ?? ''}@${branches[0]}`;
+  const action = source === 'bitbucket' ? event?.split(':').at(-1) : first('action', 'data.action');
+  const { labels, alias } = labelsOf(payload, action, () => subject && lastLabelling(subject));
+  const aliases = [alias, isDeletion && 'deleted', action === 'synchronized' && 'synchronize', action];
   return {
     event,
-    action: source === 'bitbucket' ? event?.split(':').at(-1) : first('action', 'data.action'),
+    action,
+    actions: [...new Set(aliases.filter((each) => typeof each === 'string'))],
+    isDeletion: isDeletion && source !== 'standard',
     repository,
     branches,
-    labels: all('pull_request.labels.*.name', 'issue.labels.*.name', 'data.labels.*'),
+    labels,
     sender: first('sender.login', 'actor.nickname', 'actor.name'),
-    subject: number ? `${repository ?? ''}#${number}` : branches[0] && `${repository ?? ''}@${branches[0]}`,
+    account: first('sender.login', 'actor.account_id', 'actor.uuid', 'actor.name'),
+    subject,
     payload,
   };
 }
 
 export const isPing = ({ event }: WebhookEvent): boolean => event === 'ping' || event === 'diagnostics:ping';
-
-const choicesIn = (filter: string[] | undefined): string[] | undefined =>
-  filter?.flatMap((each) => each.split(',')).map((each) => each.trim());
-
-/** Not a regular expression, in which a pattern of many stars would take for ever. */
-function fits(pattern: string, value: string): boolean {
-  const [start = '', ...middle] = pattern.split('*');
-  const end = middle.pop();
-  if (end === undefined) return value === start;
-  let position = start.length;
-  for (const part of middle) {
-    const found = value.indexOf(part, position);
-    if (found < 0) return false;
-    position = found + part.length;
-  }
-  return value.startsWith(start) && value.slice(position).endsWith(end);
-}
-
-const fitsAnyCase = (pattern: string, value: string): boolean =>
-  fits(pattern.toLowerCase(), value.toLowerCase());
-
-/** What was expected and what came, for the first filter that the event fails. */
-export function mismatchOf(
-  definition: TriggerDefinition,
-  { event, action, repository, branches, labels, sender }: WebhookEvent,
-): string | undefined {
-  const actual = {
-    event: [event, event && action && `${event}.${action}`],
-    action: [action],
-    repository: [repository],
-    branch: branches,
-    label: labels,
-  };
-  for (const [name, values] of Object.entries(actual)) {
-    const expected = choicesIn(definition[name as keyof typeof actual]);
-    const came = (values as (string | undefined)[]).filter((value) => value !== undefined);
-    // Only git tells case apart.
-    const matches = name === 'branch' ? fits : fitsAnyCase;
-    if (!expected || expected.some((pattern) => came.some((value) => matches(pattern, value)))) continue;
-    return `Expected ${name} ${expected.join(' or ')}, but it was ${came.join(', ') || 'absent'}.`;
-  }
-  const isIgnored =
-    sender !== undefined &&
-    choicesIn(definition.ignoreSender)?.some((pattern) => fitsAnyCase(pattern, sender));
-  return isIgnored ? `Its sender, ${sender}, is ignored.` : undefined;
-}

@@ -15,11 +15,21 @@ import { assessVerified, keysOf, logDelivery, type Assessment } from './receive.
 import { removeSecrets, secretsFor, storeSecret, signatureFault } from './signatures.ts';
 import { type Triggering, plannedWork, workOnDeliveries } from './work.ts';
 
-function checkDefinition({ note, tool, input, agent, workspace, prompt }: TriggerDefinition): void {
+function checkDefinition({
+  note,
+  tool,
+  input,
+  agent,
+  workspace,
+  prompt,
+  guard,
+  local,
+}: TriggerDefinition): void {
   if ([note, tool, agent].filter((work) => work !== undefined).length !== 1)
     throw invalidInput('Give one of --note, --tool and --agent.');
   if ([workspace, prompt].some((part) => (part === undefined) !== (agent === undefined)))
     throw invalidInput('--agent, --workspace and --prompt go together.');
+  if ((guard || local) && agent === undefined) throw invalidInput('--guard and --local go with --agent.');
   if (input !== undefined && tool === undefined) throw invalidInput('--input goes with --tool.');
   if (input !== undefined) parseJson(input, 'invalid-input');
 }
@@ -77,7 +87,9 @@ async function assessStored(
   return {
     trigger,
     request,
-    ...(fault ? { outcome: 'rejected', reason: fault } : assessVerified(trigger, request)),
+    ...(fault
+      ? { outcome: 'rejected', reason: fault }
+      : assessVerified(core, trigger, request, delivery.number)),
   };
 }
 

@@ -3,7 +3,10 @@ import type { Operation } from '../../gate/operation.ts';
 import { STRANGER, triggerNamed } from '../../gate/principal.ts';
 import { TRIGGER_LIMITS, type DeliveryOutcome } from '../../protocol/triggers.ts';
 import type { SignedRequest, Trigger } from '../../store/triggers.ts';
-import { deliveryIdOf, isPing, readVerifiedEvent, type WebhookEvent, mismatchOf } from './events.ts';
+import { eventOf, forgeToAsk } from './admission.ts';
+import { deliveryIdOf, isPing, type WebhookEvent } from './events.ts';
+import { mismatchOf } from './filters.ts';
+import { associationOf, senderFault } from './senders.ts';
 import { secretsFor, signatureFault } from './signatures.ts';
 import { type Triggering, workOnDeliveries } from './work.ts';
 
@@ -20,11 +23,17 @@ export interface Assessment {
   event?: WebhookEvent;
 }
 
-/** What a request whose signature holds comes to, were it new. */
-export function assessVerified({ state, definition }: Trigger, request: SignedRequest): Assessment {
+/** What a request whose signature holds comes to, were it new. It waits for nothing, since the sender does not. */
+export function assessVerified(
+  core: Triggering,
+  trigger: Trigger,
+  request: SignedRequest,
+  number?: number,
+): Assessment {
+  const { state, definition } = trigger;
   let event: WebhookEvent;
   try {
-    event = readVerifiedEvent(definition.source, request);
+    event = eventOf(core, trigger, request, number);
   } catch {
     return { outcome: 'unreadable', reason: 'Its body is not JSON.' };
   }
@@ -32,8 +41,11 @@ export function assessVerified({ state, definition }: Trigger, request: SignedRe
     return { outcome: 'connected', reason: 'A ping: the address and the secret are right.', event };
   const mismatch = mismatchOf(definition, event);
   if (mismatch) return { outcome: 'no-match', reason: mismatch, event };
+  const fault = senderFault(definition, event, associationOf(event));
+  if (fault && !forgeToAsk(core, definition, event)) return { outcome: 'no-match', reason: fault, event };
   if (state !== 'active') return { outcome: 'inactive', reason: `The trigger's state is ${state}.`, event };
-  return { outcome: 'waiting', reason: 'It matches.', event };
+  const reason = fault ? `It matches, if the forge knows ${event.account} as a member.` : 'It matches.';
+  return { outcome: 'waiting', reason, event };
 }
 
 /** Only a delivery that was earned keeps its body. Returns its number. */
@@ -84,7 +96,7 @@ const delivery =
         const trigger = triggers.get(name);
         if (!trigger) return void (answer = NO_TRIGGER);
         const keys = keysOf(trigger, request);
-        const asNew = assessVerified(trigger, request);
+        const asNew = assessVerified(core, trigger, request);
         if (deliveries.remembers(name, keys)) {
           attempt.decision = { verdict: 'deny', rules: ['limit:replay'] };
           const reason = `Its id ${definition.source === 'standard' ? '' : 'or its body '}has come before.`;

@@ -1,11 +1,17 @@
 import type { Described, Targets } from '../../protocol/catalog/method.ts';
 import { NuncioError } from '../../protocol/errors.ts';
+import { termsOf } from '../../protocol/triggers.ts';
 import type { Store } from '../../store/store.ts';
 
 function describeTrigger(store: Store, name: string): Described {
   const { state, definition } = store.triggers.resolve(name);
+  const lines = [
+    `The trigger ${name} is ${state}:`,
+    JSON.stringify(definition, null, 2),
+    ...termsOf(definition),
+  ];
   return {
-    shown: `The trigger ${name} is ${state}:\n${JSON.stringify(definition, null, 2)}`,
+    shown: lines.join('\n'),
     bound: store.tools.get(definition.tool ?? '')?.hash,
   };
 }

@@ -1,14 +1,18 @@
 import { hash } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import type { Conversations } from '../../actors/conversations.ts';
 import type { Operation } from '../../gate/operation.ts';
 import { principalOf, triggerNamed } from '../../gate/principal.ts';
 import { NuncioError, type ErrorCode } from '../../protocol/errors.ts';
 import { TRIGGER_LIMITS, type DeliveryView, type TriggerDefinition } from '../../protocol/triggers.ts';
 import { visible } from '../../protocol/visible.ts';
-import type { Trigger } from '../../store/triggers.ts';
 import { type RunStarting, startRun } from '../agents/runs/start-run.ts';
 import { runTool } from '../tools/task.ts';
-import { valuesAt, type WebhookEvent, readVerifiedEvent, mismatchOf } from './events.ts';
+import { capReached, eventOf, hasNoRoom, judgeSender } from './admission.ts';
+import { valuesAt, type WebhookEvent } from './events.ts';
+import { mismatchOf } from './filters.ts';
+import { subjectOf } from './subjects.ts';
 
 const FIELD = /\{\{\s*([\w.*-]+)\s*\}\}/g;
 const ONLY_A_FIELD = new RegExp(`^${FIELD.source}$`);
@@ -79,18 +83,14 @@ function leaveNote({ approvals }: Triggering, { trigger, number }: DeliveryView,
   });
 }
 
-function capReached(
-  { store }: Triggering,
-  { name, definition }: Trigger,
-  { subject, number }: DeliveryView,
-): string | undefined {
-  if (definition.note !== undefined || store.deliveries.isReplay(number)) return undefined;
-  const { all, ofSubject } = store.deliveries.started(name, subject, Date.now() - TRIGGER_LIMITS.capWindowMs);
-  if (ofSubject >= definition.perSubject)
-    return `The trigger ${name} has run ${definition.perSubject} times in a day for ${subject}, which is its cap.`;
-  return all >= definition.perDay
-    ? `The trigger ${name} has run ${definition.perDay} times in a day, which is its cap.`
-    : undefined;
+/** Others' deliveries pass it meanwhile, and one sender cannot fill the queue either. */
+function waitForSender(core: Triggering, delivery: DeliveryView, sender: string): void {
+  const { deliveries } = core.store;
+  const why = `It waits, since ${sender} has ${TRIGGER_LIMITS.runsOfSender} runs at work.`;
+  if (delivery.reason === why) return;
+  if (deliveries.waiting().filter(({ reason }) => reason === why).length < TRIGGER_LIMITS.waitingOfSender)
+    return deliveries.settle(delivery.number, 'waiting', why);
+  holdBack(core, delivery, `${sender} has as many deliveries waiting as one sender may.`);
 }
 
 function holdBack({ store, approvals }: Triggering, { number }: DeliveryView, why: string): void {
@@ -136,11 +136,15 @@ async function prepare(core: Triggering, delivery: DeliveryView): Promise<(() =>
     return deliveries.settle(number, 'inactive', 'The trigger stopped being active before its turn.');
   const { definition, name } = trigger;
   const { tool, agent, workspace } = definition;
-  const event = readVerifiedEvent(definition.source, deliveries.requestOf(number)!);
-  const mismatch = mismatchOf(definition, event);
+  const event = eventOf(core, trigger, deliveries.requestOf(number)!, number);
+  const mismatch = mismatchOf(definition, event) ?? (await judgeSender(core, definition, event));
+  // It may have been edited or paused while the forge answered.
+  if (!isDeepStrictEqual(trigger, triggers.get(name))) return prepare(core, delivery);
   if (mismatch) return deliveries.settle(number, 'no-match', mismatch);
-  const cap = capReached(core, trigger, delivery);
+  const cap = capReached(core, trigger, delivery, event);
   if (cap) return holdBack(core, delivery, cap);
+  const sender = event.account;
+  if (agent && sender && hasNoRoom(core, sender)) return waitForSender(core, delivery, sender);
   const planned = plannedWork(definition, event);
   const text = tool === undefined ? planned : await callTool(core, delivery, tool, JSON.parse(planned));
   if (text === undefined) return;
@@ -155,6 +159,8 @@ async function prepare(core: Triggering, delivery: DeliveryView): Promise<(() =>
       prompt: text,
       author: triggerNamed(name).id,
       triggerName: name,
+      sender,
+      subject: definition.local ? undefined : subjectOf(event),
     });
     deliveries.settle(number, 'ran', `It started run ${run.id}.`, run.id);
   };
@@ -181,6 +187,8 @@ async function performWaiting(core: Triggering): Promise<boolean> {
   const { deliveries } = core.store;
   const stalled = new Set<string>();
   for (const delivery of deliveries.waiting()) {
+    // New deliveries are answered between two of these, however many wait.
+    await setImmediate();
     if (!core.running) return true;
     if (stalled.has(delivery.trigger)) continue;
     const { error } = await core.gate.run(triggerNamed(delivery.trigger), triggerWork(core), delivery);

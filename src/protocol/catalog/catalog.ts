@@ -3,6 +3,7 @@ import { AGENT_METHODS, RUN_METHODS, SETUP_METHODS } from './agents.ts';
 import { ASKING_METHODS } from './asking.ts';
 import { AUDIT_METHODS } from './audit.ts';
 import { CONSOLE_METHODS, TOKEN_METHODS } from './console.ts';
+import { FORGE_METHODS } from './forges.ts';
 import { INBOX_METHODS } from './inbox.ts';
 import type { Method } from './method.ts';
 import { MODEL_METHODS } from './models.ts';
@@ -35,6 +36,7 @@ export const CATALOG = {
   ...TOOL_CALL_METHODS,
   ...AGENT_METHODS,
   ...RUN_METHODS,
+  ...FORGE_METHODS,
   ...TRIGGER_METHODS,
   ...QUEUE_METHODS,
   ...AUDIT_METHODS,

@@ -88,6 +88,8 @@ beforeAll(async () => {
     sensitivity: 'public',
     operation: 'summary.read',
     'backup out': '/nonexistent/backup',
+    'forges.add workspace': '/nonexistent/shop',
+    'forges.remove workspace': '/nonexistent/shop',
     'get out': '/nonexistent/copy.md',
     'workspace path': bob.vault,
     cwd: bob.vault,

@@ -21,7 +21,13 @@ export const pullRequest = (title, fields = {}) => ({
   action: 'opened',
   repository: { full_name: 'acme/shop' },
   sender: { login: 'carol' },
-  pull_request: { number: 7, title, base: { ref: 'main' }, labels: [{ name: 'review' }] },
+  pull_request: {
+    number: 7,
+    title,
+    author_association: 'MEMBER',
+    base: { ref: 'main' },
+    labels: [{ name: 'review' }],
+  },
   ...fields,
 });
 

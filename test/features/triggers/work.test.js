@@ -4,7 +4,16 @@ import { decideTask, standingOf } from '../../../src/gate/standing.ts';
 import { cardsOf } from '../access/support.js';
 import { addScriptedAgent, addWorkspace, eventually, settled, waitingCard } from '../agents/runs/support.js';
 import { install } from '../tools/support.js';
-import { activate, fromGitHub, logOf, notesOf, outcomesOf, pullRequest, startListening } from './support.js';
+import {
+  activate,
+  fromGitHub,
+  logOf,
+  notesOf,
+  outcomesOf,
+  pullRequest,
+  SECRET,
+  startListening,
+} from './support.js';
 
 const PUBLISH = JSON.stringify([
   ['ask', { toolCallId: 'publish', kind: 'execute', rawInput: { command: 'npm publish' } }],
@@ -113,7 +122,7 @@ test("a loop of the agent's own comments ends at the cap, or at once where its a
   const comment = (id) => ({
     action: 'created',
     issue: { number: 7 },
-    comment: { id },
+    comment: { id, author_association: 'MEMBER' },
     sender: { login: 'helper[bot]' },
   });
   await activate(node, 'loop', { ...starting('Reply.'), perSubject: 2 });
@@ -138,4 +147,53 @@ test('a node killed right after its 202 makes one run after the restart', async 
   expect((await settled(node, run)).said).toEqual([expect.stringContaining('Look.')]);
   const { runs } = await node.call('runs.list');
   expect(runs.filter(({ triggerName }) => triggerName === 'crash')).toHaveLength(1);
+});
+
+const commentBy = (login, number, association = 'NONE') => ({
+  action: 'created',
+  sender: { login },
+  issue: { number, user: { login: 'olive' }, author_association: 'OWNER' },
+  comment: { user: { login }, author_association: association },
+});
+
+test("a stranger's comment on the owner's issue starts no run, and a member's does", async () => {
+  await activate(node, 'public', starting('Look.'));
+  expect(await fromGitHub(node, 'public', commentBy('sam', 1))).toBe('202 no-match');
+  expect(await fromGitHub(node, 'public', commentBy('max', 1, 'MEMBER'))).toBe('202 accepted');
+  expect(await outcomesOf(node, 'public')).toEqual(['no-match', 'ran']);
+});
+
+test('one sender gets two of the slots, a short queue and a share of the day, and others pass', async () => {
+  await activate(node, 'open', { ...starting('[["hang"]]'), from: ['anyone'], perDay: 15 });
+  for (let number = 1; number <= 23; number++) await fromGitHub(node, 'open', commentBy('sam', number));
+  await fromGitHub(node, 'open', commentBy('tia', 30));
+  const log = await eventually(async () => {
+    const { deliveries } = await node.call('triggers.deliveries', { name: 'open' });
+    return deliveries.at(-1).run && deliveries;
+  });
+  const waiting = Array(20).fill('waiting');
+  expect(log.map(({ outcome }) => outcome)).toEqual(['ran', 'ran', ...waiting, 'capped', 'ran']);
+  await node.call('runs.stop', { id: log[0].run });
+  expect(await outcomesOf(node, 'open')).toEqual(['ran', 'ran', 'ran', ...Array(20).fill('capped'), 'ran']);
+});
+
+test("a trigger's commands need no card only where it and its workspace both say so, which the owner is shown", async () => {
+  const guarded = await addWorkspace(node, 'guarded');
+  await node.call('workspaces.add', { path: guarded, guard: 'sandbox' });
+  const cases = { neither: [guarded, 'cards'], alone: [workspace, 'sandbox'] };
+  for (const [name, [folder, guard]] of Object.entries(cases)) {
+    await activate(node, name, { ...starting(PUBLISH), workspace: folder, guard });
+    const id = await runFrom(name, pullRequest(name));
+    expect((await waitingCard(node, id)).summary).toContain('npm publish');
+    await node.call('runs.stop', { id });
+  }
+  const work = ['--agent', 'scripted', '--workspace', guarded, '--prompt', PUBLISH, '--guard', 'sandbox'];
+  const { stdout } = await node.cli(['triggers', 'add', 'both', '--source', 'github', ...work]);
+  expect(stdout).toContain('Commands in its runs need no card');
+  await node.call('triggers.secret', { name: 'both', secret: SECRET });
+  await node.cli(['triggers', 'enable', 'both'], { as: 'agent' });
+  const card = (await cardsOf(node)).find(({ call }) => call.method === 'triggers.enable');
+  expect(card.shows[0].text).toContain('Commands in its runs need no card');
+  await node.call('approve', { id: card.id });
+  expect((await settled(node, await runFrom('both', pullRequest('Both')))).said).toEqual(['allow_once']);
 });

@@ -66,12 +66,13 @@ function showEntry({ kind, text }: RunEntry, { cards }: RunView): void {
   say(`  In another terminal, "nuncio approve ${text}" or "nuncio deny ${text}" answers it.`);
 }
 
-function showRun({ id, state, note, changedFiles }: RunView): void {
+function showRun({ id, state, note, changedFiles, pullRequest }: RunView): void {
   say(`Run ${id}: ${state}.`);
   if (note) quote(note);
   if (isBusy(state)) say(`"nuncio runs follow ${id}" follows it, and "nuncio runs stop ${id}" stops it.`);
   else if (changedFiles)
     say(`It changed ${count(changedFiles, 'file')} in its copy. "nuncio runs diff ${id}" shows how.`);
+  if (pullRequest) say(`Its pull request: ${pullRequest}`);
   if (state === 'idle') say(`"nuncio runs send ${id} TEXT" continues it.`);
 }
 

@@ -10,7 +10,7 @@ import { count, localTime, mutter, quote, say, styled } from '../terminal.ts';
 import { ruleLine } from '../watch/frame.ts';
 import { watchInbox } from '../watch/watch.ts';
 
-function showCard(card: CardView): void {
+export function showCard(card: CardView): void {
   const { id, state, summary, call, reason, shows, deadline, repeats } = card;
   say(styled('yellow', id), ' ', styled('bold', summary), repeats > 0 ? ` (${repeats + 1} times)` : '');
   if (state !== 'pending') {

@@ -1,17 +1,23 @@
 import { resolve } from 'node:path';
 import type { TriggerView } from '../../../protocol/catalog/triggers.ts';
+import { termsOf } from '../../../protocol/triggers.ts';
 import type { Views } from '../define.ts';
 import { readSecret } from '../prompts.ts';
 import { localTime, quote, say, styled, table } from '../terminal.ts';
 
-function showTrigger({ trigger: { name, state, url, steps } }: { trigger: TriggerView }): void {
+function showTrigger({ trigger: { name, state, url, steps, definition } }: { trigger: TriggerView }): void {
   say(styled('bold', name), `: ${state}`);
+  for (const term of termsOf(definition)) say(term);
   if (url) say('Payload URL: ', styled('cyan', url));
   for (const [index, step] of steps.entries()) say(`  ${index + 1}. ${step}`);
 }
 
-const workOf = ({ definition: { tool, agent } }: TriggerView): string =>
-  tool ? `calls ${tool}` : agent ? `starts ${agent}` : 'leaves a note';
+const workOf = ({ definition: { tool, agent, guard } }: TriggerView): string =>
+  tool
+    ? `calls ${tool}`
+    : agent
+      ? `starts ${agent}${guard === 'sandbox' ? ', guarded by its sandbox' : ''}`
+      : 'leaves a note';
 
 export const triggerViews: Views = {
   'triggers.add': {

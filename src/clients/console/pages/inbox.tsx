@@ -40,7 +40,7 @@ function Diff({ text }: { text: string }): JSX.Element {
 }
 
 function Shown({ card, title, text }: { card: CardView; title: string; text: string }): JSX.Element {
-  if (card.kind === 'changes' && title !== 'Files') return <Diff text={text} />;
+  if (card.kind === 'changes' && title.startsWith('Diff')) return <Diff text={text} />;
   if (card.kind !== 'tool-call') return <Quote isCode={card.kind === 'call'}>{text}</Quote>;
   return title === 'Command' ? <Command text={text} marks={card.marks ?? []} /> : <Diff text={text} />;
 }

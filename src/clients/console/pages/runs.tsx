@@ -59,6 +59,9 @@ function Workspaces(): JSX.Element {
 
 export function Runs({ query }: { query: URLSearchParams }): JSX.Element {
   const { data, error } = useCall('runs.list', {});
+  const forges = useCall('forges.list', {}).data?.forges ?? [];
+  const hasForge = (folder: string): boolean =>
+    forges.some(({ workspace }) => `${folder}/`.startsWith(`${workspace}/`));
   const chosen = query.get('run');
   return (
     <Page title="Runs" lead="Coding agents that this node started, each in its own sandbox." error={error}>
@@ -88,12 +91,20 @@ export function Runs({ query }: { query: URLSearchParams }): JSX.Element {
                   <When time={created} />, by <Text>{author}</Text>
                 </>
               ),
-              Action: ({ id, state }) =>
-                ['starting', 'working', 'idle'].includes(state) && (
-                  <Action tone="danger" onAct={() => call('runs.stop', { id })}>
-                    Stop
-                  </Action>
-                ),
+              Action: ({ id, state, changedFiles, workspace }) => (
+                <div class="row">
+                  {Boolean(changedFiles) && hasForge(workspace) && (
+                    <Action onAct={() => call('runs.publish', { id }).then(() => location.assign('#/inbox'))}>
+                      Publish
+                    </Action>
+                  )}
+                  {['starting', 'working', 'idle'].includes(state) && (
+                    <Action tone="danger" onAct={() => call('runs.stop', { id })}>
+                      Stop
+                    </Action>
+                  )}
+                </div>
+              ),
             }}
           />
         </Section>

@@ -1,17 +1,17 @@
 import { relative } from 'node:path';
-import type { CardKind } from '../../../gate/call.ts';
 import type { Parts } from '../../../gate/parts.ts';
 import { agentOfRun } from '../../../gate/principal.ts';
-import { type ChangedFile, type Changes, COPY_LIMITS } from '../../../protocol/copies.ts';
+import { type ChangedFile, type Changes } from '../../../protocol/copies.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { describeFile, isBusy, type RunChanges } from '../../../protocol/runs.ts';
 import { gitFoldersOf } from '../../../sandbox/search.ts';
+import type { Card } from '../../../store/cards.ts';
 import type { Run } from '../../../store/runs.ts';
 import { isNamedAsSecret, isSetting } from '../../../system/sensitive-paths.ts';
 import { registeredWorkspace } from '../workspaces.ts';
 import { type CopyNeeds, workOnCopy } from './copies.ts';
 
-type Needs = CopyNeeds & Pick<Parts, 'approvals' | 'events'>;
+export type ChangesNeeds = CopyNeeds & Pick<Parts, 'approvals' | 'events'>;
 
 const named = (names: string): RegExp =>
   new RegExp(`(^|/)(${names.trim().split(/\s+/).join('|')})(/|$)`, 'i');
@@ -45,7 +45,7 @@ function marksOf({ path, mode, isBinary }: ChangedFile, within: string): string[
   return Object.entries(marks).flatMap(([mark, applies]) => (applies ? mark : []));
 }
 
-function marked({ id, workspace, details }: Run, { fingerprint, files, patch }: Changes): RunChanges {
+export function marked({ id, workspace, details }: Run, { fingerprint, files, patch }: Changes): RunChanges {
   const folder = details.copy!.top;
   const within = relative(folder, workspace);
   const view = (file: ChangedFile) => ({
@@ -68,7 +68,7 @@ export async function changesOf(core: CopyNeeds, run: Run): Promise<RunChanges> 
 
 /** Notes what waits to be applied, and withdraws the card for anything else. Nothing stands for "not known". */
 export function noteChanges(
-  { store, approvals, events }: Needs,
+  { store, approvals, events }: ChangesNeeds,
   id: string,
   waiting: Run['details']['waiting'],
 ): void {
@@ -79,47 +79,22 @@ export function noteChanges(
   setImmediate(() => events.emit('run', id));
 }
 
-/** Puts the run's changes before the owner, once for each state of them. */
-export async function offerChanges(core: Needs, id: string): Promise<void> {
-  const run = core.store.runs.get(id)!;
-  if (!run.details.copy) return;
-  const { fingerprint, files, patch, folder } = await changesOf(core, run);
-  const { copy, waiting } = core.store.runs.get(id)!.details;
-  if (!copy || waiting?.fingerprint === fingerprint) return;
-  noteChanges(core, id, { fingerprint, files: files.length });
-  if (files.length === 0) return;
-  const count = files.length === 1 ? files[0]!.path : `${files.length} files`;
-  const summary = `${run.agent} changed ${count} in its copy of ${folder}`.slice(0, 200);
-  if (patch.length > COPY_LIMITS.patchCharactersOnCard)
-    return core.approvals.notify(summary, `That is too long for a card. "nuncio runs diff ${id}" shows it.`);
-  core.approvals.raise({
-    kind: 'changes',
-    asker: agentOfRun(id).id,
-    summary,
-    call: { method: 'runs.apply', input: { id, fingerprint } },
-    reason: 'Approving applies these changes to your files. Denying leaves them in the copy.',
-    shows: [
-      { title: 'Files', text: files.map(describeFile).join('\n') },
-      { title: `Diff of run ${id}`, text: patch.trimEnd() },
-    ],
-    fingerprint,
-  });
-}
+export const shownOnCard = ({ id, files, patch }: RunChanges): Card['shows'] => [
+  { title: 'Files', text: files.map(describeFile).join('\n') || 'None: the branch has them already.' },
+  { title: `Diff of run ${id}`, text: patch.trimEnd() },
+];
 
-export async function applyChanges(core: CopyNeeds, run: Run, fingerprint: string): Promise<RunChanges> {
+export function requireRest(run: Run): void {
   requireCopy(run);
   if (isBusy(run.state))
     throw new NuncioError('busy', `Run ${run.id} is still at work.`, 'Wait for its turn to end, or stop it.');
+}
+
+export async function applyChanges(core: CopyNeeds, run: Run, fingerprint: string): Promise<RunChanges> {
+  requireRest(run);
   const { top } = run.details.copy!;
   if (registeredWorkspace(core, run.workspace) !== run.workspace)
     throw new NuncioError('target-changed', `${run.workspace} now leads to another folder.`);
   const access = { writes: [top], reads: gitFoldersOf(top).filter((folder) => folder === `${top}/.git`) };
   return marked(run, await workOnCopy(core, run.id, 'apply', { top, fingerprint }, access));
 }
-
-export const changesCards = ({ store }: Needs): CardKind => ({
-  fingerprint: ({ asker }) => store.runs.of(asker)?.details.waiting?.fingerprint,
-  prepare:
-    async ({ call }, _answer, caller) =>
-    async () => ({ held: null, result: await caller.dispatch(caller, call.method, call.input) }),
-});

@@ -16,6 +16,7 @@ import { isBeneath, realPath, type StandIn } from '../../../system/real-path.ts'
 import { smallText } from '../../../system/sensitive-paths.ts';
 import { takingTurns } from '../../../system/turns.ts';
 import { unlessFailing } from '../../../system/unless-failing.ts';
+import { startOf } from '../forge/start.ts';
 import { checkedWorkspace, repositoryHolding } from '../workspaces.ts';
 
 export type CopyNeeds = Pick<Parts, 'home' | 'store' | 'documents'>;
@@ -70,8 +71,15 @@ async function globallyIgnored(): Promise<string> {
   return smallText(named?.stdout.trim() ?? usual) ?? '';
 }
 
-/** Makes the run's copy of the repository around its workspace, or of the workspace alone where there is none that it may see. */
-export async function makeCopy(core: CopyNeeds, { id, workspace }: Run): Promise<CopyLayout> {
+/**
+ * Makes the run's copy of the repository around its workspace, or of the workspace alone where there is none that it may see.
+ * A trigger's run is made from the forge, where that has its pull request or will get its work.
+ */
+export async function makeCopy(
+  core: CopyNeeds,
+  { id, workspace, details }: Run,
+  signal: AbortSignal,
+): Promise<CopyLayout> {
   const around = repositoryHolding(workspace);
   const top = (around && unlessFailing(() => checkedWorkspace(core, around))) ?? workspace;
   const reads = [top, ...gitFoldersOf(top).filter((folder) => !isBeneath(top, folder))].map((folder) =>
@@ -82,7 +90,10 @@ export async function makeCopy(core: CopyNeeds, { id, workspace }: Run): Promise
     .map((path) => realpathSync(path));
   await removeCopy(core, id);
   mkdirSync(copyFolderOf(core.home, id), { recursive: true, mode: 0o700 });
-  const input = { top, workspace, branch: branchOf(id), omitted };
+  const wanted = details.subject && (await startOf(core, workspace, top, details.subject));
+  const { commit } = wanted ? await workOnCopy(core, id, 'fetch', wanted, { signal }) : { commit: undefined };
+  core.store.runs.note(id, { start: commit ? { commit, branch: wanted?.branch } : undefined });
+  const input = { top, workspace, branch: branchOf(id), omitted, commit };
   const copy = await workOnCopy(core, id, 'make', input, { reads, ignored: await globallyIgnored() });
   const isRead = (path: string): boolean =>
     realPath(path) === path && reads.some((folder) => isBeneath(folder, path));

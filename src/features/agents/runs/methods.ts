@@ -16,6 +16,7 @@ function viewOfRun({ store }: RunStarting, { details, ...columns }: Run): RunVie
     ...columns,
     note: details.note,
     changedFiles: details.waiting?.files,
+    pullRequest: details.published?.link,
     cards: waiting.map(({ id, summary }) => ({ id, summary })),
   };
 }

@@ -26,9 +26,10 @@ import { firstExcess, type Watched } from '../sandbox/limits.ts';
 import { hostObjections } from '../sandbox/network-cards.ts';
 import { Ports } from '../sandbox/ports.ts';
 import { startAgent } from '../sandbox/start.ts';
-import { noteChanges, offerChanges } from './changes.ts';
+import { noteChanges } from './changes.ts';
 import { openSession, messageStream } from './connection.ts';
 import { makeCopy } from './copies.ts';
+import { offerChanges } from './offers.ts';
 import { choose, judgeCall, AnnouncedCalls } from './tool-actions.ts';
 import { Transcript } from './transcript.ts';
 
@@ -132,7 +133,8 @@ export class RunProcess {
     try {
       this.#over.signal.throwIfAborted();
       const { runs } = this.#core.store;
-      const copy = runs.get(this.#run.id)!.details.copy ?? (await makeCopy(this.#core, this.#run));
+      const copy =
+        runs.get(this.#run.id)!.details.copy ?? (await makeCopy(this.#core, this.#run, this.#over.signal));
       runs.note(this.#run.id, { copy });
       this.#over.signal.throwIfAborted();
       this.#allow(RUN_LIMITS.startMs, 'FAIL', 'The agent did not open a session in time.');

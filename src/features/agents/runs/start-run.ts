@@ -3,6 +3,7 @@ import { RunSupervisor } from '../../../actors/runs.ts';
 import { type Parts, running } from '../../../gate/parts.ts';
 import { requireNativeNode } from '../../../protocol/containers.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
+import type { RunSubject } from '../../../protocol/forges.ts';
 import { RUN_LIMITS } from '../../../protocol/runs.ts';
 import type { Run } from '../../../store/runs.ts';
 import { newId } from '../../../system/random-id.ts';
@@ -22,6 +23,8 @@ export interface RunOrder {
   author: string;
   triggerName?: string;
   searchPath?: string | undefined;
+  sender?: string | undefined;
+  subject?: RunSubject | undefined;
 }
 
 export const superviseRuns = (core: RunNeeds): RunSupervisor =>
@@ -68,7 +71,12 @@ export function startRun(core: RunStarting, order: RunOrder): Run {
     parent: parent?.id ?? null,
     state: 'starting',
     created,
-    details: { changed: created, searchPath: parent?.details.searchPath ?? order.searchPath },
+    details: {
+      changed: created,
+      searchPath: parent?.details.searchPath ?? order.searchPath,
+      sender: parent?.details.sender ?? order.sender,
+      subject: parent?.details.subject ?? order.subject,
+    },
   };
   running(core).runs.begin(run, order.prompt);
   return run;

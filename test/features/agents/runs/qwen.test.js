@@ -1,45 +1,14 @@
-import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { TestNode } from '../../../support/node.js';
+import { KEY, PATH_WITH_QWEN, serveModel } from '../../../support/scripted-model.js';
 import { addWorkspace, inCopy, settled, waitingCard } from './support.js';
-
-const KEY = 'scripted-key';
-const PROGRAMS = join(import.meta.dirname, '../../../../node_modules/.bin');
-
-/** An OpenAI-compatible model that makes the given tool calls, one a request, and then says that it is done. */
-async function serveModel(calls) {
-  const requests = [];
-  const server = createServer(async (request, response) => {
-    if (request.headers.authorization !== `Bearer ${KEY}`) return response.writeHead(401).end();
-    const body = await json(request);
-    requests.push(body);
-    const step = body.messages.filter(({ role }) => role === 'tool').length;
-    const [name, input] = (body.tools && calls[step]) ?? [];
-    const call = {
-      index: 0,
-      id: `call${step}`,
-      type: 'function',
-      function: { name, arguments: JSON.stringify(input) },
-    };
-    const message = { role: 'assistant', ...(name ? { tool_calls: [call] } : { content: 'All done.' }) };
-    const choice = { index: 0, delta: message, message, finish_reason: name ? 'tool_calls' : 'stop' };
-    const reply = JSON.stringify({ id: 'reply', model: 'scripted', choices: [choice] });
-    response.setHeader('content-type', body.stream ? 'text/event-stream' : 'application/json');
-    response.end(body.stream ? `data: ${reply}\n\ndata: [DONE]\n\n` : reply);
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close());
-  return { host: `127.0.0.1:${server.address().port}`, requests };
-}
 
 test('Qwen Code edits a file, has one command held and another denied', { timeout: 120_000 }, async () => {
   const node = await TestNode.create();
   onTestFinished(() => node.remove());
-  await node.up({ env: { PATH: `${PROGRAMS}:${process.env.PATH}` } });
+  await node.up({ env: { PATH: PATH_WITH_QWEN } });
   const workspace = await addWorkspace(node, 'shop');
   const prices = join(workspace, 'prices.txt');
   writeFileSync(prices, 'tea 3\n');
