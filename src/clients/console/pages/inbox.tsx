@@ -5,6 +5,7 @@ import type { CardView } from '../../../protocol/cards.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import { Action, Copy } from '../components/actions.tsx';
 import { type Approved, CardAnswers } from '../components/card-answers.tsx';
+import { Diff } from '../components/diff.tsx';
 import { Dialog, Empty, Page, Section, Table } from '../components/layout.tsx';
 import { Quote, Text, visibleLines, When, Facts, Badge } from '../components/text.tsx';
 import { canAskToNotify } from '../lib/notifications.ts';
@@ -22,19 +23,6 @@ function Command({ text, marks }: { text: string; marks: string[] }): JSX.Elemen
   return (
     <pre class="code">
       {parts.map((part, index) => (index % 2 ? <mark key={index}>{shown(part)}</mark> : shown(part)))}
-    </pre>
-  );
-}
-
-function Diff({ text }: { text: string }): JSX.Element {
-  const kindOf = (line: string): string | undefined => ({ '+': 'added', '-': 'removed' })[line[0] ?? ''];
-  return (
-    <pre class="code diff">
-      {visibleLines(text).map((line, index) => (
-        <span key={index} class={kindOf(line)}>
-          {line}
-        </span>
-      ))}
     </pre>
   );
 }
