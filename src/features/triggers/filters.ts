@@ -41,13 +41,8 @@ function unaskedFor(definition: TriggerDefinition, { event = '', actions, isDele
   const named = choicesIn([...(definition.event ?? []), ...(definition.action ?? [])])!;
   const names = [...actions, ...actions.map((action) => `${event}.${action}`), isDeletion && 'delete'];
   // Gitea has one action for adding a label and for removing it.
-  if (
-    named.some(
-      (name) =>
-        name !== 'label_updated' && !name.endsWith('.label_updated') && names.includes(name.toLowerCase()),
-    )
-  )
-    return undefined;
+  const telling = named.filter((name) => !name.endsWith('label_updated'));
+  if (telling.some((name) => names.includes(name.toLowerCase()))) return undefined;
   if (isDeletion) return 'It deletes the branch or tag. "--action deleted" asks for that.';
   const isHousekeeping =
     LABELLED_EVENTS.includes(event) &&

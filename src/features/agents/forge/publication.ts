@@ -29,8 +29,8 @@ interface Proposal {
   title: string;
   body: string;
   base: string;
-  /** What the commit goes on top of, where that is not the base as it is now. */
-  start: { commit: string } | undefined;
+  /** Any other commit goes on the base as it is now, so that it brings back nothing that was removed since. */
+  forksHead: { commit: string } | undefined;
   warning: string;
 }
 
@@ -70,7 +70,7 @@ async function pullRequest(
   core: CopyNeeds,
   run: Run,
   forge: Forge,
-  { title, body, base, start, warning }: Proposal,
+  { title, body, base, forksHead, warning }: Proposal,
 ): Promise<Draft> {
   const { id, agent, details } = run;
   const [{ url }, branch] = [forge, branchOf(id)];
@@ -80,7 +80,7 @@ async function pullRequest(
   const isOpen = isPushed && earlier !== undefined;
   const fetched = async (name: string) =>
     workOnCopy(core, id, 'fetch', { ...(await remoteOf(core, forge)), ref: `refs/heads/${name}` });
-  const onto = !isPushed && !earlier && start ? start : await fetched(isPushed ? branch : base);
+  const onto = !isPushed && !earlier && forksHead ? forksHead : await fetched(isPushed ? branch : base);
   const staging = { onto: onto.commit, since: earlier?.tree, message: title, author: agent };
   const { commit, tree, ...changes } = await workOnCopy(core, id, 'stage', staging);
   if (changes.files.length === 0 && (isOpen || !isPushed))
@@ -136,7 +136,7 @@ async function draftOf(core: CopyNeeds, run: Run, changes: RunChanges, wishes?: 
     body,
     base,
     warning,
-    start: isFork || base === target ? start : undefined,
+    forksHead: isFork ? start : undefined,
   });
 }
 

@@ -96,6 +96,21 @@ test("the owner's run is pushed as one commit of what it changed, and a later tu
   expect(github.posts).toHaveLength(1);
 });
 
+test('links, programs and a folder in the place of a file arrive as they were marked', async () => {
+  const script =
+    'ln -s /etc/hosts link; echo true > run; chmod +x run; rm cake.txt; mkdir cake.txt; echo a > cake.txt/a';
+  const { id, cards } = await triggered(script, pullFrom('acme/shop'));
+  // The pull request has changed cake.txt since the event.
+  expect(cards).toEqual([]);
+  expect(await codeOf(publish(id))).toBe('conflict');
+  const card = await publish(id, { base: 'main' });
+  expect(card.shows.at(-2).text).toBe(
+    'added cake.txt/a\nadded link (check: link)\nadded run (check: executable)',
+  );
+  await approve(card);
+  expect(onForge(`diff main nuncio-${id}`)).toBe(card.shows.at(-1).text);
+});
+
 test('a change to work that is not on the forge is refused', async () => {
   expect(await codeOf(publish(await ownersRun('echo more >> unpushed.txt')))).toBe('conflict');
 });
@@ -165,7 +180,7 @@ test("a pull request's run starts from the commit that the event named, and its 
   expect(said).toEqual(['cake']);
   await approve(cards[0]);
   expect(github.posts).toMatchObject([{ path: '/pulls', base: 'cake' }]);
-  expect(onForge(`log --format=%s nuncio-${id}`)).toBe('Cake\nCake\nFirst');
+  expect(onForge(`log --format=%s nuncio-${id}`)).toBe('Cake\nLater\nCake\nFirst');
 });
 
 test("changes to a fork's pull request become a comment, since a push would bring its code in", async () => {
