@@ -50,7 +50,7 @@ const GROUPS: Record<string, Record<string, string>> = {
     setup: "Have this node decide a coding agent's tool calls.",
     workspaces: 'Choose the folders that agents may read and edit.',
     run: 'Start a coding agent in a sandbox.',
-    runs: "Follow agents' runs, and review, apply or discard their changes.",
+    runs: 'Follow runs, and apply, publish or discard their changes.',
     agents: 'Choose the coding agents that this node can start.',
     tools: 'Add and enable small programs that peers can call.',
     forges: 'Name the repository that runs open pull requests in.',
