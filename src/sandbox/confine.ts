@@ -12,6 +12,7 @@ import { readLines } from '../system/process-output.ts';
 import { unlessFailing } from '../system/unless-failing.ts';
 import { bubblewrapArguments, INFO_DESCRIPTOR, sandboxUnavailable } from './bubblewrap.ts';
 import { confineInContainer } from './containers/confine.ts';
+import { onlyDescriptors } from './descriptors.ts';
 import { fileIdentity, REPORTS, type SandboxSettings, SETTINGS_FILE } from './probe.ts';
 import { findBubblewrap, withLibraries } from './programs.ts';
 import { type Confined, type Launch, hiddenFrom, type Mount, ROLES } from './roles.ts';
@@ -36,7 +37,7 @@ export async function confine(launch: Launch): Promise<Confined> {
     const child = spawn(bubblewrap, bubblewrapArguments({ ...launch, programs, files: Object.keys(files) }), {
       env: {},
       detached: true,
-      stdio: ['ignore', 'pipe', 'pipe', 'pipe', ...contents.map(() => 'pipe' as const)],
+      stdio: onlyDescriptors(['ignore', 'pipe', 'pipe', 'pipe', ...contents.map(() => 'pipe' as const)]),
     });
     contents.forEach((text, index) => {
       // A bubblewrap that fails leaves these unread, and its exit tells why.

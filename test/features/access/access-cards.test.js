@@ -20,9 +20,17 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([...(friends ?? []).map((each) => each.stop()), alice?.remove()]));
 
-test('the only acts that cannot become a card are approving, and enrolling the passkey of a browser', () => {
+test('the only acts that cannot become a card approve, enrol a passkey, finish a run or hold the token of a forge', () => {
   const refused = METHODS.filter(([, { agents, isRead }]) => agents === 'refused' && !isRead);
-  expect(refused.map(([name]) => name)).toEqual(['approve', 'passkeys.add']);
+  expect(refused.map(([name]) => name)).toEqual([
+    'approve',
+    'passkeys.add',
+    'runs.apply',
+    'runs.discard',
+    'forges.add',
+    'forges.remove',
+    'runs.publish',
+  ]);
 });
 
 test.each([

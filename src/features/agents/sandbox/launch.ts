@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:http2';
@@ -11,6 +11,7 @@ import { requireNativeNode } from '../../../protocol/containers.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { sandboxUnavailable } from '../../../sandbox/bubblewrap.ts';
 import { killSandbox } from '../../../sandbox/confine.ts';
+import { onlyDescriptors } from '../../../sandbox/descriptors.ts';
 import { REPORTS } from '../../../sandbox/probe.ts';
 import { findBubblewrap } from '../../../sandbox/programs.ts';
 import { readLines } from '../../../system/process-output.ts';
@@ -69,11 +70,11 @@ export async function launch(
   const forbiddenPort = (listener.address() as AddressInfo).port;
 
   const stdio = Array.from({ length: DESCRIPTORS.firstFile + files.length }, () => 'pipe' as const);
-  const child = spawn(bubblewrap, words, { env: {}, detached: true, stdio });
+  const child = spawn(bubblewrap, words, { env: {}, detached: true, stdio: onlyDescriptors(stdio) }) as ChildProcessWithoutNullStreams;
   await once(child, 'spawn');
   const pipes = child.stdio as unknown as Duplex[];
   // A bubblewrap that fails leaves these unread, and its exit tells why.
-  for (const pipe of pipes) pipe.on('error', () => {});
+  for (const pipe of pipes.slice(0, stdio.length)) pipe.on('error', () => {});
   pipes[DESCRIPTORS.orders]!.end(JSON.stringify({ ...orders, forbiddenPort }));
 
   let isStopped = false;

@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, openSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createSocketServer } from 'node:net';
 import { dirname, join } from 'node:path';
@@ -229,7 +229,7 @@ test('a child that is about to write when the run stops never does', async () =>
   expectChildGone(workOf('stopped'));
 });
 
-test('a killed Core leaves no process', async () => {
+test('a Core passes on no file that its shell had open, and leaves no process when it is killed', async () => {
   const workspace = project();
   const source = (path) => JSON.stringify(join(import.meta.dirname, '../../../../src', path));
   const program = `
@@ -240,10 +240,11 @@ test('a killed Core leaves no process', async () => {
       { run: 'killed', agent: 'script', workspace, controlSocket, copy: await copyFor(workspace, 'killed') },
     ])};
     const agent = await startAgent({ ...core, store: openStore(core.home.store) }, start);
-    agent.stdin.write(${JSON.stringify(WAITING_CHILD)});
+    agent.stdin.write(${JSON.stringify(`cat /dev/fd/60; ${WAITING_CHILD}`)});
     agent.stdout.pipe(process.stdout);`;
-  const standIn = spawn(process.execPath, ['--input-type=module', '-e', program]);
-  await once(standIn.stdout, 'data');
+  const stdio = ['pipe', 'pipe', ...Array(58).fill('ignore'), openSync(node.passphraseFile)];
+  const standIn = spawn(process.execPath, ['--input-type=module', '-e', program], { stdio });
+  expect(String(await once(standIn.stdout, 'data'))).toBe('ready\n');
   standIn.kill('SIGKILL');
   execFileSync('flock', ['--timeout', '10', join(workOf('killed'), 'lock'), 'true']);
   expectChildGone(workOf('killed'));
