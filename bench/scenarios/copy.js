@@ -2,15 +2,15 @@ import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { makeCopy } from '../../src/features/agents/runs/copies.ts';
+import { addScriptedAgent } from '../../test/features/agents/runs/support.js';
 import { TestNode } from '../../test/support/node.js';
 import { compare, timed } from '../measure.js';
 
 const [FOLDERS, FILES_IN_EACH, ROUNDS] = [1000, 20, 5];
 
-/** A run's copy of a repository, beside git's own way to get a second checkout. */
+/** From `run` until its agent has the prompt, in a copy of a large repository, beside git's own way to get a second checkout. */
 export async function copy({ cleanup }) {
-  const node = await TestNode.create();
+  const node = await TestNode.start();
   cleanup.defer(() => node.remove());
   const workspace = join(node.folder, 'project');
   for (let folder = 0; folder < FOLDERS; folder++) {
@@ -26,10 +26,19 @@ export async function copy({ cleanup }) {
   git('add', '--all');
   git('commit', '--quiet', '--message=First');
 
-  const core = { home: node.home, documents: { root: node.vault } };
-  const rounds = { "a run's copy": [], 'git worktree add': [] };
+  await node.call('workspaces.add', { path: workspace });
+  await addScriptedAgent(node);
+  async function begin() {
+    const { id } = await node.call('run', { agent: 'scripted', workspace, prompt: '[["hang"]]' });
+    const { run } = await node.call('runs.follow', { id, timeout: 50 });
+    if (run.state !== 'working') throw new Error(`The run is ${run.state}. ${run.note}`);
+    return run;
+  }
+  const rounds = { "a run's start": [], 'git worktree add': [] };
   for (let round = 0; round < ROUNDS; round++) {
-    rounds["a run's copy"].push(await timed(() => makeCopy(core, { id: `run${round}`, workspace })));
+    const { id, ms } = await timed(begin);
+    rounds["a run's start"].push({ ms });
+    await node.call('runs.stop', { id });
     rounds['git worktree add'].push(await timed(() => git('worktree', 'add', '--quiet', `../tree${round}`)));
   }
   return {

@@ -70,7 +70,11 @@ export async function launch(
   const forbiddenPort = (listener.address() as AddressInfo).port;
 
   const stdio = Array.from({ length: DESCRIPTORS.firstFile + files.length }, () => 'pipe' as const);
-  const child = spawn(bubblewrap, words, { env: {}, detached: true, stdio: onlyDescriptors(stdio) }) as ChildProcessWithoutNullStreams;
+  const child = spawn(bubblewrap, words, {
+    env: {},
+    detached: true,
+    stdio: onlyDescriptors(stdio),
+  }) as ChildProcessWithoutNullStreams;
   await once(child, 'spawn');
   const pipes = child.stdio as unknown as Duplex[];
   // A bubblewrap that fails leaves these unread, and its exit tells why.

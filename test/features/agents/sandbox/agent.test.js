@@ -34,7 +34,11 @@ function project(files = {}) {
   return folder;
 }
 
-const copyFor = (workspace, id) => makeCopy(core, { id, workspace });
+function copyFor(workspace, id) {
+  const run = { id, agent: 'script', workspace, author: 'owner', triggerName: null, parent: null };
+  core.store.runs.save({ ...run, state: 'starting', created: 0, details: { changed: 0 } });
+  return makeCopy(core, core.store.runs.get(id));
+}
 const workOf = (run) => join(copyFolderOf(node.home, run), 'work');
 const start = async (workspace, run = `run${++runs}`) =>
   startAgent(core, {
