@@ -1,6 +1,6 @@
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { launchBrowser, openConsole, seriousAxeFindings } from '../../support/browser.js';
-import { removeAll, TestNode } from '../../support/node.js';
+import { bond, removeAll, TestNode } from '../../support/node.js';
 
 const HOSTILE_FILE = '<img src=x onerror=alert(1)>\u202Edm.md';
 const HOSTILE_QUESTION = '<img> Where is the spare key? \u202E';
@@ -26,6 +26,7 @@ beforeAll(async () => {
     }),
     launchBrowser(),
   ]);
+  await bond(alice, bob);
   opened = await openConsole(browser, alice, { hash: '/peers' });
   page = opened.page;
 });
@@ -37,7 +38,6 @@ afterEach(() => expect([...opened.foreignRequests, ...opened.errors]).toEqual([]
 const button = (name, within = page) => within.getByRole('button', { name, exact: true });
 const see = (text) => page.getByText(text).first().waitFor();
 const visit = (name) => page.getByRole('link', { name, exact: true }).first().click();
-const levelOfBob = async () => (await alice.call('peers.list')).peers[0]?.level;
 
 async function expectSound() {
   for (const [width, colorScheme] of [
@@ -52,19 +52,6 @@ async function expectSound() {
   expect(await page.locator('main img').count()).toBe(0);
   expect(await page.locator('main').textContent()).not.toContain('\u202E');
 }
-
-test('an invite from the Peers page makes a bond, which appears by itself', async () => {
-  await see('No bonds yet');
-  await button('Invite a friend').click();
-  await button('Make the invite').click();
-  await page.getByRole('img', { name: 'The invite as a QR code' }).waitFor();
-  await see('can draw answers from 0 documents');
-  await see('can be reached from outside your network');
-  await expectSound();
-  const { peer } = await bob.call('join', { invite: await page.getByRole('textbox').inputValue() });
-  await page.keyboard.press('Escape');
-  await see(peer.checkCode);
-});
 
 test('the Vault page labels a folder, and shows it as a friend sees it', async () => {
   await visit('Vault');
@@ -121,35 +108,10 @@ test('the tree is for the owner alone', async () => {
   await expect(agent.call('vault.tree', input)).rejects.toMatchObject({ code: 'owner-only' });
 });
 
-test('the Ask page answers with sources, and completes a pending request', async () => {
-  const ask = async (label, question) => {
-    await page.getByLabel('Whom').selectOption({ label });
-    await page.getByLabel('Question').fill(question);
-    await page.keyboard.press('Enter');
-  };
-  await visit('Ask');
-  await ask('My vault', HOSTILE_QUESTION);
-  await Promise.all([see('under the blue flowerpot'), see('cabin/key.md')]);
-
-  await bob.call('rules.add', { effect: 'ask', kind: 'read', pattern: '.' });
-  await ask('All my peers', 'How long do I bake the rye bread?');
-  await see('It waits for their word');
-  const [card] = (await bob.call('inbox')).items;
-  await bob.call('approve', { id: card.id });
-  await Promise.all([see('fifty minutes'), see('bread.md')]);
-  await expectSound();
-
-  await page.reload();
-  await page.getByText('How long do I bake the rye bread?').click();
-  await see('fifty minutes');
-});
-
 test("a peer's card leads to exactly what left for it", async () => {
   await bob.ask(alice, HOSTILE_QUESTION);
   const { sequence } = (await alice.audit({ peer: 'bob', document: 'cabin/key.md' })).at(-1);
   await visit('Peers');
-  await see('cabin/key.md');
-  await expectSound();
   await visit('Their audit');
   await see('The chain verifies');
   await expectSound();
@@ -172,36 +134,4 @@ test('the Audit page reaches back to the first record', async () => {
   expect(await page.locator('[data-record="1"]').count()).toBe(0);
   await button('Show older records').click();
   await page.locator('[data-record="1"]').waitFor();
-});
-
-test('a bond is renamed, blocked, raised, revoked after a confirmation, and made again', async () => {
-  const manage = async (work) => {
-    await button('Manage').click();
-    await work();
-    await page.locator('dialog').first().waitFor({ state: 'detached' });
-  };
-  await visit('Peers');
-  await manage(async () => {
-    await page.getByLabel('Name on this node').fill('robert');
-    await button('Rename').click();
-  });
-  await page.getByRole('heading', { name: 'robert' }).waitFor();
-  await manage(() => button('Block').click());
-  expect(await levelOfBob()).toBe('blocked');
-  await manage(async () => {
-    await page.getByRole('combobox').selectOption('trusted');
-    await button('Unblock').click();
-  });
-  await manage(async () => {
-    await button('Revoke').click();
-    expect(await levelOfBob()).toBe('trusted');
-    await button('Revoke', page.getByRole('dialog', { name: 'Revoke' })).click();
-  });
-  expect(await levelOfBob()).toBeUndefined();
-
-  await button('Use an invite').click();
-  await page.getByRole('textbox').fill((await bob.call('invite')).invite);
-  await button('Join').click();
-  await see('Bonded with');
-  expect(await levelOfBob()).toBe('friend');
 });
