@@ -7,6 +7,7 @@ import {
   isNamedAsSecret,
   isVirtualEnvironment,
 } from '../../system/sensitive-paths.ts';
+import { fill } from './fill.ts';
 import {
   BASE,
   exists,
@@ -31,6 +32,10 @@ interface Repository {
   folder: string;
   tracked: string[];
   untracked: string[];
+  /** Git's entry for each tracked file that it takes for unchanged: its mode and its object. */
+  unchanged: Map<string, string>;
+  /** Its folder of objects. */
+  history: string;
 }
 
 const isRepository = (folder: string): boolean =>
@@ -40,21 +45,24 @@ const isRepository = (folder: string): boolean =>
 function repositoriesFrom(folder: string): Repository[] {
   const git = gitIn(folder);
   const entries = listed(git(['ls-files', '-z', '--stage']));
+  const pathOf = (entry: string): string => entry.slice(entry.indexOf('\t') + 1);
   const pathsOf = (isModule: boolean): string[] =>
-    entries
-      .filter((entry) => entry.startsWith('160000') === isModule)
-      .map((entry) => entry.slice(entry.indexOf('\t') + 1));
+    entries.filter((entry) => entry.startsWith('160000') === isModule).map(pathOf);
   const others = listed(git(NEW_FILES));
   const inner = [...pathsOf(true), ...others.filter((path) => path.endsWith('/'))];
+  const differing = (filter: string): string[] =>
+    listed(git(['diff-files', '-z', '--name-only', `--diff-filter=${filter}`, '--ignore-submodules']));
   // A tracked file may have made way for a folder, or its folder for a link.
-  const gone = new Set(
-    listed(git(['diff-files', '-z', '--name-only', '--diff-filter=D', '--ignore-submodules'])),
-  );
+  const gone = new Set(differing('D'));
+  const unchanged = new Map(entries.map((entry) => [pathOf(entry), entry.slice(0, entry.indexOf('\t') - 2)]));
+  for (const path of differing('d')) unchanged.delete(path);
   return [
     {
       folder,
       tracked: pathsOf(false).filter((path) => !gone.has(path)),
       untracked: others.filter((path) => !path.endsWith('/')),
+      unchanged,
+      history: realpathSync(resolve(folder, line(git(['rev-parse', '--git-common-dir'])), 'objects')),
     },
     ...inner
       .map((path) => resolve(folder, path))
@@ -64,13 +72,18 @@ function repositoriesFrom(folder: string): Repository[] {
 }
 
 /** Gives the copy a repository of its own, on the run's branch, which reads the history from the owner's. */
-function branchOff(folder: string, copy: string, branch: string, number: number, secrets: string[]) {
+function branchOff(
+  { folder, history }: Repository,
+  copy: string,
+  branch: string,
+  number: number,
+  secrets: string[],
+) {
   const owners = gitIn(folder);
   const [common = '', format] = line(owners(['rev-parse', '--git-common-dir', '--show-object-format'])).split(
     '\n',
   );
   const [from, to] = [resolve(folder, common), join(copy, '.git')];
-  const history = realpathSync(join(from, 'objects'));
   mkdirSync(copy, { recursive: true });
   const git = gitIn(copy, { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(history) });
   git(['init', '--quiet', '--template=', `--object-format=${format}`, `--initial-branch=${branch}`]);
@@ -164,13 +177,12 @@ export function make({ top: around, workspace, branch, omitted, commit }: CopyJo
       ? repositories.flatMap(({ folder, tracked, untracked }) => fromTop(folder, [...tracked, ...untracked]))
       : unrecorded(top)
   ).filter((path) => !isSecret(path) && !left.has(path));
-  record(top, files);
-  const copy = recordOf(COPY.work);
-  copy(['checkout-index', '--all', '--index']);
+  fill(top, files, repositories[0]);
 
-  const branched = repositories.map(({ folder, tracked }, number) => {
+  const branched = repositories.map((repository, number) => {
+    const { folder, tracked } = repository;
     const secrets = tracked.filter((path) => isSecret(fromTop(folder, [path])[0]!));
-    const made = branchOff(folder, join(COPY.work, relative(top, folder)), branch, number, secrets);
+    const made = branchOff(repository, join(COPY.work, relative(top, folder)), branch, number, secrets);
     if (secrets.length > 0) record(COPY.work, fromTop(folder, secrets));
     return made;
   });

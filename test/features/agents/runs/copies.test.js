@@ -127,6 +127,17 @@ test('changes inside a submodule, and in a folder without git, are shown and app
   expect(shell(plain, "ls -A; cat c/d 'é b'")).toBe('c\nold\né b\nfile\nb\r\nc');
 });
 
+test("the copy has the bytes of the owner's files, however git stores them, and outlives their history", async () => {
+  const workspace = await project(
+    `echo '*.bat eol=crlf' > .gitattributes; printf 'a\\r\\n' > run.bat; echo old > same-size; ${REPOSITORY}; echo new > same-size`,
+  );
+  const { id, output } = await run(workspace, 'wc -c < run.bat; cat same-size; echo 21 >> count.txt');
+  expect(output).toBe('3\nnew');
+  shell(workspace, 'rm -rf .git');
+  await apply(id);
+  expect(shell(workspace, 'wc -l < count.txt')).toBe('21');
+});
+
 test('two runs keep their own work while the owner switches branch, and both merge with theirs', async () => {
   const workspace = await project(REPOSITORY);
   const [first, second] = [await run(workspace, 'sed -i 1s/1/one/ count.txt'), await run(workspace, 'true')];
