@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createIndexDatabase } from '../../src/confined/vault/index-database.ts';
+import { openIndexDatabase } from '../../src/confined/vault/index-database.ts';
 import { PassageIndex } from '../../src/confined/vault/passage-index.ts';
 import { search } from '../../src/confined/vault/search.ts';
 import { bond, TestNode } from '../../test/support/node.js';
@@ -23,7 +23,7 @@ async function nearestAmongMany(cleanup) {
   const folder = cleanup.adopt(mkdtempSync(join(tmpdir(), 'nuncio-bench-')), (path) =>
     rmSync(path, { recursive: true }),
   );
-  const index = new PassageIndex(createIndexDatabase(folder));
+  const index = new PassageIndex(openIndexDatabase(folder));
   const passages = Array(MANY.passages).fill({
     title: '',
     headings: [],

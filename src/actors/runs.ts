@@ -7,6 +7,7 @@ import { RUN_LIMITS } from '../protocol/runs.ts';
 import { DAY } from '../protocol/time.ts';
 import type { Run } from '../store/runs.ts';
 import { isBeneath } from '../system/real-path.ts';
+import { earliestNow } from '../system/clock.ts';
 
 type Needs = Pick<Parts, 'store' | 'events' | 'approvals' | 'log'>;
 
@@ -179,12 +180,12 @@ export class RunSupervisor {
   async #prune(): Promise<void> {
     const core = this.#core;
     try {
-      for (const { id } of core.store.runs.unchangedSince(Date.now() - RUN_LIMITS.spareCopyMs)) {
+      for (const { id } of core.store.runs.unchangedSince(earliestNow() - RUN_LIMITS.spareCopyMs)) {
         const { copy, waiting, changed } = core.store.runs.get(id)!.details;
         // Work that was neither applied nor discarded stays.
         if (this.#processes.has(id) || (copy && waiting?.files !== 0)) continue;
         if (copy) await this.#agents.removeCopy(id);
-        if (changed > Date.now() - RUN_LIMITS.keptMs || this.#processes.has(id)) continue;
+        if (changed > earliestNow() - RUN_LIMITS.keptMs || this.#processes.has(id)) continue;
         core.store.runs.remove(id);
         await this.#agents.removeFiles(id);
       }

@@ -6,6 +6,7 @@ import { Conversations } from '../actors/conversations.ts';
 import { createDispatch } from '../features/access/dispatch.ts';
 import { Session } from '../features/access/session.ts';
 import { examineOldGrants } from '../features/agents/old-grants.ts';
+import { Faults } from '../features/node/faults.ts';
 import { Metrics } from '../features/node/monitoring.ts';
 import { clearScratch } from '../features/node/scratch.ts';
 import { Outbox } from '../features/peers/outbox.ts';
@@ -22,7 +23,7 @@ import { ShownNames } from '../gate/shown-names.ts';
 import { Identity } from '../identity/identity.ts';
 import { Challenges } from '../identity/work.ts';
 import { findMethod } from '../protocol/catalog/catalog.ts';
-import { isDiskFull, NuncioError } from '../protocol/errors.ts';
+import { isDiskFull, NuncioError, RESTORE_HINT } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
 import { SETTING_KEYS, type AllSettings } from '../protocol/settings.ts';
 import { signCheckpoint } from '../store/audit-chain.ts';
@@ -80,7 +81,7 @@ function requireNode(home: Home): void {
 
 function openStoreOf(home: Home, identity: Identity): Store {
   const unusable = (why: string): NuncioError =>
-    new NuncioError('unusable-home', `The store, ${home.store}, ${why}.`, 'Put it back from a backup.');
+    new NuncioError('unusable-home', `The store, ${home.store}, ${why}.`, RESTORE_HINT);
   if (!existsSync(home.store)) throw unusable('is missing');
   let store: Store;
   try {
@@ -149,6 +150,7 @@ function assemble(home: Home, identity: Identity, store: Store): Core {
     intents: boundTo(core, INTENTS),
     cardKinds: boundTo(core, CARD_KINDS),
     conversations: new Conversations(core),
+    faults: new Faults(core),
     outbox: new Outbox(core),
     transfers: new Transfers(core),
   });
@@ -171,6 +173,7 @@ export function openCore(home: Home): OpenCore {
       try {
         core.retries.clear();
         core.models.stop();
+        core.faults.stop();
         core.floods.flush();
         signCheckpoint(store.audit, identity);
       } finally {

@@ -33,6 +33,7 @@ import { chosenServer } from '../queue/external-server.ts';
 import { startProcesses } from '../sandbox/processes.ts';
 import { archiveAudit, signCheckpoint } from '../store/audit-chain.ts';
 import { secretsOf } from '../store/secrets.ts';
+import { earliestNow } from '../system/clock.ts';
 import { exitOnStopSignal, prepareContainer } from './container-start.ts';
 import type { Core } from './core.ts';
 import { openCore } from './open.ts';
@@ -100,7 +101,7 @@ function meetDeadlines({ approvals, outbox, retries }: Core): void {
 }
 
 function tidy({ store, floods, identity }: Core): void {
-  const now = Date.now();
+  const now = earliestNow();
   store.database.transaction(() => {
     floods.flush();
     store.seenEnvelopes.prune(now);
@@ -132,6 +133,7 @@ function keepHouse(core: Core): () => void {
   const timers = [
     every(SECOND, meetDeadlines),
     every(SECOND, settleKnocks),
+    every(5 * SECOND, ({ faults }) => void faults.look()),
     every(MINUTE, tidy),
     every(MINUTE, boundAudit),
   ];
@@ -185,6 +187,11 @@ export async function startNode(home: Home): Promise<RunningNode> {
   const meaning = new Meaning(core, processes.vault, externalQueue);
   parts.defer(() => meaning.stop());
   documents.onCurrent = () => void meaning.embedWaiting();
+  documents.onDamage = () =>
+    core.approvals.notify(
+      'The search index was damaged',
+      'It is made again from your notes, and questions wait until then. Nothing is lost. If this happens often, check the disk.',
+    );
   events.on('models', documents.onCurrent);
   core.running = {
     link,

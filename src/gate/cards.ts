@@ -5,6 +5,7 @@ import type { CardView } from '../protocol/cards.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import type { Card } from '../store/cards.ts';
+import { followClock } from '../store/clock-jumps.ts';
 import type { Store } from '../store/store.ts';
 import { newId } from '../system/random-id.ts';
 import { type Events, heardOf, isOver, type Patience } from './events.ts';
@@ -100,6 +101,7 @@ export class Approvals {
 
   /** The card as it stands now: a deadline counts whether or not the node was running when it passed. */
   get(id: string): Card | undefined {
+    followClock(this.#store);
     const card = this.#store.cards.get(id);
     const isOverdue =
       card && (card.state === 'pending' || card.state === 'approved') && card.deadline <= Date.now();
@@ -167,6 +169,7 @@ export class Approvals {
   }
 
   expireOverdue(): void {
+    followClock(this.#store);
     for (const card of this.#store.cards.overdue(Date.now())) this.send(card.id, { type: 'DEADLINE' });
   }
 

@@ -1,4 +1,5 @@
 import type { EventEmitter } from 'node:events';
+import type { Fault } from '../protocol/faults.ts';
 import { SECOND } from '../protocol/time.ts';
 
 export type Events = EventEmitter<{
@@ -17,6 +18,8 @@ export type Events = EventEmitter<{
   'token-revoked': [name: string];
   /** `models.folderIsReady()` has changed. */
   models: [];
+  /** Something that only the owner can mend has been found. */
+  fault: [fault: Fault];
   paused: [];
   resumed: [];
   'workspace-removed': [path: string];

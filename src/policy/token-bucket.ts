@@ -10,7 +10,8 @@ export function take(
   periodMs: number,
   now: number,
 ): Bucket | undefined {
-  const refilled = bucket ? (Math.max(0, now - bucket.at) * size) / periodMs : 0;
+  // If the clock was set back, an empty bucket must not wait for it to catch up.
+  const refilled = bucket ? (Math.abs(now - bucket.at) * size) / periodMs : 0;
   const spent = Math.max(0, Math.min(bucket?.spent ?? 0, size) - refilled) + 1;
   return spent <= size ? { spent, at: now } : undefined;
 }

@@ -82,6 +82,7 @@ export const ERROR_MEANINGS = {
   'sandbox-unavailable': 'A sandbox could not be built.',
   'not-confined': 'A process reached something that its sandbox must hide.',
   'model-failed': 'A search model could not be loaded or run.',
+  'index-lost': 'The index was damaged, and is made again from the notes. Retry shortly.',
   unavailable: 'A part of the node is down. Retry shortly.',
   'audit-broken': 'The audit chain does not verify.',
   internal: 'An unexpected fault. The log has the details.',
@@ -131,6 +132,15 @@ export function isDiskFull(error: unknown): boolean {
   );
 }
 
+const SQLITE_CORRUPT = 11;
+const SQLITE_NOTADB = 26;
+
+export const isCorruption = (error: unknown): boolean =>
+  [SQLITE_CORRUPT, SQLITE_NOTADB].includes(((error as { errcode?: number } | null)?.errcode ?? 0) & 0xff);
+
+export const RESTORE_HINT =
+  'Stop the node, move its home aside, and run "nuncio restore FILE" with your newest backup.';
+
 /**
  * An unexpected error's own message may hold paths or text, so it is kept only as the cause.
  * Of a full disk a peer learns only that it should retry.
@@ -143,6 +153,8 @@ export function asNuncioError(error: unknown): NuncioError {
 /** For the owner and the owner's agents, who can do something about a full disk. */
 export function asLocalError(thrown: unknown): NuncioError {
   const error = asNuncioError(thrown);
+  if (isCorruption(error.cause))
+    return new NuncioError('unusable-home', "The node's store is damaged.", RESTORE_HINT);
   if (!isDiskFull(error.cause)) return error;
   return new NuncioError(
     'disk-full',

@@ -206,6 +206,8 @@ export const JOBS = {
         documents: z.array(z.tuple([documentId, contentHash])),
         /** The files whose scanned pages it keeps. */
         scanned: z.array(contentHash).optional(),
+        /** Said once. Until then, searches fail with `index-lost`. */
+        wasDamaged: z.boolean().optional(),
       }),
     },
     examine: {

@@ -15,7 +15,12 @@ export interface KeptRequest {
 /** The peer is away or cannot work just now, so the request is kept. */
 const PASSING: ReadonlySet<ErrorCode> = new Set(['unreachable', 'timeout', 'unavailable', 'paused']);
 /** A new request is told so at once; one that is already kept is not given up for it. */
-const NOT_NOW: ReadonlySet<ErrorCode> = new Set(['busy', 'rate-limited', 'unsupported-version']);
+const NOT_NOW: ReadonlySet<ErrorCode> = new Set([
+  'busy',
+  'rate-limited',
+  'unsupported-version',
+  'clock-skew',
+]);
 
 export function afterReply<Kept extends KeptRequest>(
   request: Kept,
@@ -31,8 +36,10 @@ export function afterReply<Kept extends KeptRequest>(
   const isKept =
     reply.outcome === 'error' && (PASSING.has(reply.code) || (NOT_NOW.has(reply.code) && attempts > 1));
   const isOpen = isKept || reply.outcome === 'pending';
-  const isTooOld =
-    request.created + (request.state === 'pending' ? 2 : 1) * LIMITS.cardLifetimeMs < Date.now();
+  // The wrong clock may be this one, so the tries then stand in for it.
+  const isSkewed = reply.outcome === 'error' && reply.code === 'clock-skew';
+  const ageMs = Math.min(Date.now() - request.created, isSkewed ? attempts * delays.longestMs : Infinity);
+  const isTooOld = ageMs > (request.state === 'pending' ? 2 : 1) * LIMITS.cardLifetimeMs;
   if (!isOpen || isTooOld)
     return {
       ...request,

@@ -1,5 +1,5 @@
 import { DatabaseSync, backup, type SQLInputValue, type StatementSync } from 'node:sqlite';
-import { NuncioError } from '../protocol/errors.ts';
+import { isCorruption, NuncioError } from '../protocol/errors.ts';
 import { FORMAT_1 } from './migrations/001/all.ts';
 import { FORMAT_2 } from './migrations/002.ts';
 
@@ -22,6 +22,9 @@ function migrate(sqlite: DatabaseSync): void {
   }
 }
 
+/** SQLite's READONLY, IOERR and FULL. */
+const DISK_ERRORS = [8, 10, 13];
+
 interface Waiting {
   /** Runs the work, and returns how to settle its promise once the commit has succeeded. */
   run(): () => void;
@@ -30,6 +33,9 @@ interface Waiting {
 
 /** SQLite with every commit synced to disk. No transaction stays open while the event loop turns. */
 export class Database {
+  /** What statements have met, whoever ran them. */
+  isDamaged = false;
+  hasFailedWrite = false;
   readonly #sqlite: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
   readonly #caches: { clear(): void }[] = [];
@@ -50,16 +56,16 @@ export class Database {
   run(sql: string, ...values: SQLInputValue[]): { changes: number; rowId: number } {
     if (this.#isReadOnly)
       throw new Error('The store is read-only here. An async handler returns its writes as a function.');
-    const { changes, lastInsertRowid } = this.#statement(sql).run(...values);
+    const { changes, lastInsertRowid } = this.#execute(sql, (statement) => statement.run(...values));
     return { changes: Number(changes), rowId: Number(lastInsertRowid) };
   }
 
   get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
-    return this.#statement(sql).get(...values) as Row | undefined;
+    return this.#execute(sql, (statement) => statement.get(...values)) as Row | undefined;
   }
 
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
-    return this.#statement(sql).all(...values) as Row[];
+    return this.#execute(sql, (statement) => statement.all(...values)) as Row[];
   }
 
   /** Inserts a row, or updates the one with the same key. Column names come from our own code alone. */
@@ -175,10 +181,16 @@ export class Database {
     }
   }
 
-  #statement(sql: string): StatementSync {
-    let statement = this.#statements.get(sql);
-    if (!statement) this.#statements.set(sql, (statement = this.#sqlite.prepare(sql)));
-    return statement;
+  #execute<Result>(sql: string, use: (statement: StatementSync) => Result): Result {
+    try {
+      let statement = this.#statements.get(sql);
+      if (!statement) this.#statements.set(sql, (statement = this.#sqlite.prepare(sql)));
+      return use(statement);
+    } catch (error) {
+      this.isDamaged ||= isCorruption(error);
+      this.hasFailedWrite ||= DISK_ERRORS.includes(((error as { errcode?: number }).errcode ?? 0) & 0xff);
+      throw error;
+    }
   }
 }
 

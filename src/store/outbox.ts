@@ -40,9 +40,11 @@ export class OutboxTable extends Table {
     return this.database.all<Row>('select * from outbox order by rowid desc limit ?', count).map(fromRow);
   }
 
-  due(now: number): SentRequest[] {
-    const sql = 'select * from outbox where nextAttempt <= ? order by nextAttempt limit 32';
-    return this.database.all<Row>(sql, now).map(fromRow);
+  /** An attempt that is further off than any delay was planned by a clock that was ahead. */
+  due(now: number, longestDelayMs: number): SentRequest[] {
+    const sql =
+      'select * from outbox where nextAttempt <= ? or nextAttempt > ? order by nextAttempt limit 32';
+    return this.database.all<Row>(sql, now, now + longestDelayMs).map(fromRow);
   }
 
   save(request: SentRequest): void {
@@ -56,6 +58,12 @@ export class OutboxTable extends Table {
 
   makeDue(peer: string): void {
     this.database.run('update outbox set nextAttempt = 0 where nextAttempt is not null and peer = ?', peer);
+  }
+
+  /** Makes the open requests younger, and due. */
+  postpone(byMs: number, now: number): void {
+    const sql = "update outbox set created = min(created + ?, ?), nextAttempt = 0 where state != 'done'";
+    this.database.run(sql, byMs, now);
   }
 
   prune(before: number): void {

@@ -35,6 +35,14 @@ interface KnownFacts {
   modelsOffer: 'due' | 'open' | null;
   lastLooked: { sequence: number; time: number };
   tokens: (Token & { hash: string })[];
+  /** Documents that had been indexed are being read again. */
+  isRebuilding: boolean;
+  /** The folder that last held notes. */
+  vaultFolder: { root: string; identity: string };
+  /** How far the deadlines have been moved for the process that started then. */
+  clockFollowed: { started: number; jumpedMs: number };
+  /** Written only to learn whether the store takes writes again. */
+  wroteAgainAt: number;
   wrongPassphrases: { count: number; at: number };
 }
 

@@ -26,10 +26,10 @@ export function readLines(stream: Readable, onLine: (line: string) => void): voi
 
 /** Logs a child's lines as quoted values, at a rate that cannot fill the disk. */
 export function outputLogger(log: Logger): (line: string) => void {
-  let windowStart = 0;
+  let windowStart = -Infinity;
   let lines = 0;
   return (line) => {
-    if (Date.now() - windowStart >= MINUTE) [windowStart, lines] = [Date.now(), 0];
+    if (performance.now() - windowStart >= MINUTE) [windowStart, lines] = [performance.now(), 0];
     lines += 1;
     if (lines <= LINES_PER_MINUTE) log.info({ output: line }, 'process output');
     else if (lines === LINES_PER_MINUTE + 1) log.warn('process output dropped for the rest of this minute');

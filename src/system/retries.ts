@@ -43,7 +43,7 @@ export class Retries {
   }
 
   runDue(): void {
-    const now = Date.now();
+    const now = performance.now();
     for (const [name, retry] of this.#retries) {
       if (this.#running >= AT_ONCE) return;
       if (!retry.isRunning && retry.due <= now) void this.#run(name, retry);
@@ -57,7 +57,7 @@ export class Retries {
   async #run(name: string, retry: Retry): Promise<void> {
     this.#running += 1;
     retry.isRunning = true;
-    retry.due = Date.now() + Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** retry.failures++);
+    retry.due = performance.now() + Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** retry.failures++);
     const isUnfinished = await retry.work().catch((error: unknown) => {
       this.#log.debug({ err: error }, 'a retry failed');
       return true;

@@ -3,7 +3,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { Retries } from '../../src/system/retries.ts';
 
 test('hurrying runs a retry that waits, but none that is under way or done', async () => {
-  vi.useFakeTimers({ toFake: ['Date'] });
+  vi.useFakeTimers({ toFake: ['performance'] });
   onTestFinished(() => vi.useRealTimers());
   const retries = new Retries({ debug() {} });
   const attempts = [];

@@ -3,6 +3,7 @@ import { useEffect, useState, useRef } from 'preact/hooks';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import { storeToken, readToken } from './auth/credentials.ts';
 import { SignIn } from './auth/sign-in.tsx';
+import { Faults } from './components/faults.tsx';
 import { Catalog } from './components/fields.tsx';
 import { Button } from './components/layout.tsx';
 import { Badge, Text } from './components/text.tsx';
@@ -132,6 +133,7 @@ function App(): JSX.Element {
     <div class="shell">
       <Navigation current={title} status={status} isConnected={isConnected} />
       <main class="stack" ref={main} tabIndex={-1}>
+        {title !== 'Home' && <Faults />}
         <Catalog.Provider value={catalog?.['methods']}>
           <Current query={query} />
         </Catalog.Provider>

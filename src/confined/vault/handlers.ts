@@ -4,9 +4,10 @@ import { setImmediate } from 'node:timers/promises';
 import { NuncioError } from '../../protocol/errors.ts';
 import type { IndexedFile, JobHandlers } from '../../protocol/jobs.ts';
 import { modifiedInStamp } from '../../system/file-stamp.ts';
+import { unlessFailing } from '../../system/unless-failing.ts';
 import { piecesOf } from '../../text/passage.ts';
 import { EncoderProcess } from '../encoder/process.ts';
-import { createIndexDatabase, FORMAT_KEY, isCorruption, openIndexDatabase } from './index-database.ts';
+import { discardIndex, FORMAT_KEY, isDamage, openIndexDatabase } from './index-database.ts';
 import { FILE_LIMITS } from './limits.ts';
 import { Parser } from './parser.ts';
 import { PassageIndex } from './passage-index.ts';
@@ -69,31 +70,35 @@ export function createVaultHandlers(
 ): JobHandlers<'vault'> {
   const root = realpathSync.native(folders.vault);
   const scans = { path: join(folders.index, 'scans'), version: FORMAT_KEY };
-  let index = new PassageIndex(openIndexDatabase(folders.index));
+  /** Opened when first needed, so that neither damage nor a full disk keeps the Vault from starting. */
+  let opened: PassageIndex | undefined;
+  /** From when damage is found until the Core has taken its inventory. */
+  let isLost = false;
 
   function mend(error: unknown): never {
-    if (!isCorruption(error)) throw error;
-    index.close();
-    index = new PassageIndex(createIndexDatabase(folders.index));
-    throw new NuncioError('unavailable', 'The index was damaged and has been emptied.');
+    if (!isDamage(error)) throw error;
+    opened?.close();
+    [opened, isLost] = [undefined, true];
+    discardIndex(folders.index);
+    throw new NuncioError('index-lost');
   }
 
-  function mending<Result>(work: () => Result): Result {
+  function withIndex<Result>(work: (index: PassageIndex) => Result): Result {
+    if (isLost) throw new NuncioError('index-lost');
     try {
-      return work();
+      return work((opened ??= new PassageIndex(openIndexDatabase(folders.index))));
     } catch (error) {
       return mend(error);
     }
   }
 
-  function write(changes: () => void): void {
-    mending(() => index.write(changes));
-  }
+  const write = (changes: (index: PassageIndex) => void): void =>
+    withIndex((index) => index.write(() => changes(index)));
 
   async function store(documents: ReadDocument[]): Promise<void> {
     while (documents.length > 0) {
       const deadline = performance.now() + SLICE_MS;
-      write(() => {
+      write((index) => {
         for (let next = documents.shift(); next; next = documents.shift()) {
           const { result, renditions } = next;
           if (renditions && result.hash)
@@ -138,23 +143,33 @@ export function createVaultHandlers(
     },
     scan: (input) => scanFiles(root, scans, input),
     async forget({ documents, scanned = [] }) {
-      write(() => documents.forEach((document) => index.remove(document)));
+      write((index) => documents.forEach((document) => index.remove(document)));
       for (const hash of scanned) await new ScannedPages(scans, hash).forget();
       return {};
     },
     ...rawFileHandlers(root),
-    inventory: () => ({ documents: mending(() => index.documents()), scanned: scannedFiles(scans) }),
-    removed: (input) => ({ lines: mending(() => removedLines(index, input)) }),
+    inventory() {
+      const held = isLost ? undefined : unlessFailing(() => withIndex((index) => index.documents()));
+      const wasDamaged = isLost;
+      isLost = false;
+      const documents = held ?? withIndex((index) => index.documents());
+      return { documents, scanned: scannedFiles(scans), wasDamaged };
+    },
+    removed: (input) => ({ lines: withIndex((index) => removedLines(index, input)) }),
     async embed({ hasModels }) {
-      if (hasModels) await embedSome(index, forNotes).catch(mend);
-      const waiting = hasModels ? mending(() => index.countUnembedded()) : 0;
-      if (waiting === 0) write(() => index.vectors.sweep());
+      if (hasModels)
+        await embedSome(
+          withIndex((index) => index),
+          forNotes,
+        ).catch(mend);
+      const waiting = hasModels ? withIndex((index) => index.countUnembedded()) : 0;
+      if (waiting === 0) write((index) => index.vectors.sweep());
       return { waiting };
     },
-    search: (input) => mending(() => search(index, input)),
+    search: (input) => withIndex((index) => search(index, input)),
     async nearest(input) {
       const [meaning] = await forQuestions.embed([input.question]);
-      return mending(() => search(index, input, meaning));
+      return withIndex((index) => search(index, input, meaning));
     },
   };
 }

@@ -2,7 +2,9 @@ import { hash } from 'node:crypto';
 import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
+import { isCorruption } from '../../protocol/errors.ts';
 import type { Language } from '../../protocol/jobs.ts';
+import { unlessFailing } from '../../system/unless-failing.ts';
 
 /** What ranking needs to know of a passage, kept in memory. */
 export interface Entry {
@@ -36,7 +38,7 @@ const SCHEMA = `
   CREATE INDEX unembedded ON documents (modified DESC) WHERE NOT isEmbedded;
   CREATE TABLE passages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, document INTEGER NOT NULL, views INTEGER NOT NULL,
-    language TEXT NOT NULL, length INTEGER NOT NULL, day INTEGER, text TEXT NOT NULL
+    language TEXT NOT NULL, length INTEGER NOT NULL, day INTEGER, text TEXT NOT NULL, checksum INTEGER NOT NULL
   );
   CREATE INDEX passages_of_document ON passages (document);
   CREATE VIRTUAL TABLE search USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
@@ -60,39 +62,55 @@ const VECTORS = `
   CREATE TABLE IF NOT EXISTS kept.vectors (hash BLOB PRIMARY KEY, vector BLOB NOT NULL);
 `;
 
-const SQLITE_CORRUPT = 11;
-const SQLITE_NOTADB = 26;
+/** SQLite's ERROR, which a garbled schema gives, CANTOPEN and CONSTRAINT; then a read that failed or came short. */
+const SIGNS_OF_DAMAGE = { primary: [1, 14, 19], extended: [266, 522] };
 
-export function isCorruption(error: unknown): boolean {
-  if (!(error instanceof Error) || !('errcode' in error)) return false;
-  return [SQLITE_CORRUPT, SQLITE_NOTADB].includes(Number(error.errcode) & 0xff);
+/** Damage that SQLite itself raises no error for. */
+export class Damage extends Error {}
+
+export function isDamage(error: unknown): boolean {
+  const { errcode = 0 } = error as { errcode?: number };
+  const { primary, extended } = SIGNS_OF_DAMAGE;
+  return (
+    error instanceof Damage ||
+    isCorruption(error) ||
+    primary.includes(errcode & 0xff) ||
+    extended.includes(errcode)
+  );
 }
 
-/** The index is only a cache, so one that is damaged or of another format is replaced by an empty one. */
+/** The index is only a cache, so one of another format is replaced by an empty one. Throws if it is damaged. */
 export function openIndexDatabase(folder: string): DatabaseSync {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   let database = new DatabaseSync(join(folder, 'index.sqlite'));
-  if (!isUsable(database)) {
-    database.close();
-    database = emptyIndex(folder);
-  }
   try {
+    database.exec(SETTINGS);
+    if (database.prepare('PRAGMA user_version').get()?.user_version !== FORMAT_KEY) {
+      database.close();
+      database = emptyIndex(folder);
+    }
+    if (database.prepare('PRAGMA quick_check(1)').get()?.quick_check !== 'ok') throw new Damage();
     return withVectors(database, folder);
   } catch (error) {
-    if (!isCorruption(error)) throw error;
-    database.close();
-    return createIndexDatabase(folder);
+    if (database.isOpen) database.close();
+    throw error;
   }
 }
 
-/** With no embeddings either. */
-export function createIndexDatabase(folder: string): DatabaseSync {
-  removeDatabase(join(folder, 'vectors.sqlite'));
-  return withVectors(emptyIndex(folder), folder);
+/** Embeddings take long to make, so they stay if their own file is whole. */
+export function discardIndex(folder: string): void {
+  removeDatabase(join(folder, 'index.sqlite'));
+  const path = join(folder, 'vectors.sqlite');
+  const isWhole = unlessFailing(() => {
+    using vectors = new DatabaseSync(path);
+    vectors.prepare('SELECT hash, vector FROM vectors');
+    return vectors.prepare('PRAGMA quick_check(1)').get()?.quick_check === 'ok';
+  });
+  if (!isWhole) removeDatabase(path);
 }
 
 function removeDatabase(path: string): void {
-  for (const suffix of ['', '-wal', '-shm']) rmSync(path + suffix, { force: true });
+  for (const suffix of ['', '-wal', '-shm']) rmSync(path + suffix, { force: true, recursive: true });
 }
 
 function emptyIndex(folder: string): DatabaseSync {
@@ -107,17 +125,4 @@ function withVectors(database: DatabaseSync, folder: string): DatabaseSync {
   database.prepare('ATTACH ? AS kept').run(join(folder, 'vectors.sqlite'));
   database.exec(VECTORS);
   return database;
-}
-
-function isUsable(database: DatabaseSync): boolean {
-  try {
-    database.exec(SETTINGS);
-    return (
-      database.prepare('PRAGMA user_version').get()?.user_version === FORMAT_KEY &&
-      database.prepare('PRAGMA quick_check(passages)').get()?.quick_check === 'ok'
-    );
-  } catch (error) {
-    if (isCorruption(error)) return false;
-    throw error;
-  }
 }

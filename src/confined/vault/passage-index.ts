@@ -1,4 +1,5 @@
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
+import { crc32 } from 'node:zlib';
 import type { Language, Passage } from '../../protocol/jobs.ts';
 import type { TextView } from '../../protocol/terms.ts';
 import { wordsForDate } from '../../text/dates.ts';
@@ -6,7 +7,7 @@ import { guessLanguage, ends, formsCompounds, terms } from '../../text/languages
 import { type PassageText, topicOf } from '../../text/passage.ts';
 import { words } from '../../text/words.ts';
 import type { Rendition } from './document.ts';
-import type { Entry } from './index-database.ts';
+import { Damage, type Entry } from './index-database.ts';
 import { Vectors } from './vectors.ts';
 
 export const VIEW_BITS: Record<TextView, number> = { redacted: 1, contacts: 2, owner: 4, open: 8 };
@@ -16,7 +17,7 @@ const HEAD_START = new Map<Language, number>([['en', 1]]);
 
 const STATEMENTS = {
   addDocument: 'INSERT INTO documents VALUES (?, ?, ?, ?)',
-  addPassage: 'INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)',
+  addPassage: 'INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)',
   addTerms: 'INSERT INTO search (rowid, terms) VALUES (?, ?)',
   removeDocument: 'DELETE FROM documents WHERE id = ?',
   removePassages: 'DELETE FROM passages WHERE document = ? RETURNING id',
@@ -33,11 +34,18 @@ const STATEMENTS = {
   countUnembedded: 'SELECT count(*) AS count FROM documents WHERE NOT isEmbedded',
   occurrences: 'SELECT json_group_array(doc) AS ids FROM occurrences WHERE term = ?',
   startingWith: 'SELECT json_group_array(rowid) AS ids FROM search WHERE search MATCH ?',
-  passages: 'SELECT text FROM passages WHERE document = ? AND views & ? ORDER BY id',
-  passage: `SELECT hash, text FROM passages JOIN documents ON documents.id = document
+  passages: 'SELECT text, checksum FROM passages WHERE document = ? AND views & ? ORDER BY id',
+  passage: `SELECT hash, text, checksum FROM passages JOIN documents ON documents.id = document
             WHERE passages.id = ?`,
 };
 type Statements = Record<keyof typeof STATEMENTS, StatementSync>;
+
+/** SQLite checks its own structure only, and a reply must not say what the note doesn't. */
+function textOf(row: Record<string, unknown> | undefined): PassageText {
+  const text = String(row?.text);
+  if (crc32(text) !== row?.checksum) throw new Damage();
+  return JSON.parse(text) as PassageText;
+}
 
 export class PassageIndex {
   readonly entries = new Map<number, Entry>();
@@ -47,10 +55,15 @@ export class PassageIndex {
 
   constructor(database: DatabaseSync) {
     this.#database = database;
-    const prepared = Object.entries(STATEMENTS).map(([name, sql]) => [name, database.prepare(sql)]);
-    this.#statements = Object.fromEntries(prepared) as Statements;
-    this.vectors = new Vectors(database, this.entries);
-    this.#loadEntries();
+    try {
+      const prepared = Object.entries(STATEMENTS).map(([name, sql]) => [name, database.prepare(sql)]);
+      this.#statements = Object.fromEntries(prepared) as Statements;
+      this.vectors = new Vectors(database, this.entries);
+      this.#loadEntries();
+    } catch (error) {
+      database.close();
+      throw error;
+    }
   }
 
   /** Runs `put` and `remove` calls as one transaction. */
@@ -126,7 +139,7 @@ export class PassageIndex {
   passage({ id, document, language, score }: Entry): Passage {
     const row = this.#statements.passage.get(id);
     return {
-      ...(JSON.parse(String(row?.text)) as PassageText),
+      ...textOf(row),
       document,
       hash: String(row?.hash),
       language,
@@ -136,7 +149,7 @@ export class PassageIndex {
 
   passagesOf(document: number, view: TextView): PassageText[] {
     const rows = this.#statements.passages.all(document, VIEW_BITS[view]);
-    return rows.map(({ text }) => JSON.parse(String(text)) as PassageText);
+    return rows.map(textOf);
   }
 
   close(): void {
@@ -156,13 +169,15 @@ export class PassageIndex {
       const held = terms(found, language);
       const { length } = held;
       if (date) held.push(...terms(words(wordsForDate(date)), language));
+      const stored = JSON.stringify(passage);
       const added = this.#statements.addPassage.run(
         document,
         views,
         language,
         length,
         day,
-        JSON.stringify(passage),
+        stored,
+        crc32(stored),
       );
       const id = Number(added.lastInsertRowid);
       this.#statements.addTerms.run(

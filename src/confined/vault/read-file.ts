@@ -107,7 +107,9 @@ const SYSTEM_REASONS: Record<string, string> = {
 /** A note may hold a label that was not read. A scan or a locked file can still be asked for whole. */
 export function failure(document: number, path: string, error: unknown): IndexedFile {
   const declared = isBinaryFormat(formatOf(path)) ? undefined : 'private';
-  return { document, state: 'failed', reason: reasonFor(error), declared, characters: 0 };
+  // No file has this stamp, so the Core asks again. The Vault may still have the folder that was there before.
+  const unseen = (error as NodeJS.ErrnoException | null)?.code === 'ENOENT' && { stamp: 'unseen' };
+  return { document, state: 'failed', reason: reasonFor(error), declared, characters: 0, ...unseen };
 }
 
 /** A library's own message may quote the document, so it is never passed on. */

@@ -1,5 +1,6 @@
 import type { Parts } from '../../gate/parts.ts';
 import { isAgent, principalOf } from '../../gate/principal.ts';
+import { type Fault, inOneLine } from '../../protocol/faults.ts';
 import type { RunState } from '../../protocol/runs.ts';
 import { MINUTE } from '../../protocol/time.ts';
 
@@ -20,10 +21,10 @@ export interface Channel {
   /** How long after the last notice the next may come. `streak` counts those that came in a row before that one. */
   quietMs(isUrgent: boolean, streak: number): number;
   /** Resolves with whether the channel is on. It never rejects. */
-  send(text: string, page: 'inbox' | 'runs'): Promise<boolean>;
+  send(text: string, page: 'inbox' | 'runs' | 'home'): Promise<boolean>;
 }
 
-/** Tells of new cards and of runs' ends. What comes in the quiet after a notice shares the next. Returns how to stop. */
+/** Tells of new cards, runs' ends and faults. What comes in the quiet after a notice shares the next. Returns how to stop. */
 export function announce({ events, store }: Pick<Parts, 'events' | 'store'>, channel: Channel): () => void {
   const started = Date.now();
   const knownCards = new Set<string>();
@@ -36,10 +37,14 @@ export function announce({ events, store }: Pick<Parts, 'events' | 'store'>, cha
   async function tell(): Promise<void> {
     const texts = new Set(untold.values().map(({ text }) => text));
     const before = last;
+    const page = texts.has(WAITS) ? 'inbox' : untold.keys().some((id) => knownEnds.has(id)) ? 'runs' : 'home';
     untold.clear();
     due = Infinity;
-    last = { time: Date.now(), streak: Date.now() - last.time < STREAK_ENDS_MS ? last.streak + 1 : 0 };
-    if (await channel.send([...texts].toSorted().join(' '), texts.has(WAITS) ? 'inbox' : 'runs')) return;
+    last = {
+      time: performance.now(),
+      streak: performance.now() - last.time < STREAK_ENDS_MS ? last.streak + 1 : 0,
+    };
+    if (await channel.send([...texts].toSorted().join(' '), page)) return;
     last = before;
     schedule();
   }
@@ -48,8 +53,8 @@ export function announce({ events, store }: Pick<Parts, 'events' | 'store'>, cha
     clearTimeout(timer);
     const isUrgent = untold.values().some((news) => news.isUrgent);
     const quietEnds = last.time + channel.quietMs(isUrgent, last.streak);
-    due = untold.size > 0 ? Math.max(quietEnds, Math.min(due, Date.now() + GATHER_MS)) : Infinity;
-    if (untold.size > 0) timer = setTimeout(() => void tell(), Math.max(0, due - Date.now()));
+    due = untold.size > 0 ? Math.max(quietEnds, Math.min(due, performance.now() + GATHER_MS)) : Infinity;
+    if (untold.size > 0) timer = setTimeout(() => void tell(), Math.max(0, due - performance.now()));
   }
 
   function onCard(id: string): void {
@@ -80,13 +85,18 @@ export function announce({ events, store }: Pick<Parts, 'events' | 'store'>, cha
     schedule();
   }
 
+  function onFault(fault: Fault): void {
+    untold.set(fault.kind, { text: inOneLine(fault), isUrgent: true });
+    schedule();
+  }
+
   // Cards raised while the node started, such as for an interrupted run, are news too.
   for (const { id, created } of store.cards.inState('pending'))
     if (created < performance.timeOrigin) knownCards.add(id);
     else onCard(id);
-  events.on('card', onCard).on('run', onRun);
+  events.on('card', onCard).on('run', onRun).on('fault', onFault);
   return () => {
-    events.off('card', onCard).off('run', onRun);
+    events.off('card', onCard).off('run', onRun).off('fault', onFault);
     untold.clear();
     clearTimeout(timer);
   };

@@ -5,6 +5,7 @@ import { asNuncioError, NuncioError, invalidInput } from '../../protocol/errors.
 import { isLoopbackUrl } from '../../protocol/model.ts';
 import { SECOND, MINUTE } from '../../protocol/time.ts';
 import { secretsOf } from '../../store/secrets.ts';
+import { unlessFailing } from '../../system/unless-failing.ts';
 import { announce } from './announcer.ts';
 
 const DESKTOP_QUIET_MS = 30 * SECOND;
@@ -18,7 +19,7 @@ export const announceOnDesktop = (core: Pick<Parts, 'events' | 'store'>): (() =>
   announce(core, {
     quietMs: () => DESKTOP_QUIET_MS,
     async send(text) {
-      const isOn = core.store.settings.get('notify.desktop');
+      const isOn = unlessFailing(() => core.store.settings.get('notify.desktop')) ?? false;
       // A machine without a desktop has no such program, or nobody to show it to.
       if (isOn) show(text).catch(() => {});
       return isOn;
@@ -33,7 +34,7 @@ const TIMEOUT_MS = 10 * SECOND;
 
 /** The link opens a page of the console, and carries nothing that signs in or approves. */
 async function publish({ store }: Parts, topicUrl: string, body: string, page = 'inbox'): Promise<void> {
-  const origin = URL.parse(store.settings.get('console.publicUrl'))?.origin;
+  const origin = unlessFailing(() => new URL(store.settings.get('console.publicUrl')).origin);
   const response = await fetch(topicUrl, {
     method: 'POST',
     headers: { title: 'Nuncio', ...(origin && { click: `${origin}/#/${page}` }) },

@@ -6,6 +6,7 @@ import type { Targets } from '../../protocol/catalog/method.ts';
 import type { NODE_METHODS } from '../../protocol/catalog/node.ts';
 import { openRpcDocument } from '../../protocol/catalog/open-rpc.ts';
 import { NuncioError, invalidInput } from '../../protocol/errors.ts';
+import { inOneLine } from '../../protocol/faults.ts';
 import { parse } from '../../protocol/parse.ts';
 import { SETTING_KEYS, SETTINGS, type Setting, type SettingKey } from '../../protocol/settings.ts';
 import { containsPath } from '../../system/real-path.ts';
@@ -19,9 +20,12 @@ import { walkVault, type Walk } from '../sharing/documents/walk-and-watch.ts';
 import { closeModelsOffer } from '../sharing/models/methods.ts';
 import type { Sharing } from '../sharing/parts.ts';
 import { checkModelSetting } from '../sharing/writing-model.ts';
+import type { Faults } from './faults.ts';
 import { type QueueNeeds, queueTroubles } from './queue.ts';
 
-type Needs = Peering & Sharing & QueueNeeds & { running: { consoleServer: ConsoleServer } | undefined };
+type Needs = Peering &
+  Sharing &
+  QueueNeeds & { faults: Faults; running: { consoleServer: ConsoleServer } | undefined };
 
 function settingView(
   { store }: Needs,
@@ -74,7 +78,11 @@ export const nodeHandlers: Handlers<Needs, typeof NODE_METHODS> = {
         (address) => `${address}/p2p/${transportOf(identity)}`,
       ),
       reach: running(core).link.reach(),
-      degraded: [...(await relayTroubles(core)), ...queueTroubles(core)],
+      degraded: [
+        ...core.faults.current.map(inOneLine),
+        ...(await relayTroubles(core)),
+        ...queueTroubles(core),
+      ],
       consoleUrl: running(core).consoleServer.url,
       webhookUrl: store.facts.get('webhookUrl') ?? null,
       guestUrl: guestUrl(store),

@@ -3,10 +3,12 @@ import type { Handlers } from '../../gate/call.ts';
 import { type Parts, running } from '../../gate/parts.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import type { MONITORING_METHODS } from '../../protocol/catalog/node.ts';
+import { inOneLine } from '../../protocol/faults.ts';
 import type { Processes } from '../../sandbox/processes.ts';
 import type { Peering } from '../peers/parts.ts';
 import { relayTroubles } from '../peers/relays.ts';
 import type { Sharing } from '../sharing/parts.ts';
+import type { Faults } from './faults.ts';
 import { type QueueNeeds, queueTroubles } from './queue.ts';
 
 type Needs = Pick<Parts, 'store' | 'approvals'> & { running: { processes: Processes } | undefined };
@@ -62,7 +64,7 @@ export class Metrics {
   }
 }
 
-export type Monitoring = Peering & Sharing & QueueNeeds & { metrics: Metrics };
+export type Monitoring = Peering & Sharing & QueueNeeds & { metrics: Metrics; faults: Faults };
 
 function processTroubles({ running }: Monitoring): string[] {
   if (!running) return ['The node is not running.'];
@@ -73,8 +75,11 @@ function processTroubles({ running }: Monitoring): string[] {
 }
 
 export async function healthOf(core: Monitoring): Promise<Output<'health'>> {
-  const troubles = [...processTroubles(core), ...queueTroubles(core), ...(await relayTroubles(core))];
-  return { health: troubles.length === 0 ? 'ok' : 'degraded', troubles };
+  const faults = await core.faults.examine();
+  // The relays are in the store.
+  const ofRelays = faults.some(({ kind }) => kind === 'store') ? [] : await relayTroubles(core);
+  const troubles = [...faults.map(inOneLine), ...processTroubles(core), ...queueTroubles(core), ...ofRelays];
+  return { health: troubles.length === 0 ? 'ok' : 'degraded', troubles, faults };
 }
 
 export const monitoringHandlers: Handlers<Monitoring, typeof MONITORING_METHODS> = {

@@ -6,6 +6,7 @@ import { asNuncioError, NuncioError } from '../../protocol/errors.ts';
 import { afterReply } from '../../protocol/retrying.ts';
 import { MINUTE, SECOND } from '../../protocol/time.ts';
 import type { Message, Reply, RequestIntent, Content } from '../../protocol/wire.ts';
+import { followClock } from '../../store/clock-jumps.ts';
 import type { Delivery, SentRequest } from '../../store/outbox.ts';
 import type { Peer } from '../../store/peers.ts';
 import type { Peering } from './parts.ts';
@@ -37,6 +38,7 @@ export class Outbox {
     author: string,
     delivery: Delivery | null,
   ): Promise<SentRequest> {
+    followClock(this.#core.store);
     const created = Date.now();
     const id = message.body.request;
     return this.attempt({
@@ -68,7 +70,7 @@ export class Outbox {
   }
 
   attemptDue(): void {
-    for (const request of this.#core.store.outbox.due(Date.now())) {
+    for (const request of this.#core.store.outbox.due(Date.now(), DELAYS.longestMs)) {
       this.attempt(request).catch((error: unknown) =>
         this.#core.log.error({ err: error }, 'a kept request could not be tried'),
       );
@@ -78,11 +80,16 @@ export class Outbox {
   async #deliver(request: SentRequest): Promise<SentRequest> {
     const { store, events } = this.#core;
     let result = request;
-    const received = (reply: Reply): void => store.outbox.save((result = afterReply(request, reply, DELAYS)));
+    const current = (): SentRequest => {
+      followClock(store);
+      return { ...request, created: (store.outbox.get(request.id) ?? request).created };
+    };
+    const received = (reply: Reply): void =>
+      store.outbox.save((result = afterReply(current(), reply, DELAYS)));
     try {
       const peer = requireBond(store.peers.get(request.peer)!);
       await sendToPeer(this.#core, peer, request.message, request.author, {
-        sending: () => store.outbox.save(request),
+        sending: () => store.outbox.save(current()),
         received,
       });
     } catch (error) {

@@ -50,10 +50,12 @@ export class Reach {
 
   /** Searches once more if a file changed under the first search. */
   async ranked(question: string, isAskedFor?: Filter, limit?: number): Promise<Found> {
-    const found = await this.#searchOnce(question, isAskedFor, limit);
+    const { documents } = this.#core;
+    const search = () => documents.fromIndex(() => this.#searchOnce(question, isAskedFor, limit));
+    const found = await search();
     if (!found.isStale) return found;
-    await this.#core.documents.catchUp();
-    return this.#searchOnce(question, isAskedFor, limit);
+    await documents.catchUp();
+    return search();
   }
 
   /** The Brain names sentences and writes none, so a reply's text is the Core's own copy. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { fault } from '../faults.ts';
 import { reach } from '../link.ts';
 import { settingKey } from '../settings.ts';
 import { method, anyonesRead, command, ownersRead } from './method.ts';
@@ -90,8 +91,13 @@ export const NODE_METHODS = {
 
 export const MONITORING_METHODS = {
   health: anyonesRead({
-    description: 'Say whether every process, relay and queue server works. The exit status is 0 only then.',
-    output: z.object({ health: z.enum(['ok', 'degraded']), troubles: z.array(z.string()) }),
+    description:
+      'Say whether the disk, vault, store, backups, processes, relays and queue server work. The exit status is 0 only then.',
+    output: z.object({
+      health: z.enum(['ok', 'degraded']),
+      troubles: z.array(z.string()),
+      faults: z.array(fault).describe('The troubles that only the owner can mend.'),
+    }),
     command: command('health'),
   }),
   metrics: ownersRead({

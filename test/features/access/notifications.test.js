@@ -26,7 +26,7 @@ function run(id, state, more = {}) {
 }
 
 beforeEach(() => {
-  vi.useFakeTimers({ toFake: ['Date', 'setTimeout', 'clearTimeout'] });
+  vi.useFakeTimers({ toFake: ['Date', 'performance', 'setTimeout', 'clearTimeout'] });
   execFile.mockClear();
   [rows, pushed] = [new Map(), []];
   settings = new Map(Object.entries({ 'notify.desktop': true, 'console.publicUrl': 'https://desk.invalid' }));

@@ -8,8 +8,9 @@ const HEARTBEAT_MS = 20 * SECOND;
 const STIRRING_EVENTS = ['run', 'reply', 'greeted'] as const;
 
 /** Returns a function that says whether anything on a page may have changed since it was last called. */
-function watchForChanges({ store, running }: Access): () => boolean {
-  const snapshot = (): string => JSON.stringify([store.documents.progress(), running?.processes.list()]);
+function watchForChanges({ store, running, faults }: Access): () => boolean {
+  const snapshot = (): string =>
+    JSON.stringify([store.documents.progress(), running?.processes.list(), faults.current]);
   let [sequence, seen] = [store.audit.head().sequence, snapshot()];
   return () => {
     const before = seen;

@@ -1,6 +1,7 @@
 import { accessSync, constants, lstatSync, realpathSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { asNuncioError, NuncioError } from '../../../protocol/errors.ts';
 import type { JobQueue, LinkedSheet } from '../../../protocol/jobs.ts';
 import { MINUTE, SECOND } from '../../../protocol/time.ts';
 import type { Document } from '../../../store/documents.ts';
@@ -8,6 +9,7 @@ import type { Store } from '../../../store/store.ts';
 import { fileStamp } from '../../../system/file-stamp.ts';
 import { followRestrictions } from './follow.ts';
 import { indexDocuments, matchInventory } from './indexing.ts';
+import { Readiness } from './readiness.ts';
 import { reconcile } from './reconcile.ts';
 import { type Scanner, Scanning } from './scanning.ts';
 import { walkVault, type Skipped, type Walk, FolderWatcher } from './walk-and-watch.ts';
@@ -15,6 +17,7 @@ import { walkVault, type Skipped, type Walk, FolderWatcher } from './walk-and-wa
 const SETTLE_MS = 200;
 const SETTLE_PATIENCE_MS = SECOND;
 const CATCH_UP_MS = 2 * SECOND;
+const REBUILD_PATIENCE = { ms: 5 * SECOND, pollMs: 25 };
 const RETRY_MS = 2 * SECOND;
 const RESCAN_MS = 5 * MINUTE;
 const MOST_SPECIAL_FILES_AUDITED = 100;
@@ -27,6 +30,8 @@ export class Documents {
   readonly root: string;
   /** Called whenever the index has caught up with the folder, or with a scan. */
   onCurrent = (): void => {};
+  onDamage = (): void => {};
+  readonly readiness: Readiness;
   readonly #store: Store;
   readonly #log: Logger;
   readonly #watcher: FolderWatcher;
@@ -34,7 +39,7 @@ export class Documents {
   readonly #auditedSpecialFiles = new Set<string>();
   #vault: JobQueue<'vault'> | undefined;
   #followed: unknown[] = [];
-  #inventoryAt = 0;
+  #inventoryAt = -Infinity;
   #changedAt = 0;
   #caughtUpTo = 0;
   #skipped: Skipped[] = [];
@@ -46,9 +51,10 @@ export class Documents {
     this.root = root;
     this.#store = store;
     this.#log = log;
+    this.readiness = new Readiness(root, store);
     this.#scanning = new Scanning(store, log, (work) => this.#inTurn(work));
     this.#watcher = new FolderWatcher(root, () => {
-      this.#changedAt = Date.now();
+      this.#changedAt = performance.now();
       this.#refreshWithin(SETTLE_MS);
     });
   }
@@ -61,8 +67,7 @@ export class Documents {
   attach(vault: JobQueue<'vault'>, findPrograms?: Scanner['findPrograms']): void {
     this.#vault = vault;
     this.#scanning.scanner = findPrograms && { vault, findPrograms };
-    this.#inventoryAt = 0;
-    this.#refreshWithin(0);
+    this.#doubtIndex();
   }
 
   detach(): void {
@@ -117,10 +122,26 @@ export class Documents {
 
   /** Waits a moment for a change that has just been made, so that a question asked straight after it sees it. */
   async settle(): Promise<void> {
+    if (this.#vault && !this.readiness.isReady) await this.#rebuilt();
     this.follow();
-    const patience = this.#changedAt + SETTLE_PATIENCE_MS - Date.now();
+    const patience = this.#changedAt + SETTLE_PATIENCE_MS - performance.now();
     if (this.#changedAt < this.#caughtUpTo || patience <= 0) return;
     await Promise.race([this.refresh().catch(() => {}), sleep(patience, undefined, { ref: false })]);
+  }
+
+  /** Reads from an index that stands for the notes, or else rejects with `unavailable`, which askers retry. */
+  async fromIndex<Result>(read: () => Promise<Result>): Promise<Result> {
+    for (let tries = 0; tries < 2; tries++) {
+      if (tries > 0) await this.#rebuilt();
+      try {
+        const result = await read();
+        if (this.readiness.isReady) return result;
+      } catch (error) {
+        if (asNuncioError(error).code !== 'index-lost') throw error;
+        this.#doubtIndex();
+      }
+    }
+    throw new NuncioError('unavailable');
   }
 
   /** Extends to copies whatever labels and rules have changed since the last call. */
@@ -134,6 +155,19 @@ export class Documents {
   /** Whether the file on disk is still the one that was looked at, and is reached through no link. */
   isUnchangedOnDisk(document: Document): boolean {
     return this.#stampOf(document.diskPath) === document.stamp && this.#hasSameSheets(document);
+  }
+
+  #doubtIndex(): void {
+    this.readiness.isInDoubt = true;
+    this.#refreshWithin(0);
+  }
+
+  async #rebuilt(): Promise<void> {
+    const { ms, pollMs } = REBUILD_PATIENCE;
+    if (!this.readiness.isRebuilding) this.#refreshWithin(0);
+    for (const until = performance.now() + ms; !this.readiness.isReady; await sleep(pollMs))
+      if (!this.#vault || performance.now() > until || this.readiness.absence())
+        throw new NuncioError('unavailable');
   }
 
   #hasSameSheets({ sheets }: Document): boolean {
@@ -166,7 +200,7 @@ export class Documents {
   }
 
   #refreshWithin(delayMs: number): void {
-    const due = Date.now() + delayMs;
+    const due = performance.now() + delayMs;
     if (!this.#vault || (this.#timer && this.#timer.due <= due)) return;
     clearTimeout(this.#timer?.handle);
     const handle = setTimeout(() => {
@@ -177,8 +211,9 @@ export class Documents {
   }
 
   async #pass(): Promise<void> {
-    const began = Date.now();
+    const began = performance.now();
     try {
+      this.readiness.lookAtFolder();
       const walk = await walkVault(
         this.root,
         (diskPath, inode) => this.#vault && this.#watcher.add(diskPath, inode),
@@ -194,22 +229,28 @@ export class Documents {
       });
       if (this.#vault) await this.#index(this.#vault, dropped);
       this.#caughtUpTo = began;
+      // A file that keeps changing must not keep all questions waiting.
+      this.readiness.isRebuilding &&=
+        !walk.folders.size ||
+        !!this.readiness.absence() ||
+        this.#store.documents.waiting().some((document) => this.isUnchangedOnDisk(document));
       this.#scanning.wake();
       this.onCurrent();
-      this.#refreshWithin(RESCAN_MS);
+      this.#refreshWithin(this.readiness.isRebuilding ? RETRY_MS : RESCAN_MS);
     } catch (error) {
-      this.#inventoryAt = 0;
+      this.#inventoryAt = -Infinity;
       this.#refreshWithin(RETRY_MS);
       throw error;
     }
   }
 
   async #index(vault: JobQueue<'vault'>, dropped: number[]): Promise<void> {
-    if (dropped.length > 0) await vault.call('forget', { documents: dropped });
-    if (this.#inventoryAt <= Date.now() - RESCAN_MS) {
-      this.#inventoryAt = Date.now();
-      await matchInventory(this.#store, vault);
+    if (this.readiness.isInDoubt || this.#inventoryAt <= performance.now() - RESCAN_MS) {
+      this.#inventoryAt = performance.now();
+      await matchInventory(this.#store, vault, this.onDamage);
+      this.readiness.isInDoubt = false;
     }
+    if (dropped.length > 0) await vault.call('forget', { documents: dropped });
     await indexDocuments(
       this.#store,
       vault,

@@ -14,16 +14,25 @@ import { Restrictions } from './restrictions.ts';
 const FILES_PER_JOB = 200;
 
 /** Mends the difference that a crash or a lost index leaves between the store and the Vault. */
-export async function matchInventory(store: Store, vault: JobQueue<'vault'>): Promise<void> {
+export async function matchInventory(
+  store: Store,
+  vault: JobQueue<'vault'>,
+  onDamage: () => void,
+): Promise<void> {
   const inventory = await vault.call('inventory', {});
   const [held, scanned] = [new Map(inventory.documents), new Set(inventory.scanned)];
   store.database.transaction(() => {
     const documents = store.documents.versions();
+    if (inventory.wasDamaged) onDamage();
+    if (documents.some(({ id, state, hash }) => state === 'indexed' && held.get(id) !== hash))
+      store.facts.set('isRebuilding', true);
     // A new version starts a new index, and its readers may manage a file that failed before.
     const isNewIndex = held.size === 0 && documents.some(({ state }) => state === 'indexed');
     for (const { id, state, hash, path } of documents) {
       const mayBeReadNow = state === 'failed' || (state === 'unsupported' && mayBeKeepNote(path));
-      const isLost = state === 'indexed' ? held.get(id) !== hash : mayBeReadNow && isNewIndex;
+      // What kept a file from being opened at all, such as a disk's fault, may have passed.
+      const mayOpenNow = state === 'failed' && !hash;
+      const isLost = state === 'indexed' ? held.get(id) !== hash : mayOpenNow || (mayBeReadNow && isNewIndex);
       if (hash && state !== 'gone') scanned.delete(hash);
       if (isLost) store.documents.update(id, { state: 'waiting' });
       if (state === 'indexed' || state === 'waiting') held.delete(id);

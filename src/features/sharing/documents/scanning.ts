@@ -55,7 +55,7 @@ export class Scanning {
 
   /** The folder has been looked at, and may hold new scans. */
   wake(): void {
-    if (Date.now() >= (this.#obstacle?.until ?? 0))
+    if (performance.now() >= (this.#obstacle?.until ?? 0))
       this.finish().catch((error: unknown) => this.#log.warn({ err: error }, 'scanning was interrupted'));
   }
 
@@ -83,7 +83,7 @@ export class Scanning {
     } catch (error) {
       const { code, message, hint } = asNuncioError(error);
       if (code !== 'sandbox-unavailable') throw error;
-      this.#obstacle = { why: programs ? BROKEN : `${message} ${hint}`, until: Date.now() + RETRY_MS };
+      this.#obstacle = { why: programs ? BROKEN : `${message} ${hint}`, until: performance.now() + RETRY_MS };
       this.#log.warn({ why: this.#obstacle.why }, 'scans cannot be read');
     } finally {
       this.#running = undefined;

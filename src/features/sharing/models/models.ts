@@ -16,7 +16,8 @@ class Patience {
   #until = 0;
 
   get isPausing(): boolean {
-    return Date.now() < this.#until;
+    // A pause ends too if the clock is set back to before it.
+    return Date.now() < this.#until && Date.now() >= this.#until - this.#pauseMs;
   }
 
   pause(longestMs: number): void {
