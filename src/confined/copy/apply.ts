@@ -71,11 +71,7 @@ export function merged(base: Content, owners: Content, runs: Content): Content |
 /** At every moment the file is whole, so after a kill it is enough to apply again. */
 function write(top: string, path: string, content: Content): void {
   const file = join(top, path);
-  if (!content) {
-    rmSync(file);
-    for (const folder of foldersAbove(path).toReversed()) unlessFailing(() => rmdirSync(join(top, folder)));
-    return;
-  }
+  if (!content) return rmSync(file);
   const [draft, stats] = [join(dirname(file), DRAFT), statOf(file)];
   mkdirSync(dirname(file), { recursive: true });
   rmSync(draft, { force: true });
@@ -88,6 +84,13 @@ function write(top: string, path: string, content: Content): void {
   // Only empty folders are left in it.
   if (stats?.isDirectory()) rmSync(file, { recursive: true });
   renameSync(draft, file);
+}
+
+/** No link is followed. */
+function removeEmptyFolders(top: string, [outermost, ...inner]: string[]): void {
+  if (outermost === undefined || !statOf(join(top, outermost))?.isDirectory()) return;
+  removeEmptyFolders(top, inner);
+  unlessFailing(() => rmdirSync(join(top, outermost)));
 }
 
 /** Merges the run's changes into the owner's files: all of them, or on a conflict none. */
@@ -118,6 +121,8 @@ export function apply({ top, fingerprint }: CopyJobs['apply']): Comparison {
   const due = steps.filter(({ owners, result }) => !isSame(owners!, result!));
   for (const { path, result } of due.toSorted((one, other) => Number(!other.result) - Number(!one.result)))
     write(top, path, result!);
+  // Also above files that are gone already, as a killed try leaves them.
+  for (const path of deleted) removeEmptyFolders(top, foldersAbove(path));
   recordOf(COPY.work)(['update-ref', BASE, changes.tree]);
   return changes;
 }

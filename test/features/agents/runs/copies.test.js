@@ -160,6 +160,14 @@ test('a conflict changes no file on either side, and the work applies once it is
   expect(shell(workspace, 'head -1 count.txt; ls another')).toBe('agent\nanother');
 });
 
+test('applying again after a kill leaves no draft and no emptied folder, and removes none through a link', async () => {
+  const workspace = await project('mkdir -p old/er linked/empty; touch old/er/a linked/empty/b; echo 1 > c');
+  const { id } = await run(workspace, 'rm -r old linked; echo 2 > c');
+  shell(workspace, 'rm old/er/a linked/empty/b; touch .nuncio-draft; mv linked mine; ln -s mine linked');
+  await apply(id);
+  expect(shell(workspace, 'find . | sort; cat c')).toBe('.\n./c\n./linked\n./mine\n./mine/empty\n2');
+});
+
 test("a file that the run adds never replaces the owner's secret, nor goes through their link", async () => {
   const workspace = await project(`${REPOSITORY}; echo SECRET > .env; mkdir elsewhere`);
   expect(await codeOf(apply((await run(workspace, 'echo mine > .env')).id))).toBe('conflict');
