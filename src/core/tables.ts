@@ -24,6 +24,7 @@ import { relayHandlers } from '../features/peers/relays.ts';
 import { auditHandlers } from '../features/review/audit.ts';
 import { reviewHandlers } from '../features/review/methods.ts';
 import { ruleTargets, ruleConditions, ruleHandlers } from '../features/review/rules.ts';
+import { toldHandlers } from '../features/review/told.ts';
 import { browsingHandlers } from '../features/sharing/browsing.ts';
 import { file, listing, snippet, summary } from '../features/sharing/intents.ts';
 import { vaultTargets, vaultConditions, vaultHandlers } from '../features/sharing/methods.ts';
@@ -97,6 +98,7 @@ export const HANDLERS: Handlers<Core, typeof CATALOG> = {
   ...setupHandlers,
   ...runHandlers,
   ...tokenHandlers,
+  ...toldHandlers,
   ...toolHandlers,
   ...triggerHandlers,
   ...vaultHandlers,

@@ -103,7 +103,7 @@ export function serving(
         peer: who.kind === 'peer' ? who.id : null,
         publicKey: publicKey ?? null,
         intent: message?.intent ?? 'unread',
-        ...auditedDocuments(store, documents),
+        ...auditedDocuments(store, who, documents),
         responseType: responseTypeOf(reply),
         ...(reply.outcome === 'error' && { error: reply.code }),
         asked: message && askedIn(message),

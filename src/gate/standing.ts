@@ -132,11 +132,14 @@ export function mayBeToldUnasked(store: Store, asker: Asker, document: Omit<Inde
 /** How an audit record names documents: by their paths, and by the strictest of their labels. */
 export function auditedDocuments(
   store: Store,
+  who: Principal,
   documents: Document[],
-): Pick<AuditEntry, 'resources' | 'sensitivity'> {
+): Pick<AuditEntry, 'resources' | 'documents' | 'sensitivity'> {
   const [first, ...others] = documents.map((document) => sensitivityOfDocument(store, document));
   return {
     resources: documents.map(({ path }) => path),
+    // An agent reads its own records, and the numbers would tell it of documents that it may not see.
+    ...(first && who.kind === 'peer' && { documents: documents.map(({ id }) => id) }),
     sensitivity: first ? strictest(first, ...others) : null,
   };
 }

@@ -17,6 +17,10 @@ export const auditRecord = z.strictObject({
   decision: verdict,
   rule: z.string().nullable().describe('The limit, rule or default that decided.'),
   resources: z.array(z.string()),
+  documents: z
+    .array(z.int())
+    .optional()
+    .describe('For a peer: the numbers of the resources, which outlast a rename.'),
   sensitivity: sensitivity.nullable().describe('Of the most sensitive resource.'),
   responseType: z.string().nullable(),
   error: errorCode.optional(),

@@ -91,6 +91,19 @@ const passage = z.strictObject({
 });
 export type Passage = z.infer<typeof passage>;
 
+/** Some of a document's passages, in order: those `from` that one on, of `total`. */
+export const stretch = z.strictObject({
+  from: place,
+  total: place,
+  passages: z.array(passage.pick({ headings: true, sentences: true })).max(LIMITS.passagesPerStretch),
+});
+
+export const placeInNote = {
+  line: z.int().positive().optional(),
+  page: z.int().positive().optional(),
+  from: place.optional().describe('The first passage, in place of those around the line or the page.'),
+};
+
 /** Numbers and enums only, so that no text reaches the Brain around the Core's scope check. */
 const statistics = z.strictObject({
   /** The language that the question was read in. */
@@ -236,6 +249,8 @@ export const JOBS = {
         ),
       }),
     },
+    /** For the owner, who opens a source. */
+    stretch: { input: z.strictObject({ document: documentId, ...placeInNote }), output: stretch },
     /** Embeds for a moment, if the models may be used, and drops the embeddings of text that has gone. */
     embed: {
       input: z.strictObject({ hasModels: z.boolean() }),

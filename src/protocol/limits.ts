@@ -21,6 +21,7 @@ export const LIMITS = {
   relays: 2,
   addressesPerRelay: 3,
   documentsPerPage: 500,
+  passagesPerStretch: 40,
   documentsPreviewed: 1000,
   requestsInFlightPerPeer: 64,
   cardsPerAsker: 20,

@@ -7,7 +7,7 @@ import { createGunzip, createGzip } from 'node:zlib';
 import split from 'split2';
 import type { Identity } from '../identity/identity.ts';
 import { isSignedBy, type Domain } from '../identity/signatures.ts';
-import type { Checkpoint } from '../protocol/audit.ts';
+import type { AuditRecord, Checkpoint } from '../protocol/audit.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { syncFolder } from '../system/durable-file.ts';
 import { newId } from '../system/random-id.ts';
@@ -72,6 +72,33 @@ async function* archivedLinks(file: string): AsyncGenerator<Link> {
   } catch {
     throw broken(`${file} is damaged.`);
   }
+}
+
+/** Every record about a peer, oldest first. An archive that cannot be read to its end is added to `unread`. */
+export async function* recordsOfPeer(
+  audit: Audit,
+  folder: string,
+  peer: string,
+  unread: string[],
+): AsyncGenerator<AuditRecord> {
+  async function* among(links: AsyncIterable<Link>): AsyncGenerator<AuditRecord> {
+    for await (const link of links) {
+      const record = link.record.includes(peer) && (JSON.parse(link.record) as AuditRecord);
+      if (record && record.peer === peer) yield record;
+    }
+  }
+  let head = START;
+  // Asked anew each time, since more may be archived meanwhile.
+  for (let done = 0, end; (end = audit.archives()[done]); done += 1) {
+    const file = archiveFile(folder, head, end.sequence);
+    try {
+      yield* among(archivedLinks(file));
+    } catch {
+      unread.push(file);
+    }
+    head = end;
+  }
+  yield* among(storedLinks(audit, head));
 }
 
 /** Returns the last link. Throws `audit-broken`, naming the first record that was edited, removed or moved. */

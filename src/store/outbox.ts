@@ -36,8 +36,14 @@ export class OutboxTable extends Table {
     return row && fromRow(row);
   }
 
-  latest(count: number): SentRequest[] {
-    return this.database.all<Row>('select * from outbox order by rowid desc limit ?', count).map(fromRow);
+  latest(
+    count: number,
+    only: Partial<Record<'id' | 'peer' | 'intent', string | undefined>> = {},
+  ): SentRequest[] {
+    const sql = `select * from outbox where (?2 is null or id = ?2) and (?3 is null or peer = ?3)
+      and (?4 is null or message ->> 'intent' = ?4) order by rowid desc limit ?1`;
+    const filters = [only.id, only.peer, only.intent].map((value) => value ?? null);
+    return this.database.all<Row>(sql, count, ...filters).map(fromRow);
   }
 
   /** An attempt that is further off than any delay was planned by a clock that was ahead. */

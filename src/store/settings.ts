@@ -25,6 +25,8 @@ interface KnownFacts {
   profileChangedAt: number;
   /** For each bond that was frozen and renewed: how long its key log was then. */
   settledKeys: Record<string, number>;
+  /** For each bond that the other node no longer honours: when that was first seen. */
+  refusedSince: Record<string, number>;
   isPaused: boolean;
   pausedAt: number;
   /** When the backup was made, until the owner resumes the restored node. */

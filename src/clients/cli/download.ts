@@ -13,6 +13,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import { NuncioError, asNuncioError, type ErrorCode } from '../../protocol/errors.ts';
+import { FILE_IS_GONE } from '../../protocol/file-fetching.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Client } from '../../system/control-client.ts';
@@ -75,14 +76,6 @@ const PASSING: ReadonlySet<ErrorCode> = new Set([
   'paused',
   'busy',
   'rate-limited',
-]);
-/** The rest of the file will never come, so the part that did is of no use. */
-const FINAL: ReadonlySet<ErrorCode> = new Set([
-  'target-changed',
-  'denied',
-  'not-found',
-  'expired',
-  'wrong-hash',
 ]);
 
 /** Chunks are written in order, so the partial file's length says where to go on. Returns what stopped it, if anything. */
@@ -161,7 +154,7 @@ export async function download(client: Client, result: Result, patienceMs: numbe
     }
   } catch (thrown) {
     const error = outputError(out, thrown);
-    if (FINAL.has(error.code)) rmSync(partial, { force: true });
+    if (FILE_IS_GONE.has(error.code)) rmSync(partial, { force: true });
     throw error;
   }
   await client.call('file.written', { request });

@@ -25,6 +25,7 @@ const GROUPS: Record<string, Record<string, string>> = {
     label: 'Say who may learn from a file or folder.',
     vault: 'See the files in the shared folder, and what is redacted.',
     disclosures: 'Show how much of each document each friend was told.',
+    told: 'Show all that has left for one friend.',
     models: 'Show or fetch the models for search by meaning.',
   },
   'Connect with friends': {

@@ -18,6 +18,7 @@ import { removedLines } from './removed.ts';
 import { scanFiles } from './scans/scan-files.ts';
 import { scannedFiles, ScannedPages } from './scans/scanned-pages.ts';
 import { search } from './search.ts';
+import { stretchOf } from './stretch.ts';
 import { compact } from './vectors.ts';
 
 type Embedder = Pick<EncoderProcess, 'embed'>;
@@ -156,6 +157,7 @@ export function createVaultHandlers(
       return { documents, scanned: scannedFiles(scans), wasDamaged };
     },
     removed: (input) => ({ lines: withIndex((index) => removedLines(index, input)) }),
+    stretch: (input) => withIndex((index) => stretchOf(index, input)),
     async embed({ hasModels }) {
       if (hasModels)
         await embedSome(

@@ -178,13 +178,19 @@ export const askingHandlers: Handlers<Needs, typeof ASKING_METHODS> = {
   ask: (core, { question, ...whom }, caller) => request(core, caller, whom, 'summary.read', { question }),
   'ask.all': (core, { question }, caller) =>
     askEveryone(core, (peer) => request(core, caller, { peer }, 'summary.read', { question })),
-  requests: ({ store }) => ({
+  requests: ({ store }, only) => ({
     requests: store.outbox
-      .latest(LATEST_REQUESTS)
-      .map(({ id, peer, created, message: { intent, body }, state, reply }) => ({
+      .latest(LATEST_REQUESTS, {
+        id: only.request,
+        intent: only.intent,
+        peer: only.peer && store.peers.resolve(only.peer).id,
+      })
+      .map(({ id, peer, created, attempts, message: { intent, body }, state, reply }) => ({
         request: id,
         peer: nameOf(store, peer),
         created,
+        attempts,
+        offset: 'offset' in body ? body.offset : undefined,
         intent,
         asked:
           'question' in body ? body.question : 'path' in body ? body.path : 'tool' in body ? body.tool : '',
@@ -203,6 +209,8 @@ export const askingHandlers: Handlers<Needs, typeof ASKING_METHODS> = {
     if (peer === SELF) throw new NuncioError('invalid-input', '"get" fetches a file from a peer.');
     return request(core, caller, { peer }, 'file.read', { path }, { out, force, isWritten: false });
   },
+  'file.request': async (core, { peer, path }, caller) =>
+    request(core, caller, { peer: core.store.peers.resolve(peer).id }, 'file.read', { path }),
   'file.claim': (core, { request: id }, caller) => ({ state: claimFile(core, caller, id) }),
   'file.chunk': async (core, { request: id, index }, caller) => ({
     data: await pullChunk(core, caller, id, index),

@@ -9,7 +9,7 @@ import type { Profile } from '../../protocol/wire.ts';
 import type { Peer } from '../../store/peers.ts';
 import { welcomeDevice } from './devices.ts';
 import type { Peering } from './parts.ts';
-import { savePeer } from './profiles.ts';
+import { markRefused, savePeer } from './profiles.ts';
 
 const RESERVED = ['self', 'all', 'owner', 'agent', 'agents', 'every peer', 'node', 'stranger', 'nuncio'];
 
@@ -100,6 +100,7 @@ export function bondWithVerified(
   if (state !== 'bonded' || known?.level === 'blocked') throw new NuncioError('denied');
   if (known?.state === 'frozen')
     facts.set('settledKeys', { ...facts.get('settledKeys'), [id]: profile.keys.length });
+  markRefused(core, id, false);
   const standing = known?.state === 'bonded' ? known : undefined;
   if (level === 'device' && standing?.level !== 'device') welcomeDevice(core, id);
   return savePeer(core, {

@@ -11,10 +11,10 @@ function grantedFile(
   { store }: Asking,
   caller: Caller,
   id: string,
-): { sent: SentRequest; delivery: Delivery; size: number } {
+): { sent: SentRequest; delivery: Delivery | null; size: number } {
   const sent = store.outbox.get(id);
   const content = sent?.reply?.outcome === 'answered' ? sent.reply.content : undefined;
-  if (!sent?.delivery || content?.type !== 'file' || (caller.kind !== 'owner' && caller.id !== sent.author))
+  if (!sent || content?.type !== 'file' || (caller.kind !== 'owner' && caller.id !== sent.author))
     throw new NuncioError('not-found', `No file of yours was approved under request ${id}.`);
   return { sent, delivery: sent.delivery, size: content.size };
 }
@@ -23,7 +23,7 @@ function grantedFile(
 export function claimFile(core: Asking, caller: Caller, request: string): Output<'file.claim'>['state'] {
   const { downloads } = core;
   const { signal } = caller;
-  if (grantedFile(core, caller, request).delivery.isWritten) return 'written';
+  if (grantedFile(core, caller, request).delivery?.isWritten) return 'written';
   if (!downloads.has(request) && !signal.aborted) {
     downloads.set(request, signal);
     signal.addEventListener('abort', () => downloads.delete(request));
@@ -59,5 +59,5 @@ export async function pullChunk(
 
 export function markWritten(core: Asking, caller: Caller, request: string): void {
   const { sent, delivery } = grantedFile(core, caller, request);
-  core.store.outbox.save({ ...sent, delivery: { ...delivery, isWritten: true } });
+  if (delivery) core.store.outbox.save({ ...sent, delivery: { ...delivery, isWritten: true } });
 }

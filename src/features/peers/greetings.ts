@@ -6,19 +6,19 @@ import { SECOND } from '../../protocol/time.ts';
 import { keepFollowingUp } from './knocking.ts';
 import type { Peering } from './parts.ts';
 import { acceptProfile } from './profiles.ts';
-import { greet } from './send.ts';
+import { checkBond, greet } from './send.ts';
 
 const GREETED_AT_ONCE = 100;
 const PAGE = 8;
 const PAGE_PAUSE_MS = SECOND;
 
 /** Returns whether it must be tried again: a peer that is away will greet this node, unless it no longer knows how. */
-async function greetOne(core: Peering, id: string): Promise<boolean> {
+async function greetOne(core: Peering, id: string, hail = checkBond): Promise<boolean> {
   const { peers, facts } = core.store;
   const peer = core.running && peers.get(id);
   if (!hasNode(peer)) return false;
   try {
-    await greet(core, peer);
+    await hail(core, peer);
     core.events.emit('greeted', id);
     return false;
   } catch (error) {
@@ -80,7 +80,8 @@ export function announceNewProfile(core: Peering): void {
 export function nudgeAsker(core: Peering, cardId: string): void {
   const card = core.running && core.store.cards.get(cardId);
   if (card && (card.kind === 'knock' || ['approved', 'denied', 'changed'].includes(card.state)))
-    void greetOne(core, card.asker);
+    // A knocker has no bond until it asks again, so its refusal means nothing.
+    void greetOne(core, card.asker, card.kind === 'knock' ? greet : checkBond);
 }
 
 export const hello =

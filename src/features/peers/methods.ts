@@ -1,12 +1,13 @@
 import { keepingAssertions } from '../../gate/assertions.ts';
 import type { Handlers } from '../../gate/call.ts';
-import { isGuest } from '../../gate/standing.ts';
+import { hasNode, isGuest } from '../../gate/standing.ts';
 import { readInvite } from '../../identity/invite.ts';
 import { checkCode } from '../../identity/key-log.ts';
 import { readReferral } from '../../identity/referral.ts';
 import type { Input } from '../../protocol/catalog/catalog.ts';
 import type { Targets } from '../../protocol/catalog/method.ts';
 import type { PEER_METHODS, PeerView } from '../../protocol/catalog/peers.ts';
+import { asNuncioError } from '../../protocol/errors.ts';
 import type { Level } from '../../protocol/terms.ts';
 import type { Peer } from '../../store/peers.ts';
 import { visibleAt } from '../sharing/methods.ts';
@@ -18,6 +19,9 @@ import { knock } from './knocking.ts';
 import type { Peering } from './parts.ts';
 import { savePeer } from './profiles.ts';
 import { routesTo } from './relays.ts';
+import { checkBond } from './send.ts';
+
+const CHECKED_AT_ONCE = 16;
 
 function peerView(core: Peering, peer: Peer): PeerView {
   const { id, name, level, state, ceiling, lastSeen } = peer;
@@ -28,6 +32,7 @@ function peerView(core: Peering, peer: Peer): PeerView {
     state,
     ceiling,
     lastSeen,
+    refusedSince: core.store.facts.get('refusedSince')?.[id] ?? null,
     isGuest: isGuest(peer),
     needsLink: peer.guestKey === '',
     checkCode: checkCode(core.identity.id, id),
@@ -68,6 +73,24 @@ export const peerHandlers: Handlers<Peering, typeof PEER_METHODS> = {
     const routes = await routesTo(core, peers);
     return {
       peers: peers.map((peer) => ({ ...peerView(core, peer), route: routes.get(peer.id) ?? 'offline' })),
+    };
+  },
+
+  async 'peers.check'(core, { peer: only }, { signal }) {
+    const { peers } = core.store;
+    const checked = (only ? [peers.resolve(only)] : peers.all()).filter(hasNode);
+    const [waiting, silent] = [checked.values(), new Set<string>()];
+    const work = async (): Promise<void> => {
+      for (const peer of waiting) {
+        if (signal.aborted) return;
+        await checkBond(core, peer).catch(
+          (error: unknown) => asNuncioError(error).code === 'denied' || silent.add(peer.id),
+        );
+      }
+    };
+    await Promise.all(Array.from({ length: CHECKED_AT_ONCE }, work));
+    return {
+      peers: checked.map(({ id }) => ({ ...peerView(core, peers.get(id)!), hasAnswered: !silent.has(id) })),
     };
   },
 

@@ -55,7 +55,14 @@ export function savePeer(core: Peering, peer: Peer): Peer {
   return peer;
 }
 
+export function markRefused({ store: { facts } }: Peering, id: string, isRefused: boolean): void {
+  const { [id]: since, ...others } = facts.get('refusedSince') ?? {};
+  if (isRefused !== (since !== undefined))
+    facts.set('refusedSince', isRefused ? { ...others, [id]: Date.now() } : others);
+}
+
 export function applyVerifiedProfile(core: Peering, peer: Peer, profile: Profile): Peer {
+  markRefused(core, peer.id, false);
   return savePeer(core, { ...peer, profile, transport: transportOf(profile) });
 }
 

@@ -9,7 +9,7 @@ import { MINUTE } from '../../protocol/time.ts';
 import { ANYONE, isBondMessage, type Envelope, type Reply } from '../../protocol/wire.ts';
 import type { Origin, Refusal } from './diplomat-link.ts';
 import type { Peering } from './parts.ts';
-import { verifyProfile } from './profiles.ts';
+import { markRefused, verifyProfile } from './profiles.ts';
 import { heardFrom } from './send.ts';
 
 type Needs = Peering & { conversations: Conversations; metrics: { latency: { startTimer(): () => void } } };
@@ -66,6 +66,7 @@ export async function receive(core: Needs, origin: Origin, payload: Buffer): Pro
     release = store.seenEnvelopes.claim(envelope);
     received.accepted = envelope;
     heardFrom(core, envelope.from);
+    markRefused(core, envelope.from, false);
     if (envelope.intent === 'reply')
       throw new NuncioError('unknown-intent', 'A reply cannot open an exchange.');
     ({ reply } = (await core.conversations.serve(sender, received as Received<ServedIntent>)).result);

@@ -6,7 +6,7 @@ import { asNuncioError, NuncioError } from '../../protocol/errors.ts';
 import type { BondIntent, Message, Profile, Reply } from '../../protocol/wire.ts';
 import type { Peer } from '../../store/peers.ts';
 import type { Peering } from './parts.ts';
-import { applyVerifiedProfile, ownProfile, verifyProfile } from './profiles.ts';
+import { applyVerifiedProfile, markRefused, ownProfile, verifyProfile } from './profiles.ts';
 
 interface Contact {
   id: string;
@@ -114,6 +114,13 @@ export async function greet(core: Peering, peer: Peer): Promise<Peer> {
     : applyVerifiedProfile(core, current, profile);
 }
 
+/** Greets, and keeps a refusal: a node is not told in any other way that its bond was ended. */
+export const checkBond = (core: Peering, peer: Peer): Promise<Peer> =>
+  greet(core, peer).catch((error: unknown) => {
+    if (core.running && asNuncioError(error).code === 'denied') markRefused(core, peer.id, true);
+    throw error;
+  });
+
 /** Sends to a bonded peer. Where either side's key has moved on, the two catch up and it is sent once more. */
 export async function sendToPeer(
   core: Peering,
@@ -122,12 +129,14 @@ export async function sendToPeer(
   actor: string,
   alongside?: Alongside,
 ): Promise<Reply> {
-  const send = (to: Peer): Promise<Reply> => {
+  const send = async (to: Peer): Promise<Reply> => {
     const authenticate = (publicKey: string, reply: Reply): void => {
       const isOursUnknown = reply.outcome === 'error' && reply.code === 'unknown-key';
       if (isOursUnknown || publicKey !== currentKey(to.profile.keys)) throw new NuncioError('unknown-key');
     };
-    return exchange(core, contactOf(to), message, actor, authenticate, alongside);
+    const reply = await exchange(core, contactOf(to), message, actor, authenticate, alongside);
+    if (reply.outcome !== 'denied' && reply.outcome !== 'error') markRefused(core, to.id, false);
+    return reply;
   };
   try {
     return await send(peer);

@@ -177,12 +177,13 @@ export const ruleHandlers: Handlers<Needs, typeof RULE_METHODS> = {
     const only = name && store.peers.resolve(name).id;
     const disclosures = store.ledger.accounts().flatMap(({ peer, document: id }) => {
       const document = store.documents.get(id);
-      if (!document || document.state === 'gone' || (only && peer !== only)) return [];
+      if (!document || (only && peer !== only)) return [];
       const { path, characters, hash } = document;
       return [
         {
           peer: nameOf(store, peer),
           path,
+          ...(document.state === 'gone' && { isGone: true as const }),
           told: store.ledger.told(peer, id, hash ?? ''),
           characters,
           allowance: allowanceOf(store, standingOf(store, principalOf(peer)), document),

@@ -5,6 +5,7 @@ import { standingOf, sensitivityOfDocument, viewForOthers } from '../../gate/sta
 import { isOpen, sensitivityOf, type Labels } from '../../policy/labels.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import type { BROWSING_METHODS, TreeRow } from '../../protocol/catalog/vault.ts';
+import { NuncioError } from '../../protocol/errors.ts';
 import { parentOf, selfAndAncestors, WHOLE_VAULT, isWithin } from '../../protocol/paths.ts';
 import type { Sensitivity } from '../../protocol/terms.ts';
 import type { Document } from '../../store/documents.ts';
@@ -156,6 +157,16 @@ export const browsingHandlers: Handlers<Sharing, typeof BROWSING_METHODS> = {
         if (paths.has(document)) found[is].push({ path: paths.get(document)!, ...line });
     }
     return found;
+  },
+
+  async 'vault.read'(core, { path, ...place }) {
+    await core.documents.settle();
+    const document = core.store.documents.at(path);
+    if (document?.state === 'waiting')
+      throw new NuncioError('busy', `${path} is being read again.`, 'Try again shortly.');
+    if (document?.state !== 'indexed')
+      throw new NuncioError('not-found', `The vault has no text of "${path}".`);
+    return running(core).processes.vault.call('stretch', { document: document.id, ...place });
   },
 
   async search(core, { question, limit }) {

@@ -92,7 +92,7 @@ function takeAndCharge(
   if (!isLocal(who) && given.size > 0)
     store.audit.note('task.charge', {
       peer: who.id,
-      ...auditedDocuments(store, [...given.values()]),
+      ...auditedDocuments(store, who, [...given.values()]),
       asked: { tool },
     });
   return { vault, uses: [...uses.values()] };

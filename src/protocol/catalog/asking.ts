@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { errorCode } from '../errors.ts';
 import { fallback } from '../model.ts';
 import { vaultPath } from '../paths.ts';
-import { verdict } from '../terms.ts';
+import { operation, verdict } from '../terms.ts';
 import { foundBy, chunkIndex, question, randomId, source } from '../wire.ts';
 import { method, nothing, peerName } from './method.ts';
 
@@ -83,13 +83,19 @@ export const ASKING_METHODS = {
     agents: 'refused',
     isRead: true,
     worksOffline: true,
-    input: {},
+    input: {
+      peer: peerName.optional(),
+      intent: operation.optional(),
+      request: z.string().max(40).optional().describe('Only the one with this id.'),
+    },
     output: z.object({
       requests: z.array(
         z.object({
           request: z.string(),
           peer: z.string(),
           created: z.int(),
+          attempts: z.int().describe('More than one, if it had to wait.'),
+          offset: z.int().optional().describe('Of a later page of a list.'),
           intent: z.string(),
           asked: z.string(),
           outcome: z.string(),
@@ -140,6 +146,13 @@ export const ASKING_METHODS = {
       force: z.boolean().optional().describe('Replace that file if it exists.'),
     },
     command: { words: 'get', arguments: ['peer', 'path'], example: 'get alice cabin/map.pdf --out map.pdf' },
+  }),
+  'file.request': method({
+    description:
+      'Ask a peer for a file, as "get" does, for a caller that fetches the chunks and keeps them itself.',
+    agents: 'refused',
+    input: { peer: peerName, path },
+    output: requestResult,
   }),
   'file.claim': method({
     description: 'Become the only connection that writes an approved file, until this one closes.',

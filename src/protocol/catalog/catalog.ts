@@ -11,6 +11,7 @@ import { BACKUP_METHODS, MONITORING_METHODS, NODE_METHODS, QUEUE_METHODS } from 
 import { PEER_METHODS, RELAY_METHODS } from './peers.ts';
 import { REVIEW_METHODS } from './review.ts';
 import { RULE_METHODS } from './rules.ts';
+import { TOLD_METHODS } from './told.ts';
 import { TOOL_CALL_METHODS } from './tool-calls.ts';
 import { TOOL_METHODS } from './tools.ts';
 import { TRIGGER_METHODS } from './triggers.ts';
@@ -32,6 +33,7 @@ export const CATALOG = {
   ...TOKEN_METHODS,
   ...SETUP_METHODS,
   ...RULE_METHODS,
+  ...TOLD_METHODS,
   ...REVIEW_METHODS,
   ...TOOL_CALL_METHODS,
   ...AGENT_METHODS,

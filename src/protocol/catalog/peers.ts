@@ -3,7 +3,7 @@ import { LIMITS } from '../limits.ts';
 import { route, relayState } from '../link.ts';
 import { level, sensitivity } from '../terms.ts';
 import { knockNote } from '../wire.ts';
-import { method, peerName } from './method.ts';
+import { command, method, ownersRead, peerName } from './method.ts';
 
 const grantedLevel = z
   .enum(['friend', 'trusted', 'device'])
@@ -18,6 +18,10 @@ const peerView = z.object({
   ceiling: sensitivity.nullable(),
   checkCode: z.string().describe('Both owners see the same code.'),
   lastSeen: z.int().nullable(),
+  refusedSince: z
+    .int()
+    .nullable()
+    .describe('Since when its node has refused this one: it revoked, blocked or froze the bond.'),
   isGuest: z.boolean().describe('It asks from a browser, and has no node.'),
   needsLink: z.boolean().describe('A guest whose old link was ended, and who has not opened a new one.'),
 });
@@ -95,7 +99,7 @@ export const PEER_METHODS = {
     description: 'Ask a node for a bond, without an invite. Its owner decides.',
     target: 'node',
     input: {
-      address: z.string().max(400).describe('As "status" prints it on that node.'),
+      address: z.string().max(400).describe("As that node's status or Peers page shows it."),
       note: knockNote.optional().describe('A few words for its owner.'),
       level: z.enum(['friend', 'trusted']).default('friend').describe('The level that this node grants.'),
       referral: z
@@ -139,6 +143,12 @@ export const PEER_METHODS = {
     input: { all: z.boolean().optional().describe('Include revoked and refused nodes.') },
     output: z.object({ peers: z.array(peerView.extend({ route })) }),
     command: { words: 'peers', example: 'peers' },
+  }),
+  'peers.check': ownersRead({
+    description: 'Greet each bond, or one, to learn whether its node still keeps the bond.',
+    input: { peer: peerName.optional() },
+    output: z.object({ peers: z.array(peerView.extend({ hasAnswered: z.boolean() })) }),
+    command: command('peers check', '--peer bob'),
   }),
   'peers.set': method({
     description: "Change a peer's level, or block it. It counts at once.",

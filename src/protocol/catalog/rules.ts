@@ -118,6 +118,7 @@ export const RULE_METHODS = {
         z.object({
           peer: z.string(),
           path: z.string(),
+          isGone: z.literal(true).optional().describe('It has left the vault since.'),
           told: z.int().describe('Distinct characters, across edits.'),
           characters: z.int().describe('In the document as it is now.'),
           allowance: z.int().nullable().describe('Null where the budget is lifted.'),

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { errorCode } from '../errors.ts';
+import { placeInNote, stretch } from '../jobs.ts';
 import { vaultPath } from '../paths.ts';
 import { sensitivity } from '../terms.ts';
 import { source, question } from '../wire.ts';
@@ -115,6 +116,12 @@ export const BROWSING_METHODS = {
       unexamined: z.int().describe('Shared documents past the first, or not indexed yet.'),
     }),
     command: command('vault removed <path>', 'house'),
+  }),
+  'vault.read': ownersRead({
+    description:
+      "Show a stretch of one of the own documents as the index holds it, around a source's line or page.",
+    input: { path: vaultPath, ...placeInNote },
+    output: stretch,
   }),
   search: ownersRead({
     description: "List the own vault's best documents for a question, each with its best passage.",

@@ -36,6 +36,7 @@ function showAnswer({
 }: Result): void {
   if (delivery?.isWritten) say(`Saved ${delivery.out}: ${size} bytes, SHA-256 ${sha256}`);
   else if (delivery) say(`Approved. Collect it with: nuncio wait ${request}`);
+  else if (size !== undefined) say('Approved. Save it from the Ask page of the console.');
   if (answer !== null) quote(answer);
   if (output !== undefined) quote(JSON.stringify(output, null, 2));
   for (const source of sources) say(styled('dim', '  source: '), cite(source));

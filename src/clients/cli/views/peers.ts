@@ -1,9 +1,11 @@
+import { obstaclesOf } from '../../../protocol/bond-standing.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import type { PeerView, RelayStatus } from '../../../protocol/catalog/peers.ts';
+import { howMuchOf, WAYS } from '../../../protocol/told.ts';
 import type { Views } from '../define.ts';
 import { EXIT } from '../invocation.ts';
 import { readSecret } from '../prompts.ts';
-import { drawQrCode, showQrCode, count, localTime, say, styled, table } from '../terminal.ts';
+import { drawQrCode, showQrCode, count, localTime, quote, say, styled, table } from '../terminal.ts';
 
 /** Sharing nothing is never silent. */
 export function showSharing(
@@ -18,9 +20,35 @@ export function showSharing(
   say(styled('cyan', `  nuncio label FOLDER ${level === 'friend' ? 'friends' : 'trusted'}`));
 }
 
+const standingOf = (peer: PeerView): string => obstaclesOf(peer).join(' and ') || peer.level;
+
+function showTold({ peer, documents, messages, hasOlder, unreadArchives }: Output<'told'>): void {
+  if (documents.length + messages.length === 0) say(`Nothing has left for ${peer}.`);
+  if (documents.length > 0)
+    table(
+      ['DOCUMENT', 'TOLD', 'FORMERLY'],
+      documents.map((each) => [
+        each.isGone ? `${each.path} (gone)` : each.path,
+        howMuchOf(each),
+        each.formerly.join(', '),
+      ]),
+    );
+  for (const { time, way, asked, text, paths, size, fetched } of messages) {
+    say(
+      styled('dim', `${localTime(Date.parse(time))} `),
+      styled('bold', WAYS[way]),
+      asked ? `: ${asked}` : '',
+    );
+    if (text) quote(text);
+    if (way !== 'listing') for (const path of paths) say(styled('dim', '  from: '), path);
+    if (size !== undefined) say(styled('dim', `  ${fetched} of ${size} bytes fetched`));
+  }
+  if (hasOlder) say(`For older messages, add: --before ${messages.at(-1)!.sequence}`);
+  for (const file of unreadArchives) say(styled('yellow', `Left out, as it cannot be read: ${file}`));
+}
+
 function showPeer({ peer }: { peer: PeerView }): void {
-  const standing = peer.state === 'bonded' ? peer.level : peer.state;
-  say(`${peer.name} is now ${standing}${peer.ceiling ? `, and sees up to ${peer.ceiling}` : ''}.`);
+  say(`${peer.name} is now ${standingOf(peer)}${peer.ceiling ? `, and sees up to ${peer.ceiling}` : ''}.`);
 }
 
 function showCheckCode(code: string): void {
@@ -151,7 +179,7 @@ export const peerViews: Views = {
         peer.isGuest
           ? `${peer.name} (guest${peer.needsLink ? ', needs to open a new link' : ''})`
           : peer.name,
-        peer.state === 'bonded' ? peer.level : peer.state,
+        standingOf(peer),
         peer.isGuest ? '-' : peer.route,
         peer.lastSeen ? localTime(peer.lastSeen) : 'never',
         peer.isGuest ? '-' : peer.checkCode,
@@ -160,6 +188,13 @@ export const peerViews: Views = {
       table(['NAME', 'LEVEL', 'ROUTE', 'LAST SEEN', 'CHECK CODE', 'ID'], peers.map(row));
     },
   },
+  'peers.check': {
+    show({ peers }) {
+      if (peers.length === 0) say('There is no bond with a node to check.');
+      for (const peer of peers) say(`${peer.name}: ${peer.hasAnswered ? standingOf(peer) : 'no answer'}`);
+    },
+  },
+  told: { show: showTold },
   'peers.set': { show: showPeer },
   revoke: { show: showPeer },
   'relay.serve': { show: showRelays },

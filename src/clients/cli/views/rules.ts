@@ -80,18 +80,20 @@ export const ruleViews: Views = {
   'assertions.remove': { show: () => say('The assertion is removed.') },
   disclosures: {
     show({ disclosures }) {
-      if (disclosures.length === 0) return say('No peer has been told anything.');
+      if (disclosures.length === 0)
+        return say('No budget has been spent. "nuncio told PEER" shows all that left.');
       table(
         ['PEER', 'DOCUMENT', 'TOLD', 'OF', 'SHARE', 'ALLOWED'],
-        disclosures.map(({ peer, path, told, characters, allowance }) => [
+        disclosures.map(({ peer, path, isGone, told, characters, allowance }) => [
           peer,
-          path,
+          isGone ? `${path} (gone)` : path,
           String(told),
           String(characters),
           `${Math.round((100 * told) / Math.max(told, characters))}%`,
           String(allowance ?? 'all'),
         ]),
       );
+      say('That is what answers have spent of the budgets. "nuncio told PEER" shows files and all else.');
     },
   },
   'review.record': { show: showTrace },

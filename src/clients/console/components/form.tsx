@@ -56,7 +56,10 @@ function check(name: string, field: Field, text: string): void {
 
 /** An error belongs to the field that it names, or whose text it quotes. */
 function placed(error: NuncioError | undefined, texts: Texts): [string | undefined, NuncioError | undefined] {
-  const [, name = '', rest = ''] = /^(\w+)[\w.]*: (.+?)\.?$/s.exec(error?.message ?? '') ?? [];
+  const [, named = '', rest = ''] = /^(\w+)[\w.]*: (.+?)\.?$/s.exec(error?.message ?? '') ?? [];
+  // A setting's value is refused under the setting's name.
+  const name =
+    named && error?.code === 'invalid-input' && Object.keys(texts).join() === 'value' ? 'value' : named;
   if (!error || !Object.hasOwn(texts, name))
     return [
       Object.keys(texts).find((each) => texts[each]!.length > 2 && error?.message.includes(texts[each]!)),

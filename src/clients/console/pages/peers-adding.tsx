@@ -1,10 +1,11 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
+import type { PeerView } from '../../../protocol/catalog/peers.ts';
 import { Copy } from '../components/actions.tsx';
 import { QrCode, count, Text, When } from '../components/text.tsx';
 import { useCall } from '../lib/rpc.ts';
-import { type Field } from '../components/fields.tsx';
+import type { Choice, Field } from '../components/fields.tsx';
 import { Form } from '../components/form.tsx';
 import { Problem } from '../components/problem.tsx';
 
@@ -48,9 +49,8 @@ function CheckCode({ code }: { code: string }): JSX.Element {
 function Unreachable(): JSX.Element {
   return (
     <div class="callout warn">
-      None of this invite's addresses can be reached from outside your network. For a friend elsewhere, use a
-      reachable friend as a relay (<code>nuncio relay use PEER</code>), or set <code>network.announce</code>{' '}
-      or <code>network.upnp</code> in <a href="#/settings">Settings</a>. Then make a new invite.
+      None of this invite's addresses can be reached from outside your network. For a friend elsewhere, take a
+      step under "Can friends reach you?" on the Peers page, then make a new invite.
     </div>
   );
 }
@@ -182,9 +182,54 @@ const KNOCK_OUTCOMES: Record<Output<'knock'>['outcome'], string> = {
   expired: 'Nobody answered in time.',
 };
 
+export function Refer({ peer, others }: { peer: PeerView; others: PeerView[] }): JSX.Element {
+  const [made, setMade] = useState<Output<'refer'>>();
+  if (others.length === 0) return <p>To introduce them, you need a bond with another friend's node.</p>;
+  if (!made) {
+    const help = 'You vouch for them there. It grants nothing: the other owner still decides.';
+    const choices = others.map(({ id, name }): Choice => [id, name]);
+    return (
+      <Form
+        method="refer"
+        submit="Make the referral"
+        fixed={{ peer: peer.id }}
+        fields={{ to: { label: 'To whom', choices, help } }}
+        onDone={setMade}
+      />
+    );
+  }
+  return (
+    <>
+      <p role="status">
+        Send this to <Text>{made.peer}</Text>, who enters it under "Knock at a node" with the address that{' '}
+        <Text>{made.to}</Text> gives them. It ends <When time={made.expires} />.
+      </p>
+      <div class="invite">
+        <textarea readOnly rows={6} aria-label="The referral" value={made.referral} />
+      </div>
+      <div class="row">
+        <Copy text={made.referral}>Copy</Copy>
+      </div>
+    </>
+  );
+}
+
 export function Knock(): JSX.Element {
   const [knocked, setKnocked] = useState<Output<'knock'>>();
-  if (!knocked) return <Form method="knock" submit="Knock" onDone={setKnocked} />;
+  if (!knocked)
+    return (
+      <Form
+        method="knock"
+        submit="Knock"
+        fields={{
+          address: { type: 'text' },
+          note: {},
+          level: { ...LEVEL, choices: LEVEL.choices!.slice(0, 2) },
+          referral: {},
+        }}
+        onDone={setKnocked}
+      />
+    );
   return (
     <>
       <p role="status">{KNOCK_OUTCOMES[knocked.outcome]}</p>
