@@ -1,13 +1,8 @@
-import { spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import module from 'node:module';
-import { Socket } from 'node:net';
-import { constants } from 'node:os';
-import { join } from 'node:path';
-import { isatty } from 'node:tty';
-import { fileURLToPath } from 'node:url';
-import { cacheFolder, say, SetupError } from './common.js';
+import { cacheFolder, require, ROOT, say, SetupError } from './common.js';
 import { prepareToolchain } from './toolchain.js';
+
+const { existsSync } = require('node:fs');
+const { join } = require('node:path');
 
 const LIFELINE_DESCRIPTOR = 3;
 const QUIET_FLAG = '--disable-warning=ExperimentalWarning';
@@ -20,12 +15,12 @@ export async function launch(script, main, prepare = buildCheckout) {
     if (node !== process.execPath) {
       const env = { ...process.env, NUNCIO_RELAUNCHED: '1' };
       const stdio = ['inherit', 'inherit', 'inherit', 'pipe'];
-      handOver(node, [fileURLToPath(script), ...process.argv.slice(2)], { env, stdio });
+      handOver(node, [require('node:url').fileURLToPath(script), ...process.argv.slice(2)], { env, stdio });
       return;
     }
     await prepare();
     silenceExperimentalWarnings();
-    module.enableCompileCache(join(cacheFolder(), 'compiled'));
+    require('node:module').enableCompileCache(join(cacheFolder(), 'compiled'));
     await main();
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
@@ -36,16 +31,15 @@ export async function launch(script, main, prepare = buildCheckout) {
 
 /** An installed package comes built, and has no build code. */
 async function buildCheckout() {
-  const build = new URL('../scripts/build/build.js', import.meta.url);
-  if (existsSync(build)) await (await import(build)).ensureBuilt();
+  if (existsSync(join(ROOT, 'scripts/build'))) await (await import('../scripts/build/stamp.js')).ensureBuilt();
 }
 
 /** Runs a program in this one's stead: it gets our signals, and we end as it ends. */
 export function handOver(program, args, options) {
-  const child = spawn(program, args, { stdio: 'inherit', ...options });
+  const child = require('node:child_process').spawn(program, args, { stdio: 'inherit', ...options });
   for (const signal of ['SIGTERM', 'SIGHUP', 'SIGQUIT', 'SIGINT']) {
     // A terminal sends Ctrl-C to the child too, and a second one would cut its clean-up short.
-    process.on(signal, () => (signal === 'SIGINT' && isatty(0)) || child.kill(signal));
+    process.on(signal, () => (signal === 'SIGINT' && require('node:tty').isatty(0)) || child.kill(signal));
   }
   child.on('error', (error) => {
     say(`could not run ${program}: ${error.message}`);
@@ -56,7 +50,7 @@ export function handOver(program, args, options) {
       process.removeAllListeners(signal);
       process.kill(process.pid, signal);
     }
-    process.exit(status ?? 128 + constants.signals[signal]);
+    process.exit(status ?? 128 + require('node:os').constants.signals[signal]);
   });
 }
 
@@ -64,6 +58,7 @@ export function handOver(program, args, options) {
 function endWithLauncher() {
   if (!process.env.NUNCIO_RELAUNCHED) return;
   delete process.env.NUNCIO_RELAUNCHED;
+  const { Socket } = require('node:net');
   const lifeline = new Socket({ fd: LIFELINE_DESCRIPTOR, writable: false });
   lifeline.on('close', () => process.kill(process.pid, 'SIGKILL'));
   lifeline.resume().unref();

@@ -1,16 +1,8 @@
-import { spawnSync } from 'node:child_process';
-import {
-  accessSync,
-  constants,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
-import { delimiter, dirname, isAbsolute, join } from 'node:path';
-import { cacheFolder, ROOT, say, SetupError, withLock } from './common.js';
+import { cacheFolder, require, ROOT, say, SetupError, withLock } from './common.js';
+
+const { accessSync, constants, existsSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } = require('node:fs');
+const { delimiter, dirname, isAbsolute, join } = require('node:path');
+const spawnSync = (...args) => require('node:child_process').spawnSync(...args);
 
 const OLDEST_NODE = 24;
 const OLDEST_REDIS = 7;
@@ -68,6 +60,7 @@ function onPath(name) {
 
 function isExecutable(path) {
   try {
+    if (!existsSync(path)) return false;
     accessSync(path, constants.X_OK);
     return true;
   } catch {
@@ -91,7 +84,21 @@ function findQueueServer() {
   const [valkey] = onPath('valkey-server');
   if (valkey) return valkey;
   const [redis] = onPath('redis-server');
-  return redis && majorVersion(redis) >= OLDEST_REDIS ? redis : undefined;
+  return redis && isNewEnough(redis) ? redis : undefined;
+}
+
+/** Asking takes a process, so a yes is remembered for as long as the program's file stays the same. */
+function isNewEnough(redis) {
+  const { ino, ctimeMs } = statSync(redis);
+  const memo = join(cacheFolder(), `redis-${OLDEST_REDIS}-${ino}-${ctimeMs}`);
+  if (existsSync(memo)) return true;
+  if (!(majorVersion(redis) >= OLDEST_REDIS)) return false;
+  try {
+    writeFileSync(memo, '');
+  } catch {
+    // Without a cache folder it is asked each time.
+  }
+  return true;
 }
 
 function specifications(names) {

@@ -9,7 +9,7 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund --cache /tmp/npm && rm -rf /tmp/npm
 COPY . .
 # dist/ holds the native packages too, so the image needs no other.
-RUN node --input-type=module -e "await (await import('./scripts/build/build.js')).ensureBuilt()" \
+RUN node --input-type=module -e "await (await import('./scripts/build/stamp.js')).ensureBuilt()" \
  && mkdir /built \
  && cp -r dist package.json LICENSE /built/ \
  && chmod -R a+rX /built

@@ -1,7 +1,8 @@
 // Every npm script starts here, so that each works on a fresh clone under Node 20.
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
-import { ensureBuilt, ensureDependencies } from './build/build.js';
+import { ensureDependencies } from './build/build.js';
+import { ensureBuilt } from './build/stamp.js';
 import { ROOT } from '../bin/common.js';
 import { handOver, launch } from '../bin/launch.js';
 

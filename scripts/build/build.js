@@ -6,17 +6,16 @@ import {
   readFileSync,
   renameSync,
   rmSync,
-  statSync,
   writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { digest, ROOT, say, SetupError, withLock } from '../../bin/common.js';
+import { ROOT, say, SetupError, withLock } from '../../bin/common.js';
 import { buildPage, nativeFiles, queuePageFiles } from './assets.js';
 import { BUNDLED_PACKAGES, noticesFor, packagesOf } from './packages.js';
+import { isBuilt, STAMP, stampOf } from './stamp.js';
 
 const SOURCE = join(ROOT, 'src');
 const DIST = join(ROOT, 'dist');
-const STAMP = join(DIST, '.sources');
 const LOCKFILE = join(ROOT, 'package-lock.json');
 
 /** Bundled CommonJS packages call `require` for Node's own modules. */
@@ -26,19 +25,34 @@ const REQUIRE_SHIM =
 /** BullMQ's other back ends and an optional native add-on, none of which is loaded. */
 const LEFT_OUT = ['pg', '@valkey/valkey-glide', 'msgpackr-extract'];
 
-/** Brings dist/ up to date with the sources. */
-export async function ensureBuilt() {
-  if (isBuilt(sourceStamp())) return;
-  await ensureDependencies();
-  await buildIfStale();
-}
+/**
+ * Loading Node's own modules is most of a short program's start, and few commands use more than two. With this, each is
+ * loaded when a member is first read. It suits only modules that are plain objects.
+ */
+const LAZY_BUILT_INS = {
+  name: 'lazy-built-ins',
+  setup(build) {
+    const filter = /^node:(async_hooks|buffer|child_process|crypto|fs|net|os|path|readline|tty|url|util|\w+\/promises)$/;
+    build.onResolve({ filter }, ({ path }) => ({ path, namespace: 'lazy' }));
+    build.onLoad({ filter, namespace: 'lazy' }, ({ path }) => ({
+      contents: `const loaded = () => process.getBuiltinModule('${path}');
+        module.exports = Object.create(new Proxy({}, {
+          get: (_, name) => (name === '__esModule' ? undefined : loaded()[name]),
+          set: (_, name, value) => Reflect.set(loaded(), name, value),
+        }));`,
+    }));
+  },
+};
 
 export async function buildIfStale() {
   await withLock(ROOT, async () => {
-    const stamp = sourceStamp();
-    if (isBuilt(stamp)) return;
+    if (isBuilt()) return;
+    const sources = sourcePaths();
+    const stamp = stampOf(sources);
+    const { cli, hook, ...others } = entryPoints();
     const bundled = [
-      ...(await bundle(entryPoints(), DIST)),
+      ...(await bundle({ cli, hook }, DIST, [LAZY_BUILT_INS])),
+      ...(await bundle(others, DIST)),
       ...(await writePage('console')),
       ...(await writePage('guest')),
     ];
@@ -52,7 +66,7 @@ export async function buildIfStale() {
       BUNDLED_PACKAGES,
       JSON.stringify(packages.map(({ name, version }) => ({ name, version }))),
     );
-    writeAtomically(STAMP, stamp);
+    writeAtomically(STAMP, JSON.stringify({ sources, stamp, bundles: Object.keys(entryPoints()) }));
   });
 }
 
@@ -98,24 +112,16 @@ function entryPoints() {
   return Object.fromEntries(mains.map((path) => [basename(dirname(path)), join(SOURCE, path)]));
 }
 
-function sourceStamp() {
-  const sources = [SOURCE, import.meta.dirname].flatMap((folder) =>
-    readdirSync(folder, { recursive: true }).map((path) => join(folder, path)),
-  );
-  const lines = [LOCKFILE, join(ROOT, 'package.json'), ...sources].map((path) => {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    return `${path} ${stats?.size} ${stats?.mtimeMs}`;
-  });
-  return digest(lines.join('\n'));
-}
-
-function isBuilt(stamp) {
-  if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp) return false;
-  return Object.keys(entryPoints()).every((name) => existsSync(join(DIST, `${name}.js`)));
+function sourcePaths() {
+  const inFolders = ['src', 'scripts/build'].flatMap((folder) => [
+    folder,
+    ...readdirSync(join(ROOT, folder), { recursive: true }).map((path) => join(folder, path)),
+  ]);
+  return ['package-lock.json', 'package.json', ...inFolders];
 }
 
 /** Makes each entry one self-contained file, so that a sandbox mounts nothing else. Returns the files that went in. */
-export async function bundle(entries, folder) {
+export async function bundle(entries, folder, plugins = []) {
   const { build } = await import('esbuild');
   const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
@@ -128,6 +134,7 @@ export async function bundle(entries, folder) {
     // A process keeps its source in memory, at two bytes a character if one comment has a curly quote.
     minifyWhitespace: true,
     lineLimit: 160,
+    plugins,
     banner: { js: REQUIRE_SHIM },
     external: [...LEFT_OUT, 'onnxruntime-node'],
     logLevel: 'error',
