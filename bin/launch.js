@@ -31,7 +31,8 @@ export async function launch(script, main, prepare = buildCheckout) {
 
 /** An installed package comes built, and has no build code. */
 async function buildCheckout() {
-  if (existsSync(join(ROOT, 'scripts/build'))) await (await import('../scripts/build/stamp.js')).ensureBuilt();
+  if (existsSync(join(ROOT, 'scripts/build')))
+    await (await import('../scripts/build/stamp.js')).ensureBuilt();
 }
 
 /** Runs a program in this one's stead: it gets our signals, and we end as it ends. */

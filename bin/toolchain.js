@@ -1,6 +1,16 @@
 import { cacheFolder, require, ROOT, say, SetupError, withLock } from './common.js';
 
-const { accessSync, constants, existsSync, mkdirSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } = require('node:fs');
+const {
+  accessSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} = require('node:fs');
 const { delimiter, dirname, isAbsolute, join } = require('node:path');
 const spawnSync = (...args) => require('node:child_process').spawnSync(...args);
 

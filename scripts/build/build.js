@@ -1,17 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { ROOT, say, SetupError, withLock } from '../../bin/common.js';
 import { buildPage, nativeFiles, queuePageFiles } from './assets.js';
 import { BUNDLED_PACKAGES, noticesFor, packagesOf } from './packages.js';
+import { QUICK_START } from './quick-start.js';
 import { isBuilt, STAMP, stampOf } from './stamp.js';
 
 const SOURCE = join(ROOT, 'src');
@@ -25,34 +18,17 @@ const REQUIRE_SHIM =
 /** BullMQ's other back ends and an optional native add-on, none of which is loaded. */
 const LEFT_OUT = ['pg', '@valkey/valkey-glide', 'msgpackr-extract'];
 
-/**
- * Loading Node's own modules is most of a short program's start, and few commands use more than two. With this, each is
- * loaded when a member is first read. It suits only modules that are plain objects.
- */
-const LAZY_BUILT_INS = {
-  name: 'lazy-built-ins',
-  setup(build) {
-    const filter = /^node:(async_hooks|buffer|child_process|crypto|fs|net|os|path|readline|tty|url|util|\w+\/promises)$/;
-    build.onResolve({ filter }, ({ path }) => ({ path, namespace: 'lazy' }));
-    build.onLoad({ filter, namespace: 'lazy' }, ({ path }) => ({
-      contents: `const loaded = () => process.getBuiltinModule('${path}');
-        module.exports = Object.create(new Proxy({}, {
-          get: (_, name) => (name === '__esModule' ? undefined : loaded()[name]),
-          set: (_, name, value) => Reflect.set(loaded(), name, value),
-        }));`,
-    }));
-  },
-};
-
 export async function buildIfStale() {
   await withLock(ROOT, async () => {
     if (isBuilt()) return;
     const sources = sourcePaths();
     const stamp = stampOf(sources);
-    const { cli, hook, ...others } = entryPoints();
+    const entries = Object.entries(entryPoints());
+    const only = (isQuick) =>
+      Object.fromEntries(entries.filter(([name]) => ['cli', 'hook'].includes(name) === isQuick));
     const bundled = [
-      ...(await bundle({ cli, hook }, DIST, [LAZY_BUILT_INS])),
-      ...(await bundle(others, DIST)),
+      ...(await bundle(only(true), DIST, QUICK_START)),
+      ...(await bundle(only(false), DIST)),
       ...(await writePage('console')),
       ...(await writePage('guest')),
     ];

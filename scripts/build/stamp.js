@@ -7,10 +7,12 @@ export const STAMP = `${ROOT}dist/.sources`;
 
 /** The size and time of each path. A folder's time shows that a file has come or gone. */
 export function stampOf(paths) {
-  return paths.map((path) => {
-    const stats = statSync(ROOT + path, { throwIfNoEntry: false });
-    return `${stats?.size} ${stats?.mtimeMs}`;
-  }).join();
+  return paths
+    .map((path) => {
+      const stats = statSync(ROOT + path, { throwIfNoEntry: false });
+      return `${stats?.size} ${stats?.mtimeMs}`;
+    })
+    .join();
 }
 
 export function isBuilt() {

@@ -2,10 +2,13 @@ import { existsSync, mkdirSync, readdirSync, realpathSync, rmdirSync } from 'nod
 import { join } from 'node:path';
 import { draftHome } from '../features/node/scratch.ts';
 import { checkedVault } from '../features/sharing/documents/vault-folder.ts';
+import * as z from 'zod';
 import { Identity } from '../identity/identity.ts';
 import { IN_CONTAINERS } from '../protocol/containers.ts';
 import { NuncioError, invalidInput } from '../protocol/errors.ts';
 import { DEFAULT_VAULT, type Home, INSIDE } from '../protocol/home.ts';
+import { parse } from '../protocol/parse.ts';
+import { displayName } from '../protocol/settings.ts';
 import { signCheckpoint } from '../store/audit-chain.ts';
 import { openStore } from '../store/store.ts';
 import { lockHome, makeHome } from './home-lock.ts';
@@ -81,3 +84,6 @@ export async function initNode(
   undo.move();
   return { id: identity.id, name: given.name, vault, visibleDocuments: 0, labelledFolders };
 }
+
+export const checkedName = (name: string): string =>
+  parse(z.object({ name: displayName }), { name }, 'invalid-input').name;

@@ -36,6 +36,8 @@ export const LIMITS = {
   inviteLifetimeMs: 7 * DAY,
 } as const;
 
+export const RPC_LINE_BYTES = 4 * 1024 * 1024;
+
 /** Limits on an agent's tool call, which has to fit in a line of the control socket. */
 export const TOOL_CALL_LIMITS = {
   bytes: 4_000_000,

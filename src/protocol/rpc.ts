@@ -1,7 +1,5 @@
 import * as z from 'zod';
-import { errorCode } from './errors.ts';
-
-export const RPC_LINE_BYTES = 4 * 1024 * 1024;
+import type { ErrorCode } from './errors.ts';
 
 export const rpcRequest = z.strictObject({
   jsonrpc: z.literal('2.0'),
@@ -11,15 +9,15 @@ export const rpcRequest = z.strictObject({
 });
 
 /** The `data` of a JSON-RPC error. */
-const rpcFailure = z.object({
-  code: errorCode,
-  hint: z.string().optional(),
-  card: z.string().optional(),
-});
+interface RpcFailure {
+  code: ErrorCode;
+  hint?: string | undefined;
+  card?: string | undefined;
+}
 
 export type RpcResponse = { jsonrpc: '2.0'; id: string | number | null } & (
   | { result: unknown }
-  | { error: { code: number; message: string; data: z.infer<typeof rpcFailure> } }
+  | { error: { code: number; message: string; data: RpcFailure } }
 );
 
 /** Methods about the connection itself, which the catalog's roles rest on. */

@@ -90,18 +90,6 @@ export const triggerDefinition = z.strictObject({
 });
 export type TriggerDefinition = z.infer<typeof triggerDefinition>;
 
-/** What the owner should know before enabling a trigger that starts runs. */
-export function termsOf({ agent, from, guard: chosen, source }: TriggerDefinition): string[] {
-  if (agent === undefined) return [];
-  const usual = source === 'standard' ? 'whoever has its secret' : 'members of the repository';
-  return [
-    `Who starts its runs: ${from?.join(', ') ?? usual}.`,
-    chosen === 'sandbox'
-      ? 'Commands in its runs need no card, where the workspace has --guard sandbox too.'
-      : 'Its runs are supervised.',
-  ];
-}
-
 export const deliveryOutcome = z.enum([
   'waiting',
   'ran',

@@ -3,7 +3,8 @@ import { connect, type Socket } from 'node:net';
 import split from 'split2';
 import type { Arguments, MethodName, Output } from '../protocol/catalog/catalog.ts';
 import { NuncioError } from '../protocol/errors.ts';
-import { RPC_LINE_BYTES, type RpcResponse } from '../protocol/rpc.ts';
+import { RPC_LINE_BYTES } from '../protocol/limits.ts';
+import type { RpcResponse } from '../protocol/rpc.ts';
 import { socketAddress } from './socket-path.ts';
 
 /** An error from the node. With `approval-required` it names the card. */

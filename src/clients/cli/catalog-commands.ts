@@ -1,8 +1,7 @@
 import { Option, type Command } from 'commander';
-import * as z from 'zod';
 import { optionName } from '../../protocol/catalog/call-title.ts';
-import { type MethodName, METHODS } from '../../protocol/catalog/catalog.ts';
-import type { Method } from '../../protocol/catalog/method.ts';
+import type { MethodName } from '../../protocol/catalog/catalog.ts';
+import { COMMANDS, OFFLINE_METHODS } from './catalog.baked.ts';
 import { type Views, collect, type Define, type View } from './define.ts';
 import { printJson } from './terminal.ts';
 import { accessViews } from './views/access.ts';
@@ -33,70 +32,49 @@ export const VIEWS: Views = {
   ...vaultViews,
 };
 
-const MOST_CHOICES_SHOWN = 12;
+type Described = (typeof COMMANDS)[number];
 
-function innermost(schema: z.ZodType): z.ZodType {
-  return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault
-    ? innermost(schema.unwrap() as z.ZodType)
-    : schema;
+function optionFor({ name, type, help, isMandatory }: Described['inputs'][number]): Option {
+  if (type === 'boolean') return new Option(optionName(name), help);
+  const option = new Option(`${optionName(name)} <${type === 'number' ? 'number' : 'value'}>`, help);
+  if (type === 'number') option.argParser(Number);
+  if (type === 'array') option.argParser(collect);
+  return option.makeOptionMandatory(isMandatory);
 }
 
-function helpFor(schema: z.ZodType): string {
-  const inner = innermost(schema);
-  const choices =
-    inner instanceof z.ZodEnum && inner.options.length <= MOST_CHOICES_SHOWN
-      ? `One of: ${inner.options.join(', ')}.`
-      : '';
-  const preset = schema instanceof z.ZodDefault ? `Default: ${JSON.stringify(schema.def.defaultValue)}.` : '';
-  return [schema.description ?? inner.description, choices, preset].filter(Boolean).join(' ');
-}
-
-function optionFor(name: string, schema: z.ZodType): Option {
-  const inner = innermost(schema);
-  if (inner instanceof z.ZodBoolean) return new Option(optionName(name), helpFor(schema));
-  const option = new Option(
-    `${optionName(name)} <${inner instanceof z.ZodNumber ? 'number' : 'value'}>`,
-    helpFor(schema),
-  );
-  if (inner instanceof z.ZodNumber) option.argParser(Number);
-  if (inner instanceof z.ZodArray) option.argParser(collect);
-  return option.makeOptionMandatory(!schema.safeParse(undefined).success);
-}
-
-function addInputs(command: Command, method: Method, view: View<MethodName>): void {
-  const shape = method.input.shape as Record<string, z.ZodType>;
-  const positional = method.command?.arguments ?? [];
+function addInputs(
+  command: Command,
+  { inputs, arguments: positional = [] }: Described,
+  view: View<MethodName>,
+): void {
   for (const name of positional) {
-    const isOptional = view.optional?.includes(name) ?? shape[name] instanceof z.ZodOptional;
-    command.argument(isOptional ? `[${name}]` : `<${name}>`, helpFor(shape[name]!));
+    const { isOptional, help } = inputs.find((input) => input.name === name)!;
+    command.argument((view.optional?.includes(name) ?? isOptional) ? `[${name}]` : `<${name}>`, help);
   }
-  for (const [name, schema] of Object.entries(shape)) {
-    if (!positional.includes(name) && !view.hidden?.includes(name))
-      command.addOption(optionFor(name, schema));
+  for (const input of inputs) {
+    if (!positional.includes(input.name) && !view.hidden?.includes(input.name))
+      command.addOption(optionFor(input));
   }
   view.extend?.(command);
 }
 
-/** One command for each method of the catalog that names one. */
-export function addCatalogCommands(define: Define): void {
-  for (const [name, method] of METHODS) {
-    if (!method.command) continue;
+/** One command for each method of the catalog that names one, if its first word is wanted. */
+export function addCatalogCommands(define: Define, isWanted: (word: string) => boolean): void {
+  for (const method of COMMANDS.filter(({ words }) => isWanted(words.split(' ')[0]!))) {
+    const { name } = method;
     const view = (VIEWS[name] ?? { show: printJson }) as View<MethodName>;
-    const command = define(
-      { ...method.command, description: method.description },
-      async (invocation, given) => {
-        const client = await invocation.connect({
-          worksOffline: method.worksOffline,
-          isAnonymous: view.isAnonymous,
-        });
-        if (view.run) return view.run(client, given as never, invocation);
-        const input = (await view.input?.(given as never, invocation)) ?? given;
-        const output = (await (view.call?.(client, input as never, invocation) ??
-          client.call(name as string, input))) as never;
-        invocation.report(output, (each) => view.show(each));
-        return view.exit?.(output);
-      },
-    );
+    const command = define(method, async (invocation, given) => {
+      const client = await invocation.connect({
+        worksOffline: OFFLINE_METHODS.includes(name),
+        isAnonymous: view.isAnonymous,
+      });
+      if (view.run) return view.run(client, given as never, invocation);
+      const input = (await view.input?.(given as never, invocation)) ?? given;
+      const output = (await (view.call?.(client, input as never, invocation) ??
+        client.call(name as string, input))) as never;
+      invocation.report(output, (each) => view.show(each));
+      return view.exit?.(output);
+    });
     addInputs(command, method, view);
   }
 }

@@ -20,7 +20,12 @@ const commandAt = (program: Command, words: string): Command =>
       program,
     );
 
-export function buildProgram(credentials: Credentials, finish: (status: ExitStatus) => void): Command {
+/** Given what was `typed`, it leaves out the catalog's commands that those words cannot lead to. */
+export function buildProgram(
+  credentials: Credentials,
+  finish: (status: ExitStatus) => void,
+  typed?: string[],
+): Command {
   const program = new Command('nuncio')
     .description(manifest.description)
     .version(manifest.version)
@@ -61,7 +66,7 @@ export function buildProgram(credentials: Credentials, finish: (status: ExitStat
   addRestore(define);
   addUp(define);
   addDoctor(define);
-  addCatalogCommands(define);
+  addCatalogCommands(define, (word) => !typed || typed.includes(word) || typed.includes('completion'));
   addSetup(define);
   addHook(define);
   addMcp(define);
@@ -76,7 +81,9 @@ export function buildProgram(credentials: Credentials, finish: (status: ExitStat
 export const run: Run = async (words, credentials) => {
   let status: ExitStatus = EXIT.done;
   try {
-    await buildProgram(credentials, (finished) => (status = finished)).parseAsync(words, { from: 'user' });
+    await buildProgram(credentials, (finished) => (status = finished), words).parseAsync(words, {
+      from: 'user',
+    });
     return status;
   } catch (error) {
     const isJson = words.includes('--json');

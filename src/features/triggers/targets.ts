@@ -1,6 +1,6 @@
 import type { Described, Targets } from '../../protocol/catalog/method.ts';
 import { NuncioError } from '../../protocol/errors.ts';
-import { termsOf } from '../../protocol/triggers.ts';
+import { termsOf } from '../../protocol/trigger-terms.ts';
 import type { Store } from '../../store/store.ts';
 
 function describeTrigger(store: Store, name: string): Described {

@@ -108,7 +108,8 @@ export function command(usage: string, example = ''): NonNullable<Method['comman
 export const peerName = z.string().min(1).max(100).describe("A peer's name or id.");
 
 const UNITS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
-export const duration = z.string().regex(/^[1-9]\d{0,3}[smhdw]$/, 'must look like 30m, 2h or 7d');
+export const DURATION = /^[1-9]\d{0,3}[smhdw]$/;
+export const duration = z.string().regex(DURATION, 'must look like 30m, 2h or 7d');
 
 export function millisecondsIn(text: string): number {
   return Number(text.slice(0, -1)) * UNITS[text.at(-1) as keyof typeof UNITS];

@@ -31,12 +31,20 @@ function describeMethod(
   };
 }
 
-export function openRpcDocument(): Record<string, unknown> {
+async function buildDocument(): Promise<Record<string, unknown>> {
+  const methods: object[] = [];
+  for (const [name, method] of [...METHODS, ...Object.entries(SESSION_METHODS)]) {
+    methods.push(describeMethod(name, method));
+    // All at once they would hold up the node's other callers.
+    await new Promise((resolve) => setTimeout(resolve));
+  }
   return {
     openrpc: '1.3.2',
     info: { title: 'Nuncio', version: manifest.version, description: manifest.description },
-    methods: [...METHODS, ...Object.entries(SESSION_METHODS)].map(([name, method]) =>
-      describeMethod(name, method),
-    ),
+    methods,
   };
 }
+
+let built: ReturnType<typeof buildDocument> | undefined;
+
+export const openRpcDocument = (): ReturnType<typeof buildDocument> => (built ??= buildDocument());

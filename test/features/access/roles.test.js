@@ -4,7 +4,7 @@ import { openrpcDocument } from '@open-rpc/meta-schema';
 import Ajv from 'ajv';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { deriveOwnerKey } from '../../../src/identity/passphrase.ts';
-import { RPC_LINE_BYTES } from '../../../src/protocol/rpc.ts';
+import { RPC_LINE_BYTES } from '../../../src/protocol/limits.ts';
 import { PASSPHRASE, TestNode } from '../../support/node.js';
 import { codeOf, filesHolding } from './support.js';
 

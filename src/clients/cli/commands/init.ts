@@ -1,9 +1,6 @@
 import { resolve } from 'node:path';
-import * as z from 'zod';
 import { IN_CONTAINERS } from '../../../protocol/containers.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
-import { parse } from '../../../protocol/parse.ts';
-import { displayName } from '../../../protocol/settings.ts';
 import { describeDownload } from '../../../system/model-places.ts';
 import type { Define } from '../define.ts';
 import { EXIT, loadCore } from '../invocation.ts';
@@ -18,8 +15,8 @@ export function addInit(define: Define): void {
     example: 'init --name alice --vault ~/notes',
   };
   define<{ name: string; vault?: string; models: boolean }>(about, async (invocation, given) => {
-    const { name } = parse(z.object({ name: displayName }), given, 'invalid-input');
-    const { initNode, refuseExistingNode } = await loadCore();
+    const { checkedName, initNode, refuseExistingNode } = await loadCore();
+    const name = checkedName(given.name);
     refuseExistingNode(invocation.home);
     const passphrase = await invocation.credentials.choose();
     const node = await initNode(invocation.home, {

@@ -1,11 +1,10 @@
 import { createInterface } from 'node:readline/promises';
 import { split } from 'shlex';
-import { findMethod } from '../../../protocol/catalog/catalog.ts';
-import { openRpcDocument } from '../../../protocol/catalog/open-rpc.ts';
 import { NuncioError, invalidInput } from '../../../protocol/errors.ts';
 import { parseJson } from '../../../protocol/parse.ts';
+import { OFFLINE_METHODS } from '../catalog.baked.ts';
 import type { Define, Run } from '../define.ts';
-import { reportFailure, EXIT, type ExitStatus } from '../invocation.ts';
+import { reportFailure, EXIT, type ExitStatus, loadCore } from '../invocation.ts';
 import { readUserFile } from '../prompts.ts';
 import { mutter, printJson, sayLines } from '../terminal.ts';
 
@@ -77,7 +76,7 @@ export function addCall(define: Define): void {
   };
   define<{ method: string; input?: string }>(about, async (invocation, { method, input = '{}' }) => {
     const params = parseJson(input === '-' ? readUserFile(input, 'the input') : input, 'invalid-input');
-    const client = await invocation.connect({ worksOffline: findMethod(method)?.worksOffline });
+    const client = await invocation.connect({ worksOffline: OFFLINE_METHODS.includes(method) });
     print(await client.call(method, params), invocation.isJson);
   })
     .argument('<method>', '"nuncio schema" lists them.')
@@ -88,7 +87,7 @@ export function addCall(define: Define): void {
     description: 'Print the OpenRPC document of the control socket.',
     example: 'schema --json',
   };
-  define(schema, async ({ isJson }) => print(openRpcDocument(), isJson));
+  define(schema, async ({ isJson }) => print(await (await loadCore()).openRpcDocument(), isJson));
 }
 
 export function addMachines(define: Define): void {

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { TriggerView } from '../../../protocol/catalog/triggers.ts';
-import { termsOf } from '../../../protocol/triggers.ts';
+import { termsOf } from '../../../protocol/trigger-terms.ts';
 import type { Views } from '../define.ts';
 import { readSecret } from '../prompts.ts';
 import { localTime, quote, say, styled, table } from '../terminal.ts';

@@ -1,7 +1,7 @@
 import type { Key } from 'node:readline';
 import type { CardView } from '../../../protocol/cards.ts';
 import type { Arguments } from '../../../protocol/catalog/catalog.ts';
-import { duration } from '../../../protocol/catalog/method.ts';
+import { DURATION_PATTERN } from '../catalog.baked.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 
 /** A key that comes this soon after the list changed was meant for what was there before. */
@@ -153,7 +153,8 @@ export class InboxState {
       this.draft = undefined;
     } else if (field.type === 'secret')
       decision.input.secrets = { ...decision.input.secrets, [field.name]: typed };
-    else if (duration.safeParse(typed.trim() || '1h').success) decision.input.for = typed.trim() || '1h';
+    else if (new RegExp(DURATION_PATTERN).test(typed.trim() || '1h'))
+      decision.input.for = typed.trim() || '1h';
     else {
       this.notice = 'It must look like 30m, 2h or 7d.';
       return;

@@ -1,7 +1,7 @@
 import { OWNER, type Principal, AGENT } from '../../../gate/principal.ts';
 import { findMethod, type MethodName } from '../../../protocol/catalog/catalog.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
-import { RPC_LINE_BYTES } from '../../../protocol/rpc.ts';
+import { RPC_LINE_BYTES } from '../../../protocol/limits.ts';
 import { MINUTE } from '../../../protocol/time.ts';
 import type { BrowserSession, Passkey } from '../../../store/sign-ins.ts';
 import { CONTROL_PROTOCOL } from '../../../system/remote-control.ts';

@@ -4,7 +4,7 @@ import type { AuthenticationResponseJSON, RegistrationResponseJSON } from '@simp
 import * as z from 'zod';
 import type { Parts } from '../../../gate/parts.ts';
 import { NuncioError, invalidInput } from '../../../protocol/errors.ts';
-import { RPC_LINE_BYTES } from '../../../protocol/rpc.ts';
+import { RPC_LINE_BYTES } from '../../../protocol/limits.ts';
 import { MINUTE } from '../../../protocol/time.ts';
 import type { BrowserSession, Passkey } from '../../../store/sign-ins.ts';
 import { newId } from '../../../system/random-id.ts';
