@@ -22,15 +22,18 @@ function sentencesOf({ passages }: Output<'vault.read'>): Placed[] {
   return [...new Map(all.map((each) => [each.at, each])).values()];
 }
 
-/** What the answer has from the source's place on. If the note has changed since, the place itself. */
+/** The sentences of the source's section that the answer has, in its order. If the note has changed since, the place itself. */
 function cited(sentences: Placed[], { line, page }: Source, answer: string): Placed[] {
-  const start = sentences.findIndex((each) => (page ? each.page === page : line && each.line === line));
-  if (start < 0) return [];
-  const { heading } = sentences[start]!;
-  const quoted = sentences
-    .slice(start)
-    .filter((each) => each.heading === heading && answer.includes(each.linked ?? each.text));
-  return quoted.length > 0 ? quoted : [sentences[start]!];
+  const start = sentences.find((each) => (page ? each.page === page : line && each.line === line));
+  if (!start) return [];
+  let read = 0;
+  const quoted = sentences.filter(({ heading, block, linked, text }) => {
+    if (heading !== start.heading || block < start.block) return false;
+    const at = answer.indexOf(linked ?? text, read);
+    if (at >= 0) read = at + (linked ?? text).length;
+    return at >= 0;
+  });
+  return quoted.length > 0 ? quoted : [start];
 }
 
 /** One of the owner's own documents, opened at a source's place. */
