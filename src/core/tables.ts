@@ -1,6 +1,7 @@
 import { callCards } from '../features/access/call-card.ts';
 import { consoleTargets, consoleHandlers } from '../features/access/console.ts';
 import { inboxTargets, inboxHandlers, isOwnToolCall } from '../features/access/inbox.ts';
+import { passkeyCards } from '../features/access/passkey-card.ts';
 import { tokenTargets, tokenHandlers } from '../features/access/tokens.ts';
 import { forgeHandlers } from '../features/agents/forge/methods.ts';
 import { agentHandlers, setupHandlers, toolCallHandlers } from '../features/agents/methods.ts';
@@ -73,6 +74,7 @@ export const CARD_KINDS: Table<CardKinds> = {
   port: networkCards,
   knock: knockCards,
   question: questionCards,
+  passkey: passkeyCards,
   notice: () => ({ fingerprint: (card) => card.fingerprint }),
 };
 

@@ -24,7 +24,11 @@ export interface Caller extends Principal {
 
 export function provenKey({ ownerKey }: Caller): OwnerKey {
   if (!ownerKey)
-    throw new NuncioError('owner-only', 'This needs the passphrase itself.', 'Do it in a terminal.');
+    throw new NuncioError(
+      'owner-only',
+      'This needs the passphrase itself.',
+      'Give it in Settings, or in a terminal.',
+    );
   return ownerKey;
 }
 

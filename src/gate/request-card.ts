@@ -53,9 +53,7 @@ export function reasonFor(rules: string[], reviewed?: Review): string {
   const byRule = rules.flatMap((rule) => {
     if (rule === 'limit:budget') return [];
     if (rule === 'limit:raw-file') return 'A raw file always needs your word.';
-    return rule.startsWith('default:')
-      ? `By default this needs your word (${rule}).`
-      : `Rule ${rule} says to ask.`;
+    return rule.startsWith('default:') ? 'By default this needs your word.' : `Rule ${rule} says to ask.`;
   });
   const byBudget = (reviewed?.overdrafts ?? []).map(
     ({ document, told, allowance }) =>

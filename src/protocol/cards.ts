@@ -18,9 +18,20 @@ export type CardState = z.infer<typeof cardState>;
 export const card = z.strictObject({
   id: z.string(),
   kind: z
-    .enum(['request', 'call', 'tool-call', 'changes', 'host', 'port', 'knock', 'question', 'notice'])
+    .enum([
+      'request',
+      'call',
+      'tool-call',
+      'changes',
+      'host',
+      'port',
+      'knock',
+      'question',
+      'passkey',
+      'notice',
+    ])
     .describe(
-      "A peer's request, an agent's call or tool call, a run's changes, a host that it would reach, a server that it started, a stranger's knock, a question for you in person, or something to know.",
+      "A peer's request, an agent's call or tool call, a run's changes, a host that it would reach, a server that it started, a stranger's knock, a question for you in person, a browser's new passkey, or something to know.",
     ),
   state: cardState,
   asker: z.string().describe('A peer\'s id, "agent", "agent:RUN" or "node".'),

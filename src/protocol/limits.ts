@@ -25,6 +25,7 @@ export const LIMITS = {
   documentsPreviewed: 1000,
   requestsInFlightPerPeer: 64,
   cardsPerAsker: 20,
+  cardsApprovedAtOnce: 100,
   passedQuestionsPerAsker: 3,
   knockCards: { unreferred: 10, referred: 10, perReferrer: 3 },
   workBits: { least: 16, most: 22, accepted: 24 },

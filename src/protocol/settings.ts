@@ -36,7 +36,9 @@ const httpListener = (meaning: string, initial: string): z.ZodDefault<z.ZodStrin
       'must look like 127.0.0.1:8787 or [::1]:8787',
     )
     .default(initial)
-    .describe(`${meaning} Port 0 takes a free port and keeps it across restarts. "" is off.`);
+    .describe(
+      `${meaning} Port 0 takes a free port and keeps it across restarts. An empty value turns it off.`,
+    );
 
 const httpsOrigin = (meaning: string): z.ZodDefault<z.ZodString> =>
   z
@@ -46,7 +48,7 @@ const httpsOrigin = (meaning: string): z.ZodDefault<z.ZodString> =>
       'must be an https address with no path, such as https://desk.example.ts.net',
     )
     .default('')
-    .describe(`${meaning} "" unsets it.`);
+    .describe(`${meaning} It may be empty.`);
 
 /** Every setting, with its default and meaning. A key that is not here is an error. */
 export const SETTINGS = {
@@ -144,7 +146,7 @@ export const SETTINGS = {
     .string()
     .regex(/^(\/|$)/, 'must be an absolute path')
     .default('')
-    .describe('A GGUF file, which the node serves in a sandbox. "" unsets it.'),
+    .describe('A GGUF file, which the node serves in a sandbox. It may be empty.'),
   'model.url': z
     .string()
     .refine(
@@ -152,8 +154,8 @@ export const SETTINGS = {
       'must be an http address on loopback, such as http://127.0.0.1:11434',
     )
     .default('')
-    .describe('An OpenAI-compatible server on this machine, outside the sandbox. "" unsets it.'),
-  'model.name': z.string().max(200).default('').describe('The model to ask the server at model.url for.'),
+    .describe('An OpenAI-compatible server on this machine, outside the sandbox. It may be empty.'),
+  'model.name': z.string().max(200).default('').describe('The model to ask your own model server for.'),
   'model.timeoutSeconds': z
     .number()
     .min(1)

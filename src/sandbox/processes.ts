@@ -45,6 +45,8 @@ export type Processes = { [Worker in WorkerRole]: JobQueue<Worker> } & {
   model: ModelHost;
   activity: Record<WorkerRole, QueueActivity>;
   findScanPrograms: (onFetch: () => void) => Promise<ScanPrograms>;
+  /** Starts the Vault again, with this folder in its sandbox. */
+  moveVault(folder: string): void;
   list(): ProcessState[];
   stop(): Promise<void>;
 };
@@ -144,6 +146,10 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
     model,
     activity: queues,
     findScanPrograms: findForVault,
+    moveVault(folder) {
+      options.vault = folder;
+      supervisors.get('vault')?.restart();
+    },
     list,
     stop,
   };

@@ -5,7 +5,7 @@ import type { Parts } from '../../gate/parts.ts';
 import { isAgent, type Principal } from '../../gate/principal.ts';
 import { decideQuestion, nameOf, subjectOf } from '../../gate/standing.ts';
 import { withoutSecrets } from '../../policy/redaction.ts';
-import { callTitle } from '../../protocol/catalog/call-title.ts';
+import { callTitle, purposeOf } from '../../protocol/catalog/call-title.ts';
 import { findMethod, type Input } from '../../protocol/catalog/catalog.ts';
 import type { Described, Method, Target } from '../../protocol/catalog/method.ts';
 import { NuncioError, invalidInput } from '../../protocol/errors.ts';
@@ -57,12 +57,12 @@ export function callCard(
   method: Method,
   given: Record<string, unknown>,
 ): CardDraft {
-  // A card is answered on a running node, where this could only fail.
+  // It would choose what is shared, and can drop the labels for good.
   if (name === 'config.set' && given['key'] === 'vault')
     throw new NuncioError(
       'owner-only',
-      'Only the owner can change the vault, and only while the node is down.',
-      'Ask the owner to run "nuncio down", "nuncio config set vault FOLDER" and "nuncio up".',
+      'Only the owner can change the vault.',
+      'Ask the owner to run "nuncio config set vault FOLDER".',
     );
   const input = without(given, method.secrets);
   // A key that was pasted into free text would not be sent, so it is not kept either.
@@ -72,9 +72,12 @@ export function callCard(
   return {
     kind: 'call',
     asker: asker.id,
-    summary: callTitle(who, name, method, inputForAudit(method, input) as typeof input),
+    summary: callTitle(who, method, inputForAudit(method, input) as typeof input),
     call: { method: name, input },
-    reason: `Only the owner may do this. ${method.description}`,
+    reason: [
+      'Only you may do this.',
+      ...purposeOf(method).more.filter((each) => !each.includes('command line')),
+    ].join(' '),
     shows: target.shown ? [{ title: 'Now', text: target.shown }] : [],
     always:
       name === 'ask' || name === 'list' ? [standingQuestion(core.store, asker, input['peer'] as string)] : [],

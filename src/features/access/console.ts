@@ -3,14 +3,20 @@ import { running } from '../../gate/parts.ts';
 import type { CONSOLE_METHODS } from '../../protocol/catalog/console.ts';
 import type { Targets } from '../../protocol/catalog/method.ts';
 import { NuncioError, invalidInput, noSuch } from '../../protocol/errors.ts';
-import type { Passkey } from '../../store/sign-ins.ts';
+import type { BrowserSession, Passkey } from '../../store/sign-ins.ts';
 import type { Access } from './http/exchange.ts';
 import { checkEnrolment } from './http/passkeys.ts';
 import { issuePairing, endSession, isLive, liveSessions } from './http/sessions.ts';
 import { startNotifying, stopNotifying, isNotifying } from './notifications.ts';
+import { raisePasskeyCard } from './passkey-card.ts';
 
 type PasskeyView = Pick<Passkey, 'id' | 'name' | 'host' | 'created'>;
 const viewOfPasskey = ({ id, name, host, created }: Passkey): PasskeyView => ({ id, name, host, created });
+
+function enrolling(browser: BrowserSession | undefined): BrowserSession {
+  if (!browser) throw invalidInput("A passkey is enrolled on the console's Devices page.");
+  return browser;
+}
 
 export const consoleHandlers: Handlers<Access, typeof CONSOLE_METHODS> = {
   pair(core) {
@@ -46,9 +52,17 @@ export const consoleHandlers: Handlers<Access, typeof CONSOLE_METHODS> = {
   'passkeys.list': ({ store }) => ({ passkeys: store.passkeys.all().map(viewOfPasskey) }),
 
   async 'passkeys.add'(core, { name, registration }, { browser }) {
-    if (!browser) throw invalidInput("A passkey is enrolled on the console's Devices page.");
-    const enrol = await checkEnrolment(browser, name, registration);
-    return () => ({ passkey: viewOfPasskey(enrol(core)) });
+    const spend = await checkEnrolment(enrolling(browser), name, registration);
+    return () => {
+      const passkey = spend(core);
+      core.store.passkeys.add(passkey);
+      return { passkey: viewOfPasskey(passkey) };
+    };
+  },
+
+  async 'passkeys.request'(core, { name, registration }, { browser }) {
+    const spend = await checkEnrolment(enrolling(browser), name, registration);
+    return () => raisePasskeyCard(core, browser!, spend(core));
   },
 
   'passkeys.remove'({ store }, { id }) {

@@ -13,6 +13,7 @@ import type { CardView } from '../../protocol/cards.ts';
 import type { Output, Input } from '../../protocol/catalog/catalog.ts';
 import type { INBOX_METHODS } from '../../protocol/catalog/inbox.ts';
 import type { Targets } from '../../protocol/catalog/method.ts';
+import { asLocalError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Card } from '../../store/cards.ts';
@@ -143,6 +144,9 @@ export function isOwnToolCall({ store }: Needs, answer: Input<'approve'>, caller
   );
 }
 
+const noteAsTold = ({ store }: Needs, note: string): string =>
+  redact(note, viewForOthers(store)).slice(0, LIMITS.summaryCharacters).toWellFormed();
+
 export const inboxHandlers: Handlers<Needs, typeof INBOX_METHODS> = {
   inbox({ approvals, store }, { all }, caller) {
     const pending = approvals.pending();
@@ -161,10 +165,26 @@ export const inboxHandlers: Handlers<Needs, typeof INBOX_METHODS> = {
     return { card: viewFor(caller, card), rules, result };
   },
 
+  async 'inbox.approve'(_core, { ids }, caller) {
+    const outcomes = [];
+    for (const id of new Set(ids)) {
+      try {
+        const { result } = (await caller.dispatch(caller, 'approve', { id })) as Output<'approve'>;
+        outcomes.push({ id, result });
+      } catch (thrown) {
+        const { code, message, hint } = asLocalError(thrown);
+        outcomes.push({ id, error: { code, message, hint } });
+      }
+    }
+    return { outcomes };
+  },
+
+  'inbox.redact': (core, { text, isNote }) => ({
+    sent: isNote ? noteAsTold(core, text) : redact(text, viewForOthers(core.store)),
+  }),
+
   deny(core, { id, note }, caller) {
-    const told =
-      note && redact(note, viewForOthers(core.store)).slice(0, LIMITS.summaryCharacters).toWellFormed();
-    const card = denyCard(core, id, told, caller);
+    const card = denyCard(core, id, note && noteAsTold(core, note), caller);
     return { card: viewOfCard(card) };
   },
 

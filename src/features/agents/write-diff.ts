@@ -60,11 +60,12 @@ export function textAfter({ content, edits, patch }: Write, path: string): strin
 }
 
 function diffsOfEdits(present: string | undefined, edits: Edit[]): string[] {
-  const result = present && edits.some(({ everywhere }) => everywhere) ? edited(present, edits) : undefined;
+  const result = present && edits.length > 0 ? edited(present, edits) : undefined;
   if (result !== undefined) return [diffBetween(present, result)];
   return edits.flatMap(({ before, after, everywhere }) => [
     everywhere ? 'At every place in the file that has this text, or text like it:' : '',
-    diffBetween(`${before}\n`, `${after}\n`),
+    // Its place in the file is not known, so it gets no line numbers.
+    diffBetween(`${before}\n`, `${after}\n`).replaceAll(/^@@ .*/gm, '@@'),
   ]);
 }
 

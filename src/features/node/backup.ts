@@ -121,7 +121,11 @@ async function backUp(
 ): Promise<{ created: number; bytes: number }> {
   const existing = lstatSync(out, { throwIfNoEntry: false });
   if (existing && !(force && existing.isFile()))
-    throw new NuncioError('unusable-output', `${out} already exists.`, 'Name another file, or give --force.');
+    throw new NuncioError(
+      'unusable-output',
+      `${out} already exists.`,
+      'Name another file, or choose to replace it (--force).',
+    );
   // The caller's transaction must be over before the store can be copied.
   const secrets = secretsOf(home);
   const values = await Promise.all(secrets.names().map(async (name) => [name, await secrets.get(name)]));

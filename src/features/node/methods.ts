@@ -1,14 +1,17 @@
+import { isAbsolute } from 'node:path';
 import * as z from 'zod';
 import { provenKey, Trial, type Handlers } from '../../gate/call.ts';
 import { running } from '../../gate/parts.ts';
 import { transportOf } from '../../identity/key-log.ts';
 import type { Targets } from '../../protocol/catalog/method.ts';
 import type { NODE_METHODS } from '../../protocol/catalog/node.ts';
-import { openRpcDocument } from '../../protocol/catalog/open-rpc.ts';
+import { jsonSchemaOf, openRpcDocument } from '../../protocol/catalog/open-rpc.ts';
+import { IN_CONTAINERS } from '../../protocol/containers.ts';
 import { NuncioError, invalidInput } from '../../protocol/errors.ts';
 import { inOneLine } from '../../protocol/faults.ts';
 import { parse } from '../../protocol/parse.ts';
 import { SETTING_KEYS, SETTINGS, type Setting, type SettingKey } from '../../protocol/settings.ts';
+import { settingInWords } from '../../protocol/words.ts';
 import { containsPath } from '../../system/real-path.ts';
 import type { ConsoleServer } from '../access/http/server.ts';
 import { greetEveryone } from '../peers/greetings.ts';
@@ -48,13 +51,21 @@ function readValue(key: SettingKey, value: unknown): Setting<SettingKey> {
   return parse(z.object({ [key]: schema }), { [key]: value }, 'invalid-input')[key]!;
 }
 
-async function walkOfNewVault(core: Needs, folder: string): Promise<Walk & { vault: string }> {
-  if (core.running)
+/** A running node has no working folder to go by, and a run's sandbox hides the vault that it started with. */
+function requireMovable({ store }: Needs, folder: string): void {
+  if (IN_CONTAINERS)
+    throw invalidInput('In containers, NUNCIO_NOTES in the Compose file chooses the folder.');
+  if (!isAbsolute(folder)) throw invalidInput('vault: must be a whole path, which begins with /');
+  if (store.runs.live().length > 0)
     throw new NuncioError(
-      'already-running',
-      'The vault can be changed only while the node is down.',
-      'Run "nuncio down" first.',
+      'busy',
+      'The vault cannot move while a run is open.',
+      'Stop it with "nuncio runs stop ID".',
     );
+}
+
+async function walkOfNewVault(core: Needs, folder: string): Promise<Walk & { vault: string }> {
+  if (core.running) requireMovable(core, folder);
   const vault = checkedVault(core.home, folder);
   const overlapped = core.store.workspaces
     .all()
@@ -142,7 +153,14 @@ export const nodeHandlers: Handlers<Needs, typeof NODE_METHODS> = {
   'rpc.discover': openRpcDocument,
 
   'config.get': (core, { key }) =>
-    key ? settingView(core, key) : { settings: SETTING_KEYS.map((each) => settingView(core, each)) },
+    key
+      ? settingView(core, key)
+      : {
+          settings: SETTING_KEYS.map((each) => ({
+            ...settingView(core, each),
+            schema: jsonSchemaOf(SETTINGS[each], 'output'),
+          })),
+        },
 
   async 'config.set'(core, { key, value }) {
     const { settings } = core.store;
@@ -158,7 +176,11 @@ export const nodeHandlers: Handlers<Needs, typeof NODE_METHODS> = {
       return () => settings.set(key, before);
     };
     return new Trial(change, async () => {
-      await core.running?.reconfigure();
+      if (!walk) await core.running?.reconfigure();
+      else if (core.running && walk.vault !== core.documents.root) {
+        core.documents.moveTo(walk.vault);
+        core.running.processes.moveVault(walk.vault);
+      }
       return settingView(core, key);
     });
   },
@@ -168,7 +190,7 @@ export const nodeTargets = {
   node: ({ identity }) => ({ shown: '', bound: identity.id }),
 
   setting: ({ store }, { key }: { key: SettingKey }) => ({
-    shown: `${key} is ${JSON.stringify(store.settings.get(key))}.`,
+    shown: `${settingInWords(key)}: ${JSON.stringify(store.settings.get(key))}.`,
   }),
 
   // An agent's wish to end one pause must not end a later one.

@@ -13,6 +13,7 @@ import { LIMITS } from '../../protocol/limits.ts';
 import { parse } from '../../protocol/parse.ts';
 import { vaultPath, WHOLE_VAULT } from '../../protocol/paths.ts';
 import { agentRuleKind, type Rule, type RuleKind } from '../../protocol/rules.ts';
+import { inWords } from '../../protocol/words.ts';
 import { ASSERTION_PREFIX, type Assertion, type StoredRule } from '../../store/rules.ts';
 import type { Store } from '../../store/store.ts';
 import { checkedPattern } from '../agents/patterns.ts';
@@ -199,7 +200,7 @@ function describeStoredRule(store: Store, id: string): string {
     (each) => each.id === id,
   );
   if (!rule) throw new NuncioError('not-found', `Nothing has the id ${id}.`);
-  return `${id}: ${describeRule(rule, subjectName(store, rule.subject))}.`;
+  return `${id}: ${describeRule(rule, subjectName(store, rule.subject), inWords)}.`;
 }
 
 export const ruleTargets = {
@@ -213,7 +214,7 @@ export const ruleTargets = {
     const rule = draftRule(core, input);
     const peer = rule.subject === null ? undefined : core.store.peers.get(rule.subject);
     return {
-      shown: `It would add: ${describeRule(rule, subjectName(core.store, rule.subject))}.`,
+      shown: `It would add: ${describeRule(rule, subjectName(core.store, rule.subject), inWords)}.`,
       bound: [peer?.id, peer?.level, peer?.since],
     };
   },

@@ -1,3 +1,4 @@
+import { inWords, settingInWords } from '../words.ts';
 import type { Method } from './method.ts';
 
 const LONGEST_TITLE = 300;
@@ -13,21 +14,24 @@ function asWord(value: unknown): string {
   return typeof value === 'object' && value !== null ? LEFT_OUT : JSON.stringify(value);
 }
 
-/** The call much as it would be typed. It may leave things out, since the card shows the exact call too. */
-export function callTitle(
-  who: string,
-  name: string,
-  { command }: Method,
-  input: Record<string, unknown>,
-): string {
-  if (!command) return `${who} wants to call ${name}`;
-  const positional = command.arguments ?? [];
-  const words = [
-    ...positional.filter((key) => input[key] !== undefined).map((key) => asWord(input[key])),
-    ...Object.entries(input)
-      .filter(([key, value]) => !positional.includes(key) && value !== undefined)
-      .map(([key, value]) => (value === true ? optionName(key) : `${optionName(key)} ${asWord(value)}`)),
-  ];
-  const title = [`${who} wants to run nuncio ${command.words}`, ...words].join(' ');
+/** An input, with the words for it where it holds one of the protocol's own names. */
+export function inputInWords([name, value]: [string, unknown]): [string, unknown] {
+  if (name === 'key') return ['setting', settingInWords(String(value))];
+  return [name, name === 'kind' ? inWords(String(value)) : value];
+}
+
+/** The first sentence of a method's description says what it does, and the rest what follows from it. */
+export function purposeOf({ description }: Pick<Method, 'description'>): { deed: string; more: string[] } {
+  const [first = '', ...more] = description.split(/(?<=\.) /);
+  return { deed: first.slice(0, -1).replace(/^./, (letter) => letter.toLowerCase()), more };
+}
+
+/** The call in words. It may leave things out, since the card shows the exact call too. */
+export function callTitle(who: string, method: Method, input: Record<string, unknown>): string {
+  const given = Object.entries(input)
+    .filter(([, value]) => value !== undefined)
+    .map(inputInWords)
+    .map(([name, value]) => `${name} ${asWord(value)}`);
+  const title = `${who} wants to ${purposeOf(method).deed}${given.length > 0 ? `: ${given.join(', ')}` : ''}`;
   return title.length > LONGEST_TITLE ? title.slice(0, LONGEST_TITLE - 1).toWellFormed() + LEFT_OUT : title;
 }

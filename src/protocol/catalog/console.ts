@@ -3,6 +3,10 @@ import { method, command, ownersRead } from './method.ts';
 
 const id = z.string().min(1).max(40);
 const passkey = z.object({ id: z.string(), name: z.string(), host: z.string(), created: z.int() });
+const enrolment = {
+  name: z.string().trim().min(1).max(60),
+  registration: z.record(z.string(), z.unknown()).describe("The browser's WebAuthn response."),
+};
 const notifying = z.object({ isOn: z.boolean() });
 
 export const CONSOLE_METHODS = {
@@ -47,11 +51,15 @@ export const CONSOLE_METHODS = {
     description: "Enrol a passkey for the console's host name. It works only from the console.",
     agents: 'refused',
     secrets: ['registration'],
-    input: {
-      name: z.string().trim().min(1).max(60),
-      registration: z.record(z.string(), z.unknown()).describe("The browser's WebAuthn response."),
-    },
+    input: enrolment,
     output: z.object({ passkey }),
+  }),
+  'passkeys.request': method({
+    description: 'Raise a card that enrols a passkey, from a browser that has none to touch.',
+    agents: 'refused',
+    secrets: ['registration'],
+    input: enrolment,
+    output: z.object({ card: z.string(), checkCode: z.string().describe('The card shows it too.') }),
   }),
   'passkeys.remove': method({
     description: 'Remove a passkey, such as a lost one.',

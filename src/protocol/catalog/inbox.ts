@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { card } from '../cards.ts';
+import { errorCode } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { rule } from '../rules.ts';
-import { duration, method } from './method.ts';
+import { duration, method, ownersRead } from './method.ts';
 
 const id = z.string().min(1).max(40).describe("The card's id.");
 
@@ -54,6 +55,27 @@ export const INBOX_METHODS = {
       result: z.unknown().optional().describe('Of an approved call.'),
     }),
     command: { words: 'approve', arguments: ['id'], example: 'approve 3fa85f64 --for 2h' },
+  }),
+  'inbox.approve': method({
+    description:
+      'Say yes to exactly these cards, once each, with one touch. Each succeeds or fails by itself.',
+    agents: 'refused',
+    input: { ids: z.array(id).min(1).max(LIMITS.cardsApprovedAtOnce) },
+    output: z.object({
+      outcomes: z.array(
+        z.object({
+          id: z.string(),
+          result: z.unknown().optional().describe('Of an approved call.'),
+          error: z.object({ code: errorCode, message: z.string(), hint: z.string().optional() }).optional(),
+        }),
+      ),
+    }),
+  }),
+  'inbox.redact': ownersRead({
+    description: "Show a denial's note, or a typed answer, as the asker would get it.",
+    secrets: ['text'],
+    input: { text: z.string().max(LIMITS.wholeCharacters), isNote: z.boolean().optional() },
+    output: z.object({ sent: z.string() }),
   }),
   deny: method({
     description: 'Say no to a card.',

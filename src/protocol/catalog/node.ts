@@ -76,7 +76,12 @@ export const NODE_METHODS = {
     description: 'Show one setting, or all of them.',
     worksOffline: true,
     input: { key: settingKey.optional() },
-    output: z.union([setting, z.object({ settings: z.array(setting) })]),
+    output: z.union([
+      setting,
+      z.object({
+        settings: z.array(setting.extend({ schema: z.looseObject({}).describe("The value's JSON Schema.") })),
+      }),
+    ]),
     command: command('config get <key>', 'limits.requestsPerMinute'),
   }),
   'config.set': method({

@@ -24,7 +24,9 @@ test('the only acts that cannot become a card approve, enrol a passkey, finish a
   const refused = METHODS.filter(([, { agents, isRead }]) => agents === 'refused' && !isRead);
   expect(refused.map(([name]) => name)).toEqual([
     'approve',
+    'inbox.approve',
     'passkeys.add',
+    'passkeys.request',
     'runs.apply',
     'runs.discard',
     'forges.add',

@@ -166,14 +166,17 @@ test('a key pasted into a question is not kept on its card', async () => {
 });
 
 test.each([
-  ['pair', {}, 'pair'],
-  ['config.set', { key: 'notify.desktop', value: true }, 'config set notify.desktop true'],
-  ['backup', { out: '/nonexistent/a --b', force: true }, 'backup "/nonexistent/a --b" --force'],
-  ['audit.archive', { keep: 5 }, 'audit archive --keep 5'],
-])('the card for %s is titled as its command, and holds the exact call', async (method, input, words) => {
+  ['down', {}, 'stop the node'],
+  [
+    'config.set',
+    { key: 'notify.desktop', value: true },
+    'change a setting: setting "Desktop notifications", value true',
+  ],
+  ['tokens.revoke', { name: '--a' }, 'end a token, and the connections that it opened: name "--a"'],
+])('the card for %s is titled in words, and holds the exact call', async (method, input, words) => {
   const id = await cardFrom(agent.call(method, input));
   expect(await cardOn(alice, id)).toMatchObject({
-    summary: `An agent wants to run nuncio ${words}`,
+    summary: `An agent wants to ${words}`,
     call: { method, input },
   });
   await alice.call('deny', { id });
@@ -182,7 +185,7 @@ test.each([
 test('an agent that would change the vault is told at once what the owner must do', async () => {
   expect(await failureOf(agent.call('config.set', { key: 'vault', value: bob.vault }))).toMatchObject({
     code: 'owner-only',
-    hint: expect.stringContaining('nuncio down'),
+    hint: expect.stringContaining('nuncio config set vault'),
   });
   await alice.call('deny', { id: await cardFrom(agent.call('config.set', { key: 'name', value: 'al' })) });
 });

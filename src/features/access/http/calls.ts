@@ -7,14 +7,16 @@ import type { BrowserSession, Passkey } from '../../../store/sign-ins.ts';
 import { CONTROL_PROTOCOL } from '../../../system/remote-control.ts';
 import type { Dispatch } from '../dispatch.ts';
 import { answerRpc, serveConnection } from '../json-rpc.ts';
-import { requireWorksRemotely, Session } from '../session.ts';
+import { proveOwner, requireWorksRemotely, Session } from '../session.ts';
 import { findToken } from '../tokens.ts';
 import { type Exchange, readBody, sendJson, credentialOf, type Route } from './exchange.ts';
 import { isTouchFor, type IntendedCall } from './passkeys.ts';
 import { requireSession, type Guesses } from './sessions.ts';
 
 const FIRST_ENROLMENT_MS = 10 * MINUTE;
-const ONLY_TIGHTEN: string[] = [
+/** These only tighten, or raise a card. */
+const GRANT_NOTHING: string[] = [
+  'passkeys.request',
   'deny',
   'pause',
   'runs.stop',
@@ -27,7 +29,7 @@ const ONLY_TIGHTEN: string[] = [
 /** A new method needs a touch unless it is a read. A read that sends something to a peer needs one too. */
 function needsTouch({ method: name, params }: IntendedCall): boolean {
   const method = findMethod(name);
-  if (!method || ONLY_TIGHTEN.includes(name)) return false;
+  if (!method || GRANT_NOTHING.includes(name)) return false;
   if (!method.isRead) return true;
   const reachesOut = (params as { peer?: unknown } | null)?.peer !== 'self';
   return method.target !== undefined && name !== 'list' && reachesOut;
@@ -50,7 +52,7 @@ async function requireTouch(exchange: Exchange, call: IntendedCall): Promise<voi
     throw new NuncioError(
       'owner-only',
       `This needs a passkey, and none is enrolled for ${new URL(origin).hostname}.`,
-      `Use the console at ${enrolled[0]!.host}, or a terminal. A phone can enrol its own in the ten minutes after pairing.`,
+      `Enrol one here, and approve it where you have one, at ${enrolled[0]!.host}. See "nuncio passkeys".`,
     );
   const assertion = request.headers['x-nuncio-touch'];
   if (typeof assertion !== 'string') throw new NuncioError('touch-required');
@@ -64,20 +66,36 @@ async function requireTouch(exchange: Exchange, call: IntendedCall): Promise<voi
   throw error;
 }
 
-export async function answerCalls(exchange: Exchange): Promise<void> {
-  const { core, response } = exchange;
-  requireSession(exchange);
-  const gone = new AbortController();
-  response.on('close', () => gone.abort());
-  const call = async (method: string, params: unknown = {}): Promise<unknown> => {
-    await requireTouch(exchange, { method, params });
-    // Again for each call, since the session may end while a body arrives or a batch runs.
-    const browser = requireSession(exchange);
-    return core.dispatch({ ...OWNER, browser, signal: gone.signal, dispatch: core.dispatch }, method, params);
+/** A browser holds no key, so it proves the passphrase anew for each call that uses it. That spares no touch. */
+async function ownerKeyFor(
+  { core, request }: Exchange,
+  method: string,
+  guesses: Guesses,
+): Promise<string | undefined> {
+  const ownerKey = request.headers['x-nuncio-owner-key'];
+  if (typeof ownerKey !== 'string' || !findMethod(method)?.needsPassphrase) return undefined;
+  await guesses.make(() => proveOwner(core, ownerKey));
+  return ownerKey;
+}
+
+export function callsRoute(guesses: Guesses): Route {
+  return async (exchange) => {
+    const { core, response } = exchange;
+    requireSession(exchange);
+    const gone = new AbortController();
+    response.on('close', () => gone.abort());
+    const call = async (method: string, params: unknown = {}): Promise<unknown> => {
+      await requireTouch(exchange, { method, params });
+      const ownerKey = await ownerKeyFor(exchange, method, guesses);
+      // Again for each call, since the session may end while a body arrives or a batch runs.
+      const browser = requireSession(exchange);
+      const { dispatch } = core;
+      return dispatch({ ...OWNER, browser, ownerKey, signal: gone.signal, dispatch }, method, params);
+    };
+    const answer = await answerRpc({ call }, await readBody(exchange, RPC_LINE_BYTES));
+    if (answer) sendJson(response, answer);
+    else response.writeHead(204).end();
   };
-  const answer = await answerRpc({ call }, await readBody(exchange, RPC_LINE_BYTES));
-  if (answer) sendJson(response, answer);
-  else response.writeHead(204).end();
 }
 
 function remoteSession({ core }: Exchange, role?: Principal): Session {

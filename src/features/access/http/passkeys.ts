@@ -51,7 +51,7 @@ export async function offerEnrolment(exchange: Exchange): Promise<void> {
   sendJson(response, options);
 }
 
-/** Resolves with the write that enrols the passkey, which spends its challenge. */
+/** Resolves with the write that spends the enrolment's challenge, and gives its passkey. */
 export async function checkEnrolment(
   session: BrowserSession,
   name: string,
@@ -71,7 +71,7 @@ export async function checkEnrolment(
     if (!outcome?.verified || !store.tickets.spend('enrolment', challenge, session.id))
       throw new NuncioError('bad-signature', 'The passkey could not be checked.', 'Try again.');
     const { id: credential, publicKey, counter } = outcome.registrationInfo.credential;
-    const passkey = {
+    return {
       id: newId(4),
       credential,
       host,
@@ -81,8 +81,6 @@ export async function checkEnrolment(
       session: session.id,
       created: Date.now(),
     };
-    store.passkeys.add(passkey);
-    return passkey;
   };
 }
 

@@ -5,7 +5,7 @@ import { Registry } from 'prom-client';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { healthOf } from '../../node/monitoring.ts';
 import { findToken } from '../tokens.ts';
-import { controlRoute, answerCalls } from './calls.ts';
+import { controlRoute, callsRoute } from './calls.ts';
 import { streamEvents } from './events.ts';
 import { credentialOf, type Exchange, sendJson, type Route } from './exchange.ts';
 import { offerEnrolment, offerTouch } from './passkeys.ts';
@@ -75,7 +75,7 @@ export function createRoutes(): Record<string, Route> {
     'POST /enrolment': offerEnrolment,
     'POST /touch': offerTouch,
     'POST /logout': logout,
-    'POST /rpc': answerCalls,
+    'POST /rpc': callsRoute(guesses),
     'GET /events': streamEvents,
     'POST /queues-pass': grantQueuesPass,
     'GET /queues/*': queuesRoute(),

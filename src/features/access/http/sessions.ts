@@ -103,7 +103,7 @@ export function issuePairing(core: Access): { url: string; expires: number } {
   if (!origin) {
     const { port } = new URL(running(core).consoleServer.url!);
     throw invalidInput(
-      'A phone needs an HTTPS name for the console, and console.publicUrl is not set.',
+      'A phone needs an HTTPS name for the console, and none is set.',
       `Get one with Tailscale ("tailscale serve --bg ${port}") or a reverse proxy to port ${port} that passes the Host header on. Then run "nuncio config set console.publicUrl https://NAME".`,
     );
   }

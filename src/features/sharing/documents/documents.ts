@@ -27,14 +27,14 @@ const MOST_SPECIAL_FILES_AUDITED = 100;
  * so a taken-over Vault can neither invent a document nor keep a deleted one alive.
  */
 export class Documents {
-  readonly root: string;
+  root: string;
   /** Called whenever the index has caught up with the folder, or with a scan. */
   onCurrent = (): void => {};
   onDamage = (): void => {};
-  readonly readiness: Readiness;
+  readiness: Readiness;
   readonly #store: Store;
   readonly #log: Logger;
-  readonly #watcher: FolderWatcher;
+  #watcher: FolderWatcher;
   readonly #scanning: Scanning;
   readonly #auditedSpecialFiles = new Set<string>();
   #vault: JobQueue<'vault'> | undefined;
@@ -53,10 +53,23 @@ export class Documents {
     this.#log = log;
     this.readiness = new Readiness(root, store);
     this.#scanning = new Scanning(store, log, (work) => this.#inTurn(work));
-    this.#watcher = new FolderWatcher(root, () => {
+    this.#watcher = this.#newWatcher();
+  }
+
+  #newWatcher(): FolderWatcher {
+    return new FolderWatcher(this.root, () => {
       this.#changedAt = performance.now();
       this.#refreshWithin(SETTLE_MS);
     });
+  }
+
+  /** Nothing is indexed until a Vault that sees the new folder is attached. */
+  moveTo(root: string): void {
+    this.detach();
+    this.root = root;
+    this.readiness = new Readiness(root, this.#store);
+    this.readiness.isInDoubt = true;
+    this.#watcher = this.#newWatcher();
   }
 
   get skipped(): readonly Skipped[] {
@@ -73,6 +86,7 @@ export class Documents {
   detach(): void {
     this.#vault = this.#scanning.scanner = undefined;
     clearTimeout(this.#timer?.handle);
+    this.#timer = undefined;
     this.#watcher.keepOnly(new Set());
   }
 
@@ -211,13 +225,14 @@ export class Documents {
   }
 
   async #pass(): Promise<void> {
-    const began = performance.now();
+    const [began, root] = [performance.now(), this.root];
     try {
       this.readiness.lookAtFolder();
       const walk = await walkVault(
-        this.root,
+        root,
         (diskPath, inode) => this.#vault && this.#watcher.add(diskPath, inode),
       );
+      if (root !== this.root) return;
       this.#watcher.keepOnly(new Set(walk.folders.values()));
       this.#skipped = walk.skipped;
       const dropped = this.#store.database.transaction(() => {
