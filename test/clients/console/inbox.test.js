@@ -98,7 +98,7 @@ test('a rule is previewed and saved, a setting changed and a trigger drafted', a
   await expect.poll(async () => (await alice.call('rules.list')).rules.at(-1).pattern).toBe('notes');
 
   await goTo('settings');
-  await page.getByLabel('limits.disclosurePercent').fill('40');
+  await page.getByLabel('Share of a document').fill('40');
   await page.keyboard.press('Enter');
   await expect
     .poll(async () => (await alice.call('config.get', { key: 'limits.disclosurePercent' })).value)

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { passOn } from '../../../src/system/streams.ts';
 import { cardFrom, cardOn } from '../../features/access/support.js';
-import { launchBrowser, openConsole, seriousAxeFindings } from '../../support/browser.js';
+import { flawsOf, launchBrowser, openConsole } from '../../support/browser.js';
 import { bond, PASSPHRASE, removeAll, TestNode } from '../../support/node.js';
 
 const RECIPE = 'Rye bread needs a long, cool rise.';
@@ -91,7 +91,7 @@ test('the owner signs in with the passphrase, and pairs a phone from the Devices
   await press(desk.page, 'Sign in');
   await press(desk.page, 'Pair a phone');
   const url = await desk.page.getByRole('dialog').locator('pre').textContent();
-  expect(await seriousAxeFindings(desk.page)).toEqual([]);
+  expect(await flawsOf(desk.page)).toEqual([]);
   await press(desk.page, 'Close');
 
   phone = await openConsole(browser, alice, { url, width: 375, signedIn: false });
@@ -114,11 +114,11 @@ test('a raw file that is approved at the desk arrives, and its card clears on th
 });
 
 test('with a passkey, approving needs the touch', async () => {
-  const authenticator = await plugInPasskey(desk);
+  const authenticator = (desk.authenticator = await plugInPasskey(desk));
   await visit(desk, 'devices');
   await press(desk.page, 'Enrol a passkey');
   await desk.page.getByRole('button', { name: 'Remove' }).waitFor();
-  expect(await seriousAxeFindings(desk.page)).toEqual([]);
+  expect(await flawsOf(desk.page)).toEqual([]);
 
   const id = await newCard();
   await visit(desk, 'inbox');
@@ -175,6 +175,66 @@ test('another host name is no way round it, but a new phone may enrol its own pa
   await press(cardIn(phone, id), 'Approve once');
   await phone.page.getByRole('dialog').waitFor();
   expect(await stateOf(id)).not.toBe('pending');
+});
+
+test('several cards take one touch, which is good for those cards alone', async () => {
+  const ids = [];
+  for (const peer of ['Bobby', 'Rob', 'Robert'])
+    ids.push(await cardFrom(agent.call('tokens.add', { name: peer })));
+  const [first, ...others] = ids;
+  expect(await callFrom(desk, 'inbox.approve', { ids })).toBe('touch-required');
+  const touch = await touchFor(desk, 'inbox.approve', { ids: [first] });
+  expect(await callFrom(desk, 'inbox.approve', { ids }, touch)).toBe('bad-signature');
+
+  await press(desk.page, 'Close');
+  const touches = async () => (await desk.authenticator('getCredentials')).credentials[0].signCount;
+  const before = await touches();
+  for (const id of others) await cardIn(desk, id).getByRole('checkbox').check();
+  await press(desk.page, 'Approve…');
+  await press(desk.page, 'Approve 2 cards, once');
+  await desk.page.getByText('Copy the token now.').nth(1).waitFor();
+  await press(desk.page, 'Close');
+  expect(await Promise.all(ids.map(stateOf))).toEqual(['pending', 'done', 'done']);
+  expect(await touches()).toBe(before + 1);
+});
+
+test("with the only passkey on the phone, the desk's new one counts once the phone has approved it", async () => {
+  const [own] = (await alice.call('passkeys.list')).passkeys;
+  await alice.call('passkeys.remove', { id: own.id });
+  await visit(desk, 'devices');
+  await desk.page.getByText('No passkey works at localhost').waitFor();
+  await press(desk.page, 'Enrol a passkey');
+  const checkCode = await desk.page.getByRole('status').locator('code').textContent();
+  expect(await flawsOf(desk.page)).toEqual([]);
+  const { id } = (await alice.call('inbox')).items.find(({ kind }) => kind === 'passkey');
+  expect(await callFrom(desk, 'approve', { id })).toBe('owner-only');
+  expect(await callFrom(desk, 'inbox.approve', { ids: [id] })).toBe('owner-only');
+
+  await press(phone.page, 'Close');
+  await cardIn(phone, id).getByText(checkCode).waitFor();
+  await press(cardIn(phone, id), 'Approve once');
+  await desk.page.getByText('The passkey was approved').waitFor();
+  expect(await callFrom(desk, 'resume', {})).toBe('touch-required');
+  expect(await callFrom(desk, 'resume', {}, await touchFor(desk, 'resume', {}))).toBe('ok');
+});
+
+test("an app on the home screen is paired with a pasted link, which took the phone's touch", async () => {
+  expect(await callFrom(phone, 'pair', {})).toBe('touch-required');
+  await visit(phone, 'devices');
+  await press(phone.page, 'Pair a phone');
+  const link = await phone.page.getByRole('dialog').locator('pre').textContent();
+  const app = await openConsole(browser, alice, { url: new URL(link).origin, width: 360, signedIn: false });
+  await app.context.addInitScript(() => (navigator.standalone = true));
+  await app.page.reload();
+  await app.page.getByLabel('Pairing link').fill('not a link');
+  await press(app.page, 'Pair this device');
+  await app.page.getByText('Paste the whole link').waitFor();
+  expect(await flawsOf(app.page)).toEqual([]);
+  await app.page.getByLabel('Pairing link').fill(link);
+  await app.page.keyboard.press('Enter');
+  await app.page.getByRole('heading', { name: 'Inbox' }).waitFor();
+  expect(await callFrom(app, 'resume', {})).toBe('touch-required');
+  await app.context.close();
 });
 
 test('a revoked phone is signed out at once', async () => {

@@ -34,6 +34,19 @@ export async function ownerKeyFrom(passphrase: string): Promise<string> {
   return base64url(key);
 }
 
+export const SECRET = { type: 'password', isRequired: true } as const;
+export const PRESENT_PASSPHRASE = {
+  yours: { ...SECRET, label: 'Your present passphrase', autocomplete: 'current-password' },
+};
+export const NEW_PASSPHRASE = {
+  passphrase: { ...SECRET, label: 'New passphrase', autocomplete: 'new-password' },
+  again: { ...SECRET, label: 'Once more', autocomplete: 'new-password' },
+};
+
+export function checkRepeated(passphrase: string | undefined, again: string | undefined): void {
+  if (again !== passphrase) throw invalidInput('again: the two new passphrases differ');
+}
+
 function untouched(): never {
   throw new NuncioError('touch-required', 'The passkey was not touched, so nothing was done.');
 }

@@ -2,63 +2,55 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { describeRule } from '../../../policy/explain.ts';
 import type { CardView } from '../../../protocol/cards.ts';
-import type { Arguments, Output } from '../../../protocol/catalog/catalog.ts';
-import { NuncioError } from '../../../protocol/errors.ts';
+import type { Arguments } from '../../../protocol/catalog/catalog.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
-import { ownerKeyFrom } from '../auth/credentials.ts';
-import { call } from '../lib/rpc.ts';
+import { inWords } from '../../../protocol/words.ts';
+import {
+  checkRepeated,
+  NEW_PASSPHRASE,
+  ownerKeyFrom,
+  PRESENT_PASSPHRASE,
+  SECRET,
+} from '../auth/credentials.ts';
+import { useCall, useKept } from '../lib/rpc.ts';
 import { Action } from './actions.tsx';
+import { Form } from './form.tsx';
 import { Dialog } from './layout.tsx';
 import { Quote } from './text.tsx';
-import { Form } from './form.tsx';
 
-const SECRET = { type: 'password', isRequired: true } as const;
 const DURATIONS = { 'For an hour': '1h', 'For a day': '1d', 'For a week': '7d', Always: '' };
 
-function TypedAnswer({ onSend }: { onSend: (answer: string) => Promise<void> }): JSX.Element {
-  const [answer, setAnswer] = useState('');
-  const send = async (): Promise<void> => {
-    if (!answer.trim()) throw new NuncioError('invalid-input', 'Type your answer first.');
-    await onSend(answer);
-  };
+/** The owner's words as the node would redact them. It is there from the start, so that no button moves. */
+function WillBeSent({
+  text = '',
+  isNote = false,
+}: {
+  text: string | undefined;
+  isNote?: boolean;
+}): JSX.Element {
+  const { sent } =
+    useKept(useCall('inbox.redact', text ? { text, isNote } : undefined, { isLive: false }).data) ?? {};
   return (
-    <>
-      <label class="field">
-        Your answer
-        <textarea
-          rows={3}
-          dir="auto"
-          maxLength={LIMITS.wholeCharacters}
-          value={answer}
-          onInput={(event) => setAnswer(event.currentTarget.value)}
-        />
-      </label>
-      <Action tone="primary" onAct={send}>
-        Send the answer
-      </Action>
-    </>
+    <div class="shown">
+      <h4>What will be sent</h4>
+      <Quote>{(text && sent) || '…'}</Quote>
+    </div>
   );
 }
 
-/** With what the owner typed, which a card keeps only redacted. */
-export type Approved = Output<'approve'> & { typed: string | undefined };
+interface Props {
+  card: CardView;
+  approve: (more?: Partial<Arguments<'approve'>>) => Promise<void>;
+  deny: () => Promise<void>;
+}
 
 /** No form holds these buttons, so Enter in some field can never press one. */
-export function CardAnswers({
-  card,
-  onApproved,
-}: {
-  card: CardView;
-  onApproved: (approved: Approved) => void;
-}): JSX.Element {
+export function CardAnswers({ card, approve, deny }: Props): JSX.Element {
   const [dialog, setDialog] = useState<'rule' | 'secrets' | 'deny'>();
   const { id, kind, always, needs, needsPassphrase } = card;
   const close = (): void => setDialog(undefined);
-  const approve = (more?: Partial<Arguments<'approve'>>): Promise<void> =>
-    call('approve', { id, ...more }).then((approved) => onApproved({ ...approved, typed: more?.answer }));
   const approveWith = async ({ yours, again, ...secrets }: Record<string, string>): Promise<void> => {
-    if (again !== secrets['passphrase'])
-      throw new NuncioError('invalid-input', 'again: the two new passphrases differ');
+    checkRepeated(secrets['passphrase'], again);
     await approve({ secrets, ...(yours && { ownerKey: await ownerKeyFrom(yours) }) });
   };
   const rules = always.map((rule) =>
@@ -69,15 +61,29 @@ export function CardAnswers({
         : rule.subject === card.asker
           ? card.askerName
           : (rule.subject ?? ''),
+      inWords,
     ),
   );
 
   // Denying a notice clears it just as well, and needs no passkey.
-  if (kind === 'notice') return <Action onAct={() => call('deny', { id })}>Dismiss</Action>;
+  if (kind === 'notice') return <Action onAct={deny}>Dismiss</Action>;
   return (
     <>
       {kind === 'question' ? (
-        <TypedAnswer onSend={(answer) => approve({ answer })} />
+        <Form
+          submit="Send the answer"
+          onSubmit={({ answer }) => approve({ answer: answer?.trim() })}
+          fields={{
+            answer: {
+              label: 'Your answer',
+              type: 'long',
+              isRequired: true,
+              maxLength: LIMITS.wholeCharacters,
+            },
+          }}
+        >
+          {({ answer }) => <WillBeSent text={answer?.trim()} />}
+        </Form>
       ) : needs.length > 0 || needsPassphrase ? (
         <button type="button" class="primary" onClick={() => setDialog('secrets')}>
           Approve…
@@ -95,10 +101,10 @@ export function CardAnswers({
           Allow for longer…
         </button>
       )}
-      <Action tone="danger" onAct={() => call('deny', { id })}>
+      <Action tone="danger" onAct={deny}>
         Deny
       </Action>
-      {kind !== 'knock' && (
+      {kind !== 'knock' && card.asker !== 'node' && (
         <button type="button" onClick={() => setDialog('deny')}>
           Deny with a note…
         </button>
@@ -128,14 +134,9 @@ export function CardAnswers({
             submit="Approve once"
             onSubmit={approveWith}
             fields={{
-              ...(needsPassphrase && {
-                yours: { ...SECRET, label: 'Your present passphrase', autocomplete: 'current-password' },
-              }),
+              ...(needsPassphrase && PRESENT_PASSPHRASE),
               ...Object.fromEntries(needs.map((name) => [name, SECRET])),
-              ...(needs.includes('passphrase') && {
-                passphrase: { ...SECRET, label: 'New passphrase' },
-                again: { ...SECRET, label: 'Once more' },
-              }),
+              ...(needs.includes('passphrase') && NEW_PASSPHRASE),
             }}
           />
         </Dialog>
@@ -146,8 +147,17 @@ export function CardAnswers({
             method="deny"
             submit="Deny"
             fixed={{ id }}
-            fields={{ note: { type: 'long', autofocus: true, label: 'Note, which the asker gets to read' } }}
-          />
+            fields={{
+              note: {
+                type: 'long',
+                autofocus: true,
+                label: 'Note, which the asker gets to read',
+                maxLength: LIMITS.summaryCharacters,
+              },
+            }}
+          >
+            {({ note }) => <WillBeSent text={note} isNote />}
+          </Form>
         </Dialog>
       )}
     </>

@@ -47,7 +47,7 @@ const TYPES: Record<string, Field['type']> = {
   object: 'json',
 };
 
-function fieldOf(schema: Schema, isRequired: boolean, isSecret: boolean): Field {
+export function fieldOf(schema: Schema, isRequired = false, isSecret = false): Field {
   const text = (schema.maxLength ?? 0) > LONG_TEXT ? 'long' : 'text';
   return {
     isRequired,

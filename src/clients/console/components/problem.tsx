@@ -17,14 +17,15 @@ const PAGES = {
 };
 
 /** The node's advice is written for a terminal. Where a page does the same, a link to it takes its place. */
-function Advice({ text }: { text: string }): JSX.Element {
+export function Advice({ text }: { text: string }): JSX.Element {
   const command = /\bnuncio (\w+)/.exec(text)?.[1] ?? '';
   const page = Object.entries(PAGES).find(([, commands]) => commands.split(' ').includes(command))?.[0];
   if (!page) return <Text>{text}</Text>;
+  const address = `#/${page.toLowerCase()}`;
   const kept = text.split(/(?<=[.:]) /).filter((part) => !/\bnuncio \w/.test(part));
   return (
     <>
-      <Text>{kept.join(' ')}</Text> <a href={`#/${page.toLowerCase()}`}>Open {page}</a>
+      <Text>{kept.join(' ')}</Text> {location.hash !== address && <a href={address}>Open {page}</a>}
     </>
   );
 }

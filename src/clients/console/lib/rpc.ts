@@ -44,6 +44,7 @@ async function keepListening(onConnection: (isConnected: boolean) => void, turn:
     await listen(() => onConnection(true), turn).catch(() => {});
     if (turn.aborted) return;
     onConnection(false);
+    announceChange();
     await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
   }
 }
@@ -64,11 +65,11 @@ export async function followNode(onConnection: (isConnected: boolean) => void): 
   }
 }
 
-export async function post(path: string, body?: unknown, touch?: string): Promise<unknown> {
+export async function post(path: string, body?: unknown, proofs?: Record<string, string>): Promise<unknown> {
   const token = readToken();
   const headers = {
     'content-type': 'application/json',
-    ...(touch && { 'x-nuncio-touch': touch }),
+    ...proofs,
     ...(token && { authorization: `Bearer ${token}` }),
   };
   const response = await fetch(path, { method: 'POST', headers, body: JSON.stringify(body ?? {}) }).catch(
@@ -85,15 +86,18 @@ export async function post(path: string, body?: unknown, touch?: string): Promis
   return answer;
 }
 
+/** `ownerKey` is for the methods that need the passphrase itself. */
 export async function call<Name extends MethodName>(
   method: Name,
   params: Arguments<Name>,
+  ownerKey?: string,
 ): Promise<Output<Name>> {
+  const proofs = { ...(ownerKey && { 'x-nuncio-owner-key': ownerKey }) };
   const request = { jsonrpc: '2.0', id: 1, method, params };
-  let response = (await post('/rpc', request)) as RpcResponse;
+  let response = (await post('/rpc', request, proofs)) as RpcResponse;
   if ('error' in response && response.error.data.code === 'touch-required') {
     const touch = await touchPasskey(await post('/touch', { method, params }));
-    response = (await post('/rpc', request, touch)) as RpcResponse;
+    response = (await post('/rpc', request, { ...proofs, 'x-nuncio-touch': touch })) as RpcResponse;
   }
   if ('result' in response) return response.result as Output<Name>;
   throw new NuncioError(response.error.data.code, response.error.message, response.error.data.hint);

@@ -1,19 +1,25 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
-import { deviceName, createPasskey } from '../auth/credentials.ts';
-import { Action } from '../components/actions.tsx';
-import { Dialog, Empty, Page, Section, Table } from '../components/layout.tsx';
+import { Action, Copy } from '../components/actions.tsx';
+import { Dialog, Page, Section, Table } from '../components/layout.tsx';
 import { QrCode, Badge, Quote, Text, When } from '../components/text.tsx';
-import { call, post, useCall } from '../lib/rpc.ts';
+import { call, useCall } from '../lib/rpc.ts';
 import { Form } from '../components/form.tsx';
+import { Passkeys } from './devices-passkeys.tsx';
 
 export function PairingLink({ pairing }: { pairing: Output<'pair'> }): JSX.Element {
   return (
     <>
       <QrCode text={pairing.url} label="The pairing link as a QR code" />
       <Quote isCode>{pairing.url}</Quote>
-      <p class="muted">It works once, for five minutes. Whoever opens it can act as you.</p>
+      <p class="muted">
+        It works once, for five minutes. Whoever opens it can act as you. An app on an iPhone's home screen
+        needs a pairing of its own: paste a link into it.
+      </p>
+      <div class="row">
+        <Copy text={pairing.url}>Copy the link</Copy>
+      </div>
     </>
   );
 }
@@ -62,42 +68,50 @@ function SignedIn(): JSX.Element {
   );
 }
 
-async function enrol({ name = '' }: Record<string, string>): Promise<void> {
-  await call('passkeys.add', { name, registration: await createPasskey(await post('/enrolment')) });
-}
+const SCOPES = { agent: 'Act as an agent', metrics: 'Read the metrics' };
 
-function Passkeys(): JSX.Element {
-  const { data, error } = useCall('passkeys.list', {});
+function Tokens(): JSX.Element {
+  const { data, error } = useCall('tokens.list', {});
+  const [made, setMade] = useState<Output<'tokens.add'>>();
   return (
     <Section
-      title="Passkeys"
-      lead="With a passkey, approving or changing anything in a browser needs your touch. Denying and pausing do not."
+      title="Tokens"
+      lead="For an agent on another machine, or for reading metrics. No token can act as you."
       error={error}
     >
-      {data?.passkeys.length === 0 && (
-        <Empty>None yet, so a program that can click in this window can approve.</Empty>
-      )}
-      {data && (
-        <Table
-          rows={data.passkeys}
-          columns={{
-            Passkey: ({ name }) => <Text>{name}</Text>,
-            For: ({ host }) => host,
-            Since: ({ created }) => <When time={created} />,
-            Action: ({ id }) => (
-              <Action tone="danger" onAct={() => call('passkeys.remove', { id })}>
-                Remove
-              </Action>
-            ),
-          }}
-        />
-      )}
-      <Form
-        submit="Enrol a passkey"
-        onSubmit={enrol}
-        isInline
-        fields={{ name: { label: 'Passkey name', initial: deviceName(), maxLength: 60, isRequired: true } }}
+      <Table
+        rows={data?.tokens.map((token) => ({ ...token, id: token.name })) ?? []}
+        columns={{
+          Token: ({ name }) => <Text>{name}</Text>,
+          May: ({ scope }) => SCOPES[scope],
+          Since: ({ created }) => <When time={created} />,
+          Action: ({ name }) => (
+            <Action tone="danger" onAct={() => call('tokens.revoke', { name })}>
+              Revoke
+            </Action>
+          ),
+        }}
       />
+      <Form
+        key={made?.name}
+        method="tokens.add"
+        submit="Make a token"
+        isInline
+        onDone={setMade}
+        fields={{
+          name: { label: 'Token name' },
+          scope: { label: 'It may', help: '', choices: Object.entries(SCOPES) },
+        }}
+      />
+      {made && (
+        <Dialog title="Copy the token now" onClose={() => setMade(undefined)}>
+          <Quote isCode>{made.token}</Quote>
+          <p class="muted">It is not shown again.</p>
+          <div class="row">
+            <Copy text={made.token}>Copy the token</Copy>
+          </div>
+        </Dialog>
+      )}
     </Section>
   );
 }
@@ -128,6 +142,7 @@ export function Devices(): JSX.Element {
       <SignedIn />
       <Passkeys />
       <Ntfy />
+      <Tokens />
     </Page>
   );
 }

@@ -1,10 +1,15 @@
 import type { JSX } from 'preact';
+import { useContext } from 'preact/hooks';
+import { purposeOf } from '../../../protocol/catalog/call-title.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
+import { inWords } from '../../../protocol/words.ts';
 import { Action } from '../components/actions.tsx';
+import { Catalog } from '../components/fields.tsx';
 import { Page, Section, Table } from '../components/layout.tsx';
 import { Badge, count, Text, When, Code } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
-import { Problem } from '../components/problem.tsx';
+import { Advice, Problem } from '../components/problem.tsx';
+import { searchInWords } from './settings.tsx';
 
 function NextStep(): JSX.Element | null {
   const { data } = useCall('progress', {});
@@ -50,11 +55,24 @@ function NextStep(): JSX.Element | null {
   );
 }
 
-function linesOf(away: Output<'away'>): string[] {
-  const acts = away.acts.map((act) => `${act.intent} (${count(act.count, 'time')})`);
+type Methods = { name: string; summary: string }[];
+
+/** The node's own chores, and its notices, which are cards, have no words and are left to the audit. */
+function linesOfActs({ acts }: Output<'away'>, methods: Methods): string[] {
+  return acts.flatMap(({ intent, count: times }) => {
+    const description = methods.find(({ name }) => name === intent)?.summary;
+    const deed = intent === 'toolcall.decide' ? 'use a tool' : description && purposeOf({ description }).deed;
+    if (deed) return `Agents were allowed to ${deed}: ${count(times, 'time')}.`;
+    return inWords(intent) === intent
+      ? []
+      : `By agents or the node, ${inWords(intent)}: ${count(times, 'time')}.`;
+  });
+}
+
+function linesOf(away: Output<'away'>, methods: Methods): string[] {
   return [
     ...away.newBonds.map((name) => `${name} joined.`),
-    acts.length > 0 ? `By agents and the node: ${acts.join(', ')}.` : '',
+    ...linesOfActs(away, methods),
     away.strangersRefused > 0 ? `${count(away.strangersRefused, 'message')} from strangers refused.` : '',
     away.wrongPassphrases > 0 ? `${count(away.wrongPassphrases, 'wrong passphrase')}.` : '',
     away.expiredCards > 0 ? `${count(away.expiredCards, 'card')} expired, not run.` : '',
@@ -63,21 +81,25 @@ function linesOf(away: Output<'away'>): string[] {
 
 function Away(): JSX.Element | null {
   const { data } = useCall('away', { peek: true });
-  if (!data) return null;
-  const lines = linesOf(data);
-  const isQuiet = lines.length + data.peers.length === 0;
+  const methods = useContext(Catalog) as Methods | undefined;
+  if (!data || !methods) return null;
+  const lines = linesOf(data, methods);
+  const peers = data.peers.filter(({ answered, notFound, refused }) => answered + notFound + refused > 0);
+  const isQuiet = lines.length + peers.length === 0;
   return (
     <Section
       title="While you were away"
       lead={
-        <>
-          You last looked <When time={data.since} />.
-        </>
+        data.since > 0 && (
+          <>
+            The count began <When time={data.since} />.
+          </>
+        )
       }
       actions={!isQuiet && <Action onAct={() => call('away', {})}>Mark as seen</Action>}
     >
       <Table
-        rows={data.peers}
+        rows={peers}
         columns={{
           Peer: ({ name }) => (
             <a href={`#/audit?peer=${encodeURIComponent(name)}`}>
@@ -95,13 +117,25 @@ function Away(): JSX.Element | null {
           <Text>{line}</Text>
         </p>
       ))}
-      {isQuiet && <p>Nothing has happened.</p>}
+      {isQuiet && <p>Nothing was answered or refused, and no agent has acted.</p>}
     </Section>
   );
 }
 
+const PARTS: Record<string, string> = {
+  core: 'Rules and keys',
+  diplomat: 'Talking to peers',
+  vault: 'Reading your notes',
+  brain: 'Picking answers',
+  tools: 'Running tools',
+  valkey: 'The job queue',
+  model: 'The writing model',
+};
+
 export function Home(): JSX.Element {
-  const { data: status, error } = useCall('status', {});
+  const { data, error } = useCall('status', {});
+  // What was true before the node fell silent may be so no longer.
+  const status = error ? undefined : data;
   const pause = status?.isPaused ? (
     <Action tone="primary" onAct={() => call('resume', {})}>
       Resume
@@ -125,7 +159,9 @@ export function Home(): JSX.Element {
     >
       <Problem error={error} />
       {status?.isPaused && (
-        <p class="callout warn">Paused: nothing leaves and nothing runs until you resume.</p>
+        <p class="callout warn">
+          Paused: peers are told nothing from your vault, and agents do nothing, until you resume.
+        </p>
       )}
       {status && status.waitingCards > 0 && (
         <p class="callout warn">
@@ -135,13 +171,13 @@ export function Home(): JSX.Element {
       )}
       {status?.degraded.map((why) => (
         <p key={why} class="callout bad">
-          <Text>{why}</Text>
+          <Advice text={why} />
         </p>
       ))}
       {status?.restoredFrom && (
         <p class="callout warn">
-          Restored from a backup of {new Date(status.restoredFrom).toLocaleString()}. Later revocations are
-          missing.
+          Restored from a backup of {new Date(status.restoredFrom).toLocaleString()}. Revocations, labels and
+          rules from after that are missing, so check them before you resume.
         </p>
       )}
       <NextStep />
@@ -151,12 +187,13 @@ export function Home(): JSX.Element {
           <div class="fields">
             {status.processes.map(({ role, state, restarts }) => (
               <p key={role} class="row">
-                <Badge>{state}</Badge> {role} {restarts > 0 && <small>{count(restarts, 'restart')}</small>}
+                <Badge>{state}</Badge> {PARTS[role] ?? role}{' '}
+                {restarts > 0 && <small>{count(restarts, 'restart')}</small>}
               </p>
             ))}
           </div>
           <p class="muted">
-            <Text>{`Search is by ${status.search.by}. ${status.search.reason ?? ''}`}</Text>
+            <Advice text={searchInWords(status.search)} />
           </p>
         </Section>
       )}

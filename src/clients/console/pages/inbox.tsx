@@ -1,216 +1,214 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
-import { answeredQuestion } from '../../../protocol/answered-question.ts';
+import { useEffect, useState } from 'preact/hooks';
 import type { CardView } from '../../../protocol/cards.ts';
-import type { Output } from '../../../protocol/catalog/catalog.ts';
-import { Action, Copy } from '../components/actions.tsx';
-import { type Approved, CardAnswers } from '../components/card-answers.tsx';
-import { Diff } from '../components/diff.tsx';
-import { Dialog, Empty, Page, Section, Table } from '../components/layout.tsx';
-import { Quote, Text, visibleLines, When, Facts, Badge } from '../components/text.tsx';
+import { Action } from '../components/actions.tsx';
+import { CardAnswers } from '../components/card-answers.tsx';
+import { Button, Dialog, Empty, Page } from '../components/layout.tsx';
+import { Problem } from '../components/problem.tsx';
+import { count, Text } from '../components/text.tsx';
+import { useKeys } from '../lib/keys.ts';
 import { canAskToNotify } from '../lib/notifications.ts';
 import { useCall } from '../lib/rpc.ts';
-import { PairingLink } from './devices.tsx';
-import { MadeInvite } from './peers-adding.tsx';
-import { Problem } from '../components/problem.tsx';
+import { useAnswering } from './inbox-answering.ts';
+import { CardContent, whoAsks, Yield } from './inbox-card.tsx';
+import { History } from './inbox-history.tsx';
+import { titleOf, useGroups, useIsShifting } from './inbox-order.ts';
+import { type Review, ReviewDialog } from './inbox-several.tsx';
 
-/** All of the command, with the parts that need approval marked. */
-function Command({ text, marks }: { text: string; marks: string[] }): JSX.Element {
-  const shown = (part: string): string => visibleLines(part).join('\n');
-  const longestFirst = marks.filter(Boolean).toSorted((one, other) => other.length - one.length);
-  const pattern = longestFirst.map((mark) => mark.replaceAll(/[$()*+.?[\\\]^{|}]/g, '\\$&')).join('|');
-  const parts = pattern ? text.split(new RegExp(`(${pattern})`)) : [text];
+const KEYS = { j: 'next', k: 'back', x: 'select', '*': 'select all', a: 'approve', d: 'deny', '/': 'filter' };
+
+function matches(card: CardView, filter: string): boolean {
+  const texts = [
+    whoAsks(card),
+    card.summary,
+    card.reason,
+    JSON.stringify(card.call.input),
+    ...card.shows.map(({ text }) => text),
+  ];
+  const all = filter.trim() && texts.join('\n').toLowerCase();
+  return filter
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => all.includes(word));
+}
+
+/** The keys go by the focus, which a card takes with it when it leaves, so no other card inherits them. */
+const focusedCard = (): HTMLElement | null => document.activeElement!.closest('[data-card]');
+
+function moveFocus(step: 1 | -1): void {
+  const [all, focused] = [[...document.querySelectorAll<HTMLElement>('[data-card]')], focusedCard()];
+  const next = focused
+    ? all[all.indexOf(focused) + step]
+    : all.find((card) => card.getBoundingClientRect().bottom > 0);
+  next?.focus({ preventScroll: true });
+  next?.scrollIntoView({ block: 'nearest' });
+}
+
+function NotifyMe(): JSX.Element | null {
+  const [canNotify, setCanNotify] = useState(false);
+  useEffect(() => setCanNotify(canAskToNotify()), []);
+  if (!canNotify) return null;
   return (
-    <pre class="code">
-      {parts.map((part, index) => (index % 2 ? <mark key={index}>{shown(part)}</mark> : shown(part)))}
-    </pre>
-  );
-}
-
-function Shown({ card, title, text }: { card: CardView; title: string; text: string }): JSX.Element {
-  if (card.kind === 'changes' && title.startsWith('Diff')) return <Diff text={text} />;
-  if (card.kind !== 'tool-call') return <Quote isCode={card.kind === 'call'}>{text}</Quote>;
-  return title === 'Command' ? <Command text={text} marks={card.marks ?? []} /> : <Diff text={text} />;
-}
-
-/** Who asks, the exact call, what would leave or change, why, and until when. */
-function CardContent({ card }: { card: CardView }): JSX.Element {
-  return (
-    <>
-      <h2>
-        <Text>{card.summary}</Text>
-      </h2>
-      {card.shows.map(({ title, text }, index) => (
-        <div class={title === 'Warnings' ? 'shown warnings' : 'shown'} key={index}>
-          <h3>
-            <Text>{title}</Text>
-          </h3>
-          <Shown card={card} title={title} text={text} />
-        </div>
-      ))}
-      <dl class="facts">
-        <dt>Who</dt>
-        <dd>
-          <Text>{card.askerName}</Text>
-        </dd>
-        <dt>Why</dt>
-        <dd>
-          <Text>{card.reason}</Text>
-        </dd>
-        <dt>Expires</dt>
-        <dd>
-          <When time={card.deadline} />
-        </dd>
-      </dl>
-      {card.kind !== 'notice' && (
-        <details open={card.kind === 'call'}>
-          <summary>The exact call</summary>
-          <Quote isCode>{`${card.call.method} ${JSON.stringify(card.call.input, null, 2)}`}</Quote>
-        </details>
-      )}
-    </>
-  );
-}
-
-function Result({ method, result }: { method: string; result: object }): JSX.Element {
-  if (method === 'invite') return <MadeInvite made={result as Output<'invite'>} />;
-  if (method === 'pair') return <PairingLink pairing={result as Output<'pair'>} />;
-  return (
-    <>
-      <dl class="facts">
-        <Facts of={result} />
-      </dl>
-      {method === 'tokens.add' && <p class="callout warn">Copy the token now. It is not shown again.</p>}
-    </>
-  );
-}
-
-function Answered({ card, typed }: { card: CardView; typed: string }): JSX.Element {
-  const { sent, note } = answeredQuestion(card, typed);
-  return (
-    <>
-      <p>
-        <Text>{card.askerName}</Text> will be sent:
-      </p>
-      <Quote>{sent}</Quote>
-      <p>So that your notes answer it next time, paste this into one that you share:</p>
-      <Quote isCode>{note}</Quote>
-      <div class="row">
-        <Copy text={`${note}\n`}>Copy for a note</Copy>
-      </div>
-    </>
-  );
-}
-
-/** What an agent's call yielded once the owner has let it run, or what a typed answer came to. */
-function ApprovedResult({
-  approved: { card, result, typed },
-  onClose,
-}: {
-  approved: Approved;
-  onClose: () => void;
-}): JSX.Element | null {
-  if (typed)
-    return (
-      <Dialog title="Answered" onClose={onClose}>
-        <Answered card={card} typed={typed} />
-      </Dialog>
-    );
-  if (card.kind === 'port') {
-    const { address } = card.call.input as { address: string };
-    return (
-      <Dialog title="The server is open" onClose={onClose}>
-        <p>
-          A browser on the node's machine reaches it at{' '}
-          <a href={address} target="_blank" rel="noreferrer">
-            {address}
-          </a>
-        </p>
-      </Dialog>
-    );
-  }
-  if (!(result instanceof Object) || Object.keys(result).length === 0) return null;
-  return (
-    <Dialog title="Approved, with this result" onClose={onClose}>
-      <Result method={card.call.method} result={result} />
-    </Dialog>
-  );
-}
-
-/** After the list has shifted, a click that was meant for what was there before must not land. */
-const STEADY_MS = 700;
-const OUTCOMES: Partial<Record<CardView['state'], string>> = {
-  expired: 'expired, not run',
-  changed: 'target changed, not run',
-  unknown: 'outcome unknown',
-};
-
-/** New cards go to the end and move nothing. When one leaves, the rest ignore presses for a moment. */
-function useSteadiness(ids: string[]): (event: Event) => void {
-  const seen = useRef({ ids, shiftedAt: 0 });
-  if (seen.current.ids.some((id) => !ids.includes(id))) seen.current.shiftedAt = Date.now();
-  seen.current.ids = ids;
-  return (event) => {
-    if (Date.now() - seen.current.shiftedAt < STEADY_MS && !(event.target as Element).closest('dialog'))
-      event.stopPropagation();
-  };
-}
-
-function History(): JSX.Element | null {
-  const answered =
-    useCall('inbox', { all: true })
-      .data?.items.filter((card) => card.state !== 'pending')
-      .toReversed()
-      .slice(0, 10) ?? [];
-  if (answered.length === 0) return null;
-  return (
-    <Section title="Answered lately">
-      <Table
-        rows={answered}
-        columns={{
-          Card: (card) => <Text>{card.summary}</Text>,
-          Outcome: (card) => (
-            <Badge>
-              {card.kind === 'notice' && card.decidedAt ? 'dismissed' : (OUTCOMES[card.state] ?? card.state)}
-            </Badge>
-          ),
-          When: (card) => <When time={card.decidedAt ?? card.created} />,
-        }}
-      />
-    </Section>
+    <Action onAct={() => Notification.requestPermission().then(() => setCanNotify(false))}>Notify me</Action>
   );
 }
 
 export function Inbox(): JSX.Element {
   const { data, error } = useCall('inbox', {});
-  const [approved, setApproved] = useState<Approved>();
-  const [canNotify, setCanNotify] = useState(false);
-  useEffect(() => setCanNotify(canAskToNotify()), []);
-  const holdIfShifted = useSteadiness(data?.items.map((card) => card.id) ?? []);
+  const { held, release, yields, clearYields, approve, approveAll, denyAll } = useAnswering();
+  const [filter, setFilter] = useState('');
+  const [ticked, setTicked] = useState(new Set<string>());
+  const [review, setReview] = useState<Review>();
+
+  const waiting = new Set(data?.items.map(({ id }) => id));
+  const gone = [...held.values()].map(({ card }) => card).filter(({ id }) => !waiting.has(id));
+  const { groups: allGroups, regroup } = useGroups([...(data?.items ?? []), ...gone]);
+  const groups = allGroups
+    .map((group) => ({ ...group, cards: group.cards.filter((card) => matches(card, filter)) }))
+    .filter(({ cards }) => cards.length > 0);
+  const shown = groups.flatMap(({ cards }) => cards);
+  const failureOf = (id: string) => held.get(id)?.failure;
+  const isShifting = useIsShifting(
+    groups.flatMap(({ asker, cards }) => cards.map(({ id }) => `${asker} ${id} ${Boolean(failureOf(id))}`)),
+  );
+  const open = shown.filter(({ id }) => waiting.has(id));
+  const selected = open.filter(({ id }) => ticked.has(id));
+
+  const toggle = (cards: CardView[]): void => {
+    const ids = cards.map(({ id }) => id);
+    setTicked(
+      (before) =>
+        new Set(
+          ids.every((id) => before.has(id))
+            ? [...before].filter((id) => !ids.includes(id))
+            : [...before, ...ids],
+        ),
+    );
+  };
+  const focused = (): CardView[] => open.filter(({ id }) => id === focusedCard()?.dataset['card']);
+  const ask = (verb: Review['verb']) => (): void => {
+    const cards = selected.length > 0 ? selected : focused();
+    if (cards.length > 0) setReview({ verb, cards });
+  };
+  useKeys({
+    j: () => moveFocus(1),
+    k: () => moveFocus(-1),
+    x: () => toggle(focused()),
+    '*': () => toggle(open),
+    a: ask('Approve'),
+    d: ask('Deny'),
+    '/': () => document.querySelector<HTMLElement>('[type=search]')?.focus(),
+  });
+  const holdIfShifting = (event: Event): void => {
+    if (!isShifting || (event.target as Element).closest('dialog')) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+
+  const drawCard = (card: CardView): JSX.Element => {
+    const isOver = !waiting.has(card.id) && failureOf(card.id);
+    return (
+      <article key={card.id} class="panel stack card" data-card={card.id} tabIndex={-1}>
+        {!isOver && (
+          <input
+            type="checkbox"
+            aria-label={`Select: ${card.summary}`}
+            checked={ticked.has(card.id)}
+            onInput={() => toggle([card])}
+          />
+        )}
+        <CardContent card={card} />
+        <Problem error={failureOf(card.id)} />
+        <div class="row answers" role="group" aria-disabled={isShifting} onClickCapture={holdIfShifting}>
+          {isOver ? (
+            <Button onClick={() => release(card.id)}>Dismiss</Button>
+          ) : (
+            <CardAnswers card={card} approve={(more) => approve(card, more)} deny={() => denyAll([card])} />
+          )}
+        </div>
+      </article>
+    );
+  };
+
   return (
     <Page
       title="Inbox"
       lead="Whatever goes beyond your rules waits here. Silence never approves."
-      actions={
-        canNotify && (
-          <Action onAct={() => Notification.requestPermission().then(() => setCanNotify(false))}>
-            Notify me
-          </Action>
-        )
-      }
+      actions={<NotifyMe />}
     >
-      {data?.items.map((card) => (
-        <article key={card.id} class="panel stack card" data-card={card.id}>
-          <CardContent card={card} />
-          <div class="row answers" onClickCapture={holdIfShifted}>
-            <CardAnswers card={card} onApproved={setApproved} />
-          </div>
-        </article>
+      {allGroups.length > 0 && (
+        <div class="row inline">
+          <input
+            type="search"
+            aria-label="Filter"
+            placeholder="Filter by who or what"
+            value={filter}
+            onInput={(event) => setFilter(event.currentTarget.value)}
+          />
+          <Button onClick={() => toggle(open)}>Select all</Button>
+          <small class="keys">
+            {Object.entries(KEYS).map(([key, act]) => (
+              <span key={key}>
+                <kbd>{key}</kbd> {act}
+              </span>
+            ))}
+          </small>
+        </div>
+      )}
+      {groups.map((group) => (
+        <section key={group.asker ?? ''} class="stack">
+          <header class="row asker">
+            <h2>
+              <Text>{titleOf(group)}</Text>
+            </h2>
+            <span class="count">{group.cards.length}</span>
+            {group.asker ? (
+              <Button onClick={() => toggle(group.cards)}>Select these</Button>
+            ) : (
+              <Button onClick={regroup}>Sort them in</Button>
+            )}
+          </header>
+          {group.cards.map(drawCard)}
+        </section>
       ))}
-      {data?.items.length === 0 && <Empty>Nothing waits for you.</Empty>}
+      {data && shown.length === 0 && (
+        <Empty>{allGroups.length > 0 ? 'No card matches the filter.' : 'Nothing waits for you.'}</Empty>
+      )}
+      {selected.length > 0 && (
+        <div class="panel row selection" role="group" aria-label="Selected cards">
+          <strong>{count(selected.length, 'card')}</strong>
+          <Button class="primary" onClick={ask('Approve')}>
+            Approve…
+          </Button>
+          <Button class="danger" onClick={ask('Deny')}>
+            Deny…
+          </Button>
+          <Button onClick={() => setTicked(new Set())}>Clear</Button>
+        </div>
+      )}
       <Problem error={error} />
       <History />
-      {approved && <ApprovedResult approved={approved} onClose={() => setApproved(undefined)} />}
+      {review && (
+        <ReviewDialog
+          {...review}
+          onConfirm={review.verb === 'Approve' ? approveAll : denyAll}
+          onClose={() => setReview(undefined)}
+        />
+      )}
+      {!review && yields.length > 0 && (
+        <Dialog title={yields[0]!.typed ? 'Answered' : 'Approved, with this result'} onClose={clearYields}>
+          {yields.map((approved) => (
+            <div key={approved.card.id} class="stack">
+              {yields.length > 1 && (
+                <h3>
+                  <Text>{approved.card.summary}</Text>
+                </h3>
+              )}
+              <Yield {...approved} />
+            </div>
+          ))}
+        </Dialog>
+      )}
     </Page>
   );
 }
