@@ -136,6 +136,11 @@ export function Home(): JSX.Element {
   const { data, error } = useCall('status', {});
   // What was true before the node fell silent may be so no longer.
   const status = error ? undefined : data;
+  // These stand above every page already.
+  const faults = useCall('health', {}).data?.faults;
+  const troubles =
+    (faults && status?.degraded.filter((why) => !faults.some(({ message }) => why.startsWith(message)))) ??
+    [];
   const pause = status?.isPaused ? (
     <Action tone="primary" onAct={() => call('resume', {})}>
       Resume
@@ -169,7 +174,7 @@ export function Home(): JSX.Element {
           {status.waitingCards === 1 ? 'waits' : 'wait'} for your word.
         </p>
       )}
-      {status?.degraded.map((why) => (
+      {troubles.map((why) => (
         <p key={why} class="callout bad">
           <Advice text={why} />
         </p>
