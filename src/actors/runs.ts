@@ -3,7 +3,7 @@ import { agentOfRun } from '../gate/principal.ts';
 import { advance } from '../machines/advance.ts';
 import { type RunEvent, runMachine } from '../machines/run.ts';
 import { NuncioError } from '../protocol/errors.ts';
-import { RUN_LIMITS } from '../protocol/runs.ts';
+import { hasProcess, RUN_LIMITS } from '../protocol/runs.ts';
 import { DAY } from '../protocol/time.ts';
 import type { Run } from '../store/runs.ts';
 import { isBeneath } from '../system/real-path.ts';
@@ -26,7 +26,8 @@ interface AgentProcess {
 interface Agents {
   /** Throws where the run's agent or workspace is no longer there for it. */
   check(run: Run): void;
-  start(run: Run, prompt: string, move: MoveRun): AgentProcess;
+  /** With no prompt, it stops as soon as it has a session. */
+  start(run: Run, prompt: string | undefined, move: MoveRun): AgentProcess;
   removeCopy(run: string): Promise<void>;
   removeFiles(run: string): Promise<void>;
 }
@@ -64,10 +65,20 @@ export class RunSupervisor {
     });
   }
 
-  begin(run: Run, prompt: string): void {
+  begin(run: Run, prompt: string | undefined): void {
     this.#admit(run);
     this.#core.store.runs.save(run);
     this.#spawn(run, prompt);
+  }
+
+  /** Waits for its process to go, removes all of it, and returns the run as it ended. */
+  async removeWhenOver(id: string): Promise<Run> {
+    if (this.#processes.has(id)) await this.#processes.get(id)!.gone;
+    const run = this.#core.store.runs.get(id)!;
+    this.#core.store.runs.remove(id);
+    this.#core.events.emit('run', id);
+    await this.#agents.removeFiles(id);
+    return run;
   }
 
   /** A process that is ending takes no text, and the next cannot start until it has gone. */
@@ -79,7 +90,8 @@ export class RunSupervisor {
   send(run: Run, text: string): void {
     const live = this.#processes.get(run.id);
     if (live) return live.send(text);
-    if (run.details.session === undefined)
+    // One that never had a prompt has no session to lose.
+    if (run.details.session === undefined && !run.details.wasNeverPrompted)
       throw new NuncioError(
         'unavailable',
         `The process of run ${run.id} has gone, and it left no session that ${run.agent} can load.`,
@@ -143,7 +155,13 @@ export class RunSupervisor {
         },
       );
       if (!state || state === run.state) return;
-      store.runs.save({ ...run, state, details: { ...run.details, note, changed: Date.now() } });
+      const left = !hasProcess(state) && {
+        servers: undefined,
+        unsent: run.details.unsent
+          ?.slice(-RUN_LIMITS.queuedTexts)
+          .map(({ text }) => ({ text, isDropped: true })),
+      };
+      store.runs.save({ ...run, state, details: { ...run.details, ...left, note, changed: Date.now() } });
       setImmediate(() => events.emit('run', id));
     });
   }
@@ -166,7 +184,7 @@ export class RunSupervisor {
     this.#processes.get(spare.id)!.finish('END', 'It was idle, and made room for another run.');
   }
 
-  #spawn(run: Run, prompt: string): void {
+  #spawn(run: Run, prompt: string | undefined): void {
     const started = this.#agents.start(run, prompt, (type, note) => this.#move(run.id, type, note));
     this.#processes.set(run.id, started);
     void started.gone.then(() => this.#processes.delete(run.id));
@@ -185,9 +203,8 @@ export class RunSupervisor {
         // Work that was neither applied nor discarded stays.
         if (this.#processes.has(id) || (copy && waiting?.files !== 0)) continue;
         if (copy) await this.#agents.removeCopy(id);
-        if (changed > earliestNow() - RUN_LIMITS.keptMs || this.#processes.has(id)) continue;
-        core.store.runs.remove(id);
-        await this.#agents.removeFiles(id);
+        if (changed <= earliestNow() - RUN_LIMITS.keptMs && !this.#processes.has(id))
+          await this.removeWhenOver(id);
       }
     } catch (error) {
       core.log.error({ err: error }, 'old runs could not be removed');

@@ -45,6 +45,13 @@ const runState = /* @__PURE__ */ z.enum([
 export type RunState = z.infer<typeof runState>;
 
 export const isBusy = (state: RunState): boolean => state === 'starting' || state === 'working';
+export const hasProcess = (state: RunState): boolean => isBusy(state) || state === 'idle';
+
+export const unsentText = /* @__PURE__ */ (() => z.object({
+  text: z.string().describe('As the transcript would keep it.'),
+  isDropped: z.boolean().describe('The run ended first, so it arrives only if it is sent again.'),
+}))();
+export type UnsentText = z.infer<typeof unsentText>;
 
 export const runEntry = /* @__PURE__ */ (() =>
   z.object({
@@ -68,6 +75,9 @@ export const runView = /* @__PURE__ */ (() =>
     created: z.int(),
     note: z.string().optional().describe('Why it is in that state.'),
     changedFiles: z.int().optional().describe('How many wait to be applied, as of its last turn.'),
+    fingerprint: z.string().optional().describe('Of those changes.'),
+    hasCopy: z.boolean(),
+    servers: z.array(z.string()).describe('The addresses of its servers that the owner has opened.'),
     pullRequest: z.string().optional().describe('The address of the one that it opened.'),
     cards: z.array(z.object({ id: z.string(), summary: z.string() })).describe('What waits for the owner.'),
   }))();

@@ -7,7 +7,7 @@ export function termsOf({ agent, from, guard: chosen, source }: TriggerDefinitio
   return [
     `Who starts its runs: ${from?.join(', ') ?? usual}.`,
     chosen === 'sandbox'
-      ? 'Commands in its runs need no card, where the workspace has --guard sandbox too.'
+      ? 'Commands in its runs need no card, where the sandbox is the guard of the workspace too.'
       : 'Its runs are supervised.',
   ];
 }

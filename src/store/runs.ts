@@ -1,6 +1,6 @@
 import type { CopyLayout } from '../protocol/copies.ts';
 import type { RunSubject } from '../protocol/forges.ts';
-import { RUN_LIMITS, type RunEntry, type RunState } from '../protocol/runs.ts';
+import { RUN_LIMITS, type RunEntry, type RunState, type UnsentText } from '../protocol/runs.ts';
 import { Table } from './database.ts';
 
 /** A coding agent that the node started. It asks as `agent:ID`. */
@@ -32,6 +32,10 @@ export interface Run {
     waiting?: { fingerprint: string; files: number } | undefined;
     /** The fingerprint of the diff that the owner last asked for. */
     shown?: string;
+    /** The prompts that its agent has not been given, oldest first. */
+    unsent?: UnsentText[] | undefined;
+    wasNeverPrompted?: true | undefined;
+    servers?: string[] | undefined;
   };
 }
 

@@ -2,6 +2,7 @@ import { type Schema, Validator } from '@cfworker/json-schema';
 import type ivm from 'isolated-vm';
 import type { JobHandlers } from '../../protocol/jobs.ts';
 import { TOOL_LIMITS, type ToolFailure, fitsIn } from '../../protocol/tools.ts';
+import { misfitOf } from './misfit.ts';
 
 export type IsolatedVm = typeof ivm;
 type Result = { output: unknown } | { failure: ToolFailure };
@@ -18,7 +19,7 @@ const CALLER = `
   const { parse, stringify } = JSON;
   return async (tool, given) => {
     if (typeof tool.default !== 'function') throw new TypeError('The default export must be a function.');
-    const text = stringify(await tool.default(...parse(given)));
+    const text = stringify((await tool.default(...parse(given))) ?? null);
     return text?.length <= ${TOOL_LIMITS.outputCharacters} ? text : null;
   };`;
 
@@ -70,8 +71,8 @@ function mismatch(
   try {
     const { valid, errors } = new Validator(schema, '2020-12').validate(value);
     if (valid) return undefined;
-    const { instanceLocation, error } = errors.findLast(({ keyword }) => keyword !== 'false') ?? errors[0]!;
-    return failure(code, `${instanceLocation}: ${error}`);
+    const misfit = misfitOf(schema, errors.findLast(({ keyword }) => keyword !== 'false') ?? errors[0]!);
+    return failure(code, value === null ? `It returned nothing. ${misfit}` : misfit);
   } catch (error) {
     return failure('tool-failed', `Its schema cannot be used: ${String(error)}`);
   }

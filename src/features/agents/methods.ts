@@ -46,9 +46,9 @@ function listed(core: AgentNeeds, name: string, hasCredential: boolean): ListedA
 
 function wordsOf(command: string): string[] {
   const words = unlessFailing(() => split(command));
-  if (!words) throw invalidInput('The command has a quote that is not closed.');
+  if (!words) throw invalidInput('command: a quote is not closed');
   if (/^(\/|[^/]+$)/.test(words[0] ?? '')) return words;
-  throw invalidInput('The command must start with a name on PATH or an absolute path.');
+  throw invalidInput('command: must start with a name on PATH or an absolute path');
 }
 
 function variable(assignment: string): [string, string] {
@@ -65,7 +65,7 @@ export function checkedVariables(
   const secret = credentialVariable ?? (isKnown ? agentNamed(core, name).credentialVariable : undefined);
   if (!secret || !Object.hasOwn(variables, secret)) return variables;
   const hint = `Store it with "nuncio agents credential ${name}".`;
-  throw invalidInput(`${secret} is a credential, and --env keeps no secret.`, hint);
+  throw invalidInput(`env: ${secret} is a credential, and these variables keep no secret`, hint);
 }
 
 export const agentHandlers: Handlers<AgentNeeds, typeof AGENT_METHODS> = {
@@ -77,7 +77,7 @@ export const agentHandlers: Handlers<AgentNeeds, typeof AGENT_METHODS> = {
 
   async 'agents.add'(
     core,
-    { name, command, host, env, credentialVariable, credentialHost, credentialIn, mount },
+    { name, command, host, env, unset = [], credentialVariable, credentialHost, credentialIn, mount },
   ) {
     const hasCredential = await isCredentialSet(core, name);
     return () => {
@@ -85,7 +85,9 @@ export const agentHandlers: Handlers<AgentNeeds, typeof AGENT_METHODS> = {
         throw invalidInput(`${name} is new, so it needs a command.`, 'Give it --command.');
       const variables = checkedVariables(core, { name, env, credentialVariable });
       const all = new Map(Object.entries(core.store.facts.get('agents') ?? {}));
-      const before = all.get(name);
+      const before = { ...all.get(name) };
+      if (credentialHost === '') delete before.credentialHost;
+      const kept = Object.entries(before.env ?? {}).filter(([each]) => !unset.includes(each));
       all.set(name, {
         ...before,
         ...(command && { command: wordsOf(command) }),
@@ -94,7 +96,7 @@ export const agentHandlers: Handlers<AgentNeeds, typeof AGENT_METHODS> = {
         ...(credentialVariable && { credentialVariable }),
         ...(credentialHost && { credentialHost: checkedHost(credentialHost) }),
         ...(credentialIn && { credentialIn }),
-        env: { ...before?.env, ...variables },
+        env: { ...Object.fromEntries(kept), ...variables },
       });
       core.store.facts.set('agents', Object.fromEntries(all));
       return listed(core, name, hasCredential);
@@ -118,6 +120,12 @@ export const agentHandlers: Handlers<AgentNeeds, typeof AGENT_METHODS> = {
     }
     await secretsOf(core.home).set(credentialName(name), credential);
     return listed(core, name, true);
+  },
+
+  async 'agents.forget'(core, { name }) {
+    const forgotten = listed(core, name, false);
+    await secretsOf(core.home).remove(credentialName(name));
+    return forgotten;
   },
 };
 

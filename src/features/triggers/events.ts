@@ -28,6 +28,7 @@ const ID_HEADERS: Record<Source, string[]> = {
   bitbucket: ['x-request-uuid', 'x-request-id'],
   standard: ['webhook-id'],
 };
+export const EVENT_HEADERS = { github: 'x-github-event', bitbucket: 'x-event-key' };
 const BRANCH_FIELDS = [
   'pull_request.base.ref',
   'check_suite.head_branch',
@@ -160,8 +161,8 @@ export function readVerifiedEvent(
   const first = (...paths: string[]): string | undefined => all(...paths)[0];
 
   const event = {
-    github: headers['x-github-event'],
-    bitbucket: headers['x-event-key'],
+    github: headers[EVENT_HEADERS.github],
+    bitbucket: headers[EVENT_HEADERS.bitbucket],
     standard: first('type', 'event'),
   }[source]?.slice(0, LONGEST_NAME);
   const serverRepository = ['repository', 'pullRequest.toRef.repository']

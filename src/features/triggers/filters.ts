@@ -43,7 +43,7 @@ function unaskedFor(definition: TriggerDefinition, { event = '', actions, isDele
   // Gitea has one action for adding a label and for removing it.
   const telling = named.filter((name) => !name.endsWith('label_updated'));
   if (telling.some((name) => names.includes(name.toLowerCase()))) return undefined;
-  if (isDeletion) return 'It deletes the branch or tag. "--action deleted" asks for that.';
+  if (isDeletion) return 'It deletes the branch or tag. Only the action "deleted" asks for that.';
   const isHousekeeping =
     LABELLED_EVENTS.includes(event) &&
     actions.length > 0 &&

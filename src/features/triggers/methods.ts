@@ -3,14 +3,15 @@ import type { Handlers } from '../../gate/call.ts';
 import { OWNER } from '../../gate/principal.ts';
 import type { TriggerEvent } from '../../machines/trigger.ts';
 import { millisecondsIn } from '../../protocol/catalog/method.ts';
-import type { TriggerView, TRIGGER_METHODS } from '../../protocol/catalog/triggers.ts';
+import type { TriggerTrial, TriggerView, TRIGGER_METHODS } from '../../protocol/catalog/triggers.ts';
 import { NuncioError, invalidInput, noSuch } from '../../protocol/errors.ts';
-import { parseJson } from '../../protocol/parse.ts';
 import { TRIGGER_SUBJECT } from '../../protocol/rules.ts';
 import { type TriggerDefinition, TRIGGER_LIMITS } from '../../protocol/triggers.ts';
 import type { Trigger, SignedRequest } from '../../store/triggers.ts';
+import { unlessFailing } from '../../system/unless-failing.ts';
 import { agentNamed } from '../agents/presets.ts';
 import { registeredWorkspace } from '../agents/workspaces.ts';
+import { EVENT_HEADERS } from './events.ts';
 import { assessVerified, keysOf, logDelivery, type Assessment } from './receive.ts';
 import { removeSecrets, secretsFor, storeSecret, signatureFault } from './signatures.ts';
 import { type Triggering, plannedWork, workOnDeliveries } from './work.ts';
@@ -31,7 +32,8 @@ function checkDefinition({
     throw invalidInput('--agent, --workspace and --prompt go together.');
   if ((guard || local) && agent === undefined) throw invalidInput('--guard and --local go with --agent.');
   if (input !== undefined && tool === undefined) throw invalidInput('--input goes with --tool.');
-  if (input !== undefined) parseJson(input, 'invalid-input');
+  if (input !== undefined && unlessFailing(() => JSON.parse(input) as unknown) === undefined)
+    throw invalidInput('input: that is not valid JSON');
 }
 
 function move(core: Triggering, trigger: Trigger, event: TriggerEvent): { trigger: TriggerView } {
@@ -91,6 +93,11 @@ async function assessStored(
       ? { outcome: 'rejected', reason: fault }
       : assessVerified(core, trigger, request, delivery.number)),
   };
+}
+
+function trialOf({ definition }: Trigger, { outcome, reason, event }: Assessment): TriggerTrial {
+  const wouldWork = event && (outcome === 'waiting' || outcome === 'inactive');
+  return { outcome, reason, work: wouldWork ? plannedWork(definition, event) : undefined };
 }
 
 export const triggerHandlers: Handlers<Triggering, typeof TRIGGER_METHODS> = {
@@ -170,9 +177,14 @@ export const triggerHandlers: Handlers<Triggering, typeof TRIGGER_METHODS> = {
   }),
 
   async 'triggers.test'(core, { delivery }) {
-    const { trigger, outcome, reason, event } = await assessStored(core, delivery);
-    const wouldWork = event && (outcome === 'waiting' || outcome === 'inactive');
-    return { outcome, reason, work: wouldWork ? plannedWork(trigger.definition, event) : undefined };
+    const assessed = await assessStored(core, delivery);
+    return trialOf(assessed.trigger, assessed);
+  },
+
+  'triggers.try'(core, { name, event, payload }) {
+    const trigger = core.store.triggers.resolve(name);
+    const headers = Object.fromEntries(Object.values(EVENT_HEADERS).map((header) => [header, event]));
+    return trialOf(trigger, assessVerified(core, trigger, { headers, body: Buffer.from(payload) }));
   },
 
   async 'triggers.replay'(core, { delivery }) {

@@ -74,6 +74,6 @@ export function senderFault(
   const standing = association
     ? `the association of ${account} is ${association}`
     : `nothing tells what ${account ?? 'its sender'} is to the repository`;
-  const fix = account ? `--from ${[...allowed, `@${account}`].join()}` : '--from anyone';
-  return `Expected it from ${allowed.join(' or ')}, but ${standing}. "${fix}" would allow it.`;
+  const fix = account ? `@${account}` : 'anyone';
+  return `Expected it from ${allowed.join(' or ')}, but ${standing}. Adding "${fix}" to its senders ("from") would allow it.`;
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { RUN_LIMITS, runChanges, runEntry, runView } from '../runs.ts';
+import { RUN_LIMITS, runChanges, runEntry, runView, unsentText } from '../runs.ts';
 import { method, anyonesRead, command, ownersRead } from './method.ts';
 
 const name = z
@@ -55,14 +55,19 @@ export const AGENT_METHODS = {
         .max(50)
         .optional()
         .describe('NAME=VALUE for its environment. Not for secrets.'),
+      unset: z.array(line).max(50).optional().describe("A variable to take away. A preset's own goes back."),
       credentialVariable: z
         .string()
         .regex(/^[A-Za-z_]\w{0,99}$/, "must be a variable's name")
         .optional()
         .describe('The variable in which it gets its credential.'),
-      credentialHost: line
+      credentialHost: z
+        .string()
+        .max(4096)
         .optional()
-        .describe('The one host that gets the credential, where that is not clear.'),
+        .describe(
+          'The one host that gets the credential, where that is not clear. Empty: work it out again.',
+        ),
       credentialIn: credentialIn.optional(),
       mount: z.array(line).max(20).optional().describe('A folder that it may read. Replaces the list.'),
     },
@@ -99,6 +104,14 @@ export const AGENT_METHODS = {
     output: agent,
     command: command('agents credential <name>', 'claude'),
   }),
+  'agents.forget': method({
+    description: "Delete an agent's stored credential, and keep its settings.",
+    target: 'agent',
+    worksOffline: true,
+    input: { name },
+    output: agent,
+    command: command('agents forget <name>', 'claude'),
+  }),
 };
 
 export const SETUP_METHODS = {
@@ -123,18 +136,27 @@ export const SETUP_METHODS = {
 const id = z.string().min(1).max(40).describe("The run's id.");
 const text = z.string().trim().min(1).max(RUN_LIMITS.promptCharacters);
 
+const workspace = z
+  .string()
+  .max(4096)
+  .regex(/^\/[^\0]*$/, 'must be an absolute path')
+  .describe('The folder that it works in.');
+
 export const RUN_METHODS = {
+  'agents.try': method({
+    startsWork: true,
+    description: 'See whether an agent starts in a workspace and opens a session. It gets no prompt.',
+    agents: 'refused',
+    input: { name, workspace },
+    output: z.object({ works: z.boolean(), note: z.string() }),
+  }),
   run: method({
     startsWork: true,
     description: 'Start a coding agent in a sandbox, on its own copy of a registered workspace.',
     target: 'new-run',
     input: {
       agent: z.string().min(1).max(40).describe('A preset, or an agent that was added.'),
-      workspace: z
-        .string()
-        .max(4096)
-        .regex(/^\/[^\0]*$/, 'must be an absolute path')
-        .describe('The folder that it works in.'),
+      workspace,
       prompt: text.describe('What it should do.'),
       searchPath: z.string().max(16_384).optional().describe("The owner's PATH, where it is not the node's."),
     },
@@ -155,7 +177,7 @@ export const RUN_METHODS = {
       after: z.int().nonnegative().default(0).describe('The last entry already seen.'),
       timeout: z.number().min(0).max(300).default(30).describe('Seconds to wait for a new entry.'),
     },
-    output: z.object({ run: runView, entries: z.array(runEntry) }),
+    output: z.object({ run: runView, entries: z.array(runEntry), unsent: z.array(unsentText) }),
     command: command('runs follow <id>', '7c1e09ab52d4'),
   }),
   'runs.send': method({
@@ -165,6 +187,11 @@ export const RUN_METHODS = {
     input: { id, text: text.describe('The next prompt. It waits for the end of a turn under way.') },
     output: z.object({ run: runView, after: z.int().describe('Follow from this entry.') }),
     command: command('runs send <id> <text>', '7c1e09ab52d4 "Now add a test"'),
+  }),
+  'runs.forget': method({
+    description: 'Forget the texts that a run ended without being given.',
+    agents: 'refused',
+    input: { id },
   }),
   'runs.stop': method({
     description: 'Stop a run with its processes and the runs that it started, and withdraw their cards.',

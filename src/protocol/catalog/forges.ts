@@ -21,7 +21,9 @@ export const FORGE_METHODS = {
       token: z
         .string()
         .trim()
-        .regex(/^[!-~]{1,4096}$/, 'must be one word of ASCII'),
+        .regex(/^[!-~]{1,4096}$/, 'must be one word of ASCII')
+        .optional()
+        .describe('Left out, the one stored for this address stays.'),
     },
     secrets: ['token'],
     unaudited: ['url'],
@@ -33,6 +35,11 @@ export const FORGE_METHODS = {
     worksOffline: true,
     output: z.object({ forges: z.array(forge) }),
     command: command('forges list'),
+  }),
+  'forges.try': ownersRead({
+    description: "Ask a workspace's forge for its repository, with the stored token. It changes nothing.",
+    input: { workspace },
+    output: z.object({ defaultBranch: z.string() }),
   }),
   'forges.remove': method({
     description: "Forget a workspace's forge, and delete its token.",

@@ -14,6 +14,12 @@ export type TriggerView = z.infer<typeof triggerView>;
 
 const name = triggerName;
 const delivery = z.string().min(1).max(200).describe("Its number, or the sender's id for it.");
+const trial = z.object({
+  outcome: deliveryOutcome,
+  reason: z.string(),
+  work: z.string().optional().describe("The note, the tool's input or the prompt."),
+});
+export type TriggerTrial = z.infer<typeof trial>;
 const one = z.object({ trigger: triggerView });
 
 export const TRIGGER_METHODS = {
@@ -85,12 +91,21 @@ export const TRIGGER_METHODS = {
     description: 'Explain what a stored delivery would come to now. Nothing runs.',
     worksOffline: true,
     input: { delivery },
-    output: z.object({
-      outcome: deliveryOutcome,
-      reason: z.string(),
-      work: z.string().optional().describe("The note, the tool's input or the prompt."),
-    }),
+    output: trial,
     command: command('triggers test <delivery>', '12'),
+  }),
+  'triggers.try': ownersRead({
+    description: 'Explain what a payload would come to, were it signed. Nothing runs, and nothing is logged.',
+    input: {
+      name,
+      event: z
+        .string()
+        .max(200)
+        .default('')
+        .describe("The event's name, where the sender puts it in a header."),
+      payload: z.string().min(1).max(1_000_000).describe("The delivery's body."),
+    },
+    output: trial,
   }),
   'triggers.replay': method({
     description: 'Check the signature of a stored delivery again, and run it as if it were new.',

@@ -58,7 +58,7 @@ test.each([
   ['imports', 'tool-failed', 'import "node:fs"; export default () => 1;'],
   ['is no module', 'tool-failed', 'export default ('],
   ['says too much', 'tool-bad-output', 'export default () => "x".repeat(20000);'],
-  ['returns nothing', 'tool-bad-output', 'export default () => {};'],
+  ['returns a function', 'tool-bad-output', 'export default () => () => {};'],
   ['breaks its schema', 'tool-bad-output', 'export default () => 1;', { output: { type: 'string' } }],
   [
     'has an endless pattern',

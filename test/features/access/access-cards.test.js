@@ -20,13 +20,15 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([...(friends ?? []).map((each) => each.stop()), alice?.remove()]));
 
-test('the only acts that cannot become a card approve, enrol a passkey, finish a run or hold the token of a forge', () => {
+test('the only acts that cannot become a card approve, enrol a passkey, try an agent, finish a run or hold the token of a forge', () => {
   const refused = METHODS.filter(([, { agents, isRead }]) => agents === 'refused' && !isRead);
   expect(refused.map(([name]) => name)).toEqual([
     'approve',
     'inbox.approve',
     'passkeys.add',
     'passkeys.request',
+    'agents.try',
+    'runs.forget',
     'runs.apply',
     'runs.discard',
     'forges.add',

@@ -52,6 +52,7 @@ const CHECKED_ELSEWHERE = [
   'file.claim',
   'file.written',
   'triggers.test',
+  'forges.try',
 ];
 const RECORDS_OF_ASKING = ['audit', 'checkpoints', 'cards'];
 
@@ -90,6 +91,10 @@ beforeAll(async () => {
     'backup out': '/nonexistent/backup',
     'forges.add workspace': '/nonexistent/shop',
     'forges.remove workspace': '/nonexistent/shop',
+    'forges.try workspace': '/nonexistent/shop',
+    'agents.try name': 'qwen',
+    'agents.try workspace': '/nonexistent/shop',
+    'triggers.try name': 'reviews',
     'get out': '/nonexistent/copy.md',
     'workspace path': bob.vault,
     cwd: bob.vault,

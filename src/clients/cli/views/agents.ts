@@ -3,14 +3,7 @@ import type { Command } from 'commander';
 import { join } from 'shlex';
 import type { ListedAgent } from '../../../protocol/catalog/agents.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
-import {
-  describeFile,
-  isBusy,
-  RUN_LIMITS,
-  type RunChanges,
-  type RunEntry,
-  type RunView,
-} from '../../../protocol/runs.ts';
+import { describeFile, isBusy, RUN_LIMITS, type RunChanges, type RunEntry, type RunView } from '../../../protocol/runs.ts';
 import type { Client } from '../../../system/control-client.ts';
 import type { Views } from '../define.ts';
 import { EXIT, type ExitStatus, type Invocation } from '../invocation.ts';
@@ -120,6 +113,7 @@ export const agentViews: Views = {
           : `Removed ${name} and its credential.`,
       ),
   },
+  'agents.forget': { show: ({ name }) => say(`${name} has no stored credential now.`) },
   'agents.credential': {
     show: showAgent,
     hidden: ['credential'],

@@ -46,12 +46,12 @@ export function checkedForge(workspace: string, address: string, given?: Forge['
   const url = plainUrl(address);
   if (!url)
     throw invalidInput(
-      "That is not a repository's address.",
+      "url: that is not a repository's address",
       'Give https://HOST/OWNER/NAME, with no password in it. Plain HTTP is for loopback only.',
     );
   const { host, pathname } = new URL(url);
   const kind = given ?? KNOWN_HOSTS.get(host);
-  if (!kind) throw invalidInput(`Say what ${host} runs, with --kind github, gitea or bitbucket.`);
+  if (!kind) throw invalidInput(`kind: say what ${host} runs: github, gitea or bitbucket`);
   if ((kind === 'github' || KNOWN_HOSTS.has(host)) && pathname.split('/').length !== 3)
     throw invalidInput(`Give the repository itself, as in https://${host}/OWNER/NAME.`);
   return { workspace, url, kind };

@@ -1,13 +1,14 @@
 import type { Handlers } from '../../../gate/call.ts';
 import { viewOfCard } from '../../../gate/cards.ts';
 import type { FORGE_METHODS } from '../../../protocol/catalog/forges.ts';
-import { NuncioError, noSuch } from '../../../protocol/errors.ts';
+import { invalidInput, NuncioError, noSuch } from '../../../protocol/errors.ts';
 import type { Forge } from '../../../protocol/forges.ts';
 import { secretsOf } from '../../../store/secrets.ts';
 import { realPath } from '../../../system/real-path.ts';
 import { type ChangesNeeds, changesOf, noteChanges, requireRest } from '../runs/changes.ts';
 import { registeredWorkspace } from '../workspaces.ts';
-import { checkedForge, forgesOf, noForge, tokenName } from './forges.ts';
+import { forgeApi } from './api.ts';
+import { checkedForge, forgeOf, forgesOf, noForge, tokenName } from './forges.ts';
 import { PUBLISH, publicationCard } from './publication.ts';
 
 const others = (core: ChangesNeeds, workspace: string): Forge[] =>
@@ -24,7 +25,9 @@ async function dropToken(core: ChangesNeeds, workspace: string, kept?: string): 
 export const forgeHandlers: Handlers<ChangesNeeds, typeof FORGE_METHODS> = {
   async 'forges.add'(core, { workspace, url, kind, token }) {
     const forge = checkedForge(registeredWorkspace(core, workspace), url, kind);
-    await secretsOf(core.home).set(tokenName(forge), token);
+    if (token) await secretsOf(core.home).set(tokenName(forge), token);
+    else if (!forgesOf(core).some((each) => each.url === forge.url))
+      throw invalidInput('token: must be given for a new address');
     await dropToken(core, forge.workspace, forge.url);
     return () => {
       core.store.facts.set('forges', [...others(core, forge.workspace), forge]);
@@ -33,6 +36,12 @@ export const forgeHandlers: Handlers<ChangesNeeds, typeof FORGE_METHODS> = {
   },
 
   'forges.list': (core) => ({ forges: forgesOf(core) }),
+
+  async 'forges.try'(core, { workspace }) {
+    const forge = forgeOf(core, realPath(workspace) ?? workspace);
+    if (!forge) throw noForge(workspace);
+    return { defaultBranch: await forgeApi(core, forge).defaultBranch() };
+  },
 
   async 'forges.remove'(core, given) {
     const workspace = realPath(given.workspace) ?? given.workspace;

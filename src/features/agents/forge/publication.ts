@@ -47,7 +47,7 @@ export const numberOn = ({ url }: Forge, { details: { subject } }: Run): number 
   isAt(url, subject?.repository) ? subject?.number : undefined;
 
 function comment({ id, agent }: Run, { url }: Forge, number: number, body: string): Draft {
-  if (body === OWN_WORDS) throw invalidInput(`Run ${id} has said nothing.`, 'Give the text with --body.');
+  if (body === OWN_WORDS) throw invalidInput(`Run ${id} has said nothing.`, 'Give the text as its body.');
   return {
     publication: { id, url, comment: number, body },
     summary: `${agent} has a comment for #${number} of ${url}`,

@@ -8,6 +8,7 @@ import { isBusy, type RunView } from '../../../protocol/runs.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import type { Run } from '../../../store/runs.ts';
 import { applyChanges, changesOf, noteChanges } from './changes.ts';
+import { TRIED } from './run-process.ts';
 import { type RunStarting, startRun } from './start-run.ts';
 
 function viewOfRun({ store }: RunStarting, { details, ...columns }: Run): RunView {
@@ -16,6 +17,9 @@ function viewOfRun({ store }: RunStarting, { details, ...columns }: Run): RunVie
     ...columns,
     note: details.note,
     changedFiles: details.waiting?.files,
+    fingerprint: details.waiting?.fingerprint,
+    hasCopy: details.copy !== undefined,
+    servers: details.servers ?? [],
     pullRequest: details.published?.link,
     cards: waiting.map(({ id, summary }) => ({ id, summary })),
   };
@@ -51,6 +55,12 @@ async function newsOf(
 }
 
 export const runHandlers: Handlers<RunStarting, typeof RUN_METHODS> = {
+  async 'agents.try'(core, { name, workspace }, caller) {
+    const { id } = startRun(core, { agent: name, workspace, prompt: undefined, author: caller.id });
+    const { note = '' } = (await running(core).runs.removeWhenOver(id)).details;
+    return { works: note === TRIED, note };
+  },
+
   async run(core, { searchPath, ...input }, { id, onBehalfOf }) {
     // What is on that PATH is shown to the run, so no agent chooses it.
     const order = { ...input, author: onBehalfOf ?? id, ...(!onBehalfOf && { searchPath }) };
@@ -68,7 +78,8 @@ export const runHandlers: Handlers<RunStarting, typeof RUN_METHODS> = {
     const { runs } = core.store;
     if (isBusy(callersRun(core, caller, id).state) && runs.lastEntry(id) <= after)
       await newsOf(core, id, timeout, caller.signal);
-    return { run: viewOfRun(core, runs.get(id)!), entries: runs.entries(id, after) };
+    const run = callersRun(core, caller, id);
+    return { run: viewOfRun(core, run), entries: runs.entries(id, after), unsent: run.details.unsent ?? [] };
   },
 
   async 'runs.send'(core, { id, text }, caller) {
@@ -81,6 +92,12 @@ export const runHandlers: Handlers<RunStarting, typeof RUN_METHODS> = {
       running(core).runs.send(run, text);
       return { run: viewOfRun(core, core.store.runs.get(id)!), after };
     };
+  },
+
+  'runs.forget'(core, { id }, caller) {
+    const { unsent } = callersRun(core, caller, id).details;
+    core.store.runs.note(id, { unsent: unsent?.filter(({ isDropped }) => !isDropped) });
+    return {};
   },
 
   async 'runs.stop'(core, { id }, caller) {

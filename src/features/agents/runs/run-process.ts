@@ -36,6 +36,7 @@ import { Transcript } from './transcript.ts';
 export type RunNeeds = Parts & { newSession(role: Principal): Session };
 
 const COMPLAINT_CHARACTERS = 2000;
+export const TRIED = 'It started in its sandbox and opened a session.';
 
 export const socketFolderOf = ({ home }: RunNeeds, run: string): string => join(home.run, 'runs', run);
 
@@ -48,19 +49,21 @@ export class RunProcess {
   readonly #transcript: Transcript;
   readonly #calls = new AnnouncedCalls();
   readonly #over = new AbortController();
-  readonly #queue: string[];
+  readonly #queue: string[] = [];
+  readonly #isTrial: boolean;
   #wake: (() => void) | undefined;
   #timer: NodeJS.Timeout | undefined;
   #ports: Ports | undefined;
   #permissions = 0;
   #complaint = '';
 
-  constructor(core: RunNeeds, run: Run, prompt: string, move: MoveRun) {
+  constructor(core: RunNeeds, run: Run, prompt: string | undefined, move: MoveRun) {
     this.#core = core;
     this.#run = run;
     this.#move = move;
-    this.#queue = [prompt];
+    this.#isTrial = prompt === undefined;
     this.#transcript = new Transcript(core, run.id);
+    if (prompt !== undefined) this.send(prompt);
     this.gone = this.#live().catch((error: unknown) => {
       core.log.error({ err: error, run: run.id }, 'a run did not end cleanly');
     });
@@ -74,9 +77,11 @@ export class RunProcess {
   }
 
   send(text: string): void {
-    if (this.isEnding) throw new NuncioError('busy', 'The run is just ending. Retry shortly.');
+    if (this.isEnding || this.#isTrial)
+      throw new NuncioError('busy', 'The run is just ending. Retry shortly.');
     if (this.#queue.length >= RUN_LIMITS.queuedTexts)
       throw new NuncioError('busy', `${RUN_LIMITS.queuedTexts} texts wait for this run already.`);
+    this.#transcript.expect(text);
     this.#queue.push(text);
     if (this.#state === 'idle') this.#move('PROMPT');
     this.#wake?.();
@@ -125,7 +130,7 @@ export class RunProcess {
     // The caller's transaction commits first, so that no process exists without its row.
     await setImmediate();
     await using parts = new AsyncDisposableStack();
-    parts.defer(() => this.#offerChanges());
+    if (!this.#isTrial) parts.defer(() => this.#offerChanges());
     // Its control socket outlives its end by a moment, in which it can raise a card.
     parts.defer(() =>
       this.#core.approvals.withdrawAll(agentOfRun(this.#run.id).id, 'Its run is over.', 'changes'),
@@ -198,11 +203,12 @@ export class RunProcess {
     return connection;
   }
 
-  /** It ends by throwing, when the connection does. */
-  async #converse(connection: ClientConnection): Promise<never> {
+  /** Unless it is only tried, it ends by throwing, when the connection does. */
+  async #converse(connection: ClientConnection): Promise<void> {
     const core = this.#core;
     const { id, workspace, details } = this.#run;
     const { sessionId, isLoadable } = await openSession(connection, workspace, details.session);
+    if (this.#isTrial) return this.finish('STOP', TRIED);
     if (isLoadable) core.store.runs.note(id, { session: sessionId });
     await this.#ports!.watch(this.#logFailure);
     for (;;) {
@@ -214,7 +220,7 @@ export class RunProcess {
       }
       this.#move('PROMPT');
       noteChanges(core, id, undefined);
-      this.#transcript.add('prompt', text);
+      this.#transcript.deliver(text);
       this.#expectSpeech();
       const { stopReason } = await connection.agent.request(methods.agent.session.prompt, {
         sessionId,

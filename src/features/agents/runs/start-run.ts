@@ -18,7 +18,8 @@ export type RunStarting = Parts & { running: { runs: RunSupervisor } | undefined
 export interface RunOrder {
   agent: string;
   workspace: string;
-  prompt: string;
+  /** None where the agent is only tried. */
+  prompt: string | undefined;
   /** Where it is `agent:RUN`, the new run is that run's child. */
   author: string;
   triggerName?: string;
@@ -73,6 +74,7 @@ export function startRun(core: RunStarting, order: RunOrder): Run {
     created,
     details: {
       changed: created,
+      wasNeverPrompted: true,
       searchPath: parent?.details.searchPath ?? order.searchPath,
       sender: parent?.details.sender ?? order.sender,
       subject: parent?.details.subject ?? order.subject,

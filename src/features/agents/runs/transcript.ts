@@ -1,7 +1,7 @@
 import type { Parts } from '../../../gate/parts.ts';
 import { redact } from '../../../policy/redaction.ts';
 import { PLACEHOLDER } from '../../../policy/redaction/span.ts';
-import { RUN_LIMITS, type RunEntry } from '../../../protocol/runs.ts';
+import { RUN_LIMITS, type RunEntry, type UnsentText } from '../../../protocol/runs.ts';
 
 type Needs = Pick<Parts, 'store' | 'events'>;
 
@@ -40,6 +40,29 @@ export class Transcript {
     this.endMessage();
     this.#core.store.runs.append(this.#run, kind, kind === 'card' ? text : this.storable(text));
     setImmediate(() => this.#core.events.emit('run', this.#run));
+  }
+
+  /** Kept until it is delivered. It takes the place of the same text that was dropped before. */
+  expect(prompt: string): void {
+    const text = this.storable(prompt);
+    const others = this.#unsent.filter((each) => !each.isDropped || ![text, prompt].includes(each.text));
+    this.#core.store.runs.note(this.#run, { unsent: [...others, { text, isDropped: false }] });
+    setImmediate(() => this.#core.events.emit('run', this.#run));
+  }
+
+  /** Prompts are delivered in the order in which they were expected. */
+  deliver(prompt: string): void {
+    const { database, runs } = this.#core.store;
+    const first = this.#unsent.findIndex(({ isDropped }) => !isDropped);
+    const unsent = this.#unsent.filter((_text, index) => index !== first);
+    database.transaction(() => {
+      runs.note(this.#run, { unsent, wasNeverPrompted: undefined });
+      this.add('prompt', prompt);
+    });
+  }
+
+  get #unsent(): UnsentText[] {
+    return this.#core.store.runs.get(this.#run)!.details.unsent ?? [];
   }
 
   storable(text: string): string {

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
+import type { Parts } from '../../../gate/parts.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
 import { RUN_LIMITS } from '../../../protocol/runs.ts';
 import { SECOND } from '../../../protocol/time.ts';
@@ -12,6 +13,8 @@ import { splice } from '../../../system/streams.ts';
 import { takingTurns } from '../../../system/turns.ts';
 import type { StartedAgent } from './launch.ts';
 import { ASKS, type NetworkNeeds, throughGate } from './network-cards.ts';
+
+type Needs = NetworkNeeds & Pick<Parts, 'events'>;
 
 /** From here up, Linux hands ports to whoever asks for any, as tests do. */
 const FIRST_EPHEMERAL_PORT = 32_768;
@@ -27,20 +30,20 @@ const listen = (server: Server, port: number, host: string) => once(server.liste
 
 /** The servers of one process of a run. */
 export class Ports {
-  readonly #core: NetworkNeeds;
+  readonly #core: Needs;
   readonly #run: Run;
   readonly #sandbox: StartedAgent;
   readonly #over: AbortSignal;
   /** Cookies and passkeys go by the host and ignore the port, so on `localhost` a page would get the console's. */
   readonly #address = `127.${randomInt(1, 255)}.${randomInt(256)}.${randomInt(1, 255)}`;
-  readonly #offers = new Map<number, { card: string; server: Server }>();
+  readonly #offers = new Map<number, { card: string; server: Server; address: string }>();
   readonly #visitors = new Set<Socket>();
   readonly #inTurn = takingTurns();
   #own = new Set<number>();
   #since = new Map<number, number>();
   #cards = 0;
 
-  constructor(core: NetworkNeeds, run: Run, sandbox: StartedAgent, over: AbortSignal) {
+  constructor(core: Needs, run: Run, sandbox: StartedAgent, over: AbortSignal) {
     this.#core = core;
     this.#run = run;
     this.#sandbox = sandbox;
@@ -99,6 +102,17 @@ export class Ports {
       const isSteady = port < FIRST_EPHEMERAL_PORT && now - since >= RUN_LIMITS.steadyPortMs;
       if (isTurnOver || isSteady) await this.#offer(port);
     }
+    if (!this.#over.aborted) this.#noteOpened();
+  }
+
+  #noteOpened(): void {
+    const { store, events } = this.#core;
+    const servers = [...this.#offers].flatMap(([port, { card, address }]) =>
+      this.#since.has(port) && this.#stateOf(card) === 'done' ? address : [],
+    );
+    if (servers.join() === (store.runs.get(this.#run.id)!.details.servers ?? []).join()) return;
+    store.runs.note(this.#run.id, { servers });
+    events.emit('run', this.#run.id);
   }
 
   /** The address is taken first, so that the card names the one that opens. */
@@ -115,7 +129,7 @@ export class Ports {
         reason:
           "Approving opens it to this machine until the run's process ends. Its pages run in your browser, where the sandbox does not hold them.",
       });
-      this.#offers.set(port, { card: card!.id, server });
+      this.#offers.set(port, { card: card!.id, server, address });
       this.#cards += 1;
     } catch (error) {
       server.close();

@@ -51,7 +51,7 @@ function locate({ name, command: [program = ''] }: AgentDefinition): string {
     isFile,
   );
   if (found) return realpathSync(found);
-  const hint = `Install it, or say where it is: nuncio agents add ${name} --command PATH`;
+  const hint = `Install it, or give its whole path as the agent's command: nuncio agents add ${name} --command PATH`;
   throw new NuncioError('not-found', `${program} is not installed on the node's PATH.`, hint);
 }
 
