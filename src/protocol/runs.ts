@@ -47,10 +47,11 @@ export type RunState = z.infer<typeof runState>;
 export const isBusy = (state: RunState): boolean => state === 'starting' || state === 'working';
 export const hasProcess = (state: RunState): boolean => isBusy(state) || state === 'idle';
 
-export const unsentText = /* @__PURE__ */ (() => z.object({
-  text: z.string().describe('As the transcript would keep it.'),
-  isDropped: z.boolean().describe('The run ended first, so it arrives only if it is sent again.'),
-}))();
+export const unsentText = /* @__PURE__ */ (() =>
+  z.object({
+    text: z.string().describe('As the transcript would keep it.'),
+    isDropped: z.boolean().describe('The run ended first, so it arrives only if it is sent again.'),
+  }))();
 export type UnsentText = z.infer<typeof unsentText>;
 
 export const runEntry = /* @__PURE__ */ (() =>

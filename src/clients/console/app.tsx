@@ -10,6 +10,7 @@ import { Badge, Text } from './components/text.tsx';
 import { useNewCardNotifications } from './lib/notifications.ts';
 import { post, followNode, useCall, useKept } from './lib/rpc.ts';
 import { ignoreSecondPresses } from './lib/second-press.ts';
+import { Agents } from './pages/agents.tsx';
 import { Ask } from './pages/ask.tsx';
 import { Audit } from './pages/audit.tsx';
 import { Devices } from './pages/devices.tsx';
@@ -23,6 +24,7 @@ import { Settings } from './pages/settings.tsx';
 import { Tools } from './pages/tools.tsx';
 import { Triggers } from './pages/triggers.tsx';
 import { Vault } from './pages/vault.tsx';
+import { Workspaces } from './pages/workspaces.tsx';
 import './styles/all.css';
 
 interface Route {
@@ -54,7 +56,7 @@ interface PageProps {
 const PAGES: Record<string, Record<string, FunctionComponent<PageProps>>> = {
   Today: { Home, Inbox },
   Sharing: { Ask, Peers, Vault },
-  Agents: { Runs, Tools, Triggers },
+  Agents: { Runs, Workspaces, Agents, Tools, Triggers },
   Review: { Policy, Rules, Audit },
   Node: { Devices, Settings },
 };

@@ -3,7 +3,14 @@ import type { Command } from 'commander';
 import { join } from 'shlex';
 import type { ListedAgent } from '../../../protocol/catalog/agents.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
-import { describeFile, isBusy, RUN_LIMITS, type RunChanges, type RunEntry, type RunView } from '../../../protocol/runs.ts';
+import {
+  describeFile,
+  isBusy,
+  RUN_LIMITS,
+  type RunChanges,
+  type RunEntry,
+  type RunView,
+} from '../../../protocol/runs.ts';
 import type { Client } from '../../../system/control-client.ts';
 import type { Views } from '../define.ts';
 import { EXIT, type ExitStatus, type Invocation } from '../invocation.ts';

@@ -24,7 +24,7 @@ export interface Field {
   maxLength?: number;
 }
 
-interface Schema {
+export interface Schema {
   type?: string;
   enum?: string[];
   description?: string;

@@ -1,5 +1,5 @@
 import type { ComponentChildren, ComponentProps, JSX } from 'preact';
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { NuncioError } from '../../../protocol/errors.ts';
 import { Problem } from './problem.tsx';
 import { Text } from './text.tsx';
@@ -107,5 +107,30 @@ export function Dialog({ title, error, onClose, children }: DialogProps): JSX.El
         {children}
       </div>
     </dialog>
+  );
+}
+
+interface OpenerProps {
+  label: string;
+  title?: string;
+  isPrimary?: boolean;
+  children: (close: () => void) => ComponentChildren;
+}
+
+/** A button, and the dialog that it opens. */
+export function Opener({ label, title = label, isPrimary, children }: OpenerProps): JSX.Element {
+  const [isOpen, setOpen] = useState(false);
+  const close = (): void => setOpen(false);
+  return (
+    <>
+      <Button class={isPrimary ? 'primary' : undefined} onClick={() => setOpen(true)}>
+        {label}
+      </Button>
+      {isOpen && (
+        <Dialog title={title} onClose={close}>
+          {children(close)}
+        </Dialog>
+      )}
+    </>
   );
 }

@@ -1,74 +1,70 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import type { Output } from '../../../protocol/catalog/catalog.ts';
 import type { ToolSummary } from '../../../protocol/catalog/tools.ts';
 import { Action } from '../components/actions.tsx';
-import { Dialog, Empty, Page, Section, Button } from '../components/layout.tsx';
+import { Empty, Opener, Page, Section } from '../components/layout.tsx';
+import { Problem } from '../components/problem.tsx';
 import { Badge, Quote, Text } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
-import { Form } from '../components/form.tsx';
+import { type Source, ToolForm } from './tools-form.tsx';
+import { Trial } from './tools-trial.tsx';
 
-/** It does not reload, and enables by hash, so what is enabled is what was read. */
-function Review({ name, onClose }: { name: string; onClose: () => void }): JSX.Element {
+/** It does not reload, so what is enabled or edited is what was read. */
+function Read({ name, children }: { name: string; children: (source: Source) => JSX.Element }): JSX.Element {
   const { data, error } = useCall('tools.show', { name }, { isLive: false });
+  return data ? children(data) : <Problem error={error} />;
+}
+
+function Review({
+  source: { tool, manifest, code },
+  onDone,
+}: {
+  source: Source;
+  onDone: () => void;
+}): JSX.Element {
+  const { name, hash, isEnabled } = tool;
   return (
-    <Dialog title={name} onClose={onClose} error={error}>
-      {data && <Quote isCode>{JSON.stringify(data.manifest, null, 2)}</Quote>}
-      {data && <Quote isCode>{data.code}</Quote>}
-      {data && !data.tool.isEnabled && (
+    <>
+      <Quote isCode>{JSON.stringify(manifest, null, 2)}</Quote>
+      <Quote isCode>{code}</Quote>
+      {!isEnabled && (
         <div class="row">
-          <Action
-            tone="primary"
-            onAct={() => call('tools.enable', { name, hash: data.tool.hash }).then(onClose)}
-          >
+          <Action tone="primary" onAct={() => call('tools.enable', { name, hash }).then(onDone)}>
             Enable this code
           </Action>
         </div>
       )}
-    </Dialog>
-  );
-}
-
-function Trial({ name }: { name: string }): JSX.Element {
-  const [output, setOutput] = useState<string>();
-  const show = (result: Output<'task'>): void =>
-    setOutput(JSON.stringify(result.output ?? result.outcome, null, 2));
-  return (
-    <>
-      <Form
-        method="task"
-        submit="Try it"
-        fixed={{ peer: 'self', tool: name }}
-        fields={{ input: { label: 'Input, as JSON', type: 'json', initial: {} } }}
-        onDone={show}
-      />
-      {output && <Quote isCode>{output}</Quote>}
     </>
   );
 }
 
 function Tool({ tool: { name, description, isEnabled, author } }: { tool: ToolSummary }): JSX.Element {
-  const [isReviewing, setReviewing] = useState(false);
+  const opener = (label: string, show: (source: Source, close: () => void) => JSX.Element): JSX.Element => (
+    <Opener label={label} title={name}>
+      {(close) => <Read name={name}>{(source) => show(source, close)}</Read>}
+    </Opener>
+  );
   const actions = (
     <>
       <Badge>{isEnabled ? 'enabled' : 'disabled'}</Badge>
-      <Button onClick={() => setReviewing(true)}>{isEnabled ? 'Read the code' : 'Review and enable'}</Button>
+      {isEnabled && opener('Try', ({ manifest }) => <Trial manifest={manifest} />)}
+      {opener(isEnabled ? 'Read the code' : 'Review and enable', (source, close) => (
+        <Review source={source} onDone={close} />
+      ))}
+      {opener('Edit', (source, close) => (
+        <ToolForm source={source} onDone={close} />
+      ))}
       {isEnabled && <Action onAct={() => call('tools.disable', { name })}>Disable</Action>}
       <Action
         tone="danger"
-        confirm="Its code is removed from the node."
+        confirm="Its code is removed from the node, and so are the rules that allow it."
         onAct={() => call('tools.remove', { name })}
       >
         Remove
       </Action>
     </>
   );
-  return (
-    <Section title={name} lead={<Text>{`${description} Added by ${author}.`}</Text>} actions={actions}>
-      {isEnabled && <Trial name={name} />}
-      {isReviewing && <Review name={name} onClose={() => setReviewing(false)} />}
-    </Section>
-  );
+  const lead = `${description} Added by ${author === 'owner' ? 'you' : 'an agent'}.`;
+  return <Section title={name} lead={<Text>{lead}</Text>} actions={actions} />;
 }
 
 export function Tools(): JSX.Element {
@@ -76,14 +72,15 @@ export function Tools(): JSX.Element {
   return (
     <Page
       title="Tools"
-      lead="Small programs that peers and agents can call. Any change to one disables it."
+      lead="Small programs that peers and agents can call. One runs only once you have enabled it, and any change disables it."
       error={error}
+      actions={
+        <Opener label="Add a tool" isPrimary>
+          {(close) => <ToolForm others={data?.tools ?? []} onDone={close} />}
+        </Opener>
+      }
     >
-      {data?.tools.length === 0 && (
-        <Empty>
-          No tools yet. Draft one with <code>nuncio tools add FILE</code>, then review it here.
-        </Empty>
-      )}
+      {data?.tools.length === 0 && <Empty>No tools yet. Add one: the form starts from an example.</Empty>}
       {data?.tools.map((tool) => (
         <Tool key={tool.name} tool={tool} />
       ))}

@@ -1,19 +1,56 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
 import type { TriggerView } from '../../../protocol/catalog/triggers.ts';
+import { termsOf } from '../../../protocol/trigger-terms.ts';
+import type { TriggerDefinition } from '../../../protocol/triggers.ts';
 import { Action } from '../components/actions.tsx';
-import { Dialog, Empty, Page, Section, Table, Button } from '../components/layout.tsx';
-import { Facts, Badge, Quote, Text, When, Code } from '../components/text.tsx';
+import { Empty, Opener, Page, Section, Table } from '../components/layout.tsx';
+import { Badge, Quote, Text } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
-import { Form } from '../components/form.tsx';
-import { Problem } from '../components/problem.tsx';
+import { Deliveries, PastedDelivery } from './triggers-deliveries.tsx';
+import { FILTERS, SOURCES, TriggerForm } from './triggers-form.tsx';
+import { Sender } from './triggers-sender.tsx';
 
-function Trigger({ name, state, definition, url, steps, hasSecret }: TriggerView): JSX.Element {
-  const [isSettingSecret, setSettingSecret] = useState(false);
-  const close = (): void => setSettingSecret(false);
+const State = ({ state }: Pick<TriggerView, 'state'>): JSX.Element =>
+  state === 'needs-secret' ? <Badge tone="warn">needs a secret</Badge> : <Badge>{state}</Badge>;
+
+function workOf({ tool, agent, workspace }: TriggerDefinition): string {
+  if (agent) return `Starts ${agent} in ${workspace}`;
+  return tool ? `Calls the tool ${tool}` : 'Leaves you a note';
+}
+
+function Definition({ definition }: Pick<TriggerView, 'definition'>): JSX.Element {
+  const { note, input, prompt, local, perDay, perSubject } = definition;
+  const filters = Object.entries(FILTERS).flatMap(([name, { label }]) => {
+    const values = definition[name as keyof typeof FILTERS];
+    return values ? `${label}: ${values.join(', ')}.` : [];
+  });
+  const terms = [
+    ...(filters.length > 0 ? filters : ['It has no filter.']),
+    ...termsOf(definition),
+    ...(local ? ['Its runs start from your checkout.'] : []),
+    ...(note
+      ? []
+      : [`At most ${perDay} times a day, and ${perSubject} for one pull request, issue or branch.`]),
+  ];
+  const template = note ?? prompt ?? input;
+  return (
+    <Section title={workOf(definition)}>
+      {template && <Quote isCode>{template}</Quote>}
+      <ul>
+        {terms.map((term) => (
+          <li key={term}>
+            <Text>{term}</Text>
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+function Trigger({ trigger }: { trigger: TriggerView }): JSX.Element {
+  const { name, state, definition } = trigger;
   const actions = (
     <>
-      <Badge>{state}</Badge>
       {state === 'draft' || state === 'paused' ? (
         <Action tone="primary" onAct={() => call('triggers.enable', { name })}>
           Enable
@@ -21,110 +58,70 @@ function Trigger({ name, state, definition, url, steps, hasSecret }: TriggerView
       ) : (
         <Action onAct={() => call('triggers.pause', { name })}>Pause</Action>
       )}
-      <Button onClick={() => setSettingSecret(true)}>
-        {hasSecret ? 'Change the secret' : 'Set the secret'}
-      </Button>
+      <Opener label="Try" title="Try a pasted delivery">
+        {() => <PastedDelivery trigger={trigger} />}
+      </Opener>
+      <Opener label="Edit" title={`Edit ${name}`}>
+        {(close) => <TriggerForm trigger={trigger} onDone={close} />}
+      </Opener>
       <Action
         tone="danger"
         confirm="Its secret and its rules go too."
-        onAct={() => call('triggers.remove', { name })}
+        onAct={() => call('triggers.remove', { name }).then(() => location.assign('#/triggers'))}
       >
         Remove
       </Action>
     </>
   );
+  const lead = (
+    <>
+      <State state={state} /> <a href="#/triggers">All triggers</a>
+    </>
+  );
   return (
-    <Section title={name} lead={url && <Code>{url}</Code>} actions={actions}>
-      <dl class="facts">
-        <Facts of={definition} />
-      </dl>
-      {steps.length > 0 && (
-        <ol class="muted">
-          {steps.map((step) => (
-            <li key={step}>{step}</li>
-          ))}
-        </ol>
-      )}
-      {isSettingSecret && (
-        <Dialog title={`The secret of ${name}`} onClose={close}>
-          <Form method="triggers.secret" submit="Save" fixed={{ name }} onDone={close} />
-        </Dialog>
-      )}
-    </Section>
+    <Page title={name} lead={lead} actions={actions}>
+      <Definition definition={definition} />
+      <Sender trigger={trigger} />
+      <Deliveries name={name} />
+    </Page>
   );
 }
 
-function DryRun({ delivery, onClose }: { delivery: string; onClose: () => void }): JSX.Element {
-  const { data, error } = useCall('triggers.test', { delivery }, { isLive: false });
-  return (
-    <Dialog title={`Delivery ${delivery}, if it came now`} onClose={onClose} error={error}>
-      {data && (
-        <p>
-          <Badge>{data.outcome === 'waiting' ? 'would run' : data.outcome}</Badge> <Text>{data.reason}</Text>
-        </p>
-      )}
-      {data?.work && <Quote isCode>{data.work}</Quote>}
-      {data?.outcome === 'waiting' && (
-        <div class="row">
-          <Action tone="primary" onAct={() => call('triggers.replay', { delivery }).then(onClose)}>
-            Replay it
-          </Action>
-        </div>
-      )}
-    </Dialog>
-  );
-}
-
-function Deliveries(): JSX.Element | null {
-  const deliveries = useCall('triggers.deliveries', { last: 50 }).data?.deliveries.toReversed() ?? [];
-  const [explained, setExplained] = useState<string>();
-  if (deliveries.length === 0) return null;
-  return (
-    <Section title="Deliveries">
-      <Table
-        rows={deliveries.map((delivery) => ({ ...delivery, id: String(delivery.number) }))}
-        columns={{
-          When: ({ time }) => <When time={time} />,
-          Trigger: ({ trigger, event }) => <Text>{[trigger, event].filter(Boolean).join(': ')}</Text>,
-          Outcome: ({ outcome }) => <Badge>{outcome}</Badge>,
-          Why: ({ reason }) => <Text>{reason}</Text>,
-          Action: ({ id, outcome }) =>
-            outcome !== 'rejected' &&
-            outcome !== 'duplicate' && <Button onClick={() => setExplained(id)}>Dry run</Button>,
-        }}
-      />
-      {explained && <DryRun delivery={explained} onClose={() => setExplained(undefined)} />}
-    </Section>
-  );
-}
-
-export function Triggers(): JSX.Element {
+export function Triggers({ query }: { query: URLSearchParams }): JSX.Element {
   const { data, error } = useCall('triggers.list', {});
-  const [isDrafting, setDrafting] = useState(false);
-  const close = (): void => setDrafting(false);
+  const triggers = data?.triggers ?? [];
+  const chosen = triggers.find(({ name }) => name === query.get('trigger'));
+  if (chosen) return <Trigger key={chosen.name} trigger={chosen} />;
   return (
     <Page
       title="Triggers"
       lead="A signed webhook becomes a note, a tool call or a supervised run."
+      error={error}
       actions={
-        <Button class="primary" onClick={() => setDrafting(true)}>
-          Draft a trigger
-        </Button>
+        <Opener label="Draft a trigger" isPrimary>
+          {() => (
+            <TriggerForm others={triggers} onDone={(name) => location.assign(`#/triggers?trigger=${name}`)} />
+          )}
+        </Opener>
       }
     >
-      <Problem error={error} />
       {data?.triggers.length === 0 && (
-        <Empty>No triggers yet. Draft one, and this page lists the steps that remain.</Empty>
+        <Empty>No triggers yet. Draft one, and its page gives what to paste into GitHub.</Empty>
       )}
-      {data?.triggers.map((trigger) => (
-        <Trigger key={trigger.name} {...trigger} />
-      ))}
-      <Deliveries />
-      {isDrafting && (
-        <Dialog title="Draft a trigger" onClose={close}>
-          <Form method="triggers.add" submit="Save the draft" onDone={close} />
-        </Dialog>
+      {triggers.length > 0 && (
+        <div class="panel">
+          <Table
+            rows={triggers}
+            columns={{
+              Trigger: ({ name }) => <a href={`#/triggers?trigger=${name}`}>{name}</a>,
+              State: ({ state }) => <State state={state} />,
+              From: ({ definition }) => SOURCES[definition.source],
+              Work: ({ definition }) => <Text>{workOf(definition)}</Text>,
+            }}
+          />
+        </div>
       )}
+      {triggers.length > 0 && <Deliveries />}
     </Page>
   );
 }
