@@ -123,7 +123,7 @@ These are the owner's alone, and none of them changes anything.
 | A past request's path, and what decided | \`review record N\` | A rule that is gone is named only by its id. |
 | A made-up request's path | \`review request\` | Only a question from a bonded peer or an agent is drafted and held against the budget. |
 | Who may do what to which folder | \`review matrix\` | 50 folders and 30 peers at a time. |
-| What a label or a rule would change | The console, before saving | It replays the last 1,000 audit records (200 tool calls at most) on the documents that they named or drew on. It does not search again, or replay budgets and agents' questions to peers. |
+| What a label or a rule would change | The console, before saving | It replays the last 1,000 requests and 200 calls of agents, each once, on the documents that they named or drew on. It does not search again, and what was told stays free of the budget. An agent's search counts as a read of its folder, and its questions to peers count only if they raised a card. |
 
 ${graphs().map(machineSection).join('\n')}`;
 }

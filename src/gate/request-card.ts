@@ -35,7 +35,7 @@ export interface Wording {
 const NOTHING_FOUND = 'nothing found';
 const PASSING_FAULTS: ErrorCode[] = ['busy', 'timeout', 'unavailable'];
 
-const heldBy = (card: Card): HeldReply => card.held as HeldReply;
+export const heldBy = (card: Card): HeldReply => card.held as HeldReply;
 const isTask = (card: Card): boolean => heldBy(card).operation === 'task.submit';
 
 function shownReply(content: Review['content'] | undefined): Card['shows'] {

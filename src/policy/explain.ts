@@ -3,15 +3,6 @@ import type { Fallback } from '../protocol/model.ts';
 import type { Rule } from '../protocol/rules.ts';
 import { type Group, GROUPS } from '../protocol/starter-rules.ts';
 
-const LIMIT_REASONS: Record<string, string> = {
-  'limit:blocked': 'The peer is blocked.',
-  'limit:no-bond': 'There is no bond.',
-  'limit:not-own-device': "Only the owner's own devices may sync.",
-  'limit:ceiling': "The document is above the asker's ceiling.",
-  'limit:raw-file': 'A raw file always needs your word.',
-  'limit:budget': 'The disclosure budget is spent.',
-};
-
 /** Whom an audit record is about, given the peer's name. */
 export function partyOf({ kind, actor, count }: AuditRecord, peer: string | null): string {
   return {
@@ -51,19 +42,6 @@ export function describeRule(rule: Described, subjectName: string, nameKind = ki
   const whole = `${rule.effect} ${nameKind(rule.kind)} ${JSON.stringify(rule.pattern)} for ${subjectName}`;
   if (rule.workspace === undefined && !rule.reach) return whole;
   return `${whole}, ${rule.workspace ? `only in ${rule.workspace}` : 'in every workspace'}: ${reachOf(rule)}`;
-}
-
-/** What decided, in plain words. */
-export function explain(
-  decidedBy: string,
-  rules: readonly Rule[],
-  nameOf: (subject: string | null) => string,
-): string {
-  const rule = rules.find((each) => each.id === decidedBy);
-  if (rule) return `Rule ${rule.id}: ${describeRule(rule, nameOf(rule.subject))}.`;
-  if (decidedBy.startsWith('default:'))
-    return `No rule matches, so the default for the level ${decidedBy.slice('default:'.length)} applies.`;
-  return LIMIT_REASONS[decidedBy] ?? decidedBy;
 }
 
 /** Why an answer is made of picked sentences although the node has a model. */

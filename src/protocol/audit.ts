@@ -32,6 +32,22 @@ export const auditRecord = z.strictObject({
 });
 export type AuditRecord = z.infer<typeof auditRecord>;
 
+export const told = z.object({
+  sentence: z.string(),
+  outcome: z.enum([
+    'answered',
+    'nothing found',
+    'refused',
+    'held',
+    'expired',
+    'failed',
+    'allowed',
+    'sent',
+    'done',
+  ]),
+});
+export type Told = z.infer<typeof told>;
+
 export const checkpoint = z.strictObject({
   sequence: z.int().positive(),
   hash: z.string(),

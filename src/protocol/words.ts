@@ -45,7 +45,23 @@ const SETTING_TITLES: Record<SettingKey, string> = {
   'model.secondsPerHour': 'Model seconds an hour',
 };
 
-const WORDS = new Map(Object.entries(OPERATIONS));
+const VERDICTS = { allow: 'allowed', deny: 'refused', 'approval-required': 'needs your word' };
+
+/** The kinds that are no operation. Alone, their names are too common to be told from other words. */
+const RULE_KINDS = {
+  'rule:read': 'reading in any way',
+  'rule:budget': 'going past the disclosure budget',
+  'rule:command': 'running a command',
+  'rule:group': 'a group of everyday work',
+  'rule:path': 'reading and changing files',
+  'rule:read-path': 'reading files',
+  'rule:tool': 'using a tool',
+  'rule:fetch': 'fetching web pages',
+  'rule:connect': 'connecting from inside a run',
+  'rule:question': 'asking a peer',
+};
+
+const WORDS = new Map(Object.entries({ ...OPERATIONS, ...VERDICTS, ...RULE_KINDS }));
 
 export const settingInWords = (key: string): string =>
   Object.hasOwn(SETTING_TITLES, key) ? SETTING_TITLES[key as SettingKey] : key;

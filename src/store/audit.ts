@@ -8,6 +8,7 @@ export type AuditEntry = Pick<AuditRecord, Required> &
 
 interface AuditFilter {
   after?: number | undefined;
+  before?: number | undefined;
   last?: number | undefined;
   actor?: string | undefined;
   peer?: string | undefined;
@@ -32,7 +33,7 @@ const BLANK = {
   responseType: null,
 };
 
-const MATCHES = `sequence > ?1
+const MATCHES = `sequence > ?1 and sequence < ?8
   and (?2 is null or record ->> 'actor' = ?2)
   and (?3 is null or record ->> 'peer' = ?3)
   and (?4 is null or exists (
@@ -64,11 +65,25 @@ export class Audit extends Table {
   }
 
   /** One page, oldest first. */
-  find({ after = 0, last, actor, peer, document, since, until }: AuditFilter): AuditRecord[] {
+  find({ after = 0, before, last, actor, peer, document, since, until }: AuditFilter): AuditRecord[] {
     const sql = `select record from audit where ${MATCHES} order by sequence ${last ? 'desc' : 'asc'} limit ?7`;
     const filters = [actor, peer, document, since, until].map((value) => value ?? null);
-    const rows = this.database.all<{ record: string }>(sql, after, ...filters, last ?? PAGE);
+    const rows = this.database.all<{ record: string }>(
+      sql,
+      after,
+      ...filters,
+      last ?? PAGE,
+      before ?? Number.MAX_SAFE_INTEGER,
+    );
     return (last ? rows.toReversed() : rows).map((row) => JSON.parse(row.record) as AuditRecord);
+  }
+
+  /** Newest first, however many records of other sorts came since. */
+  latest(kind: AuditRecord['kind'], intent: string, most: number): AuditRecord[] {
+    const sql = `select record from audit indexed by audit_by_intent
+      where json_valid(record) and record ->> 'kind' = ? and record ->> 'intent' = ? order by sequence desc limit ?`;
+    const rows = this.database.all<{ record: string }>(sql, kind, intent, most);
+    return rows.map((row) => JSON.parse(row.record) as AuditRecord);
   }
 
   linksAfter(sequence: number): Link[] {

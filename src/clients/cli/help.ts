@@ -23,9 +23,11 @@ const GROUPS: Record<string, Record<string, string>> = {
   },
   'Share your notes': {
     label: 'Say who may learn from a file or folder.',
+    unlabel: "Remove a label, so that the folder's counts.",
     vault: 'See the files in the shared folder, and what is redacted.',
     disclosures: 'Show how much of each document each friend was told.',
     told: 'Show all that has left for one friend.',
+    unanswered: "List friends' questions that found nothing.",
     models: 'Show or fetch the models for search by meaning.',
   },
   'Connect with friends': {

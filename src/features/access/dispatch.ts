@@ -78,9 +78,24 @@ export const controlCall =
     const handler = handlers[name]!;
     let input: Record<string, unknown> = {};
     let result: unknown;
+    let audited: { peer?: string | undefined; input: typeof input } = { input };
+
+    /** Before the call, which may rename the peer. Redaction would take a peer's id for a secret. */
+    function withPeersNamed(): typeof audited {
+      const { peer } = input;
+      const named = Object.entries(input).map(([key, value]) => [
+        key,
+        (typeof value === 'string' && peers.get(value)?.name) || value,
+      ]);
+      return {
+        peer: typeof peer === 'string' ? (peers.get(peer) ?? peers.named(peer))?.id : undefined,
+        input: Object.fromEntries(named),
+      };
+    }
 
     function decide(): Ruling {
       input = parse(method.input, params ?? {}, 'invalid-input');
+      audited = withPeersNamed();
       const rules = [caller.onBehalfOf ? `approved:${caller.onBehalfOf}` : `default:${caller.kind}`];
       const whilePaused = method.startsWork && 'deny';
       const mayGoAhead =
@@ -116,16 +131,16 @@ export const controlCall =
         const { card, error } = attempt;
         if (method.isRead && !card && error?.code !== 'owner-only' && error?.code !== 'invalid-path')
           return undefined;
-        const { peer, path } = input;
+        const { path } = input;
         return {
           kind: 'act',
           intent: name,
           ...(caller.browser && { session: caller.browser.id }),
           ...(card && { rule: `card:${card.id}` }),
-          peer: typeof peer === 'string' ? ((peers.get(peer) ?? peers.named(peer))?.id ?? null) : null,
+          peer: audited.peer ?? null,
           resources: typeof path === 'string' && !path.startsWith('/') ? [path] : [],
           responseType: error ? 'error' : ending === 'pending' ? ending : null,
-          asked: inputForAudit(method, input),
+          asked: inputForAudit(method, audited.input),
         };
       },
     };

@@ -53,6 +53,16 @@ function hostsOf({ name, input }: ToolUse): string[] {
   return [...new Set(hosts.map((host) => (/^[\w.:[\]-]{1,260}$/.test(host) ? host : '')))];
 }
 
+const sendsData = ({ input }: ToolUse): boolean => Object.keys(input ?? {}).some((key) => SENDS.test(key));
+
+/** An input that is judged as this fetch's is, with nothing of its addresses but their hosts. */
+export function outlineOfFetch(action: ToolAction): object | null {
+  const hosts = action.type === 'tool' ? hostsOf(action) : [];
+  if (hosts.length === 0) return null;
+  const urls = hosts.map((host) => host && `http://${host}`);
+  return { urls, ...(sendsData(action as ToolUse) && { body: true }) };
+}
+
 /** A refusal holds on every port. */
 const namesHost = ({ kind, pattern, effect }: Rule, host: string): boolean =>
   kind === 'fetch' &&
@@ -72,8 +82,7 @@ function judgeTool(use: ToolUse, rules: readonly Rule[]): Finding[] {
     return { ...decision, reason, always };
   };
   const hosts = hostsOf(use);
-  const sends = Object.keys(input ?? {}).some((key) => SENDS.test(key));
-  if (hosts.length > 0 && !hosts.includes('') && !sends) {
+  if (hosts.length > 0 && !hosts.includes('') && !sendsData(use)) {
     return hosts.map((host) => {
       const byHost = rules.filter((rule) => namesHost(rule, host));
       return finding(`Fetching from ${host}`, [...byName, ...byHost], { kind: 'fetch', pattern: host });

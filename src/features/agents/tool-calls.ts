@@ -4,6 +4,7 @@ import type { Principal } from '../../gate/principal.ts';
 import { withoutSecrets } from '../../policy/redaction.ts';
 import type { ToolCall, ToolVerdict } from '../../protocol/tool-calls.ts';
 import type { Card } from '../../store/cards.ts';
+import { outlineOfFetch } from './judge.ts';
 import type { Judgement } from './parts.ts';
 import { SEARCH_RULE } from './path-policy.ts';
 import { type AgentNeeds, judgeNamed, judgeWhole, noteAllowed } from './surroundings.ts';
@@ -95,11 +96,12 @@ export const toolCall =
         const actions = call.actions.map((action) =>
           withoutSecrets(describeAction(action)).slice(0, LONGEST_ACTION_AUDITED),
         );
+        const fetches = withoutSecrets(call.actions.map(outlineOfFetch));
         return {
           kind: 'act',
           intent: 'toolcall',
           responseType: verdictNow().decision,
-          asked: { agent: call.agent, cwd: call.cwd, actions },
+          asked: { agent: call.agent, cwd: call.cwd, actions, ...(fetches.some(Boolean) && { fetches }) },
         };
       },
     };

@@ -1,8 +1,11 @@
+import type { Parts } from '../../gate/parts.ts';
 import { AGENT, type Principal, principalOf, supposedPeer } from '../../gate/principal.ts';
 import type { Intents } from '../../gate/served.ts';
 import { isOnOffer, nameOf } from '../../gate/standing.ts';
+import { prospect } from '../../gate/subject.ts';
+import type { Reads } from '../../protocol/catalog/vault.ts';
 import { selfAndAncestors } from '../../protocol/paths.ts';
-import type { Level } from '../../protocol/terms.ts';
+import { type Level, READS } from '../../protocol/terms.ts';
 import type { Document } from '../../store/documents.ts';
 import type { Store } from '../../store/store.ts';
 import type { AgentNeeds } from '../agents/surroundings.ts';
@@ -57,4 +60,45 @@ export function grouping(store: Store, alsoAt: string[] = []): (documents: Docum
   const keyOf = ({ path, declared, state }: Document): string =>
     [declared, state === 'indexed', selfAndAncestors(path).find((place) => places.has(place))].join();
   return (documents) => [...Map.groupBy(documents, keyOf).values()];
+}
+
+export type Surveying = Pick<Parts, 'store' | 'gate'>;
+
+/** Documents that are decided alike, with what the asker gets of each one. */
+interface Surveyed {
+  alike: Document[];
+  gets: Reads;
+  rules: string[];
+  isPaused: boolean;
+}
+
+/** Asks the gate about each way of reading each group of documents. */
+export function readsOf(
+  { store, gate }: Surveying,
+  who: Principal,
+  groups = grouping(store)(offeredDocuments(store)),
+  ifResumed = false,
+): Surveyed[] {
+  return groups.map((alike) => {
+    const surveyed: Surveyed = { alike, gets: [], rules: [], isPaused: false };
+    for (const operation of READS.filter((read) => isOnOffer(alike[0]!, read))) {
+      const explained = gate.explainDecision(who, prospect(store), { operation, path: alike[0]!.path });
+      const { verdict, rules } = (ifResumed && explained.ifResumed) || explained.decision;
+      const [allowed, asked] = [Number(verdict === 'allow'), Number(verdict === 'approval-required')];
+      surveyed.gets.push({ operation, allowed, asked, of: 1 });
+      surveyed.rules.push(...rules);
+      surveyed.isPaused ||= explained.ifResumed !== undefined;
+    }
+    return surveyed;
+  });
+}
+
+export function totalOf(parts: { gets: Reads; alike?: unknown[] }[]): Reads {
+  const total = READS.map((operation) => ({ operation, allowed: 0, asked: 0, of: 0 }));
+  for (const { gets, alike } of parts)
+    for (const read of gets) {
+      const sum = total.find(({ operation }) => operation === read.operation)!;
+      for (const key of ['allowed', 'asked', 'of'] as const) sum[key] += read[key] * (alike?.length ?? 1);
+    }
+  return total;
 }

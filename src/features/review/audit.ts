@@ -6,6 +6,8 @@ import { plainNameOf } from '../../policy/shown-names.ts';
 import type { AUDIT_METHODS } from '../../protocol/catalog/audit.ts';
 import { duration, millisecondsIn } from '../../protocol/catalog/method.ts';
 import { signCheckpoint, verifyChain } from '../../store/audit-chain.ts';
+import { unansweredQuestions } from './past.ts';
+import { tell } from './sentences.ts';
 
 /** A bare date is a day in the node's own time zone, from its first moment to its last. */
 function isoTime(moment: string | undefined, timeOfDay: '00:00' | '24:00'): string | undefined {
@@ -34,8 +36,13 @@ export const auditHandlers: Handlers<Parts, typeof AUDIT_METHODS> = {
     const records =
       view === 'owner' ? found : found.map((each) => ({ ...each, resources: each.resources.map(shown) }));
     const peers = new Set(records.flatMap((record) => record.peer ?? []));
-    return { records, names: Object.fromEntries([...peers].map((id) => [id, nameOf(store, id)])) };
+    return {
+      records,
+      names: Object.fromEntries([...peers].map((id) => [id, nameOf(store, id)])),
+      told: Object.fromEntries(records.map((record) => [record.sequence, tell(store, record)])),
+    };
   },
+  unanswered: ({ store }) => ({ questions: unansweredQuestions(store) }),
   'audit.verify': async ({ store, identity, home }, { checkpoint }) => ({
     ok: true,
     ...(await verifyChain(store.audit, identity, home.archive, checkpoint)),

@@ -1,49 +1,44 @@
 import type { Conversations } from '../../actors/conversations.ts';
 import type { Handlers } from '../../gate/call.ts';
 import { OWNER } from '../../gate/principal.ts';
-import { isOnOffer } from '../../gate/standing.ts';
-import { prospect } from '../../gate/subject.ts';
 import { graphs } from '../../machines/graphs.ts';
 import type { Input, Output } from '../../protocol/catalog/catalog.ts';
 import type { MachineName, REVIEW_METHODS } from '../../protocol/catalog/review.ts';
 import { isWithin, parentOf, selfAndAncestors, WHOLE_VAULT } from '../../protocol/paths.ts';
-import { READS } from '../../protocol/terms.ts';
 import type { Document } from '../../store/documents.ts';
 import type { Peering } from '../peers/parts.ts';
-import { applyLabel, requireExisting } from '../sharing/methods.ts';
+import { applyLabel, removeLabel, requireExisting } from '../sharing/methods.ts';
 import {
   bondedPeers,
   grouping,
   type Named,
   NEWCOMERS,
   offeredDocuments,
+  readsOf,
   type ReviewNeeds,
+  totalOf,
 } from './audience.ts';
 import { previewChange } from './change.ts';
+import { pastRequests } from './past.ts';
 import { draftRule } from './rules.ts';
-import { traceCommand, traceRecord, traceRequest } from './traces.ts';
+import { tell } from './sentences.ts';
+import { sentenceOf, traceCommand, tracePeer, traceRecord, traceRequest } from './traces.ts';
 
 const MOST_FOLDERS = 50;
 const MOST_PEERS = 30;
+const LATEST_OFFERED = 100;
 
 type Matrix = Output<'review.matrix'>;
 
 /** A row for the folder as a whole, then one for each folder in it. */
-function matrixOf({ store, gate }: ReviewNeeds, { folder, ifResumed }: Input<'review.matrix'>): Matrix {
+function matrixOf(core: ReviewNeeds, { folder, ifResumed }: Input<'review.matrix'>): Matrix {
+  const { store } = core;
   let isPaused = false;
-  const cellFor = ({ who }: Named, groups: Document[][]): Matrix['folders'][0]['cells'][0] =>
-    READS.map((operation) => {
-      const tally = { operation, allowed: 0, asked: 0, of: 0 };
-      for (const group of groups.filter(([first]) => isOnOffer(first!, operation))) {
-        const explained = gate.explainDecision(who, prospect(store), { operation, path: group[0]!.path });
-        const { verdict } = (ifResumed && explained.ifResumed) || explained.decision;
-        isPaused ||= explained.ifResumed !== undefined;
-        tally.of += group.length;
-        if (verdict === 'allow') tally.allowed += group.length;
-        if (verdict === 'approval-required') tally.asked += group.length;
-      }
-      return tally;
-    });
+  const cellFor = ({ who }: Named, groups: Document[][]): Matrix['folders'][0]['cells'][0] => {
+    const surveyed = readsOf(core, who, groups, ifResumed);
+    isPaused ||= surveyed.some((each) => each.isPaused);
+    return totalOf(surveyed);
+  };
   const alike = grouping(store);
   const documents = offeredDocuments(store).filter(({ path }) => isWithin(folder, path));
   const childHolding = ({ path }: Document): string | undefined =>
@@ -109,6 +104,13 @@ export const reviewHandlers: Handlers<Needs, typeof REVIEW_METHODS> = {
   },
 
   'review.record': ({ store }, { sequence }) => traceRecord(store, sequence),
+  'review.latest': ({ store }) => ({
+    requests: pastRequests(store, LATEST_OFFERED).map((record) => ({
+      sequence: record.sequence,
+      ...tell(store, record),
+    })),
+  }),
+  'review.peer': tracePeer,
   'review.request': traceRequest,
   'review.command': traceCommand,
 
@@ -123,8 +125,13 @@ export const reviewHandlers: Handlers<Needs, typeof REVIEW_METHODS> = {
     if (method === 'rules.add') {
       const draft = draftRule(core, input);
       if (draft.kind === 'read' || draft.kind.endsWith('.read')) requireExisting(core, draft.pattern);
-      return previewChange(core, draft.pattern, () => rules.add(draft, OWNER.id));
+      const preview = previewChange(core, draft.pattern, () => {
+        rules.add(draft, OWNER.id);
+        core.documents.follow();
+      });
+      return { ...preview, rule: sentenceOf(core.store, draft) };
     }
+    if (method === 'unlabel') return previewChange(core, input.path, () => removeLabel(core, input));
     requireExisting(core, input.path);
     return previewChange(core, input.path, () => applyLabel(core, input));
   },

@@ -4,7 +4,6 @@ import { AGENT, isAgent, principalOf, triggerNamed } from '../../gate/principal.
 import { allowanceOf, nameOf, sensitivityOfDocument, standingOf, subjectName } from '../../gate/standing.ts';
 import { prospect } from '../../gate/subject.ts';
 import { isInForce } from '../../policy/bond-engine.ts';
-import { describeRule } from '../../policy/explain.ts';
 import type { Input } from '../../protocol/catalog/catalog.ts';
 import { type Targets, millisecondsIn } from '../../protocol/catalog/method.ts';
 import type { RULE_METHODS, RuleView } from '../../protocol/catalog/rules.ts';
@@ -13,7 +12,6 @@ import { LIMITS } from '../../protocol/limits.ts';
 import { parse } from '../../protocol/parse.ts';
 import { vaultPath, WHOLE_VAULT } from '../../protocol/paths.ts';
 import { agentRuleKind, type Rule, type RuleKind } from '../../protocol/rules.ts';
-import { inWords } from '../../protocol/words.ts';
 import { ASSERTION_PREFIX, type Assertion, type StoredRule } from '../../store/rules.ts';
 import type { Store } from '../../store/store.ts';
 import { checkedPattern } from '../agents/patterns.ts';
@@ -21,13 +19,14 @@ import { sharedPartOf, tellDevices } from '../peers/devices.ts';
 import type { Peering } from '../peers/parts.ts';
 import { requireExisting } from '../sharing/methods.ts';
 import type { ReviewNeeds } from './audience.ts';
-import { reasonsOf } from './traces.ts';
+import { reasonsOf, sentenceOf } from './traces.ts';
 
 type Needs = ReviewNeeds & Peering;
 
 const ruleView = ({ store }: Needs, rule: StoredRule): RuleView => ({
   ...rule,
   subjectName: subjectName(store, rule.subject),
+  sentence: sentenceOf(store, rule),
 });
 const assertionView = ({ store }: Needs, assertion: Assertion) => ({
   ...assertion,
@@ -200,7 +199,7 @@ function describeStoredRule(store: Store, id: string): string {
     (each) => each.id === id,
   );
   if (!rule) throw new NuncioError('not-found', `Nothing has the id ${id}.`);
-  return `${id}: ${describeRule(rule, subjectName(store, rule.subject), inWords)}.`;
+  return `${id}: ${sentenceOf(store, rule)}`;
 }
 
 export const ruleTargets = {
@@ -214,7 +213,7 @@ export const ruleTargets = {
     const rule = draftRule(core, input);
     const peer = rule.subject === null ? undefined : core.store.peers.get(rule.subject);
     return {
-      shown: `It would add: ${describeRule(rule, subjectName(core.store, rule.subject), inWords)}.`,
+      shown: `It would add: ${sentenceOf(core.store, rule)}`,
       bound: [peer?.id, peer?.level, peer?.since],
     };
   },

@@ -9,13 +9,20 @@ import { NuncioError } from '../../protocol/errors.ts';
 import { parentOf, selfAndAncestors, WHOLE_VAULT, isWithin } from '../../protocol/paths.ts';
 import type { Sensitivity } from '../../protocol/terms.ts';
 import type { Document } from '../../store/documents.ts';
+import { readsOf, type Surveying, totalOf } from '../review/audience.ts';
+import { absenceOf } from './documents/vault-folder.ts';
 import { reasonsIn } from './documents/carry.ts';
 import { applyLabel, requireExisting } from './methods.ts';
 import type { Sharing } from './parts.ts';
 import { Reach } from './reach.ts';
 
-type File = Pick<TreeRow, 'path' | 'state' | 'reason'> & { declared: Sensitivity | null };
-type Entry = File & { files: number; failed: number; entries: Entry[] };
+type File = Pick<TreeRow, 'path' | 'state' | 'reason' | 'gets'> & {
+  declared: Sensitivity | null;
+  /** Where a peer knows it by another name. */
+  realPath?: string;
+};
+/** `held` is every file at or beneath it. */
+type Entry = File & { held: File[]; entries: Entry[] };
 
 const byName = new Intl.Collator('en', { numeric: true }).compare;
 const foldersFirst = (one: Entry, other: Entry): number =>
@@ -35,11 +42,25 @@ function allFiles({ store, documents }: Sharing): File[] {
   return [...listed, ...skipped];
 }
 
-function filesSeenBy({ store, scopes }: Sharing, peer: string): File[] {
-  return scopes
-    .for(standingOf(store, principalOf(store.peers.resolve(peer).id)), 'summary.read')
-    .documents.map(({ path, declared }) => ({ path, state: 'indexed', reason: null, declared }));
+function filesSeenBy(core: Sharing & Surveying, peer: string): File[] {
+  const { store, names, documents } = core;
+  const who = principalOf(store.peers.resolve(peer).id);
+  const asker = standingOf(store, who);
+  return readsOf(core, who).flatMap(({ alike, gets }) =>
+    gets.some(({ allowed, asked }) => allowed + asked > 0)
+      ? alike.map((document) => ({
+          path: names.of(asker, document),
+          realPath: document.path,
+          declared: document.declared,
+          state: documents.describe(document).state,
+          reason: null,
+          gets,
+        }))
+      : [],
+  );
 }
+
+const leaf = (file: File): Entry => ({ ...file, held: [file], entries: [] });
 
 function treeOf(files: File[]): Entry {
   const folders = new Map<string, Entry>();
@@ -51,26 +72,22 @@ function treeOf(files: File[]): Entry {
       state: 'folder',
       reason: null,
       declared: null,
-      files: 0,
-      failed: 0,
+      held: [],
       entries: [],
     };
     folders.set(path, folder);
     if (path !== WHOLE_VAULT) folderAt(parentOf(path)).entries.push(folder);
     return folder;
   };
-  for (const { path, state, reason, declared } of files) {
-    const failed = Number(state === 'failed');
-    folderAt(parentOf(path)).entries.push({ path, state, reason, declared, files: 1, failed, entries: [] });
-    for (const folder of selfAndAncestors(parentOf(path)).map(folderAt)) {
-      folder.files += 1;
-      folder.failed += failed;
-    }
+  for (const file of files) {
+    folderAt(parentOf(file.path)).entries.push(leaf(file));
+    for (const folder of selfAndAncestors(parentOf(file.path))) folderAt(folder).held.push(file);
   }
   return folderAt(WHOLE_VAULT);
 }
 
-function labelOf(labels: Labels, { path, state, declared }: File): Pick<TreeRow, 'sensitivity' | 'origin'> {
+function labelOf(labels: Labels, file: File): Pick<TreeRow, 'sensitivity' | 'origin'> {
+  const { state, declared, realPath: path = file.path } = file;
   if (state === 'skipped') return { sensitivity: 'private', origin: 'default' };
   const sensitivity = sensitivityOf(labels, path, declared);
   if (sensitivity !== sensitivityOf({ ...labels, followed: new Map() }, path, declared))
@@ -89,7 +106,7 @@ const DOCUMENTS_PER_JOB = 50;
 const PASSAGES = 100;
 
 /** The owner's ways of looking into the vault. */
-export const browsingHandlers: Handlers<Sharing, typeof BROWSING_METHODS> = {
+export const browsingHandlers: Handlers<Sharing & Surveying, typeof BROWSING_METHODS> = {
   'vault.tree'(core, { open, filter, as }) {
     core.documents.follow();
     const reasonFor = reasonsIn(core.store);
@@ -99,22 +116,41 @@ export const browsingHandlers: Handlers<Sharing, typeof BROWSING_METHODS> = {
     );
     const labels = core.store.labels.current();
     const opened = new Set(core.scopes.open().documents.map(({ path }) => path));
-    const isOpenAt = ({ path, state }: File): boolean =>
+    const isOpenAt = ({ path, state, realPath = path }: File): boolean =>
       state === 'folder'
         ? isOpen(labels, { path, declared: null, isOpened: 1 })
-        : state === 'indexed' && opened.has(path);
+        : state === 'indexed' && opened.has(realPath);
+    const marks = new Map(
+      files.map((file) => {
+        const sensitivity = sensitivityOf(labels, file.realPath ?? file.path, file.declared);
+        return [file, isOpenAt(file) ? `${sensitivity}, open` : sensitivity];
+      }),
+    );
+    const mixOf = (held: File[]): TreeRow['mix'] => {
+      const alike = Map.groupBy(
+        held.filter(({ state }) => state !== 'skipped'),
+        (file) => marks.get(file)!,
+      );
+      return Object.fromEntries([...alike].map(([mark, same]) => [mark, same.length]));
+    };
     const limits = new Map(open.map(({ path, limit }) => [path, limit]));
     const rowsOf = (entry: Entry): TreeRow[] => {
-      const { entries, declared: _declared, ...row } = entry;
-      const limit = limits.get(row.path);
+      const { entries, held, path, state, reason } = entry;
+      const limit = limits.get(path);
       const shown = limit ? entries.toSorted(foldersFirst).slice(0, limit) : [];
       const omitted = limit ? entries.length - shown.length : 0;
       return [
         {
-          ...row,
+          path,
+          state,
+          files: held.length,
+          failed: held.filter((file) => file.state === 'failed').length,
+          hasLabel: labels.owner.has(path) || labels.floors.has(path),
+          mix: mixOf(held),
+          ...(as && { gets: totalOf(held.map(({ gets }) => ({ gets: gets! }))) }),
           ...labelOf(labels, entry),
           open: isOpenAt(entry),
-          reason: reasonFor(row.path, row.reason),
+          reason: as ? null : reasonFor(path, reason),
           omitted,
         },
         ...shown.flatMap(rowsOf),
@@ -122,8 +158,9 @@ export const browsingHandlers: Handlers<Sharing, typeof BROWSING_METHODS> = {
     };
     const root = treeOf(files);
     // Matches are listed side by side, so that none hides in a closed folder.
-    if (sought) root.entries = files.map((file) => ({ ...file, files: 1, failed: 0, entries: [] }));
-    return { vault: core.documents.root, rows: rowsOf(root) };
+    if (sought) root.entries = files.map(leaf);
+    const vault = core.documents.root;
+    return { vault, absence: absenceOf(core.store, vault), rows: rowsOf(root) };
   },
 
   async 'vault.removed'(core, { path, first, ifOpen }) {

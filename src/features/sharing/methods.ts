@@ -7,12 +7,14 @@ import type { Targets } from '../../protocol/catalog/method.ts';
 import type { VAULT_METHODS } from '../../protocol/catalog/vault.ts';
 import { NuncioError, invalidInput } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
-import { isWithin } from '../../protocol/paths.ts';
+import { isWithin, selfAndAncestors } from '../../protocol/paths.ts';
 import type { Level, Sensitivity } from '../../protocol/terms.ts';
 import type { Document, IndexedDocument } from '../../store/documents.ts';
+import { unlessFailing } from '../../system/unless-failing.ts';
 import { explainer, reasonsIn } from './documents/carry.ts';
 import { release } from './documents/follow.ts';
 import { openOrClose } from './documents/opening.ts';
+import { absenceOf } from './documents/vault-folder.ts';
 import type { Peer } from '../../store/peers.ts';
 import type { Sharing } from './parts.ts';
 
@@ -132,6 +134,29 @@ export function applyLabel({ store, documents }: Sharing, { path, sensitivity, o
   openOrClose(store, path);
 }
 
+/** What the node laid there stays, and nothing becomes open. A preview runs this too, and takes it back. */
+export function removeLabel(core: Sharing, { path }: Input<'unlabel'>): void {
+  const { store, documents } = core;
+  requireExisting(core, path);
+  const { owner, floors } = store.labels.current();
+  if (!owner.has(path) && !floors.has(path))
+    throw new NuncioError(
+      'not-found',
+      `${path} has no label of its own.`,
+      'Label it, or the folder above it.',
+    );
+  for (const document of store.documents.all()) {
+    const nearest = selfAndAncestors(document.path).find((place) => place === path || owner.has(place));
+    if (nearest === path) store.documents.update(document.id, { isOpened: 0 });
+  }
+  store.labels.remove(path, 'owner');
+  store.labels.remove(path, 'agent');
+  documents.follow();
+}
+
+const sensitivityAt = ({ store }: Sharing, path: string): Sensitivity =>
+  sensitivityOf(store.labels.current(), path, store.documents.at(path)?.declared);
+
 function setLabel(core: Sharing, input: Input<'label'>): Output<'label'> {
   const { path, sensitivity, open = false } = input;
   requireExisting(core, path);
@@ -152,6 +177,17 @@ export const vaultHandlers: Handlers<Sharing, typeof VAULT_METHODS> = {
     // A move that has not been noticed yet must carry the old labels before this one is laid over them.
     if (!caller.onBehalfOf) await core.documents.catchUp();
     return () => setLabel(core, input);
+  },
+
+  async unlabel(core, input, caller) {
+    if (!caller.onBehalfOf) await core.documents.catchUp();
+    return () => {
+      const { path } = input;
+      const before = core.store.labels.current();
+      keepingAssertions(core.store, () => removeLabel(core, input));
+      const sensitivity = sensitivityAt(core, path);
+      return { path, sensitivity, open: false, exposure: exposureOf(core, path, sensitivity, before) };
+    };
   },
 
   'vault.progress': ({ documents, running }) => ({
@@ -184,14 +220,27 @@ export const vaultHandlers: Handlers<Sharing, typeof VAULT_METHODS> = {
       ...views.map((file) => ({ ...file, reason: reasonFor(file.path, file.reason) })),
       ...skipped,
     ];
-    return { vault: documents.root, files: files.toSorted((one, other) => (one.path < other.path ? -1 : 1)) };
+    return {
+      vault: documents.root,
+      absence: absenceOf(store, documents.root),
+      files: files.toSorted((one, other) => (one.path < other.path ? -1 : 1)),
+    };
   },
 };
 
 const MOST_PATHS_SHOWN = 50;
 
 export const vaultTargets = {
-  label: ({ store, documents }, { path, sensitivity, open }: Input<'label'>) => {
+  label: (core, { path, sensitivity, open }: Input<'unlabel'> & Partial<Input<'label'>>) => {
+    const { store, documents } = core;
+    // An error here would tell an agent which paths exist and have labels.
+    const unlabelled = (): string =>
+      unlessFailing(() =>
+        store.database.supposing(
+          () => removeLabel(core, { path }),
+          () => `Without its label it would be ${sensitivityAt(core, path)}.`,
+        ),
+      ) ?? 'It has no label to remove.';
     const beneath = store.documents
       .all()
       .filter((document) => document.state !== 'gone' && isWithin(path, document.path));
@@ -204,6 +253,7 @@ export const vaultTargets = {
         ...paths,
         ...(beneath.length > paths.length ? ['…'] : []),
         ...(open ? [opening] : []),
+        ...(sensitivity ? [] : [unlabelled()]),
       ].join('\n'),
       bound: beneath.map((document) => [
         document.path,

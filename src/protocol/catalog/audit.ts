@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { auditRecord, checkpoint } from '../audit.ts';
+import { auditRecord, checkpoint, told } from '../audit.ts';
 import { vaultPath } from '../paths.ts';
 import { duration, peerName, anyonesRead, command, ownersRead } from './method.ts';
 
@@ -19,12 +19,33 @@ export const AUDIT_METHODS = {
       until: moment.optional().describe('Likewise. A date includes all of that day.'),
       last: z.int().min(1).max(10_000).optional().describe('Only so many of the newest records.'),
       after: z.int().nonnegative().optional().describe('Only records after this sequence number.'),
+      before: z
+        .int()
+        .positive()
+        .optional()
+        .describe('Only records before this one. With "last", it pages back.'),
     },
     output: z.object({
       records: z.array(auditRecord).describe('Up to 1,000; ask again with "after" for more.'),
       names: z.record(z.string(), z.string()).describe("The peers' names, by id."),
+      told: z.record(z.string(), told).describe('Each record in words, by its sequence number.'),
     }),
     command: command('audit', '--peer bob --since 7d'),
+  }),
+  unanswered: ownersRead({
+    description: "List peers' latest questions that found nothing, the most often asked first.",
+    worksOffline: true,
+    output: z.object({
+      questions: z.array(
+        z.object({
+          question: z.string(),
+          askers: z.array(z.object({ id: z.string(), name: z.string() })),
+          times: z.int(),
+          time: z.string().describe('When it was last asked.'),
+        }),
+      ),
+    }),
+    command: command('unanswered'),
   }),
   'audit.verify': ownersRead({
     description: 'Check that no record was edited, removed or reordered.',

@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { vaultPath } from '../paths.ts';
 import { level, operation, verdict } from '../terms.ts';
+import { told } from '../audit.ts';
 import { peerName, command, ownersRead } from './method.ts';
 import { RULE_METHODS } from './rules.ts';
-import { VAULT_METHODS } from './vault.ts';
+import { reads, VAULT_METHODS } from './vault.ts';
 
 const machineName = z.enum(['request', 'approval', 'bond', 'conversation', 'run', 'trigger']);
 export type MachineName = z.infer<typeof machineName>;
@@ -30,13 +31,16 @@ const trace = z.object({
   states: z.array(z.string()),
   decision: verdict,
   rules: z.array(z.string()),
+  answer: z.array(z.string()).describe('What came of it, or would, in sentences.'),
   reasons: z.array(z.string()),
+  standingRules: z.array(z.string()).describe('The rules and assertions among "rules" that are still there.'),
   documents: z.array(z.string()),
 });
 export type Trace = z.infer<typeof trace>;
 
 const change = z.discriminatedUnion('method', [
   z.strictObject({ method: z.literal('label'), input: VAULT_METHODS.label.input }),
+  z.strictObject({ method: z.literal('unlabel'), input: VAULT_METHODS.unlabel.input }),
   z.strictObject({ method: z.literal('rules.add'), input: RULE_METHODS['rules.add'].input }),
   z.strictObject({ method: z.literal('rules.remove'), input: RULE_METHODS['rules.remove'].input }),
 ]);
@@ -56,6 +60,16 @@ export const REVIEW_METHODS = {
     input: { sequence: z.int().positive().describe("The record's number.") },
     output: trace,
     command: command('review record <sequence>', '1'),
+  }),
+  'review.latest': ownersRead({
+    description: 'List the latest requests of peers and agents, newest first.',
+    output: z.object({ requests: z.array(told.extend({ sequence: z.int() })) }),
+  }),
+  'review.peer': ownersRead({
+    description: 'Say what a peer can get, and which rules decide that.',
+    input: { peer: peerName },
+    output: trace,
+    command: command('review peer <peer>', 'bob'),
   }),
   'review.request': ownersRead({
     description: 'Show the path that a made-up request would take, and the rule that would decide.',
@@ -87,9 +101,7 @@ export const REVIEW_METHODS = {
         z.object({
           path: z.string(),
           documents: z.int(),
-          cells: z
-            .array(z.array(z.object({ operation, allowed: z.int(), asked: z.int(), of: z.int() })))
-            .describe('For each asker and read, how many documents need no card and how many need one.'),
+          cells: z.array(reads).describe('One for each asker.'),
         }),
       ),
       isPaused: z.boolean(),
@@ -99,16 +111,25 @@ export const REVIEW_METHODS = {
   }),
   'review.change': ownersRead({
     description:
-      'Show what a label, a new rule or the removal of a rule would change. Nothing is saved, and a pause is left aside.',
+      'Show what adding or removing a label or a rule would change. Nothing is saved, and a pause is left aside.',
     worksOffline: true,
     input: { change },
     output: z.object({
+      rule: z.string().optional().describe('The rule that would be added, as a sentence.'),
       access: z.array(z.object({ ...shift, operation, count: z.int(), examples: z.array(z.string()) })),
       opened: z.int().describe('How many documents would become open.'),
       closed: z.int(),
       broken: z.array(z.object({ id: z.string(), who: z.string(), path: z.string(), place: z.string() })),
       past: z
-        .array(z.object({ ...shift, sequence: z.int(), time: z.string(), what: z.string() }))
+        .array(
+          z.object({
+            ...shift,
+            sequence: z.int(),
+            time: z.string(),
+            what: z.string(),
+            documents: z.int().describe('How many more its reply would name, or fewer.'),
+          }),
+        )
         .describe("Newest first. `before` is what today's policy makes of it."),
       replayed: z.int().describe('How many past requests were decided again.'),
       unanswered: z

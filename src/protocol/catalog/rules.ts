@@ -7,6 +7,7 @@ import { duration, method, peerName, anyonesRead, command, ownersRead } from './
 
 const ruleView = rule.extend({
   subjectName: z.string(),
+  sentence: z.string(),
   author: z.string(),
   created: z.int(),
   hits: z.int(),

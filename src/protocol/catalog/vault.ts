@@ -2,12 +2,37 @@ import * as z from 'zod';
 import { errorCode } from '../errors.ts';
 import { placeInNote, stretch } from '../jobs.ts';
 import { vaultPath } from '../paths.ts';
-import { sensitivity } from '../terms.ts';
+import { operation, sensitivity } from '../terms.ts';
 import { source, question } from '../wire.ts';
 import { method, peerName, anyonesRead, command, ownersRead } from './method.ts';
 
 const label = z.object({ path: z.string(), sensitivity });
 const open = z.boolean().describe('Its readers also get contacts and door and wifi codes, with no budget.');
+
+const labelled = label.extend({
+  open,
+  exposure: z
+    .object({
+      documents: z.int().describe('At or beneath the path.'),
+      friend: z.int().describe('How many of them a friend can draw answers from.'),
+      trusted: z.int(),
+      open: z.int().describe('How many of them are open.'),
+      unread: z.int().describe('Files that are not indexed yet, and so not counted.'),
+      newlyExposed: z.array(z.string()).describe('The first of the documents that became less sensitive.'),
+      looserBeneath: z.array(label).describe('Labels beneath the path that still open up more than it does.'),
+      floorsAbove: z.array(label).describe("Agents' stricter labels that still apply."),
+      followed: z
+        .array(z.string())
+        .describe('What the node keeps stricter on account of this path, or beneath it, and why.'),
+    })
+    .optional()
+    .describe('For the owner alone.'),
+});
+
+const absence = z
+  .object({ message: z.string(), hint: z.string() })
+  .optional()
+  .describe("Present where the vault's folder, or all that it held, is missing.");
 
 export const VAULT_METHODS = {
   label: method({
@@ -20,30 +45,16 @@ export const VAULT_METHODS = {
       sensitivity,
       open: open.optional(),
     },
-    output: label.extend({
-      open,
-      exposure: z
-        .object({
-          documents: z.int().describe('At or beneath the path.'),
-          friend: z.int().describe('How many of them a friend can draw answers from.'),
-          trusted: z.int(),
-          open: z.int().describe('How many of them are open.'),
-          unread: z.int().describe('Files that are not indexed yet, and so not counted.'),
-          newlyExposed: z
-            .array(z.string())
-            .describe('The first of the documents that became less sensitive.'),
-          looserBeneath: z
-            .array(label)
-            .describe('Labels beneath the path that still open up more than it does.'),
-          floorsAbove: z.array(label).describe("Agents' stricter labels that still apply."),
-          followed: z
-            .array(z.string())
-            .describe('What the node keeps stricter on account of this path, or beneath it, and why.'),
-        })
-        .optional()
-        .describe('For the owner alone.'),
-    }),
+    output: labelled,
     command: command('label <path> <sensitivity>', 'recipes friends'),
+  }),
+  unlabel: method({
+    description: "Remove a file's or folder's own label, so that its folder's counts. That can share more.",
+    target: 'label',
+    worksOffline: true,
+    input: { path: vaultPath.describe('Relative to the vault; "." is all of it.') },
+    output: labelled,
+    command: command('unlabel <path>', 'recipes/secret.md'),
   }),
   'vault.progress': ownersRead({
     description: 'How many of the readable files still wait to be indexed.',
@@ -58,6 +69,7 @@ export const VAULT_METHODS = {
     input: { wait: z.boolean().optional().describe('Rescan, and return when the index is current.') },
     output: z.object({
       vault: z.string(),
+      absence,
       files: z.array(
         label.extend({
           open,
@@ -71,6 +83,11 @@ export const VAULT_METHODS = {
   }),
 };
 
+export const reads = z
+  .array(z.object({ operation, allowed: z.int(), asked: z.int(), of: z.int() }))
+  .describe('For each way of reading, how many documents need no card and how many need one.');
+export type Reads = z.infer<typeof reads>;
+
 const treeRow = z.object({
   path: z.string(),
   state: z.enum(['folder', 'indexed', 'waiting', 'failed', 'ignored', 'skipped']),
@@ -80,6 +97,11 @@ const treeRow = z.object({
   origin: z
     .enum(['own', 'inherited', 'default', 'agent', 'document', 'followed'])
     .describe('Where the sensitivity comes from.'),
+  hasLabel: z.boolean().describe('Whether "unlabel" has something to remove.'),
+  mix: z
+    .record(z.string(), z.int())
+    .describe('How many of its files have each label, such as "friends, open".'),
+  gets: reads.optional().describe('With "as": what that peer gets of it.'),
   files: z.int().describe('At or beneath the path.'),
   failed: z.int(),
   omitted: z.int().describe("How many of an open folder's entries are past its limit."),
@@ -97,9 +119,9 @@ export const BROWSING_METHODS = {
         .max(1000)
         .describe('The folders to list, and how many entries of each.'),
       filter: z.string().max(200).optional().describe('Only files with this in their path or state.'),
-      as: peerName.optional().describe('Only the documents that this peer can draw answers from.'),
+      as: peerName.optional().describe('Only what this peer can get, under the names that it is shown.'),
     },
-    output: z.object({ vault: z.string(), rows: z.array(treeRow) }),
+    output: z.object({ vault: z.string(), absence, rows: z.array(treeRow) }),
   }),
   'vault.removed': ownersRead({
     description:

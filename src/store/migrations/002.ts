@@ -94,6 +94,11 @@ const GUESTS = `
   alter table invites add column peer text
 `;
 
+/** A damaged record is for "audit verify" to report, and must not keep the store from opening. */
+const AUDIT = `
+  create index audit_by_intent on audit (record ->> 'kind', record ->> 'intent') where json_valid(record)
+`;
+
 export const FORMAT_2 = [
   RESTRICTIONS,
   GRANTS,
@@ -105,4 +110,5 @@ export const FORMAT_2 = [
   OUTBOX,
   WRITTEN,
   GUESTS,
+  AUDIT,
 ].join(';');

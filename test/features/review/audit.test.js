@@ -33,6 +33,16 @@ test('filters by peer, document and time', async () => {
   await expect(alice.audit({ since: '01/02/2026' })).rejects.toMatchObject({ code: 'invalid-input' });
 });
 
+test('a sentence quotes a card to the owner, and not to an agent that names it', async () => {
+  const agent = await alice.connectAsAgent();
+  const { card: id } = await agent.call('resume').catch((error) => error);
+  const lastTold = async (client) => Object.values((await client.call('audit.list', { last: 1 })).told)[0];
+  await agent.call('approve', { id }).catch(() => {});
+  expect((await lastTold(agent)).sentence).toContain(`approve the card ${id}`);
+  await alice.call('deny', { id });
+  expect((await lastTold(alice)).sentence).toMatch(/^You chose to deny the card “An agent wants/);
+});
+
 test('in CSV, formulas and escape codes stay text', async () => {
   const agent = await alice.connectAsAgent();
   await agent.call('label', { path: '=HYPERLINK("x")', sensitivity: 'private' });

@@ -33,7 +33,7 @@ test('a deny on a folder hides it, check says why, and it follows the folder thr
   ).toMatchObject({
     decision: 'deny',
     rules: [rule.id],
-    reasons: [`Rule ${rule.id}: deny read "kitchen/drafts" for bob.`],
+    reasons: [`Rule ${rule.id}: bob may not read “kitchen/drafts”.`],
   });
   renameSync(join(alice.vault, 'kitchen/drafts'), join(alice.vault, 'kitchen/ideas'));
   await alice.indexed();

@@ -1,31 +1,11 @@
-import { stringify } from 'csv-stringify/sync';
 import { kindInWords, partyOf } from '../../../policy/explain.ts';
 import type { AuditRecord, Checkpoint } from '../../../protocol/audit.ts';
 import type { Output } from '../../../protocol/catalog/catalog.ts';
 import { parseJson } from '../../../protocol/parse.ts';
-import { visible } from '../../../protocol/visible.ts';
+import { csvHeader, csvRows } from '../../../system/audit-csv.ts';
 import type { Views } from '../define.ts';
 import { readUserFile } from '../prompts.ts';
-import { count, localTime, printJson, quote, say, styled } from '../terminal.ts';
-
-const COLUMNS = [
-  'sequence',
-  'time',
-  'kind',
-  'actor',
-  'peer',
-  'publicKey',
-  'intent',
-  'decision',
-  'rule',
-  'resources',
-  'sensitivity',
-  'responseType',
-  'error',
-  'count',
-  'asked',
-  'left',
-] as (keyof AuditRecord)[];
+import { count, localTime, printJson, quote, say, styled, table } from '../terminal.ts';
 
 /** A reply without content is told by the record's first line, and a profile is the same each time. */
 function showLeft(left: object): void {
@@ -36,18 +16,15 @@ function showLeft(left: object): void {
   quote(sent.answer, '    ');
 }
 
-function showRecord(record: AuditRecord, names: Record<string, string>): void {
+function showRecord(record: AuditRecord, { names, told }: Output<'audit.list'>): void {
   const { sequence, time, peer, intent, decision, rule, responseType, error } = record;
   const { resources, sensitivity, asked, left } = record;
   const who = partyOf(record, peer && (names[peer] ?? peer));
   const outcome = [`${decision}${rule ? ` (${rule})` : ''}`, error ?? responseType]
     .filter(Boolean)
     .join(' → ');
-  say(
-    styled('dim', `#${sequence} ${localTime(time)} `),
-    styled('bold', kindInWords(intent)),
-    ` ${who}: ${outcome}`,
-  );
+  say(styled('dim', `#${sequence} ${localTime(time)} `), told[sequence]!.sentence);
+  say(styled('dim', `    ${kindInWords(intent)} ${who}: ${outcome}`));
   const { request: _request, ...details } = (asked ?? {}) as Record<string, unknown>;
   if (Object.keys(details).length > 0)
     say(
@@ -57,16 +34,6 @@ function showRecord(record: AuditRecord, names: Record<string, string>): void {
   if (resources.length > 0)
     say(styled('dim', '    about: '), `${resources.join(', ')}${sensitivity ? ` (${sensitivity})` : ''}`);
   if (left) showLeft(left);
-}
-
-/** Cells that a spreadsheet would run as formulas are escaped. */
-function printCsvRow(cells: unknown[]): void {
-  const texts = cells.map((cell) =>
-    visible(
-      typeof cell === 'string' ? cell : cell === undefined || cell === null ? '' : JSON.stringify(cell),
-    ),
-  );
-  say(stringify([texts], { escape_formulas: true, quoted: true, eof: false }));
 }
 
 function showVerified({ records, signedThrough, absentArchives }: Output<'audit.verify'>): void {
@@ -79,25 +46,34 @@ function showVerified({ records, signedThrough, absentArchives }: Output<'audit.
 
 export const auditViews: Views = {
   'audit.list': {
-    show: ({ records, names }) => records.forEach((record) => showRecord(record, names)),
+    show: (page) => page.records.forEach((record) => showRecord(record, page)),
     extend: (command) =>
       void command.option('--csv', 'Print CSV for a spreadsheet. --json prints JSON Lines.'),
     async run(client, { csv, ...filter }, { isJson }) {
-      let { records, names } = await client.call('audit.list', filter);
-      if (csv) printCsvRow(COLUMNS);
-      else if (records.length === 0 && !isJson) say('No records.');
-      while (records.length > 0) {
-        for (const record of records) {
-          if (csv) printCsvRow(COLUMNS.map((column) => record[column]));
-          else if (isJson) printJson(record);
-          else showRecord(record, names);
-        }
+      let page = await client.call('audit.list', filter);
+      if (csv) say(csvHeader());
+      else if (page.records.length === 0 && !isJson) say('No records.');
+      while (page.records.length > 0) {
+        if (csv) for (const row of csvRows(page)) say(row);
+        else if (isJson) for (const record of page.records) printJson(record);
+        else for (const record of page.records) showRecord(record, page);
         if (filter.last) break;
-        ({ records, names } = await client.call('audit.list', {
-          ...filter,
-          after: records.at(-1)!.sequence,
-        }));
+        page = await client.call('audit.list', { ...filter, after: page.records.at(-1)!.sequence });
       }
+    },
+  },
+  unanswered: {
+    show({ questions }) {
+      if (questions.length === 0) return say('No question went without an answer.');
+      table(
+        ['TIMES', 'LAST', 'WHO', 'QUESTION'],
+        questions.map(({ question, askers, times, time }) => [
+          String(times),
+          localTime(time),
+          askers.map(({ name }) => name).join(', '),
+          question,
+        ]),
+      );
     },
   },
   'audit.verify': {

@@ -32,6 +32,7 @@ function showRules(rules: RuleView[]): void {
 
 function showTrace(trace: Trace): void {
   say(styled('bold', trace.title));
+  for (const line of trace.answer) say(line);
   showDecision(trace);
   if (trace.machine) say(`  The ${trace.machine} machine: ${trace.states.join(' → ')}`);
   for (const path of trace.documents) say(styled('dim', `  ${path}`));
@@ -97,6 +98,13 @@ export const ruleViews: Views = {
     },
   },
   'review.record': { show: showTrace },
+  'review.peer': {
+    show({ title, answer, reasons }) {
+      say(styled('bold', title));
+      for (const line of answer) say(line);
+      for (const reason of reasons) say(`  ${reason}`);
+    },
+  },
   'review.request': { show: showTrace },
   'review.matrix': {
     show({ askers, folders, leftOut, isPaused }) {

@@ -7,7 +7,7 @@ import { LIMITS } from '../../../protocol/limits.ts';
 import { megabytes, sum } from '../../../protocol/model-pins.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import type { Client } from '../../../system/control-client.ts';
-import type { Views } from '../define.ts';
+import type { View, Views } from '../define.ts';
 import { count, say, styled, mutter, table, quote } from '../terminal.ts';
 
 type Removed = Output<'vault.removed'>;
@@ -34,11 +34,11 @@ function showRemoved({ added, removed, doubtful, unexamined }: Removed, most = I
 
 const MOST_LINES_SHOWN = 20;
 
-function showLabel({ path, sensitivity, open, exposure }: Output<'label'>): void {
+function showLabel({ path, sensitivity, open, exposure }: Output<'label'>, verb: string): void {
   if (!exposure) return say(`${path} is now at least ${sensitivity}.`);
   const { documents, friend, trusted, unread, newlyExposed, looserBeneath, floorsAbove } = exposure;
   say(
-    styled('bold', `${path} is labelled ${sensitivity}${open ? ', and open' : ''}.`),
+    styled('bold', `${path} ${verb} ${sensitivity}${open ? ', and open' : ''}.`),
     ` Of its ${count(documents, 'document')}, friends see ${friend} and trusted peers ${trusted}.`,
   );
   if (open || exposure.open > 0)
@@ -61,7 +61,8 @@ function showLabel({ path, sensitivity, open, exposure }: Output<'label'>): void
 const removedAt = (client: Client, path: string): Promise<Output<'vault.removed'> | undefined> =>
   client.call('vault.removed', { path, first: LIMITS.documentsPreviewed }).catch(() => undefined);
 
-function showFiles({ vault, files }: Output<'vault.status'>): void {
+function showFiles({ vault, files, absence }: Output<'vault.status'>): void {
+  if (absence) return say(styled('yellow', absence.message), ` ${absence.hint}`);
   if (files.length > 0)
     table(
       ['STATE', 'SENSITIVITY', 'PATH', 'REASON'],
@@ -125,22 +126,25 @@ function news({ models, damaged }: ModelsReport): [key: string | number, line: s
   ];
 }
 
+const labelling = (method: 'label' | 'unlabel', verb: string): View<'label' | 'unlabel'> => ({
+  show: (labelled) => showLabel(labelled, verb),
+  async run(client, given, invocation) {
+    const labelled = await client.call(method, given as never);
+    const isShared = labelled.exposure && labelled.sensitivity !== 'private';
+    const found = isShared && (await removedAt(client, labelled.path));
+    invocation.report({ ...labelled, ...found }, () => {
+      showLabel(labelled, verb);
+      if (found) showRemoved(found, MOST_LINES_SHOWN);
+      else if (isShared)
+        say('Once the node is up, "nuncio vault removed PATH" shows what redaction removes.');
+    });
+  },
+});
+
 export const vaultViews: Views = {
   'vault.removed': { show: showRemoved },
-  label: {
-    show: showLabel,
-    async run(client, given, invocation) {
-      const labelled = await client.call('label', given);
-      const isShared = labelled.exposure && labelled.sensitivity !== 'private';
-      const found = isShared && (await removedAt(client, labelled.path));
-      invocation.report({ ...labelled, ...found }, () => {
-        showLabel(labelled);
-        if (found) showRemoved(found, MOST_LINES_SHOWN);
-        else if (isShared)
-          say('Once the node is up, "nuncio vault removed PATH" shows what redaction removes.');
-      });
-    },
-  },
+  label: labelling('label', 'is labelled'),
+  unlabel: labelling('unlabel', 'has no label of its own now, and is'),
   'vault.status': {
     show: showFiles,
     async call(client, given, invocation) {

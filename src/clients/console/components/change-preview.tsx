@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
-import { kindInWords } from '../../../policy/explain.ts';
 import type { Arguments, Output } from '../../../protocol/catalog/catalog.ts';
 import type { Verdict } from '../../../protocol/terms.ts';
+import { inWords } from '../../../protocol/words.ts';
 import { useCall } from '../lib/rpc.ts';
 import { Table } from './layout.tsx';
 import { Badge, count, Text, When } from './text.tsx';
@@ -11,11 +11,23 @@ type Preview = Output<'review.change'>;
 
 const MOST_PAST_SHOWN = 20;
 
-function Shift({ before, after }: { before: Verdict; after: Verdict }): JSX.Element {
-  const word = (verdict: Verdict): string => (verdict === 'approval-required' ? 'ask' : verdict);
+const TONES = { allow: 'good', deny: 'bad', challenge: 'warn', 'approval-required': 'warn' } as const;
+
+function Shift({
+  before,
+  after,
+  documents = 0,
+}: {
+  before: Verdict;
+  after: Verdict;
+  documents?: number;
+}): JSX.Element {
+  if (before === after)
+    return <>Its reply would name {count(Math.abs(documents), documents > 0 ? 'more note' : 'fewer note')}</>;
   return (
     <>
-      <Badge>{word(before)}</Badge> to <Badge>{word(after)}</Badge>
+      <Badge tone={TONES[before]}>{inWords(before)}</Badge> becomes{' '}
+      <Badge tone={TONES[after]}>{inWords(after)}</Badge>
     </>
   );
 }
@@ -37,7 +49,7 @@ function Access({ access }: Pick<Preview, 'access'>): JSX.Element {
       rows={rows}
       columns={{
         Who: ({ who }) => <Text>{who}</Text>,
-        Operation: ({ operation }) => kindInWords(operation),
+        What: ({ operation }) => inWords(operation),
         Change: (row) => <Shift {...row} />,
         Of: (row) => (
           <details>
@@ -71,6 +83,7 @@ function Past({ past, replayed, unanswered }: Preview): JSX.Element {
           Change: (row) => <Shift {...row} />,
         }}
       />
+      {past.length > MOST_PAST_SHOWN && <p class="muted">And {past.length - MOST_PAST_SHOWN} more.</p>}
     </>
   );
 }
@@ -82,6 +95,11 @@ export function ChangePreview({ change }: Arguments<'review.change'>): JSX.Eleme
   if (!data) return <p class="muted">Working out what would change…</p>;
   return (
     <div class="stack">
+      {data.rule && (
+        <p class="callout plain">
+          <Text>{data.rule}</Text>
+        </p>
+      )}
       {data.broken.map(({ id, who, path, place }) => (
         <p key={id} class="callout bad">
           <Text>{`It will be refused: ${who} could read ${place}, and you asserted that ${who} never reads ${path}.`}</Text>

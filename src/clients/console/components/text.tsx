@@ -67,6 +67,7 @@ const TONES: Record<string, Tone> = Object.fromEntries([
   ...[
     'allow',
     'answered',
+    'allowed',
     'indexed',
     'running',
     'active',
@@ -83,6 +84,7 @@ const TONES: Record<string, Tone> = Object.fromEntries([
     'ask',
     'approval-required',
     'pending',
+    'held',
     'queued',
     'waiting',
     'paused',
@@ -92,10 +94,9 @@ const TONES: Record<string, Tone> = Object.fromEntries([
     'capped',
     'frozen',
   ].map((word) => [word, 'warn']),
-  ...['deny', 'denied', 'failed', 'error', 'blocked', 'revoked', 'rejected', 'interrupted'].map((word) => [
-    word,
-    'bad',
-  ]),
+  ...['deny', 'denied', 'refused', 'failed', 'error', 'blocked', 'revoked', 'rejected', 'interrupted'].map(
+    (word) => [word, 'bad'],
+  ),
 ]);
 
 /** A state, in the colour that its word has everywhere. */

@@ -11,6 +11,7 @@ import { Button } from '../components/layout.tsx';
 import { Problem } from '../components/problem.tsx';
 import { count } from '../components/text.tsx';
 import { call } from '../lib/rpc.ts';
+import { saveFile } from '../lib/save-file.ts';
 
 interface Approved {
   request: string;
@@ -48,12 +49,7 @@ export function SaveFile({ file, children }: { file: Approved; children: Compone
   const { isBusy, error, run } = useAction();
   const save = async (): Promise<void> => {
     const blob = await fetchRest(file, fetched.current, () => setChunks(fetched.current.parts.length));
-    const href = URL.createObjectURL(blob);
-    Object.assign(document.createElement('a'), {
-      href,
-      download: visible(file.path.split('/').at(-1)!),
-    }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    saveFile(visible(file.path.split('/').at(-1)!), blob);
     setSaved(true);
   };
   if (error && FILE_IS_GONE.has(error.code))

@@ -1,110 +1,88 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import { kindInWords, partyOf } from '../../../policy/explain.ts';
-import type { AuditRecord } from '../../../protocol/audit.ts';
-import { Empty, Page, Button } from '../components/layout.tsx';
-import { Facts, Badge, Quote, Text, When, count } from '../components/text.tsx';
-import { useCall, useKept } from '../lib/rpc.ts';
-import { type Field, type Choice } from '../components/fields.tsx';
+import { useEffect, useState } from 'preact/hooks';
+import type { Output } from '../../../protocol/catalog/catalog.ts';
+import { csvHeader, csvRows } from '../../../system/audit-csv.ts';
+import { Action } from '../components/actions.tsx';
+import type { Choice, Field } from '../components/fields.tsx';
 import { Form } from '../components/form.tsx';
+import { Button, Empty, Page } from '../components/layout.tsx';
 import { Problem } from '../components/problem.tsx';
-
-/** "Whole record" has the rest. */
-const LONGEST_VALUE = 160;
-
-function Exactly({ title, value }: { title: string; value: unknown }): JSX.Element {
-  return (
-    <details>
-      <summary>{title}</summary>
-      <Quote isCode>{JSON.stringify(value, null, 2)}</Quote>
-    </details>
-  );
-}
-
-function AuditEntry({ record, names }: { record: AuditRecord; names: Record<string, string> }): JSX.Element {
-  const { sequence, time, kind, peer, intent, decision, rule, responseType, error } = record;
-  const { resources, sensitivity, asked, left, states } = record;
-  const request = (kind === 'sent' ? left : asked) as Record<string, unknown> | undefined;
-  const question = request?.['question'] ?? request?.['path'] ?? request?.['tool'];
-  const answer = (left as { content?: { answer?: unknown } } | undefined)?.content?.answer;
-  const outcome = error ?? responseType;
-  return (
-    <li class="stack audit-entry" data-record={sequence}>
-      <div class="heading">
-        <p>
-          <strong>
-            <Text>{kindInWords(intent)}</Text>
-          </strong>{' '}
-          <Text>{partyOf(record, peer && (names[peer] ?? peer))}</Text> <Badge>{decision}</Badge>{' '}
-          {outcome && <small>→ {outcome}</small>}
-        </p>
-        <small>
-          #{sequence} · <When time={time} />
-        </small>
-      </div>
-      <dl class="facts">
-        {kind === 'act' && asked instanceof Object && <Facts of={asked} longest={LONGEST_VALUE} />}
-        {kind !== 'act' && typeof question === 'string' && (
-          <>
-            <dt>Asked</dt>
-            <dd>
-              <Text>{question}</Text>
-            </dd>
-          </>
-        )}
-        {resources.length > 0 && (
-          <>
-            <dt>About</dt>
-            <dd>
-              <Text>{resources.join(', ')}</Text> {sensitivity && <Badge>{sensitivity}</Badge>}
-            </dd>
-          </>
-        )}
-        {typeof answer === 'string' && (
-          <>
-            <dt>Told</dt>
-            <dd>
-              <Quote>{answer}</Quote>
-            </dd>
-          </>
-        )}
-      </dl>
-      <div class="row audit-more">
-        {left !== undefined && <Exactly title="Exactly what left" value={left} />}
-        <Exactly title="Whole record" value={record} />
-        {kind === 'served' && states && <a href={`#/policy?record=${sequence}`}>Trace the decision</a>}
-        {rule && (
-          <small>
-            by <Text>{rule}</Text>
-          </small>
-        )}
-      </div>
-    </li>
-  );
-}
+import { count } from '../components/text.tsx';
+import { call, useCall, useKept } from '../lib/rpc.ts';
+import { saveFile } from '../lib/save-file.ts';
+import { AuditEntry } from './audit-entry.tsx';
 
 const FILTERS = ['peer', 'document', 'since', 'until'] as const;
 const RECORDS_AT_ONCE = 50;
-const MOST_RECORDS = 10_000;
+const DAY = /^\d{4}-\d\d-\d\d$/;
+/** Without it, a spreadsheet reads the file in a local encoding. */
+const BYTE_ORDER_MARK = '\uFEFF';
 
 type Filter = Partial<Record<(typeof FILTERS)[number], string>>;
+type Listed = Output<'audit.list'>;
 
 function filterFrom(read: (name: string) => string | null | undefined): Filter {
   return Object.fromEntries(FILTERS.flatMap((name) => (read(name) ? [[name, read(name)]] : [])));
 }
 
-/** Checking reads the whole chain, so it happens on arrival and on request, not at every event. */
+const addressOf = (filter: Filter): string => `#/audit?${new URLSearchParams(filter).toString()}`;
+
+/** The node would read a bare date in its own time zone, which on a server is seldom the owner's. */
+function inOwnZone(filter: Filter): Filter {
+  const at = (day = '', time: string): string =>
+    (DAY.test(day) && new Date(`${day}T${time}`).toJSON()) || day;
+  const moments: Filter = { ...filter, since: at(filter.since, '00:00'), until: at(filter.until, '24:00') };
+  return filterFrom((name) => moments[name as keyof Filter]);
+}
+
+async function everyPage<Part>(filter: Filter, partsOf: (page: Listed) => Part[]): Promise<Part[]> {
+  const parts: Part[][] = [];
+  for (let page = await call('audit.list', filter); page.records.length > 0;) {
+    parts.push(partsOf(page));
+    page = await call('audit.list', { ...filter, after: page.records.at(-1)!.sequence });
+  }
+  return parts.flat();
+}
+
+async function exportCsv(filter: Filter): Promise<void> {
+  const rows = [BYTE_ORDER_MARK + csvHeader(), ...(await everyPage(filter, csvRows))];
+  saveFile('nuncio-audit.csv', new Blob(rows.map((row) => `${row}\r\n`)));
+}
+
+async function exportJson(filter: Filter): Promise<void> {
+  const records = await everyPage(filter, ({ records: page, names, told }) =>
+    page.map((each) => JSON.stringify({ ...each, peerName: names[each.peer ?? ''], ...told[each.sequence] })),
+  );
+  saveFile(
+    'nuncio-audit.json',
+    new Blob(['[', ...records.map((each, at) => `${at ? ',' : ''}\n${each}`), '\n]\n']),
+  );
+}
+
+/** Checking reads the whole chain, so it happens only on request. */
 function Chain(): JSX.Element {
-  const { data, error, reload } = useCall('audit.verify', {}, { isLive: false });
-  if (error) return <Problem error={error} />;
+  const [verified, setVerified] = useState<Output<'audit.verify'>>();
+  const verify = async (): Promise<void> => {
+    setVerified(undefined);
+    setVerified(await call('audit.verify', {}));
+  };
+  const saveCheckpoint = async (): Promise<void> => {
+    const checkpoint = await call('audit.checkpoint', {});
+    saveFile(`nuncio-checkpoint-${checkpoint.sequence}.json`, new Blob([JSON.stringify(checkpoint)]));
+  };
   return (
-    <div class={`heading callout ${data ? 'good' : 'plain'}`}>
+    <div class={`heading callout ${verified ? 'good' : 'plain'}`}>
       <p role="status">
-        {data
-          ? `The chain verifies: ${count(data.records, 'record')}, ${data.signedThrough ? `signed through #${data.signedThrough}` : 'none signed yet'}.`
-          : 'Checking the chain…'}
+        {verified
+          ? `The chain verifies: ${count(verified.records, 'record')}, signed through #${verified.signedThrough}.`
+          : 'A check finds any record that was edited or removed. A checkpoint, kept elsewhere, also shows a cut end.'}
+        {verified?.absentArchives[0] &&
+          ` Not checked: ${count(verified.absentArchives.length, 'absent archive')}.`}
       </p>
-      <Button onClick={reload}>Check again</Button>
+      <div class="row">
+        <Action onAct={verify}>Check the chain</Action>
+        <Action onAct={saveCheckpoint}>Save a checkpoint</Action>
+      </div>
     </div>
   );
 }
@@ -113,16 +91,19 @@ function Chain(): JSX.Element {
 const momentField = (label: string, initial = ''): Field => ({
   label,
   initial,
-  type: /^(\d{4}-\d\d-\d\d)?$/.test(initial) ? 'date' : 'text',
+  type: initial === '' || DAY.test(initial) ? 'date' : 'text',
 });
 
 function Filters({ filter }: { filter: Filter }): JSX.Element {
   const peers = useCall('peers.list', { all: true }).data?.peers ?? [];
   const { peer = '' } = filter;
-  const isListed = peer === '' || peers.some(({ id }) => id === peer);
-  const choices = isListed ? peers : [{ id: peer, name: peer }, ...peers.filter(({ name }) => name !== peer)];
+  const idOfNamed = peers.find(({ name }) => name === peer)?.id;
+  // A name in the address would not outlive a renaming.
+  useEffect(() => {
+    if (idOfNamed) location.replace(addressOf({ ...filter, peer: idOfNamed }));
+  }, [idOfNamed]);
   const apply = async (values: Record<string, string>): Promise<void> => {
-    location.hash = `#/audit?${new URLSearchParams(filterFrom((name) => values[name]?.trim())).toString()}`;
+    location.hash = addressOf(filterFrom((name) => values[name]?.trim()));
   };
   return (
     <Form
@@ -132,7 +113,7 @@ function Filters({ filter }: { filter: Filter }): JSX.Element {
       fields={{
         peer: {
           initial: peer,
-          choices: [['', 'Anyone'], ...choices.map(({ id, name }): Choice => [id, name])],
+          choices: [['', 'Anyone'], ...peers.map(({ id, name }): Choice => [id, name])],
         },
         document: { label: 'Document or folder', initial: filter.document ?? '' },
         since: momentField('From', filter.since),
@@ -143,34 +124,42 @@ function Filters({ filter }: { filter: Filter }): JSX.Element {
 }
 
 function Records({ filter }: { filter: Filter }): JSX.Element {
-  const [last, setLast] = useState(RECORDS_AT_ONCE);
-  // Only the newest page follows the node, so that older records hold still while they are read.
-  const { data, error } = useCall('audit.list', { ...filter, last }, { isLive: last === RECORDS_AT_ONCE });
-  const shown = useKept(data);
-  if (error || !shown) return <Problem error={error} />;
-  if (shown.records.length === 0) {
-    return Object.keys(filter).length > 0 ? (
+  const [pages, setPages] = useState<Listed[]>();
+  // The list follows the node until older records are asked for, and then holds still while they are read.
+  const { data, error } = useCall('audit.list', pages ? undefined : { ...filter, last: RECORDS_AT_ONCE });
+  const newest = useKept(data);
+  if (error || !newest) return <Problem error={error} />;
+  if (newest.records.length === 0) {
+    return (
       <Empty>
         No record matches. <a href="#/audit">Show all records</a>.
       </Empty>
-    ) : (
-      <Empty>
-        Nothing has come or gone yet. <a href="#/peers">Invite a friend</a>, and each request shows here.
-      </Empty>
     );
   }
-  const hasOlder = !data || data.records.length === last;
+  const shown = pages ?? [newest];
+  const { records: oldest } = shown.at(-1)!;
+  const showOlder = async (): Promise<void> =>
+    setPages([
+      ...shown,
+      await call('audit.list', { ...filter, last: RECORDS_AT_ONCE, before: oldest[0]!.sequence }),
+    ]);
   return (
     <>
+      <div class="row">
+        <Action onAct={() => exportCsv(filter)}>Export as CSV</Action>
+        <Action onAct={() => exportJson(filter)}>Export as JSON</Action>
+        {pages && <Button onClick={() => setPages(undefined)}>Back to the newest</Button>}
+      </div>
       <ol class="panel audit-entries" aria-label="Records, newest first">
-        {shown.records.toReversed().map((record) => (
-          <AuditEntry key={record.sequence} record={record} names={shown.names} />
-        ))}
+        {shown.flatMap(({ records, told }) =>
+          records
+            .toReversed()
+            .map((record) => (
+              <AuditEntry key={record.sequence} record={record} told={told[record.sequence]!} />
+            )),
+        )}
       </ol>
-      {hasOlder && last < MOST_RECORDS && (
-        <Button onClick={() => setLast(Math.min(last * 2, MOST_RECORDS))}>Show older records</Button>
-      )}
-      {hasOlder && last === MOST_RECORDS && <Empty>For older records, set an earlier date.</Empty>}
+      {oldest.length === RECORDS_AT_ONCE && <Action onAct={showOlder}>Show older records</Action>}
     </>
   );
 }
@@ -182,7 +171,7 @@ export function Audit({ query }: { query: URLSearchParams }): JSX.Element {
       <Chain />
       <div class="stack" key={JSON.stringify(filter)}>
         <Filters filter={filter} />
-        <Records filter={filter} />
+        <Records filter={inOwnZone(filter)} />
       </div>
     </Page>
   );

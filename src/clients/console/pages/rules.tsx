@@ -1,50 +1,46 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import { describeRule, kindInWords, reachOf } from '../../../policy/explain.ts';
-import type { Arguments } from '../../../protocol/catalog/catalog.ts';
+import { useEffect, useRef } from 'preact/hooks';
 import type { RuleView } from '../../../protocol/catalog/rules.ts';
 import { Action } from '../components/actions.tsx';
 import { ChangePreview } from '../components/change-preview.tsx';
-import { Dialog, Empty, Page, Section, Table } from '../components/layout.tsx';
-import { Badge, Quote, Text, When, Code } from '../components/text.tsx';
-import { call, useCall } from '../lib/rpc.ts';
 import { Form } from '../components/form.tsx';
+import { Empty, Page, Section, Table } from '../components/layout.tsx';
+import { count, Text, When } from '../components/text.tsx';
+import { call, useCall } from '../lib/rpc.ts';
+import { NewRule } from './rules-new.tsx';
 
-function NewRule(): JSX.Element {
-  const [input, setInput] = useState<Arguments<'rules.add'>>();
-  const close = (): void => setInput(undefined);
-  return (
-    <Section title="Add a rule">
-      <Form method="rules.add" submit="See what it changes" onSubmit={async (given) => setInput(given)} />
-      {input && (
-        <Dialog title="Before you save" onClose={close}>
-          <Quote isCode>
-            {describeRule(input, input.peer ?? input.trigger ?? 'everyone it can apply to')}
-          </Quote>
-          <ChangePreview change={{ method: 'rules.add', input }} />
-          <div class="row">
-            <Action tone="primary" onAct={() => call('rules.add', input).then(close)}>
-              Save the rule
-            </Action>
-          </div>
-        </Dialog>
-      )}
-    </Section>
+/** The one that a link names is marked, and takes the focus. */
+function Sentence({ isSought, children }: { isSought: boolean; children: string }): JSX.Element {
+  const mark = useRef<HTMLElement>(null);
+  useEffect(() => {
+    mark.current?.focus({ preventScroll: true });
+    mark.current?.scrollIntoView({ block: 'center' });
+  }, [isSought]);
+  const text = <Text>{children}</Text>;
+  return isSought ? (
+    <mark ref={mark} tabIndex={-1}>
+      {text}
+    </mark>
+  ) : (
+    text
   );
 }
 
-function Assertions(): JSX.Element {
+function Assertions({ sought }: { sought: string | null }): JSX.Element {
   const assertions = useCall('assertions.list', {}).data?.assertions ?? [];
   return (
     <Section
       title="Assertions"
-      lead="This peer never reads that path. A change that would break one is refused."
+      lead="Say that a peer never reads something. A change that would break that is refused."
     >
       <Table
         rows={assertions}
         columns={{
-          Peer: ({ peerName }) => <Text>{peerName}</Text>,
-          'Never reads': ({ path }) => <Text>{path}</Text>,
+          Assertion: ({ id, peerName, path }) => (
+            <Sentence
+              isSought={sought === `assertion:${id}`}
+            >{`${peerName} never reads “${path}”.`}</Sentence>
+          ),
           Action: ({ id }) => (
             <Action
               tone="danger"
@@ -56,16 +52,12 @@ function Assertions(): JSX.Element {
           ),
         }}
       />
-      <Form method="assertions.add" submit="Assert" />
+      <Form
+        method="assertions.add"
+        submit="Assert"
+        fields={{ peer: { help: '' }, path: { label: 'Never reads', help: 'A document or folder.' } }}
+      />
     </Section>
-  );
-}
-
-function Pattern({ rule }: { rule: RuleView }): JSX.Element {
-  return (
-    <>
-      {kindInWords(rule.kind)} <Code>{rule.pattern}</Code> {rule.effect === 'allow' && reachOf(rule)}
-    </>
   );
 }
 
@@ -78,8 +70,7 @@ function Unconfirmed({ rules }: { rules: RuleView[] }): JSX.Element {
       <Table
         rows={rules}
         columns={{
-          Rule: (rule) => <Pattern rule={rule} />,
-          For: ({ subjectName }) => <Text>{subjectName}</Text>,
+          Rule: ({ sentence }) => <Text>{sentence}</Text>,
           Action: ({ id }) => (
             <div class="row">
               <Action confirm="It will hold in every workspace." onAct={() => call('rules.confirm', { id })}>
@@ -96,54 +87,90 @@ function Unconfirmed({ rules }: { rules: RuleView[] }): JSX.Element {
   );
 }
 
-export function Rules(): JSX.Element {
-  const { data, error } = useCall('rules.list', {});
+const AUTHORS: Record<string, string> = { owner: 'you', node: 'the node, after a copy or a move' };
+
+function History({ author, hits, expires }: RuleView): JSX.Element {
   return (
-    <Page title="Rules" lead="Deny beats ask beats allow, whatever their order." error={error}>
+    <small>
+      Added by {AUTHORS[author] ?? (/^(agent|trigger)\b/.test(author) ? 'an agent' : 'another device')}.{' '}
+      {hits > 0 ? `Decided ${count(hits, 'time')}.` : 'Not used yet.'}
+      {expires && (
+        <>
+          {' '}
+          Ends <When time={expires} />.
+        </>
+      )}
+    </small>
+  );
+}
+
+function InForce({
+  title,
+  rules,
+  sought,
+}: {
+  title: string;
+  rules: RuleView[];
+  sought: string | null;
+}): JSX.Element {
+  return (
+    <Section title={title}>
+      <Table
+        rows={rules}
+        columns={{
+          Rule: (rule) => (
+            <>
+              <p>
+                <Sentence isSought={rule.id === sought}>{rule.sentence}</Sentence>
+              </p>
+              <History {...rule} />
+            </>
+          ),
+          Action: ({ id, workspace }) => (
+            <div class="row">
+              {workspace && (
+                <Action confirm="It will hold in every workspace." onAct={() => call('rules.widen', { id })}>
+                  Widen
+                </Action>
+              )}
+              <Action
+                tone="danger"
+                confirm={<ChangePreview change={{ method: 'rules.remove', input: { id } }} />}
+                onAct={() => call('rules.remove', { id })}
+              >
+                Remove
+              </Action>
+            </div>
+          ),
+        }}
+      />
+    </Section>
+  );
+}
+
+const partyOf = ({ subject }: RuleView) =>
+  /^(agent$|trigger:)/.test(subject ?? '') ? 'ofAgents' : 'ofPeers';
+
+export function Rules({ query }: { query: URLSearchParams }): JSX.Element {
+  const { data, error } = useCall('rules.list', {});
+  const sought = query.get('rule');
+  const { ofPeers, ofAgents } = Object.groupBy(data?.rules ?? [], partyOf);
+  return (
+    <Page
+      title="Rules"
+      lead="Where rules disagree, the strictest counts. No rule gives a peer what its labels keep back."
+      error={error}
+    >
       {data && data.unconfirmed.length > 0 && <Unconfirmed rules={data.unconfirmed} />}
       {data?.rules.length === 0 && (
         <Empty>
           No rules yet, so the defaults decide. <a href="#/policy">See who may do what.</a>
         </Empty>
       )}
-      {data && data.rules.length > 0 && (
-        <Section title="In force">
-          <Table
-            rows={data.rules}
-            columns={{
-              Effect: ({ effect }) => <Badge>{effect}</Badge>,
-              Rule: (rule) => <Pattern rule={rule} />,
-              For: ({ id, subjectName, workspace }) => (
-                <>
-                  <Text>{workspace ? `${subjectName}, only in ${workspace}` : subjectName}</Text>{' '}
-                  {workspace && (
-                    <Action
-                      confirm="It will hold in every workspace."
-                      onAct={() => call('rules.widen', { id })}
-                    >
-                      Widen
-                    </Action>
-                  )}
-                </>
-              ),
-              Expires: ({ expires }) => (expires ? <When time={expires} /> : 'never'),
-              Author: ({ author }) => <Text>{author}</Text>,
-              Hits: ({ hits }) => hits,
-              Action: ({ id }) => (
-                <Action
-                  tone="danger"
-                  confirm={<ChangePreview change={{ method: 'rules.remove', input: { id } }} />}
-                  onAct={() => call('rules.remove', { id })}
-                >
-                  Remove
-                </Action>
-              ),
-            }}
-          />
-        </Section>
-      )}
       <NewRule />
-      <Assertions />
+      {ofPeers && <InForce title="For peers" rules={ofPeers} sought={sought} />}
+      {data && <Assertions sought={sought} />}
+      {ofAgents && <InForce title="For agents" rules={ofAgents} sought={sought} />}
     </Page>
   );
 }

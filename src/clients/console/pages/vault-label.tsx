@@ -7,7 +7,7 @@ import { LIMITS } from '../../../protocol/limits.ts';
 import { WHOLE_VAULT } from '../../../protocol/paths.ts';
 import type { Sensitivity } from '../../../protocol/terms.ts';
 import { ChangePreview } from '../components/change-preview.tsx';
-import { Table, Dialog } from '../components/layout.tsx';
+import { Button, Table, Dialog } from '../components/layout.tsx';
 import { count, Text } from '../components/text.tsx';
 import { useCall } from '../lib/rpc.ts';
 import { Form } from '../components/form.tsx';
@@ -63,7 +63,7 @@ function Labelled({ path, sensitivity, open, exposure }: Output<'label'>): JSX.E
   return (
     <div class="stack" role="status">
       <p class="callout good">
-        Labelled <Text>{placeName(path)}</Text> {sensitivity}. Of its {count(documents, 'document')}, friends
+        Now <Text>{placeName(path)}</Text> is {sensitivity}. Of its {count(documents, 'document')}, friends
         see {friend} and trusted peers {trusted}.{open && ` Open: ${count(exposure!.open, 'document')}.`}
         {unread > 0 && ` ${count(unread, 'more file')} will take this label once indexed.`}
       </p>
@@ -90,6 +90,7 @@ function Labelled({ path, sensitivity, open, exposure }: Output<'label'>): JSX.E
 
 export function LabelDialog({ row, onClose }: { row: TreeRow; onClose: () => void }): JSX.Element {
   const [result, setResult] = useState<Output<'label'>>();
+  const [isRemoving, setRemoving] = useState(false);
   const open = {
     label: 'Open: readers also get contacts and door and wifi codes, with no budget',
     help: '',
@@ -101,9 +102,21 @@ export function LabelDialog({ row, onClose }: { row: TreeRow; onClose: () => voi
   });
   return (
     <Dialog title={`Label ${placeName(row.path)}`} onClose={onClose}>
-      {result ? (
-        <Labelled {...result} />
-      ) : (
+      {result && <Labelled {...result} />}
+      {!result && row.hasLabel && (
+        <div class="row">
+          <Button onClick={() => setRemoving(!isRemoving)}>
+            {isRemoving ? 'Choose a label instead' : 'Remove its label…'}
+          </Button>
+        </div>
+      )}
+      {!result && isRemoving && (
+        <Form method="unlabel" submit="Remove the label" fixed={{ path: row.path }} onDone={setResult}>
+          <p>It takes the label of the folder above it, and is private if there is none.</p>
+          <ChangePreview change={{ method: 'unlabel', input: { path: row.path } }} />
+        </Form>
+      )}
+      {!result && !isRemoving && (
         <Form
           method="label"
           submit="Save the label"

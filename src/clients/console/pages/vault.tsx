@@ -2,10 +2,14 @@ import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { TreeRow } from '../../../protocol/catalog/vault.ts';
 import { parentOf, WHOLE_VAULT } from '../../../protocol/paths.ts';
+import { SENSITIVITIES } from '../../../protocol/terms.ts';
 import { visible } from '../../../protocol/visible.ts';
+import { Action } from '../components/actions.tsx';
+import { Gets } from '../components/reads.tsx';
+import { Unanswered } from './vault-unanswered.tsx';
 import { Empty, Page, Button } from '../components/layout.tsx';
 import { Badge, count, Text, Code } from '../components/text.tsx';
-import { onChange, useCall, useKept } from '../lib/rpc.ts';
+import { call, onChange, useCall, useKept } from '../lib/rpc.ts';
 import { placeName, LabelDialog } from './vault-label.tsx';
 import { optionsOf } from '../components/fields.tsx';
 import { Problem } from '../components/problem.tsx';
@@ -34,6 +38,24 @@ interface Tree {
 const groupRows = (rows: TreeRow[], isFlat: boolean): Tree['entries'] =>
   Map.groupBy(rows.slice(1), (row) => (isFlat ? WHOLE_VAULT : parentOf(row.path)));
 
+const labelOf = ({ sensitivity, open }: TreeRow): string => (open ? `${sensitivity}, open` : sensitivity);
+
+/** A folder's own label says nothing of the labels inside it. */
+function Mix({ row }: { row: TreeRow }): JSX.Element | null {
+  const mix = Object.entries(row.mix);
+  if (row.gets || mix.every(([label]) => label === labelOf(row))) return null;
+  const isLooser = (label: string): boolean =>
+    SENSITIVITIES.findIndex((each) => label.startsWith(each)) < SENSITIVITIES.indexOf(row.sensitivity) ||
+    (label.endsWith('open') && !row.open);
+  return (
+    <span class="reads">
+      {mix.map(([label, files]) => (
+        <Badge key={label} tone={isLooser(label) ? 'warn' : 'plain'}>{`${label}: ${files}`}</Badge>
+      ))}
+    </span>
+  );
+}
+
 function Name({ row, tree }: { row: TreeRow; tree: Tree }): JSX.Element {
   const { path, state, reason, files, failed } = row;
   const name = <Text>{tree.isFlat ? path : path.slice(path.lastIndexOf('/') + 1)}</Text>;
@@ -45,7 +67,7 @@ function Name({ row, tree }: { row: TreeRow; tree: Tree }): JSX.Element {
   if (state !== 'folder') {
     return (
       <div class="entry-name file">
-        {name} {state !== 'indexed' && <Badge>{state}</Badge>} {why}
+        {name} {state !== 'indexed' && !row.gets && <Badge>{state}</Badge>} {why}
       </div>
     );
   }
@@ -65,19 +87,21 @@ function Name({ row, tree }: { row: TreeRow; tree: Tree }): JSX.Element {
       )}{' '}
       <small>{count(files, 'file')}</small> {failed > 0 && <Badge tone="bad">{`${failed} failed`}</Badge>}{' '}
       {why}
+      <Mix row={row} />
     </div>
   );
 }
 
 function Branch({ row, tree }: { row: TreeRow; tree: Tree }): JSX.Element {
-  const { path, state, sensitivity, open, origin, omitted } = row;
-  const label = open ? `${sensitivity}, open` : sensitivity;
+  const { path, state, sensitivity, origin, omitted, gets } = row;
+  const label = labelOf(row);
   const limit = tree.limits.get(path);
-  const takesLabel = state !== 'skipped' && !(tree.isFlat && path === WHOLE_VAULT);
+  const takesLabel = !gets && state !== 'skipped' && !(tree.isFlat && path === WHOLE_VAULT);
   return (
     <li>
       <div class="entry">
         <Name row={row} tree={tree} />
+        {gets && <Gets reads={gets} />}
         {takesLabel && (
           <div class="entry-label">
             <small>{ORIGINS[origin]}</small>
@@ -166,7 +190,9 @@ export function Vault({ query }: { query: URLSearchParams }): JSX.Element {
   );
   useCalmRefresh(reload);
   const shown = useKept(data && { ...data, as, isFlat: filter !== '' });
-  const root = error ? undefined : shown?.rows[0];
+  const root = error || shown?.absence ? undefined : shown?.rows[0];
+  const answering = root?.gets?.find(({ operation }) => operation === 'summary.read');
+  const isPaused = useCall('status', as ? {} : undefined).data?.isPaused;
 
   const setLimit = (path: string, limit: number | undefined): void => {
     const next = new Map(limits);
@@ -203,11 +229,18 @@ export function Vault({ query }: { query: URLSearchParams }): JSX.Element {
         </label>
       </div>
       <Progress />
-      <Problem error={error} />
-      {shown?.as && root && (
+      <Problem error={error ?? shown?.absence} />
+      {shown?.absence && (
+        <div class="row">
+          <Action onAct={() => call('vault.status', { wait: true }).then(reload)}>Look again</Action>
+        </div>
+      )}
+      {shown && answering && (
         <p class="callout plain" role="status">
-          This peer can draw answers from {count(root.files, shown.isFlat ? 'matching document' : 'document')}
-          .
+          {isPaused && 'The node is paused. '}This peer can draw answers from{' '}
+          {count(answering.allowed, shown.isFlat ? 'matching document' : 'document')}
+          {answering.asked > 0 && `, and from ${answering.asked} more with your word`}. Names are as they get
+          them. <a href={`#/policy?peer=${shown.as}`}>See why</a>
         </p>
       )}
       {shown && root?.files === 0 && !shown.as && (
@@ -230,6 +263,7 @@ export function Vault({ query }: { query: URLSearchParams }): JSX.Element {
           />
         </ul>
       )}
+      {!as && <Unanswered />}
       {labelling && <LabelDialog row={labelling} onClose={closeDialog} />}
     </Page>
   );

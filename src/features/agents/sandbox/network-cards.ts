@@ -52,7 +52,7 @@ export async function throughGate(
   return card;
 }
 
-function byRules({ store }: NetworkNeeds, run: Run, destination: Destination): Decision | undefined {
+export function byRules({ store }: NetworkNeeds, run: Run, destination: Destination): Decision | undefined {
   return weighRules(
     rulesFor(store, agentOfRun(run.id)).filter(
       ({ kind, pattern, workspace }) =>

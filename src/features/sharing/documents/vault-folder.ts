@@ -5,6 +5,7 @@ import { DEFAULT_VAULT, type Home } from '../../../protocol/home.ts';
 import type { Store } from '../../../store/store.ts';
 import { sizeInStamp } from '../../../system/file-stamp.ts';
 import { containsPath } from '../../../system/real-path.ts';
+import { unlessFailing } from '../../../system/unless-failing.ts';
 import { rememberGone } from './reconcile.ts';
 import { Restrictions } from './restrictions.ts';
 import type { Walk } from './walk-and-watch.ts';
@@ -22,6 +23,17 @@ function readableFolder(folder: string): string {
     `The vault, ${folder}, is not a folder that can be read.`,
     'Make or mount it, or name another with "nuncio config set vault DIR".',
   );
+}
+
+/** Why the vault only looks empty. A drive that is not mounted leaves its folder behind, with nothing in it. */
+export function absenceOf(store: Store, root: string): { message: string; hint: string } | undefined {
+  const hint =
+    'If it is on a drive, connect that; if it was moved, move it back. Until then nothing is shared.';
+  if (!unlessFailing(() => readableFolder(root)))
+    return { message: `The vault, ${root}, is missing or cannot be read.`, hint };
+  const known = store.documents.all();
+  if (known.length === 0 || known.some(({ state }) => state !== 'gone')) return undefined;
+  return { message: `All the files that the vault, ${root}, held are missing.`, hint };
 }
 
 /** The real path of a folder that may be the vault: one that holds none of the node's own files. */

@@ -300,6 +300,8 @@ CREATE INDEX peers_by_state on peers (state)
 ;
 CREATE INDEX deliveries_by_outcome on deliveries (outcome, trigger, time);
 CREATE INDEX sketches_by_path on sketches (path);
+CREATE INDEX audit_by_intent on audit (record ->> 'kind', record ->> 'intent') where json_valid(record)
+;
 CREATE INDEX peers_by_guest_key on peers (guestKey) where guestKey is not null;
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('documents',1);

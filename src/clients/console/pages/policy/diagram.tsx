@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Graph } from '../../../../protocol/catalog/review.ts';
+import { inWords } from '../../../../protocol/words.ts';
 import type { Arrow, Box, Layout } from './layout.ts';
 
 interface DiagramProps {
@@ -53,7 +54,7 @@ function State({ name, box, graph, path }: DiagramProps & { name: string | null;
       <rect {...rectangleOf(box)} rx={state?.isFinal ? box.height / 2 : 7} />
       {name === graph.initial && <circle class="start" cx={box.x - box.width / 2} cy={box.y} r={5} />}
       <text x={box.x} y={box.y}>
-        {name ?? 'any state'}
+        {inWords(name ?? 'any state')}
       </text>
       {number > 0 && (
         <g class="count">

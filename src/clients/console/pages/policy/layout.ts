@@ -1,3 +1,4 @@
+import { inWords } from '../../../../protocol/words.ts';
 import dagre from '@dagrejs/dagre';
 import type { Graph } from '../../../../protocol/catalog/review.ts';
 
@@ -63,7 +64,7 @@ export function layOut({ states, transitions }: Graph): Layout {
   graph.setGraph({ nodesep: 22, edgesep: 10, ranksep: 48, marginx: 20, marginy: 22 });
   const names = [...states.map(({ name }) => name), ...(transitions.some(({ from }) => !from) ? [null] : [])];
   for (const name of names)
-    graph.setNode(name ?? ANY, { width: Math.max(88, (name?.length ?? 0) * 7.8 + 30), height: 34 });
+    graph.setNode(name ?? ANY, { width: Math.max(88, inWords(name ?? '').length * 7.8 + 30), height: 34 });
   const joins = [...Map.groupBy(transitions, ({ from, to }) => `${from} ${to}`).values()].map((same) => ({
     from: same[0]!.from,
     to: same[0]!.to,

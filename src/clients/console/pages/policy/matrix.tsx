@@ -1,35 +1,11 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Output } from '../../../../protocol/catalog/catalog.ts';
 import { WHOLE_VAULT } from '../../../../protocol/paths.ts';
 import { Section, Button } from '../../components/layout.tsx';
-import { Badge, count, Text } from '../../components/text.tsx';
+import { Gets } from '../../components/reads.tsx';
+import { count, Text } from '../../components/text.tsx';
 import { useCall } from '../../lib/rpc.ts';
 import { Problem } from '../../components/problem.tsx';
-
-type Reads = Output<'review.matrix'>['folders'][0]['cells'][0];
-
-const WORDS: Record<string, string> = {
-  'metadata.read': 'list',
-  'summary.read': 'summary',
-  'snippet.read': 'quote',
-  'file.read': 'file',
-};
-
-function Cell({ reads }: { reads: Reads }): JSX.Element {
-  const badges = reads.flatMap(({ operation, allowed, asked, of }) => {
-    const words = (number: number): string => `${WORDS[operation]}${number < of ? ` ${number}/${of}` : ''}`;
-    return [
-      allowed > 0 && (
-        <Badge key={operation} tone="good">
-          {words(allowed)}
-        </Badge>
-      ),
-      asked > 0 && <Badge key={`${operation}?`} tone="warn">{`${words(asked)}?`}</Badge>,
-    ].filter(Boolean);
-  });
-  return badges.length > 0 ? <div class="reads">{badges}</div> : <span class="muted">nothing</span>;
-}
 
 export function Matrix(): JSX.Element {
   const [trail, setTrail] = useState([WHOLE_VAULT]);
@@ -37,7 +13,7 @@ export function Matrix(): JSX.Element {
   return (
     <Section
       title="Who may do what"
-      lead="A question mark means that you are asked first; 2/5 means two of five documents."
+      lead="What each gets of a folder: the names of its notes, answers from them, passages, or whole files."
       actions={
         trail.length > 1 && <Button onClick={() => setTrail(trail.slice(0, -1))}>Up one folder</Button>
       }
@@ -73,7 +49,7 @@ export function Matrix(): JSX.Element {
                   </th>
                   {cells.map((reads, column) => (
                     <td key={column}>
-                      <Cell reads={reads} />
+                      <Gets reads={reads} />
                     </td>
                   ))}
                 </tr>

@@ -1,134 +1,62 @@
 import type { JSX } from 'preact';
 import { useState, useEffect } from 'preact/hooks';
-import type { AuditRecord } from '../../../../protocol/audit.ts';
 import type { Output } from '../../../../protocol/catalog/catalog.ts';
 import type { Trace, MachineName } from '../../../../protocol/catalog/review.ts';
-import { kindInWords } from '../../../../policy/explain.ts';
-import { LEVELS, OPERATIONS } from '../../../../protocol/terms.ts';
 import { inWords } from '../../../../protocol/words.ts';
-import { visible } from '../../../../protocol/visible.ts';
 import { Page, Table } from '../../components/layout.tsx';
-import { Badge, Text } from '../../components/text.tsx';
-import { call, useCall } from '../../lib/rpc.ts';
+import { Text } from '../../components/text.tsx';
+import { useCall } from '../../lib/rpc.ts';
+import { someOf } from '../audit-entry.tsx';
 import { Diagram } from './diagram.tsx';
 import { Matrix } from './matrix.tsx';
-import { type Field, type Choice } from '../../components/fields.tsx';
-import { Form } from '../../components/form.tsx';
 import { Problem } from '../../components/problem.tsx';
-
-const LATEST_RECORDS = 200;
-const COMMAND = 'command';
-const ASKERS = ['friend', ...LEVELS.filter((level) => level !== 'friend'), 'agent'];
-
-const isTraceable = ({ states, intent }: AuditRecord): boolean => Boolean(states) || intent === 'toolcall';
-
-function RecordPicker({ sequence }: { sequence: string | null }): JSX.Element {
-  const { data } = useCall('audit.list', { last: LATEST_RECORDS });
-  const records =
-    data?.records.filter((record) => isTraceable(record) || String(record.sequence) === sequence) ?? [];
-  return (
-    <label class="field">
-      A past request
-      <select
-        value={sequence ?? ''}
-        onChange={({ currentTarget: { value } }) =>
-          (location.hash = value ? `#/policy?record=${value}` : '#/policy')
-        }
-      >
-        <option value="">{records.length > 0 ? 'Choose one' : 'None yet'}</option>
-        {records.toReversed().map((record) => (
-          <option key={record.sequence} value={record.sequence}>
-            {visible(
-              `${record.sequence}. ${data?.names[record.peer ?? ''] ?? record.actor}: ${kindInWords(record.intent)}, ${record.responseType}`,
-            )}
-          </option>
-        ))}
-      </select>
-    </label>
-  );
-}
-
-function traceOf({ who, operation, text, cwd, path, question }: Record<string, string>): Promise<Trace> {
-  if (operation === COMMAND) return call('review.command', { text: text!, cwd: cwd! });
-  const [kind, value] = who!.split(' ');
-  const given = {
-    operation,
-    [kind!]: value,
-    path: path?.trim() || undefined,
-    question: question?.trim() || undefined,
-  };
-  return call('review.request', given as never);
-}
-
-function MadeUpRequest({ onTrace }: { onTrace: (trace: Trace) => void }): JSX.Element {
-  const peers = useCall('peers.list', {}).data?.peers ?? [];
-  const workspaces = useCall('workspaces.list', {}).data?.workspaces ?? [];
-  const askers: Choice[] = [
-    ...peers.map(({ id, name }): Choice => [`peer ${id}`, name]),
-    ...ASKERS.map((level): Choice => [`level ${level}`, `level: ${level}`]),
-  ];
-  const fields = ({ operation = 'summary.read' }): Record<string, Field> => ({
-    operation: {
-      initial: 'summary.read',
-      choices: [...OPERATIONS.map((each): Choice => [each, inWords(each)]), [COMMAND, "an agent's command"]],
-    },
-    ...(operation === COMMAND
-      ? {
-          text: { label: 'Command', isRequired: true, placeholder: 'git push' },
-          cwd: { label: 'In the folder', isRequired: true, initial: workspaces[0]?.path },
-        }
-      : {
-          who: { label: 'Who asks', choices: askers, initial: askers[0]![0] },
-          path: { label: operation === 'task.submit' ? 'Tool' : 'Document' },
-          ...(['summary.read', 'snippet.read'].includes(operation) && { question: {} }),
-        }),
-  });
-  return (
-    <Form submit="Trace" isInline fields={fields} onSubmit={(values) => traceOf(values).then(onTrace)} />
-  );
-}
+import { Questions, wentThrough } from './questions.tsx';
 
 type Machine = Output<'review.machines'>['machines'][number];
 
-const MOST_DOCUMENTS_NAMED = 5;
-
-function Traced({ trace, machine }: { trace: Trace; machine: Machine | undefined }): JSX.Element {
-  const { title, decision, reasons, documents, states } = trace;
-  const named = [
-    ...documents.slice(0, MOST_DOCUMENTS_NAMED),
-    ...(documents.length > MOST_DOCUMENTS_NAMED ? ['…'] : []),
-  ];
+function Answer({ trace, peer }: { trace: Trace; peer: string | null }): JSX.Element {
+  const { answer, reasons, documents, rules, standingRules } = trace;
+  const ruleIn = (reason: string): string | undefined =>
+    standingRules.find((id) => reason.includes(` ${id.split(':').at(-1)}: `));
   return (
-    <>
-      <h2>
-        <Text>{title}</Text>
-      </h2>
-      <div class="verdict">
-        <Badge>{decision}</Badge>
-        {reasons.map((reason) => (
-          <p key={reason}>
-            <Text>{reason}</Text>
-          </p>
-        ))}
-        {named.length > 0 && (
-          <small>
-            <Text>{named.join(', ')}</Text>
-          </small>
-        )}
-      </div>
-      {machine ? (
-        <ol class="steps">
-          {states.map((name, index) => (
-            <li key={index}>
-              <b>{name}</b>
-              <small>{machine.states.find((state) => state.name === name)?.description}</small>
-            </li>
-          ))}
-        </ol>
-      ) : (
-        <p class="muted">It has no path through a machine.</p>
+    <div class="verdict">
+      {answer.map((line) => (
+        <p key={line}>
+          <Text>{line}</Text>
+        </p>
+      ))}
+      {documents.length > 0 && (
+        <small>
+          <Text>{someOf(documents)}</Text>
+        </small>
       )}
-    </>
+      {reasons.length > 0 && <h3>Why</h3>}
+      {reasons.map((reason) => (
+        <p key={reason}>
+          <Text>{reason}</Text>{' '}
+          {ruleIn(reason) && <a href={`#/rules?rule=${ruleIn(reason)}`}>Show the rule</a>}
+        </p>
+      ))}
+      {peer && <a href={`#/vault?as=${peer}`}>See the vault as they do</a>}
+      {!peer && rules.includes('limit:ceiling') && <a href="#/vault">See the labels</a>}
+      {rules.some((id) => id.startsWith('default:')) && <a href="#/rules">Add a rule</a>}
+    </div>
+  );
+}
+
+function Steps({ states, machine }: { states: string[]; machine: Machine }): JSX.Element {
+  return (
+    <details>
+      <summary>Step by step</summary>
+      <ol class="steps">
+        {states.map((name, index) => (
+          <li key={index}>
+            <b>{inWords(name)}</b>
+            <small>{machine.states.find((state) => state.name === name)?.description}</small>
+          </li>
+        ))}
+      </ol>
+    </details>
   );
 }
 
@@ -136,14 +64,17 @@ function InWords({ machine }: { machine: Machine }): JSX.Element {
   const waysOut = (name: string, isFinal: boolean): string[] =>
     machine.transitions
       .filter(({ from }) => from === name || (from === null && !isFinal))
-      .map(({ to, event, guard }) => `${[event || 'at once', guard].filter(Boolean).join(', ')}: to ${to}`);
+      .map(
+        ({ to, event, guard }) =>
+          `${[event || 'at once', guard].filter(Boolean).join(', ')}: to ${inWords(to)}`,
+      );
   return (
     <details>
       <summary>This machine in words</summary>
       <Table
         rows={machine.states}
         columns={{
-          State: ({ name }) => name,
+          State: ({ name }) => inWords(name),
           Count: ({ name }) => machine.counts[name] ?? 0,
           Meaning: ({ description }) => description,
           Next: ({ name, isFinal }) =>
@@ -155,28 +86,45 @@ function InWords({ machine }: { machine: Machine }): JSX.Element {
 }
 
 export function Policy({ query }: { query: URLSearchParams }): JSX.Element {
-  const sequence = query.get('record');
+  const [madeUp, setMadeUp] = useState<Trace>();
+  const requests = useCall('review.latest', {}).data?.requests;
+  const peers = useCall('peers.list', {}).data?.peers;
+  // Asked nothing, it answers the likeliest question, which then holds still while new requests come.
+  useEffect(() => {
+    if (query.size > 0 || !requests || !peers) return;
+    const refused = requests.find((each) => !wentThrough(each));
+    const likeliest = refused ? `record=${refused.sequence}` : peers[0] && `peer=${peers[0].id}`;
+    if (likeliest) location.replace(`#/policy?${likeliest}`);
+  }, [query, requests, peers]);
+  const [sequence, peer] = [query.get('record'), query.get('peer')];
+  const access = useCall('review.peer', peer ? { peer } : undefined);
   const { data, error } = useCall('review.machines', {});
   const recorded = useCall('review.record', sequence ? { sequence: Number(sequence) } : undefined);
-  const [madeUp, setMadeUp] = useState<Trace>();
   const [shown, setShown] = useState<MachineName>('request');
-  const trace = sequence ? recorded.data : madeUp;
-  useEffect(() => setShown((before) => trace?.machine ?? before), [trace?.machine, sequence, madeUp]);
+  const trace = sequence ? recorded.data : peer ? access.data : madeUp;
+  useEffect(() => setShown((before) => trace?.machine ?? before), [trace?.machine, sequence, peer, madeUp]);
 
   const machineNamed = (name: MachineName | null): Machine | undefined =>
     data?.machines.find((each) => each.name === name);
   const machine = machineNamed(shown);
   const showMadeUp = (next: Trace): void => {
     setMadeUp(next);
-    location.hash = '#/policy';
+    location.hash = '#/policy?made-up';
   };
+  const traced = machineNamed(trace?.machine ?? null);
   return (
-    <Page title="Policy" lead="The machines that your node runs, and why a request goes the way it does.">
-      <section class="panel pickers" aria-label="Trace a request">
-        <RecordPicker sequence={sequence} />
-        <MadeUpRequest onTrace={showMadeUp} />
-      </section>
-      <Problem error={error ?? recorded.error} />
+    <Page
+      title="Policy"
+      lead="Why a request goes the way it does, and who can get what. Asking here sends and changes nothing."
+    >
+      <Questions
+        requests={requests ?? []}
+        peers={peers ?? []}
+        record={sequence}
+        peer={peer}
+        onTrace={showMadeUp}
+      />
+      <Problem error={error ?? recorded.error ?? access.error} />
       <section class="panel stack" aria-label="State machines">
         <div class="machine-names" role="group" aria-label="Machine">
           {data?.machines.map(({ name }) => (
@@ -191,11 +139,16 @@ export function Policy({ query }: { query: URLSearchParams }): JSX.Element {
           )}
           <div class="trace stack" role="status">
             {trace ? (
-              <Traced trace={trace} machine={machineNamed(trace.machine)} />
+              <>
+                <h2>
+                  <Text>{trace.title}</Text>
+                </h2>
+                <Answer trace={trace} peer={peer} />
+                {traced && <Steps states={trace.states} machine={traced} />}
+              </>
             ) : (
               <p class="muted">
-                Choose a past request, or make one up, to see its path and the rule that decides. Nothing is
-                sent or changed.
+                Choose a question above. Its answer comes here, and its path lights up in the machine.
               </p>
             )}
           </div>
