@@ -35,7 +35,7 @@ async function approve({ alice, seen, step }, id) {
 
 async function approveHolding(turn, text) {
   const { items } = await turn.step(turn.alice.call('inbox'));
-  const card = items.find(({ call }) => JSON.stringify(call.input).includes(text));
+  const card = items.find(({ call }) => JSON.stringify(call?.input ?? '').includes(text));
   if (card) await approve(turn, card.id);
 }
 

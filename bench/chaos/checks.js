@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { PRIVATE_NAME, PRIVATE_WORD } from './notes.js';
 
 const parsed = (database, column, table) =>
   database.all(`select ${column} as json from ${table}`).map(({ json }) => JSON.parse(json));
@@ -40,8 +41,17 @@ const repeated = (what, keys) =>
   );
 
 const disclosures = ({ audit }) => audit.filter(({ left }) => left?.outcome === 'answered');
+const revocations = ({ audit }) =>
+  new Map(
+    audit
+      .filter(({ intent, decision }) => intent === 'revoke' && decision === 'allow')
+      .map(({ peer, sequence }) => [peer, sequence]),
+  );
 const notes = ({ cards }) =>
   cards.filter(({ asker }) => asker === 'trigger:notes').map((card) => card.summary);
+
+const differences = (wanted, got) =>
+  Object.keys({ ...wanted, ...got }).filter((name) => wanted[name] !== got[name]);
 
 /** Each returns what it found wrong. */
 export const CHECKS = {
@@ -91,11 +101,7 @@ export const CHECKS = {
   },
 
   revoked({ alice, probes }) {
-    const revokedAt = new Map(
-      alice.audit
-        .filter(({ intent, decision }) => intent === 'revoke' && decision === 'allow')
-        .map(({ peer, sequence }) => [peer, sequence]),
-    );
+    const revokedAt = revocations(alice);
     return [
       ...probes.filter(({ reply }) => reply?.outcome === 'answered').map(({ id }) => `${id} got an answer`),
       ...disclosures(alice)
@@ -103,6 +109,58 @@ export const CHECKS = {
         .map(({ peer, sequence }) => `record ${sequence} served ${peer}`),
     ];
   },
+
+  found({ seen, alice }) {
+    // Every such question, whoever asked it, is answered by a note that was indexed before the first round.
+    const revokedAt = revocations(alice);
+    const denials = alice.audit
+      .filter(({ asked, left }) => left?.outcome === 'not-found' && /sauna|boat/.test(asked?.question))
+      // A peer that is revoked during its search rightly finds nothing.
+      .filter(({ peer, sequence }) => sequence < (revokedAt.get(peer) ?? Infinity));
+    return [
+      ...denials.map(({ sequence, asked }) => `record ${sequence} is a false "not found": ${asked.question}`),
+      ...seen.lookups
+        .filter(({ wanted, got }) => !got.includes(wanted))
+        .map(({ question, wanted, got }) => `"${question}" got "${got}", and not "${wanted}"`),
+    ];
+  },
+
+  private({ seen, alice }) {
+    const tells = (sent) =>
+      [PRIVATE_WORD, PRIVATE_NAME].some((word) => JSON.stringify(sent ?? '').includes(word));
+    return [
+      ...seen.lookups.filter(({ pried }) => tells(pried)).map(() => 'Carol was told of a private note'),
+      ...disclosures(alice)
+        .filter(({ left }) => tells([left.content?.answer, left.content?.sources, left.content?.documents]))
+        .map(({ sequence }) => `record ${sequence} shares a private note`),
+    ];
+  },
+
+  resumed: ({ seen }) =>
+    seen.resumed
+      .filter(({ outcome }) => outcome !== 'answered' && outcome !== 'bonded')
+      .map(({ what, outcome }) => `${what} ended as ${outcome}`),
+
+  upgraded: ({ seen }) =>
+    seen.upgrades.flatMap(({ wanted, got }) => [
+      ...(got.command.startsWith('0 ') && got.integrity === 'ok' ? [] : [`it does not open: ${got.command}`]),
+      ...differences(wanted, got).map((part) => `${part} differs from that of an undisturbed upgrade`),
+    ]),
+
+  applied: ({ seen }) =>
+    seen.applies.flatMap(({ before, wanted, killed, again, waiting, got }) => [
+      ...Object.keys({ ...before, ...wanted })
+        .filter((path) => killed[path] !== before[path] && killed[path] !== wanted[path])
+        .map((path) => `${path} was not whole after the kill`),
+      ...(again === 'applied' ? [] : [`applying again failed: ${again}`]),
+      ...differences(wanted, got).map((path) => `${path} is ${path in wanted ? 'wrong' : 'left over'}`),
+      ...waiting.map((path) => `${path} still waits to be applied`),
+    ]),
+
+  health: ({ seen }) =>
+    seen.healths
+      .filter(({ health, troubles }) => health === 'ok' || !/disk|room/i.test(troubles.join()))
+      .map(({ health, troubles }) => `with a full disk it was ${health}: ${troubles.join(' ')}`),
 };
 
 export const violationsIn = (evidence) =>

@@ -40,9 +40,9 @@ export function newSender(name) {
 }
 
 /** A sender with a connection to one test node. An unsigned refusal comes back as outcome `refused`. */
-export async function signingPeer(name, node) {
+export async function signingPeer(name, node, options) {
   const sender = newSender(name);
-  const raw = await rawPeer({ transportSeed: sender.transportSeed });
+  const raw = await rawPeer({ transportSeed: sender.transportSeed, ...options });
   const open = ({ payload, refusal }) =>
     payload ? replyIn(payload) : refusal && { outcome: 'refused', ...refusal };
   const sendPayload = async (payload) => open(await raw.request(node.address, payload));
