@@ -1,9 +1,10 @@
-import { accessSync, constants, existsSync } from 'node:fs';
+import { accessSync, constants } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { changeVault } from '../features/sharing/documents/vault-folder.ts';
 import { walkVault } from '../features/sharing/documents/walk-and-watch.ts';
+import { holdsNode } from '../features/node/scratch.ts';
 import { ordersFolderOf } from '../protocol/containers.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { type Home, INSIDE } from '../protocol/home.ts';
@@ -48,7 +49,7 @@ function requireReadableNotes(): void {
 }
 
 async function awaitOwner(home: Home): Promise<void> {
-  const isMade = (): boolean => existsSync(home.key) || existsSync(home.store);
+  const isMade = (): boolean => holdsNode(home);
   if (isMade()) return;
   console.error(
     'There is no node yet. Give it a name and a passphrase, and it starts by itself:\n' +

@@ -3,6 +3,7 @@ import type { RunSupervisor } from '../actors/runs.ts';
 import type { Dispatch } from '../features/access/dispatch.ts';
 import type { ConsoleServer } from '../features/access/http/server.ts';
 import type { Session } from '../features/access/session.ts';
+import type { Backups } from '../features/node/backups.ts';
 import type { Faults } from '../features/node/faults.ts';
 import type { Metrics } from '../features/node/monitoring.ts';
 import type { DiplomatLink } from '../features/peers/diplomat-link.ts';
@@ -43,6 +44,7 @@ export interface Core extends Parts {
   readonly challenges: Challenges;
   /** For each file that is being fetched, the connection that writes it. */
   readonly downloads: Map<string, AbortSignal>;
+  readonly backups: Backups;
   readonly faults: Faults;
   readonly metrics: Metrics;
   readonly conversations: Conversations;

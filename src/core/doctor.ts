@@ -1,7 +1,8 @@
-import { existsSync, mkdtempDisposableSync, statSync } from 'node:fs';
+import { mkdtempDisposableSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { holdsNode } from '../features/node/scratch.ts';
 import { checkedVault } from '../features/sharing/documents/vault-folder.ts';
 import { examineModels } from '../features/sharing/models/report.ts';
 import type { Output } from '../protocol/catalog/catalog.ts';
@@ -73,8 +74,7 @@ async function examineMachine(home: Home): Promise<Finding[]> {
 
 /** Checks the node's files, then each sandbox. It takes no lock, so it works beside a running node. */
 export async function examine(home: Home): Promise<Finding[]> {
-  if (!existsSync(home.key) && !existsSync(home.store))
-    return IN_CONTAINERS ? diagnoseContainers(home) : examineMachine(home);
+  if (!holdsNode(home)) return IN_CONTAINERS ? diagnoseContainers(home) : examineMachine(home);
   try {
     const settings = storedSettings(home);
     const vault = checkedVault(home, vaultAt(home, settings.vault));

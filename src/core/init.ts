@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync, rmdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { draftHome } from '../features/node/scratch.ts';
+import { draftHome, holdsNode } from '../features/node/scratch.ts';
 import { checkedVault } from '../features/sharing/documents/vault-folder.ts';
 import * as z from 'zod';
 import { Identity } from '../identity/identity.ts';
@@ -24,12 +24,21 @@ interface NewNode {
   labelledFolders: readonly string[];
 }
 
+/** An init that was cut short leaves starter folders, with nothing in them. */
+const isUnused = (vault: string): boolean =>
+  readdirSync(vault, { withFileTypes: true }).every(
+    (entry) =>
+      STARTER_FOLDERS.some((name) => name === entry.name) &&
+      entry.isDirectory() &&
+      readdirSync(join(vault, entry.name)).length === 0,
+  );
+
 export function refuseExistingNode(home: Home): void {
-  if (!existsSync(home.key) && !existsSync(home.store)) return;
+  if (!holdsNode(home)) return;
   throw new NuncioError(
     'already-initialised',
     `${home.root} already holds a node.`,
-    'Start it with "nuncio up", or choose another --home.',
+    'Start it with "nuncio up". For another, move that folder aside, or choose another --home.',
   );
 }
 
@@ -47,7 +56,7 @@ export async function initNode(
   const chosen = IN_CONTAINERS ? INSIDE.vault : given.vault;
   makeHome(home, chosen ? home.root : home.defaultVault);
   const vault = checkedVault(home, chosen ?? home.defaultVault);
-  const labelledFolders = !chosen && readdirSync(vault).length === 0 ? STARTER_FOLDERS : [];
+  const labelledFolders = !chosen && isUnused(vault) ? STARTER_FOLDERS : [];
   using parts = new DisposableStack();
   parts.defer(lockHome(home));
   refuseExistingNode(home);
@@ -74,14 +83,8 @@ export async function initNode(
   } finally {
     store.database.close();
   }
-  // Left behind by a failure, these would pass for the owner's own folders at the next try.
-  using undo = new DisposableStack();
-  for (const folder of labelledFolders) {
-    mkdirSync(join(vault, folder));
-    undo.defer(() => rmdirSync(join(vault, folder)));
-  }
+  for (const folder of labelledFolders) mkdirSync(join(vault, folder), { recursive: true });
   draft.moveIn();
-  undo.move();
   return { id: identity.id, name: given.name, vault, visibleDocuments: 0, labelledFolders };
 }
 

@@ -6,9 +6,10 @@ import { Conversations } from '../actors/conversations.ts';
 import { createDispatch } from '../features/access/dispatch.ts';
 import { Session } from '../features/access/session.ts';
 import { examineOldGrants } from '../features/agents/old-grants.ts';
+import { Backups } from '../features/node/backups.ts';
 import { Faults } from '../features/node/faults.ts';
 import { Metrics } from '../features/node/monitoring.ts';
-import { clearScratch } from '../features/node/scratch.ts';
+import { clearScratch, holdsNode } from '../features/node/scratch.ts';
 import { Outbox } from '../features/peers/outbox.ts';
 import { Documents } from '../features/sharing/documents/documents.ts';
 import { Models } from '../features/sharing/models/models.ts';
@@ -71,7 +72,7 @@ interface OpenCore {
 }
 
 function requireNode(home: Home): void {
-  if (existsSync(home.key) || existsSync(home.store)) return;
+  if (holdsNode(home)) return;
   throw new NuncioError(
     'not-initialised',
     `There is no node in ${home.root}.`,
@@ -150,6 +151,7 @@ function assemble(home: Home, identity: Identity, store: Store): Core {
     intents: boundTo(core, INTENTS),
     cardKinds: boundTo(core, CARD_KINDS),
     conversations: new Conversations(core),
+    backups: new Backups(core),
     faults: new Faults(core),
     outbox: new Outbox(core),
     transfers: new Transfers(core),
@@ -174,6 +176,7 @@ export function openCore(home: Home): OpenCore {
         core.retries.clear();
         core.models.stop();
         core.faults.stop();
+        core.backups.stop();
         core.floods.flush();
         signCheckpoint(store.audit, identity);
       } finally {

@@ -1,5 +1,7 @@
-import { existsSync, mkdirSync } from 'node:fs';
-import { readBackupFile } from '../features/node/backup.ts';
+import { mkdirSync, statSync } from 'node:fs';
+import { quote } from 'shlex';
+import { readBackupFile } from '../features/node/backup-file.ts';
+import { keysOf } from '../features/node/backups.ts';
 import { draftHome } from '../features/node/scratch.ts';
 import { checkedVault } from '../features/sharing/documents/vault-folder.ts';
 import { NuncioError } from '../protocol/errors.ts';
@@ -37,22 +39,28 @@ function closeWhatWasOpen({ store, approvals }: Core, created: number): void {
 }
 
 /** The labels are kept, since these are the same notes in another place. */
-function placeVault(home: Home, { store }: Core, given: string | undefined): string {
-  const stored = store.settings.get('vault');
-  if (given === undefined && stored === DEFAULT_VAULT) {
+function placeVault(
+  home: Home,
+  { store }: Core,
+  given: { file: string; vault?: string | undefined },
+): string {
+  const wanted = given.vault ?? store.settings.get('vault');
+  if (wanted === DEFAULT_VAULT || wanted === home.defaultVault) {
     mkdirSync(home.defaultVault, { recursive: true });
+    store.settings.set('vault', DEFAULT_VAULT);
     return home.defaultVault;
   }
-  if (given === undefined && !existsSync(stored)) {
+  try {
+    store.settings.set('vault', checkedVault(home, wanted));
+  } catch (error) {
+    const again = ['nuncio', 'restore', given.file, '--home', home.root, '--vault', home.defaultVault];
     throw new NuncioError(
       'unusable-vault',
-      `The vault was ${stored}, which is not on this machine.`,
-      'Copy the notes here, and name their folder with --vault.',
+      (error as Error).message,
+      `Name the folder that has the notes with --vault. Or restore with an empty one, and copy them into it: ${again.map(quote).join(' ')}`,
     );
   }
-  const vault = checkedVault(home, given ?? stored);
-  store.settings.set('vault', vault);
-  return vault;
+  return store.settings.get('vault');
 }
 
 export async function restoreNode(
@@ -65,18 +73,26 @@ export async function restoreNode(
   using parts = new DisposableStack();
   parts.defer(lockHome(home));
   const draft = parts.use(draftHome(home));
-  const { created, keyFile, secrets } = await readBackupFile(given.file, given.passphrase, draft.store);
+  const { created, keyFile, secrets } = await readBackupFile(given.file, given, draft.store);
   replaceFile(draft.key, keyFile);
   const { core, close } = openCore(draft);
   let restored: RestoredNode;
   try {
-    const vault = placeVault(home, core, given.vault);
+    const vault = placeVault(home, core, given);
     core.store.database.transaction(() => closeWhatWasOpen(core, created));
+    const bytes = statSync(given.file).size;
+    core.store.facts.set('lastBackup', {
+      file: given.file,
+      created,
+      bytes,
+      under: keysOf(core.identity),
+      mark: '',
+    });
     restored = { id: core.identity.id, name: core.store.settings.get('name'), vault, created };
   } finally {
     close();
   }
-  for (const [name, value] of Object.entries(secrets)) await secretsOf(home).set(name, value);
+  for (const [name, value] of Object.entries(secrets)) await secretsOf(draft).set(name, value);
   refuseExistingNode(home);
   draft.moveIn();
   return restored;

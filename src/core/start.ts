@@ -134,6 +134,7 @@ function keepHouse(core: Core): () => void {
     every(SECOND, meetDeadlines),
     every(SECOND, settleKnocks),
     every(5 * SECOND, ({ faults }) => void faults.look()),
+    every(5 * SECOND, ({ backups }) => backups.makeIfDue()),
     every(MINUTE, tidy),
     every(MINUTE, boundAudit),
   ];

@@ -118,13 +118,14 @@ export class Identity {
     unseal(this.#file.sealedNextSeed, ownerKey);
   }
 
-  async changePassphrase(oldKey: OwnerKey, passphrase: string): Promise<void> {
+  async changePassphrase(oldKey: OwnerKey, passphrase: string): Promise<OwnerKey> {
     const { salt, ownerKey } = await newOwnerKey(passphrase);
     this.#replace({
       ...this.#file,
       salt,
       sealedNextSeed: seal(unseal(this.#file.sealedNextSeed, oldKey), ownerKey),
     });
+    return ownerKey;
   }
 
   #replace(file: KeyFile): void {

@@ -9,6 +9,7 @@ export function homePaths(folder: string) {
     root,
     key: join(root, 'identity.json'),
     store: join(root, 'store.sqlite'),
+    secrets: join(root, 'secrets'),
     log: join(root, 'nuncio.log'),
     archive: join(root, 'archive'),
     lock: join(root, 'lock'),

@@ -1,4 +1,4 @@
-import { DatabaseSync, backup, type SQLInputValue, type StatementSync } from 'node:sqlite';
+import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
 import { isCorruption, NuncioError } from '../protocol/errors.ts';
 import { FORMAT_1 } from './migrations/001/all.ts';
 import { FORMAT_2 } from './migrations/002.ts';
@@ -158,11 +158,6 @@ export class Database {
     };
     this.#caches.push(cache);
     return cache;
-  }
-
-  /** A whole and consistent copy, made a few pages at a time while work goes on. */
-  async copyTo(path: string): Promise<void> {
-    await backup(this.#sqlite, path);
   }
 
   close(): void {

@@ -5,7 +5,9 @@ import { NuncioError } from '../protocol/errors.ts';
 import type { Home } from '../protocol/home.ts';
 import { SECOND } from '../protocol/time.ts';
 import { replaceFile } from '../system/durable-file.ts';
+import { newId } from '../system/random-id.ts';
 import { takingTurns } from '../system/turns.ts';
+import { unlessFailing } from '../system/unless-failing.ts';
 
 /** A locked keychain may ask for its password, and nobody may be there to answer. */
 const KEYCHAIN_MS = 5 * SECOND;
@@ -23,8 +25,8 @@ function secretTool(words: string[], input = ''): Promise<string | undefined> {
 }
 
 /** An entry in the Secret Service's default collection, which outlasts a reboot. */
-function keychainEntry(homeRoot: string, name: string) {
-  const attributes = ['application', 'nuncio', 'home', homeRoot, 'name', name];
+function keychainEntry(place: string[], name: string) {
+  const attributes = ['application', 'nuncio', ...place, 'name', name];
   const read = (): Promise<string | undefined> => secretTool(['lookup', ...attributes]);
   return {
     read,
@@ -48,18 +50,17 @@ interface Secrets {
   preload(): Promise<void>;
 }
 
-/** An empty file that says "this one is in the keychain", so that a locked secret never looks unset. */
+/** A file with the id of the keychain's entry, so that a locked secret never looks unset, and the home can move. */
 const MARKER = '.keychain';
 
 const byHome = new Map<string, Secrets>();
 
-export function secretsOf({ root }: Home): Secrets {
-  if (!byHome.has(root)) byHome.set(root, openSecrets(root));
-  return byHome.get(root)!;
+export function secretsOf(home: Home): Secrets {
+  if (!byHome.has(home.root)) byHome.set(home.root, openSecrets(home));
+  return byHome.get(home.root)!;
 }
 
-function openSecrets(root: string): Secrets {
-  const folder = join(root, 'secrets');
+function openSecrets({ root, secrets: folder }: Home): Secrets {
   const fileOf = (name: string): string => join(folder, `${encodeURIComponent(name)}.secret`);
   const markerOf = (name: string): string => join(folder, encodeURIComponent(name) + MARKER);
   /** `undefined` is a read that failed. */
@@ -67,9 +68,34 @@ function openSecrets(root: string): Secrets {
   const reading = new Map<string, Promise<void>>();
   const inTurn = takingTurns();
 
+  const idOf = (name: string): string | undefined =>
+    unlessFailing(() => readFileSync(markerOf(name), 'utf8'));
+
+  /** A marker of the first release is empty: its entry is under the home's path. */
+  function entryOf(name: string): ReturnType<typeof keychainEntry> | undefined {
+    const id = idOf(name);
+    return id === undefined ? undefined : keychainEntry(id ? ['entry', id] : ['home', root], name);
+  }
+
+  /** Resolves with whether the keychain took it. */
+  async function enterKeychain(name: string, value: string): Promise<boolean> {
+    const [earlier, id] = [entryOf(name), newId(16)];
+    const entry = keychainEntry(['entry', id], name);
+    if (!(await entry.write(value))) return entry.clear().then(() => false);
+    replaceFile(markerOf(name), id);
+    remembered.set(name, value);
+    rmSync(fileOf(name), { force: true });
+    await earlier?.clear();
+    return true;
+  }
+
   function load(name: string): Promise<void> {
     const read = async (): Promise<void> => {
-      const value = await keychainEntry(root, name).read();
+      const value = await entryOf(name)?.read();
+      if (value !== undefined)
+        await inTurn(
+          async () => idOf(name) === '' && !existsSync(fileOf(name)) && enterKeychain(name, value),
+        ).catch(() => {});
       // A value that was set meanwhile is the newer one.
       remembered.set(name, remembered.get(name) ?? value);
       reading.delete(name);
@@ -79,10 +105,10 @@ function openSecrets(root: string): Secrets {
   }
 
   async function leaveKeychain(name: string): Promise<void> {
-    if (!existsSync(markerOf(name))) return;
-    rmSync(markerOf(name));
+    const entry = entryOf(name);
+    rmSync(markerOf(name), { force: true });
     remembered.delete(name);
-    await keychainEntry(root, name).clear();
+    await entry?.clear();
   }
 
   return {
@@ -103,14 +129,9 @@ function openSecrets(root: string): Secrets {
     set: (name, value) =>
       inTurn(async () => {
         mkdirSync(folder, { recursive: true, mode: 0o700 });
-        if (await keychainEntry(root, name).write(value)) {
-          replaceFile(markerOf(name), '');
-          remembered.set(name, value);
-          rmSync(fileOf(name), { force: true });
-        } else {
-          replaceFile(fileOf(name), value);
-          await leaveKeychain(name);
-        }
+        if (await enterKeychain(name, value)) return;
+        replaceFile(fileOf(name), value);
+        await leaveKeychain(name);
       }),
     remove: (name) =>
       inTurn(async () => {

@@ -1,4 +1,5 @@
 import type { AgentChanges } from '../protocol/agent-sandbox.ts';
+import type { BackupSchedule, MadeBackup } from '../protocol/backups.ts';
 import type { Token } from '../protocol/catalog/console.ts';
 import type { Forge } from '../protocol/forges.ts';
 import { SETTINGS, type Setting, type SettingKey } from '../protocol/settings.ts';
@@ -45,6 +46,11 @@ interface KnownFacts {
   clockFollowed: { started: number; jumpedMs: number };
   /** Written only to learn whether the store takes writes again. */
   wroteAgainAt: number;
+  backupSchedule: BackupSchedule | null;
+  /** Oldest first. */
+  scheduledBackups: MadeBackup[];
+  /** Scheduled or not. */
+  lastBackup: MadeBackup;
   wrongPassphrases: { count: number; at: number };
 }
 

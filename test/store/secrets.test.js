@@ -2,6 +2,7 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, w
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { homePaths } from '../../src/protocol/home.ts';
 
 const FAKE_TOOL = `#!/bin/sh
 PATH=/usr/bin:/bin
@@ -25,7 +26,7 @@ const entries = () => readdirSync(folder).filter((file) => file.startsWith('entr
 /** As a new process would see them, with nothing in memory. */
 async function open(home = 'home') {
   vi.resetModules();
-  return (await import('../../src/store/secrets.ts')).secretsOf({ root: at(home) });
+  return (await import('../../src/store/secrets.ts')).secretsOf(homePaths(at(home)));
 }
 
 beforeEach(() => {
@@ -45,7 +46,8 @@ test('a secret goes to the keychain, for its own home, and is in no argument or 
   expect(await (await open()).get('hook')).toBe('first value\n');
   expect(await (await open('other')).get('hook')).toBe('second value');
   expect(readFileSync(at('calls'), 'utf8')).not.toContain('value');
-  expect(readdirSync(at('home/secrets')).map((file) => statSync(at('home/secrets', file)).size)).toEqual([0]);
+  expect(readdirSync(at('home/secrets'))).toEqual(['hook.keychain']);
+  expect(readFileSync(at('home/secrets/hook.keychain'), 'utf8')).toMatch(/^[\da-f]{32}$/);
   await (await open()).remove('hook');
   expect(await (await open()).get('hook')).toBeUndefined();
   expect(entries()).toHaveLength(1);

@@ -80,6 +80,7 @@ const GROUPS: Record<string, Record<string, string>> = {
   },
   'Keep it running': {
     backup: 'Write an encrypted backup of the node.',
+    backups: 'Have backups made on a schedule, and list them.',
     restore: 'Make a node again from its backup.',
     health: 'Say whether every part works, for a monitor.',
     metrics: "Print the node's figures for Prometheus.",

@@ -27,6 +27,8 @@ const STEPWISE: ReadonlySet<string> = new Set<MethodName>([
   'approve',
   'audit.archive',
   'backup',
+  'backups.now',
+  'backups.schedule',
   'join',
   'key.rotate',
   'knock',

@@ -8,9 +8,10 @@ import { SECOND } from '../../protocol/time.ts';
 import { fileStamp } from '../../system/file-stamp.ts';
 import { unlessFailing } from '../../system/unless-failing.ts';
 import type { Documents } from '../sharing/documents/documents.ts';
+import type { Backups } from './backups.ts';
 import { checkStore } from './store-check/run.ts';
 
-type Needs = Pick<Parts, 'home' | 'store' | 'events' | 'log'> & { documents: Documents };
+type Needs = Pick<Parts, 'home' | 'store' | 'events' | 'log'> & { documents: Documents; backups: Backups };
 
 const LEAST_FREE_BYTES = 256 * 1024;
 /** So checking the store takes a thousandth of a core, however large it is. */
@@ -63,12 +64,15 @@ export class Faults {
 
   /** Unless `isThorough`, it writes nothing while all is well. */
   look(isThorough = false): Fault[] {
-    const { documents, events, log } = this.#core;
+    const { documents, backups, events, log } = this.#core;
     const absence = unlessFailing(() => documents.readiness.absence());
     const before = this.current;
-    this.current = [this.#store(), this.#disk(isThorough), absence && ABSENT[absence]].filter(
-      (fault) => fault !== undefined,
-    );
+    this.current = [
+      this.#store(),
+      this.#disk(isThorough),
+      absence && ABSENT[absence],
+      unlessFailing(() => backups.fault()),
+    ].filter((fault) => fault !== undefined);
     for (const fault of this.current) {
       if (before.some(({ kind }) => kind === fault.kind)) continue;
       log.error({ kind: fault.kind }, fault.message);

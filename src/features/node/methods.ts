@@ -23,12 +23,14 @@ import { walkVault, type Walk } from '../sharing/documents/walk-and-watch.ts';
 import { closeModelsOffer } from '../sharing/models/methods.ts';
 import type { Sharing } from '../sharing/parts.ts';
 import { checkModelSetting } from '../sharing/writing-model.ts';
+import { newLock } from './backup-file.ts';
+import type { Backups } from './backups.ts';
 import type { Faults } from './faults.ts';
 import { type QueueNeeds, queueTroubles } from './queue.ts';
 
 type Needs = Peering &
   Sharing &
-  QueueNeeds & { faults: Faults; running: { consoleServer: ConsoleServer } | undefined };
+  QueueNeeds & { faults: Faults; backups: Backups; running: { consoleServer: ConsoleServer } | undefined };
 
 function settingView(
   { store }: Needs,
@@ -129,9 +131,15 @@ export const nodeHandlers: Handlers<Needs, typeof NODE_METHODS> = {
     return { isPaused: false };
   },
 
-  async 'passphrase.change'({ identity }, { passphrase }, caller) {
-    await identity.changePassphrase(provenKey(caller), passphrase);
-    return {};
+  async 'passphrase.change'({ identity, store, backups }, { passphrase }, caller) {
+    const ownerKey = await identity.changePassphrase(provenKey(caller), passphrase);
+    const lock = store.facts.get('backupSchedule') && (await newLock(identity, ownerKey));
+    return () => {
+      const schedule = store.facts.get('backupSchedule');
+      if (schedule && lock) store.facts.set('backupSchedule', { ...schedule, lock });
+      backups.warnOfOlder('Your backups have the old passphrase', 'They open only with that one.');
+      return {};
+    };
   },
 
   async 'key.rotate'(core, _input, caller) {
@@ -141,6 +149,10 @@ export const nodeHandlers: Handlers<Needs, typeof NODE_METHODS> = {
     store.database.transaction(() => {
       store.invites.expireUnused();
       store.facts.set('profileChangedAt', Date.now());
+      core.backups.warnOfOlder(
+        'Your backups have the old key',
+        'Peers refuse a node that is restored from one of them.',
+      );
     });
     // The key has changed for good, so the call must not say that it failed.
     await node

@@ -1,8 +1,9 @@
 import * as z from 'zod';
+import { errorCode } from '../errors.ts';
 import { fault } from '../faults.ts';
 import { reach } from '../link.ts';
 import { settingKey } from '../settings.ts';
-import { method, anyonesRead, command, ownersRead } from './method.ts';
+import { method, anyonesRead, command, duration, ownersRead } from './method.ts';
 import { searchState } from './models.ts';
 
 const setting = z.object({ key: z.string(), value: z.unknown(), description: z.string() });
@@ -151,6 +152,20 @@ export const QUEUE_METHODS = {
   }),
 };
 
+const madeBackup = z.object({
+  file: z.string(),
+  created: z.int(),
+  bytes: z.int(),
+  isOutdated: z.boolean().describe('It was made under an earlier key or passphrase.'),
+});
+
+const backupsStatus = z.object({
+  schedule: z.object({ folder: z.string(), every: z.string(), keep: z.int(), next: z.int() }).nullable(),
+  kept: z.array(madeBackup).describe("The node's own files in that folder, newest first."),
+  last: madeBackup.nullable().describe('The newest backup, scheduled or not.'),
+  failure: z.object({ code: errorCode, message: z.string(), hint: z.string().optional() }).nullable(),
+});
+
 export const BACKUP_METHODS = {
   backup: method({
     description: "Write the node's key, store and secrets to one file, encrypted under the passphrase.",
@@ -163,6 +178,43 @@ export const BACKUP_METHODS = {
     },
     output: z.object({ file: z.string(), created: z.int(), bytes: z.int() }),
     command: command('backup <out>', '/mnt/usb/alice.nuncio'),
+  }),
+  'backups.status': ownersRead({
+    description: 'Show the schedule of backups, and those that are kept.',
+    worksOffline: true,
+    output: backupsStatus,
+    command: command('backups'),
+  }),
+  'backups.schedule': method({
+    description:
+      'Write an encrypted backup to a folder now, and from then on by itself. Each is checked by opening it.',
+    target: 'node',
+    needsPassphrase: true,
+    worksOffline: true,
+    input: {
+      folder: z
+        .string()
+        .startsWith('/', 'must be a whole path, which begins with /')
+        .max(4000)
+        .describe("On the node's machine, and best on another disk."),
+      every: duration.default('1d').describe('How often, such as 6h, 1d or 1w.'),
+      keep: z.int().min(1).max(365).default(7).describe('How many of the newest stay.'),
+    },
+    output: backupsStatus,
+    command: command('backups schedule <folder>', '/mnt/usb/nuncio --keep 14'),
+  }),
+  'backups.now': method({
+    description: 'Make the next scheduled backup now.',
+    target: 'node',
+    worksOffline: true,
+    output: backupsStatus,
+    command: command('backups now'),
+  }),
+  'backups.off': method({
+    description: 'End the schedule of backups. The files stay.',
+    target: 'node',
+    worksOffline: true,
+    command: command('backups off'),
   }),
   'audit.archive': method({
     description: 'Move old audit records into files, which "audit verify" still checks.',

@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { IN_CONTAINERS } from '../../../protocol/containers.ts';
 import { NuncioError } from '../../../protocol/errors.ts';
@@ -71,6 +72,8 @@ export function addRestore(define: Define): void {
         styled('green', `Restored ${name}`),
         ` (${id}) as it was at ${localTime(created)}, with the vault ${vault}.`,
       );
+      if (readdirSync(vault).length === 0)
+        say('That folder is empty. Copy the notes into it: their labels are kept.');
       say(
         'It is paused, and its cards are void. Do again any revocation, deny or stricter label from after that time. Then:',
       );

@@ -43,6 +43,28 @@ function inSight(written: Output<'backup'>): Output<'backup'> {
   );
 }
 
+function showBackups({ schedule, kept, last, failure }: Output<'backups.status'>): void {
+  if (schedule)
+    say(
+      `A backup goes to ${schedule.folder} every ${schedule.every}, and ${schedule.keep} are kept. Next: ${localTime(schedule.next)}.`,
+    );
+  else say('No backups are scheduled. To choose a folder for them: nuncio backups schedule DIR');
+  const shown = schedule || !last ? kept : [last];
+  if (shown.length > 0)
+    table(
+      ['MADE', 'BYTES', 'FILE', ''],
+      shown.map(({ created, bytes, file, isOutdated }) => [
+        localTime(created),
+        String(bytes),
+        file,
+        isOutdated ? 'earlier key or passphrase' : '',
+      ]),
+    );
+  if (failure) say(styled('red', `The last try failed: ${failure.message} ${failure.hint ?? ''}`));
+}
+
+const NEW_BACKUP = 'Scheduled backups make a new one by themselves. Otherwise: nuncio backup FILE';
+
 export interface ServerFiles {
   urlFile?: string;
   caFile?: string;
@@ -83,14 +105,16 @@ export const nodeViews: Views = {
     isAnonymous: true,
   },
   'key.rotate': {
-    show: ({ keys }) =>
+    show({ keys }) {
       say(
         `The node has key number ${keys}, and the same id. Each peer refuses the old key once it has heard of this one.`,
-      ),
+      );
+      say(`They then refuse a node restored from an earlier backup too. ${NEW_BACKUP}`);
+    },
   },
   resume: { show: () => say('The node answers again.') },
   'passphrase.change': {
-    show: () => say('The passphrase is changed.'),
+    show: () => say(`The passphrase is changed. Earlier backups open only with the old one. ${NEW_BACKUP}`),
     hidden: ['passphrase'],
     async call(client, _given, { credentials }) {
       const passphrase = (await credentials.isOwner()) ? await readSecret('new passphrase', promptTwice) : '';
@@ -131,6 +155,25 @@ export const nodeViews: Views = {
       ),
     call: (client, given) => client.call('backup', { ...given, out: resolve(given.out) }).then(inSight),
   },
+  'backups.status': { show: showBackups },
+  'backups.schedule': {
+    show: showBackups,
+    async call(client, given, { remote }) {
+      const status = await client.call('backups.schedule', {
+        ...given,
+        folder: remote ? given.folder : resolve(given.folder),
+      });
+      try {
+        if (!remote) inSight(status.last!);
+      } catch (error) {
+        await client.call('backups.off', {});
+        throw error;
+      }
+      return status;
+    },
+  },
+  'backups.now': { show: showBackups },
+  'backups.off': { show: () => say('No more backups are made. Those in the folder stay.') },
   'audit.archive': {
     show({ files }) {
       if (files.length === 0) say('There is nothing to archive.');

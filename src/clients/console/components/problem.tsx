@@ -14,7 +14,7 @@ const PAGES = {
   Rules: 'rules assertions',
   Audit: 'audit',
   Devices: 'pair devices passkeys ntfy tokens',
-  Settings: 'config models backup key passphrase',
+  Settings: 'config models backup backups key passphrase',
   Home: 'resume pause status health',
 };
 
