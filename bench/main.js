@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { backup } from './scenarios/backup.js';
 import { cards } from './scenarios/cards.js';
 import { copy } from './scenarios/copy.js';
 import { flood } from './scenarios/flood.js';
@@ -19,6 +20,7 @@ const SCENARIOS = {
   latency,
   profile,
   hook,
+  backup,
   cards,
   copy,
   guest,

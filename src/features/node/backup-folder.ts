@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { lstat, mkdir, realpath, rm, stat } from 'node:fs/promises';
+import { lstat, mkdir, open, realpath, rm, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { BackupSchedule, MadeBackup } from '../../protocol/backups.ts';
 import { isDiskFull, NuncioError } from '../../protocol/errors.ts';
@@ -78,6 +78,9 @@ export async function presentIn(folder: string, made: MadeBackup[]): Promise<Mad
 export async function thinOut({ folder, keep }: BackupSchedule, made: MadeBackup[]): Promise<MadeBackup[]> {
   const present = await presentIn(folder, made);
   const surplus = present.slice(0, -keep);
+  // The new file's name must outlast a power cut before an old file goes. Some shares cannot sync a folder.
+  await using handle = await open(folder);
+  await handle.sync().catch(() => {});
   for (const { file } of surplus) await rm(file, { force: true });
   const forgotten = made.filter((each) => !present.includes(each)).slice(0, -MOST_ABSENT_REMEMBERED);
   return made.filter((each) => !surplus.includes(each) && !forgotten.includes(each));

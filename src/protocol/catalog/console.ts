@@ -77,7 +77,7 @@ export const CONSOLE_METHODS = {
   }),
   'ntfy.on': method({
     description:
-      'Tell an ntfy topic whenever something waits or a run ends, and nothing more. It sends a test first.',
+      'Tell an ntfy topic whenever something waits, a run ends or the node has a fault, and nothing more. It sends a test first.',
     target: 'node',
     secrets: ['topicUrl'],
     worksOffline: true,
