@@ -17,7 +17,8 @@ export async function backup({ cleanup }) {
   await node.up();
   async function slowestCall(isOver) {
     let slowest = 0;
-    while (!isOver()) slowest = Math.max(slowest, (await timed(() => node.call('config.get', { key: 'name' }))).ms);
+    while (!isOver())
+      slowest = Math.max(slowest, (await timed(() => node.call('config.get', { key: 'name' }))).ms);
     return `${slowest.toFixed(0)} ms`;
   }
   let made;

@@ -111,7 +111,9 @@ export const SETTINGS = {
   'notify.desktop': z
     .boolean()
     .default(true)
-    .describe('Raise a desktop notification when a card comes, a run ends or the node has a fault. It says no more than that.'),
+    .describe(
+      'Raise a desktop notification when a card comes, a run ends or the node has a fault. It says no more than that.',
+    ),
   'approve.from_cli': z
     .boolean()
     .default(false)

@@ -123,8 +123,7 @@ export class Backups {
   makeIfDue(): void {
     const schedule = this.#schedule;
     if (!schedule || this.#isBusy) return;
-    if (this.#failure ? performance.now() < this.#failure.retryAt : Date.now() < this.#dueAt(schedule))
-      return;
+    if (this.#dueAt(schedule) > Date.now()) return;
     this.#isBusy = true;
     this.makeNow()
       .catch((error: unknown) => this.#core.log.warn({ err: error }, 'a backup failed'))
@@ -145,6 +144,7 @@ export class Backups {
   }
 
   #dueAt({ every }: BackupSchedule): number {
+    if (this.#failure) return Date.now() + Math.ceil(this.#failure.retryAt - performance.now());
     const [last, now] = [this.#made.at(-1), Date.now()];
     // One from the future was made while the clock was ahead.
     if (last?.under !== keysOf(this.#core.identity) || last.created > now + MINUTE) return now;

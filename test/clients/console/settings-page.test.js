@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { flawsOf, launchBrowser, openConsole } from '../../support/browser.js';
@@ -37,6 +37,25 @@ test('each setting has words and the control of its type, and an error stands be
   await expect.poll(() => valueOf('redact.contacts')).toBe(false);
   expect(await valueOf('limits.disclosurePercent')).toBe(40);
   expect(await page.getByLabel('What agents may read').locator('option').count()).toBeGreaterThan(2);
+});
+
+test('backups are scheduled here, and every page says when they fail', async () => {
+  const folder = join(alice.folder, 'scheduled');
+  const section = page.locator('section', { hasText: 'Scheduled backups' });
+  await section.getByText('Choose a folder for them').click();
+  await section.getByLabel('Backup folder').fill(folder);
+  await section.getByLabel('Your passphrase').fill(PASSPHRASE);
+  await press('Back up to this folder');
+  await section.getByText(/\.nuncio$/).waitFor();
+  renameSync(folder, `${folder}.away`);
+  await press('Back up now');
+  const fault = page.getByRole('alert').filter({ hasText: 'Backups are failing: their folder is missing.' });
+  await fault.waitFor();
+  expect(await flawsOf(page)).toEqual([]);
+  await press('End the schedule');
+  await page.getByRole('dialog').getByRole('button', { name: 'End the schedule' }).click();
+  await fault.waitFor({ state: 'detached' });
+  expect((await alice.call('backups.status')).schedule).toBeNull();
 });
 
 test('the vault moves while the node runs: the same notes keep their labels, and others are private', async () => {

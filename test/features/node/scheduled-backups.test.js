@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { Encrypter } from 'age-encryption';
 import { split } from 'shlex';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Identity } from '../../../src/identity/identity.ts';
@@ -94,6 +95,20 @@ test("where the vault's old path is missing, restore gives a command that works"
   const { json } = await alice.cli([...split(error.hint.split(': nuncio ')[1]), '--json']);
   expect(json).toMatchObject({ id: alice.id, vault: join(alice.folder, 'new home/shared_vault') });
   mkdirSync(alice.vault);
+});
+
+test('a backup of format 1 restores', async () => {
+  const [file, { salt }] = [join(alice.folder, 'first.nuncio'), Identity.load(alice.home.key)];
+  const encrypter = new Encrypter();
+  encrypter.setPassphrase(await deriveOwnerKey(readFileSync(alice.passphraseFile, 'utf8'), salt));
+  encrypter.setScryptWorkFactor(10);
+  const line = JSON.stringify({ created: 1, keyFile: readFileSync(alice.home.key, 'utf8'), secrets: {} });
+  const inside = Buffer.concat([Buffer.from(`${line}\n`), readFileSync(alice.home.store)]);
+  writeFileSync(
+    file,
+    Buffer.concat([Buffer.from(`nuncio-backup 1 ${salt}\n`), await encrypter.encrypt(inside)]),
+  );
+  expect(await restore(file, 'from format 1')).toMatchObject({ id: alice.id, created: 1 });
 });
 
 test.each([

@@ -55,7 +55,7 @@ async function changePassphrase({ yours = '', passphrase = '', again }: Texts): 
 
 async function rotateKey({ yours = '' }: Texts): Promise<string> {
   await call('key.rotate', {}, await ownerKeyFrom(yours));
-  return 'The node has a new key, and tells its peers. Make a new backup: an older one holds the old key.';
+  return 'The node has a new key, and tells its peers. An older backup holds the old key: make a new one, unless backups are scheduled.';
 }
 
 async function backUp({ yours = '', out = '', force }: Texts): Promise<string> {

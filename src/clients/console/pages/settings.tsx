@@ -11,6 +11,7 @@ import { Text } from '../components/text.tsx';
 import { call, useCall } from '../lib/rpc.ts';
 import { Form } from '../components/form.tsx';
 import { Advice, Problem } from '../components/problem.tsx';
+import { Backups } from './settings-backups.tsx';
 import { ExternalQueue, Upkeep } from './settings-upkeep.tsx';
 
 const POLL_MS = 1000;
@@ -163,6 +164,7 @@ export function Settings(): JSX.Element {
         <>
           <SearchModels />
           <ExternalQueue />
+          <Backups />
           <Upkeep />
         </>
       )}
