@@ -63,6 +63,11 @@ const CALLS: Record<string, Phrase> = {
 
 /** What the node does by itself. */
 const NOTES: Record<string, (record: AuditRecord, peer: string) => string> = {
+  notice: ({ asked }) => `Your node warned you: ${quoted((asked as Asked)['summary'])}.`,
+  'run.publish'({ asked }) {
+    const { id, url, branch } = asked as Asked;
+    return `Your node began to publish ${branch ? `the branch ${branch}` : 'a comment'} of the run ${id} at ${url}.`;
+  },
   'label.follow': ({ resources: [from, to] }) => `What restricted ${from} followed its content to ${to}.`,
   'label.drop': ({ resources: [path], sensitivity }) =>
     `${path} is no longer shared by its own label (${sensitivity}), since other content took its place or it left.`,
@@ -85,6 +90,12 @@ const REPLIES: Record<string, Ending> = {
   typed: ['answered', 'it was answered in person'],
   file: ['answered', 'it was released'],
   chunk: ['answered', 'it was sent'],
+};
+
+const CLOSINGS: Record<string, Ending> = {
+  expired: ['expired', 'expired, and nothing was done'],
+  void: ['refused', 'was withdrawn, since its asker had gone or lost the standing to ask'],
+  unknown: ['failed', 'was being carried out when the node stopped, and was not tried again'],
 };
 
 const DELIVERIES: Record<string, string> = {
@@ -172,6 +183,11 @@ export function tell(store: Store, record: AuditRecord): Told {
     const request = wish ? `${asker} asked ${wish}` : `${asker} sent a message`;
     if (error) return told('failed', `${request}, and was turned away.`);
     return told(outcome, `${request}, and ${ending.replace("the owner's", 'your')}.`);
+  }
+  if (intent === 'card.close') {
+    const id = record.rule?.slice('card:'.length) ?? '';
+    const [closed, how] = CLOSINGS[responseType ?? ''] ?? ['done', 'was closed'];
+    return told(closed, `The card ${quoted(store.cards.get(id)?.summary ?? id)} ${how}.`);
   }
   if (NOTES[intent]) return { outcome: 'done', sentence: NOTES[intent](record, about.peer) };
 
