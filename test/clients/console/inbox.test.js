@@ -90,9 +90,7 @@ test("a write shows its diff, and an agent's text stays text", async () => {
 test('a rule is previewed and saved, a setting changed and a trigger drafted', async () => {
   const { page } = phone;
   await goTo('rules');
-  await page.getByLabel('Effect').selectOption('deny');
-  await page.getByLabel('Kind').selectOption('read');
-  await page.getByLabel('Pattern').fill('notes');
+  await page.getByLabel('Document or folder').fill('notes');
   await page.getByRole('button', { name: 'See what it changes' }).click();
   await page.getByRole('button', { name: 'Save the rule' }).click();
   await expect.poll(async () => (await alice.call('rules.list')).rules.at(-1).pattern).toBe('notes');
