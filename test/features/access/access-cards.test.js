@@ -20,9 +20,10 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([...(friends ?? []).map((each) => each.stop()), alice?.remove()]));
 
-test('the only acts that cannot become a card approve, enrol a passkey, try an agent, finish a run or hold the token of a forge', () => {
+test('only these acts cannot become a card', () => {
   const refused = METHODS.filter(([, { agents, isRead }]) => agents === 'refused' && !isRead);
   expect(refused.map(([name]) => name)).toEqual([
+    'file.request',
     'approve',
     'inbox.approve',
     'passkeys.add',
