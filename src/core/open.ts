@@ -179,6 +179,9 @@ export function openCore(home: Home): OpenCore {
         core.backups.stop();
         core.floods.flush();
         signCheckpoint(store.audit, identity);
+      } catch (error) {
+        // The next checkpoint covers these records. This error must not hide the one that ended the node.
+        if (!isDiskFull(error)) throw error;
       } finally {
         stopLogging();
         store.database.close();
