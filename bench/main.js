@@ -2,6 +2,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { backup } from './scenarios/backup.js';
 import { cards } from './scenarios/cards.js';
+import { changes } from './scenarios/changes.js';
 import { copy } from './scenarios/copy.js';
 import { flood } from './scenarios/flood.js';
 import { guest } from './scenarios/guest.js';
@@ -26,6 +27,7 @@ const SCENARIOS = {
   guest,
   flood,
   scale,
+  changes,
   memory,
   meaning,
   soak,

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { changeVault } from '../features/sharing/documents/vault-folder.ts';
-import { walkVault } from '../features/sharing/documents/walk-and-watch.ts';
+import { walkVault } from '../features/sharing/documents/walk.ts';
 import { holdsNode } from '../features/node/scratch.ts';
 import { ordersFolderOf } from '../protocol/containers.ts';
 import { NuncioError } from '../protocol/errors.ts';

@@ -187,7 +187,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
   const runs = superviseRuns(core);
   const meaning = new Meaning(core, processes.vault, externalQueue);
   parts.defer(() => meaning.stop());
-  documents.onCurrent = () => void meaning.embedWaiting();
+  documents.onCurrent = () => void Promise.all([meaning.embedWaiting(), core.names.prepare()]);
   documents.onDamage = () =>
     core.approvals.notify(
       'The search index was damaged',

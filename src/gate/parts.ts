@@ -18,7 +18,7 @@ export interface VaultFolder {
   /** Waits for changes that have been noticed already. */
   settle(): Promise<void>;
   /** Looks for changes, and waits a moment for the index to follow. */
-  catchUp(): Promise<void>;
+  catchUp(place?: string): Promise<void>;
   isUnchangedOnDisk(document: Document): boolean;
 }
 

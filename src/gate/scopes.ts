@@ -1,93 +1,109 @@
 import { isInForce, isRuleFor, type Asker } from '../policy/bond-engine.ts';
 import { isOpen } from '../policy/labels.ts';
+import { changedPlaces, oncePerPlace, type Policy } from '../policy/places.ts';
 import type { Operation } from '../protocol/terms.ts';
-import type { IndexedDocument } from '../store/documents.ts';
+import type { Document } from '../store/documents.ts';
 import type { Store } from '../store/store.ts';
 import { decideNow } from './standing.ts';
 
-/** The indexed documents that the Bond Engine does not deny to one asker. */
+/** Some of the documents, as the Vault's search takes them. */
 export interface Scope {
-  documents: readonly IndexedDocument[];
-  /** As the Vault's search takes it. */
   bitmap: string;
+  has(id: number): boolean;
+}
+
+export interface ListedScope extends Scope {
+  /** In order of path. Listed when first asked for, so to be had before any document changes. */
+  readonly documents: readonly Document[];
 }
 
 const MOST_SCOPES_KEPT = 32;
 
-export function scopeOf(documents: readonly IndexedDocument[]): Scope {
-  const highest = documents.reduce((most, { id }) => Math.max(most, id), 0);
-  const bits = Buffer.alloc((highest >> 3) + 1);
-  for (const { id } of documents) bits[id >> 3]! |= 1 << (id & 7);
-  return { documents, bitmap: bits.toString('base64') };
+/** A copy of `bits`, in which each of these documents is in or out. */
+function mended(bits: Buffer, ids: number[], isIn: (id: number) => boolean): Buffer {
+  const highest = ids.reduce((most, id) => Math.max(most, id), 0);
+  const next = Buffer.concat([bits], Math.max(bits.length, (highest >> 3) + 1));
+  for (const id of ids) {
+    if (isIn(id)) next[id >> 3]! |= 1 << (id & 7);
+    else next[id >> 3]! &= ~(1 << (id & 7));
+  }
+  return next.subarray(0, next.findLastIndex(Boolean) + 1 || 1);
 }
 
-export function isIn({ bitmap }: Scope): (id: number) => boolean {
-  const bits = Buffer.from(bitmap, 'base64');
-  return (id) => Boolean((bits[id >> 3] ?? 0) & (1 << (id & 7)));
-}
+const scopeFrom = (bits: Buffer): Scope => ({
+  bitmap: bits.toString('base64'),
+  has: (id) => Boolean((bits[id >> 3] ?? 0) & (1 << (id & 7))),
+});
 
-/** A scope, and the indexed documents from which it was chosen. */
+const idOf = ({ id }: { id: number }): number => id;
+
+export const scopeOf = (documents: readonly { id: number }[]): Scope =>
+  scopeFrom(mended(Buffer.alloc(1), documents.map(idOf), () => true));
+
+/** A scope, and what it was decided under. */
 interface Kept {
-  scope: Scope;
-  from: readonly IndexedDocument[];
-}
-
-/** The earlier verdict on a document, if it has the same path and label as it had then. */
-function verdictsIn({ scope, from }: Kept): (document: IndexedDocument) => boolean | undefined {
-  const earlier: IndexedDocument[] = [];
-  for (const document of from) earlier[document.id] = document;
-  const wasVisible = isIn(scope);
-  return ({ id, path, declared }) => {
-    if (earlier[id]?.path !== path || earlier[id].declared !== declared) return undefined;
-    return wasVisible(id);
-  };
+  scope: ListedScope;
+  bits: Buffer;
+  policy: Policy;
+  version: number;
 }
 
 /**
- * Deciding every document for every question would be slow, so a scope is kept until a label or a rule changes.
- * After indexing, only the documents that changed are decided again.
+ * Deciding every document for every question would be slow, so a scope is kept. Only the documents that have changed
+ * since, and those beneath a label or rule that has, are decided again.
  */
 export class Scopes {
   readonly #store: Store;
   readonly #kept = new Map<string, Kept>();
-  #basis: unknown[] = [];
-  #indexed: readonly IndexedDocument[] = [];
-  #open: { basis: unknown[]; scope: Scope } | undefined;
 
   constructor(store: Store) {
     this.#store = store;
   }
 
-  /** The documents that are open to whoever may see them. */
-  open(): Scope {
-    const [labels, opened] = [this.#store.labels.current(), this.#store.documents.opened()];
-    if (this.#open?.basis[0] !== labels || this.#open.basis[1] !== opened)
-      this.#open = { basis: [labels, opened], scope: scopeOf(opened.filter((each) => isOpen(labels, each))) };
-    return this.#open.scope;
+  /** The documents that are open to whoever may see them. Gone ones too. */
+  open(): ListedScope {
+    const policy = { labels: this.#store.labels.current(), rules: [] };
+    const isOpenPlace = oncePerPlace(policy, (place) => isOpen(policy.labels, { ...place, isOpened: 1 }));
+    return this.#current('open', policy, (document) => document.isOpened === 1 && isOpenPlace(document));
   }
 
-  for(asker: Asker, operation: Operation): Scope {
-    const { documents, labels, rules } = this.#store;
-    const basis = [labels.current(), rules.current()];
-    if (basis.some((part, index) => part !== this.#basis[index]) || this.#kept.size > MOST_SCOPES_KEPT)
-      this.#kept.clear();
-    this.#basis = basis;
-    const indexed = documents.indexed();
-    // A scope that has not been asked for since the last change would hold on to an old list.
-    if (indexed !== this.#indexed)
-      for (const [key, { from }] of this.#kept) if (from !== this.#indexed) this.#kept.delete(key);
-    this.#indexed = indexed;
+  /** The indexed documents that the Bond Engine does not deny to one asker. */
+  for(asker: Asker, operation: Operation): ListedScope {
+    const [store, now] = [this.#store, Date.now()];
+    const rules = store.rules.current().filter((rule) => isRuleFor(rule, asker) && isInForce(rule, now));
+    const policy = { labels: store.labels.current(), rules };
+    const whose = rules.some(({ subject }) => subject !== null) ? (asker.subject ?? asker.id) : '';
+    const isVisible = oncePerPlace(
+      policy,
+      (place) => decideNow(store, asker, operation, place).verdict !== 'deny',
+    );
+    return this.#current(
+      [asker.level, asker.ceiling, operation, whose].join(),
+      policy,
+      (document) => document.state === 'indexed' && isVisible(document),
+    );
+  }
 
-    const now = Date.now();
-    const applying = rules.current().filter((rule) => isRuleFor(rule, asker) && isInForce(rule, now));
-    const key = [asker.level, asker.ceiling, operation, ...applying.map((rule) => rule.id)].join();
+  #current(key: string, policy: Policy, isIn: (document: Document) => boolean): ListedScope {
+    const { documents } = this.#store;
     const kept = this.#kept.get(key);
-    if (kept?.from === indexed) return kept.scope;
-    const earlierVerdict = kept && verdictsIn(kept);
-    const isVisible = (document: IndexedDocument): boolean =>
-      earlierVerdict?.(document) ?? decideNow(this.#store, asker, operation, document).verdict !== 'deny';
-    const scope = scopeOf(indexed.filter(isVisible));
-    this.#kept.set(key, { scope, from: indexed });
+    const changed = documents.journal().since(kept?.version);
+    const places = kept ? changedPlaces(kept.policy, policy) : [];
+    if (kept && changed?.length === 0 && places.length === 0) return Object.assign(kept, { policy }).scope;
+    const ids = changed?.concat(places.flatMap((place) => documents.within(place).map(idOf)));
+    const bits = mended(ids ? kept!.bits : Buffer.alloc(1), ids ?? documents.all().map(idOf), (id) => {
+      const document = documents.get(id);
+      return document !== undefined && isIn(document);
+    });
+    if (!kept && this.#kept.size >= MOST_SCOPES_KEPT) this.#kept.clear();
+    let listed: Document[] | undefined;
+    const scope: ListedScope = {
+      ...scopeFrom(bits),
+      get documents() {
+        return (listed ??= documents.all().filter(({ id }) => scope.has(id)));
+      },
+    };
+    this.#kept.set(key, { scope, bits, policy, version: documents.journal().version });
     return scope;
   }
 }

@@ -4,8 +4,9 @@ import { plainNameOf, taggedName, withoutIds, withoutTag } from '../policy/shown
 import { READS, type TextView } from '../protocol/terms.ts';
 import type { Document, IndexedDocument } from '../store/documents.ts';
 import type { Store } from '../store/store.ts';
+import { inSlices } from '../system/slices.ts';
 import { remembered } from '../text/words.ts';
-import { decideNow, viewFor } from './standing.ts';
+import { decideNow, viewFor, viewForOthers } from './standing.ts';
 
 const plainNamesIn = (view: TextView): ((path: string) => string) =>
   remembered((path) => plainNameOf(path, view));
@@ -21,10 +22,12 @@ export class ShownNames {
     contacts: plainNamesIn('contacts'),
     open: plainNamesIn('open'),
   };
-  #from: readonly IndexedDocument[] = [];
   #view: TextView | undefined;
-  #byPath = new Map<string, string>();
-  #byName = new Map<string, IndexedDocument[]>();
+  #version: number | undefined;
+  /** The documents that may have changed since they were named. */
+  readonly #unnamed = new Set<number>();
+  readonly #byId = new Map<number, { path: string; name: string }>();
+  readonly #byName = new Map<string, Set<number>>();
 
   constructor(store: Store) {
     this.#store = store;
@@ -32,7 +35,9 @@ export class ShownNames {
 
   of(asker: Asker, { id, path, tag }: Document): string {
     const view = viewFor(this.#store, asker);
-    const name = view === 'owner' ? path : this.#plainNames[view](path);
+    if (view === 'owner') return path;
+    const known = view === this.#view ? this.#byId.get(id) : undefined;
+    const name = known?.path === path ? known.name : this.#plainNames[view](path);
     if (name === path) return path;
     const isShared = this.#bearersOf(name, view).some((other) => other.id !== id && this.#sees(asker, other));
     return isShared ? taggedName(name, tag) : name;
@@ -57,18 +62,40 @@ export class ShownNames {
     return meant.length === 1 ? meant[0] : isAskable ? real : undefined;
   }
 
+  /** Names new documents ahead of need, since redacting every path at once would keep others waiting. */
+  prepare(): Promise<void> {
+    this.#noteChanges(viewForOthers(this.#store));
+    return inSlices(this.#unnamed, (id) => this.#name(id));
+  }
+
   #sees(asker: Asker, document: IndexedDocument): boolean {
     return READS.some((read) => decideNow(this.#store, asker, read, document).verdict !== 'deny');
   }
 
   #bearersOf(name: string, view: TextView): IndexedDocument[] {
-    const indexed = this.#store.documents.indexed();
-    if (indexed !== this.#from || view !== this.#view) {
-      const known = view === this.#view ? this.#byPath : undefined;
-      this.#byPath = new Map(indexed.map(({ path }) => [path, known?.get(path) ?? plainNameOf(path, view)]));
-      this.#byName = Map.groupBy(indexed, ({ path }) => this.#byPath.get(path)!);
-      [this.#from, this.#view] = [indexed, view];
-    }
-    return this.#byName.get(name) ?? [];
+    this.#noteChanges(view);
+    for (const id of this.#unnamed) this.#name(id);
+    return Array.from(this.#byName.get(name) ?? [], (id) => this.#store.documents.get(id)!);
+  }
+
+  #noteChanges(view: TextView): void {
+    const { documents } = this.#store;
+    const changed = view === this.#view ? documents.journal().since(this.#version) : undefined;
+    if (!changed) for (const known of [this.#byId, this.#byName]) known.clear();
+    for (const id of changed ?? documents.indexed().map((document) => document.id)) this.#unnamed.add(id);
+    [this.#view, this.#version] = [view, documents.journal().version];
+  }
+
+  #name(id: number): void {
+    this.#unnamed.delete(id);
+    const [old, document] = [this.#byId.get(id), this.#store.documents.get(id)];
+    const path = document?.state === 'indexed' ? document.path : undefined;
+    if (old?.path === path) return;
+    if (old && this.#byName.get(old.name)!.delete(id) && this.#byName.get(old.name)!.size === 0)
+      this.#byName.delete(old.name);
+    if (path === undefined) return void this.#byId.delete(id);
+    const name = plainNameOf(path, this.#view!);
+    this.#byId.set(id, { path, name });
+    this.#byName.set(name, (this.#byName.get(name) ?? new Set<number>()).add(id));
   }
 }

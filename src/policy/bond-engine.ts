@@ -2,6 +2,7 @@ import { isWithin, WHOLE_VAULT } from '../protocol/paths.ts';
 import type { Effect, Rule } from '../protocol/rules.ts';
 import { type Level, type Operation, type Sensitivity, type Verdict, OPERATIONS } from '../protocol/terms.ts';
 import { isStricter, sensitivityOf, type Labels } from './labels.ts';
+import { rulesOver } from './places.ts';
 
 export interface Asker {
   id: string;
@@ -84,12 +85,11 @@ export function isRuleFor(rule: Rule, { id, level, subject = 'agent' }: Asker): 
   return rule.subject === subject || (rule.subject === 'agent' && rule.effect !== 'allow');
 }
 
-function matches(rule: Rule, { asker, operation, document, now }: Query): boolean {
+function matches(rule: Rule, { asker, operation, now }: Query): boolean {
   return (
     isInForce(rule, now) &&
     isRuleFor(rule, asker) &&
-    (rule.kind === operation || (rule.kind === 'read' && operation.endsWith('.read'))) &&
-    isWithin(rule.pattern, document?.path ?? WHOLE_VAULT)
+    (rule.kind === operation || (rule.kind === 'read' && operation.endsWith('.read')))
   );
 }
 
@@ -111,7 +111,9 @@ export function decide(query: Query, rules: readonly Rule[]): Decision {
   if (level === 'owner') return { verdict: 'allow', rules: ['default:owner'] };
   if (level === 'blocked') return limit('blocked');
   const decision = fixedLimit(query) ??
-    weighRules(rules.filter((rule) => matches(rule, query))) ?? {
+    weighRules(
+      rulesOver(rules, query.document?.path ?? WHOLE_VAULT).filter((rule) => matches(rule, query)),
+    ) ?? {
       verdict: DEFAULTS[level][query.operation] ?? 'deny',
       rules: [`default:${level}`],
     };

@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
-import { isWithin } from '../protocol/paths.ts';
 import type { Rule } from '../protocol/rules.ts';
 import { isInForce, isRuleFor, weighRules, type Asker } from './bond-engine.ts';
 import type { Extract, Rendered, Use } from './draft.ts';
+import { rulesOver } from './places.ts';
 
 export interface Charge extends Use {
   /** The hash of the sentence. */
@@ -11,12 +11,8 @@ export interface Charge extends Use {
 }
 
 export function isBudgetLifted(rules: readonly Rule[], asker: Asker, path: string, now: number): boolean {
-  const matching = rules.filter(
-    (rule) =>
-      rule.kind === 'budget' &&
-      isInForce(rule, now) &&
-      isRuleFor(rule, asker) &&
-      isWithin(rule.pattern, path),
+  const matching = rulesOver(rules, path).filter(
+    (rule) => rule.kind === 'budget' && isInForce(rule, now) && isRuleFor(rule, asker),
   );
   return weighRules(matching)?.verdict === 'allow';
 }

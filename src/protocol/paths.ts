@@ -31,3 +31,9 @@ export function parentOf(path: string): string {
 export function selfAndAncestors(path: string): string[] {
   return path === WHOLE_VAULT ? [path] : [path, ...selfAndAncestors(parentOf(path))];
 }
+
+/** Those of the paths that are beneath none of the others, each once. */
+export function outermost(paths: Iterable<string>): string[] {
+  const all = new Set(paths);
+  return [...all].filter((path) => !selfAndAncestors(path).some((above) => above !== path && all.has(above)));
+}

@@ -41,6 +41,7 @@ export class Database {
   readonly #caches: { clear(): void }[] = [];
   #waiting: Waiting[] = [];
   #afterCommit: (() => void)[] = [];
+  #ifRolledBack: (() => void)[] = [];
   #isReadOnly = false;
 
   constructor(path: string) {
@@ -80,6 +81,7 @@ export class Database {
   /** All of `work` or none of it, so it cannot wait for anything. Calls may nest. */
   transaction<Result>(work: () => Result): Result {
     const earlierEffects = this.#afterCommit.length;
+    const earlierUndos = this.#ifRolledBack.length;
     let result: Result;
     this.run('savepoint work');
     try {
@@ -92,11 +94,17 @@ export class Database {
     } catch (error) {
       // A full disk may already have ended the transaction.
       if (this.#sqlite.isTransaction) this.#sqlite.exec('rollback to work; release work');
+      for (const undo of this.#ifRolledBack
+        .splice(this.#sqlite.isTransaction ? earlierUndos : 0)
+        .toReversed())
+        undo();
       for (const cache of this.#caches) cache.clear();
       this.#afterCommit.length = earlierEffects;
       throw error;
     }
-    if (!this.#sqlite.isTransaction) for (const effect of this.#afterCommit.splice(0)) effect();
+    if (this.#sqlite.isTransaction) return result;
+    this.#ifRolledBack = [];
+    for (const effect of this.#afterCommit.splice(0)) effect();
     return result;
   }
 
@@ -120,6 +128,11 @@ export class Database {
   afterCommit(effect: () => void): void {
     if (this.#sqlite.isTransaction) this.#afterCommit.push(effect);
     else effect();
+  }
+
+  /** For what is kept in memory beside a write that has just been made. The latest is undone first. */
+  ifRolledBack(undo: () => void): void {
+    if (this.#sqlite.isTransaction) this.#ifRolledBack.push(undo);
   }
 
   /** Any write in `work` throws. */

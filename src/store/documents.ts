@@ -1,5 +1,7 @@
+import { WHOLE_VAULT } from '../protocol/paths.ts';
 import type { Sensitivity } from '../protocol/terms.ts';
 import { Table } from './database.ts';
+import { type Journal, Mirror } from './mirror.ts';
 
 /**
  * A file in the vault. `waiting` is not indexed yet, `unsupported` has a format that is not read or no text, and
@@ -32,99 +34,128 @@ export interface Document {
 
 export type IndexedDocument = Pick<Document, 'id' | 'path' | 'declared'>;
 
-const MOST_DOCUMENTS_KEPT = 256;
+const isCounted = ({ state, reason }: Document): boolean =>
+  state !== 'gone' && (state !== 'unsupported' || reason !== null);
+
+const GROUPINGS = {
+  inode: ({ inode }: Document) => inode,
+  /** A picture with no text has a reason, and counts. A file of another format has none. */
+  counted: (document: Document) => (isCounted(document) ? document.state : null),
+  unscanned: ({ unscanned, state }: Document) =>
+    unscanned !== null && state !== 'waiting' && state !== 'gone' ? '' : null,
+  styled: ({ sheets, state }: Document) => (sheets !== null && state !== 'gone' ? '' : null),
+};
 
 export class DocumentTable extends Table {
-  readonly #indexed = this.database.cached(() =>
-    this.database.all<IndexedDocument>(
-      "select id, path, declared from documents where state = 'indexed' order by path",
-    ),
-  );
-  readonly #opened = this.database.cached(() =>
-    this.database.all<Document>('select * from documents where isOpened'),
-  );
-  /** A request looks its documents up at each step. */
-  readonly #lately = this.database.cached(() => new Map<number, Document>());
+  #mirror: Mirror<Document, keyof typeof GROUPINGS> | undefined;
+  readonly #folders = this.database.cached(() => {
+    const rows = this.database.all<{ path: string; inode: string }>('select * from folders');
+    return new Map(rows.map((row) => [row.path, row.inode]));
+  });
+
+  /** To be had before a write, or it would be read with the write in it and could not undo that. */
+  get #rows(): Mirror<Document, keyof typeof GROUPINGS> {
+    const sql = 'select * from documents order by path';
+    return (this.#mirror ??= new Mirror(this.database, this.database.all<Document>(sql), GROUPINGS));
+  }
+
+  journal(): Journal {
+    return this.#rows.journal;
+  }
 
   get(id: number): Document | undefined {
-    const lately = this.#lately.get();
-    const document =
-      lately.get(id) ?? this.database.get<Document>('select * from documents where id = ?', id);
-    if (lately.size >= MOST_DOCUMENTS_KEPT) lately.clear();
-    if (document) lately.set(id, Object.freeze(document));
-    return document;
+    return this.#rows.get(id);
   }
 
   at(path: string): Document | undefined {
-    return this.database.get('select * from documents where path = ?', path);
+    return this.#rows.at(path)[0];
   }
 
   withHash(hash: string): Document[] {
     return this.database.all('select * from documents where hash = ? limit 50', hash);
   }
 
-  all(): Document[] {
-    return this.database.all('select * from documents order by path');
+  /** In order of path. */
+  withInode(inode: string): Document[] {
+    return this.#rows.group('inode', inode).toSorted((one, other) => (one.path < other.path ? -1 : 1));
   }
 
-  /** What the index should hold of each document. */
-  versions(): Pick<Document, 'id' | 'state' | 'hash' | 'path'>[] {
-    return this.database.all('select id, state, hash, path from documents');
+  /** The pages that were read with style sheets. */
+  styled(): Document[] {
+    return this.#rows.group('styled', '');
+  }
+
+  /** In order of path, gone ones too. */
+  within(path: string): Document[] {
+    return this.#rows.within(path);
+  }
+
+  all(): Document[] {
+    return this.within(WHOLE_VAULT);
   }
 
   /** Those that were indexed before come first, so that an edit does not wait behind a first index. */
   waiting(): Document[] {
-    return this.database.all("select * from documents where state = 'waiting' order by hash is null, id");
+    return this.#rows
+      .group('counted', 'waiting')
+      .toSorted((one, other) => Number(!one.hash) - Number(!other.hash));
   }
 
   unscanned(): Document[] {
-    const sql = "select * from documents where unscanned is not null and state not in ('waiting', 'gone')";
-    return this.database.all(`${sql} order by id desc`);
+    return this.#rows.group('unscanned', '').toReversed();
   }
 
-  /** A picture with no text has a reason, and counts. A file of another format has none. */
   progress(): { waiting: number; unscanned: number; total: number } {
-    const sql = `select count(*) filter (where state = 'waiting') as waiting,
-      count(unscanned) filter (where state != 'waiting') as unscanned, count(*) as total
-      from documents where state != 'gone' and (state != 'unsupported' or reason is not null)`;
-    return this.database.get(sql)!;
+    const counted = this.#rows.groups('counted');
+    return {
+      waiting: counted.get('waiting')?.size ?? 0,
+      unscanned: this.unscanned().filter(isCounted).length,
+      total: [...counted.values()].reduce((sum, { size }) => sum + size, 0),
+    };
   }
 
-  /** The same array until a document changes. */
-  indexed(): readonly IndexedDocument[] {
-    return this.#indexed.get();
-  }
-
-  /** Gone ones too. The same array until a document changes. */
-  opened(): readonly Document[] {
-    return this.#opened.get();
+  indexed(): Document[] {
+    return this.all().filter(({ state }) => state === 'indexed');
   }
 
   add(file: Pick<Document, 'path' | 'diskPath' | 'inode' | 'stamp' | 'state'>, since = 0): number {
+    const rows = this.#rows;
     const sql =
       'insert into documents (path, diskPath, inode, stamp, state, since, tag) values (?, ?, ?, ?, ?, ?, lower(hex(randomblob(5))))';
-    return this.database.run(sql, file.path, file.diskPath, file.inode, file.stamp, file.state, since).rowId;
+    const id = this.database.run(
+      sql,
+      file.path,
+      file.diskPath,
+      file.inode,
+      file.stamp,
+      file.state,
+      since,
+    ).rowId;
+    rows.put(id, { ...this.database.get<Document>('select * from documents where id = ?', id)! });
+    return id;
   }
 
-  update(id: number, changes: Partial<Omit<Document, 'id'>>): void {
+  update(ids: number | number[], changes: Partial<Omit<Document, 'id'>>): void {
+    const rows = this.#rows;
     const columns = Object.keys(changes).map((column) => `${column} = ?`);
-    this.database.run(`update documents set ${columns.join()} where id = ?`, ...Object.values(changes), id);
-    for (const cache of [this.#indexed, this.#opened, this.#lately]) cache.clear();
+    const [which, value] =
+      typeof ids === 'number' ? ['= ?', ids] : ['in (select value from json_each(?))', JSON.stringify(ids)];
+    this.database.run(
+      `update documents set ${columns.join()} where id ${which}`,
+      ...Object.values(changes),
+      value,
+    );
+    for (const id of [ids].flat()) rows.change(id, changes);
   }
 
   /** Each folder's inode at the last scan, by which a renamed folder is known again. */
-  folders(): Map<string, string> {
-    const rows = this.database.all<{ path: string; inode: string }>('select * from folders');
-    return new Map(rows.map((row) => [row.path, row.inode]));
+  folders(): ReadonlyMap<string, string> {
+    return this.#folders.get();
   }
 
   setFolder(path: string, inode: string | undefined): void {
     if (inode) this.database.put('folders', { path, inode });
     else this.database.run('delete from folders where path = ?', path);
-  }
-
-  remove(id: number): void {
-    this.database.run('delete from documents where id = ?', id);
-    for (const cache of [this.#indexed, this.#opened, this.#lately]) cache.clear();
+    this.#folders.clear();
   }
 }

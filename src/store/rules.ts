@@ -38,11 +38,32 @@ type Row = Omit<StoredRule, 'overrides' | 'workspace' | 'reach'> & {
   standing: Standing;
 };
 
+const ruleIn = ({ overrides, workspace, reach, standing: _standing, ...row }: Row): StoredRule => ({
+  ...row,
+  overrides: JSON.parse(overrides) as string[],
+  ...(workspace !== null && { workspace }),
+  ...(reach && { reach }),
+});
+
 export class Rules extends Table {
+  readonly #read = new Map<string, StoredRule>();
+  readonly #stored = this.database.cached((): StoredRule[] => {
+    const sql = "select json_group_array(id order by rowid) as ids from rules where standing = 'in-force'";
+    return (JSON.parse(this.database.get<{ ids: string }>(sql)!.ids) as string[]).map((id) => {
+      if (!this.#read.has(id))
+        this.#read.set(id, ruleIn(this.database.get<Row>('select * from rules where id = ?', id)!));
+      return this.#read.get(id)!;
+    });
+  });
   readonly #rules = this.database.cached((): Rule[] => [
-    ...this.withHits(),
+    ...this.stored(),
     ...this.assertions().map(asDenyRule),
   ]);
+
+  /** Each is the same object until it is saved again, so its hits may be behind. */
+  stored(): readonly StoredRule[] {
+    return this.#stored.get();
+  }
 
   /** The same array until a rule changes. */
   current(): readonly Rule[] {
@@ -51,12 +72,7 @@ export class Rules extends Table {
 
   withHits(standing: Standing = 'in-force'): StoredRule[] {
     const rows = this.database.all<Row>('select * from rules where standing = ? order by rowid', standing);
-    return rows.map(({ overrides, workspace, reach, standing: _standing, ...row }) => ({
-      ...row,
-      overrides: JSON.parse(overrides) as string[],
-      ...(workspace !== null && { workspace }),
-      ...(reach && { reach }),
-    }));
+    return rows.map(ruleIn);
   }
 
   add(draft: Omit<Rule, 'id'>, author: string): StoredRule {
@@ -72,7 +88,8 @@ export class Rules extends Table {
       reach,
       standing,
     });
-    this.#rules.clear();
+    this.#forget(rule.id);
+    this.database.ifRolledBack(() => this.#forget(rule.id));
     return rule;
   }
 
@@ -96,7 +113,8 @@ export class Rules extends Table {
   }
 
   prune(before: number): void {
-    if (this.database.run('delete from rules where expires < ?', before).changes > 0) this.#rules.clear();
+    for (const { id } of this.database.all<Row>('select id from rules where expires < ?', before))
+      this.remove(id);
   }
 
   countHits(ids: readonly string[]): void {
@@ -107,6 +125,12 @@ export class Rules extends Table {
   #delete(table: 'rules' | 'assertions', id: string): void {
     const { changes } = this.database.run(`delete from ${table} where id = ?`, id);
     if (changes === 0) throw new NuncioError('not-found', `None of the ${table} has the id ${id}.`);
+    this.#forget(id);
+  }
+
+  #forget(id: string): void {
+    this.#read.delete(id);
+    this.#stored.clear();
     this.#rules.clear();
   }
 }

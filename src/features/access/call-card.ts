@@ -10,6 +10,7 @@ import { findMethod, type Input } from '../../protocol/catalog/catalog.ts';
 import type { Described, Method, Target } from '../../protocol/catalog/method.ts';
 import { NuncioError, invalidInput } from '../../protocol/errors.ts';
 import { parse } from '../../protocol/parse.ts';
+import { WHOLE_VAULT } from '../../protocol/paths.ts';
 import type { Card } from '../../store/cards.ts';
 import type { Store } from '../../store/store.ts';
 import { requireWorksRemotely, proveOwner, type SessionNeeds } from './session.ts';
@@ -115,7 +116,7 @@ export const callCards = (core: CallCardNeeds & SessionNeeds): CardKind => ({
     const input = { ...(call.input as object), ...answer.secrets };
     const caller = needsPassphrase ? await withPassphrase(core, answer, given) : given;
     // A file that has just been added or moved must count as a change.
-    if (method.target === 'label' || method.target === 'new-rule') await core.documents.catchUp();
+    if (method.target === 'label' || method.target === 'new-rule') await core.documents.catchUp(WHOLE_VAULT);
     parse(method.input, input, 'invalid-input');
     // The card stays open for an answer from beside the node.
     if (caller.isRemote) requireWorksRemotely(call.method);

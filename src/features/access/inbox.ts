@@ -191,7 +191,7 @@ export const inboxHandlers: Handlers<Needs, typeof INBOX_METHODS> = {
   progress: (core) => ({
     vault: core.documents.root,
     documents: core.store.documents.indexed().length,
-    shared: visibleAt(core, 'friend').length,
+    shared: visibleAt(core, 'friend').documents.length,
     bonds: core.store.peers.bondedIds().length,
   }),
 

@@ -19,7 +19,7 @@ import { checkOwnOrigin, guestUrl } from '../peers/guests.ts';
 import type { Peering } from '../peers/parts.ts';
 import { relayTroubles } from '../peers/relays.ts';
 import { changeVault, checkedVault } from '../sharing/documents/vault-folder.ts';
-import { walkVault, type Walk } from '../sharing/documents/walk-and-watch.ts';
+import { walkVault, type Walk } from '../sharing/documents/walk.ts';
 import { closeModelsOffer } from '../sharing/models/methods.ts';
 import type { Sharing } from '../sharing/parts.ts';
 import { checkModelSetting } from '../sharing/writing-model.ts';

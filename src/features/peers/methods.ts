@@ -40,7 +40,7 @@ function peerView(core: Peering, peer: Peer): PeerView {
 }
 
 function sharingAt(core: Peering, level: Level, peer?: Peer): { visibleDocuments: number; vault: string } {
-  return { visibleDocuments: visibleAt(core, level, peer).length, vault: core.documents.root };
+  return { visibleDocuments: visibleAt(core, level, peer).documents.length, vault: core.documents.root };
 }
 
 export const peerHandlers: Handlers<Peering, typeof PEER_METHODS> = {

@@ -4,10 +4,11 @@ import type { Intents } from '../../gate/served.ts';
 import { isOnOffer, nameOf } from '../../gate/standing.ts';
 import { prospect } from '../../gate/subject.ts';
 import type { Reads } from '../../protocol/catalog/vault.ts';
-import { selfAndAncestors } from '../../protocol/paths.ts';
+import { parentOf, selfAndAncestors } from '../../protocol/paths.ts';
 import { type Level, READS } from '../../protocol/terms.ts';
 import type { Document } from '../../store/documents.ts';
 import type { Store } from '../../store/store.ts';
+import { remembered } from '../../text/words.ts';
 import type { AgentNeeds } from '../agents/surroundings.ts';
 import type { Sharing } from '../sharing/parts.ts';
 
@@ -57,8 +58,9 @@ export function grouping(store: Store, alsoAt: string[] = []): (documents: Docum
     ...spent,
     ...alsoAt,
   ]);
+  const nearest = remembered((folder) => selfAndAncestors(folder).find((place) => places.has(place)) ?? '');
   const keyOf = ({ path, declared, state }: Document): string =>
-    [declared, state === 'indexed', selfAndAncestors(path).find((place) => places.has(place))].join();
+    `${declared} ${state === 'indexed'} ${places.has(path) ? path : nearest(parentOf(path))}`;
   return (documents) => [...Map.groupBy(documents, keyOf).values()];
 }
 

@@ -64,7 +64,7 @@ export function previewChange(core: ReviewNeeds, place: string, apply: () => voi
   const survey = () => ({
     access: questions.map((question) => question.decide()),
     past: replays.map((replay) => replay()),
-    open: new Set(core.scopes.open().documents.map(({ path }) => path)),
+    open: new Set(core.scopes.open().documents.map(({ id }) => id)),
     breaches: assertions.map((assertion) => breachOf(store, assertion)),
   });
   const [before, after] = [survey(), store.database.supposing(apply, survey)];

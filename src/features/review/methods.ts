@@ -4,8 +4,9 @@ import { OWNER } from '../../gate/principal.ts';
 import { graphs } from '../../machines/graphs.ts';
 import type { Input, Output } from '../../protocol/catalog/catalog.ts';
 import type { MachineName, REVIEW_METHODS } from '../../protocol/catalog/review.ts';
-import { isWithin, parentOf, selfAndAncestors, WHOLE_VAULT } from '../../protocol/paths.ts';
+import { isWithin, WHOLE_VAULT } from '../../protocol/paths.ts';
 import type { Document } from '../../store/documents.ts';
+import { runInSlices } from '../../system/slices.ts';
 import type { Peering } from '../peers/parts.ts';
 import { applyLabel, removeLabel, requireExisting } from '../sharing/methods.ts';
 import {
@@ -31,7 +32,7 @@ const LATEST_OFFERED = 100;
 type Matrix = Output<'review.matrix'>;
 
 /** A row for the folder as a whole, then one for each folder in it. */
-function matrixOf(core: ReviewNeeds, { folder, ifResumed }: Input<'review.matrix'>): Matrix {
+async function matrixOf(core: ReviewNeeds, { folder, ifResumed }: Input<'review.matrix'>): Promise<Matrix> {
   const { store } = core;
   let isPaused = false;
   const cellFor = ({ who }: Named, groups: Document[][]): Matrix['folders'][0]['cells'][0] => {
@@ -41,23 +42,26 @@ function matrixOf(core: ReviewNeeds, { folder, ifResumed }: Input<'review.matrix
   };
   const alike = grouping(store);
   const documents = offeredDocuments(store).filter(({ path }) => isWithin(folder, path));
+  const start = folder === WHOLE_VAULT ? 0 : folder.length + 1;
   const childHolding = ({ path }: Document): string | undefined =>
-    selfAndAncestors(parentOf(path)).find((place) => place !== folder && parentOf(place) === folder);
+    path.includes('/', start) ? path.slice(0, path.indexOf('/', start)) : undefined;
   const children = [...Map.groupBy(documents, childHolding)]
     .flatMap(([path, held]) => (path === undefined ? [] : { path, held }))
     .toSorted((one, other) => one.path.localeCompare(other.path));
   const peers = bondedPeers(store);
   const askers = [...peers.slice(0, MOST_PEERS), ...NEWCOMERS];
+  const folders: Matrix['folders'] = [];
+  function* fill(): Generator<unknown> {
+    for (const { path, held } of [{ path: folder, held: documents }, ...children.slice(0, MOST_FOLDERS)]) {
+      const [groups, cells]: [Document[][], Matrix['folders'][0]['cells']] = [alike(held), []];
+      folders.push({ path, documents: held.length, cells });
+      for (const asker of askers) yield cells.push(cellFor(asker, groups));
+    }
+  }
+  await runInSlices(fill());
   return {
     askers: askers.map(({ name }) => name),
-    folders: [{ path: folder, held: documents }, ...children.slice(0, MOST_FOLDERS)].map(({ path, held }) => {
-      const groups = alike(held);
-      return {
-        path,
-        documents: held.length,
-        cells: askers.map((asker) => cellFor(asker, groups)),
-      };
-    }),
+    folders,
     isPaused,
     leftOut: {
       folders: Math.max(0, children.length - MOST_FOLDERS),

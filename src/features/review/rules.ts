@@ -82,7 +82,7 @@ export const ruleHandlers: Handlers<Needs, typeof RULE_METHODS> = {
     }
     if (
       caller.kind !== 'owner' &&
-      store.rules.withHits().filter((rule) => isAgent(principalOf(rule.author))).length >= LIMITS.agentRules
+      store.rules.stored().filter((rule) => isAgent(principalOf(rule.author))).length >= LIMITS.agentRules
     ) {
       throw new NuncioError(
         'denied',

@@ -3,10 +3,11 @@ import { running } from '../../gate/parts.ts';
 import { principalOf, OWNER } from '../../gate/principal.ts';
 import { standingOf, sensitivityOfDocument, viewForOthers } from '../../gate/standing.ts';
 import { isOpen, sensitivityOf, type Labels } from '../../policy/labels.ts';
+import { oncePerPlace } from '../../policy/places.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import type { BROWSING_METHODS, TreeRow } from '../../protocol/catalog/vault.ts';
 import { NuncioError } from '../../protocol/errors.ts';
-import { parentOf, selfAndAncestors, WHOLE_VAULT, isWithin } from '../../protocol/paths.ts';
+import { parentOf, selfAndAncestors, WHOLE_VAULT } from '../../protocol/paths.ts';
 import type { Sensitivity } from '../../protocol/terms.ts';
 import type { Document } from '../../store/documents.ts';
 import { readsOf, type Surveying, totalOf } from '../review/audience.ts';
@@ -60,7 +61,7 @@ function filesSeenBy(core: Sharing & Surveying, peer: string): File[] {
   );
 }
 
-const leaf = (file: File): Entry => ({ ...file, held: [file], entries: [] });
+const leaf = (file: File): Entry => ({ held: [file], entries: [], ...file });
 
 function treeOf(files: File[]): Entry {
   const folders = new Map<string, Entry>();
@@ -79,9 +80,10 @@ function treeOf(files: File[]): Entry {
     if (path !== WHOLE_VAULT) folderAt(parentOf(path)).entries.push(folder);
     return folder;
   };
-  for (const file of files) {
-    folderAt(parentOf(file.path)).entries.push(leaf(file));
-    for (const folder of selfAndAncestors(parentOf(file.path))) folderAt(folder).held.push(file);
+  for (const [path, held] of Map.groupBy(files, (file) => parentOf(file.path))) {
+    for (const file of held) folderAt(path).entries.push(leaf(file));
+    for (const folder of selfAndAncestors(path).map(folderAt))
+      for (const file of held) folder.held.push(file);
   }
   return folderAt(WHOLE_VAULT);
 }
@@ -116,20 +118,21 @@ export const browsingHandlers: Handlers<Sharing & Surveying, typeof BROWSING_MET
     );
     const labels = core.store.labels.current();
     const opened = new Set(core.scopes.open().documents.map(({ path }) => path));
+    const levelOf = oncePerPlace({ labels, rules: [] }, ({ path, declared }) =>
+      sensitivityOf(labels, path, declared),
+    );
     const isOpenAt = ({ path, state, realPath = path }: File): boolean =>
       state === 'folder'
         ? isOpen(labels, { path, declared: null, isOpened: 1 })
         : state === 'indexed' && opened.has(realPath);
-    const marks = new Map(
-      files.map((file) => {
-        const sensitivity = sensitivityOf(labels, file.realPath ?? file.path, file.declared);
-        return [file, isOpenAt(file) ? `${sensitivity}, open` : sensitivity];
-      }),
-    );
+    const markOf = (file: File): string => {
+      const sensitivity = levelOf({ path: file.realPath ?? file.path, declared: file.declared });
+      return isOpenAt(file) ? `${sensitivity}, open` : sensitivity;
+    };
     const mixOf = (held: File[]): TreeRow['mix'] => {
       const alike = Map.groupBy(
         held.filter(({ state }) => state !== 'skipped'),
-        (file) => marks.get(file)!,
+        markOf,
       );
       return Object.fromEntries([...alike].map(([mark, same]) => [mark, same.length]));
     };
@@ -168,9 +171,9 @@ export const browsingHandlers: Handlers<Sharing & Surveying, typeof BROWSING_MET
     requireExisting(core, path);
     const sharedNow = (): (Document & { isOpen: boolean })[] =>
       store.documents
-        .all()
+        .within(path)
         .filter(({ state }) => state === 'indexed' || state === 'waiting')
-        .filter((each) => isWithin(path, each.path) && sensitivityOfDocument(store, each) !== 'private')
+        .filter((each) => sensitivityOfDocument(store, each) !== 'private')
         .map((each) => ({ ...each, isOpen: isOpen(store.labels.current(), each) }));
     const shared = ifOpen
       ? store.database.supposing(() => applyLabel(core, { path, sensitivity: ifOpen, open: true }), sharedNow)

@@ -1,7 +1,9 @@
 import { keepingAssertions } from '../../gate/assertions.ts';
 import type { Caller, Conditions, Handlers } from '../../gate/call.ts';
+import type { ListedScope, Scope } from '../../gate/scopes.ts';
 import { decideNow, sensitivityOfDocument, standingOf } from '../../gate/standing.ts';
 import { sensitivityOf, isOpen, isStricter, strictest, type Labels } from '../../policy/labels.ts';
+import { oncePerPlace } from '../../policy/places.ts';
 import type { Input, Output } from '../../protocol/catalog/catalog.ts';
 import type { Targets } from '../../protocol/catalog/method.ts';
 import type { VAULT_METHODS } from '../../protocol/catalog/vault.ts';
@@ -9,7 +11,8 @@ import { NuncioError, invalidInput } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { isWithin, selfAndAncestors } from '../../protocol/paths.ts';
 import type { Level, Sensitivity } from '../../protocol/terms.ts';
-import type { Document, IndexedDocument } from '../../store/documents.ts';
+import type { Document } from '../../store/documents.ts';
+import { inSlices } from '../../system/slices.ts';
 import { unlessFailing } from '../../system/unless-failing.ts';
 import { explainer, reasonsIn } from './documents/carry.ts';
 import { release } from './documents/follow.ts';
@@ -21,12 +24,8 @@ import type { Sharing } from './parts.ts';
 const MOST_PATHS_NAMED = 10;
 
 /** What a new peer at that level could draw answers from. */
-export function visibleAt(
-  { scopes }: Pick<Sharing, 'scopes'>,
-  level: Level,
-  peer?: Peer,
-): readonly IndexedDocument[] {
-  return scopes.for({ id: peer?.id ?? '', level, ceiling: peer?.ceiling ?? null }, 'summary.read').documents;
+export function visibleAt({ scopes }: Pick<Sharing, 'scopes'>, level: Level, peer?: Peer): ListedScope {
+  return scopes.for({ id: peer?.id ?? '', level, ceiling: peer?.ceiling ?? null }, 'summary.read');
 }
 
 function exposureOf(
@@ -36,30 +35,29 @@ function exposureOf(
   before: Labels,
 ): Output<'label'>['exposure'] {
   const { store } = core;
-  const { owner, floors } = store.labels.current();
+  const labels = store.labels.current();
+  const { owner, floors } = labels;
   const isBeneath = (document: { path: string }): boolean => isWithin(path, document.path);
-  const beneath = store.documents.indexed().filter(isBeneath);
-  const listed = (labels: Labels['owner']): { path: string; sensitivity: Sensitivity }[] =>
-    [...labels].map(([place, label]) => ({ path: place, sensitivity: label }));
+  const held = store.documents.within(path);
+  const beneath = held.filter(({ state }) => state === 'indexed');
+  const countIn = (scope: Scope): number => beneath.filter(({ id }) => scope.has(id)).length;
+  const [was, is] = [before, labels].map((each) =>
+    oncePerPlace({ labels: each, rules: [] }, (place) => sensitivityOf(each, place.path, place.declared)),
+  );
+  const listed = (some: Labels['owner']): { path: string; sensitivity: Sensitivity }[] =>
+    [...some].map(([place, label]) => ({ path: place, sensitivity: label }));
   return {
     documents: beneath.length,
-    friend: visibleAt(core, 'friend').filter(isBeneath).length,
-    trusted: visibleAt(core, 'trusted').filter(isBeneath).length,
-    open: core.scopes
-      .open()
-      .documents.filter((each) => isBeneath(each) && store.documents.get(each.id)!.state === 'indexed')
-      .length,
-    unread: store.documents.all().filter((document) => document.state === 'waiting' && isBeneath(document))
-      .length,
+    friend: countIn(visibleAt(core, 'friend')),
+    trusted: countIn(visibleAt(core, 'trusted')),
+    open: countIn(core.scopes.open()),
+    unread: held.filter(({ state }) => state === 'waiting').length,
     newlyExposed: beneath
-      .filter((document) =>
-        isStricter(
-          sensitivityOf(before, document.path, document.declared),
-          sensitivityOfDocument(store, document),
-        ),
-      )
-      .slice(0, MOST_PATHS_NAMED)
-      .map((document) => document.path),
+      .values()
+      .filter((document) => isStricter(was!(document), is!(document)))
+      .take(MOST_PATHS_NAMED)
+      .map((document) => document.path)
+      .toArray(),
     looserBeneath: listed(owner).filter(
       (label) => isBeneath(label) && isStricter(sensitivity, label.sensitivity),
     ),
@@ -145,10 +143,17 @@ export function removeLabel(core: Sharing, { path }: Input<'unlabel'>): void {
       `${path} has no label of its own.`,
       'Label it, or the folder above it.',
     );
-  for (const document of store.documents.all()) {
-    const nearest = selfAndAncestors(document.path).find((place) => place === path || owner.has(place));
-    if (nearest === path) store.documents.update(document.id, { isOpened: 0 });
-  }
+  const isCovered = oncePerPlace(
+    { labels: store.labels.current(), rules: [] },
+    (file) => selfAndAncestors(file.path).find((place) => place === path || owner.has(place)) === path,
+  );
+  const closing = store.documents
+    .within(path)
+    .filter((document) => document.isOpened !== 0 && isCovered(document));
+  store.documents.update(
+    closing.map(({ id }) => id),
+    { isOpened: 0 },
+  );
   store.labels.remove(path, 'owner');
   store.labels.remove(path, 'agent');
   documents.follow();
@@ -175,12 +180,12 @@ export const vaultHandlers: Handlers<Sharing, typeof VAULT_METHODS> = {
   async label(core, input, caller) {
     if (caller.kind !== 'owner') return () => raiseFloor(core, input, caller);
     // A move that has not been noticed yet must carry the old labels before this one is laid over them.
-    if (!caller.onBehalfOf) await core.documents.catchUp();
+    if (!caller.onBehalfOf) await core.documents.catchUp(input.path);
     return () => setLabel(core, input);
   },
 
   async unlabel(core, input, caller) {
-    if (!caller.onBehalfOf) await core.documents.catchUp();
+    if (!caller.onBehalfOf) await core.documents.catchUp(input.path);
     return () => {
       const { path } = input;
       const before = core.store.labels.current();
@@ -202,10 +207,11 @@ export const vaultHandlers: Handlers<Sharing, typeof VAULT_METHODS> = {
     const present = store.documents.all().filter((document) => document.state !== 'gone');
     if (caller.kind !== 'owner') {
       const agent = standingOf(store, caller);
-      const visible = present.filter(
-        (each) =>
-          each.state === 'indexed' && decideNow(store, agent, 'metadata.read', each).verdict === 'allow',
+      const isListed = oncePerPlace(
+        { labels: store.labels.current(), rules: store.rules.current() },
+        (place) => decideNow(store, agent, 'metadata.read', place).verdict === 'allow',
       );
+      const visible = present.filter((each) => each.state === 'indexed' && isListed(each));
       const files = visible.map((each) => ({ ...fileView(core, each), path: core.names.of(agent, each) }));
       return { vault: documents.root, files };
     }
@@ -215,11 +221,11 @@ export const vaultHandlers: Handlers<Sharing, typeof VAULT_METHODS> = {
       open: false,
     }));
     const reasonFor = reasonsIn(store);
-    const views = present.map((document) => fileView(core, document));
-    const files = [
-      ...views.map((file) => ({ ...file, reason: reasonFor(file.path, file.reason) })),
-      ...skipped,
-    ];
+    const files: Output<'vault.status'>['files'] = skipped;
+    await inSlices(present, (document) => {
+      const file = fileView(core, document);
+      files.push({ ...file, reason: reasonFor(file.path, file.reason) });
+    });
     return {
       vault: documents.root,
       absence: absenceOf(store, documents.root),
@@ -241,9 +247,7 @@ export const vaultTargets = {
           () => `Without its label it would be ${sensitivityAt(core, path)}.`,
         ),
       ) ?? 'It has no label to remove.';
-    const beneath = store.documents
-      .all()
-      .filter((document) => document.state !== 'gone' && isWithin(path, document.path));
+    const beneath = store.documents.within(path).filter(({ state }) => state !== 'gone');
     const paths = beneath.slice(0, MOST_PATHS_SHOWN).map((document) => document.path);
     const now = `${path} is ${sensitivityOf(store.labels.current(), path)}, and holds ${beneath.length} files:`;
     const opening = `--open also lets their contacts and their door and wifi codes leave, with no budget. "nuncio vault removed PATH --if-open ${sensitivity}" lists those lines.`;

@@ -2,7 +2,7 @@ import { currentDocument } from '../../gate/exit-gate.ts';
 import type { Attempt } from '../../gate/operation.ts';
 import { running } from '../../gate/parts.ts';
 import { OWNER, type Principal } from '../../gate/principal.ts';
-import { isIn, scopeOf } from '../../gate/scopes.ts';
+import { scopeOf } from '../../gate/scopes.ts';
 import { decideNow, isOnOffer, standingOf, viewFor } from '../../gate/standing.ts';
 import type { Asker } from '../../policy/bond-engine.ts';
 import type { Draft, FileDraft, Use } from '../../policy/draft.ts';
@@ -71,11 +71,10 @@ export class Reach {
 
   /** In order of path. */
   documents(offset: number, count: number): { uses: Use[]; hasMore: boolean } {
-    const { scopes, store } = this.#core;
-    const { documents } = scopes.for(this.#asker, this.#operation);
+    const { documents } = this.#core.scopes.for(this.#asker, this.#operation);
     const uses = documents
       .slice(offset, offset + count)
-      .map(({ id }) => ({ document: id, version: store.documents.get(id)?.hash ?? '' }))
+      .map(({ id, hash }) => ({ document: id, version: hash ?? '' }))
       .filter((use) => currentDocument(this.#core, use));
     return { uses, hasMore: offset + count < documents.length };
   }
@@ -112,12 +111,12 @@ export class Reach {
     const { processes, meaning } = running(this.#core);
     // A ranked list for a tool or the owner has no reranker behind it, and goes by keywords.
     const found = await (limit ? processes.vault.call('search', input) : meaning.search(this.#payer, input));
-    const [asker, wasOpen] = [this.#asker, isIn(open)];
+    const asker = this.#asker;
     this.cleared.clear();
     const groups = Map.groupBy(found.passages, (passage) => `${passage.document} ${passage.hash}`);
     const passages = [...groups.values()].flatMap((group) => {
       const { document: id, hash: version } = group[0]!;
-      if (wasOpen(id)) this.cleared.set(id, [...new Set(group.flatMap(clearedIn))]);
+      if (open.has(id)) this.cleared.set(id, [...new Set(group.flatMap(clearedIn))]);
       const document = currentDocument(this.#core, { document: id, version, cleared: this.cleared.get(id) });
       const isInScope = document && (isAskedFor?.(document) ?? true);
       return isInScope && decideNow(store, asker, this.#operation, document).verdict !== 'deny' ? group : [];

@@ -8,12 +8,12 @@ export const RESTRICTIONS = `
     since integer not null,
     until integer,
     kept text,
-    compared text,
     marks blob,
     earlier blob not null default x'',
     released blob not null default x''
   ) strict;
   create index sketches_by_path on sketches (path);
+  create table comparisons (id integer primary key, compared text) strict;
 
   create table followed (
     path text not null,

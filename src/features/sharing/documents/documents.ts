@@ -2,8 +2,9 @@ import { accessSync, constants, lstatSync, realpathSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { asNuncioError, NuncioError } from '../../../protocol/errors.ts';
-import type { JobQueue, LinkedSheet } from '../../../protocol/jobs.ts';
-import { MINUTE, SECOND } from '../../../protocol/time.ts';
+import type { JobQueue } from '../../../protocol/jobs.ts';
+import { WHOLE_VAULT } from '../../../protocol/paths.ts';
+import { SECOND } from '../../../protocol/time.ts';
 import type { Document } from '../../../store/documents.ts';
 import type { Store } from '../../../store/store.ts';
 import { fileStamp } from '../../../system/file-stamp.ts';
@@ -12,14 +13,14 @@ import { indexDocuments, matchInventory } from './indexing.ts';
 import { Readiness } from './readiness.ts';
 import { reconcile } from './reconcile.ts';
 import { type Scanner, Scanning } from './scanning.ts';
-import { walkVault, type Skipped, type Walk, FolderWatcher } from './walk-and-watch.ts';
+import { RESCAN_MS, sheetsOf, Survey } from './survey.ts';
+import type { Skipped, Walk } from './walk.ts';
 
 const SETTLE_MS = 200;
 const SETTLE_PATIENCE_MS = SECOND;
 const CATCH_UP_MS = 2 * SECOND;
 const REBUILD_PATIENCE = { ms: 5 * SECOND, pollMs: 25 };
 const RETRY_MS = 2 * SECOND;
-const RESCAN_MS = 5 * MINUTE;
 const MOST_SPECIAL_FILES_AUDITED = 100;
 
 /**
@@ -34,7 +35,7 @@ export class Documents {
   readiness: Readiness;
   readonly #store: Store;
   readonly #log: Logger;
-  #watcher: FolderWatcher;
+  #survey: Survey;
   readonly #scanning: Scanning;
   readonly #auditedSpecialFiles = new Set<string>();
   #vault: JobQueue<'vault'> | undefined;
@@ -42,7 +43,6 @@ export class Documents {
   #inventoryAt = -Infinity;
   #changedAt = 0;
   #caughtUpTo = 0;
-  #skipped: Skipped[] = [];
   #currentPass: Promise<unknown> = Promise.resolve();
   #nextPass: Promise<void> | undefined;
   #timer: { handle: NodeJS.Timeout; due: number } | undefined;
@@ -53,11 +53,11 @@ export class Documents {
     this.#log = log;
     this.readiness = new Readiness(root, store);
     this.#scanning = new Scanning(store, log, (work) => this.#inTurn(work));
-    this.#watcher = this.#newWatcher();
+    this.#survey = this.#newSurvey();
   }
 
-  #newWatcher(): FolderWatcher {
-    return new FolderWatcher(this.root, () => {
+  #newSurvey(): Survey {
+    return new Survey(this.root, this.#store, () => {
       this.#changedAt = performance.now();
       this.#refreshWithin(SETTLE_MS);
     });
@@ -69,11 +69,11 @@ export class Documents {
     this.root = root;
     this.readiness = new Readiness(root, this.#store);
     this.readiness.isInDoubt = true;
-    this.#watcher = this.#newWatcher();
+    this.#survey = this.#newSurvey();
   }
 
   get skipped(): readonly Skipped[] {
-    return this.#skipped;
+    return this.#survey.skipped;
   }
 
   /** Starts watching and indexing. Also called when the Vault has restarted, as its index may be new. */
@@ -87,7 +87,7 @@ export class Documents {
     this.#vault = this.#scanning.scanner = undefined;
     clearTimeout(this.#timer?.handle);
     this.#timer = undefined;
-    this.#watcher.keepOnly(new Set());
+    this.#survey.watcher.close();
   }
 
   /** Resolves when everything that was in the folder at the time of the call is indexed or has failed, but for scans. */
@@ -103,8 +103,9 @@ export class Documents {
     return this.#nextPass;
   }
 
-  /** The same, and scans too, unless Tesseract cannot be had. */
+  /** The same after a look at every file, and scans too, unless Tesseract cannot be had. */
   async finish(): Promise<void> {
+    this.#survey.watcher.doubt(WHOLE_VAULT);
     await this.refresh();
     await this.#scanning.finish();
   }
@@ -130,13 +131,16 @@ export class Documents {
     return { state: this.#scanning.isPossible ? 'waiting' : 'failed', reason: pending };
   }
 
-  async catchUp(): Promise<void> {
+  /** What is at `place` is looked at whether or not a change was reported there. */
+  async catchUp(place?: string): Promise<void> {
+    if (place) this.#survey.watcher.doubt(place);
     await Promise.race([this.refresh(), sleep(CATCH_UP_MS, undefined, { ref: false })]);
   }
 
   /** Waits a moment for a change that has just been made, so that a question asked straight after it sees it. */
   async settle(): Promise<void> {
     if (this.#vault && !this.readiness.isReady) await this.#rebuilt();
+    if (!this.#hasFollowed) await this.#store.sketches.prepareIndex();
     this.follow();
     const patience = this.#changedAt + SETTLE_PATIENCE_MS - performance.now();
     if (this.#changedAt < this.#caughtUpTo || patience <= 0) return;
@@ -161,18 +165,27 @@ export class Documents {
   /** Extends to copies whatever labels and rules have changed since the last call. */
   follow(): void {
     const { labels, rules } = this.#store;
-    if (this.#followed[0] === labels.current() && this.#followed[1] === rules.current()) return;
+    if (this.#hasFollowed) return;
     followRestrictions(this.#store);
     this.#followed = [labels.current(), rules.current()];
   }
 
   /** Whether the file on disk is still the one that was looked at, and is reached through no link. */
   isUnchangedOnDisk(document: Document): boolean {
-    return this.#stampOf(document.diskPath) === document.stamp && this.#hasSameSheets(document);
+    const isUnchanged = this.#stampOf(document.diskPath) === document.stamp && this.#hasSameSheets(document);
+    // A write through a link from outside the vault, or to a mapped file, raises no event.
+    if (!isUnchanged) this.#survey.watcher.doubt(document.diskPath);
+    return isUnchanged;
+  }
+
+  get #hasFollowed(): boolean {
+    const { labels, rules } = this.#store;
+    return this.#followed[0] === labels.current() && this.#followed[1] === rules.current();
   }
 
   #doubtIndex(): void {
     this.readiness.isInDoubt = true;
+    this.#survey.watcher.doubt(WHOLE_VAULT);
     this.#refreshWithin(0);
   }
 
@@ -184,9 +197,8 @@ export class Documents {
         throw new NuncioError('unavailable');
   }
 
-  #hasSameSheets({ sheets }: Document): boolean {
-    const linked = JSON.parse(sheets ?? '[]') as LinkedSheet[];
-    return linked.every(({ path, stamp }) => this.#stampOf(path) === stamp);
+  #hasSameSheets(page: Document): boolean {
+    return sheetsOf(page).every(({ path, stamp }) => this.#stampOf(path) === stamp);
   }
 
   /** Null for whatever the Vault would not open. */
@@ -225,35 +237,37 @@ export class Documents {
   }
 
   async #pass(): Promise<void> {
-    const [began, root] = [performance.now(), this.root];
+    const [began, survey] = [performance.now(), this.#survey];
     try {
       this.readiness.lookAtFolder();
-      const walk = await walkVault(
-        root,
-        (diskPath, inode) => this.#vault && this.#watcher.add(diskPath, inode),
-      );
-      if (root !== this.root) return;
-      this.#watcher.keepOnly(new Set(walk.folders.values()));
-      this.#skipped = walk.skipped;
-      const dropped = this.#store.database.transaction(() => {
-        this.#auditSpecialFiles(walk);
-        const gone = reconcile(this.#store, walk, Date.now(), (page) => this.#hasSameSheets(page));
-        if (gone.length > 0) this.#followed = [];
-        this.follow();
-        return gone;
+      const isAbandoned = (): boolean => survey !== this.#survey;
+      const walk = await survey.walk(() => this.#vault !== undefined && !isAbandoned());
+      await this.#store.sketches.prepareIndex();
+      let dropped: number[] = [];
+      await reconcile(this.#store, walk, {
+        isAbandoned,
+        hasSameSheets: (page) => this.#hasSameSheets(page),
+        finish: (gone) => {
+          this.#auditSpecialFiles(walk);
+          dropped = gone;
+          if (gone.length > 0) this.#followed = [];
+          this.follow();
+        },
       });
+      if (isAbandoned()) return;
       if (this.#vault) await this.#index(this.#vault, dropped);
       this.#caughtUpTo = began;
       // A file that keeps changing must not keep all questions waiting.
       this.readiness.isRebuilding &&=
-        !walk.folders.size ||
+        !this.#store.documents.folders().size ||
         !!this.readiness.absence() ||
         this.#store.documents.waiting().some((document) => this.isUnchangedOnDisk(document));
       this.#scanning.wake();
       this.onCurrent();
-      this.#refreshWithin(this.readiness.isRebuilding ? RETRY_MS : RESCAN_MS);
+      this.#refreshWithin(this.readiness.isRebuilding ? RETRY_MS : this.#survey.rescanInMs);
     } catch (error) {
       this.#inventoryAt = -Infinity;
+      this.#survey.watcher.doubt(WHOLE_VAULT);
       this.#refreshWithin(RETRY_MS);
       throw error;
     }
@@ -272,6 +286,9 @@ export class Documents {
       this.#store.documents.waiting(),
       () => this.#nextPass === undefined,
     );
+    // What is left changed while it was read.
+    if (!this.#nextPass)
+      for (const { diskPath } of this.#store.documents.waiting()) this.#survey.watcher.doubt(diskPath);
   }
 
   #auditSpecialFiles({ skipped }: Walk): void {

@@ -1,17 +1,9 @@
 import { hash as digest } from 'node:crypto';
 import { holds, isBody, type Marks, marksFrom } from '../../../protocol/marks.ts';
-import type { Followed, Sketch } from '../../../store/sketches.ts';
+import { count, type Tally, tallyOf } from '../../../store/mark-index.ts';
+import type { Followed, Sketch, Sketches } from '../../../store/sketches.ts';
 import { gain, type Restriction } from './restrictions.ts';
-
-/** A sketch, with all that comparing it needs. */
-export interface Text extends Sketch {
-  marks: Marks;
-  earlier: Marks;
-  released: Marks;
-  isRead: boolean;
-  isFollowed: boolean;
-  restriction: Restriction;
-}
+import type { Text, Texts } from './texts.ts';
 
 export interface Match {
   source: Text;
@@ -38,8 +30,8 @@ export const isMostlyIn = (marks: Marks, others: Marks): boolean =>
   without(marks, others).length * 2 < marks.length;
 
 /** Whether `hits`, some of the text's marks, could be enough to make it a copy. */
-const mayBeCopy = (marks: Marks, hits: Marks): boolean =>
-  bodySize(hits) * 2 > bodySize(marks) || hits.length >= marks.length * WITH_FRAME;
+const mayBeCopy = (own: Tally, hits: Tally): boolean =>
+  hits.body * 2 > own.body || hits.all >= own.all * WITH_FRAME;
 
 /**
  * What two texts share only because they come from one template. It shows in other notes that have it too, each
@@ -48,8 +40,8 @@ const mayBeCopy = (marks: Marks, hits: Marks): boolean =>
 function boilerplate(shared: Marks, source: Text, target: Text, neighbours: Text[]): Marks {
   const isPiece = shared.length >= target.marks.length * NEARLY_ALL;
   const witnesses = [target, ...neighbours].filter((other) => {
-    if (other === source || other.until !== null || other.isFollowed) return false;
-    if (other.since > source.since && other.since >= target.since) return false;
+    if (other === source || other.sketch.until !== null || other.isFollowed) return false;
+    if (other.sketch.since > source.sketch.since && other.sketch.since >= target.sketch.since) return false;
     if (isPiece && !gain(source.restriction, other.restriction)) return false;
     const common = sharedWith(source, other.marks).length;
     return common < WITNESS.mostShared * Math.min(source.marks.length, other.marks.length);
@@ -72,10 +64,13 @@ function sourcesOf(target: Text, sources: Text[], neighbours: Text[]): Text[] {
     if (body * 2 > bodySize(own)) return true;
     // An empty form that was taken for a piece of a stricter note must not catch the notes made from it.
     if (taken.length === 0 || (source.isFollowed && bodySize(theirs) === 0)) return false;
-    if (taken.length >= NEARLY_ALL * Math.min(own.length, theirs.length) && mayBeCopy(own, taken))
+    if (
+      taken.length >= NEARLY_ALL * Math.min(own.length, theirs.length) &&
+      mayBeCopy(tallyOf(own), tallyOf(taken))
+    )
       return true;
     const isEnough = body >= SUCCESSOR.marks && body >= bodySize(own) * SUCCESSOR.share;
-    return source.until !== null && isEnough && body * 2 > bodySize(theirs);
+    return source.sketch.until !== null && isEnough && body * 2 > bodySize(theirs);
   });
   if (alone.length > 0) return alone.map(({ source }) => source);
   const large = parts.filter(
@@ -85,105 +80,116 @@ function sourcesOf(target: Text, sources: Text[], neighbours: Text[]): Text[] {
   return bodySize(together) * 2 > bodySize(target.marks) ? large.map(({ source }) => source) : [];
 }
 
-/** Texts are looked up in groups of this many marks. A group costs one pass over the sketches. */
-const MARKS_PER_GROUP = 400_000;
 /** Of texts that are restricted alike, a few stand for all, so a sentence in every note costs no more. */
 const ALIKE = 8;
 const MOST_NEIGHBOURS = 24;
-const FILTER_BITS = 23;
+/** For more sources than this, it is quicker to go through all texts than through the sources' marks. */
+const MOST_SOURCES_LOOKED_UP = 400;
 const EMPTY_FILE = digest('sha256', '');
 
-const kindOf = ({ restriction, until, isFollowed }: Text): string =>
-  `${restriction.key} ${until === null} ${isFollowed}`;
-
 /** A file with no text is released by a mark of its bytes. */
-export const marksToRelease = ({ marks, hash }: Text): Marks =>
+export const marksToRelease = ({ marks, sketch: { hash } }: Text): Marks =>
   marksFrom(marks, hash ? [Number.parseInt(hash.slice(0, 8), 16)] : []);
 
-/** A quick test that passes every mark of these texts, and few others. */
-function filterFor(texts: Text[]): (mark: number) => boolean {
-  const seen = new Uint8Array(2 ** FILTER_BITS);
-  for (const { marks, earlier } of texts)
-    for (const list of [marks, earlier]) for (const mark of list) seen[mark >>> (32 - FILTER_BITS)] = 1;
-  return (mark) => seen[mark >>> (32 - FILTER_BITS)] === 1;
+/** Whether other texts have enough of this one for any test here to pass. Of most notes they don't. */
+export function mayResembleAnother(sketches: Sketches, sketch: Sketch): boolean {
+  const { own, shared } = sketches.index().talliesOf(sketch.id);
+  const maySucceed =
+    shared.body >= Math.max(SUCCESSOR.marks, own.body * SUCCESSOR.share) && sketches.hasGone();
+  return shared.all * 2 > own.all || shared.body * 2 > own.body || maySucceed || sketches.hasTwin(sketch);
 }
 
-function* groupsOf(texts: Text[]): Generator<Text[]> {
-  for (let start = 0, end = 0; start < texts.length; start = end) {
-    for (let size = 0; size < MARKS_PER_GROUP && end < texts.length;) size += texts[end++]!.marks.length;
-    yield texts.slice(start, end);
-  }
+/** The first few of each kind. */
+function fewOfEachKind(texts: Text[]): Text[] {
+  return [...Map.groupBy(texts, ({ kind }) => kind).values()].flatMap((alike) => alike.slice(0, ALIKE));
 }
 
-function holdersOf(group: Text[], texts: Text[]): Map<number, Text[]> {
-  const mayBeWanted = filterFor(group);
-  const holders = new Map<number, Text[]>();
-  for (const { marks } of group) for (const mark of marks) holders.set(mark, []);
-  for (const alike of Map.groupBy(texts, kindOf).values()) {
-    const members = new Set(alike);
-    for (const text of alike)
-      for (const marks of [text.marks, text.earlier])
-        for (let at = 0; at < marks.length; at++) {
-          const list = mayBeWanted(marks[at]!) && holders.get(marks[at]!);
-          if (list && (list.length < ALIKE || !members.has(list.at(-ALIKE)!))) list.push(text);
-        }
-  }
-  return holders;
+function oncePerMark<Result>(find: (mark: number) => Result): (mark: number) => Result {
+  const found = new Map<number, Result>();
+  return (mark) => (found.has(mark) ? found : found.set(mark, find(mark))).get(mark)!;
 }
 
 /** The texts that have a part of the target's, most first. */
-function neighboursOf(target: Text, holders: Map<number, Text[]>): Text[] {
+function neighboursOf(target: Text, holdersOf: (mark: number) => Text[]): Text[] {
   const counts = new Map<Text, number>();
   for (const mark of target.marks)
-    for (const holder of holders.get(mark)!) counts.set(holder, (counts.get(holder) ?? 0) + 1);
+    for (const holder of holdersOf(mark)) counts.set(holder, (counts.get(holder) ?? 0) + 1);
   return [...counts]
-    .filter(([other, count]) => other !== target && count >= target.marks.length * A_PART)
+    .filter(([other, held]) => other !== target && held >= target.marks.length * A_PART)
     .toSorted(([, one], [, other]) => other - one)
     .map(([other]) => other);
 }
 
-/** The present texts that may be copies of these, and are less restricted than one of them. */
-export function suspectsOf(sources: Text[], texts: Text[]): Text[] {
-  const suspects = [...groupsOf(sources)].flatMap((group) => {
-    const kinds = [...new Map(group.map(({ restriction }) => [restriction.key, restriction])).values()];
-    const looser = texts.filter(
-      ({ until, restriction }) => until === null && kinds.some((kind) => gain(kind, restriction)),
-    );
-    if (looser.length === 0) return [];
-    const [isHeld, hashes] = [filterFor(group), new Set(group.map(({ hash }) => hash))];
-    return looser.filter(({ marks, hash }) => hashes.has(hash) || mayBeCopy(marks, marks.filter(isHeld)));
-  });
-  return [...new Set(suspects)];
+/** The sketches that have the bytes of one of the sources, or may have enough of their marks. */
+function sharersOf(sketches: Sketches, sources: Sketch[]): Sketch[] {
+  const index = sketches.index();
+  const sharing = sources
+    .filter(({ id }) => index.talliesOf(id).shared.all > 0)
+    .map(({ id }) => sketches.marksOf(id));
+  const hits = new Map<number, Tally>();
+  for (const mark of marksFrom(...sharing.flatMap(({ marks, earlier }) => [marks ?? [], earlier])))
+    for (const id of index.holdersOf(mark))
+      count(hits.get(id) ?? hits.set(id, { all: 0, body: 0 }).get(id)!, mark);
+  const holders = [...hits].filter(([id, held]) => mayBeCopy(index.talliesOf(id).own, held));
+  const twins = [...new Set(sources.map(({ hash }) => hash))].flatMap((hash) => sketches.withHash(hash));
+  return [...new Set([...holders.map(([id]) => sketches.get(id)!), ...twins])];
+}
+
+/** The other present texts that may be copies of these, and are less restricted than one of them. */
+export function suspectsOf(sources: Sketch[], kinds: Restriction[], texts: Texts): Sketch[] {
+  const { sketches } = texts;
+  if (!texts.hasLooserThan(kinds)) return [];
+  const [ids, hashes] = [new Set(sources.map(({ id }) => id)), new Set(sources.map(({ hash }) => hash))];
+  const isHeld = oncePerMark((mark) =>
+    sketches
+      .index()
+      .holdersOf(mark)
+      .some((id) => ids.has(id)),
+  );
+  const isSuspect = ({ sketch, restriction }: Text): boolean => {
+    if (!kinds.some((kind) => gain(kind, restriction))) return false;
+    const { marks } = texts.of(sketch);
+    return hashes.has(sketch.hash) || mayBeCopy(tallyOf(marks), tallyOf(marks.filter(isHeld)));
+  };
+  return (sources.length > MOST_SOURCES_LOOKED_UP ? sketches.all() : sharersOf(sketches, sources))
+    .filter((sketch) => sketch.until === null && !ids.has(sketch.id) && mayResembleAnother(sketches, sketch))
+    .filter((sketch) => isSuspect(texts.of(sketch)))
+    .toSorted((one, other) => one.id - other.id);
 }
 
 /** For each target, the stricter texts that it is a copy of. */
-export function findCopies(targets: Text[], texts: Text[]): Match[] {
-  const byHash = Map.groupBy(texts, ({ hash }) => hash);
-  const kinds = [...new Map(texts.map(({ restriction }) => [restriction.key, restriction])).values()];
-  const exposed = targets.filter(({ restriction }) => kinds.some((kind) => gain(kind, restriction)));
+export function findCopies(targets: Sketch[], texts: Texts): Match[] {
+  const { sketches } = texts;
   // These vanished before this version could read them, so whatever came in their stead may be their text.
-  const unread = texts.filter(
-    ({ isRead, until, hash }) => !isRead && until && byHash.get(hash)!.every((twin) => twin.until),
+  const unread = Map.groupBy(
+    sketches.gone('unread').filter(({ hash }) => sketches.withHash(hash).every((twin) => twin.until)),
+    ({ until }) => until,
   );
-  return [...groupsOf(exposed)].flatMap((group) => {
-    const holders = holdersOf(group, texts);
-    return group.flatMap((target): Match[] => {
-      const stricter = (others: Text[]): Text[] => {
-        const found = others.filter(
-          ({ path, restriction }) => path !== target.path && gain(restriction, target.restriction),
+  const holdersOf = oncePerMark((mark) => {
+    const ids = sketches.index().holdersOf(mark);
+    return ids.length > 1
+      ? fewOfEachKind(ids.toSorted((one, other) => one - other).map((id) => texts.of({ id })))
+      : [];
+  });
+  return targets
+    .filter((sketch) => unread.has(sketch.since) || mayResembleAnother(sketches, sketch))
+    .map(texts.of)
+    .filter(({ restriction }) => texts.isExposed(restriction))
+    .flatMap((target): Match[] => {
+      const { hash, path, since } = target.sketch;
+      const { released } = target;
+      const stricter = (others: Text[]): Text[] =>
+        fewOfEachKind(
+          others.filter((other) => other.sketch.path !== path && gain(other.restriction, target.restriction)),
         );
-        return [...Map.groupBy(found, kindOf).values()].flatMap((alike) => alike.slice(0, ALIKE));
-      };
-      const { hash, released, since } = target;
       if (released.length > 0 && marksToRelease(target).every((mark) => holds(released, mark))) return [];
       const isNew = released.length === 0;
-      const twins = isNew && hash && hash !== EMPTY_FILE ? stricter(byHash.get(hash)!) : [];
-      const neighbours = neighboursOf(target, holders);
+      const twins = isNew && hash !== EMPTY_FILE ? stricter(sketches.withHash(hash).map(texts.of)) : [];
+      const neighbours = neighboursOf(target, holdersOf);
       const alike = sourcesOf(target, stricter(neighbours), neighbours.slice(0, MOST_NEIGHBOURS));
       const sources = [...new Set([...twins, ...alike])];
       if (sources.length > 0) return sources.map((source) => ({ source, target, evidence: 'text' }));
-      const replaced = isNew ? stricter(unread.filter(({ until }) => until === since)) : [];
+      const replaced = isNew ? stricter(unread.get(since)?.map(texts.of) ?? []) : [];
       return replaced.map((source) => ({ source, target, evidence: 'timing' }));
     });
-  });
 }

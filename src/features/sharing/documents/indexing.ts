@@ -22,21 +22,23 @@ export async function matchInventory(
   const inventory = await vault.call('inventory', {});
   const [held, scanned] = [new Map(inventory.documents), new Set(inventory.scanned)];
   store.database.transaction(() => {
-    const documents = store.documents.versions();
+    const documents = store.documents.all();
     if (inventory.wasDamaged) onDamage();
     if (documents.some(({ id, state, hash }) => state === 'indexed' && held.get(id) !== hash))
       store.facts.set('isRebuilding', true);
     // A new version starts a new index, and its readers may manage a file that failed before.
     const isNewIndex = held.size === 0 && documents.some(({ state }) => state === 'indexed');
+    const lost: number[] = [];
     for (const { id, state, hash, path } of documents) {
       const mayBeReadNow = state === 'failed' || (state === 'unsupported' && mayBeKeepNote(path));
       // What kept a file from being opened at all, such as a disk's fault, may have passed.
       const mayOpenNow = state === 'failed' && !hash;
       const isLost = state === 'indexed' ? held.get(id) !== hash : mayOpenNow || (mayBeReadNow && isNewIndex);
       if (hash && state !== 'gone') scanned.delete(hash);
-      if (isLost) store.documents.update(id, { state: 'waiting' });
+      if (isLost) lost.push(id);
       if (state === 'indexed' || state === 'waiting') held.delete(id);
     }
+    store.documents.update(lost, { state: 'waiting' });
     // A file that has not been hashed yet may be one of them, in a new place.
     if (documents.some(({ state, hash }) => state === 'waiting' && !hash)) scanned.clear();
   });

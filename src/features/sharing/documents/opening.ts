@@ -1,10 +1,11 @@
 import { isOpen, openLabelOver } from '../../../policy/labels.ts';
-import { NO_MARKS } from '../../../protocol/marks.ts';
+import { oncePerPlace } from '../../../policy/places.ts';
 import { isWithin, selfAndAncestors } from '../../../protocol/paths.ts';
 import type { Document } from '../../../store/documents.ts';
 import type { Store } from '../../../store/store.ts';
-import { findCopies, type Text } from './find-copies.ts';
+import { findCopies } from './find-copies.ts';
 import type { Restriction } from './restrictions.ts';
+import { Texts } from './texts.ts';
 
 const OPEN: Restriction = { level: 'public', rules: [], key: 'open' };
 const CLOSED: Restriction = { level: 'private', rules: [], key: 'closed' };
@@ -12,20 +13,33 @@ const CLOSED: Restriction = { level: 'private', rules: [], key: 'closed' };
 /** The owner has just labelled `path`. That opens what the label covers now, or else closes it. */
 export function openOrClose(store: Store, path: string): void {
   const [labels, followed] = [store.labels.current(), store.followed.byPath()];
-  for (const document of store.documents.all()) {
-    const places = selfAndAncestors(document.path);
-    if (places.find((place) => labels.owner.has(place)) !== path) continue;
-    const opens =
-      document.state !== 'gone' &&
-      isOpen(labels, { ...document, isOpened: 1 }) &&
-      !places.some((place) => isWithin(path, place) && followed.has(place));
-    if (opens || document.isOpened === 1) store.documents.update(document.id, { isOpened: opens ? 1 : 0 });
-  }
+  const standingOf = oncePerPlace({ labels, rules: [] }, (place) => ({
+    isCovered: selfAndAncestors(place.path).find((each) => labels.owner.has(each)) === path,
+    isOpen: isOpen(labels, { ...place, isOpened: 1 }),
+  }));
+  const opens = (document: Document): boolean =>
+    document.state !== 'gone' &&
+    standingOf(document).isOpen &&
+    (followed.size === 0 ||
+      !selfAndAncestors(document.path).some((place) => isWithin(path, place) && followed.has(place)));
+  const turning = store.documents
+    .within(path)
+    .filter((document) => labels.open.has(path) || document.isOpened === 1)
+    .filter((document) => standingOf(document).isCovered && opens(document) !== (document.isOpened === 1));
+  for (const [wasOpened, alike] of Map.groupBy(turning, ({ isOpened }) => isOpened === 1))
+    store.documents.update(
+      alike.map(({ id }) => id),
+      { isOpened: wasOpened ? 0 : 1 },
+    );
 }
 
 export function closeWithin(store: Store, path: string): void {
-  for (const document of store.documents.opened())
-    if (isWithin(path, document.path)) store.documents.update(document.id, { isOpened: 0 });
+  const opened = store.documents.within(path).filter(({ isOpened }) => isOpened);
+  if (opened.length > 0)
+    store.documents.update(
+      opened.map(({ id }) => id),
+      { isOpened: 0 },
+    );
 }
 
 /**
@@ -46,22 +60,14 @@ export function settleNewTexts(store: Store, documents: Document[]): void {
   if (documents.length === 0) return;
   const labels = store.labels.current();
   const arrived = new Set(documents.map(({ path }) => path));
-  const opened = new Set(store.documents.opened().flatMap((each) => (isOpen(labels, each) ? each.path : [])));
-  const all = store.sketches.allMarks();
-  const texts = store.sketches.all().map((sketch): Text => {
-    const { marks, earlier } = all.get(sketch.id)!;
-    const restriction = opened.has(sketch.path) || arrived.has(sketch.path) ? OPEN : CLOSED;
-    return {
-      ...sketch,
-      marks: marks ?? NO_MARKS,
-      earlier,
-      released: NO_MARKS,
-      isRead: !!marks,
-      isFollowed: false,
-      restriction,
-    };
+  const texts = new Texts(store, [OPEN, CLOSED], ({ path }) => {
+    const document = store.documents.at(path);
+    const restriction = arrived.has(path) || (document && isOpen(labels, document)) ? OPEN : CLOSED;
+    return { restriction, isFollowed: false, mayRelease: false };
   });
-  const targets = texts.filter(({ path, until }) => until === null && arrived.has(path));
-  const copies = new Set(findCopies(targets, texts).map(({ target }) => target.path));
+  const targets = [...arrived]
+    .flatMap((path) => store.sketches.at(path) ?? [])
+    .filter(({ until }) => until === null);
+  const copies = new Set(findCopies(targets, texts).map(({ target }) => target.sketch.path));
   for (const { id, path } of documents) store.documents.update(id, { isOpened: copies.has(path) ? 0 : 1 });
 }

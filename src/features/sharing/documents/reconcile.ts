@@ -5,10 +5,11 @@ import { decodeMarks, holds, marksFrom, NO_MARKS } from '../../../protocol/marks
 import { parentOf } from '../../../protocol/paths.ts';
 import type { Document } from '../../../store/documents.ts';
 import type { Store } from '../../../store/store.ts';
+import { inSlices, runInSlices } from '../../../system/slices.ts';
 import { carry } from './carry.ts';
 import { isMostlyIn } from './find-copies.ts';
 import { gain, Restrictions, keptOf } from './restrictions.ts';
-import type { FoundFile, Walk } from './walk-and-watch.ts';
+import { type FoundFile, isWalked, type Walk } from './walk.ts';
 
 /** A label that opened up one file or folder must not open up the next one to take its name. */
 function dropLoosening(store: Store, before: Labels, path: string): void {
@@ -89,7 +90,8 @@ export function rememberRead(
   const marks = decodeMarks(file.sketch ?? '');
   const declared = file.state === 'indexed' ? (file.declared ?? null) : null;
   const read = { hash, marks, declared, until: null, kept: null, compared: null };
-  const old = store.sketches.at(path);
+  const last = store.sketches.at(path);
+  const old = last && { ...last, ...store.sketches.marksOf(last.id) };
   const oldMarks = old?.marks ?? NO_MARKS;
   if (old && (old.hash === hash || isMostlyIn(oldMarks, marks) || (!old.marks && old.until === null))) {
     const { level, rules } = view.of(old);
@@ -115,23 +117,32 @@ const isUpToDate = ({ stamp, diskPath, state, reason }: Document, file: FoundFil
   state !== 'gone' &&
   (state !== 'unsupported' || reason !== null || !isReadableFormat(file.path));
 
-/** Brings the documents table in line with a walk of the folder. Returns the documents that the index must drop. */
-export function reconcile(
-  store: Store,
-  walk: Walk,
-  now: number,
-  hasSameSheets: (document: Document) => boolean,
-): number[] {
-  const { documents, sketches } = store;
-  const moves = new Moves(store);
-  const oldFolders = documents.folders();
-  const known = documents.all();
-  const byPath = new Map(known.map((document) => [document.path, document]));
-  const byInode = new Map(known.map((document) => [document.inode, document]));
-  const missing = new Set(known.filter((document) => !walk.files.has(document.path)));
+/** A file that is not as the table has it: the document that had its path, and the one that had its inode. */
+interface Arrival {
+  file: FoundFile;
+  here: Document | undefined;
+  origin: Document | undefined;
+}
 
+const rowFor = ({ file, here }: Arrival, now: number) => {
+  const since = here && here.state !== 'gone' ? here.since : now;
+  return { ...file, state: 'waiting', reason: null, since, goneSince: null } as const;
+};
+
+function takeIn({ documents }: Store, arrival: Arrival, now: number): number {
+  if (!arrival.here) return documents.add(rowFor(arrival, now), now);
+  documents.update(arrival.here.id, rowFor(arrival, now));
+  return arrival.here.id;
+}
+
+/** Takes in the walk's folders, and the files that came from another path. Returns the documents that moved. */
+function takeInMoves(store: Store, moves: Moves, walk: Walk, arrivals: Arrival[], now: number): Set<number> {
+  const { documents, sketches } = store;
+  const oldFolders = documents.folders();
+  const folderAt = (path: string): string | undefined =>
+    (isWalked(walk, path) ? walk.folders : oldFolders).get(path);
   const isRename = (from: string, to: string): boolean =>
-    oldFolders.get(parentOf(from)) === walk.folders.get(parentOf(to));
+    oldFolders.get(parentOf(from)) === folderAt(parentOf(to));
 
   function moved(from: string, to: string): void {
     if (isRename(from, to)) moves.renamed(from, to);
@@ -148,47 +159,90 @@ export function reconcile(
       // The label on this name was given to another folder.
       if (from && isStricter(sensitivityOf(labels, from), sensitivityOf(labels, path)))
         moves.dropLoosening(path);
-      if (from && !walk.folders.has(from)) moved(from, path);
+      if (from && !folderAt(from)) moved(from, path);
       else if (from) moves.add(from, path);
       documents.setFolder(path, inode);
     }
-    for (const path of oldFolders.keys()) if (!walk.folders.has(path)) documents.setFolder(path, undefined);
+    for (const path of oldFolders.keys()) if (!folderAt(path)) documents.setFolder(path, undefined);
   }
 
-  /** Only what was open, or not yet read in an open place, can be open where it has come to. */
-  const openingAfterMove = (origin: Document): Document['isOpened'] =>
-    isOpen(moves.before.labels, { ...origin, isOpened: 1 }) ? origin.isOpened : 0;
-
-  function takeIn(file: FoundFile): void {
-    const here = byPath.get(file.path);
-    if (here && isUpToDate(here, file) && (here.state === 'waiting' || hasSameSheets(here))) return;
-    const origin = byInode.get(file.inode);
-    const since = here && here.state !== 'gone' ? here.since : now;
-    const row = { ...file, state: 'waiting', reason: null, since, goneSince: null } as const;
-    if (origin && !here && missing.delete(origin)) {
+  if (walk.folders.size > 0 || [...walk.places].some((place) => oldFolders.has(place))) takeInFolders();
+  const left = new Set<number>();
+  // Only what was open, or not yet read in an open place, can be open where it has come to.
+  const openings = arrivals.map(({ origin }) =>
+    isOpen(moves.before.labels, { ...origin!, isOpened: 1 }) ? documents.get(origin!.id)!.isOpened : 0,
+  );
+  for (const [at, arrival] of arrivals.entries()) {
+    const [{ file, here }, origin, isOpened] = [arrival, arrival.origin!, openings[at] ?? null];
+    const isAway = !walk.files.has(origin.path) && (origin.state === 'gone' || isWalked(walk, origin.path));
+    if (!here && isAway && !left.has(origin.id)) {
+      left.add(origin.id);
       moved(origin.path, file.path);
-      documents.update(origin.id, { ...row, isOpened: openingAfterMove(origin) });
+      documents.update(origin.id, { ...rowFor(arrival, now), isOpened });
       const sketch = isRename(origin.path, file.path) && sketches.at(origin.path);
       if (sketch && sketch.until === null) sketches.update(sketch.id, { path: file.path, compared: null });
       else rememberGone(store, moves.before, origin.path, now);
-      return;
+      continue;
     }
-    if (here) documents.update(here.id, row);
-    const id = here?.id ?? documents.add(row, now);
-    if (!origin || origin === here) return;
-    documents.update(id, { isOpened: openingAfterMove(origin) });
+    const id = takeIn(store, arrival, now);
+    documents.update(id, { isOpened });
     if (here) moves.dropLoosening(file.path);
     moves.add(origin.path, file.path);
     store.ledger.inherit(origin.id, id);
   }
-
-  takeInFolders();
-  for (const file of walk.files.values()) takeIn(file);
   moves.carryRestrictions();
-  const gone = [...missing].filter(({ state }) => state !== 'gone');
-  for (const { id, path } of gone) {
-    documents.update(id, { state: 'gone', goneSince: now });
-    rememberGone(store, moves.before, path, now);
+  return left;
+}
+
+interface Reconciling {
+  hasSameSheets(this: void, document: Document): boolean;
+  /** The vault has become another folder. */
+  isAbandoned(this: void): boolean;
+  /** Called in the last transaction, with the documents that the index must drop. */
+  finish(this: void, gone: number[]): void;
+}
+
+/**
+ * Brings the documents table in line with a walk. Moves come first and in one transaction. The rest may take several,
+ * since the next walk would find it again.
+ */
+export async function reconcile(
+  store: Store,
+  walk: Walk,
+  { hasSameSheets, isAbandoned, finish }: Reconciling,
+): Promise<void> {
+  const { documents, sketches, database } = store;
+  const now = Date.now();
+  const [arrivals, missing]: [Arrival[], Document[]] = [[], []];
+  await inSlices(walk.files.values(), (file) => {
+    const here = documents.at(file.path);
+    if (here && isUpToDate(here, file) && (here.state === 'waiting' || hasSameSheets(here))) return;
+    const origin = documents.withInode(file.inode).at(-1);
+    arrivals.push({ file, here, origin: origin?.id === here?.id ? undefined : origin });
+  });
+  for (const place of walk.places)
+    for (const document of documents.within(place))
+      if (document.state !== 'gone' && !walk.files.has(document.path)) missing.push(document);
+
+  function* steps(): Generator<void> {
+    const moves = new Moves(store);
+    const left = takeInMoves(
+      store,
+      moves,
+      walk,
+      arrivals.filter(({ origin }) => origin),
+      now,
+    );
+    for (const arrival of arrivals) if (!arrival.origin) yield void takeIn(store, arrival, now);
+    const gone = missing.filter(({ id }) => !left.has(id));
+    for (const { id, path } of gone) {
+      documents.update(id, { state: 'gone', goneSince: now });
+      yield rememberGone(store, moves.before, path, now);
+    }
+    finish(gone.map(({ id }) => id));
   }
-  return gone.map(({ id }) => id);
+  if (isAbandoned()) return;
+  // A text that went unread is known only by what came at the same moment, so nothing may come between the two.
+  if (missing.some(({ path }) => sketches.at(path)?.isRead === 0)) database.transaction(() => [...steps()]);
+  else await runInSlices(steps(), (slice) => !isAbandoned() && database.transaction(slice));
 }

@@ -1,6 +1,6 @@
-import { isDeepStrictEqual } from 'node:util';
 import { isInForce } from '../../../policy/bond-engine.ts';
 import { isStricter, labelledAs, type Labels } from '../../../policy/labels.ts';
+import { changedPlaces, isMarked, oncePerPlace, type Policy, rulesOver } from '../../../policy/places.ts';
 import { selfAndAncestors } from '../../../protocol/paths.ts';
 import type { Rule } from '../../../protocol/rules.ts';
 import type { Sensitivity } from '../../../protocol/terms.ts';
@@ -41,27 +41,29 @@ export function gain(source: Restriction, target: Restriction): Restriction | un
 export class Restrictions {
   readonly labels: Labels;
   readonly followed: Map<string, Followed[]>;
-  readonly #inForce: Rule[];
-  readonly #rules: Map<string, Rule[]>;
+  readonly #policy: Policy;
+  readonly #at: (file: Pick<Sketch, 'path' | 'declared'>) => Restriction;
 
   constructor(store: Store) {
-    this.labels = store.labels.current();
-    this.followed = store.followed.byPath();
-    this.#inForce = store.rules
+    const [labels, now] = [store.labels.current(), Date.now()];
+    const rules = store.rules
       .current()
-      .filter((rule) => rule.effect !== 'allow' && rule.kind.endsWith('read') && isInForce(rule, Date.now()));
-    this.#rules = Map.groupBy(this.#inForce, (rule) => rule.pattern);
+      .filter((rule) => rule.effect !== 'allow' && rule.kind.endsWith('read') && isInForce(rule, now));
+    this.labels = labels;
+    this.followed = store.followed.byPath();
+    this.#policy = { labels, rules };
+    this.#at = oncePerPlace(this.#policy, ({ path, declared }) =>
+      restriction(labelledAs(labels, path, declared), rulesOver(rules, path)),
+    );
   }
 
-  /** Whether no label or rule has changed or run out between the two. */
-  isSameAs(other: Restrictions): boolean {
-    return this.labels === other.labels && isDeepStrictEqual(this.#inForce, other.#inForce);
+  /** The places where a label or rule has changed or run out between the two. */
+  changedSince(other: Restrictions): string[] {
+    return changedPlaces(other.#policy, this.#policy);
   }
 
-  at(path: string, declared?: Sensitivity | null): Restriction {
-    const rules =
-      this.#rules.size > 0 ? selfAndAncestors(path).flatMap((at) => this.#rules.get(at) ?? []) : [];
-    return restriction(labelledAs(this.labels, path, declared), rules);
+  at(path: string, declared: Sensitivity | null = null): Restriction {
+    return this.#at({ path, declared });
   }
 
   /** A text that has gone keeps what restricted it then, and gains nothing from what came to its path later. */
@@ -76,8 +78,12 @@ export class Restrictions {
 
   /** Whether the path has a label or a rule of its own. */
   isMarked(path: string): boolean {
-    const { owner, floors, followed } = this.labels;
-    return owner.has(path) || floors.has(path) || followed.has(path) || this.#rules.has(path);
+    return isMarked(this.#policy, path);
+  }
+
+  /** Whether the node laid anything on the path, or on a folder above it. */
+  isFollowed(path: string): boolean {
+    return this.followed.size > 0 && selfAndAncestors(path).some((place) => this.followed.has(place));
   }
 
   /** Whether `path` is restricted on account of `origin`, directly or as the copy of a copy. */

@@ -8,7 +8,7 @@ import { containsPath } from '../../../system/real-path.ts';
 import { unlessFailing } from '../../../system/unless-failing.ts';
 import { rememberGone } from './reconcile.ts';
 import { Restrictions } from './restrictions.ts';
-import type { Walk } from './walk-and-watch.ts';
+import type { Walk } from './walk.ts';
 
 function readableFolder(folder: string): string {
   try {

@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, statSync } from 'node
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { Restrictions } from '../../../../src/features/sharing/documents/restrictions.ts';
 import { Shelf } from './shelf.js';
 import { SEEDED } from '../../../policy/arbitraries.js';
 
@@ -74,7 +75,7 @@ const histories = fc.array(
 );
 
 test('no sentence of a private note reaches a friend, whatever becomes of the files', async () => {
-  const property = fc.asyncProperty(histories, async (history) => {
+  const property = fc.asyncProperty(histories, fc.boolean(), async (history, isWatching) => {
     const labels = { '.': 'friends', 'plan.md': 'private', health: 'private', open: 'public' };
     const shelf = await Shelf.with({ ...FILES, 'kept.md': note('picnic', 'k') }, labels);
     const denial = {
@@ -86,6 +87,7 @@ test('no sentence of a private note reaches a friend, whatever becomes of the fi
       overrides: [],
     };
     shelf.store.rules.add(denial, 'owner');
+    shelf.isWatching = isWatching;
     shelf.onJob = () => expect(shelf.found('secret')).toEqual([]);
     try {
       for (const [at, { step, picks, isSeen }] of history.entries()) {
@@ -101,6 +103,8 @@ test('no sentence of a private note reaches a friend, whatever becomes of the fi
         if (!isSeen && at < history.length - 1) continue;
         await shelf.status();
         shelf.onJob();
+        const view = new Restrictions(shelf.store);
+        expect(shelf.store.sketches.all().filter((each) => each.compared !== view.of(each).key)).toEqual([]);
         expect(shelf.found('picnic')).toEqual(expect.arrayContaining(sentences('picnic', 'k')));
       }
     } finally {

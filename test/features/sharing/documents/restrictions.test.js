@@ -2,7 +2,7 @@ import { readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { changeVault } from '../../../../src/features/sharing/documents/vault-folder.ts';
-import { walkVault } from '../../../../src/features/sharing/documents/walk-and-watch.ts';
+import { walkVault } from '../../../../src/features/sharing/documents/walk.ts';
 import { RESTRICTIONS } from '../../../../src/store/migrations/002.ts';
 import { Shelf } from './shelf.js';
 
@@ -314,6 +314,7 @@ describe('after an upgrade from format 1', () => {
     const shelf = await withPlan();
     const undo = [
       'drop table sketches',
+      'drop table comparisons',
       'drop table followed',
       'alter table documents drop since',
       'alter table documents drop sheets',

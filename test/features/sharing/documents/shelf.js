@@ -23,6 +23,9 @@ export class Shelf {
   vault = join(this.root, 'vault');
   /** Called before and after each job, when earlier results can already be asked for. */
   onJob = () => {};
+  /** Whether it stays attached between looks, and so walks only where its watcher saw a change. */
+  isWatching = false;
+  #isAttached = false;
 
   static async with(files, labels = { '.': 'friends' }) {
     const shelf = new Shelf();
@@ -53,21 +56,29 @@ export class Shelf {
       this.onJob();
       return JOBS.vault[kind].output.parse(output);
     };
-    this.core.documents.attach({ call });
+    if (!this.#isAttached) this.core.documents.attach({ call });
+    this.#isAttached = true;
     try {
       await this.core.documents.refresh();
       return await work();
     } finally {
-      this.core.documents.detach();
+      if (!this.isWatching) this.#detach();
     }
   }
 
+  #detach() {
+    this.core.documents.detach();
+    this.#isAttached = false;
+  }
+
   restart() {
+    this.#detach();
     this.store.database.close();
     this.open();
   }
 
   close() {
+    this.#detach();
     this.store.database.close();
     rmSync(this.root, { recursive: true });
   }

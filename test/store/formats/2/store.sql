@@ -234,6 +234,7 @@ INSERT INTO "settings" VALUES('network.listen','["/ip4/127.0.0.1/tcp/0"]');
 INSERT INTO "settings" VALUES('notify.desktop','false');
 INSERT INTO "settings" VALUES('limits.disclosureCharacters','400');
 INSERT INTO "settings" VALUES('search.by','"keywords"');
+CREATE TABLE comparisons (id integer primary key, compared text) strict;
 CREATE TABLE sketches (
     id integer primary key,
     path text not null,
@@ -242,12 +243,11 @@ CREATE TABLE sketches (
     since integer not null,
     until integer,
     kept text,
-    compared text,
     marks blob,
     earlier blob not null default x'',
     released blob not null default x''
   ) strict;
-INSERT INTO "sketches" VALUES(1,'friends/figs.md','7f0bdbe5a998d939c63d819cf25e7ee571d45a09035f4b29b5a12efba8ea71e7',NULL,0,NULL,NULL,NULL,NULL,X'',X'');
+INSERT INTO "sketches" VALUES(1,'friends/figs.md','7f0bdbe5a998d939c63d819cf25e7ee571d45a09035f4b29b5a12efba8ea71e7',NULL,0,NULL,NULL,NULL,X'',X'');
 CREATE TABLE tickets (hash text primary key, purpose text not null, subject text not null, expires integer not null) strict;
 CREATE TABLE tools (
     name text primary key,

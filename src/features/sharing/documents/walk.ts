@@ -1,45 +1,12 @@
-import { watch, type FSWatcher, lstatSync, type BigIntStats } from 'node:fs';
+import { lstatSync, type BigIntStats } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { ErrorCode } from '../../../protocol/errors.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
-import { WHOLE_VAULT } from '../../../protocol/paths.ts';
+import { outermost, parentOf, selfAndAncestors, WHOLE_VAULT } from '../../../protocol/paths.ts';
 import { fileStamp } from '../../../system/file-stamp.ts';
-
-/** One watch for each folder that a walk visits. A folder that cannot be watched is left to the periodic rescan. */
-export class FolderWatcher {
-  readonly #root: string;
-  readonly #onChange: () => void;
-  /** By inode, so that a folder which is deleted and made again gets a new watch. */
-  readonly #watches = new Map<string, FSWatcher>();
-
-  constructor(root: string, onChange: () => void) {
-    this.#root = root;
-    this.#onChange = onChange;
-  }
-
-  add(diskPath: string, inode: string): void {
-    if (this.#watches.has(inode)) return;
-    const onEvent = (event: string, name: string | null): void => {
-      // An editor writes to its swap file at every keystroke.
-      if (event === 'rename' || !name || !reasonToIgnore(name)) this.#onChange();
-    };
-    try {
-      this.#watches.set(inode, watch(join(this.#root, diskPath), onEvent).on('error', this.#onChange));
-    } catch {
-      // Out of watches, or gone already.
-    }
-  }
-
-  keepOnly(inodes: ReadonlySet<string>): void {
-    for (const [inode, watcher] of this.#watches) {
-      if (inodes.has(inode)) continue;
-      watcher.close();
-      this.#watches.delete(inode);
-    }
-  }
-}
+import { unlessFailing } from '../../../system/unless-failing.ts';
 
 const IGNORED: [reason: string, name: RegExp][] = [
   ['hidden', /^\./],
@@ -59,7 +26,7 @@ const IGNORED: [reason: string, name: RegExp][] = [
 ];
 
 /** Why a file or folder of this name is left alone. A stray copy of a note would not carry the note's label. */
-function reasonToIgnore(name: string): string | undefined {
+export function reasonToIgnore(name: string): string | undefined {
   return IGNORED.find(([, pattern]) => pattern.test(name))?.[0];
 }
 
@@ -78,11 +45,18 @@ export interface Skipped {
 }
 
 export interface Walk {
+  /** The files and folders that it looked for, with all beneath them. It says nothing of the rest. */
+  places: Set<string>;
   files: Map<string, FoundFile>;
   /** Each folder's inode, by path. */
   folders: Map<string, string>;
   skipped: Skipped[];
+  /** The folders that hold a name which is not the one by which the node knows it. */
+  misspelt: Set<string>;
 }
+
+export const isWalked = ({ places }: Walk, path: string): boolean =>
+  selfAndAncestors(path).some((place) => places.has(place));
 
 const ENTRIES_BETWEEN_YIELDS = 200;
 
@@ -98,18 +72,49 @@ function unreadable(path: string, error: unknown): Skipped | undefined {
     : undefined;
 }
 
+const isAbsent = (path: string): boolean =>
+  unlessFailing(() => !lstatSync(path, { throwIfNoEntry: false })) ?? false;
+
+const isMisspelt = (name: string): boolean => name !== name.normalize('NFC') || name.includes('\uFFFD');
+
+/** Where to walk so as to learn of these places all that a whole walk would, given what earlier walks found. */
+export function startsFor(
+  root: string,
+  diskPaths: string[],
+  known: { folders: ReadonlyMap<string, string>; misspelt: ReadonlySet<string> },
+): string[] {
+  const isIntact = (folder: string): boolean => {
+    const inode = unlessFailing(() => inodeOf(lstatSync(join(root, folder), { bigint: true })));
+    return inode !== undefined && inode === known.folders.get(folder.normalize('NFC'));
+  };
+  if (diskPaths.includes(WHOLE_VAULT) || !isIntact(WHOLE_VAULT)) return [WHOLE_VAULT];
+  const folders = new Set(diskPaths.flatMap((diskPath) => selfAndAncestors(parentOf(diskPath))));
+  // A path must not lead through a folder that has since become another, or a link.
+  const replaced = [...folders].filter((folder) => !isIntact(folder));
+  // Which of two spellings counts shows only in their folder's whole list.
+  const widened = (diskPath: string): string => {
+    const folder = parentOf(diskPath);
+    const mayClash = isMisspelt(basename(diskPath)) || known.misspelt.has(folder.normalize('NFC'));
+    return mayClash && diskPath !== WHOLE_VAULT ? widened(folder) : diskPath;
+  };
+  return outermost([...diskPaths, ...replaced].map(widened)).toSorted();
+}
+
 /** Names and stats only: no file is opened and no link is followed. `onFolder` is called before each is listed. */
 export async function walkVault(
   root: string,
-  onFolder: (diskPath: string, inode: string) => void = () => {},
+  starts = [WHOLE_VAULT],
+  onFolder: (diskPath: string) => void = () => {},
 ): Promise<Walk> {
-  const walk: Walk = { files: new Map(), folders: new Map(), skipped: [] };
+  const places = new Set(starts.map((start) => start.normalize('NFC')));
+  const walk: Walk = { places, files: new Map(), folders: new Map(), skipped: [], misspelt: new Set() };
   let entries = 0;
 
   async function visit(diskPath: string, name: string): Promise<void> {
     const path = diskPath.normalize('NFC');
     const skip = (state: Skipped['state'], reason: string, code?: ErrorCode): void =>
       void walk.skipped.push({ path, state, reason, ...(code && { code }) });
+    if (isMisspelt(name)) walk.misspelt.add(parentOf(path));
     const ignoredBecause = reasonToIgnore(name);
     if (ignoredBecause) return skip('ignored', ignoredBecause);
     if (path.length > LIMITS.pathCharacters)
@@ -125,7 +130,7 @@ export async function walkVault(
         return skip('ignored', 'a symbolic link, which is never followed', 'not-a-file');
       if (!stats.isDirectory()) return skip('ignored', 'not a regular file', 'not-a-file');
       walk.folders.set(path, inodeOf(stats));
-      onFolder(diskPath, inodeOf(stats));
+      onFolder(diskPath);
       for (const child of (await readdir(join(root, diskPath))).toSorted()) {
         await visit(path === WHOLE_VAULT ? child : `${diskPath}/${child}`, child);
       }
@@ -135,6 +140,9 @@ export async function walkVault(
     }
   }
 
-  await visit(WHOLE_VAULT, '');
+  for (const start of starts) {
+    if (start === WHOLE_VAULT) await visit(start, '');
+    else if (!isAbsent(join(root, start))) await visit(start, basename(start));
+  }
   return walk;
 }
