@@ -40,7 +40,7 @@ export async function usageOfNode(node) {
   const { processes } = await node.call('status');
   const core = processes.find(({ role }) => role === 'core').pid;
   const roles = new Map(
-    processes.flatMap(({ role, pid }) =>
+    processes.filter(({ pid }) => pid !== null).flatMap(({ role, pid }) =>
       (pid === core ? [pid] : withDescendants(pid)).map((each) => [each, role]),
     ),
   );

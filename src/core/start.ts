@@ -168,7 +168,8 @@ export async function startNode(home: Home): Promise<RunningNode> {
   const onRestart = (role: string): void => {
     if (role === 'vault' && core.running) documents.attach(processes.vault, processes.findScanPrograms);
   };
-  const processes = await startProcesses({ home, vault, log, onRestart });
+  const mayRest = (): boolean => core.store.settings.get('workers.rest');
+  const processes = await startProcesses({ home, vault, log, mayRest, onRestart });
   parts.defer(() => processes.stop());
   parts.defer(() => link.leave());
   await processes.model.resume(modelChoice(core.store.settings));

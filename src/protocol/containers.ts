@@ -19,6 +19,9 @@ export interface Orders {
   readyLine: string;
 }
 
+/** The line that comes ahead of the orders, while the role rests. */
+export const STAND_BY = 'stand by';
+
 /** A volume that only the Core and this role mount. */
 export const ordersFolderOf = (role: string): string => `/run/orders/${role}`;
 export const ordersSocketOf = (role: string): string => `${ordersFolderOf(role)}/core.sock`;

@@ -1,4 +1,8 @@
 import type { ModelRole } from './catalog/models.ts';
+import { MINUTE } from './time.ts';
+
+/** How long a search model stays loaded after a question. */
+export const MODEL_IDLE_MS = 10 * MINUTE;
 
 export interface PinnedModel {
   role: ModelRole;

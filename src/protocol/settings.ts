@@ -108,6 +108,10 @@ export const SETTINGS = {
     .union([z.literal(''), z.url({ protocol: /^https?$/ })])
     .default('')
     .describe('The address at which senders reach the webhook listener, for the payload URLs.'),
+  'workers.rest': z
+    .boolean()
+    .default(true)
+    .describe('Save memory by ending the Brain and the Tools while they are idle. The next call waits for their start.'),
   'notify.desktop': z
     .boolean()
     .default(true)

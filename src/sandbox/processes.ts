@@ -10,7 +10,9 @@ import { newPasswords, type Passwords, serverConfiguration } from '../queue/serv
 import { ToolTurns } from '../queue/tool-turns.ts';
 import { outputLogger } from '../system/process-output.ts';
 import { confine } from './confine.ts';
+import { standBy } from './containers/confine.ts';
 import { ModelHost } from './model-host.ts';
+import { OnDemand } from './on-demand.ts';
 import { findIsolateAddOn, bundlePath, findBubblewrap, findQueueServer } from './programs.ts';
 import { followResolver } from './resolver.ts';
 import {
@@ -27,17 +29,20 @@ import { findScanPrograms, scanHoldings } from './scan-programs.ts';
 import { type Supervised, Supervisor } from './supervisor.ts';
 
 const SERVER_CONFIGURATION_FILE = '/run/valkey.conf';
+const IDLE_CHECK_MS = 1000;
 
 interface ProcessOptions extends Places {
   log: Logger;
   /** Called when a process that died is ready again. Valkey's death restarts the workers too. */
   onRestart?: (role: Role) => void;
+  /** Whether the Brain and the Tools may end while they are idle. */
+  mayRest?: () => boolean;
 }
 
 interface ProcessState {
   role: Role;
   pid: number | null;
-  state: 'running' | 'restarting';
+  state: 'running' | 'resting' | 'restarting';
   restarts: number;
 }
 
@@ -63,6 +68,8 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
   };
   const model = new ModelHost(options, options.log);
   const stopping = new AbortController();
+  /** Resting roles whose containers are not there to be woken. */
+  const away = new Set<Role>();
   let forScans = await scanHoldings();
   const supervisors = new Map(ROLE_NAMES.map((role) => [role, new Supervisor(supervised(role))]));
 
@@ -76,6 +83,7 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
       const common = { role, places: options, mounts, readyLine: ROLES[role].readyLine, onOutput, signal };
       const shown = role === 'vault' ? forScans.paths : [];
       const running = await confine({ ...common, shown, ...commandOf(role, server, passwords) });
+      away.delete(role);
       try {
         if (isWorker(role)) await attachQueue(role, run, log);
       } catch (error) {
@@ -86,7 +94,10 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
       whenReplaced(run);
       return running;
     };
-    return { start, log, onRestart: () => options.onRestart?.(role) };
+    const whileResting = async (woken: AbortSignal): Promise<void> => {
+      if (IN_CONTAINERS) await standBy(role, woken, (isAway) => (isAway ? away.add(role) : away.delete(role)));
+    };
+    return { start, log, whileResting, onRestart: () => options.onRestart?.(role) };
   }
 
   async function attachQueue(role: WorkerRole, run: AbortController, log: Logger): Promise<void> {
@@ -124,11 +135,11 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
   function list(): ProcessState[] {
     const all = new Map<Role, Supervisor>(supervisors);
     if (model.server) all.set('model', model.server);
-    return [...all].map(([role, { pid, restarts }]) => ({
+    return [...all].map(([role, { pid, restarts, isResting }]) => ({
       role,
       // Each container counts its processes from 1, so a number would say nothing.
-      pid: IN_CONTAINERS ? null : pid,
-      state: pid === null ? 'restarting' : 'running',
+      pid: IN_CONTAINERS || isResting ? null : pid,
+      state: isResting && !away.has(role) ? 'resting' : pid === null ? 'restarting' : 'running',
       restarts,
     }));
   }
@@ -140,9 +151,16 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
     await stop();
     throw error;
   }
+  const brain = new OnDemand<'brain'>(queues.brain, supervisors.get('brain')!);
+  const tools = new OnDemand<'tools'>(new ToolTurns(queues.tools), supervisors.get('tools')!);
+  const idleCheck = setInterval(() => {
+    for (const worker of [brain, tools]) worker.settle(options.mayRest?.() ?? false);
+  }, IDLE_CHECK_MS);
+  stopping.signal.addEventListener('abort', () => clearInterval(idleCheck));
   return {
-    ...queues,
-    tools: new ToolTurns(queues.tools),
+    vault: queues.vault,
+    brain,
+    tools,
     model,
     activity: queues,
     findScanPrograms: findForVault,

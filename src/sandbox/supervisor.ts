@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Confined } from './roles.ts';
@@ -13,9 +14,11 @@ export interface Supervised {
   onRestart(): void;
   log: Logger;
   longestDelayMs?: number;
+  /** Runs for as long as the process rests, which `woken` ends. */
+  whileResting?(woken: AbortSignal): Promise<void>;
 }
 
-/** Keeps one process running. */
+/** Keeps one process running, unless it is told to rest. */
 export class Supervisor {
   pid: number | null = null;
   restarts = 0;
@@ -23,6 +26,7 @@ export class Supervisor {
   readonly #stopping = new AbortController();
   #run = new AbortController();
   #finished: Promise<void> = Promise.resolve();
+  #rest: { waking: AbortController; over: PromiseWithResolvers<void> } | undefined;
 
   constructor(supervised: Supervised) {
     this.#process = supervised;
@@ -52,10 +56,42 @@ export class Supervisor {
     this.#run.abort();
   }
 
+  get isResting(): boolean {
+    return this.#rest !== undefined;
+  }
+
+  /** Ends the process until `wake`. One that is down is left to restart, so that a rest never hides a fault. */
+  rest(): void {
+    if (this.#rest || this.#run.signal.aborted || this.pid === null) return;
+    this.#rest = { waking: new AbortController(), over: Promise.withResolvers() };
+    this.#run.abort();
+  }
+
+  /** Resolves once the process is ready, or has failed to start. */
+  async wake(): Promise<void> {
+    this.#rest?.waking.abort();
+    await this.#rest?.over.promise;
+  }
+
   async stop(): Promise<void> {
     this.#stopping.abort();
     this.#run.abort();
-    await this.#finished;
+    await Promise.all([this.wake(), this.#finished]);
+  }
+
+  async #startWhenWoken(): Promise<Confined | undefined> {
+    const { waking, over } = this.#rest!;
+    const woken = waking.signal.aborted ? undefined : once(waking.signal, 'abort');
+    try {
+      await Promise.all([woken, this.#process.whileResting?.(waking.signal)]);
+      return this.#stopping.signal.aborted ? undefined : await this.#startRun();
+    } catch (error) {
+      if (!this.#stopping.signal.aborted) this.#process.log.error({ err: error }, 'waking failed');
+      return undefined;
+    } finally {
+      this.#rest = undefined;
+      over.resolve();
+    }
   }
 
   async #startRun(): Promise<Confined> {
@@ -75,6 +111,10 @@ export class Supervisor {
       const how = await running?.ended;
       this.pid = null;
       this.#run.abort();
+      if (this.#rest) {
+        running = await this.#startWhenWoken();
+        continue;
+      }
       if (signal.aborted) return;
       if (how) log.warn({ how }, 'process ended');
       if (performance.now() - since >= STEADY_MS) delay = FIRST_DELAY_MS;

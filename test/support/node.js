@@ -19,6 +19,8 @@ const TEST_SETTINGS = {
   'network.listen': ['/ip4/127.0.0.1/tcp/0'],
   'limits.requestsPerMinute': 6000,
   'notify.desktop': false,
+  // Tests freeze and kill workers by their process ids.
+  'workers.rest': false,
 };
 
 function spawnNode(within, words, options) {

@@ -6,7 +6,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CONTAINER, type Orders, ordersSocketOf } from '../../protocol/containers.ts';
+import { CONTAINER, type Orders, ordersSocketOf, STAND_BY } from '../../protocol/containers.ts';
 import { REPORTS } from '../../sandbox/probe.ts';
 import { readLines } from '../../system/process-output.ts';
 
@@ -32,7 +32,12 @@ console.log('Waiting for the Core.');
 const core = await reachCore(role);
 core.on('close', () => process.exit(1));
 const lines = createInterface({ input: core }).on('error', () => {});
-const orders = JSON.parse((await once(lines, 'line'))[0] as string) as Orders;
+const orders = await new Promise<Orders>((resolve) => {
+  lines.on('line', (line) => {
+    if (line === STAND_BY) writeFileSync(CONTAINER.readyFile, '');
+    else resolve(JSON.parse(line) as Orders);
+  });
+});
 for (const [path, text] of Object.entries(orders.files)) writeFileSync(path, text, { mode: 0o600 });
 
 const child = spawn(process.execPath, orders.nodeArguments, { env: {}, stdio: ['ignore', 'pipe', 'pipe'] });

@@ -3,7 +3,8 @@ import { constants, setPriority } from 'node:os';
 import { extname, join } from 'node:path';
 import { NuncioError } from '../../protocol/errors.ts';
 import { INSIDE } from '../../protocol/home.ts';
-import { MINUTE, SECOND } from '../../protocol/time.ts';
+import { MODEL_IDLE_MS } from '../../protocol/model-pins.ts';
+import { SECOND } from '../../protocol/time.ts';
 import { takingTurns } from '../../system/turns.ts';
 
 /** With a question, each text is scored as its answer. Without, each is embedded. */
@@ -15,7 +16,7 @@ export interface EncoderTask {
 const PROGRAM = join(import.meta.dirname, extname(import.meta.filename) === '.ts' ? 'main.ts' : 'encoder.js');
 /** Or glibc keeps the 40 MB that building the graph took. */
 const RETURN_FREED_MEMORY = { MALLOC_ARENA_MAX: '1', MALLOC_MMAP_THRESHOLD_: '65536' };
-const IDLE_MS = { waited: 10 * MINUTE, background: 5 * SECOND };
+const IDLE_MS = { waited: MODEL_IDLE_MS, background: 5 * SECOND };
 
 /**
  * A model in a process of its own, inside the caller's sandbox. It starts on first use and ends when idle, which

@@ -42,11 +42,11 @@ export class Metrics {
       registers: [registry],
     });
 
-    const up = new Gauge(about('process_up', 'Whether the process runs.', 'role'));
+    const up = new Gauge(about('process_up', 'Whether the process runs, or rests until it is needed.', 'role'));
     const restarts = new Counter(about('process_restarts_total', 'Restarts of the process.', 'role'));
     up.set({ role: 'core' }, 1);
     for (const { role, state, restarts: count } of processes.list()) {
-      up.set({ role }, Number(state === 'running'));
+      up.set({ role }, Number(state !== 'restarting'));
       restarts.inc({ role }, count);
     }
     const depth = new Gauge(about('queue_depth', 'Calls that wait for a worker or are with it.', 'role'));
@@ -70,7 +70,7 @@ function processTroubles({ running }: Monitoring): string[] {
   if (!running) return ['The node is not running.'];
   return running.processes
     .list()
-    .filter(({ state }) => state !== 'running')
+    .filter(({ state }) => state === 'restarting')
     .map(({ role, state }) => `The ${role} process is ${state}.`);
 }
 

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
-import { type Orders, ordersFolderOf, ordersSocketOf } from '../../protocol/containers.ts';
+import { type Orders, ordersFolderOf, ordersSocketOf, STAND_BY } from '../../protocol/containers.ts';
 import { NuncioError } from '../../protocol/errors.ts';
-import { MINUTE } from '../../protocol/time.ts';
+import { MINUTE, SECOND } from '../../protocol/time.ts';
 import { readLines } from '../../system/process-output.ts';
 import { nodeFlagsOf } from '../bubblewrap.ts';
 import { fileIdentity, REPORTS, type SandboxSettings, SETTINGS_FILE } from '../probe.ts';
@@ -11,12 +11,35 @@ import { type Confined, type Launch, hiddenFrom, type Places, type Role, ROLES }
 
 /** Longer than an engine waits before it restarts a container. */
 const START_DEADLINE_MS = 1.5 * MINUTE;
+/** A container ends with its role's run, and is back within this time unless it has been stopped. */
+const RETURN_MS = 10 * SECOND;
+
+/** The containers of resting roles, which wait for their orders. */
+const standing = new Map<Role, Socket>();
+
+/** Holds on to a resting role's container until `woken`, so that it is ready for orders and its loss is seen. */
+export async function standBy(role: Role, woken: AbortSignal, onAway: (isAway: boolean) => void): Promise<void> {
+  const late = setTimeout(onAway, RETURN_MS, true);
+  while (!woken.aborted) {
+    const containerInit = await awaitContainerInit(role, woken).catch(() => undefined);
+    if (!containerInit) break;
+    clearTimeout(late);
+    onAway(false);
+    standing.set(role, containerInit);
+    containerInit.on('error', () => {}).on('close', () => standing.delete(role));
+    containerInit.resume().write(`${STAND_BY}\n`);
+    await once(containerInit, 'close', { signal: woken }).catch(() => {});
+    if (containerInit.destroyed) onAway(true);
+  }
+  clearTimeout(late);
+}
 
 /** Has the role's own container start the bundle. Resolves once that has passed its probe and is ready. */
 export async function confineInContainer(launch: Launch): Promise<Confined> {
   const { role, signal } = launch;
   const deadline = AbortSignal.timeout(launch.startDeadlineMs ?? START_DEADLINE_MS);
-  const containerInit = await awaitContainerInit(role, AbortSignal.any([signal, deadline]));
+  const containerInit = standing.get(role) ?? (await awaitContainerInit(role, AbortSignal.any([signal, deadline])));
+  standing.delete(role);
   const end = (): void => void containerInit.destroy();
   const ended = new Promise<string>((resolve) =>
     containerInit.on('close', () => resolve('its container stopped')),
