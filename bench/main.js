@@ -14,6 +14,7 @@ import { profile } from './scenarios/profile.js';
 import { scale } from './scenarios/scale.js';
 import { soak } from './scenarios/soak.js';
 import { throughput } from './scenarios/throughput.js';
+import { transfer } from './scenarios/transfer.js';
 
 /** Each takes `{ dataFolder, counts, cleanup }` and resolves to `{ input, rows }`. What it starts goes on `cleanup`. */
 const SCENARIOS = {
@@ -25,6 +26,7 @@ const SCENARIOS = {
   cards,
   copy,
   guest,
+  transfer,
   flood,
   scale,
   changes,

@@ -28,6 +28,7 @@ export function usageOf(pid) {
   const memory = read(pid, 'smaps_rollup');
   return {
     cpuSeconds: ticks.reduce((total, each) => total + each) / TICKS_PER_SECOND,
+    childrenSeconds: (ticks[2] + ticks[3]) / TICKS_PER_SECOND,
     proportional: megabytes(memory, 'Pss'),
     anonymous: megabytes(memory, 'Anonymous'),
     peak: megabytes(read(pid, 'status'), 'VmHWM'),

@@ -1,40 +1,49 @@
 import { spawnSync } from 'node:child_process';
-import { mkdirSync } from 'node:fs';
+import { cpSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { quote } from 'shlex';
-import { TestNode } from '../../test/support/node.js';
-import { compare, median } from '../measure.js';
+import { ROOT } from '../../bin/common.js';
+import { LAUNCHER, TestNode } from '../../test/support/node.js';
+import { median } from '../measure.js';
+import { usageOf } from '../usage.js';
 
 const ROUNDS = 5;
-const CALLS = 20;
+const CALLS = 8;
 
-/** The environment is empty, since a variable such as NODE_EXTRA_CA_CERTS slows both and flatters the ratio. */
-function timeOf(command, input) {
-  const start = performance.now();
-  const { status, stderr } = spawnSync(command, { shell: true, input, env: {} });
-  if (status !== 0) throw new Error(`${command} failed: ${stderr}`);
-  return performance.now() - start;
+/** CPU time for one call, in ms. */
+function timeOf(command, options) {
+  const before = usageOf(process.pid).childrenSeconds;
+  for (let call = 0; call < CALLS; call++) {
+    const { status, stderr } = spawnSync(command, { shell: true, ...options });
+    if (status !== 0) throw new Error(`${command} failed: ${stderr}`);
+  }
+  return (1000 * (usageOf(process.pid).childrenSeconds - before)) / CALLS;
 }
 
-/** An allowed shell command through the installed hook, beside a Node that does nothing. A shell starts both. */
+/** The installed hook and two commands, beside a Node that does nothing. A shell starts each. */
 export async function hook({ cleanup }) {
   const node = await TestNode.start();
   cleanup.defer(() => node.remove());
-  const cwd = join(node.folder, 'project');
+  const [cwd, installed] = ['project', 'package'].map((name) => join(node.folder, name));
   mkdirSync(cwd);
+  for (const path of ['bin', 'infra', 'package.json', 'dist/cli.js']) cpSync(join(ROOT, path), join(installed, path), { recursive: true });
   const { command } = (await node.cli(['setup', 'claude', '--starter-rules', '--json'], { cwd })).json;
-  const event = JSON.stringify({ cwd, tool_name: 'Bash', tool_input: { command: 'git status' } });
-  const rounds = { 'installed hook': [], "node -e ''": [] };
-  for (let round = 0; round < ROUNDS; round++) {
-    const pairs = Array.from({ length: CALLS }, () => [
-      timeOf(command, event),
-      timeOf(`${quote(process.execPath)} -e ''`),
-    ]);
-    for (const [index, each] of Object.values(rounds).entries())
-      each.push({ medianMs: median(pairs.map((pair) => pair[index])) });
-  }
+  const input = JSON.stringify({ cwd, tool_name: 'Bash', tool_input: { command: 'git status' } });
+  // Nothing more, since a variable such as NODE_EXTRA_CA_CERTS slows all alike and flatters the ratios.
+  const env = { PATH: process.env.PATH, XDG_CACHE_HOME: node.folder, NUNCIO_HOME: node.home.root };
+  const nuncio = quote(join(installed, 'bin/nuncio.js'));
+  const commands = {
+    "node -e ''": "node -e ''",
+    'installed hook': command,
+    'nuncio hook': `node ${nuncio} hook claude`,
+    'nuncio status': `node ${nuncio} status`,
+    'The same, a checkout': `node ${quote(LAUNCHER)} status`,
+  };
+  const rounds = Array.from({ length: ROUNDS }, () => Object.values(commands).map((each) => timeOf(each, { input, env })));
+  const row = (index) =>
+    `${median(rounds.map((round) => round[index])).toFixed(0)} ms; ratio ${median(rounds.map((round) => round[index] / round[0])).toFixed(2)}`;
   return {
-    input: `${ROUNDS} rounds of ${CALLS} allowed calls of "git status"`,
-    rows: compare(rounds, { figure: 'medianMs', unit: 'ms', digits: 1 }),
+    input: `CPU time, in ${ROUNDS} rounds of ${CALLS} calls; the hooks allow "git status"`,
+    rows: Object.fromEntries(Object.keys(commands).map((name, index) => [name, row(index)])),
   };
 }

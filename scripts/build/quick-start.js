@@ -8,7 +8,7 @@ const LAZY_BUILT_INS = {
   name: 'lazy-built-ins',
   setup(build) {
     const filter =
-      /^node:(async_hooks|buffer|child_process|crypto|fs|net|os|path|process|readline|tty|url|util|\w+\/promises)$/;
+      /^node:(async_hooks|buffer|child_process|crypto|fs|net|os|path|process|readline|tty|url|util|v8|vm|\w+\/promises)$/;
     build.onResolve({ filter }, ({ path }) => ({ path, namespace: 'lazy' }));
     build.onLoad({ filter, namespace: 'lazy' }, ({ path }) => ({
       contents:

@@ -27,8 +27,6 @@ export interface Served {
 
 /** What a message's steps have come to. */
 export interface Answer extends Partial<Served> {
-  /** What the audit keeps in place of a reply that holds a file's bytes. */
-  recorded?: object;
   documents?: Document[];
   /** Who the sender has become through this message. */
   who?: Principal;
@@ -95,8 +93,9 @@ export function serving(
     result: (ending) => ({ reply: replyAt(ending, attempt, answer), held: answer.held }),
     entry(ending) {
       const who = sender();
-      const reply = replyAt(ending, attempt, answer);
-      const { recorded = reply, documents = [] } = ending === 'answered' ? answer : {};
+      // Of a chunk the audit keeps the hash.
+      const { attachment: _bytes, ...reply } = replyAt(ending, attempt, answer);
+      const { documents = [] } = ending === 'answered' ? answer : {};
       return {
         kind: 'served',
         actor: isLocal(who) ? who.id : isBonded(who) ? 'peer' : STRANGER.id,
@@ -108,7 +107,7 @@ export function serving(
         ...(reply.outcome === 'error' && { error: reply.code }),
         asked: message && askedIn(message),
         // The owner's own answers are not redacted, and did not leave.
-        left: who.kind === 'owner' ? undefined : recorded,
+        left: who.kind === 'owner' ? undefined : reply,
       };
     },
   };

@@ -1,4 +1,5 @@
 import { fromBase64url, toBase64url } from '@exodus/bytes/base64.js';
+import { detach } from '../protocol/attachment.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { parse, parseJson } from '../protocol/parse.ts';
 import {
@@ -67,12 +68,19 @@ export function parseVerifiedEnvelope(signed: Buffer): Envelope {
   return { ...header, body: parse(INTENTS[header.intent as Intent], header.body, 'malformed') } as Envelope;
 }
 
-/** A reply is fresh because it names the envelope that it answers, so its own time is not checked. */
+/**
+ * A reply is fresh because it names the envelope that it answers, so its own time is not checked.
+ * A chunk's bytes are not signed: the caller checks them against a hash that is.
+ */
 export function openReply(payload: Buffer, sent: Envelope): { publicKey: string; reply: Reply } {
-  const { publicKey, signed } = verifyPayload(payload);
+  const { head, attachment } = detach(payload, SIGNED_FROM);
+  const { publicKey, signed } = verifyPayload(head);
   const envelope = parseVerifiedEnvelope(signed);
   if ((sent.to !== ANYONE && envelope.from !== sent.to) || envelope.to !== sent.from)
     throw new NuncioError('wrong-recipient');
   if (envelope.intent !== 'reply' || envelope.body.envelope !== sent.id) throw new NuncioError('replay');
-  return { publicKey, reply: envelope.body.reply };
+  const { reply } = envelope.body;
+  const size = reply.outcome === 'answered' && reply.content.type === 'chunk' ? reply.content.size : undefined;
+  if (attachment?.length !== size) throw new NuncioError('malformed');
+  return { publicKey, reply: { ...reply, ...(attachment && { attachment }) } };
 }

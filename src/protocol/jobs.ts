@@ -5,7 +5,7 @@ import { fallback } from './model.ts';
 import { scanPrograms } from './scans.ts';
 import { sensitivity, textView } from './terms.ts';
 import { givenPassages, jsonSchema, toolCode, toolFailure, toolOutput } from './tools.ts';
-import { chunkData, chunkIndex, fileSize } from './wire.ts';
+import { chunkIndex, fileSize } from './wire.ts';
 
 /** The Core numbers the documents; a number stays with its file through edits and renames. */
 const documentId = z.int().positive();
@@ -234,7 +234,7 @@ export const JOBS = {
     },
     chunk: {
       input: stampedFile.extend({ index: chunkIndex }),
-      output: z.strictObject({ data: chunkData }),
+      output: z.strictObject({ attachment: z.instanceof(Buffer).refine(({ length }) => length <= LIMITS.chunkBytes) }),
     },
     /** For the owner, who is about to share them: the sentences that lost something, or might hold a secret still. */
     removed: {

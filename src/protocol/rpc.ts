@@ -16,9 +16,13 @@ interface RpcFailure {
 }
 
 export type RpcResponse = { jsonrpc: '2.0'; id: string | number | null } & (
-  | { result: unknown }
+  | { result: unknown; rawBytes?: number }
   | { error: { code: number; message: string; data: RpcFailure } }
 );
+
+/** Bytes as a result's `data`. A socket sends them as they are, and anything else as base64. */
+export const asRawData = (bytes: Buffer): string =>
+  Object.assign(bytes, { toJSON: () => bytes.toString('base64') }) as unknown as string;
 
 /** Methods about the connection itself, which the catalog's roles rest on. */
 export const SESSION_METHODS = {

@@ -46,7 +46,6 @@ export const chunkIndex = z
   .int()
   .nonnegative()
   .lt(LIMITS.fileBytes / LIMITS.chunkBytes);
-export const chunkData = z.base64().max(Math.ceil(LIMITS.chunkBytes / 3) * 4);
 const publicKey = bytes(32);
 const signature = bytes(64);
 const time = z.int().nonnegative().max(8e15);
@@ -145,7 +144,7 @@ const content = z.discriminatedUnion('type', [
     byOwner: z.literal(true),
   }),
   z.strictObject({ type: z.literal('file'), size: fileSize, sha256 }),
-  z.strictObject({ type: z.literal('chunk'), index: chunkIndex, data: chunkData }),
+  z.strictObject({ type: z.literal('chunk'), index: chunkIndex, size: z.int().positive().max(LIMITS.chunkBytes), sha256 }),
   z.strictObject({ type: z.literal('task'), output: toolOutput, sources: z.array(source).max(64) }),
 ]);
 export type Content = z.infer<typeof content>;
@@ -171,7 +170,8 @@ const reply = z.discriminatedUnion('outcome', [
   z.strictObject({ outcome: z.literal('challenge'), profile, challenge, bits: z.int().min(0).max(256) }),
   z.strictObject({ outcome: z.literal('error'), code: errorCode, message: z.string().max(400) }),
 ]);
-export type Reply = z.infer<typeof reply>;
+/** Only a chunk has an attachment: its bytes, which follow the signed envelope. */
+export type Reply = z.infer<typeof reply> & { attachment?: Buffer };
 
 export const INTENTS = {
   ...BOND_INTENTS,

@@ -1,5 +1,6 @@
 import { channel } from 'node:diagnostics_channel';
 import * as z from 'zod';
+import { detach } from '../protocol/attachment.ts';
 import { errorCode, NuncioError } from '../protocol/errors.ts';
 import type { JobInput, JobKind, JobOutput, JobQueue, WorkerRole } from '../protocol/jobs.ts';
 import { unlessFailing } from '../system/unless-failing.ts';
@@ -139,7 +140,8 @@ export class QueueClient<Role extends WorkerRole> implements JobQueue<Role>, Que
   }
 
   #receive(message: Buffer): void {
-    const parsed = parseReplies(message);
+    const { head, attachment } = detach(message);
+    const parsed = message.length > MESSAGE_BYTES ? undefined : parseReplies(head);
     if (!parsed) this.#worker?.onFault('worker', 'the worker sent a malformed reply');
     for (const reply of parsed ?? []) {
       const job = this.#jobOfCall.get(reply.call);
@@ -147,7 +149,7 @@ export class QueueClient<Role extends WorkerRole> implements JobQueue<Role>, Que
       if (!job || !call) continue;
       // Only the code is taken: a worker's own words might reach a peer or the log.
       if ('error' in reply) this.#refuse(job, call, new NuncioError(reply.error));
-      else this.#deliver(job, call, reply.output);
+      else this.#deliver(job, call, attachment ? { ...(reply.output as object), attachment } : reply.output);
     }
   }
 
@@ -204,6 +206,5 @@ function takeBatch({ waiting, pace }: Lane): Call[] {
 }
 
 function parseReplies(message: Buffer): z.infer<typeof replies> | undefined {
-  if (message.length > MESSAGE_BYTES) return undefined;
   return unlessFailing(() => replies.parse(JSON.parse(message.toString())));
 }

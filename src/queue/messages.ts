@@ -12,7 +12,8 @@ export type JobData = [call: number, input: unknown][];
 
 /**
  * Replies are published, not returned from the job: BullMQ would keep a return value in its event stream.
- * A message is a JSON array of `{call, output}` and `{call, error}`.
+ * A message is a JSON array of `{call, output}` and `{call, error}`. An output's `attachment` follows an array
+ * that holds only its reply.
  */
 export function replyChannel(role: WorkerRole): string {
   return `replies:${role}`;

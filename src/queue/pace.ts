@@ -14,7 +14,7 @@ export interface Pace {
 /** Small batches keep the Core and both workers busy at once; with large ones each waits for the others. */
 const QUICK: Pace = { callsPerJob: 12, jobsInFlight: 4, backlog: 1024, deadlineMs: 10_000 };
 const SLOW: Pace = { callsPerJob: 1, jobsInFlight: 2, backlog: 256, deadlineMs: 10 * MINUTE };
-/** A reply is over a mebibyte, so few are under way at once. */
+/** A reply is a mebibyte, so few are under way at once. */
 const BULKY: Pace = { callsPerJob: 1, jobsInFlight: 4, backlog: 256, deadlineMs: 45_000 };
 
 /** Many small jobs, so that they spread. The deadline leaves time for a second worker to take one over. */

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { type Job, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
+import { attach } from '../protocol/attachment.ts';
 import { type ErrorCode, NuncioError } from '../protocol/errors.ts';
 import type { JobHandlers, WorkerRole } from '../protocol/jobs.ts';
 import { DAY } from '../protocol/time.ts';
@@ -117,12 +118,15 @@ async function answer(
   kind: string,
   call: number,
   input: unknown,
-): Promise<string> {
+): Promise<string | Buffer> {
   const refusal = (error: ErrorCode): string => JSON.stringify({ call, error });
   try {
     const parsed = schemasOf(role, kind).input.safeParse(input);
     if (!parsed.success) return refusal('invalid-input');
-    const reply = JSON.stringify({ call, output: await handlers[kind]?.(parsed.data) });
+    const output = (await handlers[kind]?.(parsed.data)) as { attachment?: Buffer } | undefined;
+    if (output?.attachment)
+      return attach(Buffer.from(JSON.stringify([{ call, output: { ...output, attachment: undefined } }])), output.attachment);
+    const reply = JSON.stringify({ call, output });
     return Buffer.byteLength(`[${reply}]`) > MESSAGE_BYTES ? refusal('frame-too-large') : reply;
   } catch (error) {
     if (error instanceof NuncioError) return refusal(error.code);
@@ -131,9 +135,11 @@ async function answer(
   }
 }
 
-function packed(replies: string[]): string[] {
-  const together = `[${replies.join(',')}]`;
-  return Buffer.byteLength(together) <= MESSAGE_BYTES ? [together] : replies.map((reply) => `[${reply}]`);
+/** A reply in bytes is a whole message already. */
+function packed(replies: (string | Buffer)[]): (string | Buffer)[] {
+  const together = replies.every((reply) => typeof reply === 'string') && `[${replies.join(',')}]`;
+  if (together && Buffer.byteLength(together) <= MESSAGE_BYTES) return [together];
+  return replies.map((reply) => (typeof reply === 'string' ? `[${reply}]` : reply));
 }
 
 /** Says which error and where, but not its message. */

@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
-import split from 'split2';
 import type { Arguments, MethodName, Output } from '../protocol/catalog/catalog.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { RPC_LINE_BYTES } from '../protocol/limits.ts';
@@ -35,16 +34,42 @@ export async function connectToSocket(path: string): Promise<Client> {
   return clientOn(socket);
 }
 
+/** Makes the listener that cuts a socket's bytes into responses: a line each, and then its raw `data` if it has any. */
+function responseReader(onResponse: (response: RpcResponse) => void): (received: Buffer) => void {
+  const pieces: Buffer[] = [];
+  let response: RpcResponse | undefined;
+  let rawBytesLeft = 0;
+  return (received) => {
+    for (let rest = received; rest.length > 0; ) {
+      const end = rawBytesLeft > 0 ? rawBytesLeft : rest.indexOf('\n') + 1 || Infinity;
+      pieces.push(rest.subarray(0, end));
+      rawBytesLeft = Math.max(0, rawBytesLeft - rest.length);
+      if (end > rest.length) return;
+      rest = rest.subarray(end);
+      const whole = Buffer.concat(pieces.splice(0));
+      response = response ? { jsonrpc: '2.0', id: response.id, result: { data: whole } } : (JSON.parse(whole.toString()) as RpcResponse);
+      rawBytesLeft = ('rawBytes' in response && response.rawBytes) || 0;
+      if (rawBytesLeft > 0) continue;
+      onResponse(response);
+      response = undefined;
+    }
+  };
+}
+
 export function clientOn(socket: Socket): Client {
   const waiting = new Map<RpcResponse['id'], (response: RpcResponse) => void>();
   const closed = new Promise((resolve) => socket.on('error', () => {}).on('close', resolve));
-  socket
-    .pipe(split(JSON.parse))
-    .on('error', () => socket.destroy())
-    .on('data', (response: RpcResponse) => {
-      // An error without an id is about the connection, and so about every call on it.
-      for (const id of response.id === null ? waiting.keys() : [response.id]) waiting.get(id)?.(response);
-    });
+  const read = responseReader((response) => {
+    // An error without an id is about the connection, and so about every call on it.
+    for (const id of response.id === null ? waiting.keys() : [response.id]) waiting.get(id)?.(response);
+  });
+  socket.on('data', (received: Buffer) => {
+    try {
+      read(received);
+    } catch {
+      socket.destroy();
+    }
+  });
   const lost = (id: number): RpcResponse => ({
     jsonrpc: '2.0',
     id,

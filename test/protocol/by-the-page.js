@@ -103,7 +103,9 @@ export async function joinByThePage(text) {
     const envelope = { version: 2, id: randomId(), from: id, to: node, time: Date.now(), intent, body };
     const json = JSON.stringify(envelope);
     const signed = joined(raw(keys[0].key), raw(signature(seed, `nuncio/1 envelope\n${json}`)), json);
-    const payload = await exchangeFrames(connection, signed);
+    const whole = await exchangeFrames(connection, signed);
+    const zero = whole.indexOf(0, 96);
+    const payload = zero < 0 ? whole : whole.subarray(0, zero);
     const key = payload.toString('base64url', 0, 32);
     assert.ok(isSigned(key, joined('nuncio/1 envelope\n', payload.subarray(96)), payload.subarray(32, 96)));
     const back = JSON.parse(payload.subarray(96));
@@ -111,7 +113,10 @@ export async function joinByThePage(text) {
     const { reply } = back.body;
     if (reply.outcome === 'bonded') accept(reply.profile);
     assert.equal(key, known.keys.at(-1)?.key, JSON.stringify(reply));
-    return reply;
+    if (reply.content?.type !== 'chunk') return reply;
+    const bytes = whole.subarray(zero + 1);
+    assert.deepEqual([bytes.length, sha256(bytes)], [reply.content.size, hex(reply.content.sha256)]);
+    return { ...reply, bytes };
   }
 
   function accept(offered) {

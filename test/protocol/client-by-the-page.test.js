@@ -45,7 +45,7 @@ test.each([
       size: FERRY.length,
       sha256: sha256(FERRY).toString('hex'),
     });
-    expect(atob((await client.send('file.chunk', { request, index: 0 })).content.data)).toBe(FERRY);
+    expect(String((await client.send('file.chunk', { request, index: 0 })).bytes)).toBe(FERRY);
     expect(await client.send('summary.read', { request, question })).toMatchObject({ code: 'malformed' });
 
     await client.hangUp();

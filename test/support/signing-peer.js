@@ -8,6 +8,7 @@ import {
 import { proveInvite, readInvite } from '../../src/identity/invite.ts';
 import { transportOf, commitmentTo, idOf } from '../../src/identity/key-log.ts';
 import { newSeed, signerFromSeed } from '../../src/identity/signatures.ts';
+import { detach } from '../../src/protocol/attachment.ts';
 import { rawPeer } from './raw-peer.js';
 
 export function summaryRead(question, request = randomBytes(8).toString('hex')) {
@@ -15,7 +16,9 @@ export function summaryRead(question, request = randomBytes(8).toString('hex')) 
 }
 
 export function replyIn(payload) {
-  return parseVerifiedEnvelope(verifyPayload(payload).signed).body.reply;
+  const { head, attachment } = detach(payload, 96);
+  const { reply } = parseVerifiedEnvelope(verifyPayload(head).signed).body;
+  return attachment ? { ...reply, attachment } : reply;
 }
 
 /** A node's keys and nothing else. It signs whatever it is given. */

@@ -17,6 +17,7 @@ import { FILE_IS_GONE } from '../../protocol/file-fetching.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Client } from '../../system/control-client.ts';
+import { sweepAfter } from '../../system/release-memory.ts';
 
 function outputError(out: string, error: unknown): NuncioError {
   if (error instanceof NuncioError) return error;
@@ -90,8 +91,8 @@ async function fill(
     constants.O_WRONLY | constants.O_CREAT | constants.O_NOFOLLOW,
     0o600,
   );
-  const pull = (index: number): Promise<{ data: string } | NuncioError> =>
-    client.call('file.chunk', { request, index }).catch(asNuncioError);
+  const pull = (index: number): Promise<{ data: unknown } | NuncioError> =>
+    client.call('file.chunk', { request, index, raw: true }).catch(asNuncioError);
   const chunks = Math.ceil(size / LIMITS.chunkBytes);
   const ahead: ReturnType<typeof pull>[] = [];
   let index = Math.floor((await file.stat()).size / LIMITS.chunkBytes);
@@ -107,10 +108,11 @@ async function fill(
       await Promise.all([...ahead.splice(0), setTimeout(RETRY_MS)]);
       continue;
     }
-    const bytes = Buffer.from(chunk.data, 'base64');
+    const bytes = chunk.data as Buffer;
     const { bytesWritten } = await file.write(bytes, 0, bytes.length, index * LIMITS.chunkBytes);
     if (bytesWritten < bytes.length)
       throw new NuncioError('unusable-output', `The disk of ${partial} is full.`);
+    sweepAfter(bytes.length);
     index += 1;
     stuckSince = undefined;
   }

@@ -13,6 +13,7 @@ import {
 } from '../../protocol/frames.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { FaultCode, Origin, Destination } from '../../protocol/link.ts';
+import { sweepAfter } from '../../system/release-memory.ts';
 import type { DiplomatLimits } from './limits.ts';
 import { bestConnection, dial } from './routes.ts';
 import { FrameWriter, faultOf, originOf, piecesOf } from './streams.ts';
@@ -84,6 +85,7 @@ class OutboundStream {
       for (const piece of piecesOf(event)) {
         for (const { tag, kind, payload } of this.#reader.read(piece)) {
           this.#settle(tag, kind === KIND.refusal ? decodeRefusal(payload) : payload);
+          sweepAfter(payload.length);
         }
       }
     } catch (error) {

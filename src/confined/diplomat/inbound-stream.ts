@@ -4,6 +4,7 @@ import { encodeRefusal, FrameReader, KIND, refusal } from '../../protocol/frames
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Answer } from '../../protocol/link-channel.ts';
 import type { DiplomatMessage, FaultCode, Origin } from '../../protocol/link.ts';
+import { sweepAfter } from '../../system/release-memory.ts';
 import type { Admission } from './admission.ts';
 import type { DiplomatLimits } from './limits.ts';
 import { FrameWriter, faultOf, originOf, piecesOf } from './streams.ts';
@@ -104,7 +105,9 @@ export class InboundStream {
     }
     this.#unanswered++;
     const answer = await this.#context.askCore(message, body);
-    release(Buffer.isBuffer(answer) ? answer.length : 0);
+    const bytes = Buffer.isBuffer(answer) ? answer.length : 0;
+    release(bytes);
+    sweepAfter(bytes);
     this.#unanswered--;
     if (!this.#reader.midFrame) this.#readAt = performance.now();
     this.#reply(tag, answer);

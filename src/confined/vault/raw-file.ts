@@ -7,6 +7,7 @@ import type { Findings, JobHandlers, JobInput } from '../../protocol/jobs.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { fileStamp, sizeInStamp } from '../../system/file-stamp.ts';
 import { unlessFailing } from '../../system/unless-failing.ts';
+import { sweepAfter } from '../../system/release-memory.ts';
 import { FILE_LIMITS } from './limits.ts';
 import { Parser } from './parser.ts';
 import { openVaultFile } from './read-file.ts';
@@ -21,6 +22,7 @@ const NOT_EXAMINED: Findings = {
 const readAt = promisify(read);
 
 async function readChunk(handle: number, index: number, size: number): Promise<Buffer> {
+  sweepAfter(LIMITS.chunkBytes);
   const start = index * LIMITS.chunkBytes;
   const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(LIMITS.chunkBytes, size - start)));
   for (let filled = 0; filled < bytes.length;) {
@@ -78,7 +80,7 @@ export function rawFileHandlers(root: string): Pick<JobHandlers<'vault'>, 'exami
       }),
     chunk: (file) =>
       withStampedFile(root, file, async (handle, size) => ({
-        data: (await readChunk(handle, file.index, size)).toString('base64'),
+        attachment: await readChunk(handle, file.index, size),
       })),
   };
 }

@@ -66,6 +66,13 @@ export async function answerRpc(
   return responses.length > 0 ? responses : undefined;
 }
 
+function send(socket: Socket, response: RpcResponse | RpcResponse[]): void {
+  const data = 'result' in response && (response.result as { data?: unknown } | undefined)?.data;
+  if (!Buffer.isBuffer(data)) return void socket.write(`${JSON.stringify(response)}\n`);
+  socket.write(`${JSON.stringify({ ...response, result: { data: '' }, rawBytes: data.length })}\n`);
+  socket.write(data);
+}
+
 const CALLS_IN_FLIGHT = 256;
 
 export function serveConnection(socket: Socket, session: Session): void {
@@ -80,7 +87,7 @@ export function serveConnection(socket: Socket, session: Session): void {
     inFlight += 1;
     pace();
     const response = await answerRpc(session, line);
-    if (response && socket.writable) socket.write(`${JSON.stringify(response)}\n`);
+    if (response && socket.writable) send(socket, response);
     inFlight -= 1;
     pace();
   };

@@ -9,6 +9,7 @@ import { withoutSecrets } from '../../policy/redaction.ts';
 import type { RequestResult, ASKING_METHODS } from '../../protocol/catalog/asking.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import { asNuncioError, NuncioError } from '../../protocol/errors.ts';
+import { asRawData } from '../../protocol/rpc.ts';
 import { SECOND } from '../../protocol/time.ts';
 import type { Message, RequestIntent, Body } from '../../protocol/wire.ts';
 import type { SentRequest, Delivery } from '../../store/outbox.ts';
@@ -212,9 +213,10 @@ export const askingHandlers: Handlers<Needs, typeof ASKING_METHODS> = {
   'file.request': async (core, { peer, path }, caller) =>
     request(core, caller, { peer: core.store.peers.resolve(peer).id }, 'file.read', { path }),
   'file.claim': (core, { request: id }, caller) => ({ state: claimFile(core, caller, id) }),
-  'file.chunk': async (core, { request: id, index }, caller) => ({
-    data: await pullChunk(core, caller, id, index),
-  }),
+  'file.chunk': async (core, { request: id, index, raw }, caller) => {
+    const bytes = await pullChunk(core, caller, id, index);
+    return { data: raw ? asRawData(bytes) : bytes.toString('base64') };
+  },
   'file.written'(core, { request: id }, caller) {
     markWritten(core, caller, id);
     return {};

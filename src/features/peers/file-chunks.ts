@@ -1,8 +1,10 @@
+import { hash } from 'node:crypto';
 import type { Caller } from '../../gate/call.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import { NuncioError } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Delivery, SentRequest } from '../../store/outbox.ts';
+import { sweepAfter } from '../../system/release-memory.ts';
 import { type Asking, requireBond } from './outbox.ts';
 import { sendToPeer } from './send.ts';
 
@@ -37,7 +39,7 @@ export async function pullChunk(
   caller: Caller,
   request: string,
   index: number,
-): Promise<string> {
+): Promise<Buffer> {
   const { sent, size } = grantedFile(core, caller, request);
   const length = Math.min(LIMITS.chunkBytes, size - index * LIMITS.chunkBytes);
   if (length <= 0) throw new NuncioError('invalid-input', 'The file has no such chunk.');
@@ -48,13 +50,15 @@ export async function pullChunk(
   if (
     content?.type !== 'chunk' ||
     content.index !== index ||
-    Buffer.byteLength(content.data, 'base64') !== length
+    reply.attachment?.length !== length ||
+    hash('sha256', reply.attachment) !== content.sha256
   )
     throw new NuncioError(
       'malformed',
       `${peer.name} sent something other than the chunk that was asked for.`,
     );
-  return content.data;
+  sweepAfter(length);
+  return reply.attachment;
 }
 
 export function markWritten(core: Asking, caller: Caller, request: string): void {

@@ -3,6 +3,7 @@ import { type Principal, principalOf, STRANGER } from '../../gate/principal.ts';
 import { type Received, refusal, type ServedIntent } from '../../gate/served.ts';
 import { newEnvelope, parseVerifiedEnvelope, signEnvelope, verifyPayload } from '../../identity/envelope.ts';
 import { currentKey } from '../../identity/key-log.ts';
+import { attach } from '../../protocol/attachment.ts';
 import { asNuncioError, NuncioError, type ErrorCode } from '../../protocol/errors.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { MINUTE } from '../../protocol/time.ts';
@@ -82,8 +83,7 @@ export async function receive(core: Needs, origin: Origin, payload: Buffer): Pro
     stopClock();
   }
   const { from, id } = envelope!;
-  return signEnvelope(
-    identity.signer,
-    newEnvelope(identity.id, from, { intent: 'reply', body: { envelope: id, reply } }),
-  );
+  const { attachment, ...said } = reply;
+  const answer = newEnvelope(identity.id, from, { intent: 'reply', body: { envelope: id, reply: said } });
+  return attach(signEnvelope(identity.signer, answer), attachment);
 }

@@ -13,6 +13,7 @@ import type { Processes } from '../../sandbox/processes.ts';
 import type { Card } from '../../store/cards.ts';
 import type { Document } from '../../store/documents.ts';
 import { sizeInStamp } from '../../system/file-stamp.ts';
+import { sweepAfter } from '../../system/release-memory.ts';
 
 type Needs = DisclosureNeeds & { running: { processes: Processes } | undefined };
 
@@ -106,7 +107,8 @@ export const chunk =
             stamp: uses[0].version,
             index,
           };
-          bytes = Buffer.from((await running(core).processes.vault.call('chunk', piece)).data, 'base64');
+          bytes = (await running(core).processes.vault.call('chunk', piece)).attachment;
+          sweepAfter(bytes.length);
           return true;
         },
         draft: async () => true,
@@ -118,11 +120,8 @@ export const chunk =
           answer.documents = reviewed.documents;
           answer.reply = {
             outcome: 'answered',
-            content: { type: 'chunk', index, data: bytes.toString('base64') },
-          };
-          answer.recorded = {
-            outcome: 'answered',
             content: { type: 'chunk', index, size: bytes.length, sha256 },
+            attachment: bytes,
           };
           return { type: 'SENT' };
         },

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { Credentials } from '../../../src/clients/cli/invocation.ts';
 import { buildProgram } from '../../../src/clients/cli/program.ts';
@@ -36,4 +37,9 @@ test('every word in a group is a command with an example, or leads to some', () 
   expect(namesOf(under(program).filter((each) => each.commands.length === 0 && !hasExample(each)))).toEqual(
     [],
   );
+});
+
+test("the command line's bundle has no schemas to make, though the Core's has", () => {
+  const hasZod = (name) => readFileSync(new URL(`../../../dist/${name}.js`, import.meta.url)).includes('ZodString');
+  expect([hasZod('cli'), hasZod('core')]).toEqual([false, true]);
 });

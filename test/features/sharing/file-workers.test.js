@@ -1,11 +1,13 @@
 // The real Core and the Vault's real handlers in one process, so that each job can be seen and tampered with.
-import { randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { setLevel } from '../../../src/features/peers/bonds.ts';
 import { issueInvite } from '../../../src/features/peers/invitations.ts';
 import { receive } from '../../../src/features/peers/reception.ts';
 import { openCore } from '../../../src/core/open.ts';
 import { parseVerifiedEnvelope, verifyPayload } from '../../../src/identity/envelope.ts';
+import { pullChunk } from '../../../src/features/peers/file-chunks.ts';
+import { attach } from '../../../src/protocol/attachment.ts';
 import { LIMITS } from '../../../src/protocol/limits.ts';
 import { newId } from '../../../src/system/random-id.ts';
 import { approveCard } from '../../../src/actors/approvals.ts';
@@ -16,7 +18,7 @@ import { newSender, replyIn } from '../../support/signing-peer.js';
 
 const FILM = randomBytes(LIMITS.chunkBytes + 5);
 const NUMBERED = Array.from({ length: LIMITS.cardsPerAsker }, (_, number) => `shared/${number}.bin`);
-let node, core, close, bob, jobs, tampering, peersReply;
+let node, core, close, bob, jobs, tampering, peersAttachment, peersReply;
 
 async function send(message, sender = bob) {
   const answer = await receive(core, { transport: sender.transport }, sender.sign(node.id, message));
@@ -56,7 +58,7 @@ beforeAll(async () => {
     setBonded() {},
     async send(_to, payload) {
       const { id } = parseVerifiedEnvelope(verifyPayload(payload).signed);
-      return bob.sign(node.id, { intent: 'reply', body: { envelope: id, reply: peersReply } });
+      return attach(bob.sign(node.id, { intent: 'reply', body: { envelope: id, reply: peersReply } }), peersAttachment);
     },
   };
   core.running = { link, processes: { vault } };
@@ -101,8 +103,8 @@ test('a file is hashed once however often it is asked for, and not at all past t
 
 test('other bytes from the Vault do not leave', async () => {
   const request = await approvedFilm();
-  expect((await chunk(request, 1)).content.data).toBe(FILM.subarray(-5).toString('base64'));
-  tampering.chunk = () => ({ data: Buffer.from('diary').toString('base64') });
+  expect((await chunk(request, 1)).attachment).toEqual(FILM.subarray(-5));
+  tampering.chunk = () => ({ attachment: Buffer.from('diary') });
   expect(await chunk(request, 1)).toMatchObject({ code: 'target-changed' });
 });
 
@@ -144,4 +146,24 @@ test("a peer's reply of the wrong type, or over the size limit, is refused", asy
   expect(await answeredWith({ type: 'summary', answer: 'Hello.', sources: [] })).toMatchObject({
     code: 'malformed',
   });
+});
+
+test("a peer's chunk counts only with the bytes that its signed hash names", async () => {
+  const request = newId(8);
+  const bytes = Buffer.from('map\0');
+  const described = { size: bytes.length, sha256: hash('sha256', bytes) };
+  peersReply = { outcome: 'answered', content: { type: 'file', ...described } };
+  const message = { intent: 'file.read', body: { request, path: 'map.pdf' } };
+  await core.outbox.post(core.store.peers.get(bob.id), message, 'owner', { out: '/map.pdf' });
+  peersReply = { outcome: 'answered', content: { type: 'chunk', index: 0, ...described } };
+  const pull = (attachment) => {
+    peersAttachment = attachment;
+    return pullChunk(core, OWNER, request, 0).finally(() => (peersAttachment = undefined));
+  };
+  expect(await pull(bytes)).toEqual(bytes);
+  for (const wrong of [undefined, Buffer.from('cap\0'), Buffer.from('map')])
+    await expect(pull(wrong)).rejects.toMatchObject({ code: 'malformed' });
+  peersReply = { outcome: 'error', code: 'paused', message: 'Paused.' };
+  await expect(pull(undefined)).rejects.toMatchObject({ code: 'paused' });
+  await expect(pull(bytes)).rejects.toMatchObject({ code: 'malformed' });
 });
