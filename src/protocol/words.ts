@@ -30,6 +30,7 @@ const SETTING_TITLES: Record<SettingKey, string> = {
   'limits.disclosureCharacters': 'Least allowance, in characters',
   'limits.auditRecords': 'Audit records kept at hand',
   'redact.contacts': 'Remove contact details',
+  'workers.rest': 'Let idle workers rest',
   'notify.desktop': 'Desktop notifications',
   'approve.from_cli': 'Agents approve their own tool calls',
   'agents.ceiling': 'What agents may read',

@@ -11,13 +11,14 @@ const untilBoth = (state) =>
 
 beforeAll(async () => {
   const files = { 'quince.md': 'The quince ripens in October.' };
-  alice = await TestNode.start({ files, settings: { 'workers.rest': true } });
+  alice = await TestNode.start({ files });
 });
 afterAll(() => alice?.remove());
 
 test('idle workers end, and the node is still called well', async () => {
   const started = alice.status.processes.filter(({ role }) => ['brain', 'tools'].includes(role));
   expect(started).toMatchObject([{ state: 'running' }, { state: 'running' }]);
+  await alice.call('config.set', { key: 'workers.rest', value: true });
   await untilBoth('resting');
   await expect.poll(() => started.filter(({ pid }) => isAlive(pid))).toEqual([]);
   expect(await alice.call('health')).toMatchObject({ health: 'ok' });
