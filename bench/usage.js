@@ -41,9 +41,9 @@ export async function usageOfNode(node) {
   const { processes } = await node.call('status');
   const core = processes.find(({ role }) => role === 'core').pid;
   const roles = new Map(
-    processes.filter(({ pid }) => pid !== null).flatMap(({ role, pid }) =>
-      (pid === core ? [pid] : withDescendants(pid)).map((each) => [each, role]),
-    ),
+    processes
+      .filter(({ pid }) => pid !== null)
+      .flatMap(({ role, pid }) => (pid === core ? [pid] : withDescendants(pid)).map((each) => [each, role])),
   );
   return withDescendants(core).map((pid) => ({ role: roles.get(pid) ?? 'sandbox', ...usageOf(pid) }));
 }

@@ -26,7 +26,8 @@ export async function hook({ cleanup }) {
   cleanup.defer(() => node.remove());
   const [cwd, installed] = ['project', 'package'].map((name) => join(node.folder, name));
   mkdirSync(cwd);
-  for (const path of ['bin', 'infra', 'package.json', 'dist/cli.js']) cpSync(join(ROOT, path), join(installed, path), { recursive: true });
+  for (const path of ['bin', 'infra', 'package.json', 'dist/cli.js'])
+    cpSync(join(ROOT, path), join(installed, path), { recursive: true });
   const { command } = (await node.cli(['setup', 'claude', '--starter-rules', '--json'], { cwd })).json;
   const input = JSON.stringify({ cwd, tool_name: 'Bash', tool_input: { command: 'git status' } });
   // Nothing more, since a variable such as NODE_EXTRA_CA_CERTS slows all alike and flatters the ratios.
@@ -39,7 +40,9 @@ export async function hook({ cleanup }) {
     'nuncio status': `node ${nuncio} status`,
     'The same, a checkout': `node ${quote(LAUNCHER)} status`,
   };
-  const rounds = Array.from({ length: ROUNDS }, () => Object.values(commands).map((each) => timeOf(each, { input, env })));
+  const rounds = Array.from({ length: ROUNDS }, () =>
+    Object.values(commands).map((each) => timeOf(each, { input, env })),
+  );
   const row = (index) =>
     `${median(rounds.map((round) => round[index])).toFixed(0)} ms; ratio ${median(rounds.map((round) => round[index] / round[0])).toFixed(2)}`;
   return {

@@ -47,7 +47,9 @@ const shown = (usage, figure) => `${sum(usage, figure).toFixed(0)} MB (${byRole(
 /** Other processes of the same Node share its pages, and make the PSS look smaller. */
 export async function memory({ dataFolder, cleanup }) {
   const { name, files } = loadCorpus(dataFolder);
-  const node = cleanup.adopt(await TestNode.create({ files, settings: { 'workers.rest': true } }), (each) => each.remove());
+  const node = cleanup.adopt(await TestNode.create({ files, settings: { 'workers.rest': true } }), (each) =>
+    each.remove(),
+  );
   const fresh = await whenIdle(node);
   const alone = await whenIdle(node);
   node.withStore(addBonds);

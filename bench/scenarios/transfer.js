@@ -8,15 +8,22 @@ const PIECE = 2 ** 20;
 
 function hashAndEncrypt(film) {
   const start = process.cpuUsage();
-  const [hash, cipher] = [createHash('sha256'), createCipheriv('aes-256-gcm', randomBytes(32), randomBytes(12))];
-  for (let at = 0; at < film.length; at += PIECE) for (const step of [hash, cipher]) step.update(film.subarray(at, at + PIECE));
+  const [hash, cipher] = [
+    createHash('sha256'),
+    createCipheriv('aes-256-gcm', randomBytes(32), randomBytes(12)),
+  ];
+  for (let at = 0; at < film.length; at += PIECE)
+    for (const step of [hash, cipher]) step.update(film.subarray(at, at + PIECE));
   const { user, system } = process.cpuUsage(start);
   return (user + system) / 1e6;
 }
 
 async function spentSince(node, before) {
   const now = await usageOfNode(node);
-  return now.map((each, index) => ({ ...each, cpuSeconds: each.cpuSeconds - (before[index]?.cpuSeconds ?? 0) }));
+  return now.map((each, index) => ({
+    ...each,
+    cpuSeconds: each.cpuSeconds - (before[index]?.cpuSeconds ?? 0),
+  }));
 }
 
 /** From the request to the written file: every process of both nodes, and the command that writes it. */

@@ -23,7 +23,11 @@ function findingOf({ role, state }: { role: string; state: string }): Finding {
   const name = `${role} container`;
   if (state === 'restarting') return { name, ok: false, detail: 'it is not running', fix: logsHint(role) };
   const lacks = `${ROLES[role as Role].network ? '' : 'network, '}privileges or another role's mounts`;
-  return { name, ok: true, detail: `it ${state === 'resting' ? 'rests' : 'runs'}, and its probe at the start found no ${lacks}` };
+  return {
+    name,
+    ok: true,
+    detail: `it ${state === 'resting' ? 'rests' : 'runs'}, and its probe at the start found no ${lacks}`,
+  };
 }
 
 /** A node that hangs must not hang the check that is run because of it. */

@@ -80,7 +80,8 @@ export function openReply(payload: Buffer, sent: Envelope): { publicKey: string;
     throw new NuncioError('wrong-recipient');
   if (envelope.intent !== 'reply' || envelope.body.envelope !== sent.id) throw new NuncioError('replay');
   const { reply } = envelope.body;
-  const size = reply.outcome === 'answered' && reply.content.type === 'chunk' ? reply.content.size : undefined;
+  const size =
+    reply.outcome === 'answered' && reply.content.type === 'chunk' ? reply.content.size : undefined;
   if (attachment?.length !== size) throw new NuncioError('malformed');
   return { publicKey, reply: { ...reply, ...(attachment && { attachment }) } };
 }

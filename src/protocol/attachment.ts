@@ -9,5 +9,7 @@ export const attach = (json: Buffer, attachment: Uint8Array | undefined): Buffer
 /** `from` is where the JSON begins. Nothing is copied. */
 export function detach(message: Buffer, from = 0): { head: Buffer; attachment?: Buffer } {
   const mark = message.indexOf(0, from);
-  return mark < 0 ? { head: message } : { head: message.subarray(0, mark), attachment: message.subarray(mark + 1) };
+  return mark < 0
+    ? { head: message }
+    : { head: message.subarray(0, mark), attachment: message.subarray(mark + 1) };
 }

@@ -234,7 +234,9 @@ export const JOBS = {
     },
     chunk: {
       input: stampedFile.extend({ index: chunkIndex }),
-      output: z.strictObject({ attachment: z.instanceof(Buffer).refine(({ length }) => length <= LIMITS.chunkBytes) }),
+      output: z.strictObject({
+        attachment: z.instanceof(Buffer).refine(({ length }) => length <= LIMITS.chunkBytes),
+      }),
     },
     /** For the owner, who is about to share them: the sentences that lost something, or might hold a secret still. */
     removed: {

@@ -111,7 +111,9 @@ export const SETTINGS = {
   'workers.rest': z
     .boolean()
     .default(true)
-    .describe('Save memory by ending the Brain and the Tools while they are idle. The next call waits for their start.'),
+    .describe(
+      'Save memory by ending the Brain and the Tools while they are idle. The next call waits for their start.',
+    ),
   'notify.desktop': z
     .boolean()
     .default(true)

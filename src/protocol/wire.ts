@@ -144,7 +144,12 @@ const content = z.discriminatedUnion('type', [
     byOwner: z.literal(true),
   }),
   z.strictObject({ type: z.literal('file'), size: fileSize, sha256 }),
-  z.strictObject({ type: z.literal('chunk'), index: chunkIndex, size: z.int().positive().max(LIMITS.chunkBytes), sha256 }),
+  z.strictObject({
+    type: z.literal('chunk'),
+    index: chunkIndex,
+    size: z.int().positive().max(LIMITS.chunkBytes),
+    sha256,
+  }),
   z.strictObject({ type: z.literal('task'), output: toolOutput, sources: z.array(source).max(64) }),
 ]);
 export type Content = z.infer<typeof content>;

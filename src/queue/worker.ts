@@ -125,7 +125,10 @@ async function answer(
     if (!parsed.success) return refusal('invalid-input');
     const output = (await handlers[kind]?.(parsed.data)) as { attachment?: Buffer } | undefined;
     if (output?.attachment)
-      return attach(Buffer.from(JSON.stringify([{ call, output: { ...output, attachment: undefined } }])), output.attachment);
+      return attach(
+        Buffer.from(JSON.stringify([{ call, output: { ...output, attachment: undefined } }])),
+        output.attachment,
+      );
     const reply = JSON.stringify({ call, output });
     return Buffer.byteLength(`[${reply}]`) > MESSAGE_BYTES ? refusal('frame-too-large') : reply;
   } catch (error) {

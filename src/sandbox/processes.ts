@@ -95,7 +95,8 @@ export async function startProcesses(options: ProcessOptions): Promise<Processes
       return running;
     };
     const whileResting = async (woken: AbortSignal): Promise<void> => {
-      if (IN_CONTAINERS) await standBy(role, woken, (isAway) => (isAway ? away.add(role) : away.delete(role)));
+      if (IN_CONTAINERS)
+        await standBy(role, woken, (isAway) => (isAway ? away.add(role) : away.delete(role)));
     };
     return { start, log, whileResting, onRestart: () => options.onRestart?.(role) };
   }

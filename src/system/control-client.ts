@@ -40,14 +40,16 @@ function responseReader(onResponse: (response: RpcResponse) => void): (received:
   let response: RpcResponse | undefined;
   let rawBytesLeft = 0;
   return (received) => {
-    for (let rest = received; rest.length > 0; ) {
+    for (let rest = received; rest.length > 0;) {
       const end = rawBytesLeft > 0 ? rawBytesLeft : rest.indexOf('\n') + 1 || Infinity;
       pieces.push(rest.subarray(0, end));
       rawBytesLeft = Math.max(0, rawBytesLeft - rest.length);
       if (end > rest.length) return;
       rest = rest.subarray(end);
       const whole = Buffer.concat(pieces.splice(0));
-      response = response ? { jsonrpc: '2.0', id: response.id, result: { data: whole } } : (JSON.parse(whole.toString()) as RpcResponse);
+      response = response
+        ? { jsonrpc: '2.0', id: response.id, result: { data: whole } }
+        : (JSON.parse(whole.toString()) as RpcResponse);
       rawBytesLeft = ('rawBytes' in response && response.rawBytes) || 0;
       if (rawBytesLeft > 0) continue;
       onResponse(response);

@@ -5,9 +5,13 @@ import { TestNode } from '../support/node.js';
 
 let alice;
 
-const workers = async () => (await alice.call('status')).processes.filter(({ role }) => ['brain', 'tools'].includes(role));
+const workers = async () =>
+  (await alice.call('status')).processes.filter(({ role }) => ['brain', 'tools'].includes(role));
 const untilBoth = (state) =>
-  expect.poll(workers, { timeout: 60_000 }).toMatchObject([{ state, restarts: 0 }, { state, restarts: 0 }]);
+  expect.poll(workers, { timeout: 60_000 }).toMatchObject([
+    { state, restarts: 0 },
+    { state, restarts: 0 },
+  ]);
 
 beforeAll(async () => {
   const files = { 'quince.md': 'The quince ripens in October.' };
@@ -40,6 +44,8 @@ test('calls wake them, also several at once, and after Valkey has been restarted
   const answers = await Promise.all([1, 2, 3].map(() => alice.ask('self', 'When does the quince ripen?')));
   for (const { answer } of answers) expect(answer).toContain('October');
   await install(alice, 'echo', 'export default async (input) => input;');
-  expect((await alice.call('task', { peer: 'self', tool: 'echo', input: { a: 1 } })).output).toEqual({ a: 1 });
+  expect((await alice.call('task', { peer: 'self', tool: 'echo', input: { a: 1 } })).output).toEqual({
+    a: 1,
+  });
   await untilBoth('running');
 });

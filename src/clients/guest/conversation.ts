@@ -95,8 +95,7 @@ export class Conversation {
     const [parts, digest] = [[] as Blob[], sha256.create()];
     for (let index = 0; index * LIMITS.chunkBytes < file.size; index++) {
       const reply = await this.#line!.send({ intent: 'file.chunk', body: { request: idOf(request), index } });
-      if (!reply.attachment)
-        throw new NuncioError(reply.outcome === 'error' ? reply.code : 'malformed');
+      if (!reply.attachment) throw new NuncioError(reply.outcome === 'error' ? reply.code : 'malformed');
       const bytes = Buffer.from(reply.attachment);
       digest.update(bytes);
       parts.push(new Blob([bytes]));

@@ -69,7 +69,9 @@ export async function answerRpc(
 function send(socket: Socket, response: RpcResponse | RpcResponse[]): void {
   const data = 'result' in response && (response.result as { data?: unknown } | undefined)?.data;
   if (!Buffer.isBuffer(data)) return void socket.write(`${JSON.stringify(response)}\n`);
-  socket.write(`${JSON.stringify({ ...(response as RpcResponse), result: { data: '' }, rawBytes: data.length })}\n`);
+  socket.write(
+    `${JSON.stringify({ ...(response as RpcResponse), result: { data: '' }, rawBytes: data.length })}\n`,
+  );
   socket.write(data);
 }
 

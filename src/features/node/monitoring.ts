@@ -42,7 +42,9 @@ export class Metrics {
       registers: [registry],
     });
 
-    const up = new Gauge(about('process_up', 'Whether the process runs, or rests until it is needed.', 'role'));
+    const up = new Gauge(
+      about('process_up', 'Whether the process runs, or rests until it is needed.', 'role'),
+    );
     const restarts = new Counter(about('process_restarts_total', 'Restarts of the process.', 'role'));
     up.set({ role: 'core' }, 1);
     for (const { role, state, restarts: count } of processes.list()) {

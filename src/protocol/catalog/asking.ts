@@ -165,7 +165,16 @@ export const ASKING_METHODS = {
     description: 'Fetch one mebibyte of a file that a peer has approved.',
     agents: 'allowed',
     isRead: true,
-    input: { request: randomId, index: chunkIndex, raw: z.boolean().optional().describe('On a socket, outside a batch: "data" is empty, and as many bytes as the response\'s "rawBytes" says follow its line.') },
+    input: {
+      request: randomId,
+      index: chunkIndex,
+      raw: z
+        .boolean()
+        .optional()
+        .describe(
+          'On a socket, outside a batch: "data" is empty, and as many bytes as the response\'s "rawBytes" says follow its line.',
+        ),
+    },
     output: z.object({ data: z.string().describe('Base64.') }),
   }),
   'file.written': method({

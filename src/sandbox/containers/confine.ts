@@ -18,7 +18,11 @@ const RETURN_MS = 10 * SECOND;
 const standing = new Map<Role, Socket>();
 
 /** Holds on to a resting role's container until `woken`, so that it is ready for orders and its loss is seen. */
-export async function standBy(role: Role, woken: AbortSignal, onAway: (isAway: boolean) => void): Promise<void> {
+export async function standBy(
+  role: Role,
+  woken: AbortSignal,
+  onAway: (isAway: boolean) => void,
+): Promise<void> {
   const late = setTimeout(onAway, RETURN_MS, true);
   while (!woken.aborted) {
     const containerInit = await awaitContainerInit(role, woken).catch(() => undefined);
@@ -38,7 +42,8 @@ export async function standBy(role: Role, woken: AbortSignal, onAway: (isAway: b
 export async function confineInContainer(launch: Launch): Promise<Confined> {
   const { role, signal } = launch;
   const deadline = AbortSignal.timeout(launch.startDeadlineMs ?? START_DEADLINE_MS);
-  const containerInit = standing.get(role) ?? (await awaitContainerInit(role, AbortSignal.any([signal, deadline])));
+  const containerInit =
+    standing.get(role) ?? (await awaitContainerInit(role, AbortSignal.any([signal, deadline])));
   standing.delete(role);
   const end = (): void => void containerInit.destroy();
   const ended = new Promise<string>((resolve) =>

@@ -40,6 +40,7 @@ test('every word in a group is a command with an example, or leads to some', () 
 });
 
 test("the command line's bundle has no schemas to make, though the Core's has", () => {
-  const hasZod = (name) => readFileSync(new URL(`../../../dist/${name}.js`, import.meta.url)).includes('ZodString');
+  const hasZod = (name) =>
+    readFileSync(new URL(`../../../dist/${name}.js`, import.meta.url)).includes('ZodString');
   expect([hasZod('cli'), hasZod('core')]).toEqual([false, true]);
 });

@@ -58,7 +58,10 @@ beforeAll(async () => {
     setBonded() {},
     async send(_to, payload) {
       const { id } = parseVerifiedEnvelope(verifyPayload(payload).signed);
-      return attach(bob.sign(node.id, { intent: 'reply', body: { envelope: id, reply: peersReply } }), peersAttachment);
+      return attach(
+        bob.sign(node.id, { intent: 'reply', body: { envelope: id, reply: peersReply } }),
+        peersAttachment,
+      );
     },
   };
   core.running = { link, processes: { vault } };
