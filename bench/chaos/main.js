@@ -20,7 +20,7 @@ const options = new Command('npm run chaos --')
 options.seed ??= randomInt(1, 1e9);
 
 const stopping = new AbortController();
-for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stopping.abort());
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stopping.abort());
 const began = performance.now();
 console.log(`Seed ${options.seed}, ${options.rounds} rounds.`);
 const { results, told } = await playRounds({ ...options, signal: stopping.signal }, console.log);
@@ -40,4 +40,5 @@ console.log(`Checked ${counts.join(', ')}.`);
 const seconds = Math.round((performance.now() - began) / 1000);
 console.log(`${failures.length} of ${results.length} rounds failed, in ${seconds} s.`);
 for (const { round, fault, replay } of failures) console.log(`Round ${round} (${fault}): ${replay}`);
-process.exitCode = stopping.signal.aborted ? 130 : Number(failures.length > 0);
+// A round that was given up may still be waiting for something.
+process.exit(stopping.signal.aborted ? 130 : Number(failures.length > 0));

@@ -20,6 +20,7 @@ export async function playRounds(
     last: from + Math.min(rounds, (at + 1) * size) - 1,
   }));
   const [results, told] = [[], {}];
+  const stopped = new Promise((resolve) => signal?.addEventListener('abort', resolve));
 
   async function playShare({ first, last }) {
     const world = newWorld();
@@ -29,10 +30,13 @@ export async function playRounds(
       const [title, began] = [`${round}: ${fault}, ${role ? `${node}'s ${role}` : node}`, performance.now()];
       try {
         if (round === first) await world.start();
-        const isHit = await playRound(world, round, plan);
+        const isHit = await Promise.race([playRound(world, round, plan), stopped]);
+        if (signal?.aborted) break;
         results.push({ round, fault, isHit });
         say(`${title}, ${isHit ? 'hit' : 'missed'}, ${Math.round(performance.now() - began)} ms`);
       } catch (error) {
+        // Ctrl-C reaches the nodes too.
+        if (signal?.aborted) break;
         const only = faults ? ` --faults ${faults.join(' ')}` : '';
         const replay = `npm run chaos -- --seed ${seed} --from ${first} --rounds ${round - first + 1} --pairs 1${only}`;
         results.push({ round, fault, replay });
