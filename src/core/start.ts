@@ -27,11 +27,12 @@ import type { Output } from '../protocol/catalog/catalog.ts';
 import { IN_CONTAINERS } from '../protocol/containers.ts';
 import { type Home, INSIDE } from '../protocol/home.ts';
 import { listenerUrl } from '../protocol/link-webhooks.ts';
-import { DAY, MINUTE, SECOND } from '../protocol/time.ts';
+import { MINUTE, SECOND } from '../protocol/time.ts';
 import { ExternalQueue } from '../queue/external-queue.ts';
 import { chosenServer } from '../queue/external-server.ts';
 import { startProcesses } from '../sandbox/processes.ts';
 import { archiveAudit, signCheckpoint } from '../store/audit-chain.ts';
+import { pruneFinished } from '../store/clock-jumps.ts';
 import { secretsOf } from '../store/secrets.ts';
 import { earliestNow } from '../system/clock.ts';
 import { exitOnStopSignal, prepareContainer } from './container-start.ts';
@@ -91,9 +92,6 @@ function linkHandlers(core: Core): LinkHandlers {
   };
 }
 
-/** Longer than any card lives. The audit keeps what these rows were about. */
-const KEEP_FINISHED_MS = 30 * DAY;
-
 function meetDeadlines({ approvals, outbox, retries }: Core): void {
   retries.runDue();
   approvals.expireOverdue();
@@ -106,8 +104,7 @@ function tidy({ store, floods, identity }: Core): void {
     floods.flush();
     store.seenEnvelopes.prune(now);
     store.deliveries.prune(now);
-    for (const table of [store.requests, store.outbox, store.knocks, store.cards, store.rules])
-      table.prune(now - KEEP_FINISHED_MS);
+    pruneFinished(store, now);
     signCheckpoint(store.audit, identity);
   });
 }

@@ -1,3 +1,4 @@
+import { DAY } from '../protocol/time.ts';
 import { clockJumpMs } from '../system/clock.ts';
 import type { Store } from './store.ts';
 
@@ -11,6 +12,18 @@ export function followClock({ database, facts, cards, outbox, knocks }: Store): 
       cards.save({ ...card, created: card.created + byMs, deadline: card.deadline + byMs });
     outbox.postpone(Math.max(0, byMs), Date.now());
     for (const knock of knocks.pending()) knocks.save({ ...knock, until: knock.until + Math.max(0, byMs) });
+    if (byMs > DAY) facts.set('clockLeaptAt', Date.now());
     facts.set('clockFollowed', { started, jumpedMs });
   });
+}
+
+/** Longer than any card lives. The audit keeps what these rows were about. */
+const KEEP_FINISHED_MS = 30 * DAY;
+
+/** Rows from while the clock was behind look older than they are, so their time counts from when it was set right. */
+export function pruneFinished(store: Store, now: number): void {
+  followClock(store);
+  if (Math.abs(Date.now() - (store.facts.get('clockLeaptAt') ?? 0)) < KEEP_FINISHED_MS) return;
+  for (const table of [store.requests, store.outbox, store.knocks, store.cards, store.rules])
+    table.prune(now - KEEP_FINISHED_MS);
 }

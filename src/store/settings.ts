@@ -44,6 +44,8 @@ interface KnownFacts {
   vaultFolder: { root: string; identity: string };
   /** How far the deadlines have been moved for the process that started then. */
   clockFollowed: { started: number; jumpedMs: number };
+  /** When the clock was last set forward by more than a day. */
+  clockLeaptAt: number;
   /** Written only to learn whether the store takes writes again. */
   wroteAgainAt: number;
   backupSchedule: BackupSchedule | null;
