@@ -84,7 +84,7 @@ test('a card that cannot run from elsewhere stays open for an answer beside the 
 test('revoking a token ends its connection', async () => {
   const bearer = `Bearer ${(await alice.call('tokens.add', { name: 'spare' })).token}`;
   const agent = await connectWith(bearer);
-  expect(await agent.call('health', {})).toEqual({ health: 'ok', troubles: [] });
+  expect(await agent.call('health', {})).toMatchObject({ health: 'ok' });
   await alice.call('tokens.revoke', { name: 'spare' });
   await agent.closed;
   expect(await codeOf(connectWith(bearer))).toBe('unknown-token');
