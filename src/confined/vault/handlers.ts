@@ -77,7 +77,7 @@ export function createVaultHandlers(
   let isLost = false;
 
   function mend(error: unknown): never {
-    if (!isDamage(error)) throw error;
+    if (!isDamage(error, !opened)) throw error;
     opened?.close();
     [opened, isLost] = [undefined, true];
     discardIndex(folders.index);

@@ -62,21 +62,18 @@ const VECTORS = `
   CREATE TABLE IF NOT EXISTS kept.vectors (hash BLOB PRIMARY KEY, vector BLOB NOT NULL);
 `;
 
-/** SQLite's ERROR, which a garbled schema gives, CANTOPEN and CONSTRAINT; then a read that failed or came short. */
-const SIGNS_OF_DAMAGE = { primary: [1, 14, 19], extended: [266, 522] };
+/** SQLite's IOERR_READ and IOERR_SHORT_READ, and a key that is there twice. */
+const SIGNS_OF_DAMAGE = [266, 522, 1555];
+/** ERROR, which a garbled schema gives, and CANTOPEN. Later they could come from a question, which must not cost the index. */
+const SIGNS_AT_OPENING = [1, 14];
 
 /** Damage that SQLite itself raises no error for. */
 export class Damage extends Error {}
 
-export function isDamage(error: unknown): boolean {
+export function isDamage(error: unknown, isOpening: boolean): boolean {
   const { errcode = 0 } = error as { errcode?: number };
-  const { primary, extended } = SIGNS_OF_DAMAGE;
-  return (
-    error instanceof Damage ||
-    isCorruption(error) ||
-    primary.includes(errcode & 0xff) ||
-    extended.includes(errcode)
-  );
+  if (isOpening && SIGNS_AT_OPENING.includes(errcode & 0xff)) return true;
+  return error instanceof Damage || isCorruption(error) || SIGNS_OF_DAMAGE.includes(errcode);
 }
 
 /** The index is only a cache, so one of another format is replaced by an empty one. Throws if it is damaged. */

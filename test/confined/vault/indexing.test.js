@@ -81,6 +81,7 @@ test('the index outlasts a restart', async () => {
 
 test.each([
   ['another format', 'PRAGMA user_version = 999', undefined],
+  ['a table missing', 'DROP TABLE pieces', undefined],
   ['damage', 'PRAGMA wal_checkpoint', 'not a database'.repeat(500)],
 ])('an index with %s starts afresh', async (_name, statement, overwrite) => {
   const { folders, file } = await leftBehind();
