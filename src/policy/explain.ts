@@ -38,8 +38,8 @@ export function reachOf({ kind, pattern, reach }: Described): string | undefined
   return `${kind === 'path' ? 'read and change' : 'read'} it${reach ? ' alone' : ' and all beneath it'}`;
 }
 
-export function describeRule(rule: Described, subjectName: string, nameKind = kindInWords): string {
-  const whole = `${rule.effect} ${nameKind(rule.kind)} ${JSON.stringify(rule.pattern)} for ${subjectName}`;
+export function describeRule(rule: Described, subjectName: string): string {
+  const whole = `${rule.effect} ${kindInWords(rule.kind)} ${JSON.stringify(rule.pattern)} for ${subjectName}`;
   if (rule.workspace === undefined && !rule.reach) return whole;
   return `${whole}, ${rule.workspace ? `only in ${rule.workspace}` : 'in every workspace'}: ${reachOf(rule)}`;
 }

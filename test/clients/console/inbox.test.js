@@ -45,7 +45,7 @@ test('on a phone, all of a 2,000-character command can be read, with the part th
   expect(await card.locator('mark').allTextContents()).toEqual(['git push']);
   expect(await overflows(phone.page)).toBe(false);
   await card.getByRole('button', { name: 'Allow for longer…' }).click();
-  expect(await phone.page.getByRole('dialog').textContent()).toContain('allow command "git push" for agents');
+  expect(await phone.page.getByRole('dialog').textContent()).toMatch(/Agents may run .*git push/);
   await phone.page.getByRole('button', { name: 'Always' }).click();
   await card.waitFor({ state: 'detached' });
   expect((await alice.call('rules.list')).rules.at(-1)).toMatchObject({ pattern: 'git push', expires: null });

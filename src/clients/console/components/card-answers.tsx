@@ -1,10 +1,9 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { describeRule } from '../../../policy/explain.ts';
+import { ruleInWords } from '../../../policy/rule-words.ts';
 import type { CardView } from '../../../protocol/cards.ts';
 import type { Arguments } from '../../../protocol/catalog/catalog.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
-import { inWords } from '../../../protocol/words.ts';
 import {
   checkRepeated,
   NEW_PASSPHRASE,
@@ -54,15 +53,7 @@ export function CardAnswers({ card, approve, deny }: Props): JSX.Element {
     await approve({ secrets, ...(yours && { ownerKey: await ownerKeyFrom(yours) }) });
   };
   const rules = always.map((rule) =>
-    describeRule(
-      rule,
-      rule.subject === 'agent'
-        ? 'agents'
-        : rule.subject === card.asker
-          ? card.askerName
-          : (rule.subject ?? ''),
-      inWords,
-    ),
+    ruleInWords(rule, (subject) => (subject === card.asker ? card.askerName : subject)),
   );
 
   // Denying a notice clears it just as well, and needs no passkey.
