@@ -67,8 +67,10 @@ function reasonFor(store: Store, id: string): string {
   const isAssertion = id.startsWith(ASSERTION_PREFIX);
   if (rule) return `${isAssertion ? `Assertion ${name}` : `Rule ${id}`}: ${sentenceOf(store, rule)}`;
   if (REASONS[id]) return REASONS[id];
-  if (sort === 'card')
-    return `Its card, ${name}, ${CARD_FATES[store.cards.get(name)?.state ?? ''] ?? 'settled it'}.`;
+  if (sort === 'card') {
+    const { state = '', reason = '' } = store.cards.get(name) ?? {};
+    return `Its card, ${name}, ${CARD_FATES[state] ?? 'settled it'}. ${state === 'pending' ? reason : ''}`.trim();
+  }
   if (sort === 'approved') return "You approved an agent's card.";
   if (sort === 'default') return `No rule matches, so the default for the level ${name} applies.`;
   return name && !isAssertion ? id : `Rule ${id}, which is no longer there.`;

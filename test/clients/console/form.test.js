@@ -10,7 +10,7 @@ beforeAll(async () => {
 afterAll(() => Promise.all([browser?.close(), node?.remove()]));
 
 test('an error stands beside its field, in plain words, and what was typed stays', async () => {
-  const { page } = await openConsole(browser, node, { hash: '/triggers', width: 360, isPhone: true });
+  const { page, errors } = await openConsole(browser, node, { hash: '/triggers', width: 360, isPhone: true });
   await page.getByRole('button', { name: /a trigger/ }).click();
   const name = page.getByLabel('Name', { exact: true });
   const save = page.getByRole('dialog').locator('[type=submit]');
@@ -23,6 +23,7 @@ test('an error stands beside its field, in plain words, and what was typed stays
   await save.click();
   await expect.poll(fault).toBe('May hold letters, digits, - and _.');
   expect(await flawsOf(page)).toEqual([]);
+  expect(errors).toEqual([]);
   await name.fill('news');
   await save.click();
   await expect

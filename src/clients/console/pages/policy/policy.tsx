@@ -92,7 +92,8 @@ export function Policy({ query }: { query: URLSearchParams }): JSX.Element {
   // Asked nothing, it answers the likeliest question, which then holds still while new requests come.
   useEffect(() => {
     if (query.size > 0 || !requests || !peers) return;
-    const refused = requests.find((each) => !wentThrough(each));
+    const refused =
+      requests.find(({ outcome }) => outcome === 'refused') ?? requests.find((each) => !wentThrough(each));
     const likeliest = refused ? `record=${refused.sequence}` : peers[0] && `peer=${peers[0].id}`;
     if (likeliest) location.replace(`#/policy?${likeliest}`);
   }, [query, requests, peers]);
