@@ -1,5 +1,5 @@
 // Loaded into a node's Core with --import: it tells whoever connects the longest hold of the event loop since the last.
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 
 /** This thread's time on a core, in ms. Unlike the clock, it leaves out what other programs take. */
@@ -12,6 +12,7 @@ function turn() {
 }
 setInterval(turn, 5).unref();
 
+rmSync(process.env.CHANGES_PROBE, { force: true });
 createServer((socket) => {
   turn();
   socket.end(String(longest));

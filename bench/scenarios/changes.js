@@ -8,13 +8,14 @@ import { RAISED } from '../friends.js';
 import { median, timed } from '../measure.js';
 
 const [FEW, MANY, PER_FOLDER, RULES, ROUNDS] = [200, 20_000, 100, 990, 15];
+const FOOTER = 'Filed with the others in the green cabinet by the door.';
 const LABELS = { '.': 'friends', f0: 'private', f1: 'trusted' };
 
 let seed = 1;
 const word = () =>
   `w${Math.floor(6000 ** ((seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647)).toString(36)}`;
 const sentence = () => `The ${Array.from({ length: 14 }, word).join(' ')}.`;
-const note = () => `# ${word()}\n\n${Array.from({ length: 5 }, sentence).join(' ')}\n`;
+const note = () => `# ${word()}\n\n${Array.from({ length: 5 }, sentence).join(' ')}\n\n${FOOTER}\n`;
 const pathOf = (at) => `f${Math.floor(at / (at < PER_FOLDER ? 20 : PER_FOLDER))}/n${at}.md`;
 
 async function start(cleanup, bob, name, notes) {
@@ -128,7 +129,8 @@ export async function changes({ cleanup }) {
   await many.up(many.probed);
   rows['Longest hold'] = await holdsOf(many, bob);
   return {
-    input: 'generated notes of 76 words, under three labels; each change with the next question',
+    input:
+      'generated notes of 87 words with one line in common, under three labels; each change with the next question',
     rows,
   };
 }

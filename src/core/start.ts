@@ -156,6 +156,7 @@ export async function startNode(home: Home): Promise<RunningNode> {
   parts.defer(close);
   const { log, documents, events, newSession } = core;
   const vault = checkedVault(home, documents.root);
+  documents.load();
   mkdirSync(home.run, { recursive: true });
   await secretsOf(home).preload();
 

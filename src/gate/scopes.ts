@@ -1,6 +1,7 @@
 import { isInForce, isRuleFor, type Asker } from '../policy/bond-engine.ts';
 import { isOpen } from '../policy/labels.ts';
 import { changedPlaces, oncePerPlace, type Policy } from '../policy/places.ts';
+import { WHOLE_VAULT } from '../protocol/paths.ts';
 import type { Operation } from '../protocol/terms.ts';
 import type { Document } from '../store/documents.ts';
 import type { Store } from '../store/store.ts';
@@ -19,14 +20,13 @@ export interface ListedScope extends Scope {
 
 const MOST_SCOPES_KEPT = 32;
 
-/** A copy of `bits`, in which each of these documents is in or out. */
-function mended(bits: Buffer, ids: number[], isIn: (id: number) => boolean): Buffer {
-  const highest = ids.reduce((most, id) => Math.max(most, id), 0);
-  const next = Buffer.concat([bits], Math.max(bits.length, (highest >> 3) + 1));
-  for (const id of ids) {
-    if (isIn(id)) next[id >> 3]! |= 1 << (id & 7);
-    else next[id >> 3]! &= ~(1 << (id & 7));
-  }
+/** A copy of `bits` without the ids, and then with the documents. */
+function mended(bits: Buffer | undefined, ids: number[], documents: readonly { id: number }[]): Buffer {
+  const highest = documents.reduce((most, { id }) => Math.max(most, id), 0);
+  const next = Buffer.alloc(Math.max(bits?.length ?? 0, (highest >> 3) + 1));
+  bits?.copy(next);
+  for (const id of ids) next[id >> 3]! &= ~(1 << (id & 7));
+  for (const { id } of documents) next[id >> 3]! |= 1 << (id & 7);
   return next.subarray(0, next.findLastIndex(Boolean) + 1 || 1);
 }
 
@@ -38,7 +38,7 @@ const scopeFrom = (bits: Buffer): Scope => ({
 const idOf = ({ id }: { id: number }): number => id;
 
 export const scopeOf = (documents: readonly { id: number }[]): Scope =>
-  scopeFrom(mended(Buffer.alloc(1), documents.map(idOf), () => true));
+  scopeFrom(mended(undefined, [], documents));
 
 /** A scope, and what it was decided under. */
 interface Kept {
@@ -90,11 +90,13 @@ export class Scopes {
     const changed = documents.journal().since(kept?.version);
     const places = kept ? changedPlaces(kept.policy, policy) : [];
     if (kept && changed?.length === 0 && places.length === 0) return Object.assign(kept, { policy }).scope;
-    const ids = changed?.concat(places.flatMap((place) => documents.within(place).map(idOf)));
-    const bits = mended(ids ? kept!.bits : Buffer.alloc(1), ids ?? documents.all().map(idOf), (id) => {
-      const document = documents.get(id);
-      return document !== undefined && isIn(document);
-    });
+    const from = kept && changed && !places.includes(WHOLE_VAULT) ? kept.bits : undefined;
+    // A document that was only ever supposed has an id here, and no row.
+    const ids = from ? changed!.concat(places.flatMap((place) => documents.within(place).map(idOf))) : [];
+    const decided = from
+      ? ids.map((id) => documents.get(id)).filter((each) => each !== undefined)
+      : documents.all();
+    const bits = mended(from, ids, decided.filter(isIn));
     if (!kept && this.#kept.size >= MOST_SCOPES_KEPT) this.#kept.clear();
     let listed: Document[] | undefined;
     const scope: ListedScope = {

@@ -1,4 +1,4 @@
-import { outermost, parentOf, selfAndAncestors } from '../protocol/paths.ts';
+import { outermost, parentOf, selfAndAncestors, WHOLE_VAULT } from '../protocol/paths.ts';
 import type { Rule } from '../protocol/rules.ts';
 import type { Sensitivity } from '../protocol/terms.ts';
 import type { Labels } from './labels.ts';
@@ -45,12 +45,19 @@ export function oncePerPlace<Result>(
   judge: (place: Place) => Result,
 ): (file: Place) => Result {
   const results = new Map<string, Result>();
+  const { owner, floors, followed } = policy.labels;
+  const marked = [owner, floors, followed, patternsOf(policy.rules)].filter(({ size }) => size > 0);
+  // Files mostly come folder by folder.
+  let folder = WHOLE_VAULT;
   return (file) => {
     const { declared } = file;
-    const path = isMarked(policy, file.path) ? file.path : parentOf(file.path);
+    let { path } = file;
+    if (!marked.some((places) => places.has(path))) {
+      if (path.lastIndexOf('/') !== folder.length || !path.startsWith(folder)) folder = parentOf(path);
+      path = folder;
+    }
     const key = declared ? `${path}\0${declared}` : path;
-    if (!results.has(key)) results.set(key, judge({ path, declared }));
-    return results.get(key)!;
+    return results.get(key) ?? results.set(key, judge({ path, declared })).get(key)!;
   };
 }
 

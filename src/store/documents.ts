@@ -145,7 +145,7 @@ export class DocumentTable extends Table {
       ...Object.values(changes),
       value,
     );
-    for (const id of [ids].flat()) rows.change(id, changes);
+    rows.change(typeof ids === 'number' ? [ids] : ids, changes);
   }
 
   /** Each folder's inode at the last scan, by which a renamed folder is known again. */

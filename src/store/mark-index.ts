@@ -43,6 +43,8 @@ function cellOf(table: Int32Array, mark: number): number {
  * A list of holders is a number: 0 for none, above that the one entry, and below it a link of an entry and the rest.
  */
 export class MarkIndex {
+  /** The texts of which others have more than half, or more than half of the body. */
+  readonly mostlyShared = new Set<number>();
   readonly #tables = Array.from({ length: TABLES }, () => ({ cells: new Int32Array(32), used: 0 }));
   /** A text that is replaced gets a new entry, and lists pass over its old one. */
   readonly #entries: (Entry | undefined)[] = [undefined];
@@ -72,6 +74,7 @@ export class MarkIndex {
     this.#size -= this.#entries[entry]!.size;
     this.#entries[entry] = undefined;
     this.#entryOf.delete(id);
+    this.mostlyShared.delete(id);
   }
 
   talliesOf(id: number): Pick<Entry, 'own' | 'shared'> {
@@ -108,9 +111,14 @@ export class MarkIndex {
     table.cells[at] = mark;
     table.cells[at + 1] = others === 0 ? entry : this.#link(entry, others);
     if (others === 0) return;
-    count(this.#entries[entry]!.shared, mark);
+    this.#share(this.#entries[entry]!, mark);
     // Those in a longer list have counted it already.
-    if (before > 0) count(this.#entries[before]!.shared, mark);
+    if (before > 0) this.#share(this.#entries[before]!, mark);
+  }
+
+  #share({ id, own, shared }: Entry, mark: number): void {
+    count(shared, mark);
+    if (shared.all * 2 > own.all || shared.body * 2 > own.body) this.mostlyShared.add(id);
   }
 
   #link(entry: number, rest: number): number {

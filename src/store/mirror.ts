@@ -66,9 +66,10 @@ export class Mirror<Row extends { id: number; path: string }, Name extends strin
     this.#database.ifRolledBack(() => this.#set(id, old));
   }
 
-  change(id: number, changes: Partial<Row>): void {
-    const old = this.get(id);
-    if (old) this.put(id, { ...old, ...changes });
+  change(ids: number[], changes: Partial<Row>): void {
+    const olds = ids.map((id) => this.get(id)).filter((row) => row !== undefined);
+    for (const old of olds) this.#set(old.id, { ...old, ...changes });
+    this.#database.ifRolledBack(() => olds.forEach((old) => this.#set(old.id, old)));
   }
 
   at(path: string): Row[] {
@@ -95,10 +96,11 @@ export class Mirror<Row extends { id: number; path: string }, Name extends strin
   #set(id: number, row: Row | undefined): void {
     const place = this.#places.get(id);
     for (const { keyOf, ids } of this.#groupings) {
-      const [from, to] = [place ? keyOf(place.row!) : null, row ? keyOf(row) : null];
+      const from = place ? keyOf(place.row!) : null;
+      const to = row ? keyOf(row) : null;
       if (from === to) continue;
       if (from !== null && ids.get(from)!.delete(id) && ids.get(from)!.size === 0) ids.delete(from);
-      if (to !== null) ids.set(to, (ids.get(to) ?? new Set<number>()).add(id));
+      if (to !== null) (ids.get(to) ?? ids.set(to, new Set()).get(to)!).add(id);
     }
     this.journal.note(id);
     if (place) place.row = place.path === row?.path ? row : undefined;
@@ -109,10 +111,13 @@ export class Mirror<Row extends { id: number; path: string }, Name extends strin
 
   #between(from: string, to?: string): Row[] {
     this.#sort();
-    return this.#sorted
-      .slice(this.#countBefore(from), to === undefined ? undefined : this.#countBefore(to))
-      .map(({ row }) => row)
-      .filter((row) => row !== undefined);
+    const rows: Row[] = [];
+    const end = to === undefined ? this.#sorted.length : this.#countBefore(to);
+    for (let at = this.#countBefore(from); at < end; at++) {
+      const { row } = this.#sorted[at]!;
+      if (row) rows.push(row);
+    }
+    return rows;
   }
 
   #sort(): void {

@@ -151,7 +151,7 @@ export class Sketches extends Table {
     const rows = this.#rows;
     const sql = 'insert or replace into comparisons select value, ? from json_each(?)';
     this.database.run(sql, compared, JSON.stringify(ids));
-    for (const id of ids) rows.change(id, { compared });
+    rows.change(ids, { compared });
   }
 
   remove(id: number): void {

@@ -169,6 +169,7 @@ test('the index of marks finds every holder, and never counts too few marks as s
       const { all } = index.talliesOf(id).shared;
       expect(all).toBeGreaterThanOrEqual(marks.filter((each) => holdersOf(each).length > 1).length);
       expect(all).toBeLessThanOrEqual(marks.length);
+      if (all * 2 > marks.length) expect(index.mostlyShared).toContain(id);
     }
   });
   fc.assert(property, { ...SEEDED, numRuns: 100 });

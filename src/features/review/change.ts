@@ -49,8 +49,9 @@ function shiftsIn(questions: Question[], before: Verdict[], after: Verdict[]): P
       : { shift: { who, operation, before: before[index]!, after: after[index]! }, paths },
   );
   return [...Map.groupBy(shifted, ({ shift }) => JSON.stringify(shift)).values()].map((same) => {
-    const paths = same.flatMap((each) => each.paths);
-    return { ...same[0]!.shift, count: paths.length, examples: paths.slice(0, MOST_EXAMPLES) };
+    const count = same.reduce((sum, { paths }) => sum + paths.length, 0);
+    const examples = same.flatMap(({ paths }) => paths.slice(0, MOST_EXAMPLES)).slice(0, MOST_EXAMPLES);
+    return { ...same[0]!.shift, count, examples };
   });
 }
 

@@ -8,6 +8,7 @@ import { SECOND } from '../../../protocol/time.ts';
 import type { Document } from '../../../store/documents.ts';
 import type { Store } from '../../../store/store.ts';
 import { fileStamp } from '../../../system/file-stamp.ts';
+import { unlessFailing } from '../../../system/unless-failing.ts';
 import { followRestrictions } from './follow.ts';
 import { indexDocuments, matchInventory } from './indexing.ts';
 import { Readiness } from './readiness.ts';
@@ -74,6 +75,11 @@ export class Documents {
 
   get skipped(): readonly Skipped[] {
     return this.#survey.skipped;
+  }
+
+  /** Reads the tables while nobody waits yet. If the store is damaged, its own check says so. */
+  load(): void {
+    unlessFailing(() => [this.#store.documents.all(), this.#store.sketches.all()]);
   }
 
   /** Starts watching and indexing. Also called when the Vault has restarted, as its index may be new. */

@@ -83,8 +83,8 @@ function sourcesOf(target: Text, sources: Text[], neighbours: Text[]): Text[] {
 /** Of texts that are restricted alike, a few stand for all, so a sentence in every note costs no more. */
 const ALIKE = 8;
 const MOST_NEIGHBOURS = 24;
-/** For more sources than this, it is quicker to go through all texts than through the sources' marks. */
-const MOST_SOURCES_LOOKED_UP = 400;
+/** Looking up one source's marks can cost as much as going through this many suspects. */
+const SUSPECTS_PER_SOURCE = 20;
 const EMPTY_FILE = digest('sha256', '');
 
 /** A file with no text is released by a mark of its bytes. */
@@ -96,7 +96,7 @@ export function mayResembleAnother(sketches: Sketches, sketch: Sketch): boolean 
   const { own, shared } = sketches.index().talliesOf(sketch.id);
   const maySucceed =
     shared.body >= Math.max(SUCCESSOR.marks, own.body * SUCCESSOR.share) && sketches.hasGone();
-  return shared.all * 2 > own.all || shared.body * 2 > own.body || maySucceed || sketches.hasTwin(sketch);
+  return sketches.index().mostlyShared.has(sketch.id) || maySucceed || sketches.hasTwin(sketch);
 }
 
 /** The first few of each kind. */
@@ -120,9 +120,10 @@ function neighboursOf(target: Text, holdersOf: (mark: number) => Text[]): Text[]
     .map(([other]) => other);
 }
 
-/** The sketches that have the bytes of one of the sources, or may have enough of their marks. */
-function sharersOf(sketches: Sketches, sources: Sketch[]): Sketch[] {
+/** The ids of all sketches that could have enough of the sources' marks to be copies, and of few others. */
+function sharersOf(sketches: Sketches, sources: Sketch[]): number[] {
   const index = sketches.index();
+  if (index.mostlyShared.size <= sources.length * SUSPECTS_PER_SOURCE) return [...index.mostlyShared];
   const sharing = sources
     .filter(({ id }) => index.talliesOf(id).shared.all > 0)
     .map(({ id }) => sketches.marksOf(id));
@@ -130,31 +131,32 @@ function sharersOf(sketches: Sketches, sources: Sketch[]): Sketch[] {
   for (const mark of marksFrom(...sharing.flatMap(({ marks, earlier }) => [marks ?? [], earlier])))
     for (const id of index.holdersOf(mark))
       count(hits.get(id) ?? hits.set(id, { all: 0, body: 0 }).get(id)!, mark);
-  const holders = [...hits].filter(([id, held]) => mayBeCopy(index.talliesOf(id).own, held));
-  const twins = [...new Set(sources.map(({ hash }) => hash))].flatMap((hash) => sketches.withHash(hash));
-  return [...new Set([...holders.map(([id]) => sketches.get(id)!), ...twins])];
+  return [...hits].filter(([id, held]) => mayBeCopy(index.talliesOf(id).own, held)).map(([id]) => id);
 }
 
 /** The other present texts that may be copies of these, and are less restricted than one of them. */
 export function suspectsOf(sources: Sketch[], kinds: Restriction[], texts: Texts): Sketch[] {
   const { sketches } = texts;
   if (!texts.hasLooserThan(kinds)) return [];
-  const [ids, hashes] = [new Set(sources.map(({ id }) => id)), new Set(sources.map(({ hash }) => hash))];
+  const ids = new Set(sources.map(({ id }) => id));
+  const hashes = new Set(sources.filter((source) => sketches.hasTwin(source)).map(({ hash }) => hash));
+  const twins = [...hashes].flatMap((hash) => sketches.withHash(hash).map(({ id }) => id));
   const isHeld = oncePerMark((mark) =>
     sketches
       .index()
       .holdersOf(mark)
       .some((id) => ids.has(id)),
   );
-  const isSuspect = ({ sketch, restriction }: Text): boolean => {
-    if (!kinds.some((kind) => gain(kind, restriction))) return false;
-    const { marks } = texts.of(sketch);
+  const isSuspect = (text: Text): boolean => {
+    if (!kinds.some((kind) => gain(kind, text.restriction))) return false;
+    const { marks, sketch } = text;
     return hashes.has(sketch.hash) || mayBeCopy(tallyOf(marks), tallyOf(marks.filter(isHeld)));
   };
-  return (sources.length > MOST_SOURCES_LOOKED_UP ? sketches.all() : sharersOf(sketches, sources))
-    .filter((sketch) => sketch.until === null && !ids.has(sketch.id) && mayResembleAnother(sketches, sketch))
-    .filter((sketch) => isSuspect(texts.of(sketch)))
-    .toSorted((one, other) => one.id - other.id);
+  return [...new Set(sharersOf(sketches, sources).concat(twins))]
+    .filter((id) => !ids.has(id))
+    .toSorted((one, other) => one - other)
+    .map((id) => sketches.get(id)!)
+    .filter((sketch) => sketch.until === null && isSuspect(texts.of(sketch)));
 }
 
 /** For each target, the stricter texts that it is a copy of. */

@@ -175,7 +175,12 @@ export function release(store: Store, path: string): void {
     sketch.until !== null ||
     records.some(({ origin }) => isWithin(origin, sketch.path)) ||
     (isFollowed && !isWithin(path, sketch.path));
-  const meant = findCopies(present, textsUnder(store, view, uncompared(store, view))).filter(isMeant);
+  const mayMatch =
+    store.sketches.gone('unread').length > 0 ||
+    present.some((each) => mayResembleAnother(store.sketches, each));
+  const meant = mayMatch
+    ? findCopies(present, textsUnder(store, view, uncompared(store, view))).filter(isMeant)
+    : [];
   for (const target of new Set(meant.map((match) => match.target)))
     store.sketches.update(target.sketch.id, { released: marksFrom(target.released, marksToRelease(target)) });
   // What has gone from a folder is opened with it.

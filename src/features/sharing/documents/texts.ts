@@ -1,4 +1,5 @@
 import { type Marks, NO_MARKS } from '../../../protocol/marks.ts';
+import { WHOLE_VAULT } from '../../../protocol/paths.ts';
 import type { Journal } from '../../../store/mirror.ts';
 import type { Sketch, SketchMarks } from '../../../store/sketches.ts';
 import type { Store } from '../../../store/store.ts';
@@ -104,11 +105,14 @@ export function uncompared({ sketches }: Store, view: Restrictions): Sketch[] {
   const written = sketches
     .journal()
     .since(last?.version)
-    ?.flatMap((id) => sketches.get(id) ?? []);
-  const beneath = (): Sketch[] => view.changedSince(last!.view).flatMap((place) => sketches.within(place));
-  return [...new Set(written?.concat(beneath()) ?? sketches.all())]
-    .filter((sketch) => sketch.compared !== view.of(sketch).key)
-    .toSorted((one, other) => one.id - other.id);
+    ?.map((id) => sketches.get(id))
+    .filter((sketch) => sketch !== undefined);
+  const isUncompared = (sketch: Sketch): boolean => sketch.compared !== view.of(sketch).key;
+  const places = written ? view.changedSince(last!.view) : [WHOLE_VAULT];
+  const found = new Set(places.includes(WHOLE_VAULT) ? [] : written!.filter(isUncompared));
+  for (const place of places)
+    for (const sketch of sketches.within(place)) if (isUncompared(sketch)) found.add(sketch);
+  return [...found].toSorted((one, other) => one.id - other.id);
 }
 
 /** Each way in which one of these is restricted. */
