@@ -46,12 +46,13 @@ const GROUPINGS = {
   hash: ({ hash }: Sketch) => hash,
   compared: ({ compared }: Sketch) => compared,
   gone: ({ until, isRead, hasReleased }: Sketch) =>
-    until === null ? null : hasReleased ? 'released' : isRead ? 'read' : 'unread',
+    until === null ? null : hasReleased ? 'released' : isRead ? null : 'unread',
 };
 
 export class Sketches extends Table {
   #mirror: Mirror<Sketch, keyof typeof GROUPINGS> | undefined;
   #index: MarkIndex | undefined;
+  #goneIntoOthers: { version: number; isSo: boolean } | undefined;
   /** Those whose marks the index has yet to take in. */
   readonly #unindexed = new Set<number>();
 
@@ -88,8 +89,15 @@ export class Sketches extends Table {
     return this.#rows.groups('compared');
   }
 
-  hasGone(): boolean {
-    return this.#rows.groups('gone').size > 0;
+  /** Whether other texts have most of one that has gone. */
+  hasGoneIntoOthers(): boolean {
+    const [{ mostlyShared }, { version }] = [this.index(), this.journal()];
+    if (this.#goneIntoOthers?.version !== version)
+      this.#goneIntoOthers = {
+        version,
+        isSo: mostlyShared.values().some((id) => this.get(id)!.until !== null),
+      };
+    return this.#goneIntoOthers.isSo;
   }
 
   gone(how: 'released' | 'unread'): Sketch[] {

@@ -95,7 +95,7 @@ export const marksToRelease = ({ marks, sketch: { hash } }: Text): Marks =>
 export function mayResembleAnother(sketches: Sketches, sketch: Sketch): boolean {
   const { own, shared } = sketches.index().talliesOf(sketch.id);
   const maySucceed =
-    shared.body >= Math.max(SUCCESSOR.marks, own.body * SUCCESSOR.share) && sketches.hasGone();
+    shared.body >= Math.max(SUCCESSOR.marks, own.body * SUCCESSOR.share) && sketches.hasGoneIntoOthers();
   return sketches.index().mostlyShared.has(sketch.id) || maySucceed || sketches.hasTwin(sketch);
 }
 
