@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { audit } from './scenarios/audit.js';
 import { backup } from './scenarios/backup.js';
 import { cards } from './scenarios/cards.js';
 import { changes } from './scenarios/changes.js';
@@ -30,11 +31,12 @@ const SCENARIOS = {
   flood,
   scale,
   changes,
+  audit,
   memory,
   meaning,
   soak,
 };
-const ONLY_WHEN_NAMED = ['profile', 'meaning', 'soak'];
+const ONLY_WHEN_NAMED = ['profile', 'audit', 'meaning', 'soak'];
 const COUNTS = { copies: '10', requests: '100000', reconnects: '2000' };
 const USAGE = 'npm run bench -- [DATA_FOLDER] [--only NAME] [--copies N] [--requests N] [--reconnects N]';
 

@@ -1,4 +1,5 @@
 import { mkdirSync } from 'node:fs';
+import { keepAwayCounts } from '../features/access/away.ts';
 import { ConsoleServer } from '../features/access/http/server.ts';
 import { listenForControl } from '../features/access/json-rpc.ts';
 import { announceOnDesktop, announceOnNtfy } from '../features/access/notifications.ts';
@@ -111,10 +112,18 @@ function tidy({ store, floods, identity }: Core): void {
 
 function boundAudit({ store: { audit, settings }, identity, home, retries }: Core): void {
   const most = settings.get('limits.auditRecords');
-  if (audit.head().sequence - (audit.archives().at(-1)?.sequence ?? 0) <= most) return;
+  if (audit.head().sequence - audit.archivedThrough() <= most) return;
   retries.add('archive', () =>
     archiveAudit(audit, identity, home.archive, Math.ceil(most * 0.9)).then(() => false),
   );
+}
+
+function digestAudit({ store, retries }: Core): void {
+  retries.add('digest', async () => {
+    await keepAwayCounts(store);
+    await store.audit.tidy();
+    return false;
+  });
 }
 
 /** Deadlines are rows, not timers, so one sweep serves them all and a restart loses none. Returns its stop function. */
@@ -130,6 +139,7 @@ function keepHouse(core: Core): () => void {
   const timers = [
     every(SECOND, meetDeadlines),
     every(SECOND, settleKnocks),
+    every(SECOND, digestAudit),
     every(5 * SECOND, ({ faults }) => void faults.look()),
     every(5 * SECOND, ({ backups }) => backups.makeIfDue()),
     every(MINUTE, tidy),

@@ -11,6 +11,7 @@ import type { AuditRecord, Checkpoint } from '../protocol/audit.ts';
 import { NuncioError } from '../protocol/errors.ts';
 import { syncFolder } from '../system/durable-file.ts';
 import { newId } from '../system/random-id.ts';
+import { inSlices } from '../system/slices.ts';
 import { chainHash, type Audit, type Link } from './audit.ts';
 
 type Head = Omit<Checkpoint, 'signature'>;
@@ -20,6 +21,8 @@ const START: Head = { sequence: 0, hash: '' };
 const statement = (identity: Identity, { sequence, hash }: Head): string =>
   `${identity.id} ${sequence} ${hash}`;
 const lastArchived = (audit: Audit): Head => audit.archives().at(-1) ?? START;
+const archivedMeanwhile = (): NuncioError =>
+  new NuncioError('busy', 'Records were archived while they were being read.', 'Try again.');
 const broken = (message: string): NuncioError => new NuncioError('audit-broken', message);
 
 export function signHead(identity: Identity, domain: Domain, { sequence, hash }: Head): Checkpoint {
@@ -61,60 +64,63 @@ async function* storedLinks(audit: Audit, after: Head, through = Infinity): Asyn
     // A long chain must not keep peers waiting.
     await setImmediate();
     // The gap that this leaves must not be reported as tampering.
-    if (lastArchived(audit).sequence > links.at(-1)!.sequence)
-      throw new NuncioError('busy', 'Records were archived while they were being read.', 'Try again.');
+    if (audit.archivedThrough() > links.at(-1)!.sequence) throw archivedMeanwhile();
   }
 }
 
-async function* archivedLinks(file: string): AsyncGenerator<Link> {
+/** With `mention`, only the lines that hold it. */
+async function* archivedLinks(file: string, mention = ''): AsyncGenerator<Link> {
+  const read = (line: string): unknown => (line.includes(mention) ? JSON.parse(line) : undefined);
   try {
-    yield* chain(createReadStream(file), createGunzip(), split(JSON.parse), () => {});
+    yield* chain(createReadStream(file), createGunzip(), split(read), () => {});
   } catch {
     throw broken(`${file} is damaged.`);
   }
 }
 
-/** Every record about a peer, oldest first. An archive that cannot be read to its end is added to `unread`. */
-export async function* recordsOfPeer(
+/** Visits every record about a peer, oldest first. Returns the archives that could not be read to their end. */
+export async function visitRecordsOf(
   audit: Audit,
   folder: string,
   peer: string,
-  unread: string[],
-): AsyncGenerator<AuditRecord> {
-  async function* among(links: AsyncIterable<Link>): AsyncGenerator<AuditRecord> {
-    for await (const link of links) {
-      const record = link.record.includes(peer) && (JSON.parse(link.record) as AuditRecord);
-      if (record && record.peer === peer) yield record;
-    }
-  }
+  visit: (record: AuditRecord) => void,
+): Promise<string[]> {
+  const unread: string[] = [];
   let head = START;
   // Asked anew each time, since more may be archived meanwhile.
   for (let done = 0, end; (end = audit.archives()[done]); done += 1) {
     const file = archiveFile(folder, head, end.sequence);
     try {
-      yield* among(archivedLinks(file));
-    } catch {
+      for await (const link of archivedLinks(file, peer)) {
+        const record = JSON.parse(link.record) as AuditRecord;
+        if (record.peer === peer) visit(record);
+      }
+    } catch (error) {
+      if (!(error instanceof NuncioError || error instanceof SyntaxError)) throw error;
       unread.push(file);
     }
     head = end;
   }
-  yield* among(storedLinks(audit, head));
+  await inSlices(audit.search({ peer }), (record) => record && visit(record));
+  if (audit.archivedThrough() > head.sequence) throw archivedMeanwhile();
+  return unread;
 }
 
 /** Returns the last link. Throws `audit-broken`, naming the first record that was edited, removed or moved. */
 async function followLinks(
+  audit: Audit,
   identity: Identity,
   from: Head,
   links: AsyncIterable<Link>,
-  signed: Checkpoint[],
+  exported?: Checkpoint,
 ): Promise<Head> {
-  const checkpoints = Map.groupBy(signed, (each) => each.sequence);
   let head = from;
   for await (const link of links) {
     if (link.sequence !== head.sequence + 1) throw broken(`Record ${head.sequence + 1} is missing.`);
     if (chainHash(head.hash, link.record) !== link.hash)
       throw broken(`Record ${link.sequence} was edited or moved.`);
-    for (const checkpoint of checkpoints.get(link.sequence) ?? []) {
+    for (const checkpoint of [audit.checkpointAt(link.sequence), exported]) {
+      if (checkpoint?.sequence !== link.sequence) continue;
       checkSignature(identity, 'checkpoint', checkpoint);
       if (checkpoint.hash !== link.hash)
         throw broken(`The records up to ${link.sequence} differ from those signed.`);
@@ -132,22 +138,20 @@ export async function verifyChain(
   exported?: Checkpoint,
 ): Promise<{ records: number; signedThrough: number; absentArchives: string[] }> {
   const archives = audit.archives();
-  const checkpoints = [...audit.checkpoints(), ...(exported ? [exported] : [])];
+  const signed = [archives.at(-1), audit.lastCheckpoint(), exported];
   const absentArchives: string[] = [];
   let head = START;
   for (const archive of archives) {
     checkSignature(identity, 'archive', archive);
     const file = archiveFile(folder, head, archive.sequence);
     if (!existsSync(file)) absentArchives.push(file);
-    else if ((await followLinks(identity, head, archivedLinks(file), checkpoints)).hash !== archive.hash)
+    else if ((await followLinks(audit, identity, head, archivedLinks(file), exported)).hash !== archive.hash)
       throw broken(`${file} differs from what was archived.`);
     head = archive;
   }
-  head = await followLinks(identity, head, storedLinks(audit, head), checkpoints);
-  const signedThrough = [...archives, ...checkpoints].reduce(
-    (most, each) => Math.max(most, each.sequence),
-    0,
-  );
+  if (audit.archivedThrough() > head.sequence) throw archivedMeanwhile();
+  head = await followLinks(audit, identity, head, storedLinks(audit, head), exported);
+  const signedThrough = Math.max(...signed.map((each) => each?.sequence ?? 0));
   if (signedThrough > head.sequence)
     throw broken(
       `The audit ends at record ${head.sequence}, but a checkpoint covers ${signedThrough}: its tail was cut.`,
@@ -156,7 +160,6 @@ export async function verifyChain(
   return { records: head.sequence, signedThrough, absentArchives };
 }
 
-/** Dropping more at once would keep peers waiting. */
 const RECORDS_PER_ARCHIVE = 100_000;
 
 async function* lines(audit: Audit, after: Head, through: number): AsyncGenerator<string> {
@@ -177,7 +180,7 @@ export async function archiveAudit(
   mkdirSync(folder, { recursive: true });
   for (let after = lastArchived(audit); after.sequence < goal; after = lastArchived(audit)) {
     const through = Math.min(goal, after.sequence + RECORDS_PER_ARCHIVE);
-    const end = await followLinks(identity, after, storedLinks(audit, after, through), audit.checkpoints());
+    const end = await followLinks(audit, identity, after, storedLinks(audit, after, through));
     if (end.sequence !== through) throw broken(`Record ${end.sequence + 1} is missing.`);
     const file = archiveFile(folder, after, through);
     const partial = `${file}.${newId(4)}.part`;
@@ -191,7 +194,8 @@ export async function archiveAudit(
       rmSync(partial, { force: true });
     }
     syncFolder(folder);
-    audit.dropArchived(signHead(identity, 'archive', end));
+    audit.addArchive(signHead(identity, 'archive', end));
+    await audit.tidy();
     files.push(file);
   }
   return files;

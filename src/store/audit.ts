@@ -1,18 +1,20 @@
 import { hash } from 'node:crypto';
 import type { AuditRecord, Checkpoint } from '../protocol/audit.ts';
+import { NuncioError } from '../protocol/errors.ts';
+import { isWithin } from '../protocol/paths.ts';
+import { runInSlices } from '../system/slices.ts';
+import { takingTurns } from '../system/turns.ts';
+import { unlessFailing } from '../system/unless-failing.ts';
+import { AuditIndex, type Subject } from './audit-index.ts';
 import { Table } from './database.ts';
 
 type Required = 'kind' | 'actor' | 'intent' | 'decision';
 export type AuditEntry = Pick<AuditRecord, Required> &
   Partial<Omit<AuditRecord, Required | 'sequence' | 'time'>>;
 
-interface AuditFilter {
+interface AuditFilter extends Subject {
   after?: number | undefined;
   before?: number | undefined;
-  last?: number | undefined;
-  actor?: string | undefined;
-  peer?: string | undefined;
-  document?: string | undefined;
   since?: string | undefined;
   until?: string | undefined;
 }
@@ -23,7 +25,9 @@ export interface Link {
   hash: string;
 }
 
-const PAGE = 1000;
+const PAGE = 100;
+/** Fewer new records than this are quicker to read than to index or sum up. */
+export const BATCH = 64;
 const BLANK = {
   peer: null,
   publicKey: null,
@@ -33,13 +37,12 @@ const BLANK = {
   responseType: null,
 };
 
-const MATCHES = `sequence > ?1 and sequence < ?8
-  and (?2 is null or record ->> 'actor' = ?2)
-  and (?3 is null or record ->> 'peer' = ?3)
-  and (?4 is null or exists (
-    select 1 from json_each(record, '$.resources') where ?4 in ('.', value) or instr(value, ?4 || '/') = 1))
-  and (?5 is null or record ->> 'time' >= ?5)
-  and (?6 is null or record ->> 'time' < ?6)`;
+const matches = (record: AuditRecord, { actor, peer, document, since, until }: AuditFilter): boolean =>
+  (!actor || record.actor === actor) &&
+  (!peer || record.peer === peer) &&
+  (!document || record.resources.some((path) => isWithin(document, path))) &&
+  (!since || record.time >= since) &&
+  (!until || record.time < until);
 
 export function chainHash(previous: string, record: string): string {
   return hash('sha256', `${previous}\n${record}`);
@@ -47,6 +50,9 @@ export function chainHash(previous: string, record: string): string {
 
 /** The hash-chained record of everything that came, left or was decided. */
 export class Audit extends Table {
+  readonly #index = new AuditIndex(this.database);
+  readonly #inTurn = takingTurns();
+
   /** Records an event that is no request, such as what the node did by itself. The gate records requests. */
   note(intent: string, details: Partial<AuditEntry> = {}): void {
     this.append({ kind: 'act', actor: 'node', decision: 'allow', intent, ...details });
@@ -64,26 +70,63 @@ export class Audit extends Table {
     return this.database.get(sql) ?? { sequence: 0, hash: '' };
   }
 
-  /** One page, oldest first. */
-  find({ after = 0, before, last, actor, peer, document, since, until }: AuditFilter): AuditRecord[] {
-    const sql = `select record from audit where ${MATCHES} order by sequence ${last ? 'desc' : 'asc'} limit ?7`;
-    const filters = [actor, peer, document, since, until].map((value) => value ?? null);
-    const rows = this.database.all<{ record: string }>(
-      sql,
-      after,
-      ...filters,
-      last ?? PAGE,
-      before ?? Number.MAX_SAFE_INTEGER,
-    );
-    return (last ? rows.toReversed() : rows).map((row) => JSON.parse(row.record) as AuditRecord);
+  /** Nothing, if the store has no such record. A damaged one throws, unless it is to be skipped. */
+  at(sequence: number, ifDamaged: 'throw' | 'skip' = 'throw'): AuditRecord | undefined {
+    const row = this.database.get<{ record: string }>('select record from audit where sequence = ?', sequence);
+    const record = row && unlessFailing(() => JSON.parse(row.record) as AuditRecord);
+    if (Array.isArray(record?.resources)) return record;
+    if (!row || ifDamaged === 'skip') return undefined;
+    throw new NuncioError('audit-broken', `Record ${sequence} was edited.`);
   }
 
-  /** Newest first, however many records of other sorts came since. */
-  latest(kind: AuditRecord['kind'], intent: string, most: number): AuditRecord[] {
-    const sql = `select record from audit indexed by audit_by_intent
-      where json_valid(record) and record ->> 'kind' = ? and record ->> 'intent' = ? order by sequence desc limit ?`;
-    const rows = this.database.all<{ record: string }>(sql, kind, intent, most);
-    return rows.map((row) => JSON.parse(row.record) as AuditRecord);
+  /** Yields each match, and nothing for each other record that it read, so that a long search can be taken in slices. */
+  *search(filter: AuditFilter, isBackward = false): Generator<AuditRecord | undefined> {
+    const { after = 0, before = Infinity, since, until } = filter;
+    const [first, last] = [Math.max(after, this.archivedThrough()) + 1, Math.min(before - 1, this.head().sequence)];
+    if (first > last) return;
+    const ranges = this.#index.between([first, last], since, until);
+    for (const range of isBackward ? ranges.toReversed() : ranges)
+      for (const sequence of this.#index.candidates(filter, range, isBackward)) {
+        const record = this.at(sequence);
+        yield record && matches(record, filter) ? record : undefined;
+      }
+  }
+
+  /** Every match at once, oldest first. */
+  find(filter: AuditFilter): AuditRecord[] {
+    return [...this.search(filter).filter((record) => record !== undefined)];
+  }
+
+  /** The numbers of the newest, however many records of other sorts came since. */
+  latest(kind: AuditRecord['kind'], intent: string, most: number): number[] {
+    const sql = `select sequence from audit indexed by audit_by_intent
+      where json_valid(record) and record ->> 'kind' = ? and record ->> 'intent' = ? and sequence > ?
+      order by sequence desc limit ?`;
+    const rows = this.database.all<{ sequence: number }>(sql, kind, intent, this.archivedThrough(), most);
+    return rows.map((row) => row.sequence);
+  }
+
+  /** Removes the records that were archived, and indexes the new ones. No read depends on it, except for speed. */
+  tidy(): Promise<void> {
+    return this.#inTurn(async () => {
+      const isBehind = this.head().sequence - this.#index.through() >= BATCH;
+      if (isBehind || this.#oldest() <= this.archivedThrough())
+        await runInSlices(this.#chores(), (slice) => this.database.transaction(slice));
+    });
+  }
+
+  *#chores(): Generator<unknown> {
+    while (this.#oldest() <= this.archivedThrough()) {
+      const through = Math.min(this.#oldest() + PAGE, this.archivedThrough());
+      yield ['audit', 'checkpoints'].map((table) => this.database.run(`delete from ${table} where sequence <= ?`, through));
+    }
+    const head = this.head().sequence;
+    for (let sequence = Math.max(this.#index.through(), this.archivedThrough()) + 1; sequence <= head; sequence += 1)
+      yield this.#index.add(sequence, this.at(sequence, 'skip'));
+  }
+
+  #oldest(): number {
+    return this.database.get<{ sequence: number | null }>('select min(sequence) as sequence from audit')!.sequence ?? Infinity;
   }
 
   linksAfter(sequence: number): Link[] {
@@ -91,8 +134,8 @@ export class Audit extends Table {
     return this.database.all(sql, sequence, PAGE);
   }
 
-  checkpoints(): Checkpoint[] {
-    return this.database.all('select * from checkpoints order by sequence');
+  checkpointAt(sequence: number): Checkpoint | undefined {
+    return this.database.get('select * from checkpoints where sequence = ?', sequence);
   }
 
   lastCheckpoint(): Checkpoint | undefined {
@@ -104,12 +147,13 @@ export class Audit extends Table {
     return this.database.all('select * from archives order by sequence');
   }
 
-  dropArchived(end: Checkpoint): void {
-    this.database.transaction(() => {
-      this.database.put('archives', end);
-      for (const table of ['audit', 'checkpoints'])
-        this.database.run(`delete from ${table} where sequence <= ?`, end.sequence);
-    });
+  archivedThrough(): number {
+    return this.database.get<{ sequence: number | null }>('select max(sequence) as sequence from archives')!.sequence ?? 0;
+  }
+
+  /** Its records are no longer read from the store. `tidy` removes them. */
+  addArchive(end: Checkpoint): void {
+    this.database.put('archives', end);
   }
 
   addCheckpoint(checkpoint: Checkpoint): void {

@@ -39,6 +39,11 @@ export class Ledger extends Table {
     this.database.run(sql, to, from);
   }
 
+  documentsTold(peer: string): number[] {
+    const sql = 'select distinct document from disclosures where peer = ?';
+    return this.database.all<{ document: number }>(sql, peer).map((row) => row.document);
+  }
+
   accounts(): { peer: string; document: number }[] {
     return this.database.all('select distinct peer, document from disclosures');
   }

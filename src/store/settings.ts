@@ -1,9 +1,19 @@
 import type { AgentChanges } from '../protocol/agent-sandbox.ts';
 import type { BackupSchedule, MadeBackup } from '../protocol/backups.ts';
+import type { Output } from '../protocol/catalog/catalog.ts';
 import type { Token } from '../protocol/catalog/console.ts';
 import type { Forge } from '../protocol/forges.ts';
 import { SETTINGS, type Setting, type SettingKey } from '../protocol/settings.ts';
 import { Table } from './database.ts';
+
+export interface AwayCounts extends Omit<Output<'away'>, 'waitingCards' | 'peers' | 'acts'> {
+  /** The audit records that were counted: those past `after`, up to `through`. */
+  after: number;
+  through: number;
+  /** Peers are here, and in `newBonds`, by id, since they may be renamed. */
+  peers: Record<string, Omit<Output<'away'>['peers'][number], 'name'>>;
+  acts: Record<string, number>;
+}
 
 /** What the node remembers for itself, as opposed to what the owner sets. */
 interface KnownFacts {
@@ -37,6 +47,8 @@ interface KnownFacts {
   /** Set while keywords answer only because the owner has not asked for the models. `due` raises a card. */
   modelsOffer: 'due' | 'open' | null;
   lastLooked: { sequence: number; time: number };
+  /** What `away` has summed up so far. */
+  awayCounts: AwayCounts;
   tokens: (Token & { hash: string })[];
   /** Documents that had been indexed are being read again. */
   isRebuilding: boolean;

@@ -22,7 +22,7 @@ function auditOf(records) {
 test('records that are archived during a verification are not reported as removed', async () => {
   const audit = auditOf(1200);
   const verifying = verifyChain(audit, identity, folder);
-  audit.dropArchived(signHead(identity, 'archive', audit.linksAfter(1100)[0]));
+  audit.addArchive(signHead(identity, 'archive', audit.linksAfter(1100)[0]));
   await expect(verifying).rejects.toMatchObject({ code: 'busy' });
   expect(await verifyChain(audit, identity, folder)).toMatchObject({ records: 1200 });
 });

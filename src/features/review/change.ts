@@ -1,10 +1,12 @@
+import { setImmediate } from 'node:timers/promises';
 import { breachOf } from '../../gate/assertions.ts';
 import { isOnOffer, nameOf } from '../../gate/standing.ts';
+import type { AuditRecord } from '../../protocol/audit.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import { type Operation, READS, type Verdict } from '../../protocol/terms.ts';
 import { bondedPeers, grouping, NEWCOMERS, offeredDocuments, type ReviewNeeds } from './audience.ts';
 import { askerOf, pastRequests } from './past.ts';
-import { replayOf, verdictOn } from './replay.ts';
+import { type Replayed, replayOf, verdictOn } from './replay.ts';
 import { requestIn } from './sentences.ts';
 
 type Preview = Output<'review.change'>;
@@ -18,6 +20,7 @@ interface Question {
 }
 
 const MOST_EXAMPLES = 5;
+const BATCH_MS = 15;
 
 function questionsFor(core: ReviewNeeds, place: string): Question[] {
   const { store } = core;
@@ -55,16 +58,33 @@ function shiftsIn(questions: Question[], before: Verdict[], after: Verdict[]): P
   });
 }
 
+/** Each batch is decided both ways in one turn of the event loop, so that nothing but the change can differ. */
+async function replayTwice(core: ReviewNeeds, records: AuditRecord[], apply: () => void): Promise<[was: Replayed, is: Replayed][]> {
+  const pairs: [Replayed, Replayed][] = [];
+  while (pairs.length < records.length) {
+    const batch: [Replayed, () => Replayed][] = [];
+    let end: number | undefined;
+    for (const record of records.slice(pairs.length)) {
+      const replay = replayOf(core, record);
+      batch.push([replay(), replay]);
+      // The first may have had to fill the caches that the last rollback emptied.
+      if (performance.now() > (end ??= performance.now() + BATCH_MS)) break;
+    }
+    core.store.database.supposing(apply, () => batch.forEach(([was, replay]) => pairs.push([was, replay()])));
+    await setImmediate();
+  }
+  return pairs;
+}
+
 /** Asks the gate everything twice: as things stand, and with the change at `place` made. */
-export function previewChange(core: ReviewNeeds, place: string, apply: () => void): Preview {
+export async function previewChange(core: ReviewNeeds, place: string, apply: () => void): Promise<Preview> {
   const { store } = core;
+  const records = await pastRequests(store);
+  const replayed = await replayTwice(core, records, apply);
   const questions = questionsFor(core, place);
-  const records = pastRequests(store);
-  const replays = records.map((record) => replayOf(core, record));
   const assertions = store.rules.assertions();
   const survey = () => ({
     access: questions.map((question) => question.decide()),
-    past: replays.map((replay) => replay()),
     open: new Set(core.scopes.open().documents.map(({ id }) => id)),
     breaches: assertions.map((assertion) => breachOf(store, assertion)),
   });
@@ -84,7 +104,7 @@ export function previewChange(core: ReviewNeeds, place: string, apply: () => voi
       return breach && !before.breaches[index] ? { id, who: nameOf(store, peer), path, place: breach } : [];
     }),
     past: records.flatMap((record, index) => {
-      const [was, is] = [before.past[index]!, after.past[index]!];
+      const [was, is] = replayed[index]!;
       const documents = is.documents - was.documents;
       if (was.verdict === is.verdict && (documents === 0 || is.verdict === 'deny')) return [];
       const { sequence, time } = record;

@@ -6,7 +6,7 @@ import type { Input, Output } from '../../protocol/catalog/catalog.ts';
 import type { MachineName, REVIEW_METHODS } from '../../protocol/catalog/review.ts';
 import { isWithin, WHOLE_VAULT } from '../../protocol/paths.ts';
 import type { Document } from '../../store/documents.ts';
-import { runInSlices } from '../../system/slices.ts';
+import { inSlices, runInSlices } from '../../system/slices.ts';
 import type { Peering } from '../peers/parts.ts';
 import { applyLabel, removeLabel, requireExisting } from '../sharing/methods.ts';
 import {
@@ -73,13 +73,16 @@ async function matrixOf(core: ReviewNeeds, { folder, ifResumed }: Input<'review.
 type Needs = ReviewNeeds & Peering & { conversations: Conversations };
 
 const LATEST_RECORDS = 1000;
-const ENDINGS = `(select record ->> '$.states[#-1]' as state from audit
-  where sequence > (select max(sequence) from audit) - ${LATEST_RECORDS} and state != 'acting')`;
 
 type Counts = Pick<Output<'review.machines'>['machines'][number], 'counted' | 'counts'>;
 
 /** How many things are in each state of each machine. */
-function countsOf({ store, gate, conversations }: Needs): Record<MachineName, Counts> {
+async function countsOf({ store, gate, conversations }: Needs): Promise<Record<MachineName, Counts>> {
+  const endings: string[] = [];
+  await inSlices(store.audit.search({}, true).take(LATEST_RECORDS), (record) => {
+    const state = record?.states?.at(-1);
+    if (state && state !== 'acting') endings.push(state);
+  });
   const count = (counted: string, rows: string | undefined, live: string[] = []) => {
     const sql = `select state, count(*) as count from ${rows} group by state`;
     const stored = rows ? store.database.all<{ state: string; count: number }>(sql) : [];
@@ -90,8 +93,8 @@ function countsOf({ store, gate, conversations }: Needs): Record<MachineName, Co
   return {
     request: count(
       `requests in flight, and how those in the last ${LATEST_RECORDS} audit records ended`,
-      ENDINGS,
-      gate.states(),
+      undefined,
+      [...gate.states(), ...endings],
     ),
     conversation: count('askers who have just asked', undefined, conversations.states()),
     approval: count('cards on record', 'cards'),
@@ -102,14 +105,14 @@ function countsOf({ store, gate, conversations }: Needs): Record<MachineName, Co
 }
 
 export const reviewHandlers: Handlers<Needs, typeof REVIEW_METHODS> = {
-  'review.machines'(core) {
-    const counts = countsOf(core);
+  async 'review.machines'(core) {
+    const counts = await countsOf(core);
     return { machines: graphs().map((graph) => ({ ...graph, ...counts[graph.name] })) };
   },
 
   'review.record': ({ store }, { sequence }) => traceRecord(store, sequence),
-  'review.latest': ({ store }) => ({
-    requests: pastRequests(store, LATEST_OFFERED).map((record) => ({
+  'review.latest': async ({ store }) => ({
+    requests: (await pastRequests(store, LATEST_OFFERED)).map((record) => ({
       sequence: record.sequence,
       ...tell(store, record),
     })),
@@ -123,13 +126,13 @@ export const reviewHandlers: Handlers<Needs, typeof REVIEW_METHODS> = {
     return matrixOf(core, input);
   },
 
-  'review.change'(core, { change: { method, input } }) {
+  async 'review.change'(core, { change: { method, input } }) {
     const { rules } = core.store;
     if (method === 'rules.remove') return previewChange(core, WHOLE_VAULT, () => rules.remove(input.id));
     if (method === 'rules.add') {
       const draft = draftRule(core, input);
       if (draft.kind === 'read' || draft.kind.endsWith('.read')) requireExisting(core, draft.pattern);
-      const preview = previewChange(core, draft.pattern, () => {
+      const preview = await previewChange(core, draft.pattern, () => {
         rules.add(draft, OWNER.id);
         core.documents.follow();
       });

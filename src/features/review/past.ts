@@ -4,6 +4,7 @@ import type { AuditRecord } from '../../protocol/audit.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
 import { REQUEST_INTENTS } from '../../protocol/wire.ts';
 import type { Store } from '../../store/store.ts';
+import { runInSlices } from '../../system/slices.ts';
 
 type Asked = Partial<
   Record<'request' | 'question' | 'path' | 'tool' | 'cwd' | 'host', string> & {
@@ -26,23 +27,28 @@ const LATEST_CALLS = 200;
 const CALLS = ['toolcall', 'network.connect', 'ask', 'list'];
 
 /** Newest first. A request that waited was sent again and again, and only its last attempt counts. */
-function latest(store: Store, kind: AuditRecord['kind'], intents: string[], most: number): AuditRecord[] {
-  const records = intents
-    .flatMap((intent) => store.audit.latest(kind, intent, most))
-    .filter(({ actor }) => actor !== OWNER.id)
-    .toSorted((one, other) => other.sequence - one.sequence);
-  const attempts = Map.groupBy(
-    records,
-    (each) => `${askerOf(each)} ${askedIn(each).request ?? each.sequence}`,
-  );
-  return [...attempts.values()].map(([last]) => last!).slice(0, most);
+async function latest(store: Store, kind: AuditRecord['kind'], intents: string[], most: number): Promise<AuditRecord[]> {
+  const sequences = intents.flatMap((intent) => store.audit.latest(kind, intent, most));
+  const requests = new Map<string, AuditRecord>();
+  function* read(): Generator<unknown> {
+    for (const sequence of sequences.toSorted((one, other) => other - one)) {
+      const record = store.audit.at(sequence, 'skip');
+      if (record && record.actor !== OWNER.id) {
+        const request = `${askerOf(record)} ${askedIn(record).request ?? sequence}`;
+        if (!requests.has(request) && requests.set(request, record).size === most) return;
+      }
+      yield;
+    }
+  }
+  await runInSlices(read());
+  return [...requests.values()];
 }
 
 /** The latest of what peers and agents asked for, newest first. */
-export const pastRequests = (store: Store, most = LATEST_REQUESTS): AuditRecord[] =>
+export const pastRequests = async (store: Store, most = LATEST_REQUESTS): Promise<AuditRecord[]> =>
   [
-    ...latest(store, 'served', Object.keys(REQUEST_INTENTS), most),
-    ...latest(store, 'act', CALLS, Math.min(most, LATEST_CALLS)),
+    ...(await latest(store, 'served', Object.keys(REQUEST_INTENTS), most)),
+    ...(await latest(store, 'act', CALLS, Math.min(most, LATEST_CALLS))),
   ].toSorted((one, other) => other.sequence - one.sequence);
 
 const wordsOf = (record: AuditRecord): string =>
@@ -52,8 +58,8 @@ const wordsOf = (record: AuditRecord): string =>
     .trim();
 
 /** The most often asked first. A question leaves the list once each who missed an answer has had one. */
-export function unansweredQuestions(store: Store): Output<'unanswered'>['questions'] {
-  const questions = latest(store, 'served', ['summary.read'], LATEST_REQUESTS).filter(
+export async function unansweredQuestions(store: Store): Promise<Output<'unanswered'>['questions']> {
+  const questions = (await latest(store, 'served', ['summary.read'], LATEST_REQUESTS)).filter(
     ({ peer, responseType }) => peer && (responseType === 'not-found' || responseType === 'summary'),
   );
   return [...Map.groupBy(questions, wordsOf).values()]

@@ -6,9 +6,10 @@ import { allowanceOf, standingOf } from '../../gate/standing.ts';
 import type { AuditRecord } from '../../protocol/audit.ts';
 import type { TOLD_METHODS, ToldDocument, ToldMessage, Way } from '../../protocol/catalog/told.ts';
 import type { Content, Reply } from '../../protocol/wire.ts';
-import { recordsOfPeer } from '../../store/audit-chain.ts';
+import { visitRecordsOf } from '../../store/audit-chain.ts';
 import type { Document } from '../../store/documents.ts';
 import type { Store } from '../../store/store.ts';
+import { inSlices } from '../../system/slices.ts';
 
 type Said = Pick<ToldMessage, 'way' | 'text' | 'size'>;
 type Body = Partial<Record<'request' | 'question' | 'path' | 'tool' | 'note', string>> & {
@@ -71,9 +72,11 @@ class Tally {
     this.#peer = peer;
     this.#byId = new Map(documents.map((each) => [each.id, each]));
     this.#byPath = new Map(documents.map((each) => [each.path, each]));
-    // The budget's accounts outlast an archive that was moved away.
-    for (const account of store.ledger.accounts())
-      if (account.peer === peer) this.#rowOf(this.#byId.get(account.document)!.path);
+  }
+
+  /** The budget's accounts outlast an archive that was moved away. */
+  async addAccounts(): Promise<void> {
+    await inSlices(this.#store.ledger.documentsTold(this.#peer), (id) => this.#rowOf(this.#byId.get(id)!.path));
   }
 
   /** Returns the present paths of the record's documents. One from before they were numbered has only their paths. */
@@ -108,13 +111,14 @@ export const toldHandlers: Handlers<Parts, typeof TOLD_METHODS> = {
     const peer = store.peers.resolve(name);
     const tally = new Tally(store, peer.id);
     const messages: (ToldMessage & { request: string | undefined })[] = [];
-    const seen = new Set<string>();
+    /** In many small sets, since one large set stops everything while it grows. */
+    const seen: Record<string, Set<string>> = {};
     /** For each request for a file, the size of each chunk that left. */
     const chunks = new Map<string | undefined, number[]>();
-    const unreadArchives: string[] = [];
     let hasOlder = false;
 
-    for await (const record of recordsOfPeer(store.audit, home.archive, peer.id, unreadArchives)) {
+    await tally.addAccounts();
+    const unreadArchives = await visitRecordsOf(store.audit, home.archive, peer.id, (record) => {
       const { sequence, time, resources: paths, left } = record;
       const { request, question, tool } = (record.asked ?? {}) as Body;
       if (record.kind === 'served' && record.responseType === 'chunk') {
@@ -123,16 +127,17 @@ export const toldHandlers: Handlers<Parts, typeof TOLD_METHODS> = {
         tally.add(record, 'file');
       }
       const said = saidBy(record);
-      if (!said) continue;
+      if (!said) return;
       const present = tally.add(record, said.way);
-      if (sequence >= before || (document && !present.includes(document))) continue;
+      if (sequence >= before || (document && !present.includes(document))) return;
       // A request is tried until it has an outcome, and each try is a record.
       const key = hash('sha256', JSON.stringify([request, left ?? sequence]), 'base64');
-      if (seen.has(key)) continue;
-      seen.add(key);
+      const alike = (seen[key[0]!] ??= new Set());
+      if (alike.has(key)) return;
+      alike.add(key);
       messages.push({ sequence, time, asked: question ?? tool ?? null, paths, ...said, request });
       if (messages.length > last) hasOlder = Boolean(messages.shift());
-    }
+    });
 
     const fetchedUnder = (request: string | undefined): number =>
       (chunks.get(request) ?? []).reduce((sum, size) => sum + size, 0);

@@ -5,7 +5,6 @@ import { nameOf } from '../../gate/standing.ts';
 import { namesItsDocument, prospect } from '../../gate/subject.ts';
 import { isInForce } from '../../policy/bond-engine.ts';
 import { ruleInWords } from '../../policy/rule-words.ts';
-import type { AuditRecord } from '../../protocol/audit.ts';
 import type { Input } from '../../protocol/catalog/catalog.ts';
 import type { Trace } from '../../protocol/catalog/review.ts';
 import type { Reads } from '../../protocol/catalog/vault.ts';
@@ -133,9 +132,8 @@ function traceOf(
 }
 
 export function traceRecord(store: Store, sequence: number): Trace {
-  const [link] = store.audit.linksAfter(sequence - 1);
-  if (link?.sequence !== sequence) throw new NuncioError('not-found', `The audit has no record ${sequence}.`);
-  const record = JSON.parse(link.record) as AuditRecord;
+  const record = store.audit.at(sequence);
+  if (!record) throw new NuncioError('not-found', `The audit has no record ${sequence}.`);
   const decision = { verdict: record.decision, rules: record.rule ? record.rule.split(',') : [] };
   const title = `Record ${sequence}, from ${nameOf(store, askerOf(record))}`;
   const outcome = { decision, states: record.states ?? [] };

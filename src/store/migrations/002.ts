@@ -94,9 +94,27 @@ const GUESTS = `
   alter table invites add column peer text
 `;
 
-/** A damaged record is for "audit verify" to report, and must not keep the store from opening. */
+/**
+ * A damaged record is for "audit verify" to report, and must not keep the store from opening. A setback is a record
+ * that is dated before the one ahead of it. The running node fills in the subjects.
+ */
 const AUDIT = `
-  create index audit_by_intent on audit (record ->> 'kind', record ->> 'intent') where json_valid(record)
+  create index audit_by_intent on audit (record ->> 'kind', record ->> 'intent') where json_valid(record);
+
+  create virtual table audit_subjects using fts5 (words, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
+  create trigger audit_removed after delete on audit begin
+    delete from audit_subjects where rowid = old.sequence;
+    delete from audit_setbacks where sequence = old.sequence;
+  end;
+
+  create view audit_times as select sequence, record ->> 'time' as time from audit where json_valid(record);
+  create table audit_setbacks (sequence integer primary key) strict;
+  create trigger audit_appended after insert on audit begin
+    insert or ignore into audit_setbacks select sequence from audit_times
+      where sequence = new.sequence and time < (select time from audit_times where sequence = new.sequence - 1);
+  end;
+  insert into audit_setbacks select sequence
+    from (select sequence, time < lag(time) over (order by sequence) as isSetBack from audit_times) where isSetBack
 `;
 
 export const FORMAT_2 = [

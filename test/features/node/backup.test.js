@@ -95,7 +95,7 @@ test('records that were removed cannot pass for archived', async () => {
   await alice.call('audit.checkpoint');
   await alice.call('pause');
   await alice.down();
-  alice.withStore(({ audit }) => audit.dropArchived(audit.checkpoints()[0]));
+  alice.withStore(({ audit }) => audit.addArchive(audit.lastCheckpoint()));
   expect((await alice.cli(['audit', 'verify', '--json'])).json.error).toMatchObject({
     code: 'audit-broken',
     message: expect.stringContaining('not signed'),

@@ -7,11 +7,17 @@ import { readToken, storeToken, touchPasskey } from '../auth/credentials.ts';
 const RECONNECT_MS = 2000;
 /** The node sends a heartbeat every 20 seconds. */
 const LONGEST_SILENCE_MS = 50_000;
+/** While requests keep coming, a read rests so many times as long as it took, within these bounds. */
+const REST = { times: 50, leastMs: 2000, mostMs: 30_000 };
+/** So much rest may be owed before a read slows down, so that a few requests show at once. */
+const CREDIT_MS = 8000;
 const changes = new EventTarget();
 
-export function onChange(listener: () => void): () => void {
-  changes.addEventListener('change', listener);
-  return () => changes.removeEventListener('change', listener);
+export function onChange(listener: () => void, onTraffic = listener): () => void {
+  const listening = new AbortController();
+  changes.addEventListener('change', listener, { signal: listening.signal });
+  changes.addEventListener('traffic', onTraffic, { signal: listening.signal });
+  return () => listening.abort();
 }
 
 /** Makes every live read load again. */
@@ -36,6 +42,7 @@ async function listen(onConnected: () => void, turn: AbortSignal): Promise<void>
     const { done, value } = await reader.read().finally(() => clearTimeout(timer));
     if (done) return undefined;
     if (/"(card|change)"/.test(value)) announceChange();
+    else if (value.includes('"traffic"')) changes.dispatchEvent(new Event('traffic'));
   }
 }
 
@@ -124,6 +131,8 @@ export function useCall<Name extends MethodName>(
   useEffect(() => {
     if (input === undefined) return undefined;
     let [isCurrent, isLoading, isStale] = [true, false, false];
+    let [tookMs, restedAt] = [0, 0];
+    let resting: ReturnType<typeof setTimeout> | undefined;
     // One call at a time, and one more after it if something changed meanwhile.
     const run = async (): Promise<void> => {
       isStale = true;
@@ -131,20 +140,33 @@ export function useCall<Name extends MethodName>(
       isLoading = true;
       while (isStale && isCurrent) {
         isStale = false;
+        const began = performance.now();
         const next = await call(method, input).then(
           (data) => ({ data }),
           (error: NuncioError) => ({ error }),
         );
+        tookMs = performance.now() - began;
         if (isCurrent)
           setState((before) => ({ key, data: before.key === key ? before.data : undefined, ...next }));
       }
       isLoading = false;
     };
+    const runWhenRested = (): void => {
+      resting ??= setTimeout(
+        () => {
+          const restMs = Math.min(REST.mostMs, Math.max(REST.leastMs, tookMs * REST.times));
+          [resting, restedAt] = [undefined, Math.max(restedAt, performance.now()) + restMs];
+          void run();
+        },
+        restedAt - CREDIT_MS - performance.now(),
+      );
+    };
     load.current = () => void run();
     load.current();
-    const stop = isLive ? onChange(load.current) : undefined;
+    const stop = isLive ? onChange(load.current, runWhenRested) : undefined;
     return () => {
       isCurrent = false;
+      clearTimeout(resting);
       stop?.();
     };
   }, [key, isLive]);

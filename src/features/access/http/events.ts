@@ -1,5 +1,7 @@
+import { OWNER } from '../../../gate/principal.ts';
 import { findMethod } from '../../../protocol/catalog/catalog.ts';
 import { SECOND } from '../../../protocol/time.ts';
+import { unlessFailing } from '../../../system/unless-failing.ts';
 import type { Access, Exchange } from './exchange.ts';
 import { isLive, requireSession } from './sessions.ts';
 
@@ -7,19 +9,25 @@ const LOOK_EVERY_MS = SECOND / 2;
 const HEARTBEAT_MS = 20 * SECOND;
 const STIRRING_EVENTS = ['run', 'reply', 'greeted'] as const;
 
+const LATEST_RECORDS = 50;
+
+/** `traffic` is what others do, which may never end, so a page follows it at its own pace. */
+type News = 'change' | 'traffic' | undefined;
+
 /** Returns a function that says whether anything on a page may have changed since it was last called. */
-function watchForChanges({ store, running, faults }: Access): () => boolean {
+function watchForChanges({ store, running, faults }: Access): () => News {
   const snapshot = (): string =>
     JSON.stringify([store.documents.progress(), running?.processes.list(), faults.current]);
   let [sequence, seen] = [store.audit.head().sequence, snapshot()];
   return () => {
     const before = seen;
     // A refused read leaves a record. If that counted, the page would read again for ever.
-    const hasRecords = store.audit
-      .find({ after: sequence, last: 20 })
-      .some(({ kind, intent }) => kind !== 'act' || !findMethod(intent)?.isRead);
+    const records = [...store.audit.search({ after: sequence }, true).take(LATEST_RECORDS)].filter(
+      (record) => record && (record.kind !== 'act' || !findMethod(record.intent)?.isRead),
+    );
     [sequence, seen] = [store.audit.head().sequence, snapshot()];
-    return hasRecords || seen !== before;
+    if (seen !== before || records.some((record) => record?.actor === OWNER.id)) return 'change';
+    return records.length > 0 ? 'traffic' : undefined;
   };
 }
 
@@ -27,24 +35,30 @@ function watchForChanges({ store, running, faults }: Access): () => boolean {
 export function streamEvents(exchange: Exchange): void {
   const { core, response } = exchange;
   const { id } = requireSession(exchange);
-  const hasChanged = watchForChanges(core);
-  let [isStirred, hadChanged] = [false, false];
+  const latestNews = watchForChanges(core);
+  let isStirred = false;
+  let earlier: News;
 
   // A reader that has stopped gets nothing more to pile up.
   const send = (event: object): void => {
     if (!response.writableEnded && !response.writableNeedDrain) response.write(`${JSON.stringify(event)}\n`);
   };
-  const onCard = (card: string): void => send({ type: 'card', id: card });
+  const onCard = (card: string): void => {
+    const { state, repeats = 0 } = unlessFailing(() => core.store.cards.get(card)) ?? {};
+    send(state === 'pending' && repeats > 0 ? { type: 'traffic' } : { type: 'card', id: card });
+  };
   const stir = (): void => void (isStirred = true);
   const onSignedOut = (ended: string): void => {
     if (ended === id) response.end();
   };
   const look = (): void => {
     if (!core.running || !isLive(core, id)) return void response.end();
-    const isChanged = hasChanged() || isStirred;
+    const found = latestNews();
+    const news = isStirred ? 'change' : found;
     // An act's record comes before its effect, so each change is told once more.
-    if (isChanged || hadChanged) send({ type: 'change' });
-    [isStirred, hadChanged] = [false, isChanged];
+    const type = earlier === 'change' ? earlier : (news ?? earlier);
+    if (type) send({ type });
+    [isStirred, earlier] = [false, news];
     return undefined;
   };
   const lookOrHangUp = (): void => {
