@@ -59,10 +59,16 @@ export class AuditIndex extends Table {
   between([first, last]: Range, since: string | undefined, until: string | undefined): Range[] {
     if (!since && !until) return [[first, last]];
     const sql = 'select sequence from audit_setbacks where sequence > ? and sequence <= ? order by sequence';
-    const starts = [first, ...this.database.all<{ sequence: number }>(sql, first, last).map((row) => row.sequence)];
+    const starts = [
+      first,
+      ...this.database.all<{ sequence: number }>(sql, first, last).map((row) => row.sequence),
+    ];
     return starts.map((start, at) => {
       const stretch: Range = [start, (starts[at + 1] ?? last + 1) - 1];
-      return [since ? this.#firstFrom(since, stretch) : start, until ? this.#firstFrom(until, stretch) - 1 : stretch[1]];
+      return [
+        since ? this.#firstFrom(since, stretch) : start,
+        until ? this.#firstFrom(until, stretch) - 1 : stretch[1],
+      ];
     });
   }
 

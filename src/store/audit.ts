@@ -72,7 +72,10 @@ export class Audit extends Table {
 
   /** Nothing, if the store has no such record. A damaged one throws, unless it is to be skipped. */
   at(sequence: number, ifDamaged: 'throw' | 'skip' = 'throw'): AuditRecord | undefined {
-    const row = this.database.get<{ record: string }>('select record from audit where sequence = ?', sequence);
+    const row = this.database.get<{ record: string }>(
+      'select record from audit where sequence = ?',
+      sequence,
+    );
     const record = row && unlessFailing(() => JSON.parse(row.record) as AuditRecord);
     if (Array.isArray(record?.resources)) return record;
     if (!row || ifDamaged === 'skip') return undefined;
@@ -82,7 +85,10 @@ export class Audit extends Table {
   /** Yields each match, and nothing for each other record that it read, so that a long search can be taken in slices. */
   *search(filter: AuditFilter, isBackward = false): Generator<AuditRecord | undefined> {
     const { after = 0, before = Infinity, since, until } = filter;
-    const [first, last] = [Math.max(after, this.archivedThrough()) + 1, Math.min(before - 1, this.head().sequence)];
+    const [first, last] = [
+      Math.max(after, this.archivedThrough()) + 1,
+      Math.min(before - 1, this.head().sequence),
+    ];
     if (first > last) return;
     const ranges = this.#index.between([first, last], since, until);
     for (const range of isBackward ? ranges.toReversed() : ranges)
@@ -118,15 +124,24 @@ export class Audit extends Table {
   *#chores(): Generator<unknown> {
     while (this.#oldest() <= this.archivedThrough()) {
       const through = Math.min(this.#oldest() + PAGE, this.archivedThrough());
-      yield ['audit', 'checkpoints'].map((table) => this.database.run(`delete from ${table} where sequence <= ?`, through));
+      yield ['audit', 'checkpoints'].map((table) =>
+        this.database.run(`delete from ${table} where sequence <= ?`, through),
+      );
     }
     const head = this.head().sequence;
-    for (let sequence = Math.max(this.#index.through(), this.archivedThrough()) + 1; sequence <= head; sequence += 1)
+    for (
+      let sequence = Math.max(this.#index.through(), this.archivedThrough()) + 1;
+      sequence <= head;
+      sequence += 1
+    )
       yield this.#index.add(sequence, this.at(sequence, 'skip'));
   }
 
   #oldest(): number {
-    return this.database.get<{ sequence: number | null }>('select min(sequence) as sequence from audit')!.sequence ?? Infinity;
+    return (
+      this.database.get<{ sequence: number | null }>('select min(sequence) as sequence from audit')!
+        .sequence ?? Infinity
+    );
   }
 
   linksAfter(sequence: number): Link[] {
@@ -148,7 +163,10 @@ export class Audit extends Table {
   }
 
   archivedThrough(): number {
-    return this.database.get<{ sequence: number | null }>('select max(sequence) as sequence from archives')!.sequence ?? 0;
+    return (
+      this.database.get<{ sequence: number | null }>('select max(sequence) as sequence from archives')!
+        .sequence ?? 0
+    );
   }
 
   /** Its records are no longer read from the store. `tidy` removes them. */

@@ -27,6 +27,16 @@ test('records that are archived during a verification are not reported as remove
   expect(await verifyChain(audit, identity, folder)).toMatchObject({ records: 1200 });
 });
 
+test('what a killed archiving left in the store is not read, and goes at the next tidying', async () => {
+  const audit = auditOf(300);
+  audit.addArchive(signHead(identity, 'archive', audit.linksAfter(249)[0]));
+  expect(audit.find({})).toHaveLength(50);
+  expect(audit.at(250)).toBeDefined();
+  await audit.tidy();
+  expect(audit.linksAfter(0)[0].sequence).toBe(251);
+  expect(await verifyChain(audit, identity, folder)).toMatchObject({ records: 300 });
+});
+
 test('of two archivings at once, the one that fails leaves no file', async () => {
   const audit = auditOf(10);
   const outcomes = await Promise.allSettled([1, 2].map(() => archiveAudit(audit, identity, folder, 1)));

@@ -52,6 +52,18 @@ test.each([
   expect(core.store.outbox.due(Date.now())).toHaveLength(due);
 });
 
+test('dates find the records of format 1 that were made after its clock was set back', () => {
+  const home = homeOfFormat('1');
+  const sqlite = new DatabaseSync(home.store);
+  sqlite.exec(
+    `update audit set record = json_set(record, '$.time', '2020-01-01T00:00:00.000Z') where sequence = 9`,
+  );
+  sqlite.close();
+  const { audit, database } = openStore(home.store);
+  onTestFinished(() => database.close());
+  expect(audit.find({ until: '2021' })).toMatchObject([{ sequence: 9 }]);
+});
+
 test.each(readdirSync(FORMATS))('a home of format %s opens whole', async (format) => {
   const { core, close } = openCore(homeOfFormat(format));
   onTestFinished(close);

@@ -17,7 +17,8 @@ function addServed(
   if (responseType === 'not-found') peer.notFound += 1;
   else if (decision === 'deny') peer.refused += 1;
   else if (decision === 'allow' && intent !== 'file.chunk') peer.answered += 1;
-  if (decision !== 'allow' || responseType === 'listing' || peer.documents.length === MOST_DOCUMENTS_NAMED) return;
+  if (decision !== 'allow' || responseType === 'listing' || peer.documents.length === MOST_DOCUMENTS_NAMED)
+    return;
   peer.documents = [...new Set([...peer.documents, ...resources])].slice(0, MOST_DOCUMENTS_NAMED);
 }
 
@@ -27,7 +28,8 @@ function add(counts: AwayCounts, record: AuditRecord): void {
   if (record.error === 'wrong-passphrase') counts.wrongPassphrases += count;
   else if (actor === 'stranger' && decision === 'deny') counts.strangersRefused += count;
   else if (intent === 'card.close') counts.expiredCards += Number(record.responseType === 'expired');
-  else if (kind === 'served' && peer && intent === 'bond.join' && decision === 'allow') counts.newBonds.push(peer);
+  else if (kind === 'served' && peer && intent === 'bond.join' && decision === 'allow')
+    counts.newBonds.push(peer);
   else if (kind === 'served' && peer && record.responseType !== 'bonded')
     addServed((counts.peers[peer] ??= { answered: 0, notFound: 0, refused: 0, documents: [] }), record);
   else if (
@@ -43,7 +45,14 @@ function keptCounts({ facts }: Store): AwayCounts {
   const { sequence: after = 0, time: since = 0 } = facts.get('lastLooked') ?? {};
   const kept = facts.get('awayCounts');
   if (kept?.after === after) return kept;
-  const none = { expiredCards: 0, strangersRefused: 0, wrongPassphrases: 0, newBonds: [], peers: {}, acts: {} };
+  const none = {
+    expiredCards: 0,
+    strangersRefused: 0,
+    wrongPassphrases: 0,
+    newBonds: [],
+    peers: {},
+    acts: {},
+  };
   return { after, through: after, since, ...none };
 }
 

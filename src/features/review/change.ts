@@ -59,7 +59,11 @@ function shiftsIn(questions: Question[], before: Verdict[], after: Verdict[]): P
 }
 
 /** Each batch is decided both ways in one turn of the event loop, so that nothing but the change can differ. */
-async function replayTwice(core: ReviewNeeds, records: AuditRecord[], apply: () => void): Promise<[was: Replayed, is: Replayed][]> {
+async function replayTwice(
+  core: ReviewNeeds,
+  records: AuditRecord[],
+  apply: () => void,
+): Promise<[was: Replayed, is: Replayed][]> {
   const pairs: [Replayed, Replayed][] = [];
   while (pairs.length < records.length) {
     const batch: [Replayed, () => Replayed][] = [];

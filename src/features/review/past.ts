@@ -27,7 +27,12 @@ const LATEST_CALLS = 200;
 const CALLS = ['toolcall', 'network.connect', 'ask', 'list'];
 
 /** Newest first. A request that waited was sent again and again, and only its last attempt counts. */
-async function latest(store: Store, kind: AuditRecord['kind'], intents: string[], most: number): Promise<AuditRecord[]> {
+async function latest(
+  store: Store,
+  kind: AuditRecord['kind'],
+  intents: string[],
+  most: number,
+): Promise<AuditRecord[]> {
   const sequences = intents.flatMap((intent) => store.audit.latest(kind, intent, most));
   const requests = new Map<string, AuditRecord>();
   function* read(): Generator<unknown> {

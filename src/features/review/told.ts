@@ -76,7 +76,9 @@ class Tally {
 
   /** The budget's accounts outlast an archive that was moved away. */
   async addAccounts(): Promise<void> {
-    await inSlices(this.#store.ledger.documentsTold(this.#peer), (id) => this.#rowOf(this.#byId.get(id)!.path));
+    await inSlices(this.#store.ledger.documentsTold(this.#peer), (id) =>
+      this.#rowOf(this.#byId.get(id)!.path),
+    );
   }
 
   /** Returns the present paths of the record's documents. One from before they were numbered has only their paths. */

@@ -26,7 +26,9 @@ export const AUDIT_METHODS = {
         .describe('Only records before this one. With "last", it pages back.'),
     },
     output: z.object({
-      records: z.array(auditRecord).describe('Up to 1,000, or fewer large ones; ask again with "after" until none come.'),
+      records: z
+        .array(auditRecord)
+        .describe('Up to 1,000, or fewer large ones; ask again with "after" until none come.'),
       names: z.record(z.string(), z.string()).describe("The peers' names, by id."),
       told: z.record(z.string(), told).describe('Each record in words, by its sequence number.'),
     }),

@@ -103,7 +103,11 @@ test('events tell of cards and changes but not of reads, and end with the sessio
   expect(new Set(events.map(({ type }) => type))).toEqual(new Set(['heartbeat']));
 
   const id = await cardFrom(agent.call('invite', { level: 'trusted' }));
-  await expect.poll(() => events).toEqual(expect.arrayContaining([{ type: 'card', id }, { type: 'change' }]));
+  await expect
+    .poll(() => events)
+    .toEqual(expect.arrayContaining([{ type: 'card', id }, { type: 'traffic' }]));
+  await alice.call('deny', { id });
+  await expect.poll(() => events).toContainEqual({ type: 'change' });
   await alice.call('devices.revoke', { id: (await alice.call('devices.list')).devices.at(-1).id });
   await ended;
   expect(await outcome('status', { as })).toBe('signed-out');

@@ -300,8 +300,7 @@ CREATE INDEX peers_by_state on peers (state)
 ;
 CREATE INDEX deliveries_by_outcome on deliveries (outcome, trigger, time);
 CREATE INDEX sketches_by_path on sketches (path);
-CREATE INDEX audit_by_intent on audit (record ->> 'kind', record ->> 'intent') where json_valid(record)
-;
+CREATE INDEX audit_by_intent on audit (record ->> 'kind', record ->> 'intent') where json_valid(record);
 create virtual table audit_subjects using fts5 (words, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
   create trigger audit_removed after delete on audit begin
     delete from audit_subjects where rowid = old.sequence;
