@@ -60,8 +60,8 @@ export async function startProbed(node) {
   const nodeOptions = ['--import', join(import.meta.dirname, 'changes-probe.js')];
   await node.up({ nodeOptions, env: { CHANGES_PROBE: probe } });
   const longestHold = async () => Math.round(Number(await text(connect(probe))));
-  await longestHold();
-  const sql = `select (select max(sequence) from audit) - (select max(id) from audit_subjects_docsize) < 100 as isDone`;
+  node.startHold = await longestHold();
+  const sql = `select (select max(sequence) from audit) - through < 100 as isDone from audit_indexed`;
   while (!node.withStore(({ database }) => database.get(sql).isDone)) await sleep(500);
   return longestHold;
 }
@@ -125,6 +125,7 @@ export async function audit({ cleanup }) {
   return {
     input: 'generated audits of 10,000 and 1,000,000 records',
     rows: {
+      'Hold: start': `${many.startHold} ms, and ${few.startHold} on the small audit`,
       'Hold: indexing': `${await longestHold()} ms`,
       ...(await readsOf(nodes)),
       ...(await consoleCostOf(many, cleanup)),

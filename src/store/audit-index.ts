@@ -34,20 +34,30 @@ function wordsOf({ actor, peer, resources }: AuditRecord): string[] {
 
 /** Says which records are worth reading. Subjects are added in batches, so an append does not wait for them. */
 export class AuditIndex extends Table {
-  through(): number {
-    const sql = 'select rowid as sequence from audit_subjects order by rowid desc limit 1';
-    return this.database.get<{ sequence: number }>(sql)?.sequence ?? 0;
+  /** The records that it holds: those past `after`, up to `through`. */
+  extent(): { after: number; through: number } {
+    return this.database.get('select * from audit_indexed')!;
   }
 
-  add(sequence: number, record: AuditRecord | undefined): void {
+  add(record: AuditRecord, sequence: number): void {
     const sql = 'insert into audit_subjects (rowid, words) values (?, ?)';
-    this.database.run(sql, BigInt(sequence), record ? wordsOf(record).join(' ') : '');
+    this.database.run(sql, BigInt(sequence), wordsOf(record).join(' '));
+  }
+
+  extendTo(sequence: number): void {
+    this.database.run('update audit_indexed set through = ?', sequence);
+  }
+
+  /** The only way to shed records. Deleting them one by one makes FTS5 merge for a second at a time. */
+  restartAfter(sequence: number): void {
+    this.database.run("insert into audit_subjects (audit_subjects) values ('delete-all')");
+    this.database.run('update audit_indexed set after = ?1, through = ?1', sequence);
   }
 
   /** Every record that may be about the subject, which includes all that are not indexed yet. */
   *candidates(subject: Subject, [first, last]: Range, isBackward: boolean): Generator<number> {
     const isNarrowed = subject.actor || subject.peer || subject.document;
-    const through = isNarrowed ? Math.min(last, this.through()) : 0;
+    const through = isNarrowed ? Math.min(last, this.extent().through) : 0;
     const parts = [
       this.#holding(wordFor(subject), [first, through], isBackward),
       countThrough([Math.max(first, through + 1), last], isBackward),
@@ -100,6 +110,6 @@ export class AuditIndex extends Table {
   }
 }
 
-function* countThrough([first, last]: Range, isBackward: boolean): Generator<number> {
+export function* countThrough([first, last]: Range, isBackward = false): Generator<number> {
   for (let done = 0; done <= last - first; done += 1) yield isBackward ? last - done : first + done;
 }

@@ -5,7 +5,7 @@ import { isWithin } from '../protocol/paths.ts';
 import { runInSlices } from '../system/slices.ts';
 import { takingTurns } from '../system/turns.ts';
 import { unlessFailing } from '../system/unless-failing.ts';
-import { AuditIndex, type Subject } from './audit-index.ts';
+import { AuditIndex, countThrough, type Subject } from './audit-index.ts';
 import { Table } from './database.ts';
 
 type Required = 'kind' | 'actor' | 'intent' | 'decision';
@@ -115,26 +115,38 @@ export class Audit extends Table {
   /** Removes the records that were archived, and indexes the new ones. No read depends on it, except for speed. */
   tidy(): Promise<void> {
     return this.#inTurn(async () => {
-      const isBehind = this.head().sequence - this.#index.through() >= BATCH;
-      if (isBehind || this.#oldest() <= this.archivedThrough())
-        await runInSlices(this.#chores(), (slice) => this.database.transaction(slice));
+      if (this.#oldest() <= this.archivedThrough())
+        await runInSlices(this.#dropArchived(), (slice) => this.database.transaction(slice));
+      if (this.head().sequence - this.#index.extent().through >= BATCH) await this.#indexTheRest();
     });
   }
 
-  *#chores(): Generator<unknown> {
-    while (this.#oldest() <= this.archivedThrough()) {
-      const through = Math.min(this.#oldest() + PAGE, this.archivedThrough());
-      yield ['audit', 'checkpoints'].map((table) =>
-        this.database.run(`delete from ${table} where sequence <= ?`, through),
-      );
+  *#dropArchived(): Generator<unknown> {
+    const archived = this.archivedThrough();
+    const isIndexMostlyArchived = archived - this.#index.extent().after > this.head().sequence - archived;
+    if (isIndexMostlyArchived) yield this.#index.restartAfter(archived);
+    while (this.#oldest() <= archived) {
+      const through = Math.min(this.#oldest() + PAGE, archived);
+      for (const table of ['audit', 'checkpoints', 'audit_setbacks'])
+        this.database.run(`delete from ${table} where sequence <= ?`, through);
+      yield;
     }
-    const head = this.head().sequence;
-    for (
-      let sequence = Math.max(this.#index.through(), this.archivedThrough()) + 1;
-      sequence <= head;
-      sequence += 1
-    )
-      yield this.#index.add(sequence, this.at(sequence, 'skip'));
+  }
+
+  #indexTheRest(): Promise<void> {
+    let through = Math.max(this.#index.extent().through, this.archivedThrough());
+    const steps = countThrough([through + 1, this.head().sequence]).map((sequence) => {
+      const record = this.at(sequence, 'skip');
+      if (record) this.#index.add(record, sequence);
+      return (through = sequence);
+    });
+    return runInSlices(steps, (slice) =>
+      this.database.transaction(() => {
+        const hasMore = slice();
+        this.#index.extendTo(through);
+        return hasMore;
+      }),
+    );
   }
 
   #oldest(): number {

@@ -53,7 +53,7 @@ test('a search finds what reading every record would, however the clock went and
     fc.asyncProperty(
       spells,
       fc.array(filter, { minLength: 20 }),
-      fc.nat(40),
+      fc.nat(200),
       async (history, filters, archived) => {
         const { audit, database } = openStore(':memory:');
         for (const { time, entry: given, times, isIndexed } of history) {
@@ -88,6 +88,19 @@ test('once indexed, a search reads no record that does not match', async () => {
   expect(filters.map(reads)).toEqual([2 * BATCH + 1, 2 * BATCH + 1, 0]);
   await store.audit.tidy();
   expect(filters.map(reads)).toEqual([1, 0, 0]);
+});
+
+test('records that take the place of a cut tail are found', async () => {
+  const store = openStore(':memory:');
+  serve(store, 2 * BATCH);
+  await store.audit.tidy();
+  store.database.run('delete from audit where sequence > 3');
+  store.audit.append({ ...SERVED, peer: 'ben' });
+  serve(store, BATCH);
+  await store.audit.tidy();
+  expect(store.audit.find({ peer: 'ben' })).toMatchObject([{ sequence: 4 }]);
+  expect(store.audit.find({ peer: 'ann' })).toHaveLength(BATCH + 3);
+  expect(store.database.get('pragma integrity_check')).toEqual({ integrity_check: 'ok' });
 });
 
 test('a damaged record fails a search that meets it, and does not stop the indexing', async () => {

@@ -96,22 +96,21 @@ const GUESTS = `
 
 /**
  * A damaged record is for "audit verify" to report, and must not keep the store from opening. A setback is a record
- * that is dated before the one ahead of it. The running node fills in the subjects.
+ * that is dated before the one ahead of it. The running node fills in the subjects, again where a cut tail is written over.
  */
 const AUDIT = `
   create index audit_by_intent on audit (record ->> 'kind', record ->> 'intent') where json_valid(record);
 
-  create virtual table audit_subjects using fts5 (words, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
-  create trigger audit_removed after delete on audit begin
-    delete from audit_subjects where rowid = old.sequence;
-    delete from audit_setbacks where sequence = old.sequence;
-  end;
+  create virtual table audit_subjects using fts5 (words, content = '', columnsize = 0, detail = none, tokenize = ascii);
+  create table audit_indexed (after integer not null, through integer not null) strict;
+  insert into audit_indexed values (0, 0);
 
   create view audit_times as select sequence, record ->> 'time' as time from audit where json_valid(record);
   create table audit_setbacks (sequence integer primary key) strict;
   create trigger audit_appended after insert on audit begin
     insert or ignore into audit_setbacks select sequence from audit_times
       where sequence = new.sequence and time < (select time from audit_times where sequence = new.sequence - 1);
+    update audit_indexed set through = new.sequence - 1 where through >= new.sequence;
   end;
   insert into audit_setbacks select sequence
     from (select sequence, time < lag(time) over (order by sequence) as isSetBack from audit_times) where isSetBack

@@ -301,17 +301,16 @@ CREATE INDEX peers_by_state on peers (state)
 CREATE INDEX deliveries_by_outcome on deliveries (outcome, trigger, time);
 CREATE INDEX sketches_by_path on sketches (path);
 CREATE INDEX audit_by_intent on audit (record ->> 'kind', record ->> 'intent') where json_valid(record);
-create virtual table audit_subjects using fts5 (words, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
-  create trigger audit_removed after delete on audit begin
-    delete from audit_subjects where rowid = old.sequence;
-    delete from audit_setbacks where sequence = old.sequence;
-  end;
+create virtual table audit_subjects using fts5 (words, content = '', columnsize = 0, detail = none, tokenize = ascii);
+  create table audit_indexed (after integer not null, through integer not null) strict;
+  insert into audit_indexed values (0, 0);
 
   create view audit_times as select sequence, record ->> 'time' as time from audit where json_valid(record);
   create table audit_setbacks (sequence integer primary key) strict;
   create trigger audit_appended after insert on audit begin
     insert or ignore into audit_setbacks select sequence from audit_times
       where sequence = new.sequence and time < (select time from audit_times where sequence = new.sequence - 1);
+    update audit_indexed set through = new.sequence - 1 where through >= new.sequence;
   end;
 CREATE INDEX peers_by_guest_key on peers (guestKey) where guestKey is not null;
 DELETE FROM "sqlite_sequence";
