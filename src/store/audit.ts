@@ -100,7 +100,7 @@ export class Audit extends Table {
 
   /** Every match at once, oldest first. */
   find(filter: AuditFilter): AuditRecord[] {
-    return [...this.search(filter).filter((record) => record !== undefined)];
+    return [...this.search(filter)].filter((record) => record !== undefined);
   }
 
   /** The numbers of the newest, however many records of other sorts came since. */
