@@ -188,6 +188,14 @@ test('the Policy page says what a peer can get, traces a made-up request, and dr
   }
 });
 
+test('the audit follows a long run of requests to its last', async () => {
+  await go('#/audit');
+  for (let number = 1; number <= 8; number += 1) {
+    await bob.ask(alice, `Is there a zeppelin ${number}?`);
+    await page.getByText(`zeppelin ${number}?`).first().waitFor();
+  }
+});
+
 test('the audit reads as sentences, and its filter outlives a renaming', async () => {
   await go('#/audit?peer=bob');
   await page.waitForURL(`**/audit?peer=${bob.id}`);

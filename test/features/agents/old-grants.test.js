@@ -20,7 +20,7 @@ function writeOldRules(sqlite, shop) {
     sqlite.prepare(`insert into ${table} values (${values.map(() => '?')})`).run(...values);
   function add(id, kind, pattern, intent, asked) {
     time += 10;
-    const record = { time: new Date(time).toISOString(), intent, decision: 'allow', asked };
+    const record = { time: new Date(time).toISOString(), intent, decision: 'allow', resources: [], asked };
     insert('audit', null, JSON.stringify(record), '');
     insert('rules', id, 'allow', kind, pattern, 'agent', null, '[]', 'owner', time + 1, 0);
   }
