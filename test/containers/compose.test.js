@@ -1,7 +1,10 @@
+import { execFile } from 'node:child_process';
 import { renameSync } from 'node:fs';
+import { promisify } from 'node:util';
 import { GenericContainer, Wait } from 'testcontainers';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { deriveOwnerKey } from '../../src/identity/passphrase.ts';
+import { models } from '../support/models.js';
 import { PASSPHRASE, removeAll, TestNode } from '../support/node.js';
 import { buildImages, Deployment, IMAGE } from './deployment.js';
 
@@ -101,6 +104,15 @@ test('a local model answers from its own container', async () => {
   };
   await expect.poll(howAnswered).toMatch(/^(written|uncited)$/);
   await alice.nuncio('config', 'set', 'model.file', '');
+});
+
+test('the search models are copied in as the docs say, and a friend is answered by meaning', async () => {
+  const copy = 'tar -cC "$0" embed rerank | docker compose exec -T core tar -xC /models';
+  await promisify(execFile)('sh', ['-c', copy, await models()], { env: { ...process.env, ...alice.env } });
+  expect((await alice.nuncio('models', 'fetch')).error).toBeUndefined();
+  await alice.nuncio('vault', 'status', '--wait');
+  await untilAnswering('When does the ferry leave?', '"foundBy":"meaning"');
+  await alice.nuncio('config', 'set', 'search.by', 'keywords');
 });
 
 test('status and doctor name a stopped container, and any container can restart', async () => {
