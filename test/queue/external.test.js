@@ -76,7 +76,11 @@ test("with no worker the node's own Brain answers, and the password is only amon
   });
   expect(status).toBe(0);
   expect(await degraded()).toContain('No worker');
-  expect(await alice.call('health')).toEqual({ health: 'degraded', troubles: [await degraded()] });
+  expect(await alice.call('health')).toEqual({
+    health: 'degraded',
+    troubles: [await degraded()],
+    faults: [],
+  });
   await ask(1);
   const holding = filesHolding(alice.home.root, encodeURIComponent(PASSWORDS.core));
   expect(holding.filter((path) => !path.includes('queue.secret'))).toEqual([]);

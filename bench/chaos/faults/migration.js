@@ -45,7 +45,7 @@ async function opened(home) {
       'sha256',
       JSON.stringify(rows, (key, value) => (key === 'tag' ? value.length : value)),
     );
-  const tables = all("select name from sqlite_schema where type = 'table'");
+  const tables = all("select name from sqlite_schema where type = 'table' and rootpage > 0");
   return {
     command: `${status} ${stdout}${stderr}`,
     integrity: all('pragma integrity_check')[0].integrity_check,
