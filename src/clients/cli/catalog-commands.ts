@@ -1,4 +1,4 @@
-import { Option, type Command } from 'commander';
+import { Argument, Option, type Command } from 'commander';
 import { optionName } from '../../protocol/catalog/call-title.ts';
 import type { MethodName } from '../../protocol/catalog/catalog.ts';
 import { COMMANDS, OFFLINE_METHODS } from './catalog.baked.ts';
@@ -48,8 +48,12 @@ function addInputs(
   view: View<MethodName>,
 ): void {
   for (const name of positional) {
-    const { isOptional, help } = inputs.find((input) => input.name === name)!;
-    command.argument((view.optional?.includes(name) ?? isOptional) ? `[${name}]` : `<${name}>`, help);
+    const { isOptional, help, type } = inputs.find((input) => input.name === name)!;
+    const argument = new Argument(
+      (view.optional?.includes(name) ?? isOptional) ? `[${name}]` : `<${name}>`,
+      help,
+    );
+    command.addArgument(type === 'number' ? argument.argParser(Number) : argument);
   }
   for (const input of inputs) {
     if (!positional.includes(input.name) && !view.hidden?.includes(input.name))

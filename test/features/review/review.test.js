@@ -50,6 +50,8 @@ test('a record is traced, and one that is not there is refused', async () => {
     rules: ['default:friend'],
     documents: ['recipes/bread.md'],
   });
+  const { json } = await alice.cli(['review', 'record', String(answered.sequence), '--json']);
+  expect(json.states).toEqual(ANSWERED);
   await expect(alice.call('review.record', { sequence: 9999 })).rejects.toMatchObject({ code: 'not-found' });
 });
 
