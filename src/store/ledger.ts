@@ -1,6 +1,11 @@
 import type { Charge } from '../policy/budget.ts';
 import { Table } from './database.ts';
 
+interface Account {
+  peer: string;
+  document: number;
+}
+
 /** Which sentences each peer has been told, by hash, and so how much of each document. */
 export class Ledger extends Table {
   hasTold(peer: string, sentence: string): boolean {
@@ -39,12 +44,17 @@ export class Ledger extends Table {
     this.database.run(sql, to, from);
   }
 
-  documentsTold(peer: string): number[] {
-    const sql = 'select distinct document from disclosures where peer = ?';
-    return this.database.all<{ document: number }>(sql, peer).map((row) => row.document);
+  accounts(peer?: string): Account[] {
+    const sql = 'select distinct peer, document from disclosures';
+    return peer === undefined ? this.database.all(sql) : this.database.all(`${sql} where peer = ?`, peer);
   }
 
-  accounts(): { peer: string; document: number }[] {
-    return this.database.all('select distinct peer, document from disclosures');
+  /** Every account of which `told` could give that much, and some others. One of its two sums must be half of it. */
+  accountsNear(characters: number): Account[] {
+    const heavy = (by: string): string =>
+      `select peer from disclosures group by ${by} having 2 * total(characters) >= ?1`;
+    const sql = `select distinct peer, document from disclosures
+      where peer in (${heavy('document, peer')} union ${heavy('peer, version')})`;
+    return this.database.all(sql, characters);
   }
 }

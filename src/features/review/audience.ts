@@ -1,8 +1,9 @@
 import type { Parts } from '../../gate/parts.ts';
 import { AGENT, type Principal, principalOf, supposedPeer } from '../../gate/principal.ts';
 import type { Intents } from '../../gate/served.ts';
-import { isOnOffer, nameOf } from '../../gate/standing.ts';
+import { isOnOffer, nameOf, standingOf } from '../../gate/standing.ts';
 import { prospect } from '../../gate/subject.ts';
+import { rulesOver } from '../../policy/places.ts';
 import type { Reads } from '../../protocol/catalog/vault.ts';
 import { parentOf, selfAndAncestors } from '../../protocol/paths.ts';
 import { type Level, READS } from '../../protocol/terms.ts';
@@ -36,6 +37,41 @@ export const bondedPeers = (store: Store): Named[] =>
 export const offeredDocuments = (store: Store): Document[] =>
   store.documents.all().filter((document) => isOnOffer(document, 'file.read'));
 
+/** Where someone may have had as much of a document as goes without a card. */
+function spentBudgets(store: Store): { peer: string; path: string }[] {
+  const least = store.settings.get('limits.disclosureCharacters');
+  return store.ledger.accountsNear(least).flatMap(({ peer, document: id }) => {
+    const document = store.documents.get(id);
+    const isSpent = document && store.ledger.told(peer, id, document.hash ?? '') >= least;
+    return isSpent ? { peer, path: document.path } : [];
+  });
+}
+
+/**
+ * Gives each asker one who is decided alike at a path, so that only the few who differ are decided. Askers of one
+ * standing differ only where one of these rules, or a spent budget, is about one of them.
+ */
+export function standIns(
+  store: Store,
+  askers: Named[],
+  rules = store.rules.current(),
+): (path: string) => Principal[] {
+  const spenders = new Set(spentBudgets(store).map(({ peer }) => peer));
+  const standings = askers.map(({ who }) => {
+    const { level, ceiling } = standingOf(store, who);
+    return spenders.has(who.id) ? who.id : `${level} ${ceiling ?? ''}`;
+  });
+  return (path) => {
+    const singled = new Set(rulesOver(rules, path).map(({ subject }) => subject));
+    const firsts = new Map<string, Principal>();
+    return askers.map(({ who }, at) => {
+      if (singled.has(who.id)) return who;
+      if (!firsts.has(standings[at]!)) firsts.set(standings[at]!, who);
+      return firsts.get(standings[at]!)!;
+    });
+  };
+}
+
 /**
  * Puts documents in groups that every decision treats alike, so that one of each is decided for all. A decision can
  * change only where a label or a rule begins, where someone may have spent the budget, or at one of `alsoAt`.
@@ -43,19 +79,12 @@ export const offeredDocuments = (store: Store): Document[] =>
 export function grouping(store: Store, alsoAt: string[] = []): (documents: Document[]) => Document[][] {
   const { owner, floors, followed } = store.labels.current();
   const patterns = store.rules.current().map((rule) => rule.pattern);
-  const spent = store.ledger.accounts().flatMap(({ peer, document: id }) => {
-    const document = store.documents.get(id);
-    const isSpent =
-      document &&
-      store.ledger.told(peer, id, document.hash ?? '') >= store.settings.get('limits.disclosureCharacters');
-    return isSpent ? document.path : [];
-  });
   const places = new Set([
     ...owner.keys(),
     ...floors.keys(),
     ...followed.keys(),
     ...patterns,
-    ...spent,
+    ...spentBudgets(store).map(({ path }) => path),
     ...alsoAt,
   ]);
   const nearest = remembered((folder) => selfAndAncestors(folder).find((place) => places.has(place)) ?? '');
@@ -67,7 +96,7 @@ export function grouping(store: Store, alsoAt: string[] = []): (documents: Docum
 export type Surveying = Pick<Parts, 'store' | 'gate'>;
 
 /** Documents that are decided alike, with what the asker gets of each one. */
-interface Surveyed {
+export interface Surveyed {
   alike: Document[];
   gets: Reads;
   rules: string[];

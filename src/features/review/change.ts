@@ -1,99 +1,144 @@
 import { setImmediate } from 'node:timers/promises';
 import { breachOf } from '../../gate/assertions.ts';
+import type { Principal } from '../../gate/principal.ts';
 import { isOnOffer, nameOf } from '../../gate/standing.ts';
-import type { AuditRecord } from '../../protocol/audit.ts';
+import type { Prospect } from '../../gate/subject.ts';
+import { changedPlaces, type Policy } from '../../policy/places.ts';
 import type { Output } from '../../protocol/catalog/catalog.ts';
-import { type Operation, READS, type Verdict } from '../../protocol/terms.ts';
-import { bondedPeers, grouping, NEWCOMERS, offeredDocuments, type ReviewNeeds } from './audience.ts';
+import { isWithin, outermost } from '../../protocol/paths.ts';
+import { agentRuleKind } from '../../protocol/rules.ts';
+import { READS, type Verdict } from '../../protocol/terms.ts';
+import type { Store } from '../../store/store.ts';
+import { inSlices } from '../../system/slices.ts';
+import { bondedPeers, grouping, type Named, NEWCOMERS, type ReviewNeeds, standIns } from './audience.ts';
 import { askerOf, pastRequests } from './past.ts';
-import { type Replayed, replayOf, verdictOn } from './replay.ts';
+import { replayOf, verdictOn } from './replay.ts';
 import { requestIn } from './sentences.ts';
 
 type Preview = Output<'review.change'>;
 
-/** One asker, one operation, and documents or a tool that are decided alike. */
-interface Question {
-  who: string;
-  operation: Operation;
+/** One operation on documents or a tool that are decided alike. */
+interface Subject {
+  asked: Prospect;
   paths: string[];
-  decide(): Verdict;
+  /** For each asker, who is decided in its place. */
+  standIns: Principal[];
 }
+
+type Both<Answer> = [was: Answer, is: Answer];
 
 const MOST_EXAMPLES = 5;
 const BATCH_MS = 15;
 
-function questionsFor(core: ReviewNeeds, place: string): Question[] {
-  const { store } = core;
-  const groups = grouping(store, [place])(offeredDocuments(store)).map((group) => ({
+const policyOf = ({ labels, rules }: Store): Policy => ({ labels: labels.current(), rules: rules.current() });
+
+const agentRulesIn = ({ rules }: Policy): string =>
+  rules.flatMap(({ id, kind }) => ((agentRuleKind.options as string[]).includes(kind) ? id : [])).join();
+
+/** What lies at the change's own place, or where it makes a label or a rule follow. Nothing else can be decided anew. */
+function subjectsOf(store: Store, askers: Named[], [before, after]: Both<Policy>, place?: string): Subject[] {
+  const places = outermost([...(place ? [place] : []), ...changedPlaces(before, after)]);
+  const standInsAt = standIns(store, askers, [...new Set([...before.rules, ...after.rules])]);
+  const documents = places
+    .flatMap((each) => store.documents.within(each))
+    .filter((document) => isOnOffer(document, 'file.read'));
+  const marked = [...places, ...after.labels.followed.keys(), ...after.rules.map(({ pattern }) => pattern)];
+  const groups = grouping(
+    store,
+    marked,
+  )(documents).map((group) => ({
     first: group[0]!,
     paths: group.map(({ path }) => path),
+    standIns: standInsAt(group[0]!.path),
   }));
-  const subjects = [
+  const tools = store.tools
+    .all()
+    .filter(({ name, isEnabled }) => isEnabled && places.some((each) => isWithin(each, name)));
+  return [
     ...READS.flatMap((operation) =>
-      groups.flatMap(({ first, paths }) =>
-        isOnOffer(first, operation) ? { operation, path: first.path, paths } : [],
+      groups.flatMap(({ first, ...group }) =>
+        isOnOffer(first, operation) ? { asked: { operation, path: first.path }, ...group } : [],
       ),
     ),
-    ...store.tools
-      .all()
-      .flatMap(({ name, isEnabled }) =>
-        isEnabled ? { operation: 'task.submit' as const, tool: name, paths: [name] } : [],
-      ),
+    ...tools.map(({ name }) => ({
+      asked: { operation: 'task.submit' as const, tool: name },
+      paths: [name],
+      standIns: standInsAt(name),
+    })),
   ];
-  return [...bondedPeers(store), ...NEWCOMERS].flatMap(({ name, who }) =>
-    subjects.map((subject) => ({ ...subject, who: name, decide: () => verdictOn(core, who, subject) })),
-  );
 }
 
-function shiftsIn(questions: Question[], before: Verdict[], after: Verdict[]): Preview['access'] {
-  const shifted = questions.flatMap(({ who, operation, paths }, index) =>
-    before[index] === after[index]
-      ? []
-      : { shift: { who, operation, before: before[index]!, after: after[index]! }, paths },
-  );
-  return [...Map.groupBy(shifted, ({ shift }) => JSON.stringify(shift)).values()].map((same) => {
-    const count = same.reduce((sum, { paths }) => sum + paths.length, 0);
-    const examples = same.flatMap(({ paths }) => paths.slice(0, MOST_EXAMPLES)).slice(0, MOST_EXAMPLES);
-    return { ...same[0]!.shift, count, examples };
-  });
+function shiftsOf(asker: number, subjects: Subject[], verdicts: Both<Map<Principal, Verdict>>[]) {
+  const shifts = new Map<string, Omit<Preview['access'][number], 'who'>>();
+  for (const [at, { asked, paths, standIns: decided }] of subjects.entries()) {
+    const [was, is] = verdicts[at]!.map((each) => each.get(decided[asker]!)) as Both<Verdict>;
+    if (was === is) continue;
+    const { operation } = asked;
+    const key = `${operation} ${was} ${is}`;
+    const shift = shifts.get(key) ?? { operation, before: was, after: is, count: 0, examples: [] };
+    shifts.set(key, shift);
+    shift.count += paths.length;
+    shift.examples.push(...paths.slice(0, MOST_EXAMPLES - shift.examples.length));
+  }
+  return [...shifts.values()];
 }
 
 /** Each batch is decided both ways in one turn of the event loop, so that nothing but the change can differ. */
-async function replayTwice(
-  core: ReviewNeeds,
-  records: AuditRecord[],
+async function bothWays<Item, Answer>(
+  store: Store,
   apply: () => void,
-): Promise<[was: Replayed, is: Replayed][]> {
-  const pairs: [Replayed, Replayed][] = [];
-  while (pairs.length < records.length) {
-    const batch: [Replayed, () => Replayed][] = [];
+  items: Item[],
+  questionFor: (item: Item) => () => Answer,
+): Promise<Both<Answer>[]> {
+  const pairs: Both<Answer>[] = [];
+  while (pairs.length < items.length) {
+    await setImmediate();
+    const batch: [Answer, () => Answer][] = [];
     let end: number | undefined;
-    for (const record of records.slice(pairs.length)) {
-      const replay = replayOf(core, record);
-      batch.push([replay(), replay]);
+    for (const item of items.slice(pairs.length)) {
+      const ask = questionFor(item);
+      batch.push([ask(), ask]);
       // The first may have had to fill the caches that the last rollback emptied.
       if (performance.now() > (end ??= performance.now() + BATCH_MS)) break;
     }
-    core.store.database.supposing(apply, () => batch.forEach(([was, replay]) => pairs.push([was, replay()])));
-    await setImmediate();
+    store.database.supposing(apply, () => batch.forEach(([was, ask]) => pairs.push([was, ask()])));
   }
   return pairs;
 }
 
-/** Asks the gate everything twice: as things stand, and with the change at `place` made. */
-export async function previewChange(core: ReviewNeeds, place: string, apply: () => void): Promise<Preview> {
+/** Asks the gate everything twice: as things stand, and with the change made. A label's change names its `place`. */
+export async function previewChange(core: ReviewNeeds, apply: () => void, place?: string): Promise<Preview> {
   const { store } = core;
+  const askers = [...bondedPeers(store), ...NEWCOMERS];
+  const policies: Both<Policy> = [policyOf(store), store.database.supposing(apply, () => policyOf(store))];
+  await setImmediate();
+  const subjects = subjectsOf(store, askers, policies, place);
+  const verdicts = await bothWays(
+    store,
+    apply,
+    subjects,
+    ({ asked, standIns: decided }) =>
+      () =>
+        new Map([...new Set(decided)].map((who) => [who, verdictOn(core, who, asked)])),
+  );
+  const access: Preview['access'] = [];
+  await inSlices(askers.entries(), ([at, { name: who }]) =>
+    access.push(...shiftsOf(at, subjects, verdicts).map((shift) => ({ who, ...shift }))),
+  );
   const records = await pastRequests(store);
-  const replayed = await replayTwice(core, records, apply);
-  const questions = questionsFor(core, place);
+  // An agent's acts are slow to judge, and no label or rule of the vault has a say in them.
+  const bearing =
+    agentRulesIn(policies[0]) === agentRulesIn(policies[1])
+      ? records.filter(({ kind }) => kind !== 'act')
+      : records;
+  const replayed = await bothWays(store, apply, bearing, (record) => replayOf(core, record));
+  await setImmediate();
   const assertions = store.rules.assertions();
   const survey = () => ({
-    access: questions.map((question) => question.decide()),
     open: new Set(core.scopes.open().documents.map(({ id }) => id)),
     breaches: assertions.map((assertion) => breachOf(store, assertion)),
   });
   const [before, after] = [survey(), store.database.supposing(apply, survey)];
-  const access = shiftsIn(questions, before.access, after.access);
   const gaining = new Set(
     access.flatMap((shift) =>
       shift.operation === 'summary.read' && shift.before === 'deny' ? shift.who : [],
@@ -107,7 +152,7 @@ export async function previewChange(core: ReviewNeeds, place: string, apply: () 
       const breach = after.breaches[index];
       return breach && !before.breaches[index] ? { id, who: nameOf(store, peer), path, place: breach } : [];
     }),
-    past: records.flatMap((record, index) => {
+    past: bearing.flatMap((record, index) => {
       const [was, is] = replayed[index]!;
       const documents = is.documents - was.documents;
       if (was.verdict === is.verdict && (documents === 0 || is.verdict === 'deny')) return [];

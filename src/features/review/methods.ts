@@ -12,11 +12,12 @@ import { applyLabel, removeLabel, requireExisting } from '../sharing/methods.ts'
 import {
   bondedPeers,
   grouping,
-  type Named,
   NEWCOMERS,
   offeredDocuments,
   readsOf,
   type ReviewNeeds,
+  standIns,
+  type Surveyed,
   totalOf,
 } from './audience.ts';
 import { previewChange } from './change.ts';
@@ -35,11 +36,6 @@ type Matrix = Output<'review.matrix'>;
 async function matrixOf(core: ReviewNeeds, { folder, ifResumed }: Input<'review.matrix'>): Promise<Matrix> {
   const { store } = core;
   let isPaused = false;
-  const cellFor = ({ who }: Named, groups: Document[][]): Matrix['folders'][0]['cells'][0] => {
-    const surveyed = readsOf(core, who, groups, ifResumed);
-    isPaused ||= surveyed.some((each) => each.isPaused);
-    return totalOf(surveyed);
-  };
   const alike = grouping(store);
   const documents = offeredDocuments(store).filter(({ path }) => isWithin(folder, path));
   const start = folder === WHOLE_VAULT ? 0 : folder.length + 1;
@@ -50,12 +46,20 @@ async function matrixOf(core: ReviewNeeds, { folder, ifResumed }: Input<'review.
     .toSorted((one, other) => one.path.localeCompare(other.path));
   const peers = bondedPeers(store);
   const askers = [...peers.slice(0, MOST_PEERS), ...NEWCOMERS];
+  const standInsAt = standIns(store, askers);
   const folders: Matrix['folders'] = [];
   function* fill(): Generator<unknown> {
     for (const { path, held } of [{ path: folder, held: documents }, ...children.slice(0, MOST_FOLDERS)]) {
-      const [groups, cells]: [Document[][], Matrix['folders'][0]['cells']] = [alike(held), []];
-      folders.push({ path, documents: held.length, cells });
-      for (const asker of askers) yield cells.push(cellFor(asker, groups));
+      const cells: Surveyed[][] = askers.map(() => []);
+      for (const group of alike(held)) {
+        const decided = standInsAt(group[0]!.path);
+        const surveyed = new Map(
+          [...new Set(decided)].map((who) => [who, readsOf(core, who, [group], ifResumed)[0]!]),
+        );
+        isPaused ||= surveyed.values().some((each) => each.isPaused);
+        yield decided.forEach((who, at) => cells[at]!.push(surveyed.get(who)!));
+      }
+      folders.push({ path, documents: held.length, cells: cells.map(totalOf) });
     }
   }
   await runInSlices(fill());
@@ -128,18 +132,18 @@ export const reviewHandlers: Handlers<Needs, typeof REVIEW_METHODS> = {
 
   async 'review.change'(core, { change: { method, input } }) {
     const { rules } = core.store;
-    if (method === 'rules.remove') return previewChange(core, WHOLE_VAULT, () => rules.remove(input.id));
+    if (method === 'rules.remove') return previewChange(core, () => rules.remove(input.id));
     if (method === 'rules.add') {
       const draft = draftRule(core, input);
       if (draft.kind === 'read' || draft.kind.endsWith('.read')) requireExisting(core, draft.pattern);
-      const preview = await previewChange(core, draft.pattern, () => {
+      const preview = await previewChange(core, () => {
         rules.add(draft, OWNER.id);
         core.documents.follow();
       });
       return { ...preview, rule: sentenceOf(core.store, draft) };
     }
-    if (method === 'unlabel') return previewChange(core, input.path, () => removeLabel(core, input));
+    if (method === 'unlabel') return previewChange(core, () => removeLabel(core, input), input.path);
     requireExisting(core, input.path);
-    return previewChange(core, input.path, () => applyLabel(core, input));
+    return previewChange(core, () => applyLabel(core, input), input.path);
   },
 };

@@ -4,7 +4,7 @@ import { AGENT, isAgent, principalOf, triggerNamed } from '../../gate/principal.
 import { allowanceOf, nameOf, sensitivityOfDocument, standingOf, subjectName } from '../../gate/standing.ts';
 import { prospect } from '../../gate/subject.ts';
 import { isInForce } from '../../policy/bond-engine.ts';
-import type { Input } from '../../protocol/catalog/catalog.ts';
+import type { Input, Output } from '../../protocol/catalog/catalog.ts';
 import { type Targets, millisecondsIn } from '../../protocol/catalog/method.ts';
 import type { RULE_METHODS, RuleView } from '../../protocol/catalog/rules.ts';
 import { NuncioError, invalidInput } from '../../protocol/errors.ts';
@@ -14,6 +14,7 @@ import { vaultPath, WHOLE_VAULT } from '../../protocol/paths.ts';
 import { agentRuleKind, type Rule, type RuleKind } from '../../protocol/rules.ts';
 import { ASSERTION_PREFIX, type Assertion, type StoredRule } from '../../store/rules.ts';
 import type { Store } from '../../store/store.ts';
+import { inSlices } from '../../system/slices.ts';
 import { checkedPattern } from '../agents/patterns.ts';
 import { sharedPartOf, tellDevices } from '../peers/devices.ts';
 import type { Peering } from '../peers/parts.ts';
@@ -173,22 +174,21 @@ export const ruleHandlers: Handlers<Needs, typeof RULE_METHODS> = {
     return {};
   },
 
-  disclosures({ store }, { peer: name }) {
-    const only = name && store.peers.resolve(name).id;
-    const disclosures = store.ledger.accounts().flatMap(({ peer, document: id }) => {
+  async disclosures({ store }, { peer: name }) {
+    const disclosures: Output<'disclosures'>['disclosures'] = [];
+    const only = name ? store.peers.resolve(name).id : undefined;
+    await inSlices(store.ledger.accounts(only), ({ peer, document: id }) => {
       const document = store.documents.get(id);
-      if (!document || (only && peer !== only)) return [];
+      if (!document) return;
       const { path, characters, hash } = document;
-      return [
-        {
-          peer: nameOf(store, peer),
-          path,
-          ...(document.state === 'gone' && { isGone: true as const }),
-          told: store.ledger.told(peer, id, hash ?? ''),
-          characters,
-          allowance: allowanceOf(store, standingOf(store, principalOf(peer)), document),
-        },
-      ];
+      disclosures.push({
+        peer: nameOf(store, peer),
+        path,
+        ...(document.state === 'gone' && { isGone: true as const }),
+        told: store.ledger.told(peer, id, hash ?? ''),
+        characters,
+        allowance: allowanceOf(store, standingOf(store, principalOf(peer)), document),
+      });
     });
     return { disclosures };
   },

@@ -76,8 +76,8 @@ class Tally {
 
   /** The budget's accounts outlast an archive that was moved away. */
   async addAccounts(): Promise<void> {
-    await inSlices(this.#store.ledger.documentsTold(this.#peer), (id) =>
-      this.#rowOf(this.#byId.get(id)!.path),
+    await inSlices(this.#store.ledger.accounts(this.#peer), ({ document }) =>
+      this.#rowOf(this.#byId.get(document)!.path),
     );
   }
 

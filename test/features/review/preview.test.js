@@ -100,3 +100,21 @@ test('requests are not crowded out by other records', async () => {
   await Promise.all(Array.from({ length: 1000 }, () => alice.call('resume')));
   expect(await adding('deny', 'summary.read', 'garden/fig-tree.md')).toHaveLength(1);
 });
+
+test('a peer whom a rule singles out is not taken for the others of his level', async () => {
+  const rule = { effect: 'deny', kind: 'read', pattern: 'recipes/jam.md', peer: 'bob' };
+  const losers = async (method, input) =>
+    (await preview(method, input)).access.flatMap(({ who, operation, count }) =>
+      operation === 'summary.read' ? `${who} ${count}` : [],
+    );
+  expect(await losers('rules.add', rule)).toEqual(['bob 1']);
+  await alice.call('rules.add', rule);
+  expect(await losers('label', { path: 'recipes', sensitivity: 'trusted' })).toEqual([
+    'bob 1',
+    'a new friend 2',
+  ]);
+  const { askers, folders } = await alice.call('review.matrix', { folder: 'recipes' });
+  const answers = (name) =>
+    folders[0].cells[askers.indexOf(name)].find((read) => read.operation === 'summary.read');
+  expect([answers('bob').allowed, answers('a new friend').allowed]).toEqual([1, 2]);
+});
