@@ -58,8 +58,9 @@ export class Approvals {
     const store = this.#store;
     const mergeKey = hash('sha256', JSON.stringify([draft.kind, draft.call, draft.fingerprint]));
     this.expireOverdue();
-    const waiting = store.cards.openFor(draft.asker).filter((card) => card.state === 'pending');
-    const same = waiting.find((card) => card.mergeKey === mergeKey);
+    const waiting = store.cards.openHeadsFor(draft.asker).filter((card) => card.state === 'pending');
+    const sameId = waiting.find((card) => card.mergeKey === mergeKey)?.id;
+    const same = sameId && store.cards.get(sameId);
     if (same) return this.#save({ ...same, repeats: same.repeats + 1 });
     if (waiting.length >= LIMITS.cardsPerAsker) throw new NuncioError('too-many-cards');
     const created = Date.now();
@@ -111,6 +112,11 @@ export class Approvals {
   pending(): Card[] {
     this.expireOverdue();
     return this.#store.cards.inState('pending');
+  }
+
+  countPending(): number {
+    this.expireOverdue();
+    return this.#store.cards.countPending();
   }
 
   /** Throws where the machine does not take the event, which is what makes an approval count once. */

@@ -28,6 +28,19 @@ export class Cards extends Table {
     return this.#where("state in ('pending', 'approved') and asker = ? order by rowid", asker);
   }
 
+  /** The same cards, without reading what they show and hold, which can be megabytes each. */
+  openHeadsFor(asker: string): Pick<Card, 'id' | 'kind' | 'state' | 'mergeKey' | 'deadline'>[] {
+    const sql = `select id, kind, state, mergeKey, deadline from cards
+      where state in ('pending', 'approved') and asker = ? order by rowid`;
+    return this.database.all(sql, asker);
+  }
+
+  countPending(): number {
+    return this.database.get<{ count: number }>(
+      "select count(*) as count from cards where state = 'pending'",
+    )!.count;
+  }
+
   overdue(now: number): Card[] {
     return this.#where("state in ('pending', 'approved') and deadline <= ?", now);
   }

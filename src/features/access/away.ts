@@ -84,7 +84,7 @@ export async function summariseAway(
   if (!isPeek) store.facts.set('lastLooked', { sequence: through, time: Date.now() });
   return {
     ...counts,
-    waitingCards: approvals.pending().length,
+    waitingCards: approvals.countPending(),
     newBonds: newBonds.map((id) => nameOf(store, id)),
     peers: Object.entries(peers).map(([id, row]) => ({ name: nameOf(store, id), ...row })),
     acts: Object.entries(acts).map(([intent, count]) => ({ intent, count })),

@@ -82,5 +82,14 @@ export function globsOf(rule: Rule, surroundings: Surroundings): string[] {
   return [...new Set(rule.effect === 'allow' ? [glob] : [glob, throughLinks(glob)])];
 }
 
-export const pathMatcher = (rule: Rule, surroundings: Surroundings): ((path: string) => boolean) =>
-  globMatcher(globsOf(rule, surroundings), rule.effect !== 'allow');
+type Matcher = (path: string) => boolean;
+
+/** Surroundings last for one judgement, so a rule's links are followed once for all the paths of a call. */
+const matchers = new WeakMap<Surroundings, Map<Rule, Matcher>>();
+
+export function pathMatcher(rule: Rule, surroundings: Surroundings): Matcher {
+  const known = matchers.get(surroundings) ?? new Map<Rule, Matcher>();
+  matchers.set(surroundings, known);
+  if (!known.has(rule)) known.set(rule, globMatcher(globsOf(rule, surroundings), rule.effect !== 'allow'));
+  return known.get(rule)!;
+}

@@ -25,12 +25,15 @@ export const toolCall =
     let judgement: Judgement | undefined;
     let isRepeat = false;
 
-    function openCards(): Card[] {
+    function openCards(only?: Card['state']): Card[] {
       const open = store.cards
-        .openFor(who.id)
-        .filter(({ kind, deadline }) => kind === 'tool-call' && deadline > Date.now());
+        .openHeadsFor(who.id)
+        .filter(
+          ({ kind, state, deadline }) =>
+            kind === 'tool-call' && state === (only ?? state) && deadline > Date.now(),
+        );
       const fingerprint = open.length > 0 && fingerprintOf(core, who, call, judgement!);
-      return open.filter((card) => card.fingerprint === fingerprint);
+      return open.map(({ id }) => store.cards.get(id)!).filter((card) => card.fingerprint === fingerprint);
     }
 
     /** Inside the commit, since a twin of this call may have spent the approval by now. */
@@ -75,8 +78,7 @@ export const toolCall =
       decide() {
         judgement ??= judgeNamed(core, who, call);
         // It is spent even where its "always" allows the call anyway, or it would outlive that rule's removal.
-        const isApproved =
-          judgement.verdict === 'allow' && openCards().some(({ state }) => state === 'approved');
+        const isApproved = judgement.verdict === 'allow' && openCards('approved').length > 0;
         return {
           verdict: isApproved ? 'approval-required' : judgement.verdict,
           rules: judgement.rules,

@@ -5,6 +5,8 @@ import type { ToolAction } from '../../protocol/tool-calls.ts';
 import { onDisk } from '../../system/real-path.ts';
 
 const LARGEST_FILE_COMPARED = 1024 * 1024;
+/** Comparing takes time to the square of the lines that moved. Those that only one text has cost nothing. */
+const MOST_MOVED_LINES = 1200;
 const DIFF_TIME_MS = 200;
 
 type Write = Extract<ToolAction, { type: 'write' }>;
@@ -29,9 +31,18 @@ const signed = (sign: string, text: string): string[] =>
         .map((line) => sign + line)
     : [];
 
-function diffBetween(before: string | undefined, after: string): string {
+function linesOnlyIn(one: string, other: string): number {
+  const others = new Set(other.split('\n'));
+  return one.split('\n').filter((line) => !others.has(line)).length;
+}
+
+function diffBetween(before: string | undefined, after: string, movedLines = MOST_MOVED_LINES): string {
   if (before === undefined) return `The whole file becomes:\n${after}`;
-  const patch = createPatch('', before, after, undefined, undefined, { timeout: DIFF_TIME_MS });
+  const maxEditLength = linesOnlyIn(before, after) + linesOnlyIn(after, before) + movedLines;
+  const patch = createPatch('', before, after, undefined, undefined, {
+    maxEditLength,
+    timeout: DIFF_TIME_MS,
+  });
   // Too much differs to find what stays, so all of the one goes and all of the other comes.
   if (patch === undefined) return [...signed('-', before), ...signed('+', after)].join('\n');
   return before === after ? '' : patch.slice(patch.indexOf('\n@@') + 1).trimEnd();
@@ -62,10 +73,11 @@ export function textAfter({ content, edits, patch }: Write, path: string): strin
 function diffsOfEdits(present: string | undefined, edits: Edit[]): string[] {
   const result = present && edits.length > 0 ? edited(present, edits) : undefined;
   if (result !== undefined) return [diffBetween(present, result)];
+  const movedLines = MOST_MOVED_LINES / Math.sqrt(edits.length);
   return edits.flatMap(({ before, after, everywhere }) => [
     everywhere ? 'At every place in the file that has this text, or text like it:' : '',
     // Its place in the file is not known, so it gets no line numbers.
-    diffBetween(`${before}\n`, `${after}\n`).replaceAll(/^@@ .*/gm, '@@'),
+    diffBetween(`${before}\n`, `${after}\n`, Math.ceil(movedLines)).replaceAll(/^@@ .*/gm, '@@'),
   ]);
 }
 

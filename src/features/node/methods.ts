@@ -103,7 +103,7 @@ export const nodeHandlers: Handlers<Needs, typeof NODE_METHODS> = {
       restoredFrom: store.facts.get('restoredFrom') ?? null,
       isIndexing: core.documents.progress().waiting > 0,
       search: core.models.report().search,
-      waitingCards: core.approvals.pending().length,
+      waitingCards: core.approvals.countPending(),
       processes: [
         { role: 'core', pid: process.pid, state: 'running', restarts: 0 },
         ...running(core).processes.list(),

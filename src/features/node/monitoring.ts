@@ -59,7 +59,7 @@ export class Metrics {
     const { waiting, total } = core.store.documents.progress();
     new Gauge(about('documents', 'Documents in the vault.')).set(total);
     new Gauge(about('documents_waiting', 'Documents not indexed yet.')).set(waiting);
-    new Gauge(about('cards_waiting', 'Cards that wait for the owner.')).set(core.approvals.pending().length);
+    new Gauge(about('cards_waiting', 'Cards that wait for the owner.')).set(core.approvals.countPending());
     new Gauge(about('core_memory_bytes', "The Core's resident memory.")).set(process.memoryUsage.rss());
     new Gauge(about('uptime_seconds', 'Time since the Core started.')).set(Math.round(process.uptime()));
     return registry.metrics();
