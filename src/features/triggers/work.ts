@@ -83,10 +83,17 @@ function leaveNote({ approvals }: Triggering, { trigger, number }: DeliveryView,
   });
 }
 
+const waitingFor = (sender: string): string =>
+  `It waits, since ${sender} has ${TRIGGER_LIMITS.runsOfSender} runs at work.`;
+
+/** A slot that comes free while the queue is gone through is for the sender's first delivery. */
+const isBehindAnother = ({ store }: Triggering, { number }: DeliveryView, sender: string): boolean =>
+  store.deliveries.waiting().some((other) => other.number < number && other.reason === waitingFor(sender));
+
 /** Others' deliveries pass it meanwhile, and one sender cannot fill the queue either. */
 function waitForSender(core: Triggering, delivery: DeliveryView, sender: string): void {
   const { deliveries } = core.store;
-  const why = `It waits, since ${sender} has ${TRIGGER_LIMITS.runsOfSender} runs at work.`;
+  const why = waitingFor(sender);
   if (delivery.reason === why) return;
   if (deliveries.waiting().filter(({ reason }) => reason === why).length < TRIGGER_LIMITS.waitingOfSender)
     return deliveries.settle(delivery.number, 'waiting', why);
@@ -144,7 +151,8 @@ async function prepare(core: Triggering, delivery: DeliveryView): Promise<(() =>
   const cap = capReached(core, trigger, delivery, event);
   if (cap) return holdBack(core, delivery, cap);
   const sender = event.account;
-  if (agent && sender && hasNoRoom(core, sender)) return waitForSender(core, delivery, sender);
+  if (agent && sender && (hasNoRoom(core, sender) || isBehindAnother(core, delivery, sender)))
+    return waitForSender(core, delivery, sender);
   const planned = plannedWork(definition, event);
   const text = tool === undefined ? planned : await callTool(core, delivery, tool, JSON.parse(planned));
   if (text === undefined) return;

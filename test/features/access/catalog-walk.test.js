@@ -54,7 +54,7 @@ const CHECKED_ELSEWHERE = [
   'triggers.test',
   'forges.try',
 ];
-const RECORDS_OF_ASKING = ['audit', 'checkpoints', 'cards'];
+const RECORDS_OF_ASKING = /^(audit|checkpoints$|cards$)/;
 
 let alice, bob, agent, real;
 
@@ -118,7 +118,7 @@ async function everything() {
   const tables = alice.withStore(({ database }) =>
     database
       .all("select name from sqlite_schema where type = 'table'")
-      .filter(({ name }) => !RECORDS_OF_ASKING.includes(name))
+      .filter(({ name }) => !RECORDS_OF_ASKING.test(name))
       .map(({ name }) => [name, database.all(`select * from "${name}"`)]),
   );
   const { processes } = await alice.call('status');
