@@ -1,6 +1,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { audit } from './scenarios/audit.js';
+import { acts } from './scenarios/acts/acts.js';
 import { backup } from './scenarios/backup.js';
 import { cards } from './scenarios/cards.js';
 import { changes } from './scenarios/changes.js';
@@ -23,6 +24,7 @@ const SCENARIOS = {
   latency,
   profile,
   hook,
+  acts,
   backup,
   cards,
   copy,
@@ -36,14 +38,16 @@ const SCENARIOS = {
   meaning,
   soak,
 };
-const ONLY_WHEN_NAMED = ['profile', 'audit', 'meaning', 'soak'];
+const ONLY_WHEN_NAMED = ['profile', 'acts', 'audit', 'meaning', 'soak'];
 const COUNTS = { copies: '10', requests: '100000', reconnects: '2000' };
-const USAGE = 'npm run bench -- [DATA_FOLDER] [--only NAME] [--copies N] [--requests N] [--reconnects N]';
+const USAGE =
+  'npm run bench -- [DATA_FOLDER] [--only NAME] [--row PATTERN] [--copies N] [--requests N] [--reconnects N]';
 
 function readArguments() {
   const { values, positionals } = parseArgs({
     options: {
       only: { type: 'string', multiple: true },
+      row: { type: 'string' },
       ...Object.fromEntries(Object.keys(COUNTS).map((name) => [name, { type: 'string' }])),
     },
     allowPositionals: true,
@@ -58,14 +62,15 @@ function readArguments() {
     if (!/^[1-9]\d*$/.test(text)) throw new Error(`--${name} takes a whole number above 0.`);
     return [name, Number(text)];
   });
-  return { names, dataFolder: positionals[0], counts: Object.fromEntries(counts) };
+  return { names, dataFolder: positionals[0], row: values.row, counts: Object.fromEntries(counts) };
 }
 
 async function run(name, options) {
   await using cleanup = new AsyncDisposableStack();
   const { input, rows } = await SCENARIOS[name]({ ...options, cleanup });
   console.log(`\n${name}: ${input}`);
-  for (const [label, figure] of Object.entries(rows)) console.log(`  ${label.padEnd(22)}${figure}`);
+  const width = Math.max(20, ...Object.keys(rows).map((label) => label.length)) + 2;
+  for (const [label, figure] of Object.entries(rows)) console.log(`  ${label.padEnd(width)}${figure}`);
 }
 
 try {

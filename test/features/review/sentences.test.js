@@ -11,7 +11,7 @@ const sampleFor = ({ input }) =>
 
 function told(entry) {
   store.audit.append({ kind: 'act', actor: 'owner', decision: 'allow', ...entry });
-  return tell(store, store.audit.find({ last: 1 })[0]);
+  return tell(store, store.audit.find({}).at(-1));
 }
 
 test('every call of the catalog has a sentence, also when its input could not be read', () => {
