@@ -62,9 +62,10 @@ function askedIn({ body }: Message): unknown {
   return 'request' in body ? { request: body.request, ...askedWithoutSecrets(body) } : undefined;
 }
 
+/** A node that is starting or stopping will be back, and `unavailable` has the asker try again. */
 export const errorReply = ({ code, message }: NuncioError): Reply => ({
   outcome: 'error',
-  code,
+  code: code === 'not-running' ? 'unavailable' : code,
   message: message.slice(0, 400),
 });
 

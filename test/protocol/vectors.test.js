@@ -26,6 +26,7 @@ async function aliceReceives(payload) {
     identity: { id: alice.id, signer: signerOf(alice.seeds[0]) },
     store: {
       peers: { get: () => peer, atTransport: () => peer },
+      facts: new Map(),
       seenEnvelopes: { claim() {} },
     },
     retries: { hurry() {} },
