@@ -25,11 +25,12 @@ async function raise(level) {
 test('a card raises a notification that says nothing of it', async () => {
   const log = join(node.folder, 'notify-send.log');
   expect(existsSync(log)).toBe(false);
-  await node.call('deny', { id: await raise('friend') });
+  const id = await raise('friend');
   await vi.waitFor(
     () => expect(readFileSync(log, 'utf8')).toBe('--app-name=Nuncio Nuncio Something waits for you.\n'),
     PATIENT,
   );
+  await node.call('deny', { id });
 });
 
 test('the long poll returns with the change', async () => {

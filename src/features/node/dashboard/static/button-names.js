@@ -12,4 +12,6 @@ new MutationObserver(() => {
       if (!button.textContent) button.ariaLabel ??= name;
     }
   }
+  // That role hides the list from its items.
+  document.querySelector('ul[role="navigation"]')?.removeAttribute('role');
 }).observe(document.body, { childList: true, subtree: true });
