@@ -114,7 +114,7 @@ test('a damaged record fails a search that meets it, and does not stop the index
 
 test('away counts each record once, whether its counts were kept before, after or during a look', async () => {
   const store = openStore(':memory:');
-  const core = { store, floods: { flush() {} }, approvals: { pending: () => [] } };
+  const core = { store, floods: { flush() {} }, approvals: { countPending: () => 0 } };
   const answered = async (isPeek) => (await summariseAway(core, { isPeek })).peers[0]?.answered ?? 0;
   serve(store, BATCH);
   await keepAwayCounts(store);

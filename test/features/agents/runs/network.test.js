@@ -86,7 +86,7 @@ describe('a credential', () => {
     const [standIn] = await outputs([
       'echo $KEY | sed "s/./& /g"',
       `curl -s ${BEARER} -H "Host: other.example.com" -H "X-Note: $KEY" -d $KEY "${api}/?key=$KEY&name=$KEY"`,
-      `node -e 'fetch("${api}", { headers: { "x-api-key": process.env.KEY } })'`,
+      `${process.execPath} -e 'fetch("${api}", { headers: { "x-api-key": process.env.KEY } })'`,
       `curl -s -u api:$KEY ${api}`,
       `${visit('docs.example.org')} ${BEARER}`,
     ]).then((all) => all.map((each) => each.replaceAll(' ', '')));
