@@ -8,7 +8,7 @@ import { unlessFailing } from '../../system/unless-failing.ts';
 import { piecesOf } from '../../text/passage.ts';
 import { EncoderProcess } from '../encoder/process.ts';
 import { discardIndex, FORMAT_KEY, isDamage, openIndexDatabase } from './index-database.ts';
-import { FILE_LIMITS } from './limits.ts';
+import { FILE_LIMITS, steadyNow } from './limits.ts';
 import { Parser } from './parser.ts';
 import { PassageIndex } from './passage-index.ts';
 import { rawFileHandlers } from './raw-file.ts';
@@ -114,7 +114,7 @@ export function createVaultHandlers(
 
   return {
     async index({ files }) {
-      const notAfter = Date.now() + JOB_MS;
+      const notAfter = steadyNow() + JOB_MS;
       const read = ({ document, path }: (typeof files)[number]): Promise<ReadDocument | undefined> =>
         parser.run('read', { root, document, path, notAfter, scans }).catch((error: NuncioError) =>
           // With no parser to read it, the file stays waiting.
@@ -134,7 +134,7 @@ export function createVaultHandlers(
         ready.push(next);
         characters += next.result.characters;
         sketched += next.result.sketch?.length ?? 0;
-        if (sketched > SKETCH_CHARACTERS_PER_JOB || Date.now() > notAfter) break;
+        if (sketched > SKETCH_CHARACTERS_PER_JOB || steadyNow() > notAfter) break;
         if (ready.length < FILES_PER_WRITE && characters < CHARACTERS_PER_WRITE) continue;
         await store(ready.splice(0));
         characters = 0;

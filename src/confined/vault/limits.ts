@@ -21,3 +21,6 @@ export const SCAN_LIMITS = {
   seconds: 180,
   memoryBytes: 1024 * MEBIBYTE,
 };
+
+/** Milliseconds on a clock that the Vault and its parser share, and that nobody sets. */
+export const steadyNow = (): number => Number(process.hrtime.bigint() / 1_000_000n);

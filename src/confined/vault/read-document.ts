@@ -6,7 +6,7 @@ import { MOST_MARKS, type Marks, encodeMarks, markOf, marksFrom } from '../../pr
 import { isSyllabic, words } from '../../text/words.ts';
 import { readContent } from './content.ts';
 import { type Rendition, renditionsOf } from './document.ts';
-import { FILE_LIMITS, MEBIBYTE } from './limits.ts';
+import { FILE_LIMITS, MEBIBYTE, steadyNow } from './limits.ts';
 import { failure, readVaultFile, unreadable } from './read-file.ts';
 import { type ScanFolder, ScannedPages } from './scans/scanned-pages.ts';
 
@@ -67,14 +67,14 @@ interface Request {
   root: string;
   document: number;
   path: string;
-  /** After this time the file is left for a later job. */
+  /** After this `steadyNow()` the file is left for a later job. */
   notAfter: number;
   scans: ScanFolder;
 }
 
 export async function readDocument(request: Request): Promise<ReadDocument | undefined> {
   const { root, document, path, notAfter, scans } = request;
-  if (Date.now() > notAfter) return undefined;
+  if (steadyNow() > notAfter) return undefined;
   let stamp: string | undefined;
   try {
     const format = mayBeKeepNote(path) ? 'keep' : formatOf(path);

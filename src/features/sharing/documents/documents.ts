@@ -270,7 +270,8 @@ export class Documents {
         this.#store.documents.waiting().some((document) => this.isUnchangedOnDisk(document));
       this.#scanning.wake();
       this.onCurrent();
-      this.#refreshWithin(this.readiness.isRebuilding ? RETRY_MS : this.#survey.rescanInMs);
+      const isUnfinished = this.readiness.isRebuilding || this.#store.documents.progress().waiting > 0;
+      this.#refreshWithin(isUnfinished ? RETRY_MS : this.#survey.rescanInMs);
     } catch (error) {
       this.#inventoryAt = -Infinity;
       this.#survey.watcher.doubt(WHOLE_VAULT);

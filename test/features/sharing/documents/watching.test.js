@@ -97,3 +97,15 @@ test('a change that raises no event is found once its file is asked for', async 
   expect(documents.isUnchangedOnDisk(store.documents.at('x.md'))).toBe(false);
   await expectCurrent();
 });
+
+test('notes that a job did not reach are read soon after, with no event and no rescan', async () => {
+  const shelf = await Shelf.with({});
+  onTestFinished(() => shelf.close());
+  shelf.write('ferry.md', 'The ferry leaves at seven.');
+  let jobs = 0;
+  const call = async (kind, input) =>
+    kind === 'index' && ++jobs === 1 ? { files: [] } : shelf.handlers[kind](input);
+  shelf.core.documents.attach({ call });
+  await expect.poll(() => shelf.store.documents.at('ferry.md')?.state).toBe('indexed');
+  expect(jobs).toBe(2);
+});
