@@ -1,6 +1,7 @@
 import { advance } from '../machines/advance.ts';
 import { type TriggerEvent, triggerMachine } from '../machines/trigger.ts';
-import { TRIGGER_SUBJECT, type Rule } from '../protocol/rules.ts';
+import type { Rule } from '../protocol/rules.ts';
+import { TRIGGER_SUBJECT } from '../protocol/terms.ts';
 import type { TriggerDefinition } from '../protocol/triggers.ts';
 import type { Store } from '../store/store.ts';
 import type { Trigger } from '../store/triggers.ts';

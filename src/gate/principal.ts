@@ -1,5 +1,4 @@
-import { TRIGGER_SUBJECT } from '../protocol/rules.ts';
-import type { Level } from '../protocol/terms.ts';
+import { type Level, TRIGGER_SUBJECT } from '../protocol/terms.ts';
 
 /** Who asks. `id` is how cards, rules and the audit name it. */
 export interface Principal {

@@ -1,5 +1,6 @@
 import { WHOLE_VAULT } from '../protocol/paths.ts';
-import { type Rule, type RuleKind, TRIGGER_SUBJECT } from '../protocol/rules.ts';
+import type { Rule, RuleKind } from '../protocol/rules.ts';
+import { TRIGGER_SUBJECT } from '../protocol/terms.ts';
 import { type Group, GROUPS } from '../protocol/starter-rules.ts';
 import { reachOf } from './explain.ts';
 

@@ -42,6 +42,3 @@ export const rule = z.strictObject({
     ),
 });
 export type Rule = z.infer<typeof rule>;
-
-/** Before a trigger's name, as the subject of a rule for the runs that it starts. */
-export const TRIGGER_SUBJECT = 'trigger:';

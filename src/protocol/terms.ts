@@ -36,3 +36,6 @@ export type Verdict = z.infer<typeof verdict>;
  */
 export const textView = /* @__PURE__ */ z.enum(['redacted', 'contacts', 'open', 'owner']);
 export type TextView = z.infer<typeof textView>;
+
+/** Before a trigger's name, as the subject of a rule for the runs that it starts. */
+export const TRIGGER_SUBJECT = 'trigger:';

@@ -1,4 +1,3 @@
-import '../../system/no-eval.ts';
 import { type FunctionComponent, type JSX, render } from 'preact';
 import { useEffect, useState, useRef } from 'preact/hooks';
 import type { Output } from '../../protocol/catalog/catalog.ts';

@@ -1,5 +1,8 @@
 // The build puts this before the protocol's code, which is written for Node.
-import '../../system/no-eval.ts';
+import * as z from 'zod';
 
 // oxlint-disable-next-line unicorn/prefer-node-protocol -- this is the package for browsers
 export { Buffer } from 'buffer';
+
+// zod would try to compile its checks, which the page's content security policy forbids.
+z.config({ jitless: true });

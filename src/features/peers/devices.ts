@@ -1,5 +1,6 @@
 import { isInForce } from '../../policy/bond-engine.ts';
-import { TRIGGER_SUBJECT, type Rule } from '../../protocol/rules.ts';
+import type { Rule } from '../../protocol/rules.ts';
+import { TRIGGER_SUBJECT } from '../../protocol/terms.ts';
 import type { Change, SharedRule } from '../../protocol/wire.ts';
 import type { Peering } from './parts.ts';
 import { sendToPeer } from './send.ts';

@@ -3,7 +3,8 @@ import { ruleInWords } from '../../policy/rule-words.ts';
 import type { AuditRecord, Told } from '../../protocol/audit.ts';
 import { findMethod } from '../../protocol/catalog/catalog.ts';
 import { ERROR_MEANINGS } from '../../protocol/errors.ts';
-import { agentRuleKind, type Rule, TRIGGER_SUBJECT } from '../../protocol/rules.ts';
+import { agentRuleKind, type Rule } from '../../protocol/rules.ts';
+import { TRIGGER_SUBJECT } from '../../protocol/terms.ts';
 import type { Store } from '../../store/store.ts';
 
 /** What a record's request or call held, as far as a sentence needs it. */

@@ -5,7 +5,7 @@ import type { TriggerEvent } from '../../machines/trigger.ts';
 import { millisecondsIn } from '../../protocol/catalog/method.ts';
 import type { TriggerTrial, TriggerView, TRIGGER_METHODS } from '../../protocol/catalog/triggers.ts';
 import { NuncioError, invalidInput, noSuch } from '../../protocol/errors.ts';
-import { TRIGGER_SUBJECT } from '../../protocol/rules.ts';
+import { TRIGGER_SUBJECT } from '../../protocol/terms.ts';
 import { type TriggerDefinition, TRIGGER_LIMITS } from '../../protocol/triggers.ts';
 import type { Trigger, SignedRequest } from '../../store/triggers.ts';
 import { unlessFailing } from '../../system/unless-failing.ts';
