@@ -34,7 +34,8 @@ interface Repository {
   untracked: string[];
   /** Git's entry for each tracked file that it takes for unchanged: its mode and its object. */
   unchanged: Map<string, string>;
-  /** Its folder of objects. */
+  /** The git folder that its worktrees share, and the objects in it. */
+  common: string;
   history: string;
 }
 
@@ -56,13 +57,15 @@ function repositoriesFrom(folder: string): Repository[] {
   const gone = new Set(differing('D'));
   const unchanged = new Map(entries.map((entry) => [pathOf(entry), entry.slice(0, entry.indexOf('\t') - 2)]));
   for (const path of differing('d')) unchanged.delete(path);
+  const common = resolve(folder, line(git(['rev-parse', '--git-common-dir'])));
   return [
     {
       folder,
       tracked: pathsOf(false).filter((path) => !gone.has(path)),
       untracked: others.filter((path) => !path.endsWith('/')),
       unchanged,
-      history: realpathSync(resolve(folder, line(git(['rev-parse', '--git-common-dir'])), 'objects')),
+      common,
+      history: realpathSync(join(common, 'objects')),
     },
     ...inner
       .map((path) => resolve(folder, path))
@@ -73,17 +76,15 @@ function repositoriesFrom(folder: string): Repository[] {
 
 /** Gives the copy a repository of its own, on the run's branch, which reads the history from the owner's. */
 function branchOff(
-  { folder, history }: Repository,
+  { folder, common: from, history }: Repository,
   copy: string,
   branch: string,
   number: number,
   secrets: string[],
 ) {
   const owners = gitIn(folder);
-  const [common = '', format] = line(owners(['rev-parse', '--git-common-dir', '--show-object-format'])).split(
-    '\n',
-  );
-  const [from, to] = [resolve(folder, common), join(copy, '.git')];
+  const format = line(owners(['rev-parse', '--show-object-format']));
+  const to = join(copy, '.git');
   mkdirSync(copy, { recursive: true });
   const git = gitIn(copy, { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(history) });
   git(['init', '--quiet', '--template=', `--object-format=${format}`, `--initial-branch=${branch}`]);

@@ -190,21 +190,21 @@ export const RELAY_METHODS = {
     target: 'node',
     input: { off: z.boolean().optional().describe('Stop relaying, and end every circuit.') },
     output: relayStatus,
-    command: { words: 'relay serve', example: 'relay serve' },
+    command: command('relay serve'),
   }),
   'relay.use': method({
     description: 'Be reachable through a bonded peer that serves as a relay.',
     target: 'peer',
     input: { peer: peerName },
     output: relayStatus,
-    command: { words: 'relay use', arguments: ['peer'], example: 'relay use bob' },
+    command: command('relay use <peer>', 'bob'),
   }),
   'relay.drop': method({
     description: 'Stop using a peer as a relay. The bond stays.',
     target: 'peer',
     input: { peer: peerName },
     output: relayStatus,
-    command: { words: 'relay drop', arguments: ['peer'], example: 'relay drop bob' },
+    command: command('relay drop <peer>', 'bob'),
   }),
   'relay.status': method({
     description: 'Show the relays that this node uses, and the peers that it relays for.',
@@ -212,6 +212,6 @@ export const RELAY_METHODS = {
     isRead: true,
     input: {},
     output: relayStatus,
-    command: { words: 'relay status', example: 'relay status' },
+    command: command('relay status'),
   }),
 };
