@@ -153,10 +153,14 @@ test('a kill while an approved call runs gives "unknown" and a notice, and no se
   const secrets = { invite: (await carol.call('invite')).invite };
   const id = await cardFrom((await alice.connectAsAgent()).call('join', secrets));
   expect(await codeOf(alice.call('approve', { id }))).toBe('invalid-input');
+  const joins = async () =>
+    (await alice.audit()).filter(({ intent, actor }) => intent === 'join' && actor === 'owner');
   const thaw = freeze(await carol.pidOf('core'));
   try {
     const approving = codeOf(alice.call('approve', { id, secrets }));
-    await expect.poll(() => cardOn(alice, id), { timeout: 30_000 }).toMatchObject({ state: 'running' });
+    // The card is running one commit before the call has its record and begins.
+    await expect.poll(joins).toHaveLength(1);
+    expect(await cardOn(alice, id)).toMatchObject({ state: 'running' });
     await alice.down('SIGKILL');
     expect(await approving).toBe('not-running');
   } finally {
@@ -168,9 +172,7 @@ test('a kill while an approved call runs gives "unknown" and a notice, and no se
     { state: 'pending', reason: expect.stringContaining(id) },
   ]);
   expect(await codeOf(alice.call('approve', { id, secrets }))).toBe('already-decided');
-  expect(
-    (await alice.audit()).filter(({ intent, actor }) => intent === 'join' && actor === 'owner'),
-  ).toHaveLength(1);
+  expect(await joins()).toHaveLength(1);
 });
 
 test("a revoked peer's card is void, also after a restart", async () => {
