@@ -1,11 +1,11 @@
 import { execFile } from 'node:child_process';
-import { chmodSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { chmodSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { GenericContainer, getContainerRuntimeClient } from 'testcontainers';
 import { writeTinyModel } from '../features/sharing/writing-model/tiny-model.js';
 import { PASSPHRASE } from '../support/node.js';
 import { freePorts } from '../support/ports.js';
+import { newFolder } from '../support/folders.js';
 
 const ROOT = join(import.meta.dirname, '../..');
 export const IMAGE = 'localhost/nuncio-test';
@@ -30,7 +30,7 @@ export async function buildImages() {
 export class Deployment {
   static async create(notes) {
     const node = new Deployment();
-    node.folder = mkdtempSync(join(tmpdir(), 'nuncio-containers-'));
+    node.folder = newFolder('nuncio-containers');
     mkdirSync(join(node.folder, 'notes'));
     chmodSync(join(node.folder, 'notes'), 0o755);
     for (const [name, text] of Object.entries(notes)) node.write(name, text);

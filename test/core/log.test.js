@@ -1,11 +1,11 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { LOG_FILE_BYTES, LOG_FILES, openLog } from '../../src/core/open.ts';
+import { newFolder } from '../support/folders.js';
 
 test('the log keeps its newest lines, within its size and number of files', () => {
-  const folder = mkdtempSync(join(tmpdir(), 'nuncio-log-'));
+  const folder = newFolder('nuncio-log');
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const log = openLog(join(folder, 'log'));
   for (let line = 1; line <= 30; line++) log.info({ line }, 'x'.repeat(1024 * 1024));

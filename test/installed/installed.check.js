@@ -1,5 +1,4 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
@@ -7,9 +6,10 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ROOT } from '../../bin/common.js';
 import { deriveOwnerKey } from '../../src/identity/passphrase.ts';
 import { installWords, makeMachine, makeRepository, packTarball } from './machine.js';
+import { newFolder } from '../support/folders.js';
 
 const PASSPHRASE = 'correct horse battery';
-const scratch = mkdtempSync(join(tmpdir(), 'nuncio-installed-'));
+const scratch = newFolder('nuncio-installed');
 const sources = {};
 
 beforeAll(() => {
@@ -86,7 +86,7 @@ describe.each([
   });
 
   test("the hook lets an agent read its workspace, and not the node's key", async () => {
-    const cwd = mkdtempSync(join(scratch, 'workspace-'));
+    const cwd = newFolder('workspace', scratch);
     await nuncio('workspaces', 'add', cwd);
     const read = (path) => {
       const event = { hook_event_name: 'PreToolUse', session_id: 'one', cwd, tool_name: 'Read' };

@@ -1,12 +1,12 @@
-import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { ROOT } from '../../bin/common.js';
+import { newFolder } from '../support/folders.js';
 
 /** A checkout with the real launcher and settings, and the given files as its sources. */
 export function makeCheckout(files) {
-  const root = mkdtempSync(join(tmpdir(), 'nuncio checkout '));
+  const root = newFolder('nuncio checkout');
   onTestFinished(() => rmSync(root, { recursive: true }));
   const copied = [
     'bin',

@@ -1,5 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pino } from 'pino';
 import { afterAll, beforeAll, onTestFinished, vi } from 'vitest';
@@ -7,9 +6,10 @@ import { bundle } from '../../scripts/build/build.js';
 import { homePaths } from '../../src/protocol/home.ts';
 import { startProcesses } from '../../src/sandbox/processes.ts';
 import * as programs from '../../src/sandbox/programs.ts';
+import { newFolder } from '../support/folders.js';
 
 export function temporaryFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'nuncio-test-'));
+  const folder = newFolder('nuncio-test');
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
@@ -28,7 +28,7 @@ export function makePlaces(homeName = 'home') {
 
 /** Has the real sandboxes and queues run the programs in fixtures/. Returns where a bundle is. */
 export function useFixtureBundles() {
-  const folder = mkdtempSync(join(tmpdir(), 'nuncio-bundles-'));
+  const folder = newFolder('nuncio-bundles');
   const bundlePath = (name) => join(folder, `${name}.js`);
   beforeAll(async () => {
     const names = ['attempts', 'brain', 'core', 'diplomat', 'vault'];

@@ -1,12 +1,11 @@
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { readdirSync, rmSync } from 'node:fs';
 import { afterAll, expect, test } from 'vitest';
 import { newSeed, signerFromSeed } from '../../src/identity/signatures.ts';
 import { archiveAudit, signCheckpoint, signHead, verifyChain } from '../../src/store/audit-chain.ts';
 import { openStore } from '../../src/store/store.ts';
+import { newFolder } from '../support/folders.js';
 
-const folder = mkdtempSync(join(tmpdir(), 'nuncio-test-'));
+const folder = newFolder('nuncio-test');
 const signer = signerFromSeed(newSeed());
 const identity = { id: 'alice', signer, keys: [{ key: signer.publicKey }] };
 afterAll(() => rmSync(folder, { recursive: true }));

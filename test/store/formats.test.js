@@ -1,5 +1,4 @@
-import { copyFileSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, onTestFinished, test } from 'vitest';
@@ -9,12 +8,13 @@ import { homePaths } from '../../src/protocol/home.ts';
 import { MIGRATIONS } from '../../src/store/database.ts';
 import { openStore } from '../../src/store/store.ts';
 import { PASSPHRASE } from '../support/node.js';
+import { newFolder } from '../support/folders.js';
 
 /** Each folder is the home of a throwaway node, as that format stored it. They are never edited. */
 const FORMATS = join(import.meta.dirname, 'formats');
 
 function homeOfFormat(format) {
-  const home = homePaths(mkdtempSync(join(tmpdir(), 'nuncio-format-')));
+  const home = homePaths(newFolder('nuncio-format'));
   onTestFinished(() => rmSync(home.root, { recursive: true }));
   mkdirSync(home.defaultVault);
   copyFileSync(join(FORMATS, format, 'identity.json'), home.key);

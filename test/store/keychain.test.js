@@ -1,11 +1,11 @@
 // Against GNOME Keyring, on a session bus and in a home of the test's own.
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { homePaths } from '../../src/protocol/home.ts';
+import { newFolder } from '../support/folders.js';
 
 const isInstalled = ['dbus-daemon', 'gnome-keyring-daemon', 'secret-tool'].every(
   (program) => !spawnSync(program, ['--version']).error,
@@ -27,7 +27,7 @@ const inKeychain = () =>
 
 describe.skipIf(!isInstalled)('a real keychain', () => {
   beforeAll(async () => {
-    folder = mkdtempSync(join(tmpdir(), 'nuncio-keychain-'));
+    folder = newFolder('nuncio-keychain');
     const address = `unix:path=${at('bus')}`;
     const env = {
       PATH: process.env.PATH,

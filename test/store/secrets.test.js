@@ -1,8 +1,8 @@
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { homePaths } from '../../src/protocol/home.ts';
+import { newFolder } from '../support/folders.js';
 
 const FAKE_TOOL = `#!/bin/sh
 PATH=/usr/bin:/bin
@@ -30,7 +30,7 @@ async function open(home = 'home') {
 }
 
 beforeEach(() => {
-  folder = mkdtempSync(join(tmpdir(), 'nuncio-secrets-'));
+  folder = newFolder('nuncio-secrets');
   writeFileSync(at('secret-tool'), FAKE_TOOL, { mode: 0o755 });
   vi.stubEnv('PATH', folder);
 });

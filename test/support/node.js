@@ -1,7 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { initNode } from '../../src/core/init.ts';
 import { Identity } from '../../src/identity/identity.ts';
@@ -10,6 +9,7 @@ import { homePaths } from '../../src/protocol/home.ts';
 import { openStore } from '../../src/store/store.ts';
 import { connectToSocket } from '../../src/system/control-client.ts';
 import { models } from './models.js';
+import { newFolder } from './folders.js';
 
 export const PASSPHRASE = 'correct horse battery';
 export const LAUNCHER = join(import.meta.dirname, '../../bin/nuncio.js');
@@ -64,7 +64,7 @@ export class TestNode {
   static async create({ name = 'alice', files = {}, labels = {}, settings = {}, meaning = false } = {}) {
     const node = new TestNode();
     node.name = name;
-    node.folder = mkdtempSync(join(tmpdir(), 'nuncio-test-'));
+    node.folder = newFolder('nuncio-test');
     node.home = homePaths(join(node.folder, 'home'));
     node.vault = join(node.folder, 'vault');
     node.models = meaning ? await models() : join(node.folder, 'models');

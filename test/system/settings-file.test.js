@@ -1,12 +1,12 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { lonePatchIn } from '../../src/clients/hook/tool-input.ts';
 import { hookCommand, hookGroup } from '../../src/system/agent-settings/hook-entry.ts';
 import { SettingsFile } from '../../src/system/agent-settings/settings-file.ts';
+import { newFolder } from '../support/folders.js';
 
-const folder = mkdtempSync(join(tmpdir(), 'nuncio-test-'));
+const folder = newFolder('nuncio-test');
 const path = join(folder, 'settings.json');
 const group = hookGroup('claude', hookCommand('claude', '/a b/hook.js', '/home'));
 const open = () => new SettingsFile(path, 'PreToolUse');

@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { joinByThePage, randomId } from '../../protocol/by-the-page.js';
 import { runCli } from '../../support/node.js';
+import { newFolder } from '../../support/folders.js';
 
 function commandLines() {
   return readdirSync('/proc').flatMap((pid) => {
@@ -18,7 +18,7 @@ function commandLines() {
 }
 
 test('the demo tells the story, and leaves nothing behind', async () => {
-  const scratch = mkdtempSync(join(tmpdir(), 'nuncio-scratch-'));
+  const scratch = newFolder('nuncio-scratch');
   onTestFinished(() => rmSync(scratch, { recursive: true }));
   const { status, stdout } = await runCli(['demo'], { env: { TMPDIR: scratch } });
   expect(status).toBe(0);

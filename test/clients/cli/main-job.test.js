@@ -1,11 +1,11 @@
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { METHODS } from '../../../src/protocol/catalog/catalog.ts';
 import { PASSPHRASE, runCli } from '../../support/node.js';
+import { newFolder } from '../../support/folders.js';
 
-const folder = mkdtempSync(join(tmpdir(), 'nuncio-cli-'));
+const folder = newFolder('nuncio-cli');
 const homes = {
   alice: join(folder, 'a-very-long-folder-name-'.repeat(8), 'alice'),
   bob: join(folder, 'bob'),

@@ -1,14 +1,4 @@
-import {
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { toolCallIn } from '../../../src/clients/hook/event.ts';
@@ -17,8 +7,9 @@ import { diffOf } from '../../../src/features/agents/write-diff.ts';
 import { homePaths } from '../../../src/protocol/home.ts';
 import { SWEEP_LIMITS } from '../../../src/protocol/sweeps.ts';
 import { forbidTerminals, restoreTerminals } from '../../../src/system/agent-settings/codex-config.ts';
+import { newFolder } from '../../support/folders.js';
 
-const cwd = realpathSync(mkdtempSync(join(tmpdir(), 'tools-')));
+const cwd = newFolder('tools');
 afterAll(() => rmSync(cwd, { recursive: true }));
 const FILES = {
   '.npmrc': '//registry.example.org/:_authToken=made-up',

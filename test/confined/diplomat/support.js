@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { connect } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { generateKeyPairFromSeed } from '@libp2p/crypto/keys';
 import pino from 'pino';
@@ -12,13 +11,14 @@ import { openDiplomatLink } from '../../../src/features/peers/diplomat-link.ts';
 import { transportId } from '../../../src/identity/key-log.ts';
 import { socketAddress } from '../../../src/system/socket-path.ts';
 import { rawPeer } from '../../support/raw-peer.js';
+import { newFolder } from '../../support/folders.js';
 
 export const ANY_PORT = '/ip4/127.0.0.1/tcp/0';
 export const PATIENTLY = { timeout: 10_000, interval: 20 };
 
 /** The Core's end alone, which echoes requests and records all that it hears. */
 export async function startCore({ handlers, folder = 'link', ...settings } = {}) {
-  const root = mkdtempSync(join(tmpdir(), 'nuncio-link-'));
+  const root = newFolder('nuncio-link');
   const seed = randomBytes(32);
   const core = {
     socketPath: join(root, folder, 'core.sock'),

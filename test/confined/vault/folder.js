@@ -1,5 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { createBrainHandlers } from '../../../src/confined/brain/handlers.ts';
@@ -9,6 +8,7 @@ import { JOBS } from '../../../src/protocol/jobs.ts';
 import { createVaultHandlers } from '../../../src/confined/vault/handlers.ts';
 import { FILE_LIMITS } from '../../../src/confined/vault/limits.ts';
 import { Parser } from '../../../src/confined/vault/parser.ts';
+import { newFolder } from '../../support/folders.js';
 
 /** Shared, since a parser is slow to start from the sources. */
 const parser = new Parser(FILE_LIMITS);
@@ -21,7 +21,7 @@ export function scopeOf(documents) {
 
 /** A real folder with these files, indexed as documents 1, 2, 3 and so on. */
 export async function indexedFolder(contents, { embedder, reranker } = {}) {
-  const root = mkdtempSync(join(tmpdir(), 'nuncio-vault-'));
+  const root = newFolder('nuncio-vault');
   onTestFinished(() => rmSync(root, { recursive: true }));
   const folders = { vault: join(root, 'vault'), index: join(root, 'index') };
   mkdirSync(folders.vault);

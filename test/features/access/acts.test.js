@@ -1,5 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import pino from 'pino';
@@ -12,10 +11,11 @@ import { OWNER } from '../../../src/gate/principal.ts';
 import { NuncioError } from '../../../src/protocol/errors.ts';
 import { openStore } from '../../../src/store/store.ts';
 import { codeOf } from './support.js';
+import { newFolder } from '../../support/folders.js';
 
 let folder, core;
 beforeEach(() => {
-  folder = mkdtempSync(join(tmpdir(), 'nuncio-acts-'));
+  folder = newFolder('nuncio-acts');
   core = { store: openStore(join(folder, 'store.sqlite')), log: pino({ level: 'silent' }) };
   core.gate = new Gate({ ...core, onRecord() {} });
 });

@@ -1,13 +1,13 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { judge } from '../../../src/features/agents/judge.ts';
 import { READING_COMMANDS, STARTER_RULES } from '../../../src/protocol/starter-rules.ts';
 import { describeRule } from '../../../src/policy/explain.ts';
+import { newFolder } from '../../support/folders.js';
 
 const ASK = 'approval-required';
-const home = realpathSync(mkdtempSync(join(tmpdir(), 'always-')));
+const home = newFolder('always');
 const [shop, blog] = [join(home, 'shop'), join(home, 'blog')];
 for (const file of [
   'shop/a.txt',

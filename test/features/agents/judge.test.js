@@ -1,5 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { quote } from 'shlex';
 import { afterAll, expect, test } from 'vitest';
@@ -7,9 +6,10 @@ import { judge } from '../../../src/features/agents/judge.ts';
 import { checkedPattern } from '../../../src/features/agents/patterns.ts';
 import { READING_COMMANDS } from '../../../src/protocol/starter-rules.ts';
 import { codingSession } from './coding-session.js';
+import { newFolder } from '../../support/folders.js';
 
 const ASK = 'approval-required';
-const home = realpathSync(mkdtempSync(join(tmpdir(), 'judge-')));
+const home = newFolder('judge');
 const workspace = join(home, 'project');
 const forbidden = [join(home, '.nuncio'), join(home, 'My Vault')];
 for (const file of [

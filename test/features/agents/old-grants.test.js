@@ -1,5 +1,4 @@
-import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { copyFileSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, onTestFinished, test } from 'vitest';
@@ -9,6 +8,7 @@ import { principalOf } from '../../../src/gate/principal.ts';
 import { deriveOwnerKey } from '../../../src/identity/passphrase.ts';
 import { homePaths } from '../../../src/protocol/home.ts';
 import { PASSPHRASE } from '../../support/node.js';
+import { newFolder } from '../../support/folders.js';
 
 const ASK = 'approval-required';
 const FORMAT_1 = join(import.meta.dirname, '../../store/formats/1');
@@ -52,7 +52,7 @@ function writeOldRules(sqlite, shop) {
 }
 
 test('old allows narrow where their cards tell how, wait where not, and stay where written by hand', async () => {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'old-grants-')));
+  const folder = newFolder('old-grants');
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const [home, shop, blog] = [homePaths(join(folder, 'home')), join(folder, 'shop'), join(folder, 'blog')];
   for (const each of [home.defaultVault, shop, blog]) mkdirSync(each, { recursive: true });

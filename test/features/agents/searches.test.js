@@ -1,26 +1,17 @@
 import { homePaths } from '../../../src/protocol/home.ts';
 import { execFileSync } from 'node:child_process';
-import {
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  realpathSync,
-  rmSync,
-  symlinkSync,
-  utimesSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, readdirSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, expect, onTestFinished, test, vi } from 'vitest';
 import { judgeWithSweeps } from '../../../src/features/agents/judge.ts';
 import { SWEEP_LIMITS } from '../../../src/protocol/sweeps.ts';
 import { READING_COMMANDS } from '../../../src/protocol/starter-rules.ts';
 import { toolCallIn } from '../../../src/clients/hook/event.ts';
+import { newFolder } from '../../support/folders.js';
 
 const ASK = 'approval-required';
 const REFUSED = { verdict: 'deny', rules: ['limit:search-reaches-secret'] };
-const home = realpathSync(mkdtempSync(join(tmpdir(), 'searches-')));
+const home = newFolder('searches');
 afterAll(() => rmSync(home, { recursive: true }));
 // A busy machine must not turn an answer into "cannot be told".
 SWEEP_LIMITS.timeMs = 60_000;
@@ -188,7 +179,7 @@ test("the node's own git runs nothing that a repository or an option names", asy
     .replace('\n\n', '\ngpgsig -----BEGIN PGP SIGNATURE-----\n -----END PGP SIGNATURE-----\n\n');
   writeFileSync(join(home, 'signed'), signed);
   git('update-ref', 'HEAD', git('hash-object', '-wt', 'commit', join(home, 'signed')).toString().trim());
-  const traces = mkdtempSync(join(home, 'traces-'));
+  const traces = newFolder('traces', home);
   const program = (path, name) => writeFileSync(path, `#!/bin/sh\ntouch ${traces}/${name}`, { mode: 0o755 });
   const keys = ['core.fsmonitor', 'diff.external', 'diff.x.textconv', 'filter.x.clean', 'gpg.program'];
   for (const key of keys) {

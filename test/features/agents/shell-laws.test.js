@@ -1,15 +1,14 @@
 // Commands are only judged here. None is run.
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { rmSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { quote } from 'shlex';
 import { afterAll, expect, test } from 'vitest';
 import { judge } from '../../../src/features/agents/judge.ts';
 import { checkedPattern } from '../../../src/features/agents/patterns.ts';
 import { SEEDED } from '../../policy/arbitraries.js';
+import { newFolder } from '../../support/folders.js';
 
-const workspace = realpathSync(mkdtempSync(join(tmpdir(), 'shell-')));
+const workspace = newFolder('shell');
 afterAll(() => rmSync(workspace, { recursive: true }));
 
 const rule = (effect, words) => ({

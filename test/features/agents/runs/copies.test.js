@@ -1,11 +1,12 @@
 // Each run works on a copy, and the owner's checkout changes only when they apply what they were shown.
 import { execSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { TestNode } from '../../../support/node.js';
 import { cardOn, codeOf } from '../../access/support.js';
 import { addScriptedAgent, inCopy, settled, waitingCard } from './support.js';
+import { newFolder } from '../../../support/folders.js';
 
 const OWNER = {
   PATH: process.env.PATH,
@@ -32,7 +33,7 @@ const shell = (cwd, script) => execSync(`set -e; ${script}`, { cwd, env: OWNER, 
 
 /** A folder that a script has filled. The workspace is `within` it. */
 async function project(script, within = '.') {
-  const top = mkdtempSync(join(node.folder, 'project-'));
+  const top = newFolder('project', node.folder);
   shell(top, script);
   return (await node.call('workspaces.add', { path: join(top, within) })).path;
 }
@@ -222,7 +223,7 @@ test("a run has the owner's Node, packages and hooks, and cannot change them", a
      echo '*' > .husky/_/.gitignore; printf '#!/bin/sh\\n. .husky/pre-commit' > .husky/_/pre-commit
      chmod +x .husky/_/pre-commit; echo 'node -v' > .husky/pre-commit; ${REPOSITORY}; git config core.hooksPath .husky/_`,
   );
-  const prefix = mkdtempSync(join(node.folder, 'node-'));
+  const prefix = newFolder('node', node.folder);
   shell(
     prefix,
     "mkdir bin etc; echo SECRET > etc/npmrc; printf '#!/bin/sh\\necho v18' > bin/node; chmod +x bin/node",

@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, openSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, openSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createSocketServer } from 'node:net';
 import { dirname, join } from 'node:path';
@@ -12,6 +12,7 @@ import { agentHomeOf, startAgent } from '../../../../src/features/agents/sandbox
 import { secretsOf } from '../../../../src/store/secrets.ts';
 import { openStore } from '../../../../src/store/store.ts';
 import { TestNode } from '../../../support/node.js';
+import { newFolder } from '../../../support/folders.js';
 
 const CREDENTIAL = 'made-up-provider-key';
 let node, core, control, controlSocket, listed, unlisted;
@@ -25,7 +26,7 @@ async function webServer() {
 }
 
 function project(files = {}) {
-  const folder = mkdtempSync(join(node.folder, 'project-'));
+  const folder = newFolder('project', node.folder);
   execFileSync('git', ['init', '-q', folder]);
   for (const [path, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });

@@ -1,8 +1,7 @@
 import { execFile, execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, expect, test } from 'vitest';
@@ -10,12 +9,13 @@ import { judgeWithSweeps } from '../../../../src/features/agents/judge.ts';
 import { homePaths } from '../../../../src/protocol/home.ts';
 import { SWEEP_LIMITS } from '../../../../src/protocol/sweeps.ts';
 import { askSearch } from '../../../../src/sandbox/search.ts';
+import { newFolder } from '../../../support/folders.js';
 
 // A busy machine must not turn an answer into "cannot be told".
 SWEEP_LIMITS.timeMs = 60_000;
 
 // The worst case: the repository holds the node's home and the vault, as one of a user's whole home folder does.
-const top = realpathSync(mkdtempSync(join(tmpdir(), 'nuncio-search-')));
+const top = newFolder('nuncio-search');
 const places = { home: homePaths(join(top, 'node')), vault: join(top, 'vault') };
 const [shop, note, program] = ['shop', 'vault/note.md', 'shop/program.cjs'].map((name) => join(top, name));
 const listener = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
