@@ -44,7 +44,7 @@ function optionFor({ name, type, help, isMandatory }: Described['inputs'][number
 
 function addInputs(
   command: Command,
-  { inputs, arguments: positional = [] }: Described,
+  { inputs, arguments: positional }: Described,
   view: View<MethodName>,
 ): void {
   for (const name of positional) {

@@ -4,7 +4,7 @@ import { fallback } from '../model.ts';
 import { vaultPath } from '../paths.ts';
 import { operation, verdict } from '../terms.ts';
 import { foundBy, chunkIndex, question, randomId, source } from '../wire.ts';
-import { method, nothing, peerName } from './method.ts';
+import { command, method, nothing, peerName } from './method.ts';
 
 export const WAIT_SECONDS = 300;
 
@@ -57,11 +57,7 @@ export const ASKING_METHODS = {
     ...asking,
     description: 'Ask a peer, or the own vault, for a short answer with its sources.',
     input: { peer: whom, question, as },
-    command: {
-      words: 'ask',
-      arguments: ['peer', 'question'],
-      example: 'ask alice "Where is the spare key kept?"',
-    },
+    command: command('ask <peer> <question>', 'alice "Where is the spare key kept?"'),
   }),
   'ask.all': method({
     description:
@@ -103,34 +99,29 @@ export const ASKING_METHODS = {
         }),
       ),
     }),
-    command: { words: 'requests', example: 'requests' },
+    command: command('requests'),
   }),
   list: method({
     ...asking,
     description: 'List the documents that a peer lets this node see.',
     input: { peer: whom, as, offset: z.int().nonnegative().optional().describe('Where the page begins.') },
-    command: { words: 'list', arguments: ['peer'], example: 'list alice' },
+    command: command('list <peer>', 'alice'),
   }),
   quote: method({
     ...asking,
     description:
       "Ask for the passage of one document that best fits a question. By default it needs its owner's word.",
     input: { peer: whom, path, question, as },
-    command: {
-      words: 'quote',
-      arguments: ['peer', 'path', 'question'],
-      example: 'quote alice cabin/sauna.md "How long does it take to heat?"',
-    },
+    command: command(
+      'quote <peer> <path> <question>',
+      'alice cabin/sauna.md "How long does it take to heat?"',
+    ),
   }),
   pass: method({
     ...asking,
     description: "Pass a question that a peer's notes do not answer to its owner, who may type a reply.",
     input: { peer: peerName, question },
-    command: {
-      words: 'pass',
-      arguments: ['peer', 'question'],
-      example: 'pass alice "Who looks after the boat?"',
-    },
+    command: command('pass <peer> <question>', 'alice "Who looks after the boat?"'),
   }),
   get: method({
     ...asking,
@@ -145,7 +136,7 @@ export const ASKING_METHODS = {
         .describe('The file to write.'),
       force: z.boolean().optional().describe('Replace that file if it exists.'),
     },
-    command: { words: 'get', arguments: ['peer', 'path'], example: 'get alice cabin/map.pdf --out map.pdf' },
+    command: command('get <peer> <path>', 'alice cabin/map.pdf --out map.pdf'),
   }),
   'file.request': method({
     description:
@@ -192,6 +183,6 @@ export const ASKING_METHODS = {
       timeout: z.number().min(0).max(604_800).default(WAIT_SECONDS).describe('Seconds to wait at most.'),
     },
     output: requestResult.extend({ outcome: z.enum([...requestResult.shape.outcome.options, 'done']) }),
-    command: { words: 'wait', arguments: ['request'], example: 'wait 5f2c9a1be07d4c33 --timeout 60' },
+    command: command('wait <request>', '5f2c9a1be07d4c33 --timeout 60'),
   }),
 };

@@ -3,7 +3,7 @@ import { card } from '../cards.ts';
 import { errorCode } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { rule } from '../rules.ts';
-import { duration, method, ownersRead } from './method.ts';
+import { command, duration, method, ownersRead } from './method.ts';
 
 const id = z.string().min(1).max(40).describe("The card's id.");
 
@@ -15,7 +15,7 @@ export const INBOX_METHODS = {
     worksOffline: true,
     input: { all: z.boolean().optional().describe('The latest 100 cards, answered and expired ones too.') },
     output: z.object({ items: z.array(card) }),
-    command: { words: 'inbox', example: 'inbox' },
+    command: command('inbox'),
   }),
   'inbox.watch': method({
     description: 'List the cards that wait, as soon as they differ from a version, or after 25 seconds.',
@@ -54,7 +54,7 @@ export const INBOX_METHODS = {
       rules: z.array(rule),
       result: z.unknown().optional().describe('Of an approved call.'),
     }),
-    command: { words: 'approve', arguments: ['id'], example: 'approve 3fa85f64 --for 2h' },
+    command: command('approve <id>', '3fa85f64 --for 2h'),
   }),
   'inbox.approve': method({
     description:
@@ -90,7 +90,7 @@ export const INBOX_METHODS = {
         .describe('The asker gets to read it, unless it is a stranger who knocked.'),
     },
     output: z.object({ card }),
-    command: { words: 'deny', arguments: ['id'], example: 'deny 3fa85f64 --note "Ask me on Sunday."' },
+    command: command('deny <id>', '3fa85f64 --note "Ask me on Sunday."'),
   }),
   progress: method({
     description: 'How far a new node has come: its documents, how many a friend would see, and its bonds.',
@@ -125,6 +125,6 @@ export const INBOX_METHODS = {
         .array(z.object({ intent: z.string(), count: z.int() }))
         .describe('What agents and the node itself did.'),
     }),
-    command: { words: 'away', example: 'away' },
+    command: command('away'),
   }),
 };

@@ -65,7 +65,7 @@ export interface Method<Input extends z.ZodObject = z.ZodObject, Output extends 
   /** The command line can run it on the node's folder while the node is down. */
   worksOffline?: true;
   /** Its command. Inputs that are not listed as arguments become options. */
-  command?: { words: string; arguments?: string[]; example: string };
+  command?: { words: string; arguments: string[]; example: string };
 }
 
 type Access = { agents?: 'conditional'; target: Target } | { agents: 'allowed' | 'refused'; target?: never };

@@ -68,7 +68,7 @@ export const PEER_METHODS = {
         .describe('False if every address is loopback or in a private range, or a link is not HTTPS.'),
       ...sharing,
     }),
-    command: { words: 'invite', example: 'invite --level friend' },
+    command: command('invite', '--level friend'),
   }),
   'invites.list': method({
     description: "List the invites and guests' links that have not been used yet.",
@@ -77,7 +77,7 @@ export const PEER_METHODS = {
     worksOffline: true,
     input: {},
     output: z.object({ invites: z.array(inviteView) }),
-    command: { words: 'invites', example: 'invites' },
+    command: command('invites'),
   }),
   'invites.cancel': method({
     description: "Cancel an invite or a guest's link that has not been used yet.",
@@ -85,7 +85,7 @@ export const PEER_METHODS = {
     worksOffline: true,
     input: { id: z.string().max(40).describe("The invite's id.") },
     output: z.object({ invite: inviteView }),
-    command: { words: 'invites cancel', arguments: ['id'], example: 'invites cancel 3fa85f64' },
+    command: command('invites cancel <id>', '3fa85f64'),
   }),
   join: method({
     description: 'Bond with the node that made an invite.',
@@ -93,7 +93,7 @@ export const PEER_METHODS = {
     secrets: ['invite'],
     input: { invite: z.string().max(8000), level: grantedLevel },
     output: z.object({ peer: peerView, ...sharing }),
-    command: { words: 'join', arguments: ['invite'], example: 'join nuncio1…' },
+    command: command('join <invite>', 'nuncio1…'),
   }),
   knock: method({
     description: 'Ask a node for a bond, without an invite. Its owner decides.',
@@ -115,18 +115,14 @@ export const PEER_METHODS = {
       checkCode: z.string(),
       until: z.int(),
     }),
-    command: {
-      words: 'knock',
-      arguments: ['address'],
-      example: 'knock /ip4/192.0.2.7/tcp/4001/p2p/12D3… --note "Bob from the choir"',
-    },
+    command: command('knock <address>', '/ip4/192.0.2.7/tcp/4001/p2p/12D3… --note "Bob from the choir"'),
   }),
   refer: method({
     description: 'Vouch for one peer to another, for seven days. It grants nothing by itself.',
     target: 'referral',
     input: { peer: peerName, to: peerName.describe('The peer that it will knock at.') },
     output: z.object({ referral: z.string(), expires: z.int(), peer: z.string(), to: z.string() }),
-    command: { words: 'refer', arguments: ['peer'], example: 'refer bob --to carol' },
+    command: command('refer <peer>', 'bob --to carol'),
   }),
   'peers.rename': method({
     description: 'Give a peer another name on this node.',
@@ -134,7 +130,7 @@ export const PEER_METHODS = {
     worksOffline: true,
     input: { peer: peerName, name: z.string().min(1).max(LIMITS.nameCharacters) },
     output: z.object({ peer: peerView }),
-    command: { words: 'peers rename', arguments: ['peer', 'name'], example: 'peers rename bob robert' },
+    command: command('peers rename <peer> <name>', 'bob robert'),
   }),
   'peers.list': method({
     description: 'List the bonds.',
@@ -142,7 +138,7 @@ export const PEER_METHODS = {
     isRead: true,
     input: { all: z.boolean().optional().describe('Include revoked and refused nodes.') },
     output: z.object({ peers: z.array(peerView.extend({ route })) }),
-    command: { words: 'peers', example: 'peers' },
+    command: command('peers'),
   }),
   'peers.check': ownersRead({
     description: 'Greet each bond, or one, to learn whether its node still keeps the bond.',
@@ -163,7 +159,7 @@ export const PEER_METHODS = {
         .describe("The most sensitive documents that it sees, in place of its level's."),
     },
     output: z.object({ peer: peerView }),
-    command: { words: 'peers set', arguments: ['peer', 'level'], example: 'peers set bob trusted' },
+    command: command('peers set <peer> <level>', 'bob trusted'),
   }),
   revoke: method({
     description: 'End a bond. Its requests in flight fail and its cards are void.',
@@ -171,7 +167,7 @@ export const PEER_METHODS = {
     worksOffline: true,
     input: { peer: peerName },
     output: z.object({ peer: peerView }),
-    command: { words: 'revoke', arguments: ['peer'], example: 'revoke bob' },
+    command: command('revoke <peer>', 'bob'),
   }),
 };
 
