@@ -5,6 +5,7 @@ import type { Decision } from '../policy/bond-engine.ts';
 import { asNuncioError, NuncioError } from '../protocol/errors.ts';
 import type { AuditEntry } from '../store/audit.ts';
 import type { Store } from '../store/store.ts';
+import { whenThereIsTime } from '../system/slices.ts';
 import type { Approvals } from './cards.ts';
 import type { Floods } from './floods.ts';
 import type { Attempt, Operation, Outcome, Ruling, Step, Steps } from './operation.ts';
@@ -181,8 +182,8 @@ export class Gate {
   #drive(passing: Passing, perform: (passing: Passing) => Promise<RequestEvent | (() => Step)>): void {
     const { database } = this.#needs.store;
     // Not inside the machine's own step, which inspection has yet to see.
-    Promise.resolve(passing)
-      .then(perform)
+    Promise.resolve()
+      .then(() => whenThereIsTime(() => perform(passing)))
       .catch((error: unknown) => this.#failure(passing, error))
       .then(async (next) => {
         const hasEnded = (event: RequestEvent): RequestEnding | undefined => {

@@ -1,5 +1,6 @@
 import { DatabaseSync, type SQLInputValue, type StatementSync } from 'node:sqlite';
 import { isCorruption, NuncioError } from '../protocol/errors.ts';
+import { SLICE_MS } from '../system/slices.ts';
 import { FORMAT_1 } from './migrations/001/all.ts';
 import { FORMAT_2 } from './migrations/002.ts';
 
@@ -39,10 +40,11 @@ export class Database {
   readonly #sqlite: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
   readonly #caches: { clear(): void }[] = [];
-  #waiting: Waiting[] = [];
+  readonly #waiting: Waiting[] = [];
   #afterCommit: (() => void)[] = [];
   #ifRolledBack: (() => void)[] = [];
   #isReadOnly = false;
+  #isSupposing = false;
 
   constructor(path: string) {
     this.#sqlite = new DatabaseSync(path);
@@ -111,8 +113,10 @@ export class Database {
   /** Reads the store as `change` leaves it, in a transaction that is always rolled back. */
   supposing<Result>(change: () => void, read: () => Result): Result {
     const rollBack = new Error('rolled back');
+    const before = this.#isSupposing;
     let result!: Result;
     try {
+      this.#isSupposing = true;
       this.transaction(() => {
         change();
         result = read();
@@ -120,6 +124,8 @@ export class Database {
       });
     } catch (error) {
       if (error !== rollBack) throw error;
+    } finally {
+      this.#isSupposing = before;
     }
     return result;
   }
@@ -163,30 +169,43 @@ export class Database {
   }
 
   /** A value read from the store and kept until `clear`, or until a transaction is rolled back. */
-  cached<Value>(read: () => Value): { get(): Value; clear(): void } {
+  cached<Value>(read: () => Value): { get(): Value; clear(): void; suppose(value: Value): void } {
     let held: { value: Value } | undefined;
     const cache = {
       get: (): Value => (held ??= { value: read() }).value,
       clear: (): void => (held = undefined),
+      suppose: (value: Value): void => {
+        if (!this.#isSupposing)
+          throw new Error('Only a transaction that is rolled back may suppose a value.');
+        held = { value };
+      },
     };
     this.#caches.push(cache);
     return cache;
   }
 
   close(): void {
-    this.#commitWaiting();
+    while (this.#waiting.length > 0) this.#commitWaiting();
     this.#sqlite.close();
   }
 
+  /** What does not fit into one slice of time keeps its place, for the next commit. */
   #commitWaiting(): void {
-    const waiting = this.#waiting;
+    const waiting = this.#waiting.splice(0);
     if (waiting.length === 0) return;
-    this.#waiting = [];
+    const end = performance.now() + SLICE_MS;
+    const settlers: (() => void)[] = [];
     try {
-      for (const settle of this.transaction(() => waiting.map((each) => each.run()))) settle();
+      this.transaction(() => {
+        for (const each of waiting) if (settlers.push(each.run()) && performance.now() > end) break;
+      });
     } catch (error) {
       for (const each of waiting) each.reject(error);
+      return;
     }
+    for (const settle of settlers) settle();
+    if (this.#waiting.unshift(...waiting.slice(settlers.length)) > 0)
+      setImmediate(() => this.#commitWaiting());
   }
 
   #execute<Result>(sql: string, use: (statement: StatementSync) => Result): Result {

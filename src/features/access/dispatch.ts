@@ -50,7 +50,7 @@ function withLockedStore<Given extends Needs>(core: Given): { locked: Given; unl
     });
   const store = Object.fromEntries(Object.entries(core.store).map(([name, table]) => [name, guard(table)]));
   return {
-    locked: Object.create(core, { store: { value: store } }) as Given,
+    locked: Object.create(core, { store: { get: () => (isLocked ? store : core.store) } }) as Given,
     unlock: () => (isLocked = false),
   };
 }

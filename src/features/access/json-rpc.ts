@@ -5,6 +5,7 @@ import split from 'split2';
 import { asLocalError, NuncioError, type ErrorCode } from '../../protocol/errors.ts';
 import { RPC_LINE_BYTES } from '../../protocol/limits.ts';
 import { rpcRequest, type RpcResponse } from '../../protocol/rpc.ts';
+import { jsonLineInSlices } from '../../system/json-in-slices.ts';
 import { socketAddress } from '../../system/socket-path.ts';
 import { unlessFailing } from '../../system/unless-failing.ts';
 import { CardRaised } from './call-card.ts';
@@ -66,19 +67,22 @@ export async function answerRpc(
   return responses.length > 0 ? responses : undefined;
 }
 
-function send(socket: Socket, response: RpcResponse | RpcResponse[]): void {
+/** The bytes of a reply. Three levels down in a response are the items of its result's lists. */
+export const lineOf = (reply: RpcResponse | RpcResponse[]): Promise<Buffer[]> =>
+  jsonLineInSlices(reply, Array.isArray(reply) ? 4 : 3);
+
+async function send(socket: Socket, response: RpcResponse | RpcResponse[]): Promise<void> {
   const data = 'result' in response && (response.result as { data?: unknown } | undefined)?.data;
-  if (!Buffer.isBuffer(data)) return void socket.write(`${JSON.stringify(response)}\n`);
-  socket.write(
-    `${JSON.stringify({ ...(response as RpcResponse), result: { data: '' }, rawBytes: data.length })}\n`,
-  );
-  socket.write(data);
+  const parts = Buffer.isBuffer(data)
+    ? [...(await lineOf({ ...(response as RpcResponse), result: { data: '' }, rawBytes: data.length })), data]
+    : await lineOf(response);
+  if (socket.writable) for (const part of parts) socket.write(part);
 }
 
 const CALLS_IN_FLIGHT = 256;
 
 export function serveConnection(socket: Socket, session: Session): void {
-  const lines = socket.pipe(split({ maxLength: RPC_LINE_BYTES }));
+  const lines = socket.pipe(split('\n', { maxLength: RPC_LINE_BYTES }));
   let inFlight = 0;
   const pace = (): void => {
     if (inFlight === 0 && lines.readableEnded) socket.end();
@@ -89,7 +93,7 @@ export function serveConnection(socket: Socket, session: Session): void {
     inFlight += 1;
     pace();
     const response = await answerRpc(session, line);
-    if (response && socket.writable) send(socket, response);
+    if (response) await send(socket, response);
     inFlight -= 1;
     pace();
   };

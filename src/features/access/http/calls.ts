@@ -6,10 +6,10 @@ import { MINUTE } from '../../../protocol/time.ts';
 import type { BrowserSession, Passkey } from '../../../store/sign-ins.ts';
 import { CONTROL_PROTOCOL } from '../../../system/remote-control.ts';
 import type { Dispatch } from '../dispatch.ts';
-import { answerRpc, serveConnection } from '../json-rpc.ts';
+import { answerRpc, lineOf, serveConnection } from '../json-rpc.ts';
 import { proveOwner, requireWorksRemotely, Session } from '../session.ts';
 import { findToken } from '../tokens.ts';
-import { type Exchange, readBody, sendJson, credentialOf, type Route } from './exchange.ts';
+import { type Exchange, readBody, credentialOf, type Route } from './exchange.ts';
 import { isTouchFor, type IntendedCall } from './passkeys.ts';
 import { requireSession, type Guesses } from './sessions.ts';
 
@@ -93,8 +93,11 @@ export function callsRoute(guesses: Guesses): Route {
       return dispatch({ ...OWNER, browser, ownerKey, signal: gone.signal, dispatch }, method, params);
     };
     const answer = await answerRpc({ call }, await readBody(exchange, RPC_LINE_BYTES));
-    if (answer) sendJson(response, answer);
-    else response.writeHead(204).end();
+    if (!answer) return void response.writeHead(204).end();
+    const parts = await lineOf(answer);
+    response.writeHead(200, { 'content-type': 'application/json' });
+    for (const part of parts) response.write(part);
+    response.end();
   };
 }
 
