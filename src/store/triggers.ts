@@ -6,6 +6,7 @@ import {
   type DeliveryView,
 } from '../protocol/triggers.ts';
 import { Table } from './database.ts';
+import { DeliveryBodies, type SignedRequest } from './delivery-bodies.ts';
 
 export interface Trigger {
   name: string;
@@ -50,28 +51,20 @@ export class Triggers extends Table {
   }
 }
 
-export interface SignedRequest {
-  headers: Record<string, string>;
-  body: Buffer;
-}
-
 const COLUMNS = 'number, id, trigger, time, event, subject, outcome, reason, run';
 /** Anyone can cause these, so they have a small log of their own and push nothing else out. */
 const UNEARNED = "outcome in ('rejected', 'duplicate')";
 
 /** The delivery log, and apart from it the memory of what has been accepted. */
 export class Deliveries extends Table {
+  readonly bodies = new DeliveryBodies(this.database);
+
   add(delivery: Omit<DeliveryView, 'number' | 'time' | 'run'>, request?: SignedRequest): number {
     const { id, trigger, event, subject, outcome, reason } = delivery;
     const sql = 'insert into deliveries values (null, ?, ?, ?, ?, ?, ?, ?, null, ?, 0)';
     const bytes = request?.body.length ?? 0;
     const { rowId } = this.database.run(sql, id, trigger, Date.now(), event, subject, outcome, reason, bytes);
-    if (request)
-      this.database.put('delivery_bodies', {
-        number: rowId,
-        headers: JSON.stringify(request.headers),
-        body: request.body,
-      });
+    if (request) this.bodies.put(rowId, request);
     if (outcome === 'rejected' || outcome === 'duplicate')
       this.#trim(UNEARNED, TRIGGER_LIMITS.loggedRejections);
     return rowId;
@@ -114,14 +107,6 @@ export class Deliveries extends Table {
     );
   }
 
-  requestOf(number: number): SignedRequest | undefined {
-    const sql = 'select * from delivery_bodies where number = ?';
-    const row = this.database.get<{ headers: string; body: Uint8Array }>(sql, number);
-    return (
-      row && { headers: JSON.parse(row.headers) as SignedRequest['headers'], body: Buffer.from(row.body) }
-    );
-  }
-
   /** The last change of that subject's labels that Gitea sent before this delivery, or before the one that it replays. */
   lastLabelling(trigger: string, subject: string, before: number): SignedRequest | undefined {
     const sql = `select number from deliveries join delivery_bodies using (number)
@@ -130,7 +115,7 @@ export class Deliveries extends Table {
       and (instr(body, cast('label_updated' as blob)) or instr(body, cast('label_cleared' as blob)))
       order by number desc limit 1`;
     const row = this.database.get<{ number: number }>(sql, trigger, subject, before);
-    return row && this.requestOf(row.number);
+    return row && this.bodies.get(row.number);
   }
 
   /** How many started work since then: for the trigger, and for one of its subjects. */
@@ -163,9 +148,7 @@ export class Deliveries extends Table {
       `not ${UNEARNED} and outcome not in ('waiting', 'ran', 'failed')`,
       TRIGGER_LIMITS.loggedDeliveries,
     );
-    const kept = `select number from (select number, outcome, sum(bytes) over (order by number desc) as total from deliveries)
-      where total <= ? or outcome = 'waiting'`;
-    database.run(`delete from delivery_bodies where number not in (${kept})`, TRIGGER_LIMITS.storedBodyBytes);
+    this.bodies.prune();
   }
 
   #trim(condition: string, keep: number): void {

@@ -1,6 +1,7 @@
 import { unescape } from 'node:querystring';
 import type { TriggerDefinition } from '../../protocol/triggers.ts';
-import type { SignedRequest } from '../../store/triggers.ts';
+import type { SignedRequest } from '../../store/delivery-bodies.ts';
+import { runInSlices } from '../../system/slices.ts';
 
 type Source = TriggerDefinition['source'];
 
@@ -84,19 +85,33 @@ export function deliveryIdOf(source: Source, { headers }: SignedRequest): string
   );
 }
 
-/** URLSearchParams alone would use up most of the second in which a large body must be answered. */
-function formValueOf(rest: Buffer): string {
-  const end = rest.indexOf('&');
-  const value = Buffer.from(end < 0 ? rest : rest.subarray(0, end));
-  for (let index = 0; index < value.length; index++) if (value[index] === PLUS) value[index] = SPACE;
-  return unescape(value.toString());
+const payloads = new WeakMap<Buffer, unknown>();
+
+/**
+ * The content type is not signed, so the body itself says which of GitHub's two encodings it has. URLSearchParams
+ * would use up most of the second in which a large body must be answered.
+ */
+function* parsing(body: Buffer): Generator<unknown> {
+  const isForm = body.toString('latin1', 0, FORM_START.length) === FORM_START;
+  let bytes = body;
+  if (isForm) {
+    bytes = Buffer.from(body.subarray(FORM_START.length, body.includes('&') ? body.indexOf('&') : undefined));
+    for (let at = 0; at < bytes.length; at++) if (bytes[at] === PLUS) bytes[at] = SPACE;
+    yield;
+  }
+  let text = body.length > 0 ? new TextDecoder().decode(bytes) : '{}';
+  yield;
+  if (isForm) yield (text = unescape(text));
+  payloads.set(body, JSON.parse(text));
 }
 
-/** The content type is not signed, so the body itself says which of GitHub's two encodings it has. */
+/** Parses a large body in steps, between which others are served. Whoever reads it later hears of any fault. */
+export const parseAhead = ({ body }: SignedRequest): Promise<void> =>
+  runInSlices(parsing(body)).catch(() => {});
+
 function payloadOf(body: Buffer): unknown {
-  if (body.length === 0) return {};
-  const isForm = body.toString('latin1', 0, FORM_START.length) === FORM_START;
-  return JSON.parse(isForm ? formValueOf(body.subarray(FORM_START.length)) : new TextDecoder().decode(body));
+  if (!payloads.has(body)) parsing(body).toArray();
+  return payloads.get(body);
 }
 
 const labelsIn = (payload: unknown): string[] =>

@@ -7,11 +7,12 @@ import type { TriggerTrial, TriggerView, TRIGGER_METHODS } from '../../protocol/
 import { NuncioError, invalidInput, noSuch } from '../../protocol/errors.ts';
 import { TRIGGER_SUBJECT } from '../../protocol/terms.ts';
 import { type TriggerDefinition, TRIGGER_LIMITS } from '../../protocol/triggers.ts';
-import type { Trigger, SignedRequest } from '../../store/triggers.ts';
+import type { SignedRequest } from '../../store/delivery-bodies.ts';
+import type { Trigger } from '../../store/triggers.ts';
 import { unlessFailing } from '../../system/unless-failing.ts';
 import { agentNamed } from '../agents/presets.ts';
 import { registeredWorkspace } from '../agents/workspaces.ts';
-import { EVENT_HEADERS } from './events.ts';
+import { EVENT_HEADERS, parseAhead } from './events.ts';
 import { assessVerified, keysOf, logDelivery, type Assessment } from './receive.ts';
 import { removeSecrets, secretsFor, storeSecret, signatureFault } from './signatures.ts';
 import { type Triggering, plannedWork, workOnDeliveries } from './work.ts';
@@ -76,7 +77,7 @@ async function assessStored(
   const { deliveries, triggers } = core.store;
   const delivery = deliveries.find(numberOrId);
   if (!delivery) throw noSuch(`delivery ${numberOrId}`, 'triggers deliveries');
-  const request = deliveries.requestOf(delivery.number);
+  const request = deliveries.bodies.get(delivery.number);
   if (!request)
     throw new NuncioError(
       'not-found',
@@ -86,6 +87,7 @@ async function assessStored(
   const trigger = triggers.resolve(delivery.trigger);
   const secrets = await secretsFor(core, trigger);
   const fault = signatureFault(trigger.definition.source, secrets, request, delivery.time);
+  if (!fault) await parseAhead(request);
   return {
     trigger,
     request,

@@ -1,10 +1,11 @@
-import { hash } from 'node:crypto';
 import type { Operation } from '../../gate/operation.ts';
 import { STRANGER, triggerNamed } from '../../gate/principal.ts';
 import { TRIGGER_LIMITS, type DeliveryOutcome } from '../../protocol/triggers.ts';
-import type { SignedRequest, Trigger } from '../../store/triggers.ts';
+import { hashOfBody, type SignedRequest } from '../../store/delivery-bodies.ts';
+import type { Trigger } from '../../store/triggers.ts';
+import { whenThereIsTime } from '../../system/slices.ts';
 import { eventOf, forgeToAsk } from './admission.ts';
-import { deliveryIdOf, isPing, type WebhookEvent } from './events.ts';
+import { deliveryIdOf, isPing, parseAhead, type WebhookEvent } from './events.ts';
 import { mismatchOf } from './filters.ts';
 import { associationOf, senderFault } from './senders.ts';
 import { secretsFor, signatureFault } from './signatures.ts';
@@ -74,7 +75,7 @@ export function logDelivery(
 export function keysOf({ definition }: Trigger, request: SignedRequest): string[] {
   if (definition.source === 'standard') return [`id ${request.headers['webhook-id']}`];
   const id = deliveryIdOf(definition.source, request);
-  return [`body ${hash('sha256', request.body, 'base64url')}`, ...(id ? [`id ${id}`] : [])];
+  return [`body ${hashOfBody(request.body)}`, ...(id ? [`id ${id}`] : [])];
 }
 
 /** A pause refuses no delivery, since a sender may never try again. It holds up the work. */
@@ -145,7 +146,11 @@ export async function receiveDelivery(
     core.floods.count(null, 'not-found', 1);
     return NO_TRIGGER;
   }
-  const fault = signatureFault(known.definition.source, await secretsFor(core, known), request, Date.now());
+  const secrets = await secretsFor(core, known);
+  const fault = await whenThereIsTime(() =>
+    signatureFault(known.definition.source, secrets, request, Date.now()),
+  );
+  if (!fault) await Promise.all([parseAhead(request), core.store.deliveries.bodies.putAhead(body)]);
   const { result, error } = await core.gate.run(fault ? STRANGER : triggerNamed(name), delivery(core), {
     known,
     request,

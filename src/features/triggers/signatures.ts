@@ -4,7 +4,8 @@ import { invalidInput } from '../../protocol/errors.ts';
 import { SECOND } from '../../protocol/time.ts';
 import { TRIGGER_LIMITS, type TriggerDefinition } from '../../protocol/triggers.ts';
 import { secretsOf } from '../../store/secrets.ts';
-import type { Trigger, SignedRequest } from '../../store/triggers.ts';
+import type { SignedRequest } from '../../store/delivery-bodies.ts';
+import type { Trigger } from '../../store/triggers.ts';
 
 type Needs = Pick<Parts, 'home'>;
 

@@ -10,7 +10,7 @@ import { visible } from '../../protocol/visible.ts';
 import { type RunStarting, startRun } from '../agents/runs/start-run.ts';
 import { runTool } from '../tools/task.ts';
 import { capReached, eventOf, hasNoRoom, judgeSender } from './admission.ts';
-import { valuesAt, type WebhookEvent } from './events.ts';
+import { parseAhead, valuesAt, type WebhookEvent } from './events.ts';
 import { mismatchOf } from './filters.ts';
 import { subjectOf } from './subjects.ts';
 
@@ -138,12 +138,14 @@ async function callTool(
 async function prepare(core: Triggering, delivery: DeliveryView): Promise<(() => void) | void> {
   const { triggers, deliveries } = core.store;
   const { number } = delivery;
+  const request = deliveries.bodies.get(number);
+  if (request) await parseAhead(request);
   const trigger = triggers.get(delivery.trigger);
   if (trigger?.state !== 'active')
     return deliveries.settle(number, 'inactive', 'The trigger stopped being active before its turn.');
   const { definition, name } = trigger;
   const { tool, agent, workspace } = definition;
-  const event = eventOf(core, trigger, deliveries.requestOf(number)!, number);
+  const event = eventOf(core, trigger, request!, number);
   const mismatch = mismatchOf(definition, event) ?? (await judgeSender(core, definition, event));
   // It may have been edited or paused while the forge answered.
   if (!isDeepStrictEqual(trigger, triggers.get(name))) return prepare(core, delivery);

@@ -116,6 +116,12 @@ const AUDIT = `
     from (select sequence, time < lag(time) over (order by sequence) as isSetBack from audit_times) where isSetBack
 `;
 
+/** A large body goes on in parts, under its hash. */
+const DELIVERIES = `
+  alter table delivery_bodies add column rest text;
+  create table delivery_parts (hash text, at integer, bytes blob not null, primary key (hash, at)) strict;
+`;
+
 export const FORMAT_2 = [
   RESTRICTIONS,
   GRANTS,
@@ -128,4 +134,5 @@ export const FORMAT_2 = [
   WRITTEN,
   GUESTS,
   AUDIT,
+  DELIVERIES,
 ].join(';');

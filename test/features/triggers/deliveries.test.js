@@ -186,6 +186,14 @@ test('a push to another branch is logged with what was expected, and a dry run r
   expect(await notesOf(node, 'push')).toEqual([]);
 });
 
+test('a body of many parts leaves its note, and its signature still holds in a replay', async () => {
+  await activate(node, 'large');
+  const payload = { padding: 'ü'.repeat(3e6), ...pullRequest('At the end') };
+  expect(await fromGitHub(node, 'large', payload)).toBe('202 accepted');
+  await node.call('triggers.replay', { delivery: String((await logOf(node, 'large'))[0].number) });
+  expect(await notesOf(node, 'large')).toEqual(['At the end', 'At the end']);
+});
+
 test("a replay is the owner's, checks the signature again, and counts as the delivery's run", async () => {
   await activate(node, 'replay');
   await node.call('triggers.pause', { name: 'replay' });

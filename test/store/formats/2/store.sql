@@ -66,7 +66,8 @@ CREATE TABLE deliveries (
     bytes integer not null,
     isReplay integer not null
   ) strict;
-CREATE TABLE delivery_bodies (number integer primary key, headers text not null, body blob not null) strict;
+CREATE TABLE delivery_bodies (number integer primary key, headers text not null, body blob not null, rest text) strict;
+CREATE TABLE delivery_parts (hash text, at integer, bytes blob not null, primary key (hash, at)) strict;
 CREATE TABLE delivery_keys (
     trigger text not null,
     key text not null,
