@@ -21,6 +21,10 @@ export class LabelTable extends Table {
     return this.#labels.get();
   }
 
+  suppose(labels: Labels): void {
+    this.#labels.suppose(labels);
+  }
+
   set(path: string, sensitivity: Sensitivity, author: Author, openInode: string | null = null): void {
     this.database.put('labels', { path, author, sensitivity, openInode });
     this.#labels.clear();

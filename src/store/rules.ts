@@ -55,7 +55,7 @@ export class Rules extends Table {
       return this.#read.get(id)!;
     });
   });
-  readonly #rules = this.database.cached((): Rule[] => [
+  readonly #rules = this.database.cached((): readonly Rule[] => [
     ...this.stored(),
     ...this.assertions().map(asDenyRule),
   ]);
@@ -68,6 +68,10 @@ export class Rules extends Table {
   /** The same array until a rule changes. */
   current(): readonly Rule[] {
     return this.#rules.get();
+  }
+
+  suppose(rules: readonly Rule[]): void {
+    this.#rules.suppose(rules);
   }
 
   withHits(standing: Standing = 'in-force'): StoredRule[] {

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { breachOf } from '../../gate/assertions.ts';
 import type { Principal } from '../../gate/principal.ts';
 import { isOnOffer, nameOf } from '../../gate/standing.ts';
@@ -8,8 +7,9 @@ import type { Output } from '../../protocol/catalog/catalog.ts';
 import { isWithin, outermost } from '../../protocol/paths.ts';
 import { agentRuleKind } from '../../protocol/rules.ts';
 import { READS, type Verdict } from '../../protocol/terms.ts';
+import type { Document } from '../../store/documents.ts';
 import type { Store } from '../../store/store.ts';
-import { inSlices } from '../../system/slices.ts';
+import { inSlices, runInSlices, whenThereIsTime } from '../../system/slices.ts';
 import { bondedPeers, grouping, type Named, NEWCOMERS, type ReviewNeeds, standIns } from './audience.ts';
 import { askerOf, pastRequests } from './past.ts';
 import { replayOf, verdictOn } from './replay.ts';
@@ -28,7 +28,6 @@ interface Subject {
 type Both<Answer> = [was: Answer, is: Answer];
 
 const MOST_EXAMPLES = 5;
-const BATCH_MS = 15;
 
 const policyOf = ({ labels, rules }: Store): Policy => ({ labels: labels.current(), rules: rules.current() });
 
@@ -83,26 +82,53 @@ function shiftsOf(asker: number, subjects: Subject[], verdicts: Both<Map<Princip
   return [...shifts.values()];
 }
 
+/** Reads the store under a policy. */
+type Under = <Result>(read: () => Result) => Result;
+
+/** Makes the change once, since following it to copies is dear, and keeps what a decision can see of that. */
+function beforeAndAfter(store: Store, apply: () => void): { policies: Both<Policy>; unders: Both<Under> } {
+  const { database, documents, labels, rules } = store;
+  const [before, { version }] = [policyOf(store), documents.journal()];
+  const [after, touched] = database.supposing(apply, (): [Policy, Document[]] => [
+    policyOf(store),
+    documents
+      .journal()
+      .since(version)
+      ?.map((id) => documents.get(id)!) ?? documents.all(),
+  ]);
+  function under(policy: Policy, rows: Document[]): Under {
+    const openings = [...Map.groupBy(rows, ({ isOpened }) => isOpened)];
+    const suppose = (): void => {
+      labels.suppose(policy.labels);
+      rules.suppose(policy.rules);
+      for (const [isOpened, alike] of openings)
+        documents.update(
+          alike.map(({ id }) => id),
+          { isOpened },
+        );
+    };
+    return (read) => database.supposing(suppose, read);
+  }
+  return { policies: [before, after], unders: [under(before, []), under(after, touched)] };
+}
+
 /** Each batch is decided both ways in one turn of the event loop, so that nothing but the change can differ. */
 async function bothWays<Item, Answer>(
-  store: Store,
-  apply: () => void,
+  [underBefore, underAfter]: Both<Under>,
   items: Item[],
   questionFor: (item: Item) => () => Answer,
 ): Promise<Both<Answer>[]> {
   const pairs: Both<Answer>[] = [];
-  while (pairs.length < items.length) {
-    await setImmediate();
-    const batch: [Answer, () => Answer][] = [];
-    let end: number | undefined;
-    for (const item of items.slice(pairs.length)) {
-      const ask = questionFor(item);
-      batch.push([ask(), ask]);
-      // The first may have had to fill the caches that the last rollback emptied.
-      if (performance.now() > (end ??= performance.now() + BATCH_MS)) break;
-    }
-    store.database.supposing(apply, () => batch.forEach(([was, ask]) => pairs.push([was, ask()])));
-  }
+  const batch: [Answer, () => Answer][] = [];
+  const steps = items
+    .values()
+    .map(questionFor)
+    .map((ask) => batch.push([ask(), ask]));
+  await runInSlices(steps, (slice) => {
+    const hasMore = underBefore(slice);
+    if (batch.length > 0) underAfter(() => batch.splice(0).forEach(([was, ask]) => pairs.push([was, ask()])));
+    return hasMore;
+  });
   return pairs;
 }
 
@@ -110,12 +136,10 @@ async function bothWays<Item, Answer>(
 export async function previewChange(core: ReviewNeeds, apply: () => void, place?: string): Promise<Preview> {
   const { store } = core;
   const askers = [...bondedPeers(store), ...NEWCOMERS];
-  const policies: Both<Policy> = [policyOf(store), store.database.supposing(apply, () => policyOf(store))];
-  await setImmediate();
-  const subjects = subjectsOf(store, askers, policies, place);
+  const { policies, unders } = beforeAndAfter(store, apply);
+  const subjects = await whenThereIsTime(() => subjectsOf(store, askers, policies, place));
   const verdicts = await bothWays(
-    store,
-    apply,
+    unders,
     subjects,
     ({ asked, standIns: decided }) =>
       () =>
@@ -131,14 +155,13 @@ export async function previewChange(core: ReviewNeeds, apply: () => void, place?
     agentRulesIn(policies[0]) === agentRulesIn(policies[1])
       ? records.filter(({ kind }) => kind !== 'act')
       : records;
-  const replayed = await bothWays(store, apply, bearing, (record) => replayOf(core, record));
-  await setImmediate();
+  const replayed = await bothWays(unders, bearing, (record) => replayOf(core, record));
   const assertions = store.rules.assertions();
   const survey = () => ({
     open: new Set(core.scopes.open().documents.map(({ id }) => id)),
     breaches: assertions.map((assertion) => breachOf(store, assertion)),
   });
-  const [before, after] = [survey(), store.database.supposing(apply, survey)];
+  const [before, after] = (await bothWays(unders, [survey], (ask) => ask))[0]!;
   const gaining = new Set(
     access.flatMap((shift) =>
       shift.operation === 'summary.read' && shift.before === 'deny' ? shift.who : [],
