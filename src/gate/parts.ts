@@ -19,6 +19,7 @@ export interface VaultFolder {
   settle(): Promise<void>;
   /** Looks for changes, and waits a moment for the index to follow. */
   catchUp(place?: string): Promise<void>;
+  refresh(): Promise<void>;
   isUnchangedOnDisk(document: Document): boolean;
 }
 

@@ -13,6 +13,7 @@ import { parse } from '../../protocol/parse.ts';
 import { WHOLE_VAULT } from '../../protocol/paths.ts';
 import type { Card } from '../../store/cards.ts';
 import type { Store } from '../../store/store.ts';
+import { inSlices } from '../../system/slices.ts';
 import { requireWorksRemotely, proveOwner, type SessionNeeds } from './session.ts';
 
 export type CallCardNeeds = Pick<Parts, 'store' | 'documents'> & {
@@ -109,6 +110,15 @@ async function withPassphrase(
   return { ...caller, ownerKey };
 }
 
+/** Catching up gives up on a node that is busy, and an edit must count as a change all the same. */
+async function noticeEdits({ store, documents }: CallCardNeeds, path: string): Promise<void> {
+  let isCurrent = true;
+  await inSlices(store.documents.within(path), (document) => {
+    isCurrent &&= document.state === 'gone' || documents.isUnchangedOnDisk(document);
+  });
+  if (!isCurrent) await documents.refresh();
+}
+
 export const callCards = (core: CallCardNeeds & SessionNeeds): CardKind => ({
   fingerprint: (card) => callFingerprint(core, card),
   async prepare({ call, asker, needsPassphrase }, answer, given) {
@@ -117,6 +127,7 @@ export const callCards = (core: CallCardNeeds & SessionNeeds): CardKind => ({
     const caller = needsPassphrase ? await withPassphrase(core, answer, given) : given;
     // A file that has just been added or moved must count as a change.
     if (method.target === 'label' || method.target === 'new-rule') await core.documents.catchUp(WHOLE_VAULT);
+    if (method.target === 'label') await noticeEdits(core, (call.input as Input<'unlabel'>).path);
     parse(method.input, input, 'invalid-input');
     // The card stays open for an answer from beside the node.
     if (caller.isRemote) requireWorksRemotely(call.method);

@@ -37,7 +37,8 @@ function linesOnlyIn(one: string, other: string): number {
 }
 
 function diffBetween(before: string | undefined, after: string, movedLines = MOST_MOVED_LINES): string {
-  if (before === undefined) return `The whole file becomes:\n${after}`;
+  if (before === undefined || after.length > LARGEST_FILE_COMPARED)
+    return `The whole file becomes:\n${after}`;
   const maxEditLength = linesOnlyIn(before, after) + linesOnlyIn(after, before) + movedLines;
   const patch = createPatch('', before, after, undefined, undefined, {
     maxEditLength,

@@ -238,7 +238,7 @@ const MOST_PATHS_SHOWN = 50;
 
 export const vaultTargets = {
   label: (core, { path, sensitivity, open }: Input<'unlabel'> & Partial<Input<'label'>>) => {
-    const { store, documents } = core;
+    const { store } = core;
     // An error here would tell an agent which paths exist and have labels.
     const unlabelled = (): string =>
       unlessFailing(() =>
@@ -259,11 +259,7 @@ export const vaultTargets = {
         ...(open ? [opening] : []),
         ...(sensitivity ? [] : [unlabelled()]),
       ].join('\n'),
-      bound: beneath.map((document) => [
-        document.path,
-        document.stamp,
-        documents.isUnchangedOnDisk(document),
-      ]),
+      bound: beneath.map((document) => [document.path, document.stamp]),
     };
   },
 } satisfies Targets<Sharing>;

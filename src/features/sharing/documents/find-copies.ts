@@ -100,8 +100,14 @@ export function mayResembleAnother(sketches: Sketches, sketch: Sketch): boolean 
 }
 
 /** The first few of each kind. */
-function fewOfEachKind(texts: Text[]): Text[] {
-  return [...Map.groupBy(texts, ({ kind }) => kind).values()].flatMap((alike) => alike.slice(0, ALIKE));
+function fewOfEachKind<Item>(items: Iterable<Item>, kindOf: (item: Item) => number): Item[] {
+  const kinds = new Map<number, Item[]>();
+  for (const item of items) {
+    const few = kinds.get(kindOf(item));
+    if (!few) kinds.set(kindOf(item), [item]);
+    else if (few.length < ALIKE) few.push(item);
+  }
+  return [...kinds.values()].flat();
 }
 
 function oncePerMark<Result>(find: (mark: number) => Result): (mark: number) => Result {
@@ -169,9 +175,8 @@ export function findCopies(targets: Sketch[], texts: Texts): Match[] {
   );
   const holdersOf = oncePerMark((mark) => {
     const ids = sketches.index().holdersOf(mark);
-    return ids.length > 1
-      ? fewOfEachKind(ids.toSorted((one, other) => one - other).map((id) => texts.of({ id })))
-      : [];
+    const inOrder = ids.length > 1 ? Uint32Array.from(ids).toSorted() : [];
+    return fewOfEachKind(inOrder, texts.kindOf).map((id) => texts.of({ id }));
   });
   return targets
     .filter((sketch) => unread.has(sketch.since) || mayResembleAnother(sketches, sketch))
@@ -183,6 +188,7 @@ export function findCopies(targets: Sketch[], texts: Texts): Match[] {
       const stricter = (others: Text[]): Text[] =>
         fewOfEachKind(
           others.filter((other) => other.sketch.path !== path && gain(other.restriction, target.restriction)),
+          ({ sketch }) => texts.kindOf(sketch.id),
         );
       if (released.length > 0 && marksToRelease(target).every((mark) => holds(released, mark))) return [];
       const isNew = released.length === 0;

@@ -152,7 +152,8 @@ export function release(store: Store, path: string): void {
   const records = store.followed.byPath().get(path) ?? [];
   const isPresent = (origin: string): boolean =>
     store.documents.folders().has(origin) || (store.documents.at(origin)?.state ?? 'gone') !== 'gone';
-  const isOpened = store.labels.current().owner.get(path) !== 'private';
+  const label = store.labels.current().owner.get(path);
+  const isOpened = label !== 'private';
   // A rule that came with a move is the owner's own, on the same thing, and no label lifts such a rule.
   withdraw(
     store,
@@ -163,24 +164,30 @@ export function release(store: Store, path: string): void {
   const view = new Restrictions(store);
   const beneath = store.sketches.within(path);
   const present = beneath.filter(({ until }) => until === null);
+  const wasShared = (sketch: Sketch): boolean => sketch.until !== null && view.of(sketch).key === 'friends';
   const isMeant = ({ source, target }: Match): boolean => {
     const height = selfAndAncestors(target.sketch.path).indexOf(path);
     const isMarkedBelow = ({ sketch }: Text): boolean =>
       selfAndAncestors(sketch.path).some((place, at) => at < height && view.isMarked(place));
     if (isMarkedBelow(source) || isMarkedBelow(target)) return false;
-    const wasShared = source.sketch.until !== null && source.restriction.key === 'friends';
-    return height === 0 || wasShared || (records.length > 0 && isFromOrigin(source));
+    return height === 0 || wasShared(source.sketch) || (records.length > 0 && isFromOrigin(source));
   };
   const isFromOrigin = ({ sketch, isFollowed }: Text): boolean =>
     sketch.until !== null ||
     records.some(({ origin }) => isWithin(origin, sketch.path)) ||
     (isFollowed && !isWithin(path, sketch.path));
-  const mayMatch =
+  const mayMatch = (): boolean =>
     store.sketches.gone('unread').length > 0 ||
     present.some((each) => mayResembleAnother(store.sketches, each));
-  const meant = mayMatch
-    ? findCopies(present, textsUnder(store, view, uncompared(store, view))).filter(isMeant)
-    : [];
+  // Most labels are on a folder that has nothing to release, which a look at each of its notes is dear to show.
+  const mayBeMeant =
+    records.length > 0 ||
+    present.some((each) => each.path === path) ||
+    (label === 'public' && store.sketches.all().some(wasShared));
+  const meant =
+    mayBeMeant && mayMatch()
+      ? findCopies(present, textsUnder(store, view, uncompared(store, view))).filter(isMeant)
+      : [];
   for (const target of new Set(meant.map((match) => match.target)))
     store.sketches.update(target.sketch.id, { released: marksFrom(target.released, marksToRelease(target)) });
   // What has gone from a folder is opened with it.

@@ -136,7 +136,13 @@ function takeIn({ documents }: Store, arrival: Arrival, now: number): number {
 }
 
 /** Takes in the walk's folders, and the files that came from another path. Returns the documents that moved. */
-function takeInMoves(store: Store, moves: Moves, walk: Walk, arrivals: Arrival[], now: number): Set<number> {
+function* takeInMoves(
+  store: Store,
+  moves: Moves,
+  walk: Walk,
+  arrivals: Arrival[],
+  now: number,
+): Generator<void, Set<number>> {
   const { documents, sketches } = store;
   const oldFolders = documents.folders();
   const folderAt = (path: string): string | undefined =>
@@ -172,16 +178,13 @@ function takeInMoves(store: Store, moves: Moves, walk: Walk, arrivals: Arrival[]
   const openings = arrivals.map(({ origin }) =>
     isOpen(moves.before.labels, { ...origin!, isOpened: 1 }) ? documents.get(origin!.id)!.isOpened : 0,
   );
+  const plain: [Arrival, Document['isOpened']][] = [];
   for (const [at, arrival] of arrivals.entries()) {
     const [{ file, here }, origin, isOpened] = [arrival, arrival.origin!, openings[at] ?? null];
     const isAway = !walk.files.has(origin.path) && (origin.state === 'gone' || isWalked(walk, origin.path));
     if (!here && isAway && !left.has(origin.id)) {
       left.add(origin.id);
-      moved(origin.path, file.path);
-      documents.update(origin.id, { ...rowFor(arrival, now), isOpened });
-      const sketch = isRename(origin.path, file.path) && sketches.at(origin.path);
-      if (sketch && sketch.until === null) sketches.update(sketch.id, { path: file.path, compared: null });
-      else rememberGone(store, moves.before, origin.path, now);
+      plain.push([arrival, isOpened]);
       continue;
     }
     const id = takeIn(store, arrival, now);
@@ -189,6 +192,16 @@ function takeInMoves(store: Store, moves: Moves, walk: Walk, arrivals: Arrival[]
     if (here) moves.dropLoosening(file.path);
     moves.add(origin.path, file.path);
     store.ledger.inherit(origin.id, id);
+  }
+  // Only these overwrite no row, so the next walk would find the rest of them again.
+  for (const [arrival, isOpened] of plain) {
+    const [{ file }, origin] = [arrival, arrival.origin!];
+    moved(origin.path, file.path);
+    documents.update(origin.id, { ...rowFor(arrival, now), isOpened });
+    const sketch = isRename(origin.path, file.path) && sketches.at(origin.path);
+    if (sketch && sketch.until === null) sketches.update(sketch.id, { path: file.path, compared: null });
+    else rememberGone(store, moves.before, origin.path, now);
+    yield;
   }
   moves.carryRestrictions();
   return left;
@@ -203,8 +216,8 @@ interface Reconciling {
 }
 
 /**
- * Brings the documents table in line with a walk. Moves come first and in one transaction. The rest may take several,
- * since the next walk would find it again.
+ * Brings the documents table in line with a walk, in slices. Moves come first, and each is in one transaction with the
+ * restrictions that it carries.
  */
 export async function reconcile(
   store: Store,
@@ -224,9 +237,10 @@ export async function reconcile(
     for (const document of documents.within(place))
       if (document.state !== 'gone' && !walk.files.has(document.path)) missing.push(document);
 
+  let moves: Moves;
   function* steps(): Generator<void> {
-    const moves = new Moves(store);
-    const left = takeInMoves(
+    moves = new Moves(store);
+    const left = yield* takeInMoves(
       store,
       moves,
       walk,
@@ -244,5 +258,15 @@ export async function reconcile(
   if (isAbandoned()) return;
   // A text that went unread is known only by what came at the same moment, so nothing may come between the two.
   if (missing.some(({ path }) => sketches.at(path)?.isRead === 0)) database.transaction(() => [...steps()]);
-  else await runInSlices(steps(), (slice) => !isAbandoned() && database.transaction(slice));
+  else
+    await runInSlices(
+      steps(),
+      (slice) =>
+        !isAbandoned() &&
+        database.transaction(() => {
+          const hasMore = slice();
+          moves.carryRestrictions();
+          return hasMore;
+        }),
+    );
 }

@@ -18,8 +18,6 @@ export class Text {
   readonly sketch: Sketch;
   readonly restriction: Restriction;
   readonly isFollowed: boolean;
-  /** The same for texts of which a few can stand for all. */
-  readonly kind: string;
   released: Marks;
   readonly #sketches: Store['sketches'];
   #loaded: SketchMarks | undefined;
@@ -33,7 +31,6 @@ export class Text {
     this.sketch = sketch;
     this.restriction = restriction;
     this.isFollowed = isFollowed;
-    this.kind = `${restriction.key} ${sketch.until === null} ${isFollowed}`;
     this.released = mayRelease && sketch.hasReleased ? this.#load().released : NO_MARKS;
   }
 
@@ -56,6 +53,8 @@ export class Texts {
   readonly #kinds: Restriction[];
   readonly #standingOf: (sketch: Sketch) => Standing;
   readonly #seen = new Map<number, Text>();
+  readonly #kindById: number[] = [];
+  readonly #keys: string[] = [];
   readonly #exposed = new Map<string, boolean>();
 
   /** `kinds` has every way in which one of them is restricted. */
@@ -72,6 +71,15 @@ export class Texts {
     }
     return this.#seen.get(id)!;
   };
+
+  /** The same for texts of which a few can stand for all. A line that every note has asks this of them all. */
+  readonly kindOf = (id: number): number => (this.#kindById[id] ??= this.#kindOf(this.sketches.get(id)!));
+
+  #kindOf(sketch: Sketch): number {
+    const { restriction, isFollowed } = this.#standingOf(sketch);
+    if (!this.#keys.includes(restriction.key)) this.#keys.push(restriction.key);
+    return this.#keys.indexOf(restriction.key) * 4 + Number(isFollowed) * 2 + Number(sketch.until === null);
+  }
 
   /** Whether any text is stricter than this. */
   isExposed(restriction: Restriction): boolean {

@@ -61,6 +61,7 @@ const STEPS = {
   },
   restore: (shelf, { into, name, number }) =>
     shelf.write(join(into, `${name}.md`), Object.values(FILES)[number % 6]),
+  'a look that a crash cuts short': (shelf, { number }) => shelf.crashAfter(number % 8),
   restart: (shelf) => shelf.restart(),
   'label the vault again': (shelf) => shelf.label('.', 'friends'),
 };

@@ -34,6 +34,27 @@ const restrict = ({ store }, effect, subject, pattern) =>
   store.rules.add({ effect, kind: 'read', pattern, subject, expires: null, overrides: [] }, 'owner');
 
 describe('a folder', () => {
+  test.each([1, 2, 3])(
+    'that is moved keeps its labels, though a crash comes after %i commits',
+    async (commits) => {
+      const pictures = { 'health/c.png': PICTURE, 'health/d.png': PICTURE.toReversed() };
+      const shelf = await shelfWith(
+        { ...HEALTH, ...pictures },
+        { health: 'trusted', 'health/c.png': 'private' },
+      );
+      shelf.move('health', 'shared/health');
+      expect(await shelf.crashAfter(commits)).toBe(true);
+      const paths = ['a.md', 'b.md', 'c.png', 'd.png'].map((name) => `shared/health/${name}`);
+      expect(await shelf.labelsOf(...paths, 'soup.md')).toEqual([
+        'trusted',
+        'trusted',
+        'private',
+        'trusted',
+        'friends',
+      ]);
+    },
+  );
+
   test.each([
     ['at once', async () => {}],
     ['with a look in between', (shelf) => shelf.status()],

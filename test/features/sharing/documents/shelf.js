@@ -1,5 +1,4 @@
-import { cpSync, mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createVaultHandlers } from '../../../../src/confined/vault/handlers.ts';
 import { FILE_LIMITS } from '../../../../src/confined/vault/limits.ts';
@@ -13,13 +12,15 @@ import { ShownNames } from '../../../../src/gate/shown-names.ts';
 import { decideNow } from '../../../../src/gate/standing.ts';
 import { JOBS } from '../../../../src/protocol/jobs.ts';
 import { openStore } from '../../../../src/store/store.ts';
+import { newFolder } from '../../../support/folders.js';
+import { slowClock } from '../../../support/slow-clock.js';
 
 const parser = new Parser(FILE_LIMITS);
 const BOB = { id: 'bob', level: 'friend' };
 
 /** A real folder, store, document list and Vault in one process. The list looks only when told to. */
 export class Shelf {
-  root = realpathSync(mkdtempSync(join(tmpdir(), 'nuncio-shelf-')));
+  root = newFolder('nuncio-shelf');
   vault = join(this.root, 'vault');
   /** Called before and after each job, when earlier results can already be asked for. */
   onJob = () => {};
@@ -75,6 +76,20 @@ export class Shelf {
     this.#detach();
     this.store.database.close();
     this.open();
+  }
+
+  /** Looks at the folder one step to a commit, and restarts after so many. Returns whether that cut it short. */
+  async crashAfter(commits) {
+    using _clock = slowClock();
+    const { database } = this.store;
+    const [commit, crash] = [database.transaction.bind(database), new Error('crash')];
+    database.transaction = (work) => {
+      if (commits-- > 0) return commit(work);
+      throw crash;
+    };
+    const outcome = await this.status().catch((error) => (error === crash ? error : Promise.reject(error)));
+    this.restart();
+    return outcome === crash;
   }
 
   close() {
