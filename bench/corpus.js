@@ -74,3 +74,20 @@ function generate(shape) {
     questions: times(shape.questions, () => `What is the ${pick(sentences).slice(3, 9).join(' ')}?`),
   };
 }
+
+const PER_FOLDER = 100;
+const FOOTER = 'Filed with the others in the green cabinet by the door.';
+
+let seed = 1;
+const plainWord = () =>
+  `w${Math.floor(VOCABULARY ** ((seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647)).toString(36)}`;
+export const plainSentence = () => `The ${Array.from({ length: 14 }, plainWord).join(' ')}.`;
+
+/** 87 words, of which one line is in every note. Quick to make by the ten thousand. */
+export const plainNote = () =>
+  `# ${plainWord()}\n\n${Array.from({ length: 5 }, plainSentence).join(' ')}\n\n${FOOTER}\n`;
+
+export function plainNotes(length, folder = '') {
+  const pathOf = (at) => `${folder}f${Math.floor(at / (at < PER_FOLDER ? 20 : PER_FOLDER))}/n${at}.md`;
+  return Object.fromEntries(Array.from({ length }, (_, at) => [pathOf(at), plainNote()]));
+}

@@ -2,12 +2,12 @@ import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { audit } from './scenarios/audit.js';
 import { acts } from './scenarios/acts/acts.js';
-import { backup } from './scenarios/backup.js';
 import { cards } from './scenarios/cards.js';
 import { changes } from './scenarios/changes.js';
 import { copy } from './scenarios/copy.js';
 import { flood } from './scenarios/flood.js';
 import { guest } from './scenarios/guest.js';
+import { holds } from './scenarios/holds.js';
 import { hook } from './scenarios/hook.js';
 import { latency } from './scenarios/latency.js';
 import { meaning } from './scenarios/meaning.js';
@@ -25,7 +25,6 @@ const SCENARIOS = {
   profile,
   hook,
   acts,
-  backup,
   cards,
   copy,
   guest,
@@ -33,6 +32,7 @@ const SCENARIOS = {
   flood,
   scale,
   changes,
+  holds,
   audit,
   memory,
   meaning,

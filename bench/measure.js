@@ -1,3 +1,7 @@
+import { connect } from 'node:net';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+
 const ROUNDS = 5;
 const ROUND_MS = 1000;
 /** Counted in calls, since that is what the compiler counts: by time, a slower subject would start colder. */
@@ -16,6 +20,17 @@ export async function timed(work) {
   const result = await work();
   return { ...result, ms: performance.now() - start };
 }
+
+const probeOf = (node) => join(node.folder, 'probe');
+
+export const startProbed = (node) =>
+  node.up({
+    nodeOptions: ['--import', join(import.meta.dirname, 'hold-probe.js')],
+    env: { HOLD_PROBE: probeOf(node) },
+  });
+
+/** The longest turn of a probed Core's event loop since the last call, in ms of its thread's CPU time. */
+export const longestHold = async (node) => Math.round(Number(await text(connect(probeOf(node)))));
 
 /** Keeps `inFlight` calls going, for a time or a number of calls. One call that fails fails the run. */
 export async function drive(call, inFlight, { durationMs = Infinity, calls = Infinity }) {

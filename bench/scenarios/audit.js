@@ -1,12 +1,9 @@
-import { connect } from 'node:net';
-import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { launchBrowser, openConsole } from '../../test/support/browser.js';
 import { TestNode } from '../../test/support/node.js';
 import { signingFriend } from '../../test/support/signing-peer.js';
 import { RAISED } from '../friends.js';
-import { median, timed } from '../measure.js';
+import { longestHold, median, startProbed, timed } from '../measure.js';
 import { usageOf } from '../usage.js';
 import { daysAgo, fillAudit, NOTES } from './audit-records.js';
 
@@ -47,26 +44,22 @@ const HOLDERS = {
 };
 
 /** Its vault has the notes that the records name. */
-export const createNode = () =>
+const createNode = () =>
   TestNode.create({
     files: Object.fromEntries(NOTES.map((path, at) => [path, `Meeting ${at} is in room ${at * 7}.`])),
     labels: { '.': 'friends' },
     settings: { ...RAISED, 'limits.auditRecords': 2_000_000 },
   });
 
-/** Resolves once the node has indexed its audit, with a function that gives the longest hold since its last call. */
-export async function startProbed(node) {
-  const probe = join(node.folder, 'probe');
-  const nodeOptions = ['--import', join(import.meta.dirname, 'changes-probe.js')];
-  await node.up({ nodeOptions, env: { CHANGES_PROBE: probe } });
-  const longestHold = async () => Math.round(Number(await text(connect(probe))));
-  node.startHold = await longestHold();
+/** Resolves once the node has indexed its audit, with the longest hold of its start. */
+async function startIndexed(node) {
+  const hold = await longestHold(await startProbed(node));
   const sql = `select (select max(sequence) from audit) - through < 100 as isDone from audit_indexed`;
   while (!node.withStore(({ database }) => database.get(sql).isDone)) await sleep(500);
-  return longestHold;
+  return hold;
 }
 
-export async function readsOf(nodes) {
+async function readsOf(nodes) {
   const rows = {};
   for (const [name, call] of Object.entries(READS)) {
     const times = nodes.map(() => []);
@@ -78,18 +71,18 @@ export async function readsOf(nodes) {
   return rows;
 }
 
-export async function holdsOf(node, longestHold) {
+async function holdsOf(node) {
   const rows = {};
   for (const [name, call] of Object.entries(HOLDERS)) {
-    await longestHold();
+    await longestHold(node);
     const { ms } = await timed(() => node.call(...call));
-    rows[`Hold: ${name}`] = `${await longestHold()} ms, of ${ms.toFixed(0)} in all`;
+    rows[`Hold: ${name}`] = `${await longestHold(node)} ms, of ${ms.toFixed(0)} in all`;
   }
   return rows;
 }
 
 /** The Core's share of a core while a friend keeps asking: with no console, and what each page adds to that. */
-export async function consoleCostOf(node, cleanup) {
+async function consoleCostOf(node, cleanup) {
   const friend = cleanup.adopt(await signingFriend('fay', node), (peer) => peer.stop());
   const browser = cleanup.adopt(await launchBrowser(), (each) => each.close());
   const pid = await node.pidOf('core');
@@ -120,16 +113,15 @@ export async function audit({ cleanup }) {
     fillAudit(nodes.at(-1).home, records);
   }
   const [few, many] = nodes;
-  await startProbed(few);
-  const longestHold = await startProbed(many);
+  const starts = [await startIndexed(few), await startIndexed(many)];
   return {
     input: 'generated audits of 10,000 and 1,000,000 records',
     rows: {
-      'Hold: start': `${many.startHold} ms, and ${few.startHold} on the small audit`,
-      'Hold: indexing': `${await longestHold()} ms`,
+      'Hold: start': `${starts[1]} ms, and ${starts[0]} on the small audit`,
+      'Hold: indexing': `${await longestHold(many)} ms`,
       ...(await readsOf(nodes)),
       ...(await consoleCostOf(many, cleanup)),
-      ...(await holdsOf(many, longestHold)),
+      ...(await holdsOf(many)),
     },
   };
 }

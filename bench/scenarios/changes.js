@@ -1,34 +1,18 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { connect } from 'node:net';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bond, TestNode } from '../../test/support/node.js';
+import { plainNote, plainNotes } from '../corpus.js';
 import { RAISED } from '../friends.js';
 import { median, timed } from '../measure.js';
 
-const [FEW, MANY, PER_FOLDER, RULES, ROUNDS] = [200, 20_000, 100, 990, 15];
-const FOOTER = 'Filed with the others in the green cabinet by the door.';
+const [FEW, MANY, RULES, ROUNDS] = [200, 20_000, 990, 15];
 const LABELS = { '.': 'friends', f0: 'private', f1: 'trusted' };
 
-let seed = 1;
-const word = () =>
-  `w${Math.floor(6000 ** ((seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647)).toString(36)}`;
-const sentence = () => `The ${Array.from({ length: 14 }, word).join(' ')}.`;
-const note = () => `# ${word()}\n\n${Array.from({ length: 5 }, sentence).join(' ')}\n\n${FOOTER}\n`;
-const pathOf = (at) => `f${Math.floor(at / (at < PER_FOLDER ? 20 : PER_FOLDER))}/n${at}.md`;
-
 async function start(cleanup, bob, name, notes) {
-  const files = Object.fromEntries(Array.from({ length: notes }, (_, at) => [pathOf(at), note()]));
-  const created = await TestNode.create({ name, files, labels: LABELS, settings: RAISED });
+  const created = await TestNode.create({ name, files: plainNotes(notes), labels: LABELS, settings: RAISED });
   const node = cleanup.adopt(created, () => created.remove());
-  const probe = join(node.folder, 'probe');
-  node.longestHold = async () => Number(await text(connect(probe)));
-  node.probed = {
-    nodeOptions: ['--import', join(import.meta.dirname, 'changes-probe.js')],
-    env: { CHANGES_PROBE: probe },
-  };
-  await bond(await node.up(node.probed), bob);
+  await bond(await node.up(), bob);
   return node;
 }
 
@@ -46,7 +30,7 @@ function changesWith(bob) {
   const question = (round) => `Where is the zither${round}?`;
   return {
     async 'Save a note'(node, round) {
-      node.write(path(round), `The zither${round} is in the attic.\n\n${note()}`);
+      node.write(path(round), `The zither${round} is in the attic.\n\n${plainNote()}`);
       await ask(node, question(round), 'answered', 50);
     },
     async 'Set a label'(node, round) {
@@ -76,7 +60,7 @@ async function timeSwap(node, notes) {
   let ms;
   for (let time = 0; time < 2; time++) {
     mkdirSync(next);
-    for (let at = 0; at < notes; at++) writeFileSync(join(next, `${time}-${notes}-${at}.md`), note());
+    for (let at = 0; at < notes; at++) writeFileSync(join(next, `${time}-${notes}-${at}.md`), plainNote());
     rmSync(folder, { recursive: true, force: true });
     renameSync(next, folder);
     ({ ms } = await timed(() => node.indexed()));
@@ -84,27 +68,6 @@ async function timeSwap(node, notes) {
   rmSync(folder, { recursive: true });
   await node.indexed();
   return ms;
-}
-
-async function holdsOf(node, bob) {
-  const all = { path: '.', sensitivity: 'public' };
-  const acts = {
-    'first question': () => bob.ask(node, sentence()),
-    tree: () => node.call('vault.tree', { open: [{ path: '.', limit: 100 }] }),
-    status: () => node.call('vault.status'),
-    matrix: () => node.call('review.matrix'),
-    preview: () => node.call('review.change', { change: { method: 'label', input: all } }),
-    'label all': () => node.call('label', all),
-    'open all': () => node.call('label', { ...all, open: true }),
-    rescan: () => node.indexed(),
-  };
-  const holds = [];
-  for (const [name, act] of Object.entries(acts)) {
-    await sleep(300).then(node.longestHold);
-    await act();
-    holds.push(`${name} ${(await node.longestHold()).toFixed(0)}`);
-  }
-  return `${holds.join(', ')} ms`;
 }
 
 const beside = (base, other) =>
@@ -125,9 +88,6 @@ export async function changes({ cleanup }) {
       `${FEW} and ${MANY} notes: ${beside(base, large)}. No rules and ${RULES}: ${beside(base, underRules)}`;
   rows['Swap a folder'] =
     `500 and 5000 notes: ${beside(await timeSwap(few, 500), await timeSwap(few, 5000))}`;
-  await many.down();
-  await many.up(many.probed);
-  rows['Longest hold'] = await holdsOf(many, bob);
   return {
     input:
       'generated notes of 87 words with one line in common, under three labels; each change with the next question',

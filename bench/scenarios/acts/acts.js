@@ -1,29 +1,21 @@
-import { connect } from 'node:net';
-import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { launchBrowser } from '../../../test/support/browser.js';
 import { TestNode } from '../../../test/support/node.js';
 import { loadAbstracts } from '../../corpus.js';
-import { median, timed } from '../../measure.js';
+import { longestHold, median, timed } from '../../measure.js';
 import { furnish, USUAL } from './furnish.js';
 import { INTERFACES } from './interfaces.js';
 import { BLANKS, ROWS } from './rows.js';
 
 const ROUNDS = 3;
-const PROBE = join(import.meta.dirname, '../changes-probe.js');
-
-const probeOf = (node) => join(node.folder, 'probe');
-const longestStall = async (node) => Number(await text(connect(probeOf(node))));
-const start = (node) => node.up({ nodeOptions: ['--import', PROBE], env: { CHANGES_PROBE: probeOf(node) } });
 
 async function once(site, act, [words, more]) {
   for (const [blank, name] of words.matchAll(/\$([A-Z]+)/g))
     words = words.replace(blank, await BLANKS[name](site));
   const given = await more?.(site, act.page);
   await act.reset?.(words);
-  await longestStall(site.node);
+  await longestHold(site.node);
   const { ms } = await timed(() => act(words, given));
-  return { ms, stall: await longestStall(site.node) };
+  return { ms, hold: await longestHold(site.node) };
 }
 
 /** Yields each chosen row. The nodes take turns, so that a busy moment on the machine falls on both. */
@@ -38,8 +30,8 @@ async function* measure(sites, isChosen, browser) {
       for (let round = 0; round < ROUNDS; round++)
         for (const [at, site] of sites.entries()) seen[at].push(await once(site, acts[at], row));
       const [usual, large] = seen.map((rounds) => median(rounds.map(({ ms }) => ms)));
-      const stall = Math.max(...seen.flat().map((round) => round.stall));
-      const figures = [usual.toFixed(0), large.toFixed(0), (large / usual).toFixed(1), stall.toFixed(0)];
+      const hold = Math.max(...seen.flat().map((round) => round.hold));
+      const figures = [usual.toFixed(0), large.toFixed(0), (large / usual).toFixed(1), hold.toFixed(0)];
       yield [figures.map((figure) => figure.padStart(5)).join(''), `${name}: ${row[0]}`];
     }
   }
@@ -54,7 +46,7 @@ export async function acts({ dataFolder, cleanup, row = '' }) {
     labels: { '.': 'friends' },
   });
   cleanup.defer(() => bob.remove());
-  const shared = { texts: Object.values(files), bob, cleanup, start };
+  const shared = { texts: Object.values(files), bob, cleanup };
   const sites = [
     await furnish({ name: 'usual', scale: 1, ...shared }),
     await furnish({ name: 'large', scale: 10, ...shared }),
@@ -65,7 +57,7 @@ export async function acts({ dataFolder, cleanup, row = '' }) {
   const rows = await Array.fromAsync(measure(sites, (title) => new RegExp(row).test(title), browser));
   const sizes = Object.entries(USUAL).map(([what, count]) => `${count} ${what}`);
   return {
-    input: `${name}; ${sizes.join(', ')}.\nms at that size, ms at ten times, their ratio, and the Core's longest stall in ms`,
+    input: `${name}; ${sizes.join(', ')}.\nms at that size, ms at ten times, their ratio, and the Core's longest hold in ms`,
     rows: Object.fromEntries(rows.map(([figures, title]) => [title, figures])),
   };
 }

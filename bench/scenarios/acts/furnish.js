@@ -7,6 +7,7 @@ import { install } from '../../../test/features/tools/support.js';
 import { activate, fromGitHub, pullRequest } from '../../../test/features/triggers/support.js';
 import { bond, TestNode } from '../../../test/support/node.js';
 import { newSender, signingPeer } from '../../../test/support/signing-peer.js';
+import { startProbed } from '../../measure.js';
 
 /** What a node in daily use has. Each peer asks 20 questions, and each trigger raises two cards. */
 export const USUAL = {
@@ -75,7 +76,7 @@ function writeRows({ peers, rules, runs }, has, { friends, guests, workspace }) 
 const pathOf = (note) => `topic-${Math.floor(note / NOTES_IN_A_FOLDER)}/note-${note}.md`;
 
 /** A node that has `scale` times the usual of everything, and a friend with a node of his own. */
-export async function furnish({ name, scale, texts, bob, cleanup, start }) {
+export async function furnish({ name, scale, texts, bob, cleanup }) {
   const has = Object.fromEntries(Object.entries(USUAL).map(([what, usual]) => [what, usual * scale]));
   const backwards = (text) => text.split(/\s+/).slice(1).toReversed().join(' ');
   const long = `# Long\n\n${texts.slice(0, has['paragraphs in a long note']).map(backwards).join('\n\n')}\n`;
@@ -101,7 +102,7 @@ export async function furnish({ name, scale, texts, bob, cleanup, start }) {
   node.withStore((store) =>
     store.database.transaction(() => writeRows(store, has, { friends, guests, workspace })),
   );
-  await start(node);
+  await startProbed(node);
   await bond(node, bob);
 
   const waiting = friends.entries();

@@ -12,11 +12,11 @@ function turn() {
 }
 setInterval(turn, 5).unref();
 
-rmSync(process.env.CHANGES_PROBE, { force: true });
+rmSync(process.env.HOLD_PROBE, { force: true });
 createServer((socket) => {
   turn();
   socket.end(String(longest));
   longest = 0;
 })
-  .listen(process.env.CHANGES_PROBE)
+  .listen(process.env.HOLD_PROBE)
   .unref();
