@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TestNode } from '../../test/support/node.js';
 import { newSender } from '../../test/support/signing-peer.js';
-import { loadCorpus } from '../corpus.js';
+import { loadAbstracts, loadCorpus } from '../corpus.js';
 import { byRole, sum, usageOfNode } from '../usage.js';
 
 const BONDS = 10_000;
@@ -47,9 +47,13 @@ const shown = (usage, figure) => `${sum(usage, figure).toFixed(0)} MB (${byRole(
 /** Other processes of the same Node share its pages, and make the PSS look smaller. */
 export async function memory({ dataFolder, cleanup }) {
   const { name, files } = loadCorpus(dataFolder);
-  const node = cleanup.adopt(await TestNode.create({ files, settings: { 'workers.rest': true } }), (each) =>
-    each.remove(),
-  );
+  const create = async (files) =>
+    cleanup.adopt(await TestNode.create({ files, settings: { 'workers.rest': true } }), (each) =>
+      each.remove(),
+    );
+  const abstracts = loadAbstracts(dataFolder).files;
+  const large = await whenIdle(await create(abstracts));
+  const node = await create(files);
   const fresh = await whenIdle(node);
   const alone = await whenIdle(node);
   node.withStore(addBonds);
@@ -60,6 +64,7 @@ export async function memory({ dataFolder, cleanup }) {
     rows: {
       'PSS, first start': shown(fresh, 'proportional'),
       'PSS, later start': shown(alone, 'proportional'),
+      [`PSS, first start, ${Object.keys(abstracts).length} notes`]: shown(large, 'proportional'),
       [`PSS, ${BONDS} bonds`]: shown(bonded, 'proportional'),
       'The bonds add': `${added('proportional')} MB of PSS, ${added('anonymous')} MB anonymous`,
     },

@@ -36,6 +36,7 @@ import { archiveAudit, signCheckpoint } from '../store/audit-chain.ts';
 import { pruneFinished } from '../store/clock-jumps.ts';
 import { secretsOf } from '../store/secrets.ts';
 import { earliestNow } from '../system/clock.ts';
+import { releaseMemoryWhenIdle } from '../system/release-memory.ts';
 import { exitOnStopSignal, prepareContainer } from './container-start.ts';
 import type { Core } from './core.ts';
 import { openCore } from './open.ts';
@@ -144,6 +145,7 @@ function keepHouse(core: Core): () => void {
     every(5 * SECOND, ({ backups }) => backups.makeIfDue()),
     every(MINUTE, tidy),
     every(MINUTE, boundAudit),
+    releaseMemoryWhenIdle(),
   ];
   return () => timers.forEach(clearInterval);
 }

@@ -7,6 +7,7 @@ import { type ErrorCode, NuncioError } from '../protocol/errors.ts';
 import type { JobHandlers, WorkerRole } from '../protocol/jobs.ts';
 import { DAY } from '../protocol/time.ts';
 import { assertConfined, readSettings, report, REPORTS } from '../sandbox/probe.ts';
+import { releaseMemoryWhenIdle } from '../system/release-memory.ts';
 import {
   EXTERNAL_ARGUMENT,
   type JobData,
@@ -78,6 +79,7 @@ export async function serveJobs<Role extends WorkerRole>(
   }
 
   takeJobs().catch(leave);
+  releaseMemoryWhenIdle();
   report(REPORTS.serving);
 }
 

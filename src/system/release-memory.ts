@@ -1,4 +1,4 @@
-import { setFlagsFromString } from 'node:v8';
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
 /** More than passes while one chunk of a file lives. */
@@ -6,6 +6,8 @@ const SWEEP_BYTES = 6 * 1024 * 1024;
 
 const LARGE_BYTES = 512 * 1024;
 const ROOMY_MS = 2000;
+
+const IDLE = { ms: 8000, mostBusy: 0.02, grownBytes: 8 * 1024 * 1024 };
 
 let roomy: NodeJS.Timeout | undefined;
 let collector: ((options: object) => void) | undefined;
@@ -19,6 +21,19 @@ function collect(options: object): void {
 
 /** After a burst of work, V8 keeps its grown heap for as long as the process stays idle. This pauses it briefly. */
 export const releaseMemory = (): void => collect({ type: 'major', flavor: 'last-resort' });
+
+/** Does that once the process has gone quiet, if its heap has grown since the last time. */
+export function releaseMemoryWhenIdle(): NodeJS.Timeout {
+  let [before, atRest] = [performance.eventLoopUtilization(), 0];
+  return setInterval(() => {
+    const isIdle = performance.eventLoopUtilization(before).utilization < IDLE.mostBusy;
+    if (isIdle && getHeapStatistics().total_physical_size > atRest + IDLE.grownBytes) {
+      releaseMemory();
+      atRest = getHeapStatistics().total_physical_size;
+    }
+    before = performance.eventLoopUtilization();
+  }, IDLE.ms).unref();
+}
 
 /**
  * For a file's bytes, which only pass through. V8 would collect the whole heap for every ten mebibytes of them, which

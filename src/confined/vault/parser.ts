@@ -1,7 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { NuncioError } from '../../protocol/errors.ts';
-import { releaseMemory } from '../../system/release-memory.ts';
 import { type FILE_LIMITS, MEBIBYTE } from './limits.ts';
 import { PARSER_ARGUMENT, PARSER_PROGRAM } from './parser-entry.ts';
 import type { Tasks } from './parser-process.ts';
@@ -82,9 +81,7 @@ export class Parser {
     const [task] = this.#tasks;
     this.#silentMs += CHECK_MS;
     if (!task) {
-      if (this.#silentMs < IDLE_MS) return;
-      this.#stop();
-      releaseMemory();
+      if (this.#silentMs >= IDLE_MS) this.#stop();
     } else if (this.#silentMs >= parsingMs)
       this.#fail(child, `Reading it took more than ${parsingMs / 1000} seconds.`);
     else if ((await memoryOf(child)) > parsingBytes && task === this.#tasks[0])

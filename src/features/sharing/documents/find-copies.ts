@@ -85,6 +85,8 @@ const ALIKE = 8;
 const MOST_NEIGHBOURS = 24;
 /** Looking up one source's marks can cost as much as going through this many suspects. */
 const SUSPECTS_PER_SOURCE = 20;
+/** Reading so many costs less than going through the holders of a line that every note has. */
+const FEW_SOURCES = 50;
 const EMPTY_FILE = digest('sha256', '');
 
 /** A file with no text is released by a mark of its bytes. */
@@ -126,15 +128,20 @@ function neighboursOf(target: Text, holdersOf: (mark: number) => Text[]): Text[]
     .map(([other]) => other);
 }
 
+/** The marks of those sources that have any in common with another text. */
+function marksOfSharing(sketches: Sketches, sources: Sketch[]): Marks {
+  const sharing = sources
+    .filter(({ id }) => sketches.index().talliesOf(id).shared.all > 0)
+    .map(({ id }) => sketches.marksOf(id));
+  return marksFrom(...sharing.flatMap(({ marks, earlier }) => [marks ?? [], earlier]));
+}
+
 /** The ids of all sketches that could have enough of the sources' marks to be copies, and of few others. */
 function sharersOf(sketches: Sketches, sources: Sketch[]): number[] {
   const index = sketches.index();
   if (index.mostlyShared.size <= sources.length * SUSPECTS_PER_SOURCE) return [...index.mostlyShared];
-  const sharing = sources
-    .filter(({ id }) => index.talliesOf(id).shared.all > 0)
-    .map(({ id }) => sketches.marksOf(id));
   const hits = new Map<number, Tally>();
-  for (const mark of marksFrom(...sharing.flatMap(({ marks, earlier }) => [marks ?? [], earlier])))
+  for (const mark of marksOfSharing(sketches, sources))
     for (const id of index.holdersOf(mark))
       count(hits.get(id) ?? hits.set(id, { all: 0, body: 0 }).get(id)!, mark);
   return [...hits].filter(([id, held]) => mayBeCopy(index.talliesOf(id).own, held)).map(([id]) => id);
@@ -147,11 +154,14 @@ export function suspectsOf(sources: Sketch[], kinds: Restriction[], texts: Texts
   const ids = new Set(sources.map(({ id }) => id));
   const hashes = new Set(sources.filter((source) => sketches.hasTwin(source)).map(({ hash }) => hash));
   const twins = [...hashes].flatMap((hash) => sketches.withHash(hash).map(({ id }) => id));
+  const ofFew = sources.length <= FEW_SOURCES && marksOfSharing(sketches, sources);
   const isHeld = oncePerMark((mark) =>
-    sketches
-      .index()
-      .holdersOf(mark)
-      .some((id) => ids.has(id)),
+    ofFew
+      ? holds(ofFew, mark)
+      : sketches
+          .index()
+          .holdersOf(mark)
+          .some((id) => ids.has(id)),
   );
   const isSuspect = (text: Text): boolean => {
     if (!kinds.some((kind) => gain(kind, text.restriction))) return false;
