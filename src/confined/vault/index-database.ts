@@ -53,7 +53,7 @@ const SCHEMA = `
 // A power cut may lose the last writes, which the inventory shows, but leaves the file whole.
 const SETTINGS = `
   PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-  PRAGMA temp_store = MEMORY; PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 8192;
+  PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192; PRAGMA wal_autocheckpoint = 8192;
 `;
 
 /** Embeddings take long to make and depend on their text alone, so they have a file that outlasts the format. */
