@@ -41,6 +41,8 @@ function changesWith(bob) {
       await node.call('rules.add', { effect: 'deny', kind: 'read', pattern: path(round) });
       await ask(node, question(round), 'not-found');
     },
+    'A label alone': (node, round) =>
+      node.call('label', { path: `f3/n${60 + round}.md`, sensitivity: 'trusted' }),
     'A listing': (node) => bob.call('list', { peer: node.name }),
   };
 }
