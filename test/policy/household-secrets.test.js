@@ -12,6 +12,11 @@ const shared = (blocks, view = 'contacts') => {
 const kindsIn = (text) => [...new Set(findSensitive(text).map(({ kind }) => kind))];
 
 const FOR_GUESTS = [
+  'Disarm with ⟦5190⟧ within thirty seconds.',
+  'The allotment gate is ⟦1066⟧ this year.',
+  'Il cancello si apre digitando ⟦3370⟧.',
+  'To join the wifi type ⟦otter-basket-lamp⟧.',
+  'WLAN, Schlüssel ⟦4821 3390 5712 6604 3178⟧',
   'The wifi is ⟦bluebird2024⟧.',
   'Wifi: HomeNet5 / ⟦sunshine⟧',
   'Wifi password: ⟦hunter22⟧',
@@ -37,6 +42,12 @@ const FOR_GUESTS = [
 ];
 
 const FOR_NOBODY = [
+  "The children's tablet is ⟦4455⟧.",
+  'Radio code for the van: ⟦1593⟧',
+  'At night press ⟦8816⟧ and then A.',
+  'Printer, ⟦k8Tq3LmW72xa⟧',
+  "The password is on the fridge but it's ⟦copperkettle⟧.",
+  'Pasaporte de Inés ⟦PAB482913⟧',
   'Amazon: jo@example.org / ⟦Tr0ub4dor&3⟧',
   'Netflix: jo / ⟦marigold⟧',
   'Allotment forum: ⟦Tr0ub4dor&3⟧',
@@ -62,6 +73,10 @@ const FOR_NOBODY = [
 ];
 
 const FACTS = [
+  'The alarm is a Honeywell 6160.',
+  'The vault holds 4500 paintings.',
+  'Oxford University Press, 2014.',
+  'Unlock the gate 0730 am.',
   'Gas emergency: 0800 111 999',
   'Police: 020 7946 0000',
   'The bus leaves at 0715 0745 0815 0845.',

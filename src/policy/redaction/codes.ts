@@ -11,7 +11,8 @@ const SPELLED = new RegExp(
 );
 
 const DATE_OR_DECIMAL = /^(?:\d\d?[./]\d\d?[./](?:19|20)\d\d|\d{4}-\d\d-\d\d|\d+\.\d+|\d\d?\/\d+)$/;
-const RANGE = /^\d{4} ?- ?\d{4}$|^\d\d?\.\d\d ?-/;
+const RANGE = /^\d{4} ?- ?\d{4}$|^(?:19|20)\d\d-\d\d$|^\d\d?\.\d\d ?-/;
+const TIME = /^[01]?\d[ .]?[0-5]\d ?[ap]m\b/i;
 const YEAR = /^(?:1[5-9]|20)\d\d$/;
 const EMERGENCY = /^(?:11\d|999|911|000|116 ?\d{3})$/;
 const COUNTED = new RegExp(`(?:${anyOf('counter')} ?|[$€£¥§] ?)$`, 'i');
@@ -20,7 +21,14 @@ const ENDS_CLAUSE = /^[*_`"']{0,3}(?:\s*$|[.,;!)、。]| ?[(|/+#-]| (?:and|then|
 const CLAUSE_START = /^.*(?:[,;:(、|]|\d | and | und | et | y | e )/s;
 const LEADS_ON = new RegExp(`^[*_\`"']{0,2} ?(?:${anyOf('copula', 'qualifier')}|as |[=:(→-])`, 'i');
 
+const GOES_ON = new RegExp(
+  `^ ?(?:${anyOf('filler', 'qualifier', 'counter', 'copula')}|[\\u4e00-\\u9fff])`,
+  'i',
+);
 const BY_MEANS_OF = new RegExp(`${anyOf('instrument')} ?(?:${anyOf('filler')} )?$`, 'i');
+
+/** As in "a Yale 6160". */
+const MAKE = /\S \p{Lu}[\p{L}-]+ $/u;
 
 const NAMES: Role[] = ['pin', 'password', 'code'];
 const LOCKS: Role[] = ['lock', 'safe'];
@@ -46,7 +54,13 @@ export function* findCodes(statement: Statement): Generator<SensitiveSpan> {
     if (digits !== undefined && (digits < 3 || digits > 12)) continue;
     const own = text.slice(Math.max(0, index - REACH), index);
     const after = text.slice(index + value.length, index + value.length + REACH);
-    if (DATE_OR_DECIMAL.test(value) || MEASURED.test(after) || /:\/\/\S*$/.test(own)) continue;
+    if (
+      DATE_OR_DECIMAL.test(value) ||
+      MEASURED.test(after) ||
+      TIME.test(value + after) ||
+      /:\/\/\S*$/.test(own)
+    )
+      continue;
     // A value that stands by itself belongs to the line or the question before it.
     const standsAlone =
       own.length < 16 && ENDS_CLAUSE.test(after) && cuesIn(own).length === 0 && addsNothing(own);
@@ -76,6 +90,10 @@ function isCode(place: Place): boolean {
   );
 }
 
+/** "1200 residents" is a quantity, and "4821 at the gate" is not. */
+const countsNothing = (after: string): boolean =>
+  ENDS_CLAUSE.test(after) || GOES_ON.test(after) || (cuesIn(after)[0]?.start ?? Infinity) <= 1;
+
 function isAbout({ cues, after, statement }: Place, roles: Role[]): boolean {
   return mentions([...statement.title.cues, ...statement.earlier.cues, ...cues, ...cuesIn(after)], ...roles);
 }
@@ -97,26 +115,30 @@ function isNamed(place: Place): boolean {
         (endsInLink(gap) ? digits >= 4 && ENDS_CLAUSE.test(after) : isLikely))
     );
   }
-  if (!isJoined || (digits < 4 && !isAbout(place, LOCKS))) return false;
-  // There are codes for all sorts of things, so this one must be plain "the code", or be near a lock.
-  const isPlain = addsNothing(before.slice(0, name.start).replace(CLAUSE_START, ''));
-  return (
-    is(name, 'password') || (isPlain && (endsInLink(gap) || !YEAR.test(value))) || isAbout(place, THINGS)
-  );
+  if (!isJoined || (digits < 4 && !value.includes('-') && !isAbout(place, LOCKS))) return false;
+  return is(name, 'password') || endsInLink(gap) || !YEAR.test(value) || isAbout(place, THINGS);
 }
 
 /** "Front door: 4821", "the bike lock is 482". */
 function isOfLock({ value, digits, before, after, cues }: Place): boolean {
-  const thing = cues.findLast((cue) => is(cue, ...THINGS));
+  const thing = cues.findLast((cue) => is(cue, ...THINGS, 'personal'));
   if (!thing || digits > 8 || EMERGENCY.test(value)) return false;
   const gap = before.slice(thing.end);
   const isLock = mentions(cues, ...LOCKS);
   const isLinked = endsInLink(gap);
-  if (digits < (isLock && isLinked ? 3 : 4) || (!isLinked && YEAR.test(value) && before.length > 24))
+  const isLast = /^\.?$/.test(after);
+  if (
+    digits < (isLock && (isLinked || isLast) ? 3 : 4) ||
+    (!isLinked && YEAR.test(value) && before.length > 24)
+  )
     return false;
   // One word may say which it is, as in "Garage side: 4821", but then a year is a year.
-  const isTold = isLock && !YEAR.test(value) && digits >= 4 && /^ ?\p{L}{1,12} ?[:=→] ?$/u.test(gap);
-  return (joins(gap) || isTold) && (ENDS_CLAUSE.test(after) || (isLock && isLinked) || /[#*]/.test(value));
+  const isTold =
+    !is(thing, 'personal') && !YEAR.test(value) && digits >= 4 && /^ ?\p{L}{1,12} ?[:=→] ?$/u.test(gap);
+  return (
+    (joins(gap) || isTold) &&
+    (ENDS_CLAUSE.test(after) || (isLinked && (isLock || countsNothing(after))) || /[#*]/.test(value))
+  );
 }
 
 /** "To disarm the alarm type 4821", "am Tor 4821 eingeben", "4821 opens the gate". */
@@ -125,24 +147,25 @@ function isTypedIn(place: Place): boolean {
   if (digits < 4 || digits > 8 || EMERGENCY.test(value)) return false;
   const verb = cues.findLast((cue) => is(cue, 'opener'));
   const verbAfter = cuesIn(after).find((cue) => is(cue, 'opener'));
-  const isObject =
-    (verb && addsNothing(before.slice(verb.end))) ||
-    (verbAfter && addsNothing(after.slice(0, verbAfter.start)));
-  return Boolean(isObject) && isAbout(place, [...THINGS, 'pin']);
+  const verbs = [
+    verb && addsNothing(before.slice(verb.end)) ? verb : [],
+    verbAfter && addsNothing(after.slice(0, verbAfter.start)) ? verbAfter : [],
+  ].flat();
+  if (verbs.length === 0 || !countsNothing(after)) return false;
+  return isAbout(place, [...THINGS, 'pin']) || (mentions(verbs, 'typing') && !YEAR.test(value));
 }
 
-/** "She gets in with 4821", "the key box by the bins (4821)", "the bike lock is still on 4821". */
+/** A number beside a lock or a code, or beside something that is opened, is a code unless the words say what else it is. */
 function isInPassing({ value, digits, before, after, cues }: Place): boolean {
   if (digits < 4 || digits > 8 || YEAR.test(value) || EMERGENCY.test(value)) return false;
   const all = [...cues, ...cuesIn(after)];
-  const isOpened = mentions(all, ...THINGS) || (mentions(all, 'personal') && mentions(all, 'opener'));
-  if (!isOpened || mentions(all, 'harmless') || /[A-Z]{2}$/.test(value)) return false;
+  if (mentions(all, 'harmless') || /[A-Z]{2}$/.test(value)) return false;
+  const isOpened = mentions(all, 'door', 'personal') && mentions(all, 'opener');
+  const isBare = countsNothing(after) && !MAKE.test(before.slice(cues.at(-1)?.end));
+  const isByName = /\d{4}/.test(value) && mentions(all, 'pin', 'code');
+  if (isBare && (isOpened || isByName || mentions(all, ...LOCKS))) return true;
   const isAside = before.endsWith('(') && after.startsWith(')');
-  return (
-    isAside ||
-    BY_MEANS_OF.test(before) ||
-    (mentions(cues, ...LOCKS) && ENDS_CLAUSE.test(after) && addsNothing(before.slice(cues.at(-1)!.end)))
-  );
+  return (isOpened || mentions(all, ...THINGS)) && (isAside || BY_MEANS_OF.test(before));
 }
 
 /** "4821 is the door code", "4821 - gate". */

@@ -1,4 +1,4 @@
-import { cuesIn, is, mentions } from './lexicon.ts';
+import { anyOf, cuesIn, is, mentions } from './lexicon.ts';
 import { addsNothing, endsInLink, isRemark, joins, type Statement } from './prose.ts';
 import { matchesOf, PLACEHOLDER, secret, secretOf, type SensitiveSpan } from './span.ts';
 
@@ -23,9 +23,19 @@ export function isStrongPassword(word: string): boolean {
   );
 }
 
+/** It changes between small letters, capitals and digits more often than any name does. */
+const isGenerated = (word: string): boolean =>
+  /^(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[a-zA-Z\d]{10,}\.?$/.test(word) &&
+  word.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g)!.length * 2 > word.length;
+
+/** As routers print their keys. */
+const LONG_NUMBER = /(?<![\w/=.-])\d{4}(?:[ -]?\d{4}){3,}(?![\w/])/g;
 const AFTER_ADDRESS =
   /@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4}[>*`]{0,2}(?<sign> ?[/|:,;] ?| - | {1,8}|\t)(?<value>[^\s|,;。]{4,64}?)(?=[.,;。]?(?:\s|$))/g;
-const LONE_VALUE = /(?:[:|=/-] |:)(?<value>[^\s:]{8,64})(?= ?(?:[|(;]|$))/gm;
+const LONE_VALUE = new RegExp(
+  `(?:[:|=/,-] |:|${anyOf('instrument')} )(?<value>[^\\s:]{8,64})(?= ?(?:[|(;]|$))`,
+  'gm',
+);
 const AFTER_NAME = /(?<=[^\s/]) ?\/ ?(?<value>[^\s/]{4,64}?)(?=[.,;。]?(?: \(|$))/g;
 const LISTED = /(?<=(?:[:=→]|\s-)[*_]{0,2} ?)(?<value>[^\s:/*@=-][^\s:/@]{3,63})$/g;
 const ANSWER = /(?<=[:?=]|\s-|→)[*_]{0,2} ?(?<value>[^\s:?][^:?]{0,80})$/g;
@@ -42,7 +52,8 @@ export function* findUnlabelled(text: string): Generator<SensitiveSpan> {
     if (isPasswordShaped(value) || (isLoneWord && !isRemark(value))) yield secretOf(match, 'password');
   }
   for (const match of matchesOf(LONE_VALUE, text))
-    if (isStrongPassword(match.groups?.value ?? '')) yield secretOf(match, 'password');
+    if ([isStrongPassword, isGenerated].some((is) => is(match.groups?.value ?? '')))
+      yield secretOf(match, 'password');
 }
 
 /** Passwords beside the wifi or a login, and under a heading that says what they are. */
@@ -50,6 +61,8 @@ export function* findLogins(statement: Statement): Generator<SensitiveSpan> {
   const { start, text, title, earlier } = statement;
   const isListed = text.length <= 120 && mentions(title.cues, 'password', 'login', 'wifi');
   if (!isListed && !mentions([...earlier.cues, ...statement.cues], 'login', 'wifi')) return;
+  if (mentions([...earlier.cues, ...statement.cues], 'wifi'))
+    for (const key of matchesOf(LONG_NUMBER, text)) yield shifted(secretOf(key, 'password'), start);
   const pair = [...matchesOf(AFTER_NAME, text.slice(0, 200))].find((match) => isPair(text, match, isListed));
   if (pair) return yield shifted(secretOf(pair, 'password'), start);
   const [field] = isListed && namesPasswords(title.text) ? matchesOf(LISTED, text) : [];
@@ -109,12 +122,15 @@ function isShapedSecret(
 
 /** A wifi key has eight characters or more. After "is", a word must be longer than any that describes a network. */
 function isPlainWifiKey(word: string, before: string): boolean {
-  const last = cuesIn(before).at(-1);
+  const cues = cuesIn(before);
+  const isPhrase = /^\p{L}+(?:-\p{L}+){2,}$/u.test(word) && !word.split('-').some(isRemark);
+  if (isPhrase && word === word.toLowerCase() && mentions(cues, 'wifi')) return true;
+  const last = cues.findLast((cue) => !is(cue, 'opener'));
   const gap = before.slice(last?.end);
   if (!last || !/^w|^无/i.test(before.slice(last.start)) || !is(last, 'wifi')) return false;
-  if (!endsInLink(gap) || !addsNothing(gap) || isRemark(word)) return false;
-  if (/^\d{8,}$|^[A-Z\d]{10,}$|^\p{L}+(?:-\p{L}+){2,}$/u.test(word)) return true;
-  return /^\p{Ll}+$/u.test(word) && word.length >= (gap.includes(':') ? 8 : 12);
+  if (!addsNothing(gap) || isRemark(word)) return false;
+  if (isPhrase || /^\d{8,}$|^[A-Z\d]{10,}$/.test(word)) return true;
+  return endsInLink(gap) && /^\p{Ll}+$/u.test(word) && word.length >= (gap.includes(':') ? 8 : 12);
 }
 
 /** The answers under "Security questions", and the answer on the line after one. */

@@ -34,7 +34,7 @@ const IDENTITY = new RegExp(
 
 /** Card, account and identity numbers. */
 export function* findNumbers(text: string, cues: Cue[]): Generator<SensitiveSpan> {
-  if (!/\d(?:\D{0,6}\d){3}/.test(text)) return;
+  if (!/\d\D{0,8}\d/.test(text)) return;
   for (const cue of cues) {
     const span = is(cue, 'identity') && numberAfter(text, cue);
     if (span) yield span;
@@ -51,7 +51,10 @@ function numberAfter(text: string, { start, end }: Cue): SensitiveSpan | undefin
   if (!match || length < (/[A-Z]/.test(value) && value.length >= 8 ? 2 : 6) || DATE_OR_AMOUNT.test(value))
     return undefined;
   const isLoose = LOOSE_LABEL.test(text.slice(start, end));
-  const isJoined = isLoose ? /^\W{0,2}[:#]\W*$/.test(gap) || (length >= 8 && joins(gap)) : joins(gap);
+  // A sign may be left out before so long a number: "passport of Ines X1234567".
+  const isJoined = isLoose
+    ? /^\W{0,2}[:#]\W*$/.test(gap) || (length >= 8 && joins(gap))
+    : joins(gap) || joins(`${gap}:`);
   return isJoined ? secretOf(match, 'account or identity number') : undefined;
 }
 

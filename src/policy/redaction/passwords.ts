@@ -1,7 +1,7 @@
 import { wordlist } from '@scure/bip39/wordlists/english.js';
 import { anyOf, type Cue, is } from './lexicon.ts';
 import { isProse, isRemark } from './prose.ts';
-import { matchAt, PLACEHOLDER, secret, type SensitiveSpan, matchesOf } from './span.ts';
+import { matchAt, PLACEHOLDER, secret, secretOf, type SensitiveSpan, matchesOf } from './span.ts';
 
 const COPULA = `(?: ?${anyOf('copula')}|'s(?=[\\s:]))`;
 /** A word such as "pass" names a password only before a value that is one word. */
@@ -27,7 +27,7 @@ const NEXT_LINE =
   /[*_: ]{0,8}\n\s{0,40}(?:(?:```\w{0,20}|~~~|[=-]{3,80}) ?\n\s{0,40})?(?:[:>] |(?<bullet>[-*] ))?/y;
 const BULLETS = /[^\n]*(?:\n[ \t]{0,8}[-*] [^\n]*){0,500}/y;
 const QUOTED = /(?<mark>["'`]|\*\*)(?<inner>[^\n]{1,200}?)\k<mark>(?![a-z0-9])/iy;
-const LAST_WORD = /\w{3,64}(?=[.,;)]? ?(?:\n|$)|[.,;)] | --)/y;
+const LAST_WORD = /\w{3,64}(?: \d{2,8})?(?=[.,;)]? ?(?:\n|$)|[.,;)] | --)/y;
 const REST_OF_LINE = /[^\n]*/y;
 const CLAUSE_END = /(?<=\S{3})\.(?: |$)|[,;] |。|,(?=[\u3000-\u9fff])| (?:and|but|if|so|und|et|y) | \| /;
 const FIELD_END = /(?<=\w{4})\. +(?=[A-Z])|(?<=\d)[,;] |。| \|(?: |$)/;
@@ -38,6 +38,11 @@ const ODD_WORD = /^(?=.{4}).*?(?:[a-z]\d|\d[a-z]|\d{4}|\w[@#$%^&*!+]+\w)/i;
 const ORDINARY_ODD_WORD = /^[[(]|:\/\/|\]\(|^(?:19|20)\d\d(?:\W|$)|^\d+(?:st|nd|rd|th)\b/;
 const VALUE_FIRST =
   /(?<!\S)(?<value>\S{4,64}) (?:is|was|as|ist) (?:the|my|our|your|das|mein) (?:[\w-]+ ){0,2}$/i;
+
+const SAID_AGAIN = new RegExp(
+  `[^\\n.!?。]{1,60}?(?:,| but| aber| mais| pero| ma) (?:\\w{1,3})?${COPULA} (?<value>[^\\s.,]{6,64})(?=\\.?(?:\\n|$))`,
+  'iy',
+);
 
 /** How far from a label its value is looked for; a bound that keeps the search linear. */
 const WINDOW = 300;
@@ -52,6 +57,7 @@ export function* findPasswords(text: string, cues: Cue[]): Generator<SensitiveSp
       valueAfterLink(text, cue.end, before) ??
       valueBelow(text, cue.end) ??
       oddWordInSentence(text, cue.end) ??
+      valueAfterRemark(text, cue.end) ??
       valueBefore(before, cue.start);
     if (span) yield is(cue, 'answer', 'question') ? { ...span, label: 'security answer' } : span;
     covered = span?.end ?? covered;
@@ -142,6 +148,12 @@ function oddWordInSentence(text: string, labelEnd: number): SensitiveSpan | unde
     return secret(labelEnd + index, word.replace(/[,;]$/, '').length, 'password');
   }
   return undefined;
+}
+
+/** "The password is on the fridge, but it's tulip". */
+function valueAfterRemark(text: string, labelEnd: number): SensitiveSpan | undefined {
+  const match = matchAt(SAID_AGAIN, text, labelEnd);
+  return match && !isRemark(match.groups!.value!) ? secretOf(match, 'password') : undefined;
 }
 
 /** "hunter2 is the wifi password". */

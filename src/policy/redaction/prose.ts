@@ -95,9 +95,12 @@ export const TOPICS: Role[] = [
   'login',
 ];
 
+/** These are too common to cast doubt on what is near them, but may have a code beside them. */
+const SUBJECTS: Role[] = [...TOPICS, 'personal', 'typing'];
+
 /** The statements that have a word for something secret in them, just before them or above them. */
 export function* statementsIn(text: string, cues: Cue[]): Generator<Statement> {
-  if (!mentions(cues, ...TOPICS)) return;
+  if (!mentions(cues, ...SUBJECTS)) return;
   let [start, next, items] = [0, 0, 0];
   let [earlier, heading, leadIn] = [NOTHING, NOTHING, NOTHING];
   for (const end of [...Array.from(text.matchAll(END), ({ index }) => index + 1), text.length]) {
@@ -115,7 +118,7 @@ export function* statementsIn(text: string, cues: Cue[]): Generator<Statement> {
     if (HEADING.test(words.text)) [heading, leadIn] = [asTitle, NOTHING];
     else if (words.text.length > LONGEST_ITEM) leadIn = NOTHING;
     const titleText = leadIn.text || heading.text;
-    if (isTopical || titleText || mentions(earlier.cues, ...TOPICS)) {
+    if (mentions(words.cues, ...SUBJECTS) || titleText || mentions(earlier.cues, ...TOPICS)) {
       const title = { text: titleText, cues: [...heading.cues, ...leadIn.cues] };
       yield { text: words.text, cues: words.cues, start: from, earlier, title };
     }

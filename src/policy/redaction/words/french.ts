@@ -2,7 +2,7 @@ import type { WordList } from './word-list.ts';
 
 export const french: WordList = {
   password: `mot de passe, mots de passe, mdp, phrase secrète, clé wi fi, clef wi fi, clé du wi fi, clé wpa, clé wpa2,
-    clé de sécurité, clé réseau, clé api, code wi fi, code du wi fi`,
+    clé de sécurité, clé réseau, clé api, code wi fi, code du wi fi, mot secret`,
   field: `passe`,
   recovery: `phrase de récupération, code de récupération, codes de récupération, codes de secours`,
   answer: `question secrète, questions secrètes, réponse secrète, question de sécurité, questions de sécurité,
@@ -16,7 +16,7 @@ export const french: WordList = {
     carte d'identité, cni, numéro fiscal, permis de conduire, numéro de permis, numéro de carte, titre de séjour,
     assurance sociale, registre national`,
   lock: `digicode, code d'entrée, cadenas, antivol, serrure, alarme, boîte à clé, boîte à clef, boîtier à clé,
-    coffre à clé, boîtier, clavier, interphone, déverrouill~`,
+    coffre à clé, boîtier, clavier, interphone, déverrouill~, déverrouiller, désarmer`,
   door: `porte, portail, portillon, entrée, immeuble, grille, hall, cave, local, casier, vélo, parking, barrière,
     ascenseur, résidence, boîte aux lettres`,
   wifi: `réseau`,
@@ -25,7 +25,8 @@ export const french: WordList = {
   login: `identifiant, connexion, compte, utilisateur, connecter`,
   name: `nom, utilisateur, réseau, nom du réseau, s'appelle`,
   opener: `tape, taper, tapez, compose, composer, composez, saisir, saisis, saisissez, entrer, entrez, faire, fais,
-    faites, ouvre, ouvrir, désactiver, désarmer, déverrouiller`,
+    faites, ouvre, ouvrir, désactiver, désarmer, déverrouiller, tapant, composant, faisant`,
+  typing: `tape, taper, tapez, tapant, saisir, saisissez`,
   harmless: `code postal, code promo, code erreur, code d'erreur, code barre, code civil, code de la route, code insee,
     code ape, indicatif, modèle, référence, réveil`,
   publicLine: `samu, pompiers, gendarmerie, commissariat, urgence gaz, numéro d'urgence, antipoison, sos médecins,

@@ -2,7 +2,7 @@ import type { WordList } from './word-list.ts';
 
 export const spanish: WordList = {
   password: `contraseña, clave wi fi, clave del wi fi, clave de wi fi, clave de la wi fi, clave de acceso,
-    clave secreta, clave de red, clave de internet`,
+    clave secreta, clave de red, clave de la red, clave de internet, palabra secreta`,
   field: `clave`,
   recovery: `frase de recuperación, frase semilla, códigos de recuperación, códigos de respaldo`,
   answer: `pregunta de seguridad, preguntas de seguridad, respuesta de seguridad, pregunta secreta, respuesta secreta,
@@ -15,7 +15,8 @@ export const spanish: WordList = {
   identity: `número de cuenta, cuenta bancaria, número de tarjeta, dni, nie, nif, pasaporte, seguridad social,
     seguro social, nss, curp, rfc personal, cédula, rut, cuil, clabe, carnet de conducir, carné de conducir,
     permiso de conducir, licencia de conducir, documento de identidad, tarjeta sanitaria`,
-  lock: `candado, cerradura, alarma, caja de llaves, caja de las llaves, cajetín, teclado, portero, portero automático, desbloque~`,
+  lock: `candado, cerradura, alarma, caja de llaves, caja de las llaves, cajetín, teclado, portero, portero automático,
+    desbloque~, desbloquear`,
   door: `puerta, portal, portón, verja, cancela, reja, garaje, cochera, entrada, edificio, trastero, taquilla, buzón,
     bici, bicicleta, urbanización, piscina`,
   wifi: `red de invitados, la red`,
@@ -24,7 +25,9 @@ export const spanish: WordList = {
   login: `usuario, cuenta, acceso, credenciales, correo, iniciar sesión`,
   name: `nombre, usuario, red, la red, nombre de la red, se llama`,
   opener: `marca, marcar, marque, teclea, teclear, teclee, pulsa, pulsar, pulse, introduce, introducir, introduzca,
-    ingresa, ingresar, pon, poner, abre, abrir, desactiva, desactivar, desarmar, desbloquear, quitar`,
+    ingresa, ingresar, pon, poner, abre, abrir, desactiva, desactivar, desarmar, desbloquear, quitar, marcando,
+    tecleando, pulsando`,
+  typing: `teclea, teclear, teclee, tecleando, pulsa, pulsar, pulsando`,
   harmless: `código postal, código de error, código de descuento, código promocional, código de barras, código civil,
     código penal, prefijo, modelo, referencia, despertador`,
   publicLine: `emergencias, urgencias, policía, bomberos, guardia civil, ambulancia, averías, toxicología,
@@ -36,7 +39,7 @@ export const spanish: WordList = {
   filler: `el, la, los, las, un, una, en, muy, no, mi, tu, su, nuestro, nuestra, y, con, se, al, hay, que, ahora, nuevo,
     nueva, número, núm, nº, n.º`,
   description: `obligatoria, incorrecta, necesaria, gratuito, gratis, incluido, está, caducada`,
-  counter: `en, desde, hasta, a las, año, habitación, piso, línea, cuesta, costó`,
+  counter: `en, desde, hasta, a las, hasta las, es de, desde las, año, habitación, piso, línea, cuesta, costó`,
   unit: `horas, minutos, días, años, metros, pesos, personas, veces`,
   digit: `cero, uno, dos, tres, cuatro, cinco, seis, siete, ocho, nueve`,
 };

@@ -35,6 +35,8 @@ export interface WordList {
   name: string;
   /** What is done with a code. */
   opener: string;
+  /** Those of them that are done with little else. */
+  typing: string;
   /** Holds or resembles one of the words above, and names no secret. */
   harmless: string;
   /** Has a phone number that is meant for everyone. */
