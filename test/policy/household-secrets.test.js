@@ -16,7 +16,7 @@ const FOR_GUESTS = [
   'The allotment gate is ⟦1066⟧ this year.',
   'Il cancello si apre digitando ⟦3370⟧.',
   'To join the wifi type ⟦otter-basket-lamp⟧.',
-  'WLAN, Schlüssel ⟦4821 3390 5712 6604 3178⟧',
+  'WLAN: ⟦9821 3390 5712 6604 3178⟧',
   'The wifi is ⟦bluebird2024⟧.',
   'Wifi: HomeNet5 / ⟦sunshine⟧',
   'Wifi password: ⟦hunter22⟧',
