@@ -37,15 +37,15 @@ function linesOnlyIn(one: string, other: string): number {
 }
 
 function diffBetween(before: string | undefined, after: string, movedLines = MOST_MOVED_LINES): string {
-  if (before === undefined || after.length > LARGEST_FILE_COMPARED)
-    return `The whole file becomes:\n${after}`;
-  const maxEditLength = linesOnlyIn(before, after) + linesOnlyIn(after, before) + movedLines;
-  const patch = createPatch('', before, after, undefined, undefined, {
-    maxEditLength,
-    timeout: DIFF_TIME_MS,
-  });
+  if (before === undefined) return `The whole file becomes:\n${after}`;
+  const patch =
+    Math.max(before.length, after.length) <= LARGEST_FILE_COMPARED &&
+    createPatch('', before, after, undefined, undefined, {
+      maxEditLength: linesOnlyIn(before, after) + linesOnlyIn(after, before) + movedLines,
+      timeout: DIFF_TIME_MS,
+    });
   // Too much differs to find what stays, so all of the one goes and all of the other comes.
-  if (patch === undefined) return [...signed('-', before), ...signed('+', after)].join('\n');
+  if (!patch) return [...signed('-', before), ...signed('+', after)].join('\n');
   return before === after ? '' : patch.slice(patch.indexOf('\n@@') + 1).trimEnd();
 }
 
