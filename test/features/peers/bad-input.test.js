@@ -26,10 +26,10 @@ const newestRecord = async () => (await alice.audit()).findLast(({ kind }) => ki
 const signed = (changes) => carol.sign(alice.id, summaryRead(QUESTION), changes);
 
 /** The sender hears the code, the audit holds it, and the next good question is answered. */
-async function expectRefusal(reply, code, peer = carol.id) {
+async function expectRefusal(reply, code, peer = carol.id, next = carol) {
   expect(reply).toMatchObject({ code });
   expect(await newestRecord()).toMatchObject({ peer, decision: 'deny', error: code, resources: [] });
-  expect(await carol.ask(QUESTION)).toMatchObject(ANSWERED);
+  expect(await next.ask(QUESTION)).toMatchObject(ANSWERED);
 }
 
 function signedText(text) {
@@ -192,10 +192,11 @@ describe('load', () => {
   });
 
   test('a peer past its rate is refused, and the others are not', async () => {
-    const erin = await signingFriend('erin', alice);
-    onTestFinished(erin.stop);
+    // Both are new, since what Carol has asked so far would count against the lower rate.
+    const [erin, fay] = [await signingFriend('erin', alice), await signingFriend('fay', alice)];
+    onTestFinished(() => Promise.all([erin.stop(), fay.stop()]));
     await alice.call('config.set', { key: 'limits.requestsPerMinute', value: 3 });
     for (let count = 0; count < 3; count++) expect(await erin.ask(QUESTION)).toMatchObject(ANSWERED);
-    await expectRefusal(await erin.ask(QUESTION), 'rate-limited', erin.id);
+    await expectRefusal(await erin.ask(QUESTION), 'rate-limited', erin.id, fay);
   });
 });
