@@ -120,6 +120,8 @@ test('while the clock is days off the folder is followed, and a request outlasts
 test('a vault that is missing, or an empty folder in its place, is a fault and no "not found"', async () => {
   renameSync(alice.vault, `${alice.vault}.away`);
   await expectFault('vault', /missing/);
+  await expect.poll(() => alice.pidOf('vault')).toBeNull();
+  expect((await alice.indexed()).absence.message).toContain('missing');
   mkdirSync(alice.vault);
   await eventually(async () => expect((await alice.call('health')).faults[0].message).toMatch(/empty/));
   const { outcome, request } = await bob.ask(alice, 'When are the figs ripe?');

@@ -21,6 +21,7 @@ const SETTLE_MS = 200;
 const SETTLE_PATIENCE_MS = SECOND;
 const CATCH_UP_MS = 2 * SECOND;
 const REBUILD_PATIENCE = { ms: 5 * SECOND, pollMs: 25 };
+const RESTART_PATIENCE = { ms: 10 * SECOND, pollMs: 250 };
 const RETRY_MS = 2 * SECOND;
 const MOST_SPECIAL_FILES_AUDITED = 100;
 
@@ -112,7 +113,15 @@ export class Documents {
   /** The same after a look at every file, and scans too, unless Tesseract cannot be had. */
   async finish(): Promise<void> {
     this.#survey.watcher.doubt(WHOLE_VAULT);
-    await this.refresh();
+    const until = performance.now() + RESTART_PATIENCE.ms;
+    // The Vault starts again when its folder is swapped, and not at all while that is missing.
+    const outlastRestart = async (error: unknown): Promise<void> => {
+      if (asNuncioError(error).code !== 'unavailable' || performance.now() > until) throw error;
+      if (this.readiness.absence()) return;
+      await sleep(RESTART_PATIENCE.pollMs);
+      await this.refresh().catch(outlastRestart);
+    };
+    await this.refresh().catch(outlastRestart);
     await this.#scanning.finish();
   }
 
