@@ -185,7 +185,7 @@ export function findCopies(targets: Sketch[], texts: Texts): Match[] {
   );
   const holdersOf = oncePerMark((mark) => {
     const ids = sketches.index().holdersOf(mark);
-    const inOrder = ids.length > 1 ? Uint32Array.from(ids).toSorted() : [];
+    const inOrder = ids.length > 1 ? new Uint32Array(ids).sort() : [];
     return fewOfEachKind(inOrder, texts.kindOf).map((id) => texts.of({ id }));
   });
   return targets
