@@ -1,4 +1,3 @@
-import { accessSync, constants, lstatSync, realpathSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { asNuncioError, NuncioError } from '../../../protocol/errors.ts';
@@ -7,14 +6,14 @@ import { WHOLE_VAULT } from '../../../protocol/paths.ts';
 import { SECOND } from '../../../protocol/time.ts';
 import type { Document } from '../../../store/documents.ts';
 import type { Store } from '../../../store/store.ts';
-import { fileStamp } from '../../../system/file-stamp.ts';
 import { unlessFailing } from '../../../system/unless-failing.ts';
 import { followRestrictions } from './follow.ts';
 import { indexDocuments, matchInventory } from './indexing.ts';
+import { hasSameSheets, isAsOnDisk } from './on-disk.ts';
 import { Readiness } from './readiness.ts';
 import { reconcile } from './reconcile.ts';
 import { type Scanner, Scanning } from './scanning.ts';
-import { RESCAN_MS, sheetsOf, Survey } from './survey.ts';
+import { RESCAN_MS, Survey } from './survey.ts';
 import type { Skipped, Walk } from './walk.ts';
 
 const SETTLE_MS = 200;
@@ -187,7 +186,7 @@ export class Documents {
 
   /** Whether the file on disk is still the one that was looked at, and is reached through no link. */
   isUnchangedOnDisk(document: Document): boolean {
-    const isUnchanged = this.#stampOf(document.diskPath) === document.stamp && this.#hasSameSheets(document);
+    const isUnchanged = isAsOnDisk(this.root, document);
     // A write through a link from outside the vault, or to a mapped file, raises no event.
     if (!isUnchanged) this.#survey.watcher.doubt(document.diskPath);
     return isUnchanged;
@@ -210,22 +209,6 @@ export class Documents {
     for (const until = performance.now() + ms; !this.readiness.isReady; await sleep(pollMs))
       if (!this.#vault || performance.now() > until || this.readiness.absence())
         throw new NuncioError('unavailable');
-  }
-
-  #hasSameSheets(page: Document): boolean {
-    return sheetsOf(page).every(({ path, stamp }) => this.#stampOf(path) === stamp);
-  }
-
-  /** Null for whatever the Vault would not open. */
-  #stampOf(diskPath: string): string | null {
-    const path = `${this.root}/${diskPath}`;
-    try {
-      const stats = lstatSync(path, { bigint: true });
-      accessSync(path, constants.R_OK);
-      return stats.isFile() && realpathSync.native(path) === path ? fileStamp(stats) : null;
-    } catch {
-      return null;
-    }
   }
 
   async #inTurn<Result>(work: () => Result | Promise<Result>): Promise<Result> {
@@ -261,7 +244,7 @@ export class Documents {
       let dropped: number[] = [];
       await reconcile(this.#store, walk, {
         isAbandoned,
-        hasSameSheets: (page) => this.#hasSameSheets(page),
+        hasSameSheets: (page) => hasSameSheets(this.root, page),
         finish: (gone) => {
           this.#auditSpecialFiles(walk);
           dropped = gone;

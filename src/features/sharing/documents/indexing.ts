@@ -8,7 +8,7 @@ import type { Document } from '../../../store/documents.ts';
 import type { Store } from '../../../store/store.ts';
 import { followRestrictions } from './follow.ts';
 import { mayOpenNewText, settleNewTexts } from './opening.ts';
-import { rememberRead } from './reconcile.ts';
+import { rememberRead } from './remember.ts';
 import { Restrictions } from './restrictions.ts';
 
 const FILES_PER_JOB = 200;

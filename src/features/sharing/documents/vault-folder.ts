@@ -6,7 +6,7 @@ import type { Store } from '../../../store/store.ts';
 import { sizeInStamp } from '../../../system/file-stamp.ts';
 import { containsPath } from '../../../system/real-path.ts';
 import { unlessFailing } from '../../../system/unless-failing.ts';
-import { rememberGone } from './reconcile.ts';
+import { rememberGone } from './remember.ts';
 import { Restrictions } from './restrictions.ts';
 import type { Walk } from './walk.ts';
 
