@@ -218,10 +218,12 @@ describe('an asker', () => {
     const askOwn = () => alice.ask('self', 'When does the ferry leave?');
     let results;
     await whileSlow('brain', async () => {
-      results = Promise.all(Array.from({ length: LIMITS.requestsInFlightPerPeer }, askOwn));
-      expect(await codeOf(askOwn())).toBe('busy');
+      results = Array.from({ length: LIMITS.requestsInFlightPerPeer + 1 }, askOwn);
+      // Calls that come together may pass each other in the gate, so it need not be the last.
+      expect(await codeOf(Promise.race(results))).toBe('busy');
     });
-    for (const { answer } of await results) expect(answer).toBe(FERRY);
+    const served = (await Promise.allSettled(results)).flatMap(({ value }) => value?.answer ?? []);
+    expect(served).toEqual(Array(LIMITS.requestsInFlightPerPeer).fill(FERRY));
   });
 });
 

@@ -55,6 +55,8 @@ const CHECKED_ELSEWHERE = [
   'forges.try',
 ];
 const RECORDS_OF_ASKING = /^(audit|checkpoints$|cards$)/;
+/** The node sums up those records on a timer. */
+const isNoDigest = ({ key }) => key !== 'awayCounts';
 
 let alice, bob, agent, real;
 
@@ -119,7 +121,7 @@ async function everything() {
     database
       .all("select name from sqlite_schema where type = 'table'")
       .filter(({ name }) => !RECORDS_OF_ASKING.test(name))
-      .map(({ name }) => [name, database.all(`select * from "${name}"`)]),
+      .map(({ name }) => [name, database.all(`select * from "${name}"`).filter(isNoDigest)]),
   );
   const { processes } = await alice.call('status');
   return { ...Object.fromEntries(tables), key: readFileSync(alice.home.key, 'utf8'), processes };

@@ -1,10 +1,11 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { clientOn } from '../../../src/system/control-client.ts';
 import { connectRemotely } from '../../../src/system/remote-control.ts';
 import { bond, LAUNCHER, removeAll, runCli, TestNode } from '../../support/node.js';
+import { eventually } from '../agents/runs/support.js';
 import { cardFrom, cardOn, codeOf, filesHolding } from './support.js';
 
 let alice, bob, url, token, tokenFile, project;
@@ -156,7 +157,7 @@ test('mcp uses the token, even beside the passphrase', async () => {
     method: 'tools/call',
     params: { name: 'ask', arguments: { peer: 'bob', question: 'Where is the barn?' } },
   });
-  await vi.waitFor(() => expect(output).toContain('"id":2'), 10_000).finally(() => child.stdin.end());
+  await eventually(() => output.includes('"id":2')).finally(() => child.stdin.end());
   expect(output).toContain('pending');
 });
 

@@ -89,9 +89,11 @@ test('a tool is given only what its caller may be told, redacted and charged', a
   expect(
     await given(alice.call('task', { peer: 'self', tool: 'shout', input: { topic: 'sauna' } })),
   ).toContain('safe');
+  // Bob's node retries an earlier, pending task at a time of its own.
   expect(
-    (await alice.audit()).findLast(({ intent, actor }) => intent === 'task.submit' && actor === 'peer'),
+    (await alice.audit()).findLast(({ asked, actor }) => asked?.tool === 'shout' && actor === 'peer'),
   ).toMatchObject({
+    intent: 'task.submit',
     resources: ['open/sauna.md'],
     responseType: 'task',
   });

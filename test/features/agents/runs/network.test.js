@@ -194,7 +194,7 @@ describe('a host that is not listed', () => {
   });
 
   test('raises only so many cards, which allow nothing while they wait', async () => {
-    const many = `for n in $(seq ${RUN_LIMITS.hostCards}); do ${visit('host$n.example.com')} -m 1 & done; wait`;
+    const many = `for n in $(seq ${RUN_LIMITS.hostCards}); do ${visit('host$n.example.com')} >/dev/null 2>&1 & done`;
     const id = await start([many]);
     await settled(node, id);
     await eventually(async () => (await runOn(node, id)).cards.length === RUN_LIMITS.hostCards);
