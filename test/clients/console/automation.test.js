@@ -7,6 +7,7 @@ import { eventually, inCopy, runOn, settled, waitingCard } from '../../features/
 import { fromGitHub, pullRequest } from '../../features/triggers/support.js';
 import { flawsOf, launchBrowser, openConsole } from '../../support/browser.js';
 import { TestNode } from '../../support/node.js';
+import { openPage } from './support.js';
 
 const SCRIPTED = join(import.meta.dirname, '../../features/agents/runs/scripted-agent.js');
 let node, browser, github, workspace, page, context, errors;
@@ -25,7 +26,7 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([browser?.close(), node?.remove(), github?.stop()]));
 
-const goTo = (hash) => page.evaluate((to) => void (location.hash = to), `#/${hash}`);
+const goTo = (address) => openPage(page, address);
 const dialog = () => page.getByRole('dialog');
 const section = (name) =>
   page.locator('section').filter({ has: page.getByRole('heading', { name, exact: true }) });
@@ -123,6 +124,8 @@ test('a forge is added and tried, and an edit keeps its token only for the same 
 test('an agent is added, given a key and tried, and an edit keeps what it does not show', async () => {
   const agent = async () => (await node.call('agents.list')).agents.find(({ name }) => name === 'scripted');
   await goTo('agents');
+  // The form knows that a name is taken from this list.
+  await section('qwen').waitFor();
   await press('Add an agent');
   const settings = {
     command: '/nowhere/agent',

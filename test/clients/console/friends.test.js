@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { flawsOf, launchBrowser, openConsole } from '../../support/browser.js';
 import { bond, removeAll, TestNode } from '../../support/node.js';
+import { arrivedAt } from './support.js';
 
 const HOSTILE = '<img src=x onerror=alert(1)>\u202E';
 const FILM = randomBytes(2_500_000);
@@ -63,6 +64,7 @@ async function expectSound() {
 }
 
 async function ask(label, question) {
+  await arrivedAt(page, 'ask');
   await page.getByLabel('Whom').selectOption({ label });
   await page.getByLabel('Question').fill(question);
   await page.keyboard.press('Enter');

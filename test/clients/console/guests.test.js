@@ -3,6 +3,7 @@ import { joinByThePage } from '../../protocol/by-the-page.js';
 import { launchBrowser, openConsole, seriousAxeFindings } from '../../support/browser.js';
 import { press, see } from '../../support/guests.js';
 import { bond, removeAll, TestNode } from '../../support/node.js';
+import { arrivedAt } from './support.js';
 
 let alice, bob, browser;
 
@@ -64,6 +65,7 @@ test('the owner invites a guest, renews and cancels her link, and answers a pass
     .toEqual(['My vault', 'bob', 'All my peers']);
 
   const bobs = await openConsole(browser, bob, { hash: `/ask?peer=${alice.id}` });
+  await arrivedAt(bobs.page, 'ask');
   await bobs.page.getByLabel('Question').fill('Who feeds the cat?');
   await bobs.page.getByLabel('Question').press('Enter');
   await see(bobs.page, 'Pass to the owner');

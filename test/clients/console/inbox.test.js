@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { launchBrowser, openConsole, seriousAxeFindings } from '../../support/browser.js';
 import { TestNode } from '../../support/node.js';
+import { openPage } from './support.js';
 
 let alice, agent, browser, workspace, phone;
 
@@ -27,7 +28,7 @@ const cardOf = (id) => phone.page.locator(`[data-card="${id}"]`);
 const stateOf = async (id) =>
   (await alice.call('inbox', { all: true })).items.find((card) => card.id === id).state;
 const overflows = (page) => page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
-const goTo = (name) => phone.page.evaluate((hash) => (location.hash = hash), `#/${name}`);
+const goTo = (name) => openPage(phone.page, name);
 
 test('a new node shows its next step, and can be paused and resumed', async () => {
   await phone.page.getByRole('link', { name: 'Label a folder' }).waitFor();

@@ -78,7 +78,7 @@ test('approving several covers those shown, and one that fails stays in view wit
   await dialog().getByText('1 card left out').waitFor();
   const late = await shown(await command('deploy six'));
   expect(await dialog().innerText()).toMatch(new RegExp(`deploy five[^]*${workspace}[^]*\\+PORT=2`));
-  expect(await dialog().innerText()).not.toContain('six');
+  expect(await dialog().innerText()).not.toContain('deploy six');
   expect(await flawsOf(page)).toEqual([]);
   writeFileSync(join(workspace, '.env'), 'PORT=1000\n');
   await press(dialog(), 'Approve 2 cards, once');

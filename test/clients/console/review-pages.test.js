@@ -254,7 +254,12 @@ test('a missing vault is said to be missing, and comes back', async () => {
   await see('is missing');
   await alice.indexed();
   await expectSound();
-  renameSync(`${alice.vault}-away`, alice.vault);
+  // It comes back with the press. Any sooner, the page's own refresh could take the button away.
+  await page.route('**/rpc', (route) => {
+    if (route.request().postDataJSON().method === 'vault.status')
+      renameSync(`${alice.vault}-away`, alice.vault);
+    return route.continue();
+  });
   await button('Look again').click();
   await button('Label of cabin: friends, open').waitFor();
 });

@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { cardOn } from '../../features/access/support.js';
 import { consoleToken, launchBrowser, openConsole } from '../../support/browser.js';
 import { TestNode } from '../../support/node.js';
+import { openPage } from './support.js';
 
 let alice, agent, browser, workspace;
 let cards = 0;
@@ -38,8 +39,11 @@ async function centreOf(control) {
  * `calls` has the methods that it sent.
  */
 async function open(hash, options) {
-  const { page, context } = await openConsole(browser, alice, { hash, ...options });
+  const { page, context } = await openConsole(browser, alice, { hash: '/devices', ...options });
   onTestFinished(() => context.close());
+  // Forms are drawn from the catalog. A dialog that opens before that has come has no field to focus.
+  await page.getByLabel('Token name').waitFor();
+  await openPage(page, hash.slice(1));
   const calls = [];
   page.on(
     'request',

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { flawsOf, launchBrowser, openConsole } from '../../support/browser.js';
 import { PASSPHRASE, TestNode } from '../../support/node.js';
+import { openPage } from './support.js';
 
 let alice, browser, page;
 
@@ -16,7 +17,7 @@ beforeAll(async () => {
 afterAll(() => Promise.all([browser?.close(), alice?.remove()]));
 
 const press = (name) => page.getByRole('button', { name, exact: true }).click();
-const visit = (name) => page.evaluate((hash) => (location.hash = hash), `#/${name}`);
+const visit = (name) => openPage(page, name);
 const valueOf = async (key) => (await alice.call('config.get', { key })).value;
 const problemBeside = (label) => page.locator('.field', { hasText: label }).getByRole('alert').textContent();
 

@@ -61,7 +61,8 @@ test("a guest who spends her rate leaves another's alone", async () => {
   const [mum, dad] = [await guest('mum'), await guest('dad')];
   expect(mum.page.url()).toBe(`https://ask.localhost:${port}/`);
   await told(mum, 'at seven');
-  for (let count = 0; count < 3; count++) await ask(mum.page, 'When does the ferry leave?');
+  // An exchange is found by counting those before it, so each must be drawn before the next.
+  for (let count = 0; count < 3; count++) await (await ask(mum.page, 'When does the ferry leave?')).waitFor();
   await told(mum, 'many questions at once');
   await told(dad, 'at seven');
   expect([...mum.problems, ...dad.problems]).toEqual([]);
