@@ -170,10 +170,12 @@ export class TestNode {
     writeFileSync(join(this.vault, path), content);
   }
 
-  /** Opens the store directly. Change it only while the node is down. */
+  /** Opens the store directly. A running node does not see a change to what it keeps in memory. */
   withStore(work) {
     const store = openStore(this.home.store);
     try {
+      // A running node may be in the middle of a commit.
+      store.database.run('pragma busy_timeout = 10000');
       return work(store);
     } finally {
       store.database.close();

@@ -1,4 +1,12 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, join } from 'node:path';
 import { Encrypter } from 'age-encryption';
 import { split } from 'shlex';
@@ -68,7 +76,9 @@ test('one that fell due while the node was off is made at its start, and fails h
 });
 
 test('after a new key and passphrase the owner is told, and a new backup has both', async () => {
-  const before = await newest();
+  // A backup may fall due after each of the two changes, and only two are kept.
+  const older = join(alice.folder, 'older.nuncio');
+  copyFileSync((await newest()).file, older);
   await alice.call('key.rotate');
   await alice.call('passphrase.change', { passphrase: 'another long passphrase' });
   writeFileSync(alice.passphraseFile, 'another long passphrase');
@@ -80,7 +90,7 @@ test('after a new key and passphrase the owner is told, and a new backup has bot
     'Your backups have the old key',
     'Your backups have the old passphrase',
   ]);
-  expect((await restore(before.file, 'refused')).error.code).toBe('wrong-passphrase');
+  expect((await restore(older, 'refused')).error.code).toBe('wrong-passphrase');
   await expect.poll(async () => (await newest()).isOutdated).toBe(false);
   expect(await restore((await newest()).file, 'restored')).toMatchObject({ id: alice.id });
   expect(Identity.load(homePaths(join(alice.folder, 'restored')).key).keys).toHaveLength(2);

@@ -96,7 +96,8 @@ test('a revocation waits for a device that is off, across a crash, and a questio
   await eventually(async () => (await laptop.call('requests')).requests).toMatchObject([
     { request, answer: 'The figs are dry.' },
   ]);
+  // A try that reaches the server while it starts is turned away, and is recorded too.
   expect(
-    (await server.audit({ peer: 'laptop' })).filter(({ intent }) => intent === 'summary.read'),
+    (await server.audit({ peer: 'laptop' })).filter(({ responseType }) => responseType === 'summary'),
   ).toHaveLength(1);
 });

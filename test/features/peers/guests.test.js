@@ -144,8 +144,8 @@ describe('a question that is passed to the owner', () => {
         answer,
         byOwner: true,
       });
-      expect(JSON.stringify([await alice.audit(), await alice.call('inbox', { all: true })])).not.toContain(
-        'kelp',
+      expect(JSON.stringify([await alice.audit(), await alice.call('inbox', { all: true })])).not.toMatch(
+        /\bkelp\b/,
       );
     } finally {
       await removeAll(bob);

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { download } from '../../../src/clients/cli/download.ts';
 import { bond, removeAll, TestNode } from '../../support/node.js';
+import { freePorts } from '../../support/ports.js';
 
 const FILM = randomBytes(6 * 1024 * 1024 + 3);
 const PATIENTLY = { timeout: 60_000, interval: 200 };
@@ -16,11 +17,13 @@ const routes = async (node) =>
 
 beforeAll(async () => {
   const settings = { 'network.listen': [] };
+  // Nobody could tell Alice of another port, if the hub lost this one while it is down.
+  const [port] = await freePorts(1);
   const files = { 'rent.md': 'The rent is 900.', 'film.bin': FILM };
   [alice, bob, hub] = await Promise.all([
     TestNode.start({ files, labels: { 'rent.md': 'friends', 'film.bin': 'friends' }, settings }),
     TestNode.start({ name: 'bob', settings }),
-    TestNode.start({ name: 'hub' }),
+    TestNode.start({ name: 'hub', settings: { 'network.listen': [`/ip4/127.0.0.1/tcp/${port}`] } }),
   ]);
   await bond(hub, alice);
 }, 60_000);
@@ -67,6 +70,8 @@ test('a node starts while its relay is down, says so, and recovers', { timeout: 
 test('the reservation comes back after the relay crashes', { timeout: 90_000 }, async () => {
   await hub.restart('SIGKILL');
   await expect.poll(async () => (await hub.call('relay.status')).served, PATIENTLY).toEqual(['alice']);
+  // The relay lists a reservation before Alice has heard of it, and until then she takes no circuit.
+  expect(await relayState(alice)).toBe('reserved');
   expect((await bob.ask(alice, QUESTION)).answer).toContain('900');
 });
 
@@ -78,6 +83,7 @@ test('the relay can rotate its key', { timeout: 90_000 }, async () => {
   await expect
     .poll(async () => (await hub.call('relay.status')).served.toSorted(), PATIENTLY)
     .toEqual(['alice', 'bob']);
+  expect(await relayState(alice)).toBe('reserved');
   expect((await alice.call('invite')).addresses).not.toContain(`${before}/p2p-circuit`);
   expect((await bob.ask(alice, QUESTION)).answer).toContain('900');
   await bob.call('relay.drop', { peer: 'hub' });

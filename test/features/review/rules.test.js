@@ -83,6 +83,7 @@ test('an assertion must be true, and then refuses each change that would break i
 
 test('an assertion holds against a change that could not be refused, such as an invite at a higher level', async () => {
   alice.write('will/heirs.md', 'The clock goes to Imogen.');
+  await alice.indexed();
   await alice.call('peers.set', { peer: 'bob', level: 'friend' });
   await alice.call('label', { path: 'will', sensitivity: 'trusted' });
   const { assertion } = await alice.call('assertions.add', { peer: 'bob', path: 'will' });

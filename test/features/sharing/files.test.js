@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { download } from '../../../src/clients/cli/download.ts';
 import { bond, removeAll, TestNode } from '../../support/node.js';
+import { freePorts } from '../../support/ports.js';
 
 const MEBIBYTE = 1024 * 1024;
 const RENT =
@@ -59,8 +60,9 @@ beforeAll(async () => {
     'shared/unlisted.md': 'Rent is unlisted.',
     'diary.md': 'Rent is too high.',
   };
+  const settings = { 'network.listen': [`/ip4/127.0.0.1/tcp/${(await freePorts(1))[0]}`] };
   [alice, bob] = await Promise.all([
-    TestNode.start({ files, labels: { shared: 'friends' } }),
+    TestNode.start({ files, labels: { shared: 'friends' }, settings }),
     TestNode.start({ name: 'bob' }),
   ]);
   await bond(alice, bob);
@@ -203,7 +205,6 @@ describe('get', () => {
   });
 
   test('a transfer outlives a pause and a restart of both nodes, on one approval', async () => {
-    await alice.call('config.set', { key: 'network.listen', value: [alice.address.replace(/\/p2p.*/, '')] });
     const result = await approved('shared/film.bin');
     const { request, delivery } = result;
     const stopped = await download(
