@@ -2,12 +2,12 @@ const POOL_BYTES = 4096;
 let pool = Buffer.alloc(0);
 let lastRising = 0n;
 
-/** Hex, so that it is safe to type, and never reads as a command-line flag. */
+/** Hex, so that it is safe to type, and never reads as a command-line flag. With a letter, or it might be redacted as a PIN. */
 export function newId(bytes: number): string {
   if (pool.length < bytes) pool = crypto.getRandomValues(Buffer.alloc(POOL_BYTES));
   const id = pool.toString('hex', 0, bytes);
   pool = pool.subarray(bytes);
-  return id;
+  return /[a-f]/.test(id) ? id : newId(bytes);
 }
 
 /** Sixteen hex digits that rise with the clock, and so are no secret. Rows made together then share an index page. */

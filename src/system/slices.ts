@@ -15,9 +15,11 @@ function hasTime(): boolean {
 
 async function beginTurn(): Promise<void> {
   sliceEnd = undefined;
-  // The wait lets the work run before the clock is read again.
-  for (let isFirst = true; waiting.length > 0 && (hasTime() || isFirst); isFirst = false)
-    await Promise.resolve(waiting.shift()!());
+  for (let isFirst = true; waiting.length > 0 && (hasTime() || isFirst); isFirst = false) {
+    // The work runs during this wait, and holds its place until then.
+    await Promise.resolve(waiting[0]!());
+    waiting.shift();
+  }
 }
 
 /** Starts the work at once, or in its order once the event loop has turned. */

@@ -11,7 +11,7 @@ const MEGABYTE = 1024 * 1024;
 const LOOK_EVERY_MS = 250;
 const TICKS_PER_SECOND = 100;
 const BUSY_SPELL_MS = 5 * SECOND;
-const WALK_EVERY_MS = 5 * MINUTE;
+const BETWEEN_WALKS = { leastMs: 5 * SECOND, mostMs: 5 * MINUTE, timesTheLast: 300 };
 /** The node's own store needs room too. */
 const SHARE_OF_FREE_SPACE = 0.9;
 
@@ -122,7 +122,10 @@ async function writtenSince(since: number, folders: string[], signal: AbortSigna
   return bytes;
 }
 
-/** Walking is slow, so it waits until the disk has lost enough space for the run to be past its limit. */
+/**
+ * Walking is slow, so it waits until the disk has lost enough space for the run to be past its limit. What another
+ * program deletes can hide that, so it also walks as often as is cheap.
+ */
 async function watchDisk(
   settings: Settings,
   { folders, since }: Watched,
@@ -130,7 +133,8 @@ async function watchDisk(
 ): Promise<string> {
   const freeNow = () => statfs(folders[0]!).then(({ bavail, bsize }) => bavail * bsize);
   let free = await freeNow();
-  let [atMost, walked] = [0, performance.now()];
+  const { leastMs, mostMs, timesTheLast } = BETWEEN_WALKS;
+  let [atMost, due] = [0, performance.now() + leastMs];
   for (;;) {
     await setTimeout(LOOK_EVERY_MS, undefined, { signal });
     const before = free;
@@ -139,8 +143,10 @@ async function watchDisk(
     const limit = settings.get('runs.diskMegabytes') * MEGABYTE;
     const isTooMuch = (bytes: number): boolean =>
       bytes > Math.min(limit, SHARE_OF_FREE_SPACE * (free + bytes));
-    if (!isTooMuch(atMost) && performance.now() - walked < WALK_EVERY_MS) continue;
-    [atMost, walked] = [await writtenSince(since, folders, signal), performance.now()];
+    if (!isTooMuch(atMost) && performance.now() < due) continue;
+    const began = performance.now();
+    atMost = await writtenSince(since, folders, signal);
+    due = began + Math.min(mostMs, Math.max(leastMs, timesTheLast * (performance.now() - began)));
     if (atMost > limit)
       return `It wrote ${megabytes(atMost)}, and may write ${megabytes(limit)}. ${raising('diskMegabytes')}`;
     if (isTooMuch(atMost))
