@@ -98,6 +98,11 @@ export class QueueClient<Role extends WorkerRole> implements JobQueue<Role>, Que
     });
   }
 
+  /** Calls are refused until the next worker is attached. */
+  replaceWorker(reason: string): void {
+    this.#worker?.onFault('worker', reason);
+  }
+
   #laneOf(kind: string): Lane {
     const lane = this.#lanes.get(kind) ?? {
       kind,

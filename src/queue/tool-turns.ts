@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { NuncioError } from '../protocol/errors.ts';
 import type { JobInput, JobKind, JobOutput, JobQueue } from '../protocol/jobs.ts';
 import { SECOND } from '../protocol/time.ts';
-import { TOOL_LIMITS } from '../protocol/tools.ts';
+import { TOOL_LIMITS, type ToolFailure } from '../protocol/tools.ts';
 import { takingTurns } from '../system/turns.ts';
 import type { QueueClient } from './client.ts';
 
@@ -36,10 +36,14 @@ export class ToolTurns implements JobQueue<'tools'> {
       if (waited >= PATIENCE_FOR_RESTART_MS) throw new NuncioError('unavailable');
       await sleep(POLL_MS, undefined, { ref: false });
     }
-    return this.#queue.call(kind, input).catch((error: NuncioError) => {
+    const output = await this.#queue.call(kind, input).catch((error: NuncioError) => {
       // An asker retries these two by itself, and would bring the process down again.
       if (error.code === 'unavailable') throw new NuncioError('tool-crashed');
       throw error.code === 'timeout' ? new NuncioError('tool-timeout') : error;
     });
+    // V8 cannot stop an isolate inside some built-in functions, so it would go on using the processor and memory.
+    const code = (output as { failure?: ToolFailure }).failure?.code;
+    if (code === 'tool-timeout' || code === 'tool-out-of-memory') this.#queue.replaceWorker(code);
+    return output;
   }
 }

@@ -75,14 +75,14 @@ test.each([
   expect([bad, next.output]).toEqual([error, { n: 1 }]);
 });
 
-test('a tool that kills its own process fails alone', async () => {
+test('a tool that cannot be stopped fails alone, and its process is replaced', async () => {
   // One allocation that is too large for the heap makes V8 abort, unless a limit of ours is noticed first.
   await install(alice, 'fatal', 'export default () => Array.from({ length: 1e9 }).length;');
   const pid = await alice.pidOf('tools');
   const code = await codeOf(task('fatal'));
   expect(code).toBeOneOf(['tool-crashed', 'tool-out-of-memory', 'tool-timeout']);
   expect((await task('echo', { n: 1 })).output).toEqual({ n: 1 });
-  if (code === 'tool-crashed') expect(await alice.pidOf('tools')).not.toBe(pid);
+  expect(await alice.pidOf('tools')).not.toBe(pid);
 });
 
 test('a call whose process dies fails alone', async () => {
