@@ -175,6 +175,8 @@ export async function startNode(home: Home): Promise<RunningNode> {
   const linkSocket = IN_CONTAINERS ? INSIDE.linkSocket : home.linkSocket;
   const link = await openDiplomatLink(linkSocket, linkHandlers(core), log);
   parts.defer(() => link.close());
+  // From now, since a peer may greet before the other processes are up.
+  events.on('transport', (transport, isBonded) => link.setBonded(transport, isBonded));
   const onRestart = (role: string): void => {
     if (role === 'vault' && core.running) documents.attach(processes.vault, processes.findScanPrograms);
   };

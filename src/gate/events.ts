@@ -13,6 +13,8 @@ export type Events = EventEmitter<{
   stop: [];
   /** Greetings were exchanged with a peer, so it is there. */
   greeted: [peer: string];
+  /** Whether a transport key is now that of a peer in good standing. */
+  transport: [transport: string, isBonded: boolean];
   /** A browser's session was ended. */
   'signed-out': [session: string];
   'token-revoked': [name: string];

@@ -68,7 +68,6 @@ beforeAll(async () => {
   const brain = queueOf(createBrainHandlers());
   const tools = queueOf({ validate: () => ({}), run: () => ({ output: 3 }) });
   core.running = {
-    link: { setBonded() {} },
     processes: { vault, tools },
     meaning: new Meaning(core, vault, brain),
     modelTurns: new ModelTurns(core.store, brain),

@@ -103,7 +103,6 @@ beforeAll(async () => {
   const vault = { call: async (kind, input) => vaultHandlers[kind](input) };
   const brain = { call: async (kind, input) => (jobs.push(input), brainHandlers[kind](input)) };
   core.running = {
-    link: { setBonded() {} },
     processes: { vault },
     meaning: new Meaning(core, vault, brain),
     modelTurns: new ModelTurns(core.store, brain),

@@ -52,7 +52,6 @@ beforeAll(async () => {
   ({ core, close } = openCore(node.home));
   const vault = recordingQueue(createVaultHandlers({ vault: node.vault, index: node.home.index }));
   const link = {
-    setBonded() {},
     send: (_to, payload) => Promise.resolve(sent.push(payload) && Buffer.alloc(0)),
   };
   const brain = recordingQueue(createBrainHandlers());

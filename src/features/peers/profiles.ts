@@ -46,11 +46,11 @@ function freeze(core: Peering, peer: Peer): void {
 
 /** Saves a peer, and tells the Diplomat whether its transport is now a bonded one. */
 export function savePeer(core: Peering, peer: Peer): Peer {
-  const { store, running } = core;
+  const { store, events } = core;
   const before = store.peers.get(peer.id);
   store.peers.save(peer);
-  if (before && before.transport !== peer.transport) running?.link.setBonded(before.transport, false);
-  running?.link.setBonded(peer.transport, isInGoodStanding(peer));
+  if (before && before.transport !== peer.transport) events.emit('transport', before.transport, false);
+  events.emit('transport', peer.transport, isInGoodStanding(peer));
   followRelay(core, peer);
   return peer;
 }

@@ -55,7 +55,6 @@ beforeAll(async () => {
     },
   };
   const link = {
-    setBonded() {},
     async send(_to, payload) {
       const { id } = parseVerifiedEnvelope(verifyPayload(payload).signed);
       return attach(
