@@ -187,9 +187,10 @@ async function runAlone(script) {
 }
 
 test('the image refuses to run as one container', async () => {
+  // One role, since several would write the same settings file, and one might refuse for reading half of it.
   const output = await runAlone(`
     echo ${PASSPHRASE} >/tmp/passphrase; NUNCIO_PASSPHRASE_FILE=/tmp/passphrase nuncio init --name alone --no-models
-    for role in diplomat vault brain tools valkey; do node /app/dist/container-init.js $role & done
+    node /app/dist/container-init.js vault &
     nuncio up --json`);
   expect(output).toContain('not-confined');
   expect(output).toMatch(/refuses to run: .*it can see other processes.*it can reach the key/);
